@@ -1,0 +1,84 @@
+"""Picks the subcommand and imports only that one, so that `--help` answers at once.
+
+A subcommand's module has `configure(command, parser)` and `run(command, options) -> int`.
+"""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+from spidersvc import __version__
+from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.protocol.text import printable
+
+COMMANDS = {
+    "search": ("crawl", "count keywords on the listed pages"),
+    "links": ("crawl", "list a site's URLs to a depth, and count keywords on the way"),
+    "compare": ("compare", "show what changed between two runs"),
+    "serve": ("serve", "run the multi-client service"),
+    "login": ("remote", "register with a service, or carry a login over"),
+    "jobs": ("remote", "list your jobs on the service"),
+    "status": ("remote", "show the state of a job"),
+    "watch": ("remote", "follow a job and collect its results"),
+    "fetch": ("remote", "collect the results of a job"),
+    "cancel": ("remote", "stop a job and keep its rows so far"),
+    "worker": ("worker", "work for a service on a Dask cluster"),
+}
+
+EXAMPLES = """\
+examples:
+  spidersvc search https://example.com https://example.org -k "green tea"
+  spidersvc links https://example.com --depth 3 -k "Old Brand"
+  spidersvc compare results/march results/april
+
+Run `spidersvc COMMAND --help` for a command's options."""
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(f"{message} (see `{self.prog} --help`)")
+
+
+def _overview() -> Parser:
+    listing = "\n".join(f"  {name:9}{summary}" for name, (_, summary) in COMMANDS.items())
+    parser = Parser(
+        prog="spidersvc",
+        description=f"Count words on web pages and list a site's URLs.\n\ncommands:\n{listing}",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="one of the above")
+    parser.add_argument("--version", action="version", version=f"spidersvc {__version__}")
+    return parser
+
+
+def _run(words: list[str]) -> int:
+    command = _overview().parse_args(words[:1] or ["--help"]).command
+    module_name, summary = COMMANDS[command]
+    module = import_module(f"spidersvc.cli.{module_name}")
+    parser = Parser(
+        prog=f"spidersvc {command}",
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    module.configure(command, parser)
+    return int(module.run(command, parser.parse_intermixed_args(words[1:])))
+
+
+def main() -> int:
+    try:
+        code = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except BadInput as error:
+        print(f"spidersvc: {printable(str(error))}", file=sys.stderr)
+        return ExitCode.BAD_INPUT
+    except KeyboardInterrupt:
+        return ExitCode.INCOMPLETE
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would report that again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return ExitCode.DONE
+    return code

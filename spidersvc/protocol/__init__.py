@@ -1,0 +1,1 @@
+"""Arguments, rows, summaries and events: the data that all parts share."""

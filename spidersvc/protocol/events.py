@@ -1,0 +1,22 @@
+"""What a running job reports."""
+
+from typing import TypedDict
+
+
+class Download(TypedDict):
+    url: str
+    bytes: int  # as sent, so before any inflating
+    percent: float | None  # None when the server gave no length
+    seconds: float
+
+
+class Progress(TypedDict):
+    done: int  # rows so far, the failed ones included
+    found: int  # URLs known so far; `done` reaches it when the job ends
+    failed: int
+    fetched: int  # rows for which a request was made
+    matches: int
+    depth: int | None  # the deepest level reached; None in `search`
+    rate: float  # pages per second, over the last few seconds
+    elapsed: float
+    downloads: list[Download]  # the slowest first

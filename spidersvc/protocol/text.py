@@ -1,0 +1,16 @@
+"""Making text from users and pages safe to show."""
+
+import re
+
+_CREDENTIALS = re.compile(r"(^|//)[^/?#\s]*@")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def without_credentials(url: str) -> str:
+    """Drop `user:password@` from a URL, even from one that does not parse."""
+    return _CREDENTIALS.sub(r"\1", url, count=1) if "@" in url else url
+
+
+def printable(text: str) -> str:
+    """One line with nothing in it that a terminal would act on."""
+    return _CONTROLS.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
