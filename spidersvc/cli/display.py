@@ -1,0 +1,58 @@
+"""What a job shows: live progress and a table on a terminal, plain data in a pipe."""
+
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Protocol
+
+from spidersvc.protocol.events import Progress
+from spidersvc.protocol.summary import Summary, read_summary
+from spidersvc.protocol.text import printable
+from spidersvc.results.lines import read_rows
+from spidersvc.results.wording import headline, timing
+
+
+class ProgressView(Protocol):
+    def update(self, progress: Progress) -> None: ...
+
+
+class _Silent:
+    def update(self, progress: Progress) -> None:
+        """Progress is for people, and a log file has no use for it."""
+
+
+def progress_view() -> AbstractContextManager[ProgressView]:
+    if not sys.stderr.isatty():
+        return nullcontext(_Silent())
+    from spidersvc.cli.live import LiveProgress
+
+    return LiveProgress()
+
+
+def show_results(out: Path) -> None:
+    summary = read_summary(out)
+    if sys.stdout.isatty():
+        from spidersvc.cli.tables import print_results
+
+        print_results(out, summary)
+    else:
+        _print_data(out, summary)
+
+
+def print_fields(*values: str | float | None) -> None:
+    """One line of tab-separated data, in UTF-8 whatever the locale."""
+    fields = ["" if value is None else str(value) for value in values]
+    if not "".join(fields).isprintable():
+        fields = list(map(printable, fields))
+    sys.stdout.buffer.write(("\t".join(fields) + "\n").encode())
+
+
+def _print_data(out: Path, summary: Summary) -> None:
+    sys.stdout.flush()
+    for row in read_rows(out, summary, brief=True):
+        print_fields(
+            row["url"], row["outcome"], row["count"], row["seconds"], row["depth"], row["title"]
+        )
+    sys.stdout.flush()
+    for line in (*summary["notices"], f"{headline(summary)}. {timing(summary)}. Results: {out}"):
+        print(printable(line), file=sys.stderr)

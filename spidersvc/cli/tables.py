@@ -1,0 +1,158 @@
+"""A finished job, as tables on a terminal."""
+
+import heapq
+from collections.abc import Iterable
+from pathlib import Path
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from spidersvc.protocol.rows import FAILED, Row
+from spidersvc.protocol.summary import RESULT_FILES, Summary
+from spidersvc.protocol.text import printable
+from spidersvc.results.lines import read_rows
+from spidersvc.results.wording import duration, headline, plural, timing
+
+ALL_ROWS = 40  # a job of up to this many rows is shown whole
+MOST_ROWS = 15
+MOST_FAILURES = 8
+MOST_KEYWORDS = 15
+NARROWEST = 14
+
+Cell = str | Text
+
+
+def print_table(
+    console: Console, header: list[str], rows: Iterable[list[Cell]], caption: str = ""
+) -> None:
+    """Columns whose heading starts with ">" are numbers. The others give way to fit the screen."""
+    # As Text, nothing from a page can be taken for Rich's markup.
+    cells = [[Text(printable(c)) if isinstance(c, str) else c for c in row] for row in rows]
+    if not cells:
+        return
+    widths = [
+        max(cell_len(name.lstrip(">")), *(row[place].cell_len for row in cells))
+        for place, name in enumerate(header)
+    ]
+    flexible = [place for place, name in enumerate(header) if not name.startswith(">")]
+    for place in flexible:
+        widths[place] = min(widths[place], console.width)
+    while sum(widths) + 3 * (len(widths) - 1) > console.width:
+        widest = max(flexible, key=widths.__getitem__)
+        if widths[widest] <= NARROWEST:
+            break
+        widths[widest] -= 1
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name, width in zip(header, widths, strict=True):
+        numeric = name.startswith(">")
+        table.add_column(name.lstrip(">"), justify="right" if numeric else "left", width=width)
+    for row in cells:
+        table.add_row(*(_fitted(cell, width) for cell, width in zip(row, widths, strict=True)))
+    console.print(table)
+    if caption:
+        console.print(Text(caption, "dim"))
+    console.print()
+
+
+def _fitted(cell: Text, width: int) -> Text:
+    """URLs of one site differ at their ends, so they lose their middle."""
+    if cell.cell_len > width and cell.plain.startswith(("http://", "https://")):
+        url = cell.plain.partition("://")[2]
+        head = (width - 1) // 3
+        cell = Text(url if len(url) <= width else f"{url[:head]}…{url[head + 1 - width :]}")
+    cell.truncate(width, overflow="ellipsis")
+    return cell
+
+
+def print_line(console: Console, line: str, style: str = "") -> None:
+    console.print(Text(printable(line), style), soft_wrap=True)
+
+
+def print_results(out: Path, summary: Summary) -> None:
+    console = Console()
+    _print_rows(console, out, summary)
+    _print_keywords(console, summary)
+    print_line(console, f"{headline(summary)}.", "bold")
+    if summary["outcomes"].keys() - {"ok"}:
+        outcomes = (f"{rows:,} {outcome}" for outcome, rows in summary["outcomes"].items())
+        print_line(console, f"Outcomes: {', '.join(outcomes)}.")
+    if summary["broken_urls"]:
+        urls, links = plural(summary["broken_urls"], "URL"), plural(summary["broken_links"], "link")
+        print_line(console, f"Broken: {links} to {urls}, listed in broken-links.csv.")
+    if count := summary["sitemap_only"]["count"]:
+        print_line(console, f"Only in sitemaps, with no link to them: {plural(count, 'URL')}.")
+    print_line(console, f"{timing(summary)}.")
+    for notice in summary["notices"]:
+        print_line(console, notice, "bold yellow")
+    console.print()
+    print_line(console, f"Report: {out / 'report.html'}", "bold")
+    others = [name for name in RESULT_FILES if name != "report.html" and (out / name).exists()]
+    print_line(console, f"Beside it: {', '.join(others)}", "dim")
+
+
+def _print_rows(console: Console, out: Path, summary: Summary) -> None:
+    failures: list[Row] = []
+
+    def others() -> Iterable[Row]:
+        for row in read_rows(out, summary, brief=True):
+            if row["outcome"] not in FAILED:
+                yield row
+            elif len(failures) < ALL_ROWS:
+                failures.append(row)
+
+    caption = ""
+    if summary["rows"] <= ALL_ROWS:
+        rows = list(others())
+    else:
+        rows = heapq.nlargest(MOST_ROWS, others(), key=_interest)
+        del failures[MOST_FAILURES:]
+        which = "with the most matches" if summary["matches"] else "that come first"
+        caption = f"The {len(rows)} rows {which}, of {summary['rows']:,}."
+
+    header = ["URL", "Title or outcome"]
+    header += [">Depth"] * (summary["spider"] == "links") + [">Count"] * bool(summary["keywords"])
+    print_table(console, [*header, ">Time"], (_cells(row, summary) for row in rows), caption)
+    more = summary["failed"] - len(failures)
+    print_table(
+        console,
+        ["Failed", "Cause"],
+        ([row["url"], _outcome(row)] for row in failures),
+        f"And {more:,} more." if more else "",
+    )
+
+
+def _interest(row: Row) -> int:
+    return -1 if row["count"] is None else row["count"]
+
+
+def _outcome(row: Row) -> Text:
+    style = "red" if row["outcome"] in FAILED else "dim"
+    detail = f": {printable(row['detail'])}" if row["detail"] else ""
+    return Text.assemble((row["outcome"], style), (detail, "dim"))
+
+
+def _cells(row: Row, summary: Summary) -> list[Cell]:
+    title = ("(needs scripts) " if row["needs_scripts"] else "") + (row["title"] or "")
+    cells: list[Cell] = [row["url"], title if row["outcome"] == "ok" else _outcome(row)]
+    if summary["spider"] == "links":
+        cells.append("" if row["depth"] is None else str(row["depth"]))
+    if summary["keywords"]:
+        count = row["count"]
+        cells.append("" if count is None else Text(f"{count:,}", "bold green" if count else "dim"))
+    return [*cells, "" if row["seconds"] is None else duration(row["seconds"])]
+
+
+def _print_keywords(console: Console, summary: Summary) -> None:
+    if len(summary["keywords"]) < 2 or not summary["pages"]:
+        return
+    totals = sorted(summary["keywords"].items(), key=lambda item: -item[1]["count"])
+    more = len(totals) - MOST_KEYWORDS
+    print_table(
+        console,
+        ["Keyword", ">Matches", ">Pages"],
+        ([word, f"{t['count']:,}", f"{t['pages']:,}"] for word, t in totals[:MOST_KEYWORDS]),
+        f"And {plural(more, 'more keyword')}." if more > 0 else "",
+    )

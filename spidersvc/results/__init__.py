@@ -1,0 +1,1 @@
+"""Result files, the report and the comparison of two runs."""

@@ -1,0 +1,83 @@
+"""A table in a workbook, within Excel's limits."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from spidersvc.protocol.text import printable
+from spidersvc.results.csvfiles import shortened
+
+MAX_ROWS = 1_048_576
+MAX_LINKS = 10_000  # Excel takes 65,530 a sheet, but each one is held in memory until the end
+LONGEST_LINK = 2_000
+
+Value = str | float | None
+
+
+class Column(NamedTuple):
+    title: str
+    width: int = 11
+    link: bool = False
+
+
+class Sheet:
+    """Rows go to disk as they come. Past Excel's last row they go on in "Name 2"."""
+
+    def __init__(self, book: Any, name: str, columns: Sequence[Column]) -> None:
+        self._book, self._name, self._columns = book, name, columns
+        self._header = book.add_format(
+            {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F4E79", "valign": "vcenter"}
+        )
+        self._parts = 0
+        self._start()
+
+    def _start(self) -> None:
+        self._parts += 1
+        name = self._name if self._parts == 1 else f"{self._name} {self._parts}"
+        self._sheet = self._book.add_worksheet(name)
+        self._row = self._links = 0
+        self._sheet.freeze_panes(1, 1)
+        for place, column in enumerate(self._columns):
+            self._sheet.set_column(place, place, column.width)
+            self._sheet.write_string(0, place, _as_text(column.title), self._header)
+
+    def add(self, values: Iterable[Value], more: Iterable[tuple[int, int]] = ()) -> None:
+        """A row: its first cells in order, then numbers by their column."""
+        if self._row + 1 == MAX_ROWS:
+            self.finish()
+            self._start()
+        self._row += 1
+        for place, value in enumerate(values):
+            if isinstance(value, str):
+                self._write_text(place, value)
+            elif value is not None:
+                self._sheet.write_number(self._row, place, value)
+        for place, number in more:
+            self._sheet.write_number(self._row, place, number)
+
+    def _write_text(self, place: int, value: str) -> None:
+        text = _as_text(value)
+        if self._columns[place].link and self._links < MAX_LINKS and _is_plain_url(text):
+            self._links += 1
+            self._sheet.write_url(self._row, place, text, string=text)
+        elif text:
+            # Never `write`, which would make a formula of "=...".
+            self._sheet.write_string(self._row, place, text)
+
+    def finish(self) -> None:
+        self._sheet.autofilter(0, 0, self._row, len(self._columns) - 1)
+
+
+def _as_text(value: str) -> str:
+    text = shortened(value if value.isprintable() else printable(value))
+    # XlsxWriter takes "<r>...</r>" for markup of its own and would not escape it.
+    return f"{text} " if text.startswith("<r>") and text.endswith("</r>") else text
+
+
+def _is_plain_url(text: str) -> bool:
+    """Excel calls a workbook damaged if it cannot parse one link, so odd URLs stay text."""
+    return (
+        text.startswith(("http://", "https://"))
+        and len(text) <= LONGEST_LINK
+        and text.isascii()
+        and not any(character in text for character in ' "<>[]\\^`{|}#@')
+    )
