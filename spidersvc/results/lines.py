@@ -1,8 +1,9 @@
 """Reading rows from their JSON."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any, cast
 
 import orjson
 
@@ -34,7 +35,7 @@ def brief_row(line: bytes) -> Row:
 def read_rows(folder: Path, summary: Summary, *, brief: bool = False) -> Iterator[Row]:
     """The rows of a result folder. A damaged file, or one cut short, is BadInput."""
     path = folder / "results.jsonl"
-    parse = brief_row if brief else orjson.loads
+    parse: Callable[[bytes], Any] = brief_row if brief else orjson.loads
     number = 0
     try:
         with path.open("rb") as file:
@@ -43,7 +44,7 @@ def read_rows(folder: Path, summary: Summary, *, brief: bool = False) -> Iterato
                 row = parse(line)
                 if not isinstance(row, dict) or not row.keys() >= Row.__required_keys__:
                     raise BadInput(f"{path} is damaged: line {number} is not a row")
-                yield row
+                yield cast(Row, row)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
     except orjson.JSONDecodeError:

@@ -1,0 +1,98 @@
+"""`spidersvc compare OLD NEW`."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.protocol.text import printable
+
+if TYPE_CHECKING:
+    from spidersvc.results.compare.changes import Comparison
+
+MOST_PAGES = 12  # of each kind
+MOST_KEYWORDS = 20
+
+EXAMPLES = """\
+examples:
+  spidersvc compare results/march results/april
+  spidersvc compare results/march results/april --out changes
+
+A page that one run could not read is "unknown", never a drop to zero. In a pipe, the output is
+the lines of compare.csv, separated by tabs."""
+
+
+def configure(command: str, parser: argparse.ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    parser.add_argument("old", type=Path, metavar="OLD_FOLDER", help="the earlier run's results")
+    parser.add_argument("new", type=Path, metavar="NEW_FOLDER", help="the later run's results")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FOLDER",
+        help="where compare.html, compare.csv and compare-keywords.csv go (default: NEW_FOLDER)",
+    )
+
+
+def run(command: str, options: argparse.Namespace) -> int:
+    from spidersvc.cli.display import print_fields
+    from spidersvc.results.compare.changes import Comparison
+    from spidersvc.results.compare.output import page_lines, write_comparison
+
+    comparison = Comparison(options.old, options.new)
+    folder = options.out or options.new
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        paths = write_comparison(comparison, folder)
+    except OSError as error:
+        cause = f"cannot write to {folder}: {error.strerror}; name another folder with --out"
+        raise BadInput(cause, "out") from None
+    files = f"Files: {', '.join(map(str, paths))}"
+    if sys.stdout.isatty():
+        _print_tables(comparison, files)
+    else:
+        for line in page_lines(comparison):
+            print_fields(*line)
+        sys.stdout.flush()
+        for remark in (*comparison.warnings, f"{comparison.headline()} {files}"):
+            print(printable(remark), file=sys.stderr)
+    return ExitCode.DONE
+
+
+def _print_tables(comparison: Comparison, files: str) -> None:
+    from rich.console import Console
+
+    from spidersvc.cli.tables import print_line, print_table
+    from spidersvc.results.compare.changes import KINDS
+    from spidersvc.results.compare.output import details, shown_counts, shown_totals
+
+    def rest(total: int, shown: int) -> str:
+        return f"And {total - shown:,} more." if total > shown else ""
+
+    console = Console()
+    figures = [">Old", ">New", ">Change"]
+    counted = 3 if comparison.shared else 0
+    for kind in KINDS:
+        changes = [change for change in comparison.changes if change.kind == kind]
+        print_table(
+            console,
+            [f"{kind.title()} pages", *figures[:counted], "Details"],
+            (
+                [change.url, *shown_counts(change)[:counted], details(change, 3)]
+                for change in changes[:MOST_PAGES]
+            ),
+            rest(len(changes), MOST_PAGES),
+        )
+    print_table(
+        console,
+        ["Keyword", *figures, "Details"],
+        ([k.keyword, *shown_totals(k), k.note()] for k in comparison.keywords[:MOST_KEYWORDS]),
+        rest(len(comparison.keywords), MOST_KEYWORDS),
+    )
+    print_line(console, comparison.headline(), "bold")
+    for warning in comparison.warnings:
+        print_line(console, warning, "bold yellow")
+    print_line(console, files)

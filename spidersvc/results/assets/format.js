@@ -1,0 +1,67 @@
+// Numbers, times and outcomes as people read them.
+
+const NUMBERS = new Intl.NumberFormat("en");
+
+export const number = (value) => NUMBERS.format(value);
+
+export function plural(count, noun) {
+  return `${number(count)} ${noun}${count === 1 ? "" : noun.endsWith("ch") ? "es" : "s"}`;
+}
+
+export function duration(seconds) {
+  if (seconds < 0.9995) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 59.95) return `${seconds.toFixed(1)} s`;
+  const whole = Math.round(seconds);
+  const minutes = Math.floor(whole / 60);
+  if (minutes < 60) return `${minutes} min ${whole % 60} s`;
+  return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+export function fileSize(bytes) {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 999500 ? `${Math.round(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+export function moment(iso) {
+  return new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+}
+
+/** What a job was about: its first URL without the scheme, and how many more there are. */
+export function subject(urls, count) {
+  const first = (urls[0] ?? "").replace(/^https?:\/\//i, "").replace(/\/$/, "");
+  return count > 1 ? `${first} and ${number(count - 1)} more` : first;
+}
+
+export function quoted(keywords, count = keywords.length) {
+  const shown = keywords.slice(0, 3).map((keyword) => `“${keyword}”`);
+  const more = count - shown.length;
+  return shown.join(", ") + (more > 0 ? ` and ${number(more)} more` : "");
+}
+
+const NOT_READ = {
+  redirect: "Redirect",
+  not_text: "Not text",
+  offsite: "Other site",
+  too_deep: "Too deep",
+  excluded: "Excluded",
+  over_budget: "Over budget",
+  robots: "robots.txt",
+};
+
+const FAILED = {
+  http_error: "HTTP error",
+  bad_url: "Bad URL",
+  dns: "Unknown host",
+  connection: "No connection",
+  tls: "TLS error",
+  timeout: "Timed out",
+  truncated: "Cut short",
+  too_large: "Too large",
+  too_many_redirects: "Redirect loop",
+  unreadable: "Unreadable",
+  forbidden_address: "Not allowed",
+};
+
+export const isFailure = (outcome) => outcome in FAILED;
+export const outcomeName = (outcome) => NOT_READ[outcome] ?? FAILED[outcome] ?? "Read";
+export const outcomeTone = (outcome) => (outcome === "ok" ? "good" : isFailure(outcome) ? "bad" : "plain");

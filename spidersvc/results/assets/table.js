@@ -1,0 +1,173 @@
+// The rows, to sort and filter. More may arrive at any time.
+import { button, clipped, h, redraw, setText } from "./dom.js";
+import { isFailure, number, outcomeName, plural } from "./format.js";
+import { Pager } from "./pager.js";
+import { countOf, rowElement } from "./row.js";
+
+const SORT_KEYS = {
+  Title: (row) => row.title?.toLowerCase() || null,
+  URL: (row) => row.url,
+  Outcome: (row) => outcomeName(row.outcome) + (row.status ?? ""),
+  Depth: (row) => row.depth,
+  Count: countOf,
+  Time: (row) => row.seconds,
+};
+const LARGEST_FIRST = ["Count", "Time"];
+const FLAGS = { needs_scripts: "Empty without scripts", sitemap_only: "Only in the sitemap" };
+
+/** Rows without a value come last, whichever way the others go. */
+function sorted(rows, key, descending) {
+  const keys = rows.map(key);
+  const places = [];
+  const blanks = [];
+  keys.forEach((value, place) => (value === null ? blanks : places).push(place));
+  const sign = descending ? -1 : 1;
+  places.sort((a, b) => (keys[a] < keys[b] ? -sign : keys[a] > keys[b] ? sign : 0));
+  return places.concat(blanks).map((place) => rows[place]);
+}
+
+export class RowTable {
+  #rows = [];
+  #live = false;
+  #chosenSort = null;
+  #ordered = { rows: [] };
+  #matching = [];
+  #drawn = new Map();
+
+  constructor(job) {
+    this.job = job;
+    const changed = () => this.#filter();
+    const choice = (value, label) =>
+      h("label", {}, h("input", { type: "radio", name: "show", value, checked: !value }), h("span", {}, label));
+    this.show = h(
+      "div.segments",
+      { role: "radiogroup", "aria-label": "Show", onchange: changed },
+      choice("", "All"),
+      job.keywords.length > 0 && choice("matches", "Matches only"),
+      choice("failures", "Failures only"),
+    );
+    const label = "Filter by title or address";
+    this.text = h("input.grow", { type: "search", placeholder: label, "aria-label": label, oninput: changed });
+    this.keyword = h("select", { "aria-label": "Keyword", onchange: changed, hidden: job.keywords.length < 2 });
+    this.keyword.append(new Option("Any keyword", ""), ...job.keywords.map((k) => new Option(clipped(k, 40), k)));
+    this.outcome = h("select", { "aria-label": "Outcome", onchange: changed });
+    this.tally = h("span.muted");
+    this.head = h("tr");
+    this.body = h("tbody");
+    this.nothing = h("p.nothing");
+    this.pager = new Pager(50, () => {
+      this.#draw();
+      this.element.scrollIntoView();
+    });
+    this.element = h(
+      "section.card.listing",
+      {},
+      h("div.heading", {}, h("h2", { tabindex: -1 }, "Pages"), this.tally),
+      h("div.cluster", {}, this.show, this.text, this.keyword, this.outcome),
+      h("table.rows", {}, h("thead", {}, this.head), this.body),
+      this.nothing,
+      this.pager.element,
+    );
+  }
+
+  /** `rows` may have grown, or be another list. */
+  update(rows, summary, live) {
+    this.#rows = rows;
+    this.#live = live;
+    const kinds = [...Object.keys(summary.outcomes), ...Object.keys(FLAGS).filter((f) => summary[f].count)];
+    const chosen = this.outcome.value;
+    redraw(this.outcome, kinds, () => [
+      new Option("Any outcome", ""),
+      kinds.map((kind) => new Option(FLAGS[kind] ?? outcomeName(kind), kind, false, kind === chosen)),
+    ]);
+    this.#select();
+  }
+
+  /** Show the rows behind one of the totals. */
+  narrow({ keyword = "", outcome = "" }) {
+    const alone = keyword && this.job.keywords.length === 1;
+    this.show.querySelector(`[value="${alone ? "matches" : ""}"]`).checked = true;
+    this.text.value = "";
+    this.keyword.value = alone ? "" : keyword;
+    this.outcome.value = outcome;
+    this.#filter();
+    this.element.querySelector("h2").focus({ preventScroll: true });
+    this.element.scrollIntoView();
+  }
+
+  #filter() {
+    this.pager.reset();
+    this.#drawn.clear();
+    this.#select();
+  }
+
+  get #sort() {
+    const byCount = !this.#live && this.job.keywords.length > 0;
+    return this.#chosenSort ?? (byCount ? { by: "Count", descending: true } : {});
+  }
+
+  #inOrder() {
+    const { by, descending } = this.#sort;
+    const rows = this.#rows;
+    const keyword = this.keyword.value;
+    const state = [by, descending, by === "Count" && keyword, rows.length, this.#live].join();
+    if (this.#ordered.state !== state || this.#ordered.source !== rows) {
+      const unsorted = () => (this.#live ? [...rows].reverse() : rows); // live: the newest first
+      const inOrder = by ? sorted(rows, (row) => SORT_KEYS[by](row, keyword), descending) : unsorted();
+      this.#ordered = { state, source: rows, rows: inOrder };
+    }
+    return this.#ordered.rows;
+  }
+
+  #select() {
+    const show = this.show.querySelector(":checked").value;
+    const [keyword, outcome, text] = [this.keyword.value, this.outcome.value, this.text.value.trim()];
+    const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+    const tests = [
+      (keyword || show === "matches") && ((row) => countOf(row, keyword) > 0),
+      show === "failures" && ((row) => isFailure(row.outcome)),
+      outcome && ((row) => (outcome in FLAGS ? row[outcome] : row.outcome === outcome)),
+      text && ((row) => pattern.test(row.url) || pattern.test(row.title ?? "") || pattern.test(row.detail ?? "")),
+    ].filter(Boolean);
+    this.#matching = tests.reduce((rows, test) => rows.filter(test), this.#inOrder());
+    const all = plural(this.#rows.length, "row");
+    setText(this.tally, tests.length ? `${number(this.#matching.length)} of ${all}` : all);
+    this.tally.role = this.#live ? null : "status";
+    this.nothing.hidden = this.#matching.length > 0;
+    setText(this.nothing, this.#rows.length ? "No row matches these filters." : "No rows so far.");
+    this.#drawHead();
+    this.#draw();
+  }
+
+  #drawHead() {
+    const { by, descending } = this.#sort;
+    const direction = descending ? "descending" : "ascending";
+    const sorter = (name) => {
+      const sort = () => {
+        this.#chosenSort = { by: name, descending: name === by ? !descending : LARGEST_FIRST.includes(name) };
+        this.#filter();
+      };
+      return button("button.sort", name, sort, { "data-sort": name === by && direction });
+    };
+    const heading = (name, ...keys) =>
+      h(name, { scope: "col", "aria-sort": keys.includes(by) && direction }, keys.map(sorter));
+    redraw(this.head, [by, descending], () => [
+      heading("th", "Title", "URL"),
+      heading("th.outcome", "Outcome"),
+      this.job.crawl && heading("th.number", "Depth"),
+      this.job.keywords.length > 0 && heading("th.number", "Count"),
+      heading("th.number", "Time"),
+    ]);
+  }
+
+  /** Rows that stay on the page keep their elements, with their focus and what is unfolded. */
+  #draw() {
+    const element = (row) => this.#drawn.get(row) ?? rowElement(row, this.job, this.keyword.value);
+    this.#drawn = new Map(this.pager.take(this.#matching).map((row) => [row, element(row)]));
+    const wanted = [...this.#drawn.values()];
+    for (const child of [...this.body.children]) if (!wanted.includes(child)) child.remove();
+    wanted.forEach((child, place) => {
+      if (this.body.children[place] !== child) this.body.insertBefore(child, this.body.children[place] ?? null);
+    });
+  }
+}

@@ -1,0 +1,72 @@
+// A job's results: the whole of report.html, and the lower part of a job on the web page.
+import { depthChart, keywordChart, outcomeChart, timeChart } from "./charts.js";
+import { card, fill, h, redraw } from "./dom.js";
+import { duration, number, plural } from "./format.js";
+import { brokenLinks, namedPages, sitemapList } from "./lists.js";
+import { RowTable } from "./table.js";
+
+function tiles(summary, job) {
+  const tile = (name, figure, note, tone = "") =>
+    h(`div.tile${tone}`, {}, h("dt", {}, name), h("dd", {}, figure), h("dd.note", {}, note));
+  const broken = summary.broken_links ? plural(summary.broken_links, "broken link") : "";
+  return [
+    job.keywords.length > 0
+      ? tile("Matches", summary.pages ? number(summary.matches) : "–", `on ${plural(summary.pages_with_matches, "page")}`)
+      : tile("URLs found", number(summary.rows + summary.pending), `${plural(summary.depths.at(-1)?.depth ?? 0, "click")} deep`),
+    tile("Pages read", number(summary.pages), `of ${plural(summary.rows + summary.pending, "URL")}`),
+    tile("Failed", number(summary.failed), broken || (summary.failed ? "not counted" : ""), summary.failed ? ".bad" : ""),
+    tile("Elapsed", duration(summary.elapsed_seconds), `page times: ${duration(summary.page_seconds)}`),
+  ];
+}
+
+export class ResultsView {
+  /** `job` is { crawl, keywords }. */
+  constructor(job) {
+    this.job = job;
+    this.table = new RowTable(job);
+    this.notices = h("div.stack.tight");
+    this.tiles = h("dl.tiles");
+    const scroller = (label) => h("div.scroller", { tabindex: 0, role: "group", "aria-label": label });
+    this.keywords = scroller("Totals by keyword");
+    this.outcomes = scroller("Totals by outcome");
+    this.depths = scroller("Totals by depth");
+    this.times = h("div.stack.tight");
+    this.charts = h(
+      "div.charts",
+      {},
+      job.keywords.length > 0 && card("By keyword", this.keywords),
+      card("Page times", this.times),
+      card("By outcome", this.outcomes),
+      job.crawl && card("Pages by depth", this.depths),
+    );
+    this.broken = h("div");
+    this.lists = h("div.stack");
+    this.element = h("div.results.stack", {}, this.notices, this.tiles, this.charts, this.table.element, this.broken, this.lists);
+  }
+
+  /** Call again whenever there is more. `state` is "live", "loading" or "whole". */
+  update(summary, rows, state) {
+    const notices = [...summary.notices];
+    if (state === "whole" && rows.length < summary.rows) {
+      notices.push(
+        `The table holds ${number(rows.length)} of ${number(summary.rows)} rows; results.csv has all. The totals cover all rows.`,
+      );
+    }
+    const isGrave = (place) => place === 0 && (summary.complete === false || !summary.pages);
+    redraw(this.notices, notices, () => notices.map((text, place) => h(isGrave(place) ? "p.notice.grave" : "p.notice", {}, text)));
+    fill(this.tiles, tiles(summary, this.job));
+    const { table } = this;
+    redraw(this.keywords, [summary.keywords, summary.pages > 0], () => keywordChart(summary, (keyword) => table.narrow({ keyword })));
+    redraw(this.outcomes, summary.outcomes, () => outcomeChart(summary, (outcome) => table.narrow({ outcome })));
+    redraw(this.depths, summary.depths, () => depthChart(summary));
+    redraw(this.times, [summary.elapsed_seconds, rows.length], () => timeChart(summary, rows));
+    // While rows arrive, they are what there is to watch.
+    this.element.classList.toggle("live", state === "live");
+    if (state !== "live") redraw(this.lists, summary.finished, () => [namedPages(summary), sitemapList(summary)]);
+    table.update(rows, summary, state === "live");
+  }
+
+  showBroken(summary, links) {
+    fill(this.broken, summary.pages > 0 && brokenLinks(summary, links));
+  }
+}

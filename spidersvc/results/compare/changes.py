@@ -1,0 +1,195 @@
+"""Pairs the pages of two runs, and adds up what changed."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from spidersvc.protocol.summary import Summary
+from spidersvc.results.compare.run import Page, Run
+from spidersvc.results.wording import plural
+
+Kind = Literal["changed", "moved", "added", "removed", "unknown"]
+KINDS: tuple[Kind, ...] = ("changed", "moved", "added", "removed", "unknown")
+MATCHING_RULES = ("match", "case_sensitive", "ignore_accents", "look_in", "select", "skip")
+REACH = ("urls", "depth", "scope", "domains", "include", "exclude", "max_pages", "sitemaps")
+
+
+class Change(NamedTuple):
+    kind: Kind
+    url: str
+    title: str | None
+    old: dict[str, int] | None  # None: no count, which is not 0
+    new: dict[str, int] | None
+    note: str = ""
+
+    def keywords(self) -> list[str]:
+        """Those whose count differs, or that have a count on one side only."""
+        old, new = self.old or {}, self.new or {}
+        return [keyword for keyword in old | new if old.get(keyword) != new.get(keyword)]
+
+    def counts(self, keyword: str | None = None) -> tuple[int | None, int | None]:
+        """The old and the new count of one keyword, or of all."""
+
+        def count(side: dict[str, int] | None) -> int | None:
+            if side is None:
+                return None
+            return sum(side.values()) if keyword is None else side.get(keyword, 0)
+
+        return count(self.old), count(self.new)
+
+
+@dataclass
+class KeywordChange:
+    """Matches on pages that both runs can speak for, and apart from them, on unknown pages."""
+
+    keyword: str
+    old: int | None  # None: this run did not look for it
+    new: int | None
+    on_added: int = 0
+    on_removed: int = 0
+    unknown_old: int = 0
+    unknown_new: int = 0
+
+    @property
+    def change(self) -> int | None:
+        return None if self.old is None or self.new is None else self.new - self.old
+
+    def add(self, kind: Kind, old: int, new: int) -> None:
+        if kind == "unknown":
+            self.unknown_old += old
+            self.unknown_new += new
+            return
+        self.old, self.new = (self.old or 0) + old, (self.new or 0) + new
+        if kind == "added":
+            self.on_added += new
+        elif kind == "removed":
+            self.on_removed += old
+
+    def note(self) -> str:
+        if self.change is None:
+            return f"not searched in the {'old' if self.old is None else 'new'} run"
+        parts = (
+            (self.unknown_old, "more in the old run, now unknown"),
+            (self.unknown_new, "more in the new run, unknown before"),
+            (self.on_added, "on added pages"),
+            (self.on_removed, "on removed pages"),
+        )
+        return "; ".join(f"{count:,} {where}" for count, where in parts if count)
+
+
+class Comparison:
+    def __init__(self, old_folder: Path, new_folder: Path) -> None:
+        self.old, self.new = old, new = Run(old_folder), Run(new_folder)
+        before, after = old.summary["keywords"], new.summary["keywords"]
+        self.shared = [keyword for keyword in after if keyword in before]
+        old.load(self.shared)
+        new.load(self.shared)
+        self.unchanged = 0
+        self._steady: Counter[str] = Counter()  # matches on the unchanged pages
+        self.changes = sorted(self._changes(), key=_order)
+        self.kinds = Counter(change.kind for change in self.changes)
+        self.keywords = self._by_keyword()
+        self.warnings = list(self._warnings())
+
+    def _changes(self) -> Iterator[Change]:
+        old, new = self.old, self.new
+        left = {url: new.absence(url, old) for url in old.pages if url not in new.pages}
+        # Many pages that now lead to one, such as a login form, have not moved there.
+        arrivals = Counter(absence.target for absence in left.values())
+        moved_to = set()
+        for url, page in old.pages.items():
+            if url in new.pages:
+                yield from self._pair(url, page, new.pages[url])
+                continue
+            certain, reason, target = left[url]
+            if target and target not in old.pages and arrivals[target] == 1:
+                moved_to.add(target)
+                yield from self._pair(target, page, new.pages[target], moved_from=url)
+            else:
+                kind: Kind = "removed" if certain else "unknown"
+                yield Change(kind, url, page.title, page.counts, None, f"new run: {reason}")
+        for url, page in new.pages.items():
+            if url not in old.pages and url not in moved_to:
+                certain, reason, _ = old.absence(url, new)
+                kind = "added" if certain else "unknown"
+                yield Change(kind, url, page.title, None, page.counts, f"old run: {reason}")
+        before, after = dict(old.failures(new)), dict(new.failures(old))
+        for url in before | after:
+            runs = (("old", before), ("new", after))
+            note = "; ".join(f"{name} run: {run[url].reason}" for name, run in runs if url in run)
+            yield Change("unknown", url, None, None, None, note)
+
+    def _pair(self, url: str, old: Page, new: Page, moved_from: str = "") -> Iterator[Change]:
+        if self.shared and new.doubt and not old.doubt:
+            yield Change("unknown", url, old.title, old.counts, None, f"new run: {new.doubt}")
+        elif self.shared and old.doubt and not new.doubt:
+            yield Change("unknown", url, new.title, None, new.counts, f"old run: {old.doubt}")
+        elif moved_from:
+            yield Change("moved", url, new.title, old.counts, new.counts, f"was {moved_from}")
+        elif old.counts != new.counts:
+            yield Change("changed", url, new.title, old.counts, new.counts)
+        else:
+            self.unchanged += 1
+            self._steady.update(new.counts)
+
+    def _by_keyword(self) -> list[KeywordChange]:
+        totals = {k: KeywordChange(k, self._steady[k], self._steady[k]) for k in self.shared}
+        for change in self.changes:
+            for keyword in (change.old or {}) | (change.new or {}):
+                old, new = change.counts(keyword)
+                totals[keyword].add(change.kind, old or 0, new or 0)
+        for keyword, total in self.old.summary["keywords"].items():
+            totals.setdefault(keyword, KeywordChange(keyword, total["count"], None))
+        for keyword, total in self.new.summary["keywords"].items():
+            totals.setdefault(keyword, KeywordChange(keyword, None, total["count"]))
+        return sorted(
+            totals.values(),
+            key=lambda total: (
+                total.change is None,
+                -abs(total.change or 0),
+                -(total.new or 0) - total.unknown_old - total.unknown_new,
+            ),
+        )
+
+    def _warnings(self) -> Iterator[str]:
+        old, new = self.old.summary, self.new.summary
+        if rules := _differences(old, new, MATCHING_RULES):
+            yield f"The matching rules differ, so counts may differ on unchanged pages: {rules}."
+        if old["spider"] != new["spider"]:
+            yield f"The old run is a {old['spider']} job and the new one a {new['spider']} job."
+        elif old["spider"] == "links" and (reach := _differences(old, new, REACH)):
+            yield f"The runs did not cover the same ground: {reach}."
+        for name, summary in (("old", old), ("new", new)):
+            if not summary["complete"]:
+                yield f"The {name} run is incomplete: pages that it did not reach are unknown."
+            if only := [keyword for keyword in summary["keywords"] if keyword not in self.shared]:
+                some = ", ".join(only[:5]) + (f" and {len(only) - 5:,} more" if only[5:] else "")
+                yield f"Only in the {name} run, so not compared: {some}."
+        if unknown := sum(total.unknown_old for total in self.keywords):
+            yield (
+                f"Unknown pages had {plural(unknown, 'match')} in the old run. "
+                "These may still be there, and are left out of both totals."
+            )
+        if old["started"] > new["started"]:
+            yield "The run given as old started after the one given as new."
+
+    def headline(self) -> str:
+        kinds = [f"{self.kinds[kind]:,} {kind}" for kind in KINDS if self.kinds[kind]]
+        return f"Pages: {', '.join([*kinds, f'{self.unchanged:,} unchanged'])}."
+
+
+def _order(change: Change) -> tuple[int, int, str]:
+    old, new = change.counts()
+    return KINDS.index(change.kind), -abs((new or 0) - (old or 0)), change.url
+
+
+def _differences(old: Summary, new: Summary, names: tuple[str, ...]) -> str:
+    def shown(value: object) -> str:
+        text = " ".join(value) if isinstance(value, list) else "" if value is None else str(value)
+        text = text.lower() if isinstance(value, bool) else text
+        return f"{text[:80]}…" if len(text) > 80 else text or "not set"
+
+    pairs = ((name, old["arguments"].get(name), new["arguments"].get(name)) for name in names)
+    return "; ".join(f"{name} was {shown(a)}, now {shown(b)}" for name, a, b in pairs if a != b)

@@ -1,0 +1,149 @@
+"""A comparison as CSV and as HTML."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from spidersvc.results.atomic import replacing
+from spidersvc.results.compare.changes import KINDS, Change, Comparison, KeywordChange
+from spidersvc.results.compare.run import Run
+from spidersvc.results.csvfiles import CsvFile
+from spidersvc.results.document import opening, text
+
+PAGE_COLUMNS = ("url", "change", "keyword", "old", "new", "difference", "title", "note")
+KEYWORD_COLUMNS = (
+    *("keyword", "old", "new", "difference"),
+    *("on_added_pages", "on_removed_pages", "unknown_old", "unknown_new", "note"),
+)
+PAGES_IN_HTML = 2_000  # of each kind
+MEANINGS = {
+    "changed": "Read in both runs, with different counts.",
+    "moved": "Read in both runs, but a redirect now leads to another URL.",
+    "added": "Read in the new run, and not there in the old one.",
+    "removed": "Read in the old run, and not there in the new one.",
+    "unknown": "Not read in at least one run. These say nothing about a rise or a drop.",
+}
+
+
+def page_lines(comparison: Comparison) -> Iterator[tuple[str | int | None, ...]]:
+    """One line for each page and keyword that changed; one without a keyword if none did."""
+    for change in comparison.changes:
+        keywords: list[str | None] = [*change.keywords()] or [None]
+        for keyword in keywords:
+            old, new = change.counts(keyword) if comparison.shared else (None, None)
+            difference = None if old is None or new is None else new - old
+            yield change.url, change.kind, keyword, old, new, difference, change.title, change.note
+
+
+def write_comparison(comparison: Comparison, folder: Path) -> list[Path]:
+    paths = [folder / name for name in ("compare.html", "compare.csv", "compare-keywords.csv")]
+    with replacing(paths[0]) as html, replacing(paths[1]) as pages, replacing(paths[2]) as keywords:
+        html.writelines(part.encode() for part in _document(comparison))
+        table = CsvFile(pages, PAGE_COLUMNS)
+        for line in page_lines(comparison):
+            table.write(line)
+        table = CsvFile(keywords, KEYWORD_COLUMNS)
+        for total in comparison.keywords:
+            parts = (total.on_added, total.on_removed, total.unknown_old, total.unknown_new)
+            table.write((total.keyword, total.old, total.new, total.change, *parts, total.note()))
+    return paths
+
+
+def shown_counts(change: Change, keyword: str | None = None) -> tuple[str, str, str]:
+    """Old, new and their difference, as people read them."""
+    old, new = change.counts(keyword)
+    return _shown(old, new, "unknown" if change.kind == "unknown" else "–")
+
+
+def shown_totals(total: KeywordChange) -> tuple[str, str, str]:
+    old, new, difference = _shown(total.old, total.new, "–")
+    # A bare 0 would read as "all gone".
+    return (
+        f"{old} + unknown" if total.unknown_new else old,
+        f"{new} + unknown" if total.unknown_old else new,
+        difference,
+    )
+
+
+def _shown(old: int | None, new: int | None, missing: str) -> tuple[str, str, str]:
+    difference = "" if old is None or new is None or old == new else f"{new - old:+,}"
+    return (
+        missing if old is None else f"{old:,}",
+        missing if new is None else f"{new:,}",
+        difference,
+    )
+
+
+def details(change: Change, most: int) -> str:
+    """The note, and the keywords behind a page's totals."""
+    keywords = change.keywords()
+    parts = ["{}: {} → {}".format(k, *shown_counts(change, k)) for k in keywords[:most]]
+    if keywords[most:]:
+        parts.append(f"{len(keywords) - most:,} more")
+    return "; ".join(filter(None, [change.note, *parts]))
+
+
+def _document(comparison: Comparison) -> Iterator[str]:
+    yield opening("spidersvc: what changed")
+    yield (
+        '<main class="page stack"><header class="masthead"><p class="eyebrow">spidersvc comparison'
+        f'</p><h1>What changed</h1><p class="muted">From {_run(comparison.old)} to '
+        f"{_run(comparison.new)}</p></header>"
+    )
+    yield from (f'<p class="notice">{text(warning)}</p>' for warning in comparison.warnings)
+    figures = {kind: comparison.kinds[kind] for kind in KINDS} | {"unchanged": comparison.unchanged}
+    yield '<dl class="tiles">'
+    for name, figure in figures.items():
+        yield f'<div class="tile"><dt>Pages {name}</dt><dd>{figure:,}</dd></div>'
+    yield "</dl>"
+    counted = bool(comparison.shared)
+    if comparison.keywords:
+        rows = ((text(k.keyword), shown_totals(k), k.note()) for k in comparison.keywords)
+        yield from _section("By keyword", "Matches on all but the unknown pages.", "Keyword", rows)
+    for kind in KINDS:
+        changes = [change for change in comparison.changes if change.kind == kind]
+        meaning = MEANINGS[kind]
+        if changes[PAGES_IN_HTML:]:
+            meaning += f" These are {PAGES_IN_HTML:,} of {len(changes):,}; compare.csv has all."
+        if changes:
+            rows = (
+                (_page(change), shown_counts(change), details(change, 20))
+                for change in changes[:PAGES_IN_HTML]
+            )
+            yield from _section(f"{kind.title()} pages", meaning, "Page", rows, counted)
+    yield "</main>\n</body>\n</html>\n"
+
+
+def _run(run: Run) -> str:
+    started = run.summary["started"][:16].replace("T", " ")
+    return f"<strong>{text(run.folder.resolve().name)}</strong> ({text(started)} UTC)"
+
+
+def _page(change: Change) -> str:
+    url = text(change.url)
+    title = f'<div class="title">{text(change.title[:300])}</div>' if change.title else ""
+    if change.url.startswith(("http://", "https://")):
+        return f'{title}<a class="url" href="{url}" rel="noreferrer">{url}</a>'
+    return f'{title}<span class="url">{url}</span>'
+
+
+def _section(
+    title: str,
+    meaning: str,
+    subject: str,
+    rows: Iterable[tuple[str, tuple[str, str, str], str]],
+    counted: bool = True,
+) -> Iterator[str]:
+    names = ("Old", "New", "Change") if counted else ()
+    heads = "".join(f'<th scope="col" class="number">{name}</th>' for name in names)
+    yield (
+        f'<section class="card"><h2>{title}</h2><p class="muted">{meaning}</p>'
+        f'<table class="rows changes"><thead><tr><th scope="col">{subject}</th>{heads}'
+        '<th scope="col">Details</th></tr></thead><tbody>'
+    )
+    for first, figures, note in rows:
+        cells = "".join(
+            f'<td class="number" data-label="{name}">{figure}</td>'
+            for name, figure in zip(names, figures, strict=False)
+        )
+        yield f'<tr><td class="main">{first}</td>{cells}<td class="why">{text(note)}</td></tr>\n'
+    yield "</tbody></table></section>"

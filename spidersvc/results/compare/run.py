@@ -1,0 +1,164 @@
+"""One run, and what it can say about a page that it did not read."""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import ada_url
+
+from spidersvc.protocol.rows import FAILED, Row
+from spidersvc.protocol.summary import read_summary
+from spidersvc.results.lines import read_rows
+from spidersvc.results.pages import page_url
+from spidersvc.results.totals import selected_nothing
+
+NOT_THERE = (404, 410)
+NEEDS_SCRIPTS = "almost empty without scripts"
+
+
+class Page(NamedTuple):
+    title: str | None
+    counts: dict[str, int]  # of the keywords that both runs have
+    doubt: str | None  # why its zeros prove nothing
+
+
+class Entry(NamedTuple):
+    outcome: str
+    status: int | None
+    target: str
+    found_on: str | None
+    sitemap_only: bool
+
+
+class Absence(NamedTuple):
+    certain: bool  # the page was not there, as opposed to: nobody knows
+    reason: str
+    target: str | None = None  # the page that was read in its place
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.summary = read_summary(folder)
+        self.pages: dict[str, Page] = {}
+        self.entries: dict[str, Entry] = {}
+        self._aliases: dict[str, list[str]] = defaultdict(list)  # page → URLs that led to it
+        self._unlisted: dict[str, Absence] = {}
+        self._sitemaps_read = bool(self.summary["arguments"].get("sitemaps")) and not any(
+            note["problem"] for note in self.summary["sitemaps"]
+        )
+
+    def load(self, keywords: list[str]) -> None:
+        wanted = {keyword: keyword for keyword in keywords}
+        as_typed = self.summary["spider"] == "search"
+        for row in read_rows(self.folder, self.summary, brief=True):
+            url = _normal(row["url"]) if as_typed else row["url"]
+            target = page_url(row) if row["final_url"] else url
+            if target == url:
+                target = url  # one string in memory, not two
+            elif row["outcome"] in ("ok", "redirect"):
+                self._aliases[target].append(url)
+            found_on = row["found_on"] and sys.intern(row["found_on"])
+            outcome = sys.intern(row["outcome"])
+            self.entries[url] = Entry(outcome, row["status"], target, found_on, row["sitemap_only"])
+            if outcome == "ok" and target not in self.pages:
+                counts = {wanted[k]: n for k, n in (row["counts"] or {}).items() if k in wanted}
+                self.pages[target] = Page(row["title"], counts, self._doubt(row))
+
+    def _doubt(self, row: Row) -> str | None:
+        if row["needs_scripts"]:
+            return NEEDS_SCRIPTS
+        if self.summary["arguments"].get("select") and selected_nothing(row):
+            return "the selector matched nothing"
+        return None
+
+    def failures(self, other: "Run") -> Iterator[tuple[str, Absence]]:
+        """URLs that may be pages, which failed here and were not read by the other run either."""
+        for url, entry in self.entries.items():
+            if entry.outcome in FAILED and entry.outcome != "bad_url":
+                answer = self._explain(entry)
+                if not (answer.certain or url in other.pages or other._leads_to_page(url)):
+                    yield url, answer
+
+    def _leads_to_page(self, url: str) -> bool:
+        return url in self.entries and self.entries[url].target in self.pages
+
+    def absence(self, url: str, other: "Run") -> Absence:
+        """Why this run has no reading of a page that the other run read."""
+        return self._listed(url, other) or self._not_listed(url, other)
+
+    def _listed(self, url: str, other: "Run") -> Absence | None:
+        """What became of the URL here, or else of those that led to it in the other run."""
+        if url in self.entries:
+            return self._explain(self.entries[url])
+        names = [name for name in other._aliases.get(url, ()) if name in self.entries]
+        answers = (self._explain(self.entries[name]) for name in names)
+        return min(answers, key=lambda answer: answer.certain, default=None)
+
+    def _explain(self, entry: Entry) -> Absence:
+        if entry.outcome in ("ok", "redirect"):
+            if entry.target in self.pages:
+                return Absence(True, f"redirects to {entry.target}", entry.target)
+            end = self.entries.get(entry.target)
+            if end is None or end.outcome in ("ok", "redirect"):
+                return Absence(False, f"redirects to {entry.target}, which was not read")
+            answer = self._explain(end)
+            return answer._replace(reason=f"redirects to {entry.target} ({answer.reason})")
+        if entry.outcome == "http_error":
+            return Absence(entry.status in NOT_THERE, f"HTTP {entry.status}")
+        return Absence(False, f"not read: {entry.outcome}")
+
+    def _not_listed(self, url: str, other: "Run") -> Absence:
+        """A missing page proves something only if this run could have found it.
+
+        So follow the links by which the other run found it back towards its start.
+        """
+        if not self.summary["complete"]:
+            return Absence(False, "not reached: the run is incomplete")
+        if self.summary["spider"] == "search":
+            return Absence(True, "not in the list")
+        trail = {url}
+        while not (answer := self._unlisted.get(url) or self._one_step_back(url, other)):
+            url = other.entries[url].found_on or url
+            if url in trail:
+                answer = Absence(False, "not reached")
+                break
+            trail.add(url)
+        self._unlisted.update(dict.fromkeys(trail, answer))
+        return answer
+
+    def _one_step_back(self, url: str, other: "Run") -> Absence | None:
+        """None if the page that linked here is missing from this run too."""
+        entry = other.entries.get(url)
+        if entry and (entry.sitemap_only or entry.found_on not in other.entries):
+            return self._without_links(other)
+        if not entry or not entry.found_on:
+            return Absence(False, "not reached")
+        parent = entry.found_on
+        if parent in self.pages:
+            here, there = self.pages[parent], other.pages.get(parent)
+            if here.doubt == NEEDS_SCRIPTS and not (there and there.doubt == NEEDS_SCRIPTS):
+                return Absence(False, f"not reached: linked from {parent} ({NEEDS_SCRIPTS})")
+        elif not (answer := self._listed(parent, other)):
+            return None
+        elif not answer.certain:
+            return Absence(False, f"not reached: linked from {parent} ({answer.reason})")
+        return Absence(True, "no link leads to it")
+
+    def _without_links(self, other: "Run") -> Absence:
+        """For a page that the other run took from a sitemap, or started at."""
+        same_start = self.summary["arguments"]["urls"] == other.summary["arguments"]["urls"]
+        if not same_start or not other.summary["arguments"].get("sitemaps"):
+            return Absence(False, "not reached: the runs start at different URLs")
+        if self._sitemaps_read:
+            return Absence(True, "neither linked nor in a sitemap")
+        return Absence(False, "not reached: the sitemaps were not all read")
+
+
+def _normal(url: str) -> str:
+    try:
+        return ada_url.normalize_url(url if "://" in url else f"https://{url}").partition("#")[0]
+    except ValueError:
+        return url
