@@ -1,0 +1,1 @@
+"""From a response's bytes to its title, text, links and counts."""

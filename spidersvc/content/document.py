@@ -1,0 +1,106 @@
+"""A parsed HTML page, and the changes that make its tree's text the text that a browser shows."""
+
+from collections import deque
+from itertools import repeat
+from typing import Any
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from spidersvc.content import tags
+from spidersvc.content.text import BLOCK_END
+
+_KEPT_BY_NAME = ("base", "meta", "title", "template", "script", "noscript", "br", "svg", "math")
+_GROUPS = {
+    "blocks": tags.BLOCKS,
+    "starts": tags.CELLS | tags.BOXES - {"input"},
+    "inputs": {"input"},
+    "replaced": tags.REPLACED - {"iframe"},
+    "unseen": tags.UNSEEN.difference(_KEPT_BY_NAME),
+    "links": tags.LINKS,
+    **{name: {name} for name in _KEPT_BY_NAME},
+}
+_BLANK = LexborHTMLParser("")
+_GROUP_OF = {
+    _BLANK.create_node(name).tag_id: group for group, names in _GROUPS.items() for name in names
+}
+_END = BLOCK_END.encode()
+# Cython picks one of a method's typed forms at every call, which takes longer than the insertion.
+_node: Any = LexborNode
+_insert_before, _insert_after = _node.insert_before["bytes"], _node.insert_after["bytes"]
+
+
+def empty(node: LexborNode) -> None:
+    """Remove all that is inside an element, and take it apart: none of it has text afterwards."""
+    while (child := node.first_child) is not None:
+        child.decompose()
+
+
+class Document:
+    def __init__(self, source: str) -> None:
+        self.tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
+        assert self.tree.root is not None  # the parser supplies one
+        self.root: LexborNode = self.tree.root
+        self.nodes = self._sort_nodes()
+        self.title = self._title()
+        if self.nodes["template"]:
+            from spidersvc.content.shadow import show_shadow_roots
+
+            if show_shadow_roots(self.nodes["template"]):
+                self.nodes = self._sort_nodes()
+
+    def _sort_nodes(self) -> dict[str, list[LexborNode]]:
+        """All elements that matter, by group. One walk costs less than two CSS queries."""
+        nodes: dict[str, list[LexborNode]] = {group: [] for group in _GROUPS}
+        list_for = {number: nodes[group] for number, group in _GROUP_OF.items()}
+        for node in self.root.traverse():
+            if node.tag_id in list_for:
+                list_for[node.tag_id].append(node)
+        return nodes
+
+    def _title(self) -> str | None:
+        for node in self.nodes["title"]:
+            # Only a serialisation tells an SVG title from the page's.
+            if next(node.iter(), None) is None and (
+                (node.parent and node.parent.tag == "head")
+                or (node.html_pretty(tag_with_ns=True) or "").startswith("<title")
+            ):
+                return b" ".join(node.text().encode().split()).decode() or None
+        return None
+
+    def render(self) -> None:
+        """Mark the ends of blocks and take out unseen text. Elements and attributes stay."""
+        nodes = self.nodes
+        frames = [node for node in nodes["links"] if node.tag == "iframe"]
+        boxes = [node for node in nodes["inputs"] if node.attrs.sget("type").lower() != "hidden"]
+        boxes += nodes["replaced"] + frames
+        deque(map(_insert_before, nodes["blocks"] + nodes["starts"] + boxes, repeat(_END)), 0)
+        deque(map(_insert_after, nodes["blocks"], repeat(_END)), 0)
+        deque(map(_insert_before, nodes["br"], repeat(b" ")), 0)
+        seen: set[int] = set()
+        for node in nodes["svg"] + nodes["math"]:
+            _render_foreign(node, seen)
+        for group in ("script", "title", "template", "unseen", "replaced"):
+            for node in nodes[group]:
+                empty(node)
+        for node in frames:
+            empty(node)
+
+
+def _render_foreign(top: LexborNode, seen: set[int]) -> None:
+    if top.mem_id in seen:
+        return
+    waiting = [top]
+    while waiting:
+        parent = waiting.pop()
+        seen.add(parent.mem_id)
+        for child in parent.iter(include_text=True):
+            name = (child.tag or "").lower()
+            if name in tags.FOREIGN_TEXT:
+                child.insert_before(_END)
+                child.insert_child(_END)
+            elif child.is_text_node:
+                child.decompose()
+            elif name in tags.FOREIGN_UNSEEN:
+                empty(child)
+            else:
+                waiting.append(child)

@@ -1,0 +1,104 @@
+"""The links of a page."""
+
+from collections.abc import Callable
+
+from ada_url import join_url
+from selectolax.lexbor import LexborNode
+
+from spidersvc.content.document import Document
+from spidersvc.content.page import Link
+from spidersvc.content.refresh import split_refresh
+from spidersvc.content.text import BLOCK_END
+
+LINK_TEXT = 100
+PROMPT_SECONDS = 1
+
+Resolve = Callable[[str], str | None]
+
+
+def base_url(document: Document, url: str) -> str:
+    href = next((n.attrs.sget("href") for n in document.nodes["base"] if "href" in n.attrs), "")
+    for candidate in (href, ""):
+        try:
+            base = join_url(url, candidate)
+        except ValueError:
+            continue
+        if not base.startswith(("data:", "javascript:")):
+            return base
+    return url
+
+
+def target_of(node: LexborNode) -> str | None:
+    """Where an `a`, `area`, `frame` or `iframe` leads, as written."""
+    attributes = node.attributes
+    if node.tag in ("frame", "iframe"):
+        return None if "srcdoc" in attributes else (attributes.get("src") or "").strip() or None
+    for name in ("href", "xlink:href"):
+        if name in attributes:
+            return attributes[name] or ""
+    return None
+
+
+def refreshes(document: Document, url: str, resolve: Resolve) -> tuple[str | None, list[str]]:
+    """The URL that the page at once redirects to, and its other refresh targets as written."""
+    redirect, others, decided = None, [], False
+    for node in document.nodes["meta"]:
+        if node.attrs.sget("http-equiv").lower() != "refresh":
+            continue
+        if not (refresh := split_refresh(node.attrs.sget("content"))) or not refresh[1]:
+            continue
+        seconds, href = refresh
+        # One for visitors without scripts leads to an apology more often than to the page.
+        if not decided and seconds <= PROMPT_SECONDS and not _in_noscript(node):
+            decided = True
+            if (target := resolve(href)) and target != url.partition("#")[0]:
+                redirect = target
+                continue
+        others.append(href)
+    return redirect, others
+
+
+def _in_noscript(node: LexborNode) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag != "noscript":
+        parent = parent.parent
+    return parent is not None
+
+
+def collect(
+    document: Document, refresh_targets: list[str], resolve: Resolve
+) -> tuple[list[Link], list[Link]]:
+    """The distinct links of a rendered document, and those that do not parse."""
+    good: dict[str, str] = {}
+    bad: dict[str, str] = {}
+    for target in refresh_targets:
+        if url := resolve(target):
+            good[url] = ""
+        elif url is None:
+            bad[target] = ""
+    seen = set()
+    for node in document.nodes["links"]:
+        href = node.attrs.get("href")
+        if (href is None or node.tag != "a") and (href := target_of(node)) is None:
+            continue
+        # The "#" stays, as white space before it is part of the URL.
+        key = href[: href.find("#") + 1] or href
+        if key in seen:
+            continue
+        if url := resolve(key):
+            if url not in good:
+                good[url] = _text(node)
+        elif url is None:
+            bad.setdefault(href, _text(node))
+            continue
+        seen.add(key)
+    return list(good.items()), list(bad.items())
+
+
+def _text(node: LexborNode) -> str:
+    words = node.text().replace(BLOCK_END, " ").split(None, LINK_TEXT)
+    if not words:
+        labelled = node.css_first("[alt], [aria-label], [title]")
+        names = labelled.attributes if labelled else {}
+        words = (names.get("alt") or names.get("aria-label") or names.get("title") or "").split()
+    return " ".join(words)[:LINK_TEXT]

@@ -1,0 +1,145 @@
+"""PDFs, by their text layer."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Callable
+from itertools import accumulate
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from spidersvc.content.errors import Unreadable
+from spidersvc.content.matcher import Matcher
+from spidersvc.content.page import FinishedPage, Page, Tally
+from spidersvc.content.rules import Rules
+from spidersvc.content.text import Text, tidy_plain
+
+# A scan may carry a page number or the scanner's name as real text.
+_STAMP_WORDS = 6
+# Letters that were turned into outlines are this many shapes or more; a rule or a frame is fewer.
+_DRAWN_TEXT_SHAPES = 100
+
+# PDFium's mark for a hyphen at a line's end. It leaves some such hyphens as they are.
+_BREAK = "\ufffe"
+_LINE_END_HYPHEN = re.compile(r"(?<=[^\W\d])[-\u2010] ?\r\n(?=[^\W\d])|\xad\s*\n|\x02")
+_HARD_HYPHEN = re.compile(r"(?<=\w-) ?\r\n(?=\w)")
+_BROKEN_WORD = re.compile(f"(?<!\\w)(\\w*+){_BREAK}(?=(\\w*))")
+_HYPHENATED = re.compile(r"(?<!\w)(\w++)[-\u2010\u2011](?=(\w+))")
+# Latin ligatures, and the joined forms of Arabic letters.
+_GLYPHS = re.compile("[\ufb00-\ufb06\ufb50-\ufdff\ufe70-\ufefc]+")
+# What a font without a map to Unicode gives.
+_NO_LETTER = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
+
+
+def read_pdf(body: bytes, rules: Rules, matcher: Matcher) -> Page:
+    title, pages = _extract(body)
+    scanned = [number for number, text in enumerate(pages, 1) if text is None]
+    with_text = sum(bool(text and text.strip()) for text in pages)
+    if not with_text:
+        raise Unreadable("The PDF has no text layer; it may be a scan.")
+    detail = None
+    if scanned:
+        listed = ", ".join(map(str, scanned[:10])) + (", ..." if len(scanned) > 10 else "")
+        detail = f"The PDF has no text layer on {len(scanned)} of {len(pages)} pages ({listed})"
+        if len(scanned) > with_text:
+            raise Unreadable(f"{detail}; it may be a scan.")
+        detail += ", which are not counted."
+    heading = title if rules.look_in == "all" else None
+    tally = _count([text or "" for text in pages], heading, rules, matcher)
+    return FinishedPage(title, tally._replace(detail=detail))
+
+
+def _extract(body: bytes) -> tuple[str | None, list[str | None]]:
+    """The title, and each page's text: None where the page shows something that is not text."""
+    try:
+        with pdfium.PdfDocument(body) as document:
+            # PDFium makes the best of half a file, which would give half the count.
+            if b"%%EOF" not in body.rstrip(b"\0 \r\n")[-65536:]:
+                raise Unreadable("The PDF is damaged: its end is missing.")
+            return _title(document), [_page_text(document, n) for n in range(len(document))]
+    except pdfium.PdfiumError as error:
+        if error.err_code in _LOCKED:
+            raise Unreadable("The PDF is locked with a password.") from None
+        raise Unreadable("The PDF is damaged.") from None
+
+
+def _title(document: pdfium.PdfDocument) -> str | None:
+    try:
+        return tidy_plain(document.get_metadata_value("Title")).shown or None
+    except UnicodeError:
+        return None
+
+
+def _page_text(document: pdfium.PdfDocument, index: int) -> str | None:
+    page = document[index]
+    try:
+        text: str = page.get_textpage().get_text_range()
+        if 2 * len(_NO_LETTER.findall(text)) > len("".join(text.split())):
+            return None
+        words = tidy_plain(text).words()
+        if words <= _STAMP_WORDS and _is_picture(page, blank=not words):
+            return None
+    finally:
+        page.close()
+    text = _GLYPHS.sub(lambda glyphs: unicodedata.normalize("NFKC", glyphs[0]), text)
+    return _HARD_HYPHEN.sub("", _LINE_END_HYPHEN.sub(_BREAK, text))
+
+
+def _is_picture(page: pdfium.PdfPage, blank: bool) -> bool:
+    width, height = page.get_size()
+    covered, shapes = 0.0, 0
+    for shape in page.get_objects():
+        shapes += 1
+        if shape.type == raw.FPDF_PAGEOBJ_IMAGE:
+            left, bottom, right, top = shape.get_bounds()
+            covered += (right - left) * (top - bottom)
+    if blank:
+        return covered > 0 or shapes >= _DRAWN_TEXT_SHAPES
+    return covered > width * height / 2
+
+
+def _count(pages: list[str], title: str | None, rules: Rules, matcher: Matcher) -> Tally:
+    """A hyphen at a line's end may or may not belong to the word, so each keyword has its way."""
+    whole = " ".join(pages)
+    if _BREAK not in whole:
+        return _count_pages(pages, title, matcher)
+    spelled = set(_HYPHENATED.findall(whole.casefold()))
+    joined = _count_pages(_mend(pages, lambda a, b: (a, b) in spelled), title, matcher)
+    asked = {k: pairs for k in rules.keywords if (pairs := _HYPHENATED.findall(k.casefold()))}
+    if not asked:
+        return joined
+    wanted = {pair for pairs in asked.values() for pair in pairs}
+    mended = _mend(pages, lambda a, b: any(a.endswith(x) and b.startswith(y) for x, y in wanted))
+    hyphenated = _count_pages(mended, title, matcher)
+    merged = Tally(joined.words, {}, {}, {}, False, None)
+    for keyword in rules.keywords:
+        best = max(joined, hyphenated, key=lambda tally: tally.counts.get(keyword, 0))
+        source = best if keyword in asked else joined
+        if keyword in source.counts:
+            merged.counts[keyword] = source.counts[keyword]
+            merged.snippets[keyword] = source.snippets[keyword]
+            merged.highlights[keyword] = source.highlights[keyword]
+    return merged
+
+
+def _mend(pages: list[str], keeps_hyphen: Callable[[str, str], bool]) -> list[str]:
+    def join(word: re.Match[str]) -> str:
+        return word[1] + ("-" if keeps_hyphen(word[1].casefold(), word[2].casefold()) else "")
+
+    return [_BROKEN_WORD.sub(join, text) for text in pages]
+
+
+def _count_pages(pages: list[str], title: str | None, matcher: Matcher) -> Tally:
+    texts = {n: text for n, page in enumerate(pages, 1) if (text := tidy_plain(page)).shown}
+    labels = [f"[page {number}] " for number in texts] + ["[title] "]
+    ends = list(accumulate(len(text.shown) + 1 for text in texts.values()))
+    # A sentence runs on from one page to the next.
+    shown = " ".join(text.shown for text in texts.values()) + (f"\n{title}" if title else "")
+    letters = frozenset(c for c in title or "" if not c.isascii())
+    letters = letters.union(*(text.letters for text in texts.values()))
+    words = sum(text.words() for text in texts.values())
+    return matcher.tally(
+        Text(shown, letters, words), words, label=lambda at: labels[bisect_right(ends, at)]
+    )

@@ -1,0 +1,93 @@
+"""From a file's bytes to lines, or to rows of cells."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+from w3lib.encoding import html_to_unicode
+
+from spidersvc.protocol import limits
+
+Row = list[str]
+SEPARATORS = "\t;,|"
+# The shape of a table is judged by this many rows.
+SAMPLE = 1_000
+# Leaves room for blank rows and repeats beside the longest list.
+MAX_ROWS = 4 * limits.MAX_URLS
+
+_PADDING = " \t\r\n\x0b\x0c\x1a\xa0\u2007\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
+_LAST_LINE = "\ud800"  # no decoded text has it
+SAVE_AS = "save it as plain text, CSV or xlsx"
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    b"%PDF-": "a PDF",
+    b"{\\rtf": "rich text",
+    b"\x1f\x8b": "compressed",
+}
+
+
+class Unusable(Exception):
+    """The file cannot be read as a list. The message says why, and what to do."""
+
+
+def trimmed(cell: str) -> str:
+    return cell.strip(_PADDING)
+
+
+def is_workbook(data: bytes) -> bool:
+    if len(data) > limits.MAX_LIST_BYTES:
+        raise Unusable(f"it is larger than the limit of {limits.MAX_LIST_BYTES >> 20} MiB")
+    return data.startswith(b"PK\x03\x04")
+
+
+def named_as_table(name: str) -> bool:
+    return name.lower().endswith((".csv", ".tsv"))
+
+
+def lines_of(data: bytes) -> list[str]:
+    for start, kind in _OTHER_FORMATS.items():
+        if data.startswith(start):
+            raise Unusable(f"it is {kind}; {SAVE_AS}")
+    text = html_to_unicode(None, data)[1]
+    if "\0" in text:
+        raise Unusable("it is not text, or is UTF-16 without a byte-order mark; save it as UTF-8")
+    if re.match(r"\s*<(!doctype|html|\?xml)", text, re.IGNORECASE):
+        raise Unusable(f"it is HTML or XML; {SAVE_AS}")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_ROWS:
+        raise Unusable(f"it has more than the limit of {MAX_ROWS:,} lines")
+    lines = text.split("\n")
+    # Excel's hint for the separator.
+    return lines[1:] if re.fullmatch(r'"?sep=."?', lines[0]) else lines
+
+
+def sample_of(lines: Iterable[str]) -> list[str]:
+    return list(islice(filter(trimmed, lines), SAMPLE))
+
+
+def split_line(line: str, separator: str) -> Row:
+    """The cells of one line, to judge a separator by."""
+    cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+    return list(map(trimmed, cells))
+
+
+def rows_of(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    # A quote that is never closed swallows all later lines, and so this last one too.
+    ended = (line + "\n" for line in chain(lines, [_LAST_LINE]))
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
+    start = 1
+    try:
+        for row in reader:
+            if row == [_LAST_LINE]:
+                return
+            if reader.line_num > start and _LAST_LINE in row[-1]:
+                raise csv.Error("a quote is never closed")
+            yield row
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise Unusable(f"line {start:,} is not valid CSV: {error}") from None
+
+
+def column_name(index: int, header: Row) -> str:
+    return repr(header[index]) if index < len(header) and header[index] else str(index + 1)
