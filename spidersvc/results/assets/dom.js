@@ -18,6 +18,14 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Like `fill`, but children that stay are not touched, and so keep their focus. */
+export function placeChildren(element, wanted) {
+  for (const child of [...element.children]) if (!wanted.includes(child)) child.remove();
+  wanted.forEach((child, place) => {
+    if (element.children[place] !== child) element.insertBefore(child, element.children[place] ?? null);
+  });
+}
+
 /** Leaves unchanged text alone, so that it can be selected and is not announced again. */
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;

@@ -1,5 +1,5 @@
 // The rows, to sort and filter. More may arrive at any time.
-import { button, clipped, h, redraw, setText } from "./dom.js";
+import { button, clipped, h, placeChildren, redraw, setText } from "./dom.js";
 import { isFailure, number, outcomeName, plural } from "./format.js";
 import { Pager } from "./pager.js";
 import { countOf, rowElement } from "./row.js";
@@ -29,6 +29,7 @@ function sorted(rows, key, descending) {
 export class RowTable {
   #rows = [];
   #live = false;
+  #noRows = "";
   #chosenSort = null;
   #ordered = { rows: [] };
   #matching = [];
@@ -55,7 +56,7 @@ export class RowTable {
     this.head = h("tr");
     this.body = h("tbody");
     this.nothing = h("p.nothing");
-    this.pager = new Pager(50, () => {
+    this.pager = new Pager(25, () => {
       this.#draw();
       this.element.scrollIntoView();
     });
@@ -71,10 +72,11 @@ export class RowTable {
   }
 
   /** `rows` may have grown, or be another list. */
-  update(rows, summary, live) {
+  update(rows, summary, state) {
     this.#rows = rows;
-    this.#live = live;
-    const kinds = [...Object.keys(summary.outcomes), ...Object.keys(FLAGS).filter((f) => summary[f].count)];
+    this.#live = state === "live";
+    this.#noRows = state === "loading" ? "Loading the rows…" : "No rows.";
+    const kinds = [...Object.keys(summary.outcomes), ...Object.keys(FLAGS).filter((f) => summary[f]?.count)];
     const chosen = this.outcome.value;
     redraw(this.outcome, kinds, () => [
       new Option("Any outcome", ""),
@@ -134,7 +136,7 @@ export class RowTable {
     setText(this.tally, tests.length ? `${number(this.#matching.length)} of ${all}` : all);
     this.tally.role = this.#live ? null : "status";
     this.nothing.hidden = this.#matching.length > 0;
-    setText(this.nothing, this.#rows.length ? "No row matches these filters." : "No rows so far.");
+    setText(this.nothing, this.#rows.length ? "No row matches these filters." : this.#noRows);
     this.#drawHead();
     this.#draw();
   }
@@ -164,10 +166,6 @@ export class RowTable {
   #draw() {
     const element = (row) => this.#drawn.get(row) ?? rowElement(row, this.job, this.keyword.value);
     this.#drawn = new Map(this.pager.take(this.#matching).map((row) => [row, element(row)]));
-    const wanted = [...this.#drawn.values()];
-    for (const child of [...this.body.children]) if (!wanted.includes(child)) child.remove();
-    wanted.forEach((child, place) => {
-      if (this.body.children[place] !== child) this.body.insertBefore(child, this.body.children[place] ?? null);
-    });
+    placeChildren(this.body, [...this.#drawn.values()]);
   }
 }

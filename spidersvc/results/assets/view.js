@@ -1,14 +1,14 @@
 // A job's results: the whole of report.html, and the lower part of a job on the web page.
 import { depthChart, keywordChart, outcomeChart, timeChart } from "./charts.js";
-import { card, fill, h, redraw } from "./dom.js";
+import { button, card, fill, h, redraw } from "./dom.js";
 import { duration, number, plural } from "./format.js";
 import { brokenLinks, namedPages, sitemapList } from "./lists.js";
 import { RowTable } from "./table.js";
 
-function tiles(summary, job) {
+function tiles(summary, job, toBroken) {
   const tile = (name, figure, note, tone = "") =>
     h(`div.tile${tone}`, {}, h("dt", {}, name), h("dd", {}, figure), h("dd.note", {}, note));
-  const broken = summary.broken_links ? plural(summary.broken_links, "broken link") : "";
+  const broken = summary.broken_links > 0 && button("button.link", plural(summary.broken_links, "broken link"), toBroken);
   return [
     job.keywords.length > 0
       ? tile("Matches", summary.pages ? number(summary.matches) : "–", `on ${plural(summary.pages_with_matches, "page")}`)
@@ -54,7 +54,8 @@ export class ResultsView {
     }
     const isGrave = (place) => place === 0 && (summary.complete === false || !summary.pages);
     redraw(this.notices, notices, () => notices.map((text, place) => h(isGrave(place) ? "p.notice.grave" : "p.notice", {}, text)));
-    fill(this.tiles, tiles(summary, this.job));
+    const toBroken = () => this.broken.scrollIntoView();
+    redraw(this.tiles, [summary.elapsed_seconds, summary.rows, summary.finished], () => tiles(summary, this.job, toBroken));
     const { table } = this;
     redraw(this.keywords, [summary.keywords, summary.pages > 0], () => keywordChart(summary, (keyword) => table.narrow({ keyword })));
     redraw(this.outcomes, summary.outcomes, () => outcomeChart(summary, (outcome) => table.narrow({ outcome })));
@@ -63,7 +64,7 @@ export class ResultsView {
     // While rows arrive, they are what there is to watch.
     this.element.classList.toggle("live", state === "live");
     if (state !== "live") redraw(this.lists, summary.finished, () => [namedPages(summary), sitemapList(summary)]);
-    table.update(rows, summary, state === "live");
+    table.update(rows, summary, state);
   }
 
   showBroken(summary, links) {

@@ -138,7 +138,7 @@ def _section(
     yield (
         f'<section class="card"><h2>{title}</h2><p class="muted">{meaning}</p>'
         f'<table class="rows changes"><thead><tr><th scope="col">{subject}</th>{heads}'
-        '<th scope="col">Details</th></tr></thead><tbody>'
+        '<th scope="col" class="why">Details</th></tr></thead><tbody>'
     )
     for first, figures, note in rows:
         cells = "".join(

@@ -1,0 +1,128 @@
+// Brings one job's rows to its results view: as they arrive, then from the result files.
+import { ResultsView } from "../assets/view.js";
+import { call, pause, query, request, resultsPath } from "./api.js";
+import { hasFile, isActive } from "./jobs.js";
+import { Rows, RunningTotals } from "./rows.js";
+
+const FORMAT_VERSION = 1;
+const MAX_BROKEN_LINKS = 100_000;
+
+/** A file's lines, a batch at a time, with pauses in which the page can respond. */
+async function* batches(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  let rested = performance.now();
+  try {
+    for (let piece; !(piece = await reader.read()).done; ) {
+      const lines = (rest + piece.value).split("\n");
+      rest = lines.pop();
+      yield lines;
+      if (performance.now() - rested > 30 && !document.hidden) {
+        await pause(0);
+        rested = performance.now();
+      }
+    }
+  } finally {
+    reader.cancel().catch(() => {});
+  }
+}
+
+/** A line of broken-links.csv. Its cells hold no line breaks, and ' guards what looks like a formula. */
+function brokenLink(line) {
+  const [url, outcome, status, detail, page, text] = Array.from(
+    line.matchAll(/(?:"((?:[^"]|"")*)"|([^,\r]*))[,\r]/g),
+    ([, inQuotes, bare]) => (bare ?? inQuotes.replaceAll('""', '"')).replace(/(^\s*|;)'(?=['"]*[-=+@])/g, "$1"),
+  );
+  return { url, outcome, status, detail, page, text };
+}
+
+export class Feed {
+  #stop = new AbortController();
+  #view = null;
+
+  /** `current()` gives the job's latest state; `show(view)` and `trouble(text)` put things on screen. */
+  constructor(current, show, trouble) {
+    Object.assign(this, { current, show, trouble });
+    this.#run();
+  }
+
+  stop() {
+    this.#stop.abort();
+  }
+
+  async #run() {
+    const live = { rows: new Rows(), totals: null, position: 0 };
+    while (!this.#stop.signal.aborted) {
+      try {
+        const job = this.current();
+        if (!isActive(job)) return await this.#loadResults(job);
+        await this.#follow(job, live);
+        this.trouble("");
+      } catch (error) {
+        if (this.#stop.signal.aborted) return;
+        // A lost connection has a banner of its own.
+        if (error.status && !error.isPassing) this.trouble(`The results could not be loaded: ${error.message}`);
+        await pause(2);
+      }
+    }
+  }
+
+  #open(job, keywords) {
+    this.#view ??= new ResultsView({ crawl: job.spider === "links", keywords });
+    this.show(this.#view.element);
+    return this.#view;
+  }
+
+  async #follow(job, live) {
+    const options = { signal: this.#stop.signal };
+    if (!live.totals) {
+      const { keyword = [] } = (await call(query("arguments.json", { job: job.id }), options)).arguments;
+      live.totals = new RunningTotals(keyword);
+    }
+    const until = performance.now() + 1000;
+    for (let more = true; more && performance.now() < until; ) {
+      const reply = await call(query("rows.json", { job: job.id, after: live.position }), options);
+      for (const row of reply.rows) {
+        live.totals.add(row);
+        live.rows.add(row);
+      }
+      ({ next: live.position, more } = reply);
+    }
+    const began = performance.now();
+    if (live.rows.list.length > 0) {
+      const summary = live.totals.summary(this.current().progress);
+      this.#open(job, [...live.totals.keywords.keys()]).update(summary, live.rows.list, "live");
+    }
+    // However large the job, drawing takes a small share of the time.
+    const rest = Math.max(500, 8 * (performance.now() - began));
+    const seen = this.current().progress;
+    const changed = () => this.current().progress !== seen && performance.now() - began > rest;
+    while (isActive(this.current()) && !changed() && performance.now() - began < rest + 2000) await pause(0.05);
+  }
+
+  async #loadResults(job) {
+    if (!hasFile(job, "summary.json")) return this.show(null);
+    const options = { signal: this.#stop.signal };
+    const summary = await call(resultsPath(job, "summary.json"), options);
+    if (summary.format_version !== FORMAT_VERSION) {
+      return this.trouble(`This page cannot show results in format version ${summary.format_version}.`);
+    }
+    const isFirstSight = !this.#view;
+    const view = this.#open(job, summary.arguments.keyword);
+    const rows = new Rows();
+    if (isFirstSight) view.update(summary, [], "loading");
+    for await (const lines of batches(await request(resultsPath(job, "results.jsonl"), options))) {
+      for (const line of lines) rows.add(JSON.parse(line));
+    }
+    view.update(summary, rows.list, "whole");
+    if (hasFile(job, "broken-links.csv")) {
+      const links = [];
+      for await (const lines of batches(await request(resultsPath(job, "broken-links.csv"), options))) {
+        for (const line of lines) links.push(brokenLink(line));
+        if (links.length > MAX_BROKEN_LINKS) break;
+      }
+      view.showBroken(summary, links.slice(1, MAX_BROKEN_LINKS + 1));
+    }
+    return this.trouble("");
+  }
+}
