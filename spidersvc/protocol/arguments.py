@@ -1,7 +1,7 @@
 """The spiders' arguments: one model each, for `scrapy crawl`, the command, the API and the form."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -23,19 +23,26 @@ LOCAL_ONLY = frozenset({"urls_file", "keywords_file", "proxy", "out"})
 URLS_IN_SUMMARY = 100
 
 _URL_SEPARATOR = re.compile(r",?\s+|,(?=https?://)", re.IGNORECASE)
+# An item of a list is one URL even with a space in it, unless another URL plainly follows.
+_NEXT_URL = re.compile(r",?[\r\n]+|(?:,|,?(?<!\s)\s+)(?=https?://)", re.IGNORECASE)
 
 
-def _split_on(separator: re.Pattern[str]) -> BeforeValidator:
+def _split_on(
+    separator: re.Pattern[str], in_item: re.Pattern[str] | None = None
+) -> BeforeValidator:
     def split(value: Any) -> Any:
-        texts = [value] if isinstance(value, str) else value
-        if not isinstance(texts, list | tuple) or not all(isinstance(t, str) for t in texts):
+        if isinstance(value, str):
+            parts: Iterable[str] = separator.split(value)
+        elif isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+            parts = (part for item in value for part in (in_item or separator).split(item))
+        else:
             return value
-        parts = (part.strip().strip("\ufeff") for t in texts for part in separator.split(t))
-        return list(dict.fromkeys(filter(None, parts)))
+        return list(dict.fromkeys(filter(None, (part.strip("\ufeff").strip() for part in parts))))
 
     return BeforeValidator(split)
 
 
+_URLS = _split_on(_URL_SEPARATOR, _NEXT_URL)
 _LINES = _split_on(re.compile(r"[\r\n]+"))
 _WORDS = _split_on(re.compile(r"[\s,]+"))
 
@@ -43,7 +50,7 @@ _WORDS = _split_on(re.compile(r"[\s,]+"))
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    urls: Annotated[list[str], _split_on(_URL_SEPARATOR)] = Field(
+    urls: Annotated[list[str], _URLS] = Field(
         [], description="URLs, separated by white space; no scheme means https"
     )
     urls_file: str | None = Field(None, description="read URLs from a text, CSV or xlsx file")

@@ -1,0 +1,157 @@
+"""`spidersvc search` and `spidersvc links`."""
+
+import argparse
+import gc
+import sys
+from typing import Any, Literal, get_args, get_origin
+
+from spidersvc.cli import remote
+from spidersvc.protocol.arguments import MODELS
+from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.protocol.quantities import count, duration
+from spidersvc.protocol.text import printable
+
+EXAMPLES = {
+    "search": """\
+examples:
+  spidersvc search https://example.com/about -k "green tea" -k coffee
+  spidersvc search --urls-file pages.csv --keywords-file terms.txt --match word --xlsx
+  spidersvc search example.com -k "Old Brand" --server https://crawl.example.com""",
+    "links": """\
+examples:
+  spidersvc links https://example.com --depth 3
+  spidersvc links example.com -k "Old Brand" --skip "nav, footer" --sitemaps --out results/march
+  spidersvc links example.com --check-external --fail-on broken""",
+}
+EXIT_CODES = """
+exit codes: 0 done, 1 failed or no page read, 2 bad arguments, 3 incomplete, 4 --fail-on matched"""
+
+METAVARS = {
+    "keyword": "WORD",
+    "urls_file": "FILE",
+    "keywords_file": "FILE",
+    "select": "CSS",
+    "skip": "CSS",
+    "proxy": "URL",
+    "out": "FOLDER",
+    "fail_on": "{match,broken}",
+    "depth": "N",
+    "max_pages": "N",
+    "domains": "HOST",
+    "include": "REGEX",
+    "exclude": "REGEX",
+}
+# Option, setting, unit and help.
+LIMITS = (
+    ("--per-host", "CONCURRENT_REQUESTS_PER_DOMAIN", "N", "requests at once to one host"),
+    ("--connections", "CONCURRENT_REQUESTS", "N", "requests at once in all"),
+    ("--hosts", "MAX_OPEN_HOSTS", "N", "hosts with a connection open"),
+    ("--timeout", "DOWNLOAD_TIMEOUT", "TIME", "limit for one download, like 90s or 2m"),
+    ("--idle-timeout", "HOST_IDLE_TIMEOUT", "TIME", "until an idle connection is closed"),
+)
+
+
+def configure(command: str, parser: argparse.ArgumentParser) -> None:
+    from spidersvc import settings
+
+    parser.usage = f"%(prog)s URL... {'-k WORD ' if command == 'search' else ''}[options]"
+    parser.epilog = f"{EXAMPLES[command]}\n{EXIT_CODES}"
+    parser.add_argument("urls", nargs="*", metavar="URL", help="no scheme means https")
+    fields = MODELS[command].model_fields
+    for name in sorted(fields.keys() - {"urls"}, key=["keyword", *fields].index):
+        field = fields[name]
+        flags = ["-k"] * (name == "keyword") + [f"--{name.replace('_', '-')}"]
+        options: dict[str, Any] = {"help": field.description, "default": None}
+        if field.annotation is bool:
+            options["action"] = "store_true"
+        elif get_origin(field.annotation) is Literal:
+            options["metavar"] = "{" + ",".join(get_args(field.annotation)) + "}"
+        else:
+            options["metavar"] = METAVARS[name]
+        if get_origin(field.annotation) is list:
+            options |= {"action": "append", "help": f"{field.description}; may be repeated"}
+        elif field.default:
+            options["help"] += f" (default: {field.default})"
+        parser.add_argument(*flags, **options)
+
+    group = parser.add_argument_group("connections")
+    for flag, setting, unit, text in LIMITS:
+        default = f"{getattr(settings, setting)}{'s' if unit == 'TIME' else ''}"
+        group.add_argument(flag, dest=setting, metavar=unit, help=f"{text} (default: {default})")
+    group.add_argument(
+        "--user-agent", dest="USER_AGENT", metavar="TEXT", help="how we name ourselves"
+    )
+    group.add_argument(
+        "-s", "--set", action="append", default=[], metavar="NAME=VALUE", help="any Scrapy setting"
+    )
+
+    group = parser.add_argument_group("on a service")
+    group.add_argument("--server", metavar="URL", help="run the job there and collect its results")
+    group.add_argument("--detach", action="store_true", help="only submit it")
+    remote.add_submit_options(parser)
+
+
+def _settings(options: argparse.Namespace) -> dict[str, Any]:
+    settings: dict[str, Any] = {"USER_AGENT": options.USER_AGENT} if options.USER_AGENT else {}
+    for flag, setting, unit, _ in LIMITS:
+        if (text := getattr(options, setting)) is not None:
+            try:
+                # A bare number of seconds is taken too, as in Scrapy's settings.
+                timed = text if text[-1:].isalpha() else f"{text}s"
+                settings[setting] = count(text) if unit == "N" else duration(timed)
+            except ValueError as error:
+                raise BadInput(f"{flag}: {error}, not {text!r}") from None
+    for pair in options.set:
+        name, equals, value = pair.partition("=")
+        if not equals:
+            raise BadInput("--set: write NAME=VALUE")
+        settings[name] = value
+    return settings
+
+
+def run(command: str, options: argparse.Namespace) -> int:
+    values = {name: getattr(options, name) for name in MODELS[command].model_fields}
+    arguments = MODELS[command].parse(values)
+    settings = _settings(options)
+    if options.server:
+        from spidersvc.lists import with_files_read
+
+        if settings:
+            raise BadInput("the service has its own connection settings; drop them, or --server")
+        arguments = with_files_read(arguments)
+        return remote.submit(options.server, command, arguments, options.detach, options=options)
+    for name in ("detach", "name", "webhook"):
+        if getattr(options, name, None):
+            raise BadInput(f"--{name} needs --server")
+    return _run_here(command, values, settings)
+
+
+def _run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) -> int:
+    gc.disable()  # Imports make nothing to collect. The job turns it on again.
+    from spidersvc import signals
+    from spidersvc.cli.display import progress_view, show_results
+    from spidersvc.job.job import Job, JobFailed
+    from spidersvc.job.resume import resume_command
+    from spidersvc.job.run import project_settings, run_opened
+
+    settings = project_settings({"LOG_LEVEL": "WARNING", **overrides})
+    try:
+        job = Job(spider, values, settings)
+    except JobFailed as error:
+        print(f"spidersvc: {printable(str(error))}", file=sys.stderr)
+        return ExitCode.FAILED
+    with progress_view() as view:
+        code = run_opened(
+            job,
+            spider,
+            settings,
+            lambda crawler: crawler.signals.connect(view.update, signals.progress),
+        )
+    if job.summary:
+        show_results(job.out)
+    if job.error:
+        print(f"spidersvc: {printable(job.error)}", file=sys.stderr)
+    if job.resumable:
+        out = [] if job.arguments.out else ["--out", str(job.out)]
+        print(f"Resume with: {resume_command(['spidersvc', *sys.argv[1:], *out])}", file=sys.stderr)
+    return code

@@ -1,0 +1,1 @@
+"""Everything between a request and a server: limits, robots.txt, retries and the wire."""

@@ -1,0 +1,85 @@
+"""Following redirects as a browser does."""
+
+from string import punctuation
+from typing import Self
+from urllib.parse import quote_from_bytes
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.http import Response
+
+from spidersvc.connections.cookies import add_cookies, cookies_after
+from spidersvc.connections.errors import BadRedirect, TooManyRedirects
+from spidersvc.connections.retries import TRIES
+from spidersvc.frontier.urls import identity, origin_of
+from spidersvc.protocol.text import without_credentials
+
+# Keys of Request.meta.
+COOKIES = "chain_cookies"
+FOLLOW_ONLY = "follow_only"  # if set, redirects to any other URL go to the spider
+_STEPS = "redirect_steps"
+
+
+def location(response: Response) -> str | None:
+    """Where an HTTP redirect leads, as the header has it."""
+    if response.status not in (301, 302, 303, 307, 308):
+        return None
+    header = response.headers.get("Location")
+    return quote_from_bytes(header, safe=punctuation + " ") if header else None
+
+
+def resolve(target: str, response: Response) -> str:
+    try:
+        return identity(target, response.url)
+    except ValueError as cause:
+        error = BadRedirect(f"It redirects to {without_credentials(target)[:200]!r}. {cause}")
+        error.status = response.status
+        raise error from None
+
+
+def follow(request: Request, response: Response, url: str, most: int) -> Request:
+    """The request for the next hop. Raises TooManyRedirects."""
+    meta = {**request.meta, "verbatim_url": True}
+    meta.pop(TRIES, None)
+    meta["redirect_urls"] = [*meta.get("redirect_urls", ()), request.url]
+    meta[_STEPS] = [*meta.get(_STEPS, ()), (request.url, request.headers.get("Cookie"))]
+    meta[COOKIES] = cookies_after(response, meta.get(COOKIES, []))
+    following = request.replace(url=url, meta=meta, dont_filter=True)
+    following.headers.pop(b"Cookie", None)
+    if origin_of(url) != origin_of(request.url):
+        following.headers.pop(b"Authorization", None)
+    if request.method == "POST" and response.status not in (307, 308):
+        following = following.replace(method="GET", body=b"")
+    if meta[COOKIES]:
+        add_cookies(following, meta[COOKIES])
+
+    looping = (url, following.headers.get("Cookie")) in meta[_STEPS]
+    if looping or len(meta[_STEPS]) > most:
+        error = TooManyRedirects("Its redirects go round in a loop." if looping else too_many(most))
+        error.status = response.status
+        raise error
+    return following
+
+
+def too_many(most: int) -> str:
+    return f"It still redirects after {most} redirects."
+
+
+class RedirectMiddleware:
+    def __init__(self, most: int) -> None:
+        self._most = most
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        if not crawler.settings.getbool("REDIRECT_ENABLED"):
+            raise NotConfigured
+        return cls(crawler.settings.getint("REDIRECT_MAX_TIMES"))
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        if not (target := location(response)) or request.meta.get("dont_redirect"):
+            return response
+        url = resolve(target, response)
+        if url not in request.meta.get(FOLLOW_ONLY, (url,)):
+            return response
+        return follow(request, response, url, self._most)

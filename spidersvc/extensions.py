@@ -1,0 +1,129 @@
+"""What happens by the clock while a job runs."""
+
+import asyncio
+import logging
+from collections import deque
+from time import monotonic
+from typing import Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.extensions.feedexport import FeedExporter
+
+from spidersvc.connections.downloader import downloader_of
+from spidersvc.job.job import job_of
+from spidersvc.protocol.events import Progress
+from spidersvc.signals import progress as progress_signal
+
+logger = logging.getLogger(__name__)
+
+BEAT = 0.25
+RATE_WINDOW = 5.0
+
+
+class _Extension:
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+        self.job = job_of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+
+class Heartbeat(_Extension):
+    """Commits the journal, reports progress, and stops the crawl when the job is told to."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._history: deque[tuple[float, int]] = deque(maxlen=int(RATE_WINDOW / BEAT))
+        self._timer: asyncio.Handle | None = None
+        self._closing: asyncio.Future[None] | None = None
+        crawler.signals.connect(self._opened, signals.spider_opened)
+        crawler.signals.connect(self._closed, signals.spider_closed)
+
+    def _opened(self) -> None:
+        self._timer = asyncio.get_running_loop().call_soon(self._beat)
+
+    def _beat(self) -> None:
+        self._timer = asyncio.get_running_loop().call_later(BEAT, self._beat)
+        self._report()
+        if self.job.stopping and not self._closing:
+            self._closing = asyncio.ensure_future(
+                self.crawler.engine.close_spider_async(reason="shutdown")
+            )
+            downloader_of(self.crawler).abort()
+            self.job.readers.close()
+
+    def _closed(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._report()
+
+    def _report(self) -> None:
+        self.job.commit()
+        if self.job.error:
+            return
+        frontier, now = self.job.frontier, monotonic()
+        found, pending = frontier.counts()
+        self._history.append((now, frontier.tally["fetched"]))
+        then, fetched_then = self._history[0]
+        exchanges = downloader_of(self.crawler).http.exchanges.values()
+        progress = Progress(
+            done=found - pending,
+            found=found,
+            failed=frontier.tally["failed"],
+            fetched=frontier.tally["fetched"],
+            matches=frontier.tally["matches"],
+            depth=frontier.depth,
+            rate=round((frontier.tally["fetched"] - fetched_then) / max(now - then, BEAT), 1),
+            elapsed=round(self.job.elapsed, 2),
+            downloads=[exchange.progress() for exchange in exchanges],
+        )
+        self.crawler.signals.send_catch_log(progress_signal, progress=progress)
+
+
+class ProgressLog(_Extension):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
+        if not self._interval:
+            raise NotConfigured
+        self._logged = monotonic()
+        crawler.signals.connect(self._log, progress_signal)
+
+    def _log(self, progress: Progress) -> None:
+        if monotonic() - self._logged < self._interval:
+            return
+        self._logged = monotonic()
+        line = "%(done)d of %(found)d URLs done, %(failed)d failed, %(rate).1f pages/s"
+        logger.info(line if progress["depth"] is None else f"{line}, depth %(depth)d", progress)
+        for download in progress["downloads"][:5]:
+            if download["seconds"] >= 1:
+                percent = "" if download["percent"] is None else " (%(percent).0f%%)"
+                logger.info(f"  %(url)s: %(bytes)d bytes{percent} in %(seconds).0f s", download)
+
+
+class ResumedFeeds(_Extension):
+    """Gives the rows of earlier runs to the feeds that start empty (`-O`, standard output)."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        if not self.job.resumed:
+            raise NotConfigured
+        crawler.signals.connect(self._replay, signals.engine_started)
+
+    def _replay(self) -> None:
+        exporter = self.crawler.get_extension(FeedExporter)
+        if not exporter or not self.crawler.spider:
+            return
+        appending = [
+            slot
+            for slot in exporter.slots
+            if not slot.feed_options.get("overwrite") and not slot.uri.startswith("stdout:")
+        ]
+        exporter.slots = [slot for slot in exporter.slots if slot not in appending]
+        for row in self.job.rows.final() if exporter.slots else ():
+            exporter.item_scraped(row, self.crawler.spider)
+        exporter.slots += appending

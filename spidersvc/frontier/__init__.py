@@ -1,0 +1,1 @@
+"""Which URLs a job knows, which come next, and what became of each."""

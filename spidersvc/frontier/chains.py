@@ -1,0 +1,51 @@
+"""Chains of redirects, of which `links` fetches and lists each step as a URL of its own."""
+
+import orjson
+
+from spidersvc.frontier.entries import Entry, note
+from spidersvc.frontier.journal import Journal, State
+from spidersvc.protocol.rows import Row
+
+
+def chain(journal: Journal, url: str) -> list[str]:
+    """The URL and those it leads through, as far as is known. A loop ends on a repeated URL."""
+    steps = {url: None}
+    while url := journal.value(
+        "SELECT redirect FROM urls JOIN readings USING (id) "
+        f"WHERE url = ? AND sitemap_of = 0 AND state = {State.FETCHED}",
+        url,
+    ):
+        if url in steps:
+            return [*steps, url]
+        steps[url] = None
+    return list(steps)
+
+
+def reopen_loop(journal: Journal, entry: Entry) -> None:
+    """If `entry` closed a loop, have it fetched again in one go: a cookie may be its way out."""
+    *members, last = chain(journal, entry.url)
+    if last != entry.url or "loop" in entry.note:
+        return
+    for url in members:
+        member = journal.value("SELECT id FROM urls WHERE url = ? AND sitemap_of = 0", url)
+        journal.execute("DELETE FROM readings WHERE id = ?", (member,))
+        journal.execute(
+            f"UPDATE urls SET state = {State.WAITING}, note = ? WHERE id = ?",
+            (note(loop=sorted(members)), member),
+        )
+
+
+def redirect_row(journal: Journal, entry: Entry) -> Row:
+    row: Row = orjson.loads(journal.value("SELECT row FROM readings WHERE id = ?", entry.id))
+    *before, last = chain(journal, entry.url)
+    endless = journal.value(
+        "SELECT row FROM urls JOIN rows USING (id) "
+        "WHERE url = ? AND sitemap_of = 0 AND outcome = 'too_many_redirects'",
+        last,
+    )
+    if endless or last in before:
+        row["outcome"] = "too_many_redirects"
+        row["detail"] = "Its redirects do not end."
+    else:
+        row["final_url"] = last
+    return entry.place(row)

@@ -1,0 +1,111 @@
+"""Which site a URL belongs to, and whether the job's patterns let it be read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from spidersvc.frontier.urls import origin_of, target_of, with_scheme
+from spidersvc.protocol.arguments import LinksArguments
+from spidersvc.protocol.patterns import compile_url_pattern
+
+
+class Stage(IntEnum):
+    RETRACE = 0  # its scope or its start pages have changed, so its depths are worked out again
+    START = 1  # fetching the start URLs, through their redirects
+    CLICKS = 2
+    SITEMAPS = 3  # fetching its sitemaps
+    MAPPED = 4  # going on from the URLs in them
+    FINISHED = 5
+
+
+@dataclass(slots=True, eq=False)
+class Site:
+    id: int
+    # Origin.site of each host, with the folders that are in scope there.
+    roots: dict[str, list[str]] = field(default_factory=dict)
+    stage: int = Stage.START
+    spent: int = 0  # of max_pages
+    open: int = 0
+
+
+def _folder(url: str) -> str:
+    """`/docs/` for `/docs/`, `/docs` and `/docs/index.html`."""
+    folder, _, last = target_of(url).partition("?")[0].rpartition("/")
+    return f"{folder}/{last}/" if last and "." not in last else f"{folder}/"
+
+
+def _domains_above(key: str) -> Iterator[str]:
+    while key:
+        yield key
+        key = key.partition(".")[2]
+
+
+class Scope:
+    def __init__(self, arguments: LinksArguments) -> None:
+        self._kind = arguments.scope
+        self._domains = {origin_of(with_scheme(domain)).site for domain in arguments.domains}
+        self._include = [compile_url_pattern(pattern) for pattern in arguments.include]
+        self._exclude = [compile_url_pattern(pattern) for pattern in arguments.exclude]
+        # Where every site may reach the same hosts, all sites go level by level together.
+        self.shared = self._kind == "any" or bool(self._domains)
+        self._by_root: dict[str, Site] = {}
+        self._below: dict[str, set[str]] = {}
+
+    def register(self, site: Site) -> None:
+        for root in site.roots:
+            self._by_root[root] = site
+            if self._kind == "subdomains":
+                for domain in _domains_above(root):
+                    self._below.setdefault(domain, set()).add(root)
+
+    def sites_touched(self, start_url: str) -> list[Site]:
+        """The sites whose scope meets that of a start URL. They are one site with it."""
+        key = origin_of(start_url).site
+        roots = [*self._candidates(key), *self._below.get(key, ())]
+        sites = {self._by_root[root] for root in roots if root in self._by_root}
+        return sorted(sites, key=lambda site: site.id)
+
+    def widen(self, site: Site, start_url: str) -> bool:
+        """Put what lies around a start URL in scope. Returns whether that changed anything."""
+        folders = site.roots.setdefault(origin_of(start_url).site, [])
+        folder = _folder(start_url) if self._kind == "path" else "/"
+        if folder.startswith(tuple(folders)):
+            return False
+        folders.append(folder)
+        self.register(site)
+        return True
+
+    def absorb(self, site: Site, other: Site) -> None:
+        site.roots.update(other.roots)
+        self.register(site)
+
+    def owner(self, url: str, finder: Site) -> Site | None:
+        """The site that is to read a URL which `finder` found, or None if it is off-site."""
+        origin = origin_of(url)
+        for root in self._candidates(origin.site):
+            site = self._by_root.get(root)
+            if site and (site is finder or self.shared) and self._in_folders(url, site.roots[root]):
+                return site
+        if self._kind == "any" or (
+            (self._domains
+            and any(key in self._domains for key in self._candidates(origin.site)))
+            or origin.host.removeprefix("www.") in self._domains
+        ):
+            return finder
+        return None
+
+    def excludes(self, url: str) -> bool:
+        return any(pattern.search(url) for pattern in self._exclude)
+
+    def admits(self, url: str) -> bool:
+        if self._exclude and self.excludes(url):
+            return False
+        return not self._include or any(pattern.search(url) for pattern in self._include)
+
+    def _candidates(self, key: str) -> Iterator[str] | tuple[str]:
+        return _domains_above(key) if self._kind == "subdomains" else (key,)
+
+    def _in_folders(self, url: str, folders: list[str]) -> bool:
+        if self._kind != "path":
+            return True
+        return f"{target_of(url).partition('?')[0]}/".startswith(tuple(folders))

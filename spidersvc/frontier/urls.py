@@ -1,0 +1,94 @@
+"""URL identity: the WHATWG serialisation, without fragment and credentials."""
+
+import re
+from base64 import b64encode
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
+
+from ada_url import join_url, normalize_url
+
+from spidersvc.protocol.limits import MAX_URL_LENGTH
+
+_ORIGIN = re.compile(r"[^/]*//[^/?#]*")
+# `example.com:8080/a` has no scheme, but `mailto:a@b` has.
+_SCHEME = re.compile(r"https?:|[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$))|[a-z0-9.+-]+://", re.IGNORECASE)
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+class Origin(NamedTuple):
+    text: str  # https://example.com:8443
+    scheme: str
+    authority: str  # as in the Host header
+    host: str  # without brackets or a final dot
+    port: int
+    site: str  # the same for http and https, and with or without `www.`
+
+
+def origin_of(url: str) -> Origin:
+    found = _ORIGIN.match(url)
+    return _parse_origin(found[0] if found else url)
+
+
+@lru_cache(maxsize=2048)
+def _parse_origin(text: str) -> Origin:
+    scheme, _, authority = identity(text).removesuffix("/").partition("://")
+    name, port = authority, ""
+    if ":" in authority and not authority.endswith("]"):
+        name, _, port = authority.rpartition(":")
+    name = name.removesuffix(".")
+    site = name.removeprefix("www.")
+    return Origin(
+        f"{scheme}://{authority}",
+        scheme,
+        authority,
+        name.strip("[]"),
+        int(port or _DEFAULT_PORTS[scheme]),
+        f"{site}:{port}" if port else site,
+    )
+
+
+def target_of(url: str) -> str:
+    """The path and query, as they go into the request line."""
+    found = _ORIGIN.match(url)
+    target = url[found.end() if found else 0 :].partition("#")[0]
+    return target if target.startswith("/") else f"/{target}"
+
+
+def with_scheme(typed: str) -> str:
+    return typed if _SCHEME.match(typed) else f"https://{typed.removeprefix('//')}"
+
+
+def _serialise(url: str, base: str | None = None) -> str:
+    try:
+        whole = join_url(base, url) if base else normalize_url(url)
+    except ValueError:
+        raise ValueError("This is not a valid URL.") from None
+    if not whole.startswith(("http://", "https://")):
+        raise ValueError("Only http and https URLs are fetched.")
+    return str(whole)
+
+
+def identity(url: str, base: str | None = None) -> str:
+    """Raises ValueError, with a sentence, for a URL that cannot be fetched."""
+    return checked(_serialise(url, base).partition("#")[0])
+
+
+def checked(serialised: str) -> str:
+    """The identity of an http(s) URL that is already serialised and has no fragment."""
+    if len(serialised) > MAX_URL_LENGTH:
+        raise ValueError(f"The URL is longer than {MAX_URL_LENGTH:,} characters.")
+    if "@" not in serialised:
+        return serialised
+    scheme, _, authority, rest = serialised.split("/", 3)
+    return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
+
+
+def authorization(url: str) -> bytes | None:
+    """The Basic header value for the credentials in a URL, if it has any."""
+    if "@" not in url:
+        return None
+    user, _, password = _serialise(url).split("/", 3)[2].rpartition("@")[0].partition(":")
+    if not user and not password:
+        return None
+    return b"Basic " + b64encode(unquote_to_bytes(f"{user}:{password}"))

@@ -1,0 +1,1 @@
+"""One job in one process: its folder, its turn-taking between hosts, and its end."""

@@ -1,0 +1,225 @@
+"""Who reads a page: the job's own process, or a worker.
+
+Large pages, PDFs and sitemaps always go to a worker, where they can neither stall the downloads
+nor crash the job. Small pages go there when a worker has time, which puts a second core to use.
+"""
+
+import asyncio
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import spidersvc
+from spidersvc.connections.errors import Stopped
+from spidersvc.content.errors import Unreadable
+from spidersvc.content.reader import Page, Reader
+from spidersvc.content.rules import Rules
+from spidersvc.job.worker import LENGTH, frame
+
+SMALL = 64 * 1024
+_QUICK = 256 * 1024
+# A worker takes a moment to start, which a job of a few small pages would not earn back.
+_SMALL_PAGES_ALONE = 20
+_SMALL_PAGES_QUEUED = 16
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_USUAL_WORKERS = min(_CORES, 4)
+# Further workers start only while all others have been on one page for `_STUCK` seconds.
+_MOST_WORKERS = _USUAL_WORKERS + 2
+_STUCK = 1.0
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from spidersvc.job.worker import main; main(int(sys.argv[1]))"
+)
+
+
+@dataclass(slots=True, eq=False)
+class _Task:
+    message: bytes
+    small: bool
+    quick: bool  # likely to be read in a moment
+    answer: asyncio.Future[Any]
+    crashes: int = 0
+
+
+class _Worker(asyncio.Protocol):
+    def __init__(self, readers: "Readers", greeting: bytes) -> None:
+        self.tasks: deque[_Task] = deque()
+        self.ready = False
+        self.since = monotonic()
+        self._readers = readers
+        self._greeting = greeting
+        self._received = bytearray()
+        ours, theirs = socket.socketpair()
+        paths = [str(Path(spidersvc.__file__).parents[1]), *sys.path]
+        # It inherits the mask, so Ctrl-C, which goes to the whole group, is the job's to handle.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-S", "-c", _START, str(theirs.fileno()), *paths],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+            )
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            theirs.close()
+        loop = asyncio.get_running_loop()
+        self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=ours))
+
+    def connection_made(self, transport: Any) -> None:
+        self._transport = transport
+        transport.write(self._greeting)
+
+    def give(self, task: _Task) -> None:
+        if not self.tasks:
+            self.since = monotonic()
+        self.tasks.append(task)
+        self._transport.write(task.message)
+
+    def data_received(self, data: bytes) -> None:
+        received = self._received
+        received += data
+        while len(received) >= LENGTH.size:
+            end = LENGTH.size + LENGTH.unpack_from(received)[0]
+            if len(received) < end:
+                break
+            answer = pickle.loads(received[LENGTH.size : end])
+            del received[:end]
+            if self.ready and self.tasks:
+                self._readers.answer(self.tasks.popleft(), answer)
+            self.ready, self.since = True, monotonic()
+        self._readers.dispatch()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._readers.lost(self)
+
+
+class Readers:
+    def __init__(self, rules: Rules, seconds: float) -> None:
+        self._reader = Reader(rules)
+        self._seconds = seconds
+        self._greeting = frame((rules, seconds))
+        self._workers: list[_Worker] = []
+        self._queue: deque[_Task] = deque()
+        self._small_pages = 0
+        self._closed = False
+        self._recheck: asyncio.TimerHandle | None = None
+        self.backlog = 0
+
+    async def page(self, body: bytes, content_type: str, url: str, is_pdf: bool) -> Page:
+        """Raises Unreadable, or Stopped if the job is stopping."""
+        small = len(body) <= SMALL and not is_pdf
+        worker = self._worker_with_time() if small else None
+        if small and not worker:
+            return self._reader.parse(body, content_type, url)
+        page: Page = await self._ask(
+            (body, content_type, url), worker, len(body) < _QUICK and not is_pdf
+        )
+        return page
+
+    async def sitemap(self, body: bytes, url: str) -> Any:
+        return await self._ask((body, None, url), None, quick=False)
+
+    def close(self) -> None:
+        self._closed = True
+        for worker in self._workers:
+            worker.process.kill()
+        for worker in self._workers:
+            worker.process.wait()
+            self._queue += worker.tasks
+            worker.tasks.clear()
+        self._workers.clear()
+        while self._queue:
+            self.answer(self._queue.popleft(), Stopped())
+
+    def answer(self, task: _Task, answer: Any) -> None:
+        self.backlog -= 1
+        if not task.answer.done():
+            task.answer.set_result(answer)
+
+    def dispatch(self) -> None:
+        while self._queue and not self._closed:
+            # A second page in line saves the worker its wait for us, unless the first is huge.
+            free = [worker for worker in self._workers if worker.ready and _can_take(worker)]
+            if not any(not worker.tasks for worker in free):
+                self._hire()
+            if not free:
+                return
+            min(free, key=lambda worker: len(worker.tasks)).give(self._queue.popleft())
+
+    def lost(self, worker: _Worker) -> None:
+        if worker not in self._workers:
+            return
+        self._workers.remove(worker)
+        code = worker.process.wait()
+        self._queue.extendleft(reversed(worker.tasks))
+        if self._queue and (worker.tasks or not worker.ready):
+            culprit = self._queue[0]
+            culprit.crashes += 1
+            if -code in (signal.SIGPROF, signal.SIGALRM):
+                cause = f"Reading it takes longer than READ_TIMEOUT ({self._seconds:g} s)."
+                self.answer(self._queue.popleft(), Unreadable(cause))
+            elif culprit.crashes > 1:  # Once could be the system's doing.
+                self.answer(self._queue.popleft(), Unreadable("It crashes the reader."))
+        self.dispatch()
+
+    async def _ask(
+        self, message: tuple[bytes, str | None, str], worker: _Worker | None, quick: bool
+    ) -> Any:
+        if self._closed:
+            raise Stopped
+        task = _Task(
+            frame(message), bool(worker), quick, asyncio.get_running_loop().create_future()
+        )
+        self.backlog += 1
+        if worker:
+            worker.give(task)
+        else:
+            self._queue.append(task)
+            self.dispatch()
+        answer = await task.answer
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _worker_with_time(self) -> _Worker | None:
+        self._small_pages += 1
+        if self._small_pages == _SMALL_PAGES_ALONE and _CORES > 1 and not self._workers:
+            self._hire()
+        for worker in self._workers if not self._queue else ():
+            tasks = worker.tasks
+            if (
+                worker.ready
+                and len(tasks) < _SMALL_PAGES_QUEUED
+                and (not tasks or (tasks[0].small and tasks[-1].small))
+            ):
+                return worker
+        return None
+
+    def _hire(self) -> None:
+        if self._closed or len(self._workers) >= _MOST_WORKERS:
+            return
+        starting = sum(not worker.ready for worker in self._workers)
+        stuck = all(w.ready and monotonic() - w.since > _STUCK for w in self._workers)
+        if stuck or (len(self._workers) < _USUAL_WORKERS and starting < len(self._queue)):
+            self._workers.append(_Worker(self, self._greeting))
+        elif not self._recheck:
+            self._recheck = asyncio.get_running_loop().call_later(_STUCK, self._check_again)
+
+    def _check_again(self) -> None:
+        self._recheck = None
+        self.dispatch()
+
+
+def _can_take(worker: _Worker) -> bool:
+    if not worker.tasks:
+        return True
+    return worker.tasks[-1].small or (len(worker.tasks) == 1 and worker.tasks[0].quick)

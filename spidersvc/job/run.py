@@ -1,0 +1,90 @@
+"""Running one job in this process, from its arguments to its exit code."""
+
+import gc
+import os
+import signal
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from time import monotonic
+from typing import Any
+
+from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
+from scrapy.settings import Settings
+from scrapy.utils.misc import load_object
+
+from spidersvc.job.job import Job
+from spidersvc.protocol.errors import ExitCode
+
+# A second Ctrl-C does not wait for the result files. Sooner than this, it is the first one's echo.
+_IMPATIENT_AFTER = 1.5
+
+
+def project_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
+    """Ours, whatever Scrapy project the current folder belongs to, unless a module is named."""
+    settings = Settings()
+    settings.setmodule(os.environ.get("SCRAPY_SETTINGS_MODULE", "spidersvc.settings"), "project")
+    settings.setdict(dict(overrides or {}), "cmdline")
+    return settings
+
+
+def crawl(job: Job, process: CrawlerProcessBase, crawler: Crawler, **attributes: Any) -> int:
+    first: list[float] = []
+
+    def stop(number: int, frame: object) -> None:
+        first.append(monotonic())
+        if first[-1] - first[0] > _IMPATIENT_AFTER:
+            os._exit(ExitCode.INCOMPLETE)
+        job.stop()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, stop)
+    # What exists by now lives until the end, and the collector need not walk it again and again.
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
+    gc.enable()
+    try:
+        process.crawl(crawler, job=job, **attributes)
+        process.start(install_signal_handlers=False)
+    finally:
+        job.close()
+    return job.exit_code
+
+
+def run_opened(
+    job: Job, spider: str, settings: Settings, connect: Callable[[Crawler], None] | None = None
+) -> int:
+    process = AsyncCrawlerProcess(settings)
+    crawler = process.create_crawler(spider)
+    if connect:
+        connect(crawler)
+    return crawl(job, process, crawler)
+
+
+def run_job(
+    spider: str, arguments: Mapping[str, Any], settings: Mapping[str, Any] | None = None
+) -> int:
+    """Once per process. Raises BadInput, or JobFailed if the journal cannot be written."""
+    all_settings = project_settings(settings)
+    return run_opened(Job(spider, arguments, all_settings), spider, all_settings)
+
+
+def preload() -> None:
+    """Import what a job will need, for a process that forks jobs. No reactor is installed."""
+    from spidersvc.protocol.arguments import MODELS
+
+    settings = project_settings()
+    for name in (
+        "SCHEDULER",
+        "DOWNLOADER",
+        "STATS_CLASS",
+        "TWISTED_DNS_RESOLVER",
+        "ASYNCIO_EVENT_LOOP",
+    ):
+        load_object(settings[name])
+    for name in ("DOWNLOADER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS"):
+        for path in settings[f"{name}_BASE"]:
+            load_object(path)
+    for spider, model in MODELS.items():
+        import_module(f"spidersvc.spiders.{spider}")
+        model.model_rebuild()

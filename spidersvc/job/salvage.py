@@ -1,0 +1,47 @@
+"""From a journal to result files, whether its job has finished or not."""
+
+import os
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from spidersvc.frontier.journal import FILE_NAME, Journal
+from spidersvc.frontier.source import JournalRows
+from spidersvc.job import folder
+from spidersvc.protocol.record import Ending, JobRecord
+from spidersvc.protocol.summary import Summary
+from spidersvc.results.files import write_results
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def write_files(out: Path, journal: Journal, ending: Ending, error: str | None = None) -> Summary:
+    rows, job = JournalRows(journal), journal.fact("job")
+    record = JobRecord(
+        spider=job["spider"],
+        arguments=job["arguments"],
+        url_count=job["url_count"],
+        started=job["started"],
+        finished=now(),
+        elapsed_seconds=journal.fact("elapsed", 0.0),
+        ending="over_budget" if ending == "finished" and rows.ran_over_budget() else ending,
+        pending=0 if ending == "finished" else rows.pending(),
+        error=error,
+        sitemaps=rows.sitemaps() if job["arguments"].get("sitemaps") else [],
+    )
+    return write_results(out, record, rows)
+
+
+def write_results_so_far(out: Path, error: str | None) -> None:
+    """For a job that is not running and could not write them itself."""
+    if not (out / FILE_NAME).exists():
+        return
+    lock = folder.lock(out)
+    try:
+        with closing(Journal(out)) as journal:
+            if journal.version and not journal.fact("finished"):
+                write_files(out, journal, "failed" if error else "interrupted", error)
+    finally:
+        os.close(lock)

@@ -1,0 +1,92 @@
+"""A job's line to whatever runs it for a service: JSON lines over the socket in SUPERVISOR_FD.
+
+To the supervisor:
+    {"type": "progress", "progress": {...}}        after each commit of the journal
+    {"type": "acquire", "host": H, "delay": S}     before a request; S is the Crawl-delay
+    {"type": "release", "host": H, "pause": S}     after it; nobody is to ask H for S seconds
+From it:
+    {"type": "grant", "host": H}                   once for each acquire
+
+When the supervisor goes away, the job stops.
+"""
+
+import asyncio
+import socket
+from collections import deque
+from typing import Any, Self
+
+import orjson
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+
+from spidersvc.connections.downloader import downloader_of
+from spidersvc.connections.errors import Stopped
+from spidersvc.job.job import job_of
+from spidersvc.protocol.events import Progress
+from spidersvc.signals import progress as progress_signal
+
+# Progress is skipped while the supervisor is this far behind.
+_MOST_UNSENT = 1024 * 1024
+
+
+class Supervisor(asyncio.Protocol):
+    def __init__(self, crawler: Crawler) -> None:
+        if crawler.settings["SUPERVISOR_FD"] is None:
+            raise NotConfigured
+        self._crawler = crawler
+        self._job = job_of(crawler)
+        self._transport: Any = None
+        self._unread = b""
+        self._asked: dict[str, deque[asyncio.Future[bool]]] = {}
+        crawler.signals.connect(self._connect, signals.spider_opened)
+        crawler.signals.connect(self._report, progress_signal)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def acquire(self, host: str, delay: float) -> None:
+        granted: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+        self._asked.setdefault(host, deque()).append(granted)
+        self._send(type="acquire", host=host, delay=delay)
+        if self._job.stopping or not await granted:
+            raise Stopped
+
+    def release(self, host: str, pause: float) -> None:
+        self._send(type="release", host=host, pause=pause)
+
+    def abort(self) -> None:
+        for waiting in self._asked.values():
+            for granted in waiting:
+                granted.set_result(False)
+        self._asked.clear()
+
+    def connection_made(self, transport: Any) -> None:
+        self._transport = transport
+
+    def data_received(self, data: bytes) -> None:
+        *lines, self._unread = (self._unread + data).split(b"\n")
+        for line in lines:
+            host = orjson.loads(line).get("host")
+            if waiting := self._asked.get(host):
+                waiting.popleft().set_result(True)
+                if not waiting:
+                    del self._asked[host]
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._transport = None
+        self._job.stop()
+
+    async def _connect(self) -> None:
+        channel = socket.socket(fileno=self._crawler.settings.getint("SUPERVISOR_FD"))
+        await asyncio.get_running_loop().create_connection(lambda: self, sock=channel)
+        downloader_of(self._crawler).broker = self
+
+    def _report(self, progress: Progress) -> None:
+        if self._transport and self._transport.get_write_buffer_size() < _MOST_UNSENT:
+            self._send(type="progress", progress=progress)
+
+    def _send(self, **message: object) -> None:
+        if self._transport and not self._transport.is_closing():
+            self._transport.write(orjson.dumps(message, option=orjson.OPT_APPEND_NEWLINE))

@@ -1,0 +1,1 @@
+"""The spiders `search` and `links`."""

@@ -1,0 +1,7 @@
+from spidersvc.spiders.base import JobSpider
+
+
+class SearchSpider(JobSpider):
+    """Counts keywords on the listed pages."""
+
+    name = "search"
