@@ -1,0 +1,47 @@
+"""`spidersvc serve`."""
+
+import argparse
+from pathlib import Path
+
+from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.server.options import Options, flag
+
+EXAMPLES = """\
+examples:
+  spidersvc serve
+  spidersvc serve --allow-network 10.0.0.0/8 --keep 1d
+  spidersvc serve --config /etc/spidersvc/scrapyd.conf
+
+The admin's password and the invite code come from SPIDERSVC_ADMIN_PASSWORD and
+SPIDERSVC_INVITE_CODE, or else are made at the first start and kept in the data folder."""
+
+
+def configure(command: str, parser: argparse.ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    parser.add_argument("--config", metavar="FILE", type=Path, help="read options from this file")
+    quotas = parser.add_argument_group("quotas")
+    for name, spec in Options.specs().items():
+        group = quotas if name.startswith("max_") and name != "max_proc" else parser
+        note = "; may be repeated" if spec.repeat else f" ({spec.default})" if spec.default else ""
+        group.add_argument(
+            flag(name),
+            metavar=spec.metavar,
+            action="append" if spec.repeat else "store",
+            help=spec.help + note,
+        )
+
+
+def run(command: str, given: argparse.Namespace) -> int:
+    from spidersvc.server.config import read_file
+    from spidersvc.server.main import serve
+
+    options = Options.parse(vars(given), read_file(given.config) if given.config else {})
+    if not options.cluster:
+        serve(options)
+        return ExitCode.DONE
+    try:
+        from spidersvc.cluster.executor import from_options
+    except ModuleNotFoundError as error:
+        raise BadInput(f"--cluster needs {error.name}: install the extra `cluster`") from None
+    serve(options, from_options)
+    return ExitCode.DONE

@@ -1,0 +1,1 @@
+"""The multi-client service: our components for scrapyd."""

@@ -1,0 +1,126 @@
+"""Registering, logging in and out, and the admin's view of clients."""
+
+from collections import Counter
+from typing import Any
+
+from spidersvc import __version__
+from spidersvc.protocol.jobs import ClientStatus
+from spidersvc.server.api.access import Allowance
+from spidersvc.server.api.endpoint import Call, Endpoint, Reply
+from spidersvc.server.api.replies import Refusal, encode, json_list, with_json
+from spidersvc.server.clients import MAX_SECRETS, Client
+from spidersvc.server.status import iso
+
+
+class _Account(Endpoint):
+    async def start_session(self, call: Call, client: Client) -> None:
+        token = await self.config.clients.issue(client, "session")
+        self.root.access.set_cookie(call.request, f"{client.id}.{token}")
+
+
+class Register(_Account):
+    who = "anyone"
+
+    def __init__(self, root: Any) -> None:
+        super().__init__(root)
+        self._allowance = Allowance(self.options.max_registrations, 3600)
+
+    async def post(self, call: Call) -> Reply:
+        session = call.form.flag("session", False)
+        if not (call.caller and call.caller.is_admin):
+            self.root.access.check_invite(call.request, call.form.optional("invite"))
+            address = self.root.access.address(call.request)
+            if self._allowance.is_spent(address):
+                raise Refusal(429, "too many new clients from your address; try again in an hour")
+            self._allowance.spend(address)
+        if len(self.config.clients.by_id) >= self.options.max_clients:
+            raise Refusal(429, f"the service has its limit of {self.options.max_clients:,} clients")
+        client, secret = await self.config.clients.register()
+        if session:
+            await self.start_session(call, client)
+        return {"client": client.id, "secret": secret}
+
+
+class Session(_Account):
+    who = "anyone"
+
+    def _describe(self, call: Call, client: Client | None) -> Reply:
+        options = self.options
+        return {
+            "client": client and client.id,
+            "webhook_secret": client and client.webhook_secret,
+            "invite_required": self.root.access.invite_required(call.request),
+            "keep": options.keep,
+            "version": __version__,
+            "quotas": {
+                "queued_jobs": options.max_queued_jobs,
+                "running_jobs": options.max_running_jobs,
+                "pages": options.max_pages,
+                "run_time": options.max_run_time,
+                "disk": options.max_disk,
+                "streams": options.max_streams,
+                "request_size": options.max_request_size,
+            },
+        }
+
+    async def get(self, call: Call) -> Reply:
+        return self._describe(call, call.caller)
+
+    async def post(self, call: Call) -> Reply:
+        if code := call.form.optional("code"):
+            client_id, _, secret = code.partition(":")
+        else:
+            client_id, secret = call.form.required("client"), call.form.required("secret")
+        clients, client_id, secret = self.config.clients, client_id.strip(), secret.strip()
+        client = clients.with_secret(client_id, secret) if client_id in clients.by_id else None
+        if not client:
+            raise Refusal(401, "the ID or the secret is wrong", "code" if code else "secret")
+        await clients.note_use(client, secret)
+        await self.start_session(call, client)
+        return self._describe(call, client)
+
+    async def delete(self, call: Call) -> Reply:
+        client_id, token = self.root.access.session(call.request)
+        if client := self.config.clients.with_session(client_id, token):
+            await self.config.clients.end_session(client, token)
+        self.root.access.set_cookie(call.request, "")
+        return {}
+
+
+class AddSecret(Endpoint):
+    who = "client"
+
+    async def post(self, call: Call) -> Reply:
+        client = call.client
+        if client.is_admin:
+            raise Refusal(403, "the admin has one password")
+        if len(client.hashes) >= MAX_SECRETS:
+            raise Refusal(429, f"you have the limit of {MAX_SECRETS:,} secrets; use one of them")
+        secret = await self.config.clients.issue(client, "unused")
+        return {"client": client.id, "secret": secret, "code": f"{client.id}:{secret}"}
+
+
+class ListClients(Endpoint):
+    def _describe(self, client: Client) -> ClientStatus:
+        states = Counter(job.state for job in self.jobs.of(client.id).values())
+        return {
+            "id": client.id,
+            "created": iso(client.created),
+            "pending": states["pending"],
+            "running": states["running"],
+            "finished": states["finished"],
+            "disk": self.jobs.disk(client.id),
+        }
+
+    async def get(self, call: Call) -> Reply:
+        clients = sorted(self.config.clients.by_id.values(), key=lambda client: client.created)
+        return with_json(encode({}), "clients", await json_list(map(self._describe, clients)))
+
+
+class Revoke(Endpoint):
+    async def post(self, call: Call) -> Reply:
+        if not (client := self.config.clients.by_id.get(call.form.required("client"))):
+            raise Refusal(404, "there is no such client", "client")
+        # Its jobs and data go at the next upkeep, which also covers a crash right now.
+        await self.config.clients.revoke(client)
+        return {"client": client.id}

@@ -1,0 +1,93 @@
+"""Result files, and the receipt for them."""
+
+import asyncio
+from pathlib import Path
+
+from twisted.web import server, static
+
+from spidersvc.server import disk
+from spidersvc.server.api.access import header
+from spidersvc.server.api.endpoint import Call, Endpoint, Reply, check_not_gone
+from spidersvc.server.api.replies import Refusal
+from spidersvc.server.execution.seam import LOG_FILE, Died
+from spidersvc.server.jobs import Job
+from spidersvc.server.turns import Turns
+
+WORKBOOK = "results.xlsx"
+WORKBOOK_SECONDS = 1800
+TYPES = {
+    ".csv": "text/csv; charset=utf-8",
+    ".html": "text/html; charset=utf-8",
+    ".json": "application/json",
+    ".jsonl": "application/jsonl",
+    ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+_workbooks = Turns(in_all=4, per_client=1)
+
+
+class Results(Endpoint):
+    who = "client"
+    path_length = range(1, 3)
+
+    def _finished(self, call: Call) -> Job:
+        if not (job := self.find_with_data(call, call.path[0])).outcome:
+            raise Refusal(409, "the job has not ended yet")
+        return job
+
+    async def delete(self, call: Call) -> Reply:
+        if len(call.path) > 1 and call.path[1]:
+            raise Refusal(405, "results are deleted together, with DELETE results/JOB")
+        await self.jobs.discard(self._finished(call), "received")
+        return {}
+
+    async def get(self, call: Call) -> Reply:
+        name = call.path[1] if len(call.path) > 1 else ""
+        if name == LOG_FILE and call.client.is_admin:
+            path = self.jobs.folder(self.find_with_data(call, call.path[0])) / LOG_FILE
+            return _send(call, path, None)
+        job = self._finished(call)
+        if name == WORKBOOK and job.files:
+            await self._make_workbook(job)
+        for file in job.files:
+            if file["name"] == name:
+                return _send(call, self.config.task(job).out / name, file["sha256"])
+        names = ", ".join(file["name"] for file in job.files) or "none"
+        raise Refusal(404, f"the job has no such file; it has {names}")
+
+    async def _make_workbook(self, job: Job) -> None:
+        task = self.config.task(job)
+        async with _workbooks.take(job.client), job.lock:
+            check_not_gone(job)
+            if any(file["name"] == WORKBOOK for file in job.files):
+                return
+            try:
+                await self.config.forker.call(
+                    task.egg, "workbook", WORKBOOK_SECONDS, folder=task.folder
+                )
+            except Died as cause:
+                raise Refusal(503, f"{WORKBOOK} could not be made: {cause}") from None
+            file = await asyncio.to_thread(disk.describe, task.out / WORKBOOK)
+            check_not_gone(job)
+            job.files, job.size = [*job.files, file], job.size + file["size"]
+            await self.jobs.save(job)
+
+
+def _send(call: Call, path: Path, sha256: str | None) -> Reply:
+    request = call.request
+    if not path.is_file():
+        raise Refusal(404, "the job has no such file")
+    if request.is_lost:
+        return None
+    etag = f'"{sha256}"'
+    if sha256:
+        request.setHeader("ETag", etag)
+    # Several ranges could ask for the file many times over.
+    if "," in header(request, "Range") or header(request, "If-Range") not in ("", etag):
+        request.requestHeaders.removeHeader("Range")
+    request.setHeader("Content-Disposition", f'attachment; filename="{path.name}"')
+    file = static.File(str(path))
+    file.type, file.encoding = TYPES.get(path.suffix, "text/plain; charset=utf-8"), None
+    if file.render_GET(request) is not server.NOT_DONE_YET:
+        request.finish()
+    return None

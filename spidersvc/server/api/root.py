@@ -1,0 +1,100 @@
+"""scrapyd's web root. It denies by default, and has none of the pages that show everyone's data."""
+
+import logging
+import os
+from typing import Any
+from urllib.parse import unquote
+
+import scrapyd.website
+
+from spidersvc.protocol.errors import BadInput
+from spidersvc.server import background
+from spidersvc.server.api.access import CHALLENGE, Access
+from spidersvc.server.api.endpoint import Call, Endpoint, Reply
+from spidersvc.server.api.pages import Home
+from spidersvc.server.api.replies import Refusal, encode
+from spidersvc.server.api.site import Request
+from spidersvc.server.config import Config
+from spidersvc.server.turns import Turns
+
+HANDLERS = {b"GET": "get", b"HEAD": "get", b"POST": "post", b"DELETE": "delete"}
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # With no-referrer, browsers would blank the Origin that we check.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+log = logging.getLogger(__name__)
+
+
+class Root(scrapyd.website.Root):
+    def __init__(self, config: Config, app: Any) -> None:
+        self.config = config
+        self.access = Access(config)
+        self.turns = Turns(in_all=(os.cpu_count() or 1) + 4, per_client=2)
+        super().__init__(config, app)
+        self.putChild(b"", Home(self))
+
+    def answer(self, request: Request) -> None:
+        background.start(self._answer(request))
+
+    async def _answer(self, request: Request) -> None:
+        for name, value in HEADERS.items():
+            request.setHeader(name, value)
+        reply: Reply
+        try:
+            reply = await self._route(request)
+        except Exception as error:
+            refusal = _as_refusal(error)
+            if request.startedWriting:
+                request.loseConnection()
+                return
+            request.setResponseCode(refusal.code)
+            if refusal.code == 401 and self.access.wants_challenge(request):
+                request.setHeader("WWW-Authenticate", CHALLENGE)
+            reply = refusal.body()
+        finally:
+            request.release()
+        if reply is not None and not request.is_lost:
+            body = reply if isinstance(reply, bytes) else encode(reply)
+            request.setHeader("Content-Type", "application/json")
+            request.setHeader("Content-Length", str(len(body)))
+            request.write(body)
+            request.finish()
+
+    async def _route(self, request: Request) -> Reply:
+        self.access.check_host(request)
+        # scrapyd-client doubles the slash after a target's URL.
+        name, *path = map(unquote, request.path.decode("latin-1").lstrip("/").split("/"))
+        endpoint = self.children.get(name.encode())
+        if not isinstance(endpoint, Endpoint) or len(path) not in endpoint.path_length:
+            raise Refusal(404, "there is no such call")
+        if not endpoint.other_sites_may_link:
+            self.access.check_origin(request)
+        if not (handler := getattr(endpoint, HANDLERS.get(request.method, "-"), None)):
+            allowed = [method for method, its in HANDLERS.items() if hasattr(endpoint, its)]
+            request.setHeader("Allow", b", ".join(allowed))
+            raise Refusal(405, f"this call takes {b' or '.join(allowed).decode()}")
+
+        caller = self.access.caller(request)
+        if caller:
+            await self.config.clients.note_use(caller, self.access.credentials(request)[1])
+        elif endpoint.who != "anyone":
+            raise Refusal(401, "give a client's ID and secret; register.json hands them out")
+        if endpoint.who == "admin" and not (caller and caller.is_admin):
+            raise Refusal(403, "only the admin may do this")
+        return await handler(Call(request, path, caller))
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, BadInput):
+        return Refusal(400, str(error), error.argument)
+    log.error("A request failed", exc_info=error)
+    if isinstance(error, OSError):
+        return Refusal(503, f"the service cannot use its disk: {error.strerror or error}")
+    return Refusal(500, "the service failed; its log has the cause")

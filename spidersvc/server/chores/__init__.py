@@ -1,0 +1,50 @@
+"""Work that is too slow or too risky for the service's own process. Each chore gets a fork.
+
+A job's chores come from the egg that it runs, so that its arguments are checked by the code that
+will use them. Arguments and results are JSON, and anything large is passed as a file.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from spidersvc.protocol.errors import BadInput
+
+# The version of the chores' signatures. The runner refuses an egg with another.
+INTERFACE = 1
+
+_MODULES = {
+    "crawl": "running",
+    "salvage": "running",
+    "try_out": "running",
+    "workbook": "running",
+    "accept_job": "intake",
+    "accept_egg": "intake",
+    "read_list": "intake",
+    "post_notice": "notice",
+}
+
+
+def _find(chore: str) -> Callable[..., Any]:
+    return getattr(import_module(f"{__name__}.{_MODULES[chore]}"), chore)
+
+
+def preload() -> None:
+    from spidersvc.job import run
+    from spidersvc.protocol.arguments import MODELS
+
+    run.preload()
+    for chore in _MODULES:
+        _find(chore)
+    for model in MODELS.values():
+        model.model_rebuild()
+
+
+def answer(request: dict[str, Any], link: int) -> dict[str, Any]:
+    chore, arguments = request["chore"], request["arguments"]
+    if chore == "crawl":
+        arguments["link"] = link
+    try:
+        return {"result": _find(chore)(**arguments)}
+    except BadInput as error:
+        return {"refusal": [str(error), error.argument]}

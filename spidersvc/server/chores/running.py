@@ -1,0 +1,75 @@
+"""Chores that run a job or write its files."""
+
+import fcntl
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from spidersvc.job.run import run_job
+from spidersvc.job.salvage import write_results_so_far
+from spidersvc.protocol.arguments import MODELS
+from spidersvc.protocol.errors import BadInput
+from spidersvc.server.execution.seam import ARGUMENTS_FILE, LOG_FILE, OUT
+
+# Relative, so that no path of the server gets into a client's files.
+_OUT = Path(OUT)
+_SUMMARY = _OUT / "summary.json"
+
+
+def _enter(folder: str) -> None:
+    """Own the folder until this process ends. A process of a killed service may still be in it."""
+    os.chdir(folder)
+    log = os.open(LOG_FILE, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    fcntl.flock(log, fcntl.LOCK_EX)
+    os.dup2(os.open(LOG_FILE, os.O_WRONLY | os.O_APPEND), 2)
+
+
+def _ending() -> str | None:
+    return json.loads(_SUMMARY.read_bytes())["ending"] if _SUMMARY.exists() else None
+
+
+def crawl(spider: str, folder: str, settings: dict[str, Any], proxy: str | None, link: int) -> bool:
+    """Whether the job came to an end, as opposed to being interrupted."""
+    _enter(folder)
+    if _ending() in ("finished", "over_budget"):
+        return True
+    # From here on, a summary means that the files are up to date.
+    _SUMMARY.unlink(missing_ok=True)
+    arguments = json.loads(Path(ARGUMENTS_FILE).read_bytes())
+    run_job(
+        spider,
+        {**arguments, "out": OUT, "proxy": proxy},
+        {**settings, "SUPERVISOR_FD": link, "LOG_FILE": LOG_FILE, "LOG_FILE_APPEND": True},
+    )
+    return _ending() != "interrupted"
+
+
+def salvage(folder: str, error: str | None) -> None:
+    _enter(folder)
+    if not _ending():
+        write_results_so_far(_OUT, error)
+
+
+def workbook(folder: str) -> None:
+    from spidersvc.results.workbook import write_workbook
+
+    _enter(folder)
+    write_workbook(_OUT)
+
+
+def try_out(folder: str) -> list[str]:
+    """Run a job that builds every component but makes no request, and return the spiders."""
+    from scrapy.spiderloader import SpiderLoader
+    from scrapy.utils.project import get_project_settings
+
+    _enter(folder)
+    spiders = SpiderLoader.from_settings(get_project_settings()).list()
+    if missing := MODELS.keys() - spiders:
+        raise BadInput(f"it lacks the spider {min(missing)}")
+    run_job("search", {"urls": "ftp://invalid/", "keyword": "tea", "out": OUT}, {})
+    if _ending() != "finished":
+        lines = Path(LOG_FILE).read_text(errors="replace").strip().splitlines()
+        error = json.loads(_SUMMARY.read_bytes())["error"] if _ending() else None
+        raise BadInput(f"a trial job failed: {error or ''.join(lines[-1:])}")
+    return sorted(MODELS)

@@ -1,0 +1,127 @@
+"""Who may use the service: clients, their secrets and sessions, and the admin."""
+
+import hashlib
+import hmac
+import os
+import secrets
+import time
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from typing import Literal
+
+from spidersvc.protocol.jobs import ADMIN, ADMIN_PASSWORD_VARIABLE
+from spidersvc.server.disk import write_durably
+from spidersvc.server.store import Store
+
+INVITE_VARIABLE = "SPIDERSVC_INVITE_CODE"
+ADMIN_PASSWORD_FILE = "admin-password"
+INVITE_FILE = "invite-code"
+MAX_SECRETS = 1000
+# Beyond this many sessions, or secrets that were never used, the oldest makes way.
+MAX_SPARE = 100
+
+Kind = Literal["secret", "unused", "session"]
+
+
+def _hash(secret: str) -> str:
+    # Our secrets are long and random, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def same(given: str, expected: str) -> bool:
+    return hmac.compare_digest(_hash(given), _hash(expected))
+
+
+def _webhook_secret() -> str:
+    return "whsec_" + b64encode(secrets.token_bytes(32)).decode()
+
+
+@dataclass
+class Client:
+    id: str
+    created: float = field(default_factory=time.time)
+    hashes: dict[str, Kind] = field(default_factory=dict)  # oldest first
+    webhook_secret: str = field(default_factory=_webhook_secret)
+
+    @property
+    def is_admin(self) -> bool:
+        return self.id == ADMIN
+
+
+class Clients:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.by_id = {record["id"]: Client(**record) for record in store.load("client")}
+        self.admin = self.by_id.pop(ADMIN, Client(ADMIN))
+        self.on_logout: list[Callable[[str], None]] = []
+        self.invite_was_set = bool(os.getenv(INVITE_VARIABLE))
+        self.password_was_set = bool(os.getenv(ADMIN_PASSWORD_VARIABLE))
+        self.invite = self._operators_secret(INVITE_VARIABLE, INVITE_FILE)
+        self.admin_password = self._operators_secret(ADMIN_PASSWORD_VARIABLE, ADMIN_PASSWORD_FILE)
+
+    def _operators_secret(self, variable: str, name: str) -> str:
+        # Taken out of the environment, which jobs inherit.
+        if value := os.environ.pop(variable, None):
+            return value
+        path = self._store.folder / name
+        if not path.exists() or not path.read_text().strip():
+            write_durably(path, f"{secrets.token_hex(16)}\n".encode())
+        return path.read_text().strip()
+
+    def get(self, client_id: str) -> Client | None:
+        return self.admin if client_id == ADMIN else self.by_id.get(client_id)
+
+    async def save(self, client: Client) -> None:
+        if self.get(client.id) is client:
+            await self._store.put("client", client.id, asdict(client))
+
+    async def register(self) -> tuple[Client, str]:
+        client = Client(secrets.token_hex(8))
+        self.by_id[client.id] = client
+        try:
+            return client, await self.issue(client, "secret")
+        except OSError:
+            del self.by_id[client.id]
+            raise
+
+    async def issue(self, client: Client, kind: Kind) -> str:
+        secret = secrets.token_hex(20)
+        client.hashes[_hash(secret)] = kind
+        if kind != "secret":
+            for old in [key for key, its in client.hashes.items() if its == kind][:-MAX_SPARE]:
+                del client.hashes[old]
+        await self.save(client)
+        return secret
+
+    def with_secret(self, client_id: str, secret: str) -> Client | None:
+        if client_id == ADMIN:
+            return self.admin if same(secret, self.admin_password) else None
+        client = self.by_id.get(client_id)
+        if client and client.hashes.get(_hash(secret)) in ("secret", "unused"):
+            return client
+        return None
+
+    async def note_use(self, client: Client, secret: str) -> None:
+        """From its first use on, a secret never makes way for newer ones."""
+        if client.hashes.get(_hash(secret)) == "unused":
+            client.hashes[_hash(secret)] = "secret"
+            await self.save(client)
+
+    def with_session(self, client_id: str, token: str) -> Client | None:
+        client = self.by_id.get(client_id)
+        return client if client and client.hashes.get(_hash(token)) == "session" else None
+
+    async def end_session(self, client: Client, token: str) -> None:
+        client.hashes.pop(_hash(token), None)
+        self._logged_out(client)
+        await self.save(client)
+
+    async def revoke(self, client: Client) -> None:
+        self.by_id.pop(client.id, None)
+        self._logged_out(client)
+        await self._store.delete("client", client.id)
+
+    def _logged_out(self, client: Client) -> None:
+        for listener in self.on_logout:
+            listener(client.id)

@@ -1,0 +1,94 @@
+"""Holds the per-host limit, Crawl-delay and Retry-After across all jobs."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+
+@dataclass
+class _Host:
+    active: int = 0
+    # In turn: a holder that is served goes to the end.
+    waiting: dict["Holder", int] = field(default_factory=dict)
+    delays: dict["Holder", float] = field(default_factory=dict)
+    last_grant: float = float("-inf")
+    paused_until: float = float("-inf")
+    timer: asyncio.TimerHandle | None = None
+
+    @property
+    def opens(self) -> float:
+        return max(self.paused_until, self.last_grant + max(self.delays.values(), default=0))
+
+
+class Holder:
+    """One job's account with the broker. Each `acquire` is answered by one call of `grant`."""
+
+    def __init__(self, broker: "Broker", grant: Callable[[str], None]) -> None:
+        self._broker = broker
+        self.grant = grant
+        self.held: Counter[str] = Counter()
+        self.wanted: set[str] = set()
+
+    def acquire(self, host: str, delay: float = 0) -> None:
+        state = self._broker.hosts.setdefault(host, _Host())
+        state.waiting[self] = state.waiting.get(self, 0) + 1
+        if delay > 0:
+            state.delays[self] = delay
+        self.wanted.add(host)
+        self._broker.serve(host)
+
+    def release(self, host: str, pause: float = 0) -> None:
+        if self.held[host]:
+            self.held[host] -= 1
+            if not self.held[host]:
+                del self.held[host]
+            self._broker.hosts[host].active -= 1
+        if pause > 0:
+            state = self._broker.hosts.setdefault(host, _Host())
+            state.paused_until = max(state.paused_until, self._broker.loop.time() + pause)
+        self._broker.serve(host)
+
+    def close(self) -> None:
+        """Give up all grants and waits. Pauses run their course."""
+        for host in self.wanted | self.held.keys():
+            state = self._broker.hosts[host]
+            state.waiting.pop(self, None)
+            state.active -= self.held.pop(host, 0)
+            if delay := state.delays.pop(self, 0):
+                state.paused_until = max(state.paused_until, state.last_grant + delay)
+            self._broker.serve(host)
+        self.wanted.clear()
+
+
+class Broker:
+    def __init__(self, per_host: int, loop: asyncio.AbstractEventLoop | None = None) -> None:
+        self.per_host = per_host
+        self.loop = loop or asyncio.get_running_loop()
+        self.hosts: dict[str, _Host] = {}
+
+    def join(self, grant: Callable[[str], None]) -> Holder:
+        """`grant` must not call back into the broker."""
+        return Holder(self, grant)
+
+    def serve(self, host: str) -> None:
+        if (state := self.hosts.get(host)) is None:
+            return
+        if state.timer:
+            state.timer.cancel()
+            state.timer = None
+        now = self.loop.time()
+        while state.waiting and state.active < self.per_host and state.opens <= now:
+            holder = next(iter(state.waiting))
+            if left := state.waiting.pop(holder) - 1:
+                state.waiting[holder] = left
+            else:
+                holder.wanted.discard(host)
+            state.active += 1
+            state.last_grant = now
+            holder.held[host] += 1
+            holder.grant(host)
+        if state.opens > now:
+            state.timer = self.loop.call_at(state.opens, self.serve, host)
+        elif not state.active and not state.waiting:
+            del self.hosts[host]

@@ -1,0 +1,164 @@
+"""Loads one version of the project, then forks a process for each call: runner.py FD [EGG].
+
+It is started by its path and imports nothing of ours until the egg is first on `sys.path`, since
+an installed copy would otherwise win. forker.py is the other end of its sockets.
+"""
+
+import contextlib
+import gc
+import json
+import os
+import select
+import signal
+import socket
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+INTERFACE = 1
+LOAD_SECONDS = 60
+GRACE_SECONDS = 1.0
+
+Answer = Callable[[dict[str, Any], int], dict[str, Any]]
+
+
+@dataclass
+class Child:
+    # We write its pid and then its exit code here. When the other end stops writing, be it by
+    # choice or by dying, the child is stopped.
+    status: socket.socket
+    kill_at: float | None = None
+
+
+def load(egg: str | None) -> Answer:
+    if egg:
+        sys.path.insert(0, egg)
+        # For the processes that a job starts in turn.
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [egg, os.getenv("PYTHONPATH")]))
+    import spidersvc
+
+    if egg and not (spidersvc.__file__ or "").startswith(egg):
+        raise ImportError("it has no spidersvc package")
+    from spidersvc.server import chores
+
+    if chores.INTERFACE != INTERFACE:
+        raise ImportError(f"it speaks interface {chores.INTERFACE}, and this service {INTERFACE}")
+    chores.preload()
+    return chores.answer
+
+
+def tell(to: socket.socket, value: Any) -> None:
+    with contextlib.suppress(OSError):
+        to.sendall(json.dumps(value).encode() + b"\n")
+
+
+def cause(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"[:500]
+
+
+def work(answer: Answer, call: socket.socket, link: int) -> NoReturn:
+    try:
+        with call.makefile("rb") as stream:
+            request = json.loads(stream.readline() or b"null")
+        if request:
+            tell(call, answer(request, link))
+    except BaseException as error:
+        traceback.print_exc()
+        tell(call, {"error": cause(error)})
+    finally:
+        with contextlib.suppress(Exception):
+            sys.stderr.flush()
+        os._exit(0)
+
+
+def kill_group(pid: int) -> None:
+    with contextlib.suppress(OSError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+class Runner:
+    def __init__(self, control: socket.socket, answer: Answer) -> None:
+        self.control: socket.socket | None = control
+        self.answer = answer
+        self.children: dict[int, Child] = {}
+        self.wake, self.waker = socket.socketpair()
+        self.waker.setblocking(False)
+        signal.set_wakeup_fd(self.waker.fileno(), warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+
+    def serve(self) -> None:
+        while self.control or self.children:
+            ready = self.wait()
+            for pid, child in self.children.items():
+                if child.status.fileno() in ready:
+                    child.kill_at = time.monotonic() + GRACE_SECONDS
+                    os.kill(pid, signal.SIGTERM)
+                elif child.kill_at and child.kill_at <= time.monotonic():
+                    kill_group(pid)
+            if self.wake.fileno() in ready:
+                self.wake.recv(4096)
+                self.reap()
+            if self.control and self.control.fileno() in ready:
+                self.accept(self.control)
+
+    def wait(self) -> set[int]:
+        running = [child.status for child in self.children.values() if not child.kill_at]
+        poll = select.poll()
+        for source in filter(None, [self.wake, self.control, *running]):
+            poll.register(source, select.POLLIN)
+        return {fd for fd, _ in poll.poll(50 if len(running) < len(self.children) else None)}
+
+    def reap(self) -> None:
+        while self.children and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            if child := self.children.pop(ended[0], None):
+                kill_group(ended[0])
+                tell(child.status, os.waitstatus_to_exitcode(ended[1]))
+                child.status.close()
+
+    def accept(self, control: socket.socket) -> None:
+        data, fds, _, _ = socket.recv_fds(control, 1, 3)
+        if not data:
+            self.control = None
+            return
+        status, call, link = (socket.socket(fileno=fd) for fd in fds)
+        with call, link:
+            try:
+                pid = os.fork()
+            except OSError as error:
+                tell(call, {"error": cause(error)})
+                status.close()
+                return
+            if not pid:
+                signal.set_wakeup_fd(-1)
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                os.setpgid(0, 0)
+                others = [child.status for child in self.children.values()]
+                for inherited in [control, status, self.wake, self.waker, *others]:
+                    inherited.close()
+                work(self.answer, call, link.detach())
+        self.children[pid] = Child(status)
+        tell(status, pid)
+
+
+def main(fd: str, egg: str | None = None) -> None:
+    control = socket.socket(fileno=int(fd))
+    signal.alarm(LOAD_SECONDS)
+    try:
+        answer = load(egg)
+    except BaseException as error:
+        signal.alarm(0)
+        if fds := socket.recv_fds(control, 1, 3)[1]:
+            tell(socket.socket(fileno=fds[1]), {"error": f"it cannot be loaded: {cause(error)}"})
+        return
+    signal.alarm(0)
+    # Collections in the children then leave the shared pages alone.
+    gc.freeze()
+    Runner(control, answer).serve()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
+    os._exit(0)

@@ -1,0 +1,73 @@
+"""What the service asks of whoever runs its jobs: this machine, or a cluster."""
+
+import asyncio
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from spidersvc.protocol.events import Progress
+
+ARGUMENTS_FILE = "arguments.json"
+LOG_FILE = "job.log"
+OUT = "out"
+
+
+class Died(Exception):
+    """A process ended without an answer. The message is the cause."""
+
+
+@dataclass(frozen=True)
+class Task:
+    key: str  # unique, and the same when the job is resumed
+    spider: str
+    # Holds ARGUMENTS_FILE. Whatever is put here counts against the client's disk quota and is
+    # deleted with the job.
+    folder: Path
+    settings: dict[str, Any]
+    proxy: str | None
+    egg: Path | None  # named by its content; None is the installed project
+
+    @property
+    def out(self) -> Path:
+        return self.folder / OUT
+
+    def read_arguments(self) -> dict[str, Any]:
+        """They may be large, so this is not for an event loop."""
+        return json.loads((self.folder / ARGUMENTS_FILE).read_bytes())
+
+
+class Watcher(Protocol):
+    def progress(self, progress: Progress) -> None:
+        """Also the sign that there may be new rows."""
+
+    def waiting(self, reason: str | None) -> None:
+        """Why the job is not moving, or None once it is. Waiting is not run time."""
+
+    def process(self, pid: int) -> None:
+        """The job's process, if it has one on this machine."""
+
+
+class Executor(Protocol):
+    """Every method is called on the service's event loop, which it must not block."""
+
+    async def start(self) -> None: ...
+
+    def slots(self) -> int:
+        """How many jobs may run at once. It may change."""
+
+    async def run(self, task: Task, watcher: Watcher, stop: asyncio.Event) -> None:
+        """Start or resume the job, and return when its result files are in `task.out`.
+
+        Once `stop` is set, end its requests and return within two seconds, with or without files.
+        Raise Died if another run may help, and BadInput if it cannot.
+        """
+
+    async def salvage(self, task: Task, error: str | None) -> None:
+        """The job will not run again: leave result files for its rows so far, if it has none."""
+
+    async def rows(self, task: Task, position: int, limit: int) -> tuple[list[bytes], int]:
+        """Rows after `position` as JSON, and the next position. Also asked of a finished job."""
+
+    async def close(self) -> None:
+        """Called when no `run` is under way any more."""

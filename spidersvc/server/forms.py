@@ -1,0 +1,105 @@
+"""A request's parameters. Twisted's own parser would run on the reactor, and splits at `;`."""
+
+import json
+from collections.abc import Iterator
+from email import message_from_bytes
+from email.message import Message
+from typing import Any, Self
+from urllib.parse import parse_qsl
+
+from spidersvc.protocol.errors import BadInput
+
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+
+def _url_encoded(data: bytes) -> Iterator[tuple[str, bytes]]:
+    pairs = parse_qsl(data.decode("latin-1"), keep_blank_values=True, encoding="latin-1")
+    return ((name, value.encode("latin-1")) for name, value in pairs)
+
+
+def _multipart(data: bytes, content_type: str) -> Iterator[tuple[str, bytes]]:
+    message = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data)
+    if not message.is_multipart() or message.defects:
+        raise BadInput("the multipart form is damaged")
+    for part in message.get_payload():
+        assert isinstance(part, Message)
+        value = part.get_payload(decode=True)
+        if isinstance(value, bytes):
+            yield str(part.get_param("name", header="content-disposition")), value
+
+
+def _json(data: bytes) -> Iterator[tuple[str, bytes]]:
+    try:
+        fields = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"the body is not valid JSON: {error}") from None
+    if not isinstance(fields, dict):
+        raise BadInput("the body is not a JSON object")
+    for name, given in fields.items():
+        for value in given if isinstance(given, list) else [given]:
+            if isinstance(value, str):
+                yield name, value.encode(errors="surrogatepass")
+            elif isinstance(value, int | float):
+                yield name, json.dumps(value).encode()
+            elif value is not None:
+                raise BadInput(f"{name[:60]}: give text, a number or a list of them", name[:60])
+
+
+class Form:
+    def __init__(self) -> None:
+        self._fields: dict[str, list[bytes]] = {}
+
+    @classmethod
+    def parse(cls, query: bytes, body: bytes = b"", content_type: str = "") -> Self:
+        kind = content_type.partition(";")[0].strip().lower()
+        if body and kind == "application/json":
+            fields = _json(body)
+        elif body and kind == "multipart/form-data":
+            fields = _multipart(body, content_type)
+        else:
+            fields = _url_encoded(body)
+        form = cls()
+        for source in (_url_encoded(query), fields):
+            for name, value in source:
+                form._fields.setdefault(name, []).append(value)
+        return form
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._fields)
+
+    def texts(self, name: str) -> list[str]:
+        try:
+            return [value.decode() for value in self._fields.get(name, [])]
+        except UnicodeDecodeError:
+            raise BadInput(f"{name[:60]}: it is not UTF-8 text", name[:60]) from None
+
+    def optional(self, name: str) -> str | None:
+        return next(iter(self.texts(name)), None) or None
+
+    def required(self, name: str) -> str:
+        return self._present(name, self.optional(name))
+
+    def file(self, name: str) -> bytes:
+        return self._present(name, next(iter(self._fields.get(name, [])), None))
+
+    def flag(self, name: str, default: bool) -> bool:
+        value = _BOOLEANS.get((self.optional(name) or str(default)).lower())
+        if value is None:
+            raise BadInput(f"{name}: give true or false", name)
+        return value
+
+    def number(self, name: str, default: int) -> int:
+        return whole_number(self.optional(name) or str(default), name)
+
+    @staticmethod
+    def _present(name: str, value: Any) -> Any:
+        if value is None:
+            raise BadInput(f"'{name}' parameter is required", name)
+        return value
+
+
+def whole_number(text: str, name: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) <= 18):
+        raise BadInput(f"{name}: give a whole number that is not negative", name)
+    return int(text)

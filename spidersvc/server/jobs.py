@@ -1,0 +1,166 @@
+"""The service's jobs, from acceptance until they are forgotten: scrapyd's job storage."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from spidersvc.protocol.events import Progress
+from spidersvc.protocol.jobs import JobOutcome, ResultFile, Results, State, WebhookStatus
+from spidersvc.server.store import Store
+
+DETAILS_FILE = "details.json"
+
+log = logging.getLogger(__name__)
+
+Change = Literal["state", "progress", "done"]
+
+
+@dataclass
+class Details:
+    """All that may tell what a job was about. It is kept in the job's folder, and goes with it."""
+
+    args: dict[str, str] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)
+    error: str | None = None
+
+
+@dataclass(eq=False)
+class Job:
+    key: str  # ours, and the only part of a job that paths are made of
+    client: str
+    name: str  # the client's `jobid`
+    spider: str
+    url_count: int
+    keyword_count: int
+    priority: float = 0
+    created: float = field(default_factory=time.time)
+    started: float | None = None
+    ended: float | None = None
+    # The egg is fixed when the job first starts, unless a version was asked for.
+    version: str | None = None
+    egg: str | None = None
+    seconds: float = 0
+    restarts: int = 0
+    stopped_as: JobOutcome | None = None
+    outcome: JobOutcome | None = None
+    exit_code: int | None = None
+    results: Results | None = None
+    files: list[ResultFile] = field(default_factory=list)
+    size: int = 0
+    progress: Progress | None = None
+    webhook: WebhookStatus | None = None
+
+    def __post_init__(self) -> None:
+        # These are not in the store.
+        self.details = Details()
+        self.running = False
+        self.pid: int | None = None
+        self.waiting: str | None = None
+        self.lock = asyncio.Lock()  # held while files are added or deleted
+        self.saving = asyncio.Lock()
+
+    @property
+    def state(self) -> State:
+        return "finished" if self.outcome else "running" if self.running else "pending"
+
+    @property
+    def gone(self) -> bool:
+        return self.results in ("received", "expired")
+
+    def record(self) -> dict[str, Any]:
+        return {**asdict(self), "progress": self.progress and {**self.progress, "downloads": []}}
+
+
+class Jobs:
+    def __init__(self, store: Store, keep: float) -> None:
+        self._store, self.keep = store, keep
+        self.by_client: dict[str, dict[str, Job]] = {}
+        self.live: dict[str, Job] = {}  # by key: those that have a folder
+        self.listeners: list[Callable[[Job, Change], None]] = []
+        for record in sorted(store.load("job"), key=lambda record: record["created"]):
+            self._load(Job(**record))
+        for folder in (store.folder / "jobs").iterdir():
+            if folder.name not in self.live:
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _load(self, job: Job) -> None:
+        if job.results == "available" and not self.folder(job).exists():
+            # The service died while it was deleting them.
+            job.results, job.files, job.size = "expired", [], 0
+        self._index(job)
+        if not job.gone:
+            with contextlib.suppress(OSError):
+                job.details = Details(**json.loads((self.folder(job) / DETAILS_FILE).read_bytes()))
+
+    def _index(self, job: Job) -> None:
+        self.by_client.setdefault(job.client, {})[job.name] = job
+        if not job.gone:
+            self.live[job.key] = job
+
+    def folder(self, job: Job) -> Path:
+        return self._store.folder / "jobs" / job.key
+
+    def of(self, client: str) -> dict[str, Job]:
+        return self.by_client.get(client, {})
+
+    def __iter__(self) -> Iterator[Job]:
+        return (job for jobs in self.by_client.values() for job in jobs.values())
+
+    def disk(self, client: str) -> int:
+        return sum(job.size for job in self.of(client).values())
+
+    def announce(self, job: Job, change: Change) -> None:
+        for listener in self.listeners:
+            listener(job, change)
+
+    async def add(self, job: Job) -> None:
+        """Its folder exists. It replaces a job of the same name, whose results must be gone."""
+        if old := self.of(job.client).get(job.name):
+            await self.forget(old)
+        await self._write_details(job)
+        await self._store.put("job", job.key, job.record())
+        self._index(job)
+
+    async def save(self, job: Job, **changes: Any) -> None:
+        """Store the job with these changes, and only then show them.
+
+        On a full disk the service goes on from memory, since deleting jobs is what makes room.
+        """
+        async with job.saving:
+            try:
+                if job.details.error:
+                    await self._write_details(job)
+                if self.of(job.client).get(job.name) is job:
+                    await self._store.put("job", job.key, {**job.record(), **changes})
+            except OSError as error:
+                log.error("Job %s could not be stored: %s", job.key, error)
+            vars(job).update(changes)
+
+    async def _write_details(self, job: Job) -> None:
+        await self._store.write_file(self.folder(job) / DETAILS_FILE, asdict(job.details))
+
+    async def discard(self, job: Job, why: Results) -> None:
+        """Delete all data of a finished job. Its name, times and numbers stay."""
+        if job.gone:
+            return
+        job.results, job.details, job.files = why, Details(), []
+        async with job.lock:
+            del self.live[job.key]
+            await self._store.remove(self.folder(job))
+        await self.save(job, size=0)
+        self.announce(job, "state")
+
+    async def forget(self, job: Job) -> None:
+        jobs = self.of(job.client)
+        if jobs.get(job.name) is job:
+            del jobs[job.name]
+            if not jobs:
+                del self.by_client[job.client]
+            await self._store.delete("job", job.key)

@@ -1,0 +1,88 @@
+"""What happens with time: results expire, quotas run out, and unused things are dropped."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+import time
+
+from spidersvc.server import disk
+from spidersvc.server.launcher import Launcher
+
+TICK_SECONDS = 0.5
+SLOW_TICKS = 60
+REMEMBER_SECONDS = 7 * 86_400
+REMEMBER_JOBS = 1000
+
+log = logging.getLogger(__name__)
+
+
+class Upkeep:
+    def __init__(self, launcher: Launcher) -> None:
+        self._launcher = launcher
+        self._config = config = launcher.config
+        self._jobs, self._options = config.jobs, config.options
+
+    async def forever(self) -> None:
+        last = time.monotonic()
+        for tick in itertools.count():
+            seconds, last = time.monotonic() - last, time.monotonic()
+            try:
+                await self._hold_quotas(seconds)
+                await self.expire()
+                if not tick % SLOW_TICKS:
+                    await self._tidy()
+                # The number of slots may have grown.
+                self._launcher.dispatch()
+            except Exception:
+                log.exception("Upkeep failed, and will be tried again")
+            await asyncio.sleep(TICK_SECONDS)
+
+    async def expire(self) -> None:
+        """Also deletes the data of revoked clients, once their jobs have stopped."""
+        deadline = time.time() - self._options.keep
+        for job in list(self._jobs.live.values()):
+            revoked = not self._config.clients.get(job.client)
+            if job.ended and (revoked or job.ended <= deadline):
+                await self._jobs.discard(job, "expired")
+                if revoked:
+                    await self._jobs.forget(job)
+            elif revoked and not job.stopped_as:
+                self._launcher.stop(job, "cancelled")
+
+    async def _hold_quotas(self, seconds: float) -> None:
+        options = self._options
+        running = [run.job for run in self._launcher.processes.values()]
+        folders = [self._jobs.folder(job) for job in running]
+        sizes = await asyncio.to_thread(list, map(disk.size_of, folders)) if running else []
+        for job, size in zip(running, sizes, strict=True):
+            if job.outcome:
+                continue
+            job.size = size
+            job.seconds += 0 if job.waiting else seconds
+            if job.seconds > options.max_run_time:
+                self._launcher.over_quota(job, f"{options.max_run_time:,g} s of run time per job")
+            elif self._jobs.disk(job.client) > options.max_disk:
+                self._launcher.over_quota(job, f"{options.max_disk / 1e6:,g} MB of disk per client")
+
+    async def _tidy(self) -> None:
+        eggs, forker = self._config.eggs, self._config.forker
+        for path in eggs.unused({job.egg for job in self._jobs.live.values()}):
+            forker.drop(path)
+            path.unlink()
+        forker.warm(eggs.path(eggs.get()))
+        forker.drop_idle()
+
+        # So that run time counts across a crash.
+        for run in list(self._launcher.processes.values()):
+            await self._jobs.save(run.job)
+
+        deadline = time.time() - self._options.keep - REMEMBER_SECONDS
+        for client, jobs in list(self._jobs.by_client.items()):
+            gone = [job for job in jobs.values() if job.gone]
+            spare = len(gone) - (REMEMBER_JOBS if self._config.clients.get(client) else 0)
+            for number, job in enumerate(gone):
+                if number < spare or (job.ended or 0) < deadline:
+                    with contextlib.suppress(OSError):
+                        await self._jobs.forget(job)
+            await asyncio.sleep(0)
