@@ -1,0 +1,171 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spidersvc.results.compare.changes import Comparison
+from tests.results.folders import SITE, page, unread, write
+
+HOME = page("/")
+TEA = {"tea": 3}
+
+
+@pytest.fixture
+def compare(tmp_path):
+    def run(old_rows, new_rows, old=None, new=None, **both):
+        write(tmp_path / "old", old_rows, **both, **old or {})
+        write(tmp_path / "new", new_rows, **both, **new or {})
+        return Comparison(tmp_path / "old", tmp_path / "new")
+
+    return run
+
+
+def verdicts(comparison):
+    return {c.url.removeprefix(SITE): (c.kind, *c.counts()) for c in comparison.changes}
+
+
+def child(path, counts=TEA, parent="/", **fields):
+    return page(path, counts, found_on=parent, **fields)
+
+
+def test_pages_that_came_went_and_changed(compare):
+    old = [HOME, child("/fixed"), child("/unlinked"), child("/deleted"), child("/same")]
+    new = [HOME, child("/fixed", {}), child("/fresh", {"tea": 1}), child("/same")]
+    comparison = compare(old, [*new, unread("/deleted", "http_error", status=404)])
+
+    assert verdicts(comparison) == {
+        "/fixed": ("changed", 3, 0),
+        "/fresh": ("added", None, 1),
+        "/unlinked": ("removed", 3, None),
+        "/deleted": ("removed", 3, None),
+    }
+    (tea,) = comparison.keywords
+    assert (tea.old, tea.new, tea.change, tea.on_added, tea.on_removed) == (12, 4, -8, 1, 6)
+    assert (comparison.unchanged, comparison.warnings) == (2, [])
+
+
+@pytest.mark.parametrize(
+    "hub",
+    [
+        unread("/hub", "http_error", status=503),
+        unread("/hub", "http_error", status=403),
+        *(unread("/hub", o) for o in ("timeout", "robots", "too_deep", "excluded", "unreadable")),
+        unread("/hub", "redirect", final_url="https://elsewhere.example/"),
+        child("/hub", {}, needs_scripts=True),
+    ],
+    ids=lambda row: row["outcome"],
+)
+def test_an_unread_page_and_those_behind_it_are_unknown(compare, hub):
+    whole = [HOME, child("/hub"), child("/a", parent="/hub"), child("/b", parent="/a")]
+
+    dropped = compare(whole, [HOME, hub])
+    assert verdicts(dropped) == dict.fromkeys(["/hub", "/a", "/b"], ("unknown", 3, None))
+    assert (dropped.keywords[0].change, dropped.keywords[0].unknown_old) == (0, 9)
+    risen = compare([HOME, hub], whole)
+    assert verdicts(risen) == dict.fromkeys(["/hub", "/a", "/b"], ("unknown", None, 3))
+
+
+@pytest.mark.parametrize("ending", ["interrupted", "over_budget", "failed"])
+def test_what_an_incomplete_run_did_not_reach_is_unknown(compare, ending):
+    comparison = compare([HOME, child("/a")], [HOME], new={"record": {"ending": ending}})
+
+    assert verdicts(comparison) == {"/a": ("unknown", 3, None)}
+    assert "new run is incomplete" in comparison.warnings[0]
+
+
+def test_a_page_that_neither_run_read_is_unknown(compare):
+    rows = [HOME, unread("/slow", "timeout"), unread("/gone", "http_error", status=404)]
+    assert verdicts(compare(rows, rows)) == {"/slow": ("unknown", None, None)}
+
+
+def test_a_selector_that_no_longer_matches_is_no_drop(compare):
+    bare = page("/", words=0, detail="No part matches.")
+    assert verdicts(compare([page("/", TEA)], [bare], select="main")) == {"/": ("unknown", 3, None)}
+
+
+def test_redirects(compare):
+    def leads(path, target):
+        return unread(path, "redirect", final_url=target, found_on="/")
+
+    old = [HOME, *map(child, ["/moved", "/merged", "/x", "/y", "/end"]), leads("/via", "/end")]
+    new = [HOME, leads("/moved", "/here"), child("/here", {"tea": 1}), leads("/merged", "/")]
+    new += [leads("/x", "/login"), leads("/y", "/login"), child("/login", {})]
+
+    assert verdicts(compare(old, [*new, unread("/via", "timeout")])) == {
+        "/here": ("moved", 3, 1),
+        "/merged": ("removed", 3, None),
+        "/x": ("removed", 3, None),
+        "/y": ("removed", 3, None),
+        "/login": ("added", None, 0),
+        "/end": ("unknown", 3, None),
+    }
+
+
+def test_listed_urls_are_matched_by_where_they_lead(compare):
+    old = [page("site.example", TEA, final_url="/en/"), page("/a", TEA), page("/dropped", TEA)]
+    new = [unread("SITE.example/", "dns"), page("/to-a", TEA, final_url="/a"), page("/a", TEA)]
+
+    assert verdicts(compare(old, new, spider="search")) == {
+        "/en/": ("unknown", 3, None),
+        "/dropped": ("removed", 3, None),
+    }
+
+
+@pytest.mark.parametrize(
+    ("new", "kind"),
+    [
+        ({"sitemaps": True}, "removed"),
+        ({}, "unknown"),
+        (
+            {"sitemaps": True, "record": {"sitemaps": [{"url": "m", "urls": 0, "problem": "503"}]}},
+            "unknown",
+        ),
+    ],
+)
+def test_a_page_from_a_sitemap_went_only_if_the_sitemaps_were_read(compare, new, kind):
+    old = [HOME, page("/orphan", TEA, sitemap_only=True)]
+    comparison = compare(old, [HOME], old={"sitemaps": True}, new=new)
+
+    assert verdicts(comparison) == {"/orphan": (kind, 3, None)}
+
+
+def test_keywords_of_one_run_only_are_not_compared(compare):
+    comparison = compare(
+        [page("/", {"tea": 1, "rum": 5})],
+        [page("/", {"tea": 1, "gin": 2})],
+        old={"keyword": ["tea", "rum"]},
+        new={"keyword": ["tea", "gin"], "match": "word", "skip": "nav"},
+    )
+
+    assert comparison.changes == []
+    totals = {k.keyword: (k.old, k.new, k.change) for k in comparison.keywords}
+    assert totals == {"tea": (1, 1, 0), "rum": (5, None, None), "gin": (None, 2, None)}
+    assert "match was substring, now word; skip was not set, now nav" in comparison.warnings[0]
+    assert [warning.split()[-1] for warning in comparison.warnings[1:]] == ["rum.", "gin."]
+
+
+PATHS = st.sampled_from([f"/{letter}" for letter in "abcde"])
+FATES = st.sampled_from([0, 1, 2, "timeout", "http_error", "redirect"])
+RUNS = st.dictionaries(PATHS, st.tuples(FATES, PATHS)).map(
+    lambda plan: [
+        page(path, {"tea": fate} if fate else {}, found_on=other)
+        if isinstance(fate, int)
+        else unread(path, fate, status=404, final_url=other if fate == "redirect" else None)
+        for path, (fate, other) in plan.items()
+    ]
+)
+
+
+@settings(max_examples=60)
+@given(RUNS, RUNS)
+def test_every_match_of_both_runs_is_accounted_for(tmp_path_factory, old_rows, new_rows):
+    folder = tmp_path_factory.mktemp("runs")
+    old, new = write(folder / "old", old_rows), write(folder / "new", new_rows)
+    comparison = Comparison(folder / "old", folder / "new")
+
+    (tea,) = comparison.keywords
+    assert (tea.old + tea.unknown_old, tea.new + tea.unknown_new) == (
+        old["matches"],
+        new["matches"],
+    )
+    read = {row["url"] for row in new_rows if row["outcome"] == "ok"}
+    assert all(change.new is None or change.url in read for change in comparison.changes)

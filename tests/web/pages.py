@@ -1,0 +1,64 @@
+"""Browser tabs that fail a test on any script error, policy violation or foreign request."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+MARKUP = "</script><!--<script><img src=x onerror=\"alert(1)\"><b>&amp; 'x'"
+PHONE = {"width": 360, "height": 740}
+
+
+class Tabs:
+    def __init__(self, browser):
+        self.browser, self.contexts, self.faults = browser, [], []
+
+    def open(self, url, **options):
+        """A tab in a browser of its own, so with its own cookies."""
+        context = self.browser.new_context(**options)
+        context.set_default_timeout(30_000)
+        self.contexts.append(context)
+        home = url if url.startswith("file:") else "/".join(url.split("/")[:3])
+        tab = context.new_page()
+        tab.on("pageerror", lambda error: self.faults.append(error.stack or str(error)))
+        tab.on("dialog", lambda dialog: (self.faults.append("a dialog"), dialog.dismiss()))
+        tab.on("console", lambda line: "Security Policy" in line.text and self.faults.append(line))
+        tab.on(
+            "request",
+            lambda asked: (
+                asked.url.startswith((home, "blob:", "data:")) or self.faults.append(asked.url)
+            ),
+        )
+        tab.goto(url)
+        return tab
+
+    def close(self):
+        for context in self.contexts:
+            context.close()
+        assert not self.faults
+
+
+def column(tab, selector):
+    """The texts at a selector within the table's rows."""
+    return tab.locator(f".rows tbody {selector}")
+
+
+def tile(tab, name):
+    return tab.locator(".tile", has=tab.locator("dt", has_text=name)).locator("dd").first
+
+
+def axe_source():
+    if not (path := os.environ.get("SPIDERSVC_AXE")):
+        pytest.skip("SPIDERSVC_AXE does not name axe.min.js from npm's axe-core")
+    return Path(path).read_text()
+
+
+def assert_accessible(tab):
+    """No axe-core finding in light or dark, and no sideways scrolling."""
+    if not tab.evaluate("'axe' in window"):
+        tab.evaluate(axe_source() + ";null")
+    for scheme in ("light", "dark"):
+        tab.emulate_media(color_scheme=scheme)
+        found = tab.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
+        assert [(rule["id"], rule["nodes"][0]["html"]) for rule in found] == []
+    assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
