@@ -23,6 +23,8 @@ _BLANK = LexborHTMLParser("")
 _GROUP_OF = {
     _BLANK.create_node(name).tag_id: group for group, names in _GROUPS.items() for name in names
 }
+A_TAG = _BLANK.create_node("a").tag_id
+_IFRAME_TAG = _BLANK.create_node("iframe").tag_id
 _END = BLOCK_END.encode()
 # Cython picks one of a method's typed forms at every call, which takes longer than the insertion.
 _node: Any = LexborNode
@@ -51,10 +53,10 @@ class Document:
     def _sort_nodes(self) -> dict[str, list[LexborNode]]:
         """All elements that matter, by group. One walk costs less than two CSS queries."""
         nodes: dict[str, list[LexborNode]] = {group: [] for group in _GROUPS}
-        list_for = {number: nodes[group] for number, group in _GROUP_OF.items()}
+        list_for = {number: nodes[group] for number, group in _GROUP_OF.items()}.get
         for node in self.root.traverse():
-            if node.tag_id in list_for:
-                list_for[node.tag_id].append(node)
+            if (group := list_for(node.tag_id)) is not None:
+                group.append(node)
         return nodes
 
     def _title(self) -> str | None:
@@ -70,7 +72,7 @@ class Document:
     def render(self) -> None:
         """Mark the ends of blocks and take out unseen text. Elements and attributes stay."""
         nodes = self.nodes
-        frames = [node for node in nodes["links"] if node.tag == "iframe"]
+        frames = [node for node in nodes["links"] if node.tag_id == _IFRAME_TAG]
         boxes = [node for node in nodes["inputs"] if node.attrs.sget("type").lower() != "hidden"]
         boxes += nodes["replaced"] + frames
         deque(map(_insert_before, nodes["blocks"] + nodes["starts"] + boxes, repeat(_END)), 0)

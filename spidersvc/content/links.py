@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ada_url import join_url
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.document import Document
+from spidersvc.content.document import A_TAG, Document
 from spidersvc.content.page import Link
 from spidersvc.content.refresh import split_refresh
 from spidersvc.content.text import BLOCK_END
@@ -79,10 +79,11 @@ def collect(
     seen = set()
     for node in document.nodes["links"]:
         href = node.attrs.get("href")
-        if (href is None or node.tag != "a") and (href := target_of(node)) is None:
+        if (href is None or node.tag_id != A_TAG) and (href := target_of(node)) is None:
             continue
         # The "#" stays, as white space before it is part of the URL.
-        key = href[: href.find("#") + 1] or href
+        path, mark, _ = href.partition("#")
+        key = path + mark
         if key in seen:
             continue
         if url := resolve(key):

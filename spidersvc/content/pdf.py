@@ -47,7 +47,7 @@ def read_pdf(body: bytes, rules: Rules, matcher: Matcher) -> Page:
             raise Unreadable(f"{detail}; it may be a scan.")
         detail += ", which are not counted."
     heading = title if rules.look_in == "all" else None
-    tally = _count([text or "" for text in pages], heading, rules, matcher)
+    tally = _count(_with_whole_last_words([text or "" for text in pages]), heading, rules, matcher)
     return FinishedPage(title, tally._replace(detail=detail))
 
 
@@ -98,6 +98,17 @@ def _is_picture(page: pdfium.PdfPage, blank: bool) -> bool:
     if blank:
         return covered > 0 or shapes >= _DRAWN_TEXT_SHAPES
     return covered > width * height / 2
+
+
+def _with_whole_last_words(pages: list[str]) -> list[str]:
+    """A word that is broken at the end of a page belongs to that page."""
+    for number in range(len(pages) - 1):
+        text = pages[number].rstrip()
+        rest = re.match(r"\s*([^\W\d]\S*)", pages[number + 1])
+        if rest and re.fullmatch(f"[^\\W\\d][-\xad{_BREAK}]", text[-2:]):
+            pages[number] = text[:-1] + _BREAK + rest[1]
+            pages[number + 1] = pages[number + 1][rest.end() :]
+    return pages
 
 
 def _count(pages: list[str], title: str | None, rules: Rules, matcher: Matcher) -> Tally:

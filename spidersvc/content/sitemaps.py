@@ -22,7 +22,7 @@ _SITEMAPS = {("sitemap", "loc"), ("sitemapindex", "sitemap")}
 _BARE_AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.DOTALL
 )
-_XML_START = re.compile(r"<(?:\?xml|(?:\w+:)?(?:urlset|sitemapindex))\b")
+_XML_START = re.compile(r"<(?:\?xml|(?:\w+:|!DOCTYPE )?(?:urlset|sitemapindex))\b")
 _LINE = re.compile(r"\S[^\r\n]*")
 _URL = re.compile(r"https?://", re.IGNORECASE)
 

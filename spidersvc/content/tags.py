@@ -9,7 +9,7 @@ def _names(names: str) -> frozenset[str]:
 BLOCKS = _names(
     "address article aside blockquote button center dd details dialog dir div dl dt fieldset "
     "figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup legend li listing main marquee "
-    "menu nav object ol optgroup option p plaintext pre search section select summary table "
+    "menu nav ol optgroup option p plaintext pre search section select summary table "
     "textarea ul xmp"
 )
 # No text can follow these before the next one starts or their table ends.
@@ -18,7 +18,7 @@ CELLS = _names("caption td th")
 BOXES = _names("embed hr img input")
 # What is written inside these is not shown.
 UNSEEN = _names("datalist noembed noframes rp script style template title")
-REPLACED = _names("audio iframe meter progress video")
+REPLACED = _names("audio iframe meter object progress video")
 VOID = _names(
     "area base basefont bgsound br col embed frame hr image img input keygen link meta param "
     "source track wbr"

@@ -18,8 +18,7 @@ UNSPACED = (
 _ASCII = bytes(range(128))
 _SPACES = bytes.maketrans(b"\x00\t\n\x0b\x0c\r", b"\n     ")
 _CONTROLS = bytes([*range(1, 9), *range(14, 32), 127])
-_SPACE_RUN = re.compile(b"  +")
-_BLOCK_RUN = re.compile(b"\n[\n ]+")
+_SPACE_RUN = re.compile(b"   *")  # with two spaces as its fixed start, it is found sooner
 # Past this many different characters, one slow pass beats a quick pass for each.
 _FEW = 40
 
@@ -67,7 +66,7 @@ def _role(letter: str) -> str | None:
 
 def tidy(raw: str) -> Text:
     """Collapse white space and drop what is invisible. Bytes make this several times faster."""
-    data = raw.encode(errors="replace").translate(_SPACES, _CONTROLS)
+    data = raw.replace("\xa0", " ").encode(errors="replace").translate(_SPACES, _CONTROLS)
     letters = frozenset() if raw.isascii() else _beyond_ascii(data)
     joiners = False
     for letter in list(filter(_role, letters)):
@@ -79,9 +78,9 @@ def tidy(raw: str) -> Text:
     if joiners:
         # With nothing to join, one would keep the spaces on its two sides apart.
         data = re.sub(f"(?<![^ \n])[{JOINERS}]+(?![^ \n])", "", data.decode()).encode()
-    data = _SPACE_RUN.sub(b" ", _BLOCK_RUN.sub(b"\n", data)).replace(b" \n", b"\n").strip()
-    words = len(data) - len(data.translate(None, b" \n")) + 1 if data else 0
-    return Text(data.decode(), letters, words)
+    blocks = list(filter(None, map(bytes.strip, data.split(b"\n"))))
+    data = _SPACE_RUN.sub(b" ", b"\n".join(blocks))
+    return Text(data.decode(), letters, data.count(b" ") + len(blocks))
 
 
 def tidy_plain(raw: str) -> Text:

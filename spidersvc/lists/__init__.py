@@ -25,6 +25,8 @@ def read_urls(data: bytes, name: str) -> list[str]:
 def read_keywords(data: bytes, name: str) -> list[str]:
     keywords = _read(keywords_in, data, name, "keywords_file", "keywords", limits.MAX_KEYWORDS)
     for keyword in keywords:
+        if "\ufffd" in keyword:
+            raise _refusal("keywords_file", name, f"{keyword[:30]!r} is garbled; save it as UTF-8")
         if len(keyword) > limits.MAX_KEYWORD_LENGTH:
             cause = f"{keyword[:30]!r}... is longer than {limits.MAX_KEYWORD_LENGTH:,} characters"
             raise _refusal("keywords_file", name, cause)

@@ -16,6 +16,7 @@ _HEADING = re.compile(
 )
 _TABLE_HEADING = re.compile(r"(term|word|phrase|pattern|regex)s?|query|queries", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+$€£]?[\d.,:/ -]+%?")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _TITLE_ROWS = 5
 _MAX_ROWS = 100 * limits.MAX_KEYWORDS
 
@@ -57,7 +58,7 @@ def _filled(rows: Iterable[Row]) -> list[Row]:
 def _separator(lines: list[str], named_as_table: bool) -> str | None:
     best, most = None, len(lines) / 2
     for separator in tables.SEPARATORS:
-        rows = [tables.split_line(line, separator) for line in lines]
+        rows = [row for _, row in tables.trial_rows(lines, separator)]
         header = _header(rows, named_as_table)
         if header and len(rows[header[0]]) > 1:
             return separator
@@ -90,11 +91,18 @@ def _can_be_header(rows: list[Row], number: int, certain: bool) -> bool:
     return not number or (certain and all(" " in "".join(row) for row in rows[:number]))
 
 
+def _is_total(row: Row) -> bool:
+    label, *sums = filter(None, row)
+    return bool(sums and _TOTAL.fullmatch(label)) and all(map(_NUMBER.fullmatch, sums))
+
+
 def _from_rows(rows: list[Row], table: bool) -> list[str]:
+    if rows and _is_total(rows[-1]):
+        rows = rows[:-1]
     if header := _header(rows, table):
         start, column = header[0] + 1, header[1]
         # A title may be worded like a heading.
-        if len(rows[header[0]]) == 1 or sum(map(bool, rows[header[0]])) == 1:
+        if sum(map(bool, rows[header[0]])) == 1:
             below = _header(rows[start : start + 1], table)
             start, column = (start + 1, below[1]) if below else (start, column)
     elif len(rows) == 1:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 from w3lib.encoding import html_to_unicode
@@ -58,6 +59,8 @@ def lines_of(data: bytes) -> list[str]:
     if text.count("\n") > MAX_ROWS:
         raise Unusable(f"it has more than the limit of {MAX_ROWS:,} lines")
     lines = text.split("\n")
+    if "```" in text:  # pasted from a chat or a README
+        lines = ["" if re.fullmatch(r"```\w*\s*", line) else line for line in lines]
     # Excel's hint for the separator.
     return lines[1:] if re.fullmatch(r'"?sep=."?', lines[0]) else lines
 
@@ -66,10 +69,14 @@ def sample_of(lines: Iterable[str]) -> list[str]:
     return list(islice(filter(trimmed, lines), SAMPLE))
 
 
-def split_line(line: str, separator: str) -> Row:
-    """The cells of one line, to judge a separator by."""
-    cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
-    return list(map(trimmed, cells))
+def trial_rows(lines: list[str], separator: str) -> list[tuple[str, Row]]:
+    """Each row's last line and its cells, to judge a separator by."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows = []
+    with suppress(csv.Error):
+        for row in reader:
+            rows.append((lines[reader.line_num - 1], list(map(trimmed, row))))
+    return rows
 
 
 def rows_of(lines: Iterable[str], separator: str) -> Iterator[Row]:

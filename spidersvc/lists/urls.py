@@ -18,7 +18,9 @@ _HEADINGS = (
     re.compile(r"((page|full|web|site|start)[ _-]?)?(urls?|uri)|address|loc", re.IGNORECASE),
     re.compile(r"(web ?)?(link|site|page|domain|homepage|host)s?|.*\burls?\b.*", re.IGNORECASE),
 )
-_NEXT_URL = re.compile(r"[,;]?\s+(?=https?://)|[,;](?=https?://)", re.IGNORECASE)
+_NEXT_URL = re.compile(r"[,;]\s+|\s+(?=https?://|www\.)|[,;](?=https?://)", re.IGNORECASE)
+# A line that may be one URL, separators and all: it has no space or quote, and a path.
+_ONE_URL = re.compile(r'\s*[^\s",;|]*[^\s",;|:/]/[^\s"]*\s*$')
 _SUSPECT = re.compile(r"""[\s,;"<]""")
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
 
@@ -66,9 +68,13 @@ def _untangled(cell: str) -> list[str]:
         inner = inner[bullet.end() :]
     if inner[:1] + inner[-1:] in ('""', "<>"):
         inner = trimmed(inner[1:-1].replace('""', '"'))
-    for parts in (re.split(r"[,;]?\s+", inner), _NEXT_URL.split(inner)):
-        if all(map(_is_url, parts)):
-            return [url for part in parts for url in _NEXT_URL.split(part)]
+    parts = _NEXT_URL.split(inner)
+    if all(map(_is_url, parts)):
+        return parts
+    # Bare host names, side by side.
+    parts = re.split(r"[\s,;]+", inner)
+    if all(map(_is_url, parts)):
+        return parts
     return [cell] if inner else []
 
 
@@ -78,22 +84,24 @@ def _separator(lines: list[str], named_as_table: bool) -> str | None:
     for separator in tables.SEPARATORS:
         if not any(separator in line for line in lines):
             continue
-        rows = [tables.split_line(line, separator) for line in lines]
-        numbers = [n for n, row in enumerate(rows) if any(map(_is_url, row))]
-        split = [n for n in numbers if len(rows[n]) > 1]
+        rows = tables.trial_rows(lines, separator)
+        with_url = [n for n, (_, row) in enumerate(rows) if any(map(_is_url, row))]
+        split = [rows[n] for n in with_url if len(rows[n][1]) > 1 and not _run_on(rows[n][1])]
         if not split:
             continue
-        headed = any(sum(map(bool, row)) > 1 for row in rows[max(0, numbers[0] - 1) : numbers[0]])
-        # Such a line cannot be one URL: the URL comes later, or the separator is in its host.
-        certain = sum(
-            not _is_url(rows[n][0]) or not re.match(r'[^\s"]*\w/[^\s"]*$', lines[n]) for n in split
-        )
-        everywhere = len(split) == len(numbers) and not numbers[0]
-        if headed or 2 * certain > len(numbers) or (named_as_table and everywhere):
-            score = (len(split), headed)
-            if score > best_score:
-                best, best_score = separator, score
+        first = with_url[0]
+        headed = first > 0 and sum(map(bool, rows[first - 1][1])) > 1
+        certain = sum(not (_is_url(row[0]) and _ONE_URL.match(line)) for line, row in split)
+        everywhere = len(split) == len(with_url) and not first
+        table = headed or 2 * certain > len(with_url) or (named_as_table and everywhere)
+        if table and (len(split), headed) > best_score:
+            best, best_score = separator, (len(split), headed)
     return best
+
+
+def _run_on(row: Row) -> bool:
+    """Whether URLs simply follow each other on this line, with spaces between them."""
+    return _is_url(row[0]) and bool(re.search(r"\shttps?://", row[0]))
 
 
 def _from_rows(rows: Iterator[Row]) -> list[str]:
@@ -124,9 +132,9 @@ def _columns(rows: list[Row], header: Row) -> list[int]:
         return sorted(urls)
     full = Counter(n for row in rows for n, cell in enumerate(row) if _WITH_SCHEME.match(cell))
 
-    def merit(n: int) -> tuple[int, bool, bool]:
+    def merit(n: int) -> tuple[bool, bool, bool, int]:
         rank = _heading_rank(header[n]) if n < len(header) else 0
-        return rank, 2 * urls[n] > max(urls.values()), 2 * full[n] > urls[n]
+        return rank == 2, 2 * urls[n] > max(urls.values()), 2 * full[n] > urls[n], rank
 
     best = [n for n in sorted(urls) if merit(n) == max(map(merit, urls))]
     if len(best) > 1:

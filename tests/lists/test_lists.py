@@ -1,0 +1,193 @@
+import csv
+import io
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from spidersvc.lists import read_keywords, read_urls, with_files_read
+from spidersvc.protocol import limits
+from spidersvc.protocol.arguments import SearchArguments
+from spidersvc.protocol.errors import BadInput
+
+A, B, C = URLS = ["https://a.example/", "https://b.example/é?x=1,2;3", "c.example/page"]
+KEYWORDS = ["green tea", "Smith, John", "café"]
+
+
+def workbook(**sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name == "hidden" else "visible"
+        for row in rows:
+            sheet.append(row)
+    return saved(book)
+
+
+def saved(book):
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("name", ["list.txt", "list.csv", ""])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{A}\n{B}\n{C}",
+        f"\r\n  {A}\xa0\r\n\r\n\t{B} \r\n{C}\r\n{A}\r\n",
+        f"{A}\r{B}\r{C}\r",
+        f"URL\n{A}\n{B}\n{C}\n",
+        f"Pages to check, March\n\nAddress\n{A}\n{B}\n{C}\n",
+        f'"url"\n"{A}"\n"{B}"\n"{C}"\n',
+        f'name,url,note\nOne,{A},"two\nlines"\n"Two, too","{B}",\n,,\nThree,{C},x\n',
+        f'sep=;\nAudit;;\n\nNr;Seite;Preis\n1;{A};1,5\n2;"{B}";2,5\n3;{C};3,5\n',
+        f"{A}\tOne\n{B}\tTwo\n{C}\tThree\n",
+        f'1,{A}\n2,"{B}"\n3,{C}\n',
+        f'Referrer,URL\n{C},{A}\n{A},"{B}"\n{A},{C}\n',
+        f'Site,Full URL,Mail\na.example,{A},a@a.example\nb.example,"{B}",\nc.example,{C},\n',
+        f"{A} {B}, {C}",
+        f"```text\n{A}\n{B}\n{C}\n```\n",
+        f"Page\tAdresse\nNode.js\t{A}\nTwo\t{B}\nThree\t{C}\n",
+        f"- {A}\n- {B}\n- {C}\n",
+        f"{A},\n{B},\n{C}\n",
+    ],
+)
+def test_url_lists_as_people_save_them(text, name):
+    assert read_urls(text.encode(), name) == URLS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encodings(encoding):
+    assert read_urls("\r\n".join(URLS).encode(encoding), "a.txt") == URLS
+    assert read_keywords("\r\n".join([*KEYWORDS, ""]).encode(encoding), "a.txt") == KEYWORDS
+
+
+def test_commas_belong_to_the_urls_of_a_plain_list():
+    urls = ["https://a.example/@1,2", "https://a.example/@3,4"]
+    assert read_urls("\n".join(urls).encode(), "a.txt") == urls
+    assert read_urls("\n".join(["url", *urls]).encode(), "a.csv") == urls
+    assert read_urls(f"{A},One\n{C},Two".encode(), "a.csv") == [A, C]
+
+
+def test_a_line_that_is_no_url_is_kept_whole():
+    lines = ["htp://typo.example", A, "not a url", "https://a.example/my file.pdf"]
+    assert read_urls("\n".join(lines).encode(), "a.txt") == lines
+    assert read_urls(f"n,url\n1,soon\n2,{A}\n3,to do".encode(), "a.csv") == ["soon", A, "to do"]
+
+
+def test_urls_in_workbooks():
+    data = workbook(
+        notes=[["Read me"]],
+        pages=[["Audit"], [], ["Nr", "URL"], [1, A], [2, None], [3, B]],
+        more=[[C]],
+        hidden=[["https://hidden.example"]],
+    )
+    assert read_urls(data, "a.xlsx") == URLS
+    book = Workbook()
+    book.active["B2"], book.active["B2"].hyperlink = "Home", A
+    assert read_urls(saved(book), "a.xlsx") == [A]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("green tea\nSmith, John\ncafé", "a.txt"),
+        ("\r\n green tea \r\n\r\nSmith, John\t\r\ncafé\r\ncafé", "a.txt"),
+        ("Keywords\ngreen tea\nSmith, John\ncafé", "a.txt"),
+        ("Spring audit\n\nKeyword\ngreen tea\nSmith, John\ncafé", "a.txt"),
+        ("Keyword\tOwner\ngreen tea\tAl\nSmith, John\t\ncafé\tBo", "a.txt"),
+        ("green tea\t1\nSmith, John\t2\ncafé\t3", "a.txt"),
+        ("green tea\nSmith, John\ncafé", "a.csv"),
+        ('term\ngreen tea\n"Smith, John"\ncafé', "a.csv"),
+        ('green tea,,\n"Smith, John",,\ncafé,,', "a.csv"),
+        ('green tea,"Smith, John",café', "a.csv"),
+        ('Audit,\n,\nowner,keyword\nAl,green tea\nBo,"Smith, John"\nAl,\n,café', "a.csv"),
+        ("Keyword;Hits\ngreen tea;1\nSmith, John;2\ncafé;3\nTotal;6", "a.csv"),
+        ("Nr;Begriff\n1;green tea\n2;Smith, John\n3;café", "a.csv"),
+    ],
+)
+def test_keyword_lists_as_people_save_them(text, name):
+    assert read_keywords(text.encode(), name) == KEYWORDS
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [["Smith, John", "Doe, Jane"], ["word", "term"], ["tea", "keyword"], ['"tea"', "a|b", "#1"]],
+)
+def test_every_line_of_a_text_file_is_a_keyword(lines):
+    assert read_keywords("\n".join(lines).encode(), "a.txt") == lines
+
+
+def test_keywords_in_workbooks():
+    rows = [["Audit"], [], ["Owner", "Search term"], ["Al", "green\ntea"], ["Bo", 2024.0]]
+    assert read_keywords(workbook(notes=[["Read me"]], a=rows), "a") == ["green tea", "2024"]
+    assert read_keywords(workbook(a=[[None, k] for k in KEYWORDS], b=[]), "a") == KEYWORDS
+
+
+def other_zip():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("word/document.xml", "tea")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("read", "data", "cause"),
+    [
+        (read_urls, b"", "no URLs"),
+        (read_urls, b"just\nsome words", "no URLs"),
+        (read_urls, f"old,new\n{A},{A}".encode(), "'old' and 'new' hold URLs"),
+        (read_urls, f'url,note\n{A},"open\n{C},x'.encode(), "line 2 .* never closed"),
+        (read_urls, b"\xd0\xcf\x11\xe0", "Office"),
+        (read_urls, b"\x89PNG\0\0", "not text"),
+        (read_urls, workbook(a=[[A]])[:-40], "damaged"),
+        (read_keywords, other_zip(), "not an xlsx"),
+        (read_keywords, b"{\\rtf1 tea}", "rich text"),
+        (read_keywords, b"\xef\xbb\xbfcaf\xe9\n", "UTF-8"),
+        (read_keywords, b"keyword\n", "no keywords"),
+        (read_keywords, b"tea,drink\nbun,food", "heading 'keyword'"),
+        (read_keywords, workbook(a=[["tea"]], b=[["bun"]]), "sheets 'a' and 'b'"),
+        (read_keywords, b"x" * 1001, "longer than"),
+        (read_keywords, b"\n".join(b"k%d" % n for n in range(5001)), "more than the limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refusals_name_the_file_and_the_cause(read, data, cause):
+    with pytest.raises(BadInput, match=f"list.csv: .*{cause}") as refusal:
+        read(data, "list.csv")
+    assert refusal.value.argument == ("urls_file" if read is read_urls else "keywords_file")
+
+
+def test_files_add_to_the_arguments(tmp_path, monkeypatch):
+    (urls := tmp_path / "urls.txt").write_text(f"{A}\n{C}\nnot a url")
+    (keywords := tmp_path / "keywords.txt").write_text("tea\n(")
+    given = {"urls": C, "keyword": "bun", "urls_file": str(urls), "keywords_file": str(keywords)}
+    read = with_files_read(SearchArguments.parse(given))
+    assert (read.urls, read.keyword) == ([C, A, "not a url"], ["bun", "tea", "("])
+    assert (read.urls_file, read.keywords_file) == (None, None)
+    for change, cause in [
+        ({"match": "regex"}, "keywords.txt: .*RE2"),
+        ({"urls_file": str(tmp_path / "none")}, "No such file"),
+        ({"urls_file": str(tmp_path)}, "directory"),
+    ]:
+        with pytest.raises(BadInput, match=cause):
+            with_files_read(SearchArguments.parse(given | change))
+    monkeypatch.setattr(limits, "MAX_LIST_BYTES", 10)
+    with pytest.raises(BadInput, match="larger than the limit"):
+        with_files_read(SearchArguments.parse(given))
+
+
+@given(
+    st.lists(st.tuples(st.text('ab ,;"\n', max_size=6), st.text("ab,;=", max_size=5)), min_size=1),
+    st.sampled_from(",;\t"),
+    st.booleans(),
+)
+def test_any_table_with_a_header_gives_its_column(cells, separator, url_first):
+    urls = [f"https://a.example/{path}{n}" for n, (_, path) in enumerate(cells)]
+    rows = [("note", "url"), *((note, url) for (note, _), url in zip(cells, urls, strict=True))]
+    csv.writer(file := io.StringIO(), delimiter=separator).writerows(
+        row[::-1] if url_first else row for row in rows
+    )
+    assert read_urls(file.getvalue().encode(), "a.csv") == urls

@@ -1,0 +1,20 @@
+"""Reading one page without a crawl."""
+
+from spidersvc.content.reader import Reader
+from spidersvc.content.rules import Rules
+
+URL = "http://site.test/docs/page.html?q=1"
+
+
+def read(body, *keywords, type="text/html; charset=utf-8", url=URL, **rules):
+    data = body.encode() if isinstance(body, str) else body
+    return Reader(Rules(keywords, links=True, **rules)).parse(data, type, url)
+
+
+def count(body, keyword="tea", **options):
+    return read(body, keyword, **options).tally().counts.get(keyword, 0)
+
+
+def highlighted(tally, keyword):
+    pairs = zip(tally.snippets[keyword], tally.highlights[keyword], strict=True)
+    return [passage[start:end] for passage, (start, end) in pairs]
