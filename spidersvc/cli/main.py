@@ -24,6 +24,9 @@ COMMANDS = {
     "watch": ("remote", "follow a job and collect its results"),
     "fetch": ("remote", "collect the results of a job"),
     "cancel": ("remote", "stop a job and keep its rows so far"),
+    "remove": ("remote", "delete a finished job's data from the service"),
+    "clients": ("remote", "as the admin, list the service's clients"),
+    "revoke": ("remote", "as the admin, revoke a client and delete its jobs"),
     "worker": ("worker", "work for a service on a Dask cluster"),
 }
 

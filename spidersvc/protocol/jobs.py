@@ -59,6 +59,11 @@ class JobStatus(TypedDict):
     items_url: str | None
 
 
+def is_live(job: JobStatus) -> bool:
+    """Whether the service still has the job's data, and so keeps its name taken."""
+    return job["results"] in (None, "available")
+
+
 class ClientStatus(TypedDict):
     id: str
     created: str

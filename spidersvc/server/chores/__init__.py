@@ -5,7 +5,7 @@ will use them. Arguments and results are JSON, and anything large is passed as a
 """
 
 from collections.abc import Callable
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
 from spidersvc.protocol.errors import BadInput
@@ -26,7 +26,8 @@ _MODULES = {
 
 
 def _find(chore: str) -> Callable[..., Any]:
-    return getattr(import_module(f"{__name__}.{_MODULES[chore]}"), chore)
+    """One of the above, or `module:function`."""
+    return resolve_name(chore if ":" in chore else f"{__name__}.{_MODULES[chore]}:{chore}")
 
 
 def preload() -> None:

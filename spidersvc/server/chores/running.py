@@ -6,7 +6,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from spidersvc.job.run import run_job
+from spidersvc.job.job import Job, JobFailed
+from spidersvc.job.run import project_settings, run_opened
 from spidersvc.job.salvage import write_results_so_far
 from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.errors import BadInput
@@ -29,6 +30,14 @@ def _ending() -> str | None:
     return json.loads(_SUMMARY.read_bytes())["ending"] if _SUMMARY.exists() else None
 
 
+def _run(spider: str, arguments: dict[str, Any], overrides: dict[str, Any]) -> str | None:
+    """Why the job failed, if it did. It may not have been able to write that down."""
+    settings = project_settings({**overrides, "LOG_FILE": LOG_FILE, "LOG_FILE_APPEND": True})
+    job = Job(spider, {**arguments, "out": OUT}, settings)
+    run_opened(job, spider, settings)
+    return job.error
+
+
 def crawl(spider: str, folder: str, settings: dict[str, Any], proxy: str | None, link: int) -> bool:
     """Whether the job came to an end, as opposed to being interrupted."""
     _enter(folder)
@@ -37,11 +46,9 @@ def crawl(spider: str, folder: str, settings: dict[str, Any], proxy: str | None,
     # From here on, a summary means that the files are up to date.
     _SUMMARY.unlink(missing_ok=True)
     arguments = json.loads(Path(ARGUMENTS_FILE).read_bytes())
-    run_job(
-        spider,
-        {**arguments, "out": OUT, "proxy": proxy},
-        {**settings, "SUPERVISOR_FD": link, "LOG_FILE": LOG_FILE, "LOG_FILE_APPEND": True},
-    )
+    error = _run(spider, {**arguments, "proxy": proxy}, {**settings, "SUPERVISOR_FD": link})
+    if not _ending():
+        raise JobFailed(error or "it wrote no results")
     return _ending() != "interrupted"
 
 
@@ -61,15 +68,13 @@ def workbook(folder: str) -> None:
 def try_out(folder: str) -> list[str]:
     """Run a job that builds every component but makes no request, and return the spiders."""
     from scrapy.spiderloader import SpiderLoader
-    from scrapy.utils.project import get_project_settings
 
     _enter(folder)
-    spiders = SpiderLoader.from_settings(get_project_settings()).list()
+    spiders = SpiderLoader.from_settings(project_settings()).list()
     if missing := MODELS.keys() - spiders:
         raise BadInput(f"it lacks the spider {min(missing)}")
-    run_job("search", {"urls": "ftp://invalid/", "keyword": "tea", "out": OUT}, {})
+    error = _run("search", {"urls": "ftp://invalid/", "keyword": "tea"}, {})
     if _ending() != "finished":
         lines = Path(LOG_FILE).read_text(errors="replace").strip().splitlines()
-        error = json.loads(_SUMMARY.read_bytes())["error"] if _ending() else None
         raise BadInput(f"a trial job failed: {error or ''.join(lines[-1:])}")
     return sorted(MODELS)

@@ -1,0 +1,106 @@
+"""Jobs and clients of a service: aligned on a terminal, tab-separated in a pipe."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+from spidersvc.cli.display import print_fields
+from spidersvc.protocol.jobs import ClientStatus, JobStatus
+from spidersvc.protocol.text import printable
+
+Cell = str | int | None
+
+
+def _table(heads: list[str] | None, rows: Sequence[Sequence[Cell]]) -> None:
+    if not sys.stdout.isatty():
+        for row in rows:
+            print_fields(*row)
+        return
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False, show_header=bool(heads))
+    for head in heads or ["", ""]:
+        table.add_column(head, overflow="fold")
+    for row in rows:
+        texts = [f"{cell:,}" if isinstance(cell, int) else cell or "" for cell in row]
+        table.add_row(*(Text(printable(text)) for text in texts))
+    Console().print(table)
+
+
+def _results(job: JobStatus) -> str | None:
+    if job["expires_in"] is None:
+        return job["results"]
+    hours, minutes = divmod(int(job["expires_in"] // 60), 60)
+    return f"kept for {hours}h {minutes:02}m"
+
+
+def _first_of(job: JobStatus, name: str, count: int) -> str:
+    first = job["args"].get(name, "").partition("\n")[0]
+    return f"{first} and {count - 1:,} more" if first and count > 1 else first
+
+
+def show_jobs(jobs: list[JobStatus], as_json: bool, with_clients: bool) -> None:
+    if as_json:
+        print(json.dumps(jobs, indent=2))
+        return
+    if not jobs:
+        print("There are no jobs.", file=sys.stderr)
+        return
+    rows: list[list[Cell]] = [
+        [
+            job["id"],
+            job["outcome"] or job["currstate"],
+            job["progress"]["done"] if job["progress"] else None,
+            job["progress"]["matches"] if job["progress"] else None,
+            _results(job),
+            _first_of(job, "urls", job["url_count"]),
+            *([job["client"]] if with_clients else []),
+        ]
+        for job in jobs
+    ]
+    heads = ["job", "state", "rows", "matches", "results", "URLs", "client"]
+    _table(heads[: len(rows[0])], rows)
+
+
+def show_job(job: JobStatus, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(job, indent=2))
+        return
+    progress, hook = job["progress"], job["webhook"]
+    facts: dict[str, Cell] = {
+        "job": job["id"],
+        "spider": job["spider"],
+        "state": job["outcome"] or job["currstate"],
+        "why": job["error"] or job["waiting"],
+        "URLs": _first_of(job, "urls", job["url_count"]),
+        "keywords": _first_of(job, "keyword", job["keyword_count"]),
+        "created": job["created"],
+        "ended": job["ended"],
+        "rows": f"{progress['done']:,} of {progress['found']:,}" if progress else None,
+        "failed": progress["failed"] if progress else None,
+        "matches": progress["matches"] if progress else None,
+        "results": _results(job),
+        "files": ", ".join(file["name"] for file in job["files"]),
+        "webhook": ": ".join(filter(None, [hook["state"], hook["error"]])) if hook else None,
+    }
+    _table(None, [fact for fact in facts.items() if fact[1] not in (None, "")])
+
+
+def show_clients(clients: list[ClientStatus], as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(clients, indent=2))
+        return
+    rows: list[list[Cell]] = [
+        [
+            each["id"],
+            each["created"],
+            each["pending"],
+            each["running"],
+            each["finished"],
+            each["disk"],
+        ]
+        for each in clients
+    ]
+    _table(["client", "created", "pending", "running", "finished", "bytes"], rows)

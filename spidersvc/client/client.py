@@ -1,0 +1,217 @@
+"""The service's API as methods."""
+
+import os
+import secrets
+import time
+from collections.abc import Callable, Iterator, Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+from spidersvc.client import downloads, logins, streams
+from spidersvc.client.connection import CONNECT_SECONDS, Connection, server_url
+from spidersvc.client.errors import ServiceError
+from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.events import Progress
+from spidersvc.protocol.jobs import STATES, ClientStatus, Event, JobStatus, State, is_live
+from spidersvc.protocol.rows import Row
+
+SERVER_VARIABLE = "SPIDERSVC_SERVER"
+LOGIN_VARIABLE = "SPIDERSVC_LOGIN"
+PATIENCE = 600.0
+WORKBOOK_SECONDS = 3600
+
+Texts = str | list[str]
+Folder = str | os.PathLike[str]
+
+
+def split_code(code: str) -> tuple[str, str]:
+    client, colon, secret = code.strip().partition(":")
+    if not (client and colon and secret):
+        raise BadInput("code: a login code is ID:SECRET", "code")
+    return client, secret
+
+
+def chosen_server(server: str | None) -> str:
+    if not (server := server or os.getenv(SERVER_VARIABLE) or logins.read().default):
+        raise BadInput("no service is known; run `spidersvc login SERVER` first", "server")
+    return server_url(server)
+
+
+class Client:
+    """One client of one service. Once that has answered, calls outlast `patience` s of outage.
+
+    Refusals raise ServiceError, and bad local input BadInput. Use one Client per thread.
+    """
+
+    def __init__(self, server: str, client: str, secret: str, patience: float = PATIENCE) -> None:
+        self.id, self.secret = client, secret
+        self.connection = Connection(server, (client, secret), patience)
+        self.server = self.connection.server
+
+    @classmethod
+    def register(cls, server: str, invite: str | None = None) -> Self:
+        """A new client. Keep its `id` and `secret`, or use `connect`, which does."""
+        reply = Connection(server, None, 0).call("POST", "register.json", invite=invite)
+        return cls(server, reply["client"], reply["secret"])
+
+    @classmethod
+    def saved(cls, server: str | None = None) -> Self:
+        """The login in SPIDERSVC_LOGIN, or the saved one. By default, for the last server used."""
+        server = chosen_server(server)
+        if not (code := os.getenv(LOGIN_VARIABLE) or logins.read().codes.get(server)):
+            raise BadInput(f"you have no login there; run `spidersvc login {server}`", "server")
+        return cls(server, *split_code(code))
+
+    @classmethod
+    def connect(cls, server: str, invite: str | None = None) -> Self:
+        """The saved login for this server. If there is none, one is registered and saved."""
+        server = server_url(server)
+        if not os.getenv(LOGIN_VARIABLE):
+            with logins.editing() as saved:
+                if server not in saved.codes:
+                    new = cls.register(server, invite)
+                    saved.codes[server] = f"{new.id}:{new.secret}"
+                saved.default = server
+        return cls.saved(server)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.connection.close()
+
+    def search(self, urls: Texts, keyword: Texts, **arguments: Any) -> str:
+        return self.schedule("search", {"urls": urls, "keyword": keyword, **arguments})
+
+    def links(self, urls: Texts, **arguments: Any) -> str:
+        return self.schedule("links", {"urls": urls, **arguments})
+
+    def schedule(self, spider: str, arguments: Mapping[str, Any]) -> str:
+        """Start a job and return its name. `jobid` and `webhook` may be among the arguments."""
+        # Named here, so that asking again after a lost answer cannot start a second job.
+        name = arguments.get("jobid") or f"{spider}-{secrets.token_hex(5)}"
+        fields, attempts = {**arguments, "spider": spider, "jobid": name}, count()
+        if arguments.get("jobid") and (old := self._status(name)) and is_live(old):
+            raise ServiceError(f"jobid: you already have a job named {name}", 409, "jobid")
+
+        def attempt() -> None:
+            repeated = next(attempts)
+            try:
+                self.connection.call_once("POST", "schedule.json", fields)
+            except ServiceError:
+                if not (repeated and (job := self._status(name)) and is_live(job)):
+                    raise
+
+        self.connection.persist(attempt)
+        return name
+
+    def _status(self, job: str, client: str | None = None) -> JobStatus | None:
+        status: JobStatus = self.connection.call("GET", "status.json", job=job, client=client)
+        return status if status["currstate"] else None
+
+    def status(self, job: str, client: str | None = None) -> JobStatus:
+        """`client` is for the admin, here and in `cancel`."""
+        if not (status := self._status(job, client)):
+            raise ServiceError(f"there is no job named {job} on {self.server}", 404, "job")
+        return status
+
+    def jobs(self) -> list[JobStatus]:
+        listing = self.connection.call("GET", "listjobs.json")
+        jobs = [job for state in reversed(STATES) for job in listing[state]]
+        return sorted(jobs, key=lambda job: job["created"])
+
+    def cancel(self, job: str, client: str | None = None) -> State | None:
+        """The state that the job was in, or None if it had ended."""
+        self.status(job, client)
+        return self.connection.call("POST", "cancel.json", job=job, client=client)["prevstate"]
+
+    def rows(self, job: str) -> Iterator[Row]:
+        """The rows so far, in the order in which they were stored."""
+        page: dict[str, Any] = {"next": 0, "more": True}
+        while page["more"]:
+            page = self.connection.call("GET", "rows.json", job=job, after=page["next"])
+            yield from page["rows"]
+
+    def events(self, job: str | None = None, rows: bool = False) -> Iterator[Event]:
+        """Events of all jobs without end, or of one until it is done. No row comes twice."""
+        return streams.follow(self.connection, job, rows)
+
+    def wait(
+        self,
+        job: str,
+        on_progress: Callable[[Progress], None] | None = None,
+        on_state: Callable[[JobStatus], None] | None = None,
+    ) -> JobStatus:
+        while True:
+            try:
+                for name, data in self.events(job):
+                    if name == "progress" and on_progress:
+                        on_progress(data["progress"])
+                    elif name == "state" and on_state:
+                        on_state(data)
+                    elif name == "done":
+                        return data
+            except ServiceError as error:
+                if error.code not in (404, 410, 429):
+                    raise
+            # With all our streams in use, we look now and then.
+            if (status := self.status(job))["currstate"] == "finished":
+                return status
+            time.sleep(1)
+
+    def fetch(self, job: str, folder: Folder, xlsx: bool = False, keep: bool = False) -> JobStatus:
+        """Download a finished job's files and check them. Unless `keep`, send the receipt."""
+        path, out = f"results/{quote(job, safe='')}", Path(folder)
+        status = self.status(job)
+        if status["results"] != "available":
+            code, cause = _NOT_AVAILABLE[status["results"]]
+            raise ServiceError(f"job {job} {cause}", code)
+        if xlsx and status["files"]:
+            url, timeout = f"{path}/results.xlsx", (CONNECT_SECONDS, WORKBOOK_SECONDS)
+            self.connection.persist(lambda: self.connection.send("HEAD", url, timeout=timeout))
+            status = self.status(job)
+        if status["files"]:
+            downloads.prepare(out, status["files"])
+            # A folder with a summary is complete, here as after a local run.
+            for file in sorted(status["files"], key=lambda file: file["name"] == "summary.json"):
+                downloads.download(self.connection, f"{path}/{file['name']}", file, out)
+            downloads.make_durable(out)
+        if not keep:
+            self.remove(job)
+        return status
+
+    def collect(self, job: str, folder: Folder, xlsx: bool = False) -> JobStatus:
+        """Wait for the job's end, then fetch its files."""
+        self.wait(job)
+        return self.fetch(job, folder, xlsx)
+
+    def remove(self, job: str) -> None:
+        """The receipt: the server deletes its copy of a finished job."""
+        try:
+            self.connection.call("DELETE", f"results/{quote(job, safe='')}")
+        except ServiceError as error:
+            if error.code != 410:
+                raise
+
+    def is_known(self) -> bool:
+        """Whether the service accepts this login."""
+        return self.connection.call("GET", "session.json")["client"] == self.id
+
+    def new_code(self) -> str:
+        """A further ID:SECRET for this client, to log in with elsewhere."""
+        return self.connection.call("POST", "addsecret.json")["code"]
+
+    def clients(self) -> list[ClientStatus]:
+        return self.connection.call("GET", "listclients.json")["clients"]
+
+    def revoke(self, client: str) -> None:
+        self.connection.call("POST", "revoke.json", client=client)
+
+
+_NOT_AVAILABLE = {
+    None: (409, "has not ended yet"),
+    "received": (410, "was already received, and the server has deleted its copy"),
+    "expired": (410, "has expired, and the server has deleted its results"),
+}
