@@ -50,10 +50,10 @@ def run(command: str, options: argparse.Namespace) -> int:
     except OSError as error:
         cause = f"cannot write to {folder}: {error.strerror}; name another folder with --out"
         raise BadInput(cause, "out") from None
-    files = f"Files: {', '.join(map(str, paths))}"
     if sys.stdout.isatty():
-        _print_tables(comparison, files)
+        _print_tables(comparison, paths)
     else:
+        files = f"Files: {', '.join(map(str, paths))}"
         for line in page_lines(comparison):
             print_fields(*line)
         sys.stdout.flush()
@@ -62,10 +62,10 @@ def run(command: str, options: argparse.Namespace) -> int:
     return ExitCode.DONE
 
 
-def _print_tables(comparison: Comparison, files: str) -> None:
+def _print_tables(comparison: Comparison, paths: list[Path]) -> None:
     from rich.console import Console
 
-    from spidersvc.cli.tables import print_line, print_table
+    from spidersvc.cli.tables import print_line, print_path, print_table
     from spidersvc.results.compare.changes import KINDS
     from spidersvc.results.compare.output import details, shown_counts, shown_totals
 
@@ -95,4 +95,6 @@ def _print_tables(comparison: Comparison, files: str) -> None:
     print_line(console, comparison.headline(), "bold")
     for warning in comparison.warnings:
         print_line(console, warning, "bold yellow")
-    print_line(console, files)
+    console.print()
+    print_path(console, "Report", paths[0])
+    print_line(console, f"Beside it: {', '.join(path.name for path in paths[1:])}", "dim")

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Literal
 
 from rich import box
 from rich.cells import cell_len
@@ -46,29 +47,37 @@ def print_table(
             break
         widths[widest] -= 1
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name, width in zip(header, widths, strict=True):
-        numeric = name.startswith(">")
-        table.add_column(name.lstrip(">"), justify="right" if numeric else "left", width=width)
+    for place, (name, width) in enumerate(zip(header, widths, strict=True)):
+        side: Literal["left", "right"] = "left" if place in flexible else "right"
+        table.add_column(name.lstrip(">"), justify=side, width=width, overflow="fold")
+        # The last column explains, so it may take a few lines.
+        _fit([row[place] for row in cells], width * (4 if place == len(header) - 1 else 1))
     for row in cells:
-        table.add_row(*(_fitted(cell, width) for cell, width in zip(row, widths, strict=True)))
+        table.add_row(*row)
     console.print(table)
     if caption:
         console.print(Text(caption, "dim"))
     console.print()
 
 
-def _fitted(cell: Text, width: int) -> Text:
-    """URLs of one site differ at their ends, so they lose their middle."""
-    if cell.cell_len > width and cell.plain.startswith(("http://", "https://")):
-        url = cell.plain.partition("://")[2]
-        head = (width - 1) // 3
-        cell = Text(url if len(url) <= width else f"{url[:head]}…{url[head + 1 - width :]}")
-    cell.truncate(width, overflow="ellipsis")
-    return cell
+def _fit(column: list[Text], width: int) -> None:
+    if all(cell.cell_len <= width for cell in column):
+        return
+    for cell in column:
+        if cell.plain.startswith(("http://", "https://")):
+            # URLs of one site differ at their ends, so they lose their scheme and their middle.
+            url, head = cell.plain.partition("://")[2], (width - 1) // 3
+            cell.plain = url if len(url) <= width else f"{url[:head]}…{url[head + 1 - width :]}"
+        cell.truncate(width, overflow="ellipsis")
 
 
 def print_line(console: Console, line: str, style: str = "") -> None:
-    console.print(Text(printable(line), style), soft_wrap=True)
+    console.print(Text(printable(line), style))
+
+
+def print_path(console: Console, label: str, path: Path) -> None:
+    """Never broken into lines, so that it can be copied."""
+    console.print(Text(printable(f"{label}: {path}"), "bold"), soft_wrap=True)
 
 
 def print_results(out: Path, summary: Summary) -> None:
@@ -88,7 +97,7 @@ def print_results(out: Path, summary: Summary) -> None:
     for notice in summary["notices"]:
         print_line(console, notice, "bold yellow")
     console.print()
-    print_line(console, f"Report: {out / 'report.html'}", "bold")
+    print_path(console, "Report", out / "report.html")
     others = [name for name in RESULT_FILES if name != "report.html" and (out / name).exists()]
     print_line(console, f"Beside it: {', '.join(others)}", "dim")
 

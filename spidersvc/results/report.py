@@ -18,6 +18,9 @@ MAX_NOTABLE_ROWS = 350_000  # past MAX_ROWS, only matches and failures are kept
 MAX_BROKEN_LINKS = 100_000
 FULL_ROWS_BYTES = 96 << 20  # past this, a row keeps its counts but only its first passage
 BLOCK_BYTES = 1 << 19
+# Deflating costs more than all other writing together, so a short job is spared it.
+PLAIN_VALUES = 5_000
+PLAIN_BYTES = 12 << 20
 
 
 def _data(kind: bytes, content: bytes) -> bytes:
@@ -27,7 +30,7 @@ def _data(kind: bytes, content: bytes) -> bytes:
 
 
 class _Blocks:
-    """A list of JSON values. Full blocks are deflated, so that a large report fits in a mail."""
+    """A list of JSON values. Most of a long one is deflated, so that the report fits in a mail."""
 
     def __init__(self, file: BinaryIO, kind: bytes) -> None:
         self._file, self._kind = file, kind
@@ -40,8 +43,10 @@ class _Blocks:
         self._size += len(value)
         self.count += 1
         if self._size >= BLOCK_BYTES:
-            packed = b64encode(zlib.compress(self._take(), 1))
-            self._file.write(_data(self._kind, b'"%b"' % packed))
+            content = self._take()
+            if self.count > PLAIN_VALUES or self._file.tell() > PLAIN_BYTES:
+                content = b'"%b"' % b64encode(zlib.compress(content, 1))
+            self._file.write(_data(self._kind, content))
 
     def finish(self) -> None:
         if self._values:

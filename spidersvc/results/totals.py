@@ -53,7 +53,7 @@ class Totals:
         self._pages_by_depth[row["depth"]] += 1
         if row["needs_scripts"]:
             _name(self._needs_scripts, row["url"])
-        if self._selects and selected_nothing(row):
+        if self._selects and row["detail"] and not row["words"]:
             _name(self._nothing_selected, row["url"])
         if counts := row["counts"]:
             self._pages_with_matches += 1
@@ -117,8 +117,3 @@ class Totals:
         if ("match" in fail_on and self._pages_with_matches) or ("broken" in fail_on and broken):
             return ExitCode.FAIL_ON
         return ExitCode.INCOMPLETE if ending == "over_budget" else ExitCode.DONE
-
-
-def selected_nothing(row: Row) -> bool:
-    """Whether the `select` argument matched no part of this page, which was read."""
-    return bool(row["detail"]) and not row["words"] and not row["count"]

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.web.pages import Tabs
+from tests.support.service import Service
+from tests.web.pages import Held, Tabs
 
 
 @pytest.fixture
@@ -11,3 +12,17 @@ def tabs(browser):
     opened = Tabs(browser)
     yield opened
     opened.close()
+
+
+@pytest.fixture(scope="session")
+def service(browser, tmp_path_factory):
+    """Shared, since each browser is a client of its own."""
+    with Service(tmp_path_factory.mktemp("service")) as running:
+        yield running
+
+
+@pytest.fixture
+def held():
+    page = Held()
+    yield page
+    page.go.set()

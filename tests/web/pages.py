@@ -1,9 +1,12 @@
 """Browser tabs that fail a test on any script error, policy violation or foreign request."""
 
 import os
+import threading
 from pathlib import Path
 
 import pytest
+
+from tests.support.site import Reply
 
 MARKUP = "</script><!--<script><img src=x onerror=\"alert(1)\"><b>&amp; 'x'"
 PHONE = {"width": 360, "height": 740}
@@ -62,3 +65,37 @@ def assert_accessible(tab):
         found = tab.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
         assert [(rule["id"], rule["nodes"][0]["html"]) for rule in found] == []
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def start(tab, urls, keywords=""):
+    tab.get_by_label("URLs").fill(urls)
+    tab.get_by_label("Keywords").fill(keywords)
+    tab.get_by_role("button", name="Start").click()
+
+
+def state(tab):
+    """The state of the job on screen."""
+    return tab.locator(".job .badge")
+
+
+def press(tab, name, within="#job"):
+    tab.locator(within).get_by_role("button", name=name, exact=True).click()
+
+
+def download(tab, name):
+    with tab.expect_download() as coming:
+        tab.get_by_role("link", name=name, exact=True).click()
+    return Path(coming.value.path()).read_bytes()
+
+
+class Held:
+    """A page that sends the first quarter of its body, and the rest when it is let go."""
+
+    def __init__(self):
+        self.go = threading.Event()
+
+    def __call__(self, visit):
+        reply = Reply("<p>tea".ljust(4000)).encode()
+        visit.socket.sendall(reply[:-3000])
+        self.go.wait(90)
+        visit.socket.sendall(reply[-3000:])

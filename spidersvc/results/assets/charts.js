@@ -29,7 +29,7 @@ export function keywordChart(summary, onPick) {
   const line = ([keyword, { count, pages }]) => ({
     label: count ? button("button.link", keyword, () => onPick(keyword)) : keyword,
     share: count / totals[0][1].count,
-    figures: summary.pages ? [number(count), number(pages)] : ["–", "–"],
+    figures: [number(count), number(pages)],
   });
   return barTable(["Keyword", "Matches", "Pages"], totals.map(line));
 }

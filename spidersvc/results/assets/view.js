@@ -11,7 +11,7 @@ function tiles(summary, job, toBroken) {
   const broken = summary.broken_links > 0 && button("button.link", plural(summary.broken_links, "broken link"), toBroken);
   return [
     job.keywords.length > 0
-      ? tile("Matches", summary.pages ? number(summary.matches) : "–", `on ${plural(summary.pages_with_matches, "page")}`)
+      ? tile("Matches", summary.pages ? number(summary.matches) : "–", summary.pages > 0 && `on ${plural(summary.pages_with_matches, "page")}`)
       : tile("URLs found", number(summary.rows + summary.pending), `${plural(summary.depths.at(-1)?.depth ?? 0, "click")} deep`),
     tile("Pages read", number(summary.pages), `of ${plural(summary.rows + summary.pending, "URL")}`),
     tile("Failed", number(summary.failed), broken || (summary.failed ? "not counted" : ""), summary.failed ? ".bad" : ""),
@@ -31,17 +31,20 @@ export class ResultsView {
     this.outcomes = scroller("Totals by outcome");
     this.depths = scroller("Totals by depth");
     this.times = h("div.stack.tight");
-    this.charts = h(
-      "div.charts",
-      {},
+    const [first, ...others] = [
       job.keywords.length > 0 && card("By keyword", this.keywords),
-      card("Page times", this.times),
-      card("By outcome", this.outcomes),
       job.crawl && card("Pages by depth", this.depths),
-    );
+      card("By outcome", this.outcomes),
+    ].filter(Boolean);
+    this.charts = h("div.charts", {}, first, card("Page times", this.times));
     this.broken = h("div");
     this.lists = h("div.stack");
-    this.element = h("div.results.stack", {}, this.notices, this.tiles, this.charts, this.table.element, this.broken, this.lists);
+    this.element = h(
+      "div.results.stack",
+      {},
+      [this.notices, this.tiles, this.charts, this.table.element],
+      [h("div.charts", {}, others), this.broken, this.lists],
+    );
   }
 
   /** Call again whenever there is more. `state` is "live", "loading" or "whole". */
@@ -57,12 +60,13 @@ export class ResultsView {
     const toBroken = () => this.broken.scrollIntoView();
     redraw(this.tiles, [summary.elapsed_seconds, summary.rows, summary.finished], () => tiles(summary, this.job, toBroken));
     const { table } = this;
-    redraw(this.keywords, [summary.keywords, summary.pages > 0], () => keywordChart(summary, (keyword) => table.narrow({ keyword })));
+    redraw(this.keywords, summary.keywords, () => keywordChart(summary, (keyword) => table.narrow({ keyword })));
     redraw(this.outcomes, summary.outcomes, () => outcomeChart(summary, (outcome) => table.narrow({ outcome })));
     redraw(this.depths, summary.depths, () => depthChart(summary));
     redraw(this.times, [summary.elapsed_seconds, rows.length], () => timeChart(summary, rows));
     // While rows arrive, they are what there is to watch.
     this.element.classList.toggle("live", state === "live");
+    this.charts.hidden = summary.pages === 0;
     if (state !== "live") redraw(this.lists, summary.finished, () => [namedPages(summary), sitemapList(summary)]);
     table.update(rows, summary, state);
   }

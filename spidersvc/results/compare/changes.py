@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from spidersvc.protocol.summary import Summary
-from spidersvc.results.compare.run import Page, Run
+from spidersvc.results.compare.run import NOT_LISTED, Page, Run
 from spidersvc.results.wording import plural
 
 Kind = Literal["changed", "moved", "added", "removed", "unknown"]
@@ -161,6 +161,8 @@ class Comparison:
             yield f"The old run is a {old['spider']} job and the new one a {new['spider']} job."
         elif old["spider"] == "links" and (reach := _differences(old, new, REACH)):
             yield f"The runs did not cover the same ground: {reach}."
+        elif count := sum(change.note.endswith(NOT_LISTED) for change in self.changes):
+            yield f"The lists of URLs differ: {plural(count, 'page')} in one list only."
         for name, summary in (("old", old), ("new", new)):
             if not summary["complete"]:
                 yield f"The {name} run is incomplete: pages that it did not reach are unknown."

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import ada_url
 
-from spidersvc.protocol.rows import FAILED, Row
+from spidersvc.protocol.rows import FAILED
 from spidersvc.protocol.summary import read_summary
 from spidersvc.results.lines import read_rows
 from spidersvc.results.pages import page_url
-from spidersvc.results.totals import selected_nothing
 
 NOT_THERE = (404, 410)
+NOT_LISTED = "not in the list"
 NEEDS_SCRIPTS = "almost empty without scripts"
 
 
@@ -65,14 +65,9 @@ class Run:
             self.entries[url] = Entry(outcome, row["status"], target, found_on, row["sitemap_only"])
             if outcome == "ok" and target not in self.pages:
                 counts = {wanted[k]: n for k, n in (row["counts"] or {}).items() if k in wanted}
-                self.pages[target] = Page(row["title"], counts, self._doubt(row))
-
-    def _doubt(self, row: Row) -> str | None:
-        if row["needs_scripts"]:
-            return NEEDS_SCRIPTS
-        if self.summary["arguments"].get("select") and selected_nothing(row):
-            return "the selector matched nothing"
-        return None
+                # A page that was read has a detail if part or all of it could not be counted.
+                doubt = NEEDS_SCRIPTS if row["needs_scripts"] else row["detail"]
+                self.pages[target] = Page(row["title"], counts, doubt)
 
     def failures(self, other: "Run") -> Iterator[tuple[str, Absence]]:
         """URLs that may be pages, which failed here and were not read by the other run either."""
@@ -118,7 +113,7 @@ class Run:
         if not self.summary["complete"]:
             return Absence(False, "not reached: the run is incomplete")
         if self.summary["spider"] == "search":
-            return Absence(True, "not in the list")
+            return Absence(other.summary["spider"] == "search", NOT_LISTED)
         trail = {url}
         while not (answer := self._unlisted.get(url) or self._one_step_back(url, other)):
             url = other.entries[url].found_on or url

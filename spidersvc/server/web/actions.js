@@ -64,9 +64,9 @@ export class Actions {
     this.select(job.id);
   }
 
-  async remove(job) {
+  async remove(job, { sure = false } = {}) {
     const warning = `The results of ${describe(job).title} will be deleted for good. Files that you have downloaded stay with you.`;
-    if (!this.offers.has(job.id) && !(await ask("Remove from the server?", warning, "Keep", "Remove"))) return;
+    if (!sure && !(await ask("Remove from the server?", warning, "Keep", "Remove"))) return;
     await this.#once(job, "remove", "The results could not be removed", async () => {
       await call(resultsPath(job), { method: "DELETE" });
       this.offers.delete(job.id);

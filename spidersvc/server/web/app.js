@@ -27,8 +27,8 @@ const stream = new Stream({
   progress: (id, progress) => jobs.progress(id, progress),
   connected() {
     byId("offline").hidden = true;
-    // Another tab may have switched to another ID. A failure here breaks the stream too.
-    identity.check().then(() => jobs.refresh()).catch(() => {});
+    // Another tab may have switched to another ID.
+    identity.check().then(() => jobs.refresh()).catch(() => setTimeout(wake, 5000));
   },
   lost(failures) {
     byId("offline").hidden = failures < 2;
@@ -38,6 +38,7 @@ const stream = new Stream({
 
 function switchClient({ client, keep, quotas }) {
   if (jobs.loaded) history.replaceState(null, "", location.pathname);
+  if (identity.loggedOut) form.clear(); // the next person at this browser is not to see it
   forgetOthers(client);
   jobs = new Jobs(drawSoon);
   actions = new Actions(jobs, select);
@@ -47,15 +48,20 @@ function switchClient({ client, keep, quotas }) {
   stream.close();
   if (client) {
     stream.open();
-    jobs.refresh().catch(() => {});
+    // On a phone, the job that the URL names is further down.
+    jobs.refresh().then(() => location.hash && reveal(), () => {});
   }
   draw();
 }
 
 function select(id) {
   if (location.hash !== `#job=${id}`) history.pushState(null, "", `#job=${id}`);
-  draw();
+  reveal();
   panel?.title.focus({ preventScroll: true });
+}
+
+function reveal() {
+  draw();
   const { top } = byId("stage").getBoundingClientRect();
   if (top < 0 || top > innerHeight / 2) byId("stage").scrollIntoView();
 }

@@ -39,11 +39,17 @@ function brokenLink(line) {
 export class Feed {
   #stop = new AbortController();
   #view = null;
+  #wake = () => {};
 
-  /** `current()` gives the job's latest state; `show(view)` and `trouble(text)` put things on screen. */
-  constructor(current, show, trouble) {
-    Object.assign(this, { current, show, trouble });
+  /** `show(element)` and `trouble(text)` put things on screen. */
+  constructor(job, show, trouble) {
+    Object.assign(this, { job, show, trouble });
     this.#run();
+  }
+
+  update(job) {
+    this.job = job;
+    this.#wake();
   }
 
   stop() {
@@ -54,10 +60,9 @@ export class Feed {
     const live = { rows: new Rows(), totals: null, position: 0 };
     while (!this.#stop.signal.aborted) {
       try {
-        const job = this.current();
+        const { job } = this;
         if (!isActive(job)) return await this.#loadResults(job);
         await this.#follow(job, live);
-        this.trouble("");
       } catch (error) {
         if (this.#stop.signal.aborted) return;
         // A lost connection has a banner of its own.
@@ -80,7 +85,9 @@ export class Feed {
       live.totals = new RunningTotals(keyword);
     }
     const until = performance.now() + 1000;
-    for (let more = true; more && performance.now() < until; ) {
+    const seen = this.job.progress;
+    let more = true;
+    while (more && performance.now() < until) {
       const reply = await call(query("rows.json", { job: job.id, after: live.position }), options);
       for (const row of reply.rows) {
         live.totals.add(row);
@@ -88,16 +95,21 @@ export class Feed {
       }
       ({ next: live.position, more } = reply);
     }
+    this.trouble("");
     const began = performance.now();
     if (live.rows.list.length > 0) {
-      const summary = live.totals.summary(this.current().progress);
+      const summary = live.totals.summary(this.job.progress);
       this.#open(job, [...live.totals.keywords.keys()]).update(summary, live.rows.list, "live");
     }
     // However large the job, drawing takes a small share of the time.
-    const rest = Math.max(500, 8 * (performance.now() - began));
-    const seen = this.current().progress;
-    const changed = () => this.current().progress !== seen && performance.now() - began > rest;
-    while (isActive(this.current()) && !changed() && performance.now() - began < rest + 2000) await pause(0.05);
+    let rested = false;
+    pause(Math.max(0.5, (8 * (performance.now() - began)) / 1000)).then(() => {
+      rested = true;
+      this.#wake();
+    });
+    while (isActive(this.job) && !(rested && (more || this.job.progress !== seen))) {
+      await new Promise((resolve) => (this.#wake = resolve));
+    }
   }
 
   async #loadResults(job) {

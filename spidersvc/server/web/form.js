@@ -2,14 +2,16 @@
 import { button, h } from "../assets/dom.js";
 import { fileSize, plural } from "../assets/format.js";
 import { ApiError, call, query } from "./api.js";
-import { announce, clearErrors, onSubmit, showError } from "./feedback.js";
+import { announce, byId, clearErrors, onSubmit, showError } from "./feedback.js";
 
 // A longer list would make typing slow, so it is attached to the field instead.
 const MOST_LINES = 2000;
+const URL_SEPARATOR = /,?\s+|,(?=https?:\/\/)/i;
 
 /** A text area that also takes list files. */
 class ListField {
   #attached = new Map(); // chip → items
+  #fromFiles = new Set(); // those with a space in them
   reading = Promise.resolve();
 
   constructor(field, form) {
@@ -33,7 +35,15 @@ class ListField {
   }
 
   get values() {
-    return [this.area.value, ...[...this.#attached.values()].flat()];
+    const lines = this.area.value.split("\n").concat(...this.#attached.values());
+    // White space separates typed URLs, but a file's cell is one URL whatever is in it.
+    const split = (line) => (this.kind !== "urls" || this.#fromFiles.has(line) ? line : line.split(URL_SEPARATOR));
+    return lines.flatMap(split).filter((item) => item.trim());
+  }
+
+  clear() {
+    for (const chip of this.#attached.keys()) chip.remove();
+    this.#attached.clear();
   }
 
   read(files) {
@@ -44,12 +54,14 @@ class ListField {
     const form = this.area.form;
     clearErrors(form);
     try {
-      const { largestFile, ready } = this.form;
-      await ready;
+      await this.form.ready;
+      const { largestFile } = this.form;
       if (file.size > largestFile) throw new ApiError(`${file.name} is larger than ${fileSize(largestFile)}.`);
       const path = query("readlist.json", { kind: this.kind, name: file.name });
       const headers = { "Content-Type": "application/octet-stream" };
-      this.#add(file.name, (await call(path, { method: "POST", body: file, headers })).items);
+      const { items } = await call(path, { method: "POST", body: file, headers });
+      for (const item of items) if (/\s/.test(item)) this.#fromFiles.add(item);
+      this.#add(file.name, items);
     } catch ({ message }) {
       showError(form, { message, argument: this.area.name });
     }
@@ -84,6 +96,10 @@ export class JobForm {
     form.addEventListener("change", () => this.#showMode());
     this.#showMode();
     this.#takeDrops();
+    const { keyword, match } = form.elements;
+    keyword.addEventListener("input", () => {
+      byId("commas").hidden = match.value === "regex" || !/^[^\n]+, [^\n]+\n?$/.test(keyword.value.slice(0, 1000));
+    });
     form.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
     });
@@ -94,12 +110,20 @@ export class JobForm {
     });
   }
 
+  clear() {
+    this.element.reset();
+    for (const list of this.lists) list.clear();
+    clearErrors(this.element);
+    byId("commas").hidden = true;
+    this.#showMode();
+  }
+
   #values() {
     const values = {};
     for (const [name, value] of new FormData(this.element)) {
       if (value.trim()) values[name] = this.element.elements[name].type === "checkbox" ? "true" : value;
     }
-    for (const list of this.lists) values[list.area.name] = list.values.join("\n");
+    for (const list of this.lists) values[list.area.name] = list.values;
     return values;
   }
 

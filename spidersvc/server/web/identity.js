@@ -4,6 +4,7 @@ import { byId, clearErrors, onSubmit, reporting, showError } from "./feedback.js
 
 export class Identity {
   session = null;
+  loggedOut = false; // by the user's own wish
 
   /** `onChange` gets the session, whose `client` is null while nobody is logged in. */
   constructor(onChange) {
@@ -68,6 +69,7 @@ export class Identity {
 
   async #logOut() {
     await call("session.json", { method: "DELETE" });
+    this.loggedOut = true;
     await this.check();
   }
 
@@ -85,6 +87,7 @@ export class Identity {
     clearErrors(byId("gate"));
     if (wasShown) byId(client ? "urls" : "gate-title").focus();
     this.onChange(session);
+    this.loggedOut = false;
   }
 
   #showCode(code) {

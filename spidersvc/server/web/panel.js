@@ -36,7 +36,7 @@ export class JobPanel {
     this.element = h("div.stack", {}, top, this.trouble, this.results);
     if (!isGone(job)) {
       const show = (element) => placeChildren(this.results, element ? [element] : []);
-      this.#feed = new Feed(() => this.job, show, (text) => setText(this.trouble, text));
+      this.#feed = new Feed(job, show, (text) => setText(this.trouble, text));
     }
   }
 
@@ -46,6 +46,7 @@ export class JobPanel {
 
   draw(job) {
     this.job = job;
+    this.#feed?.update(job);
     const hadFocus = this.element.contains(document.activeElement);
     const [state, tone] = stateOf(job);
     const { title, facts } = describe(job);
@@ -102,19 +103,20 @@ export class JobPanel {
         job.results === "expired"
           ? ["These results have expired", "The server keeps results for a limited time, and has deleted these."]
           : ["The server's copy is removed", "Files that you downloaded stay with you."];
-      const next = canRunAgain(job) ? "Run the job again for fresh ones." : "Start a new job for fresh ones.";
+      const next = canRunAgain(job) ? "Run the job again for fresh results." : "Start a new job for fresh results.";
       return h("div.gone", {}, h("h3", {}, what), h("p.muted", {}, `${why} ${next}`));
     }
     const neverRan = !isActive(job) && !hasFile(job, "summary.json");
+    const inSummary = job.outcome === "failed" && !neverRan;
     return [
-      job.error && h(job.outcome === "failed" ? "p.notice.grave" : "p.notice", {}, job.error),
+      job.error && !inSummary && h(job.outcome === "failed" ? "p.notice.grave" : "p.notice", {}, job.error),
       neverRan && h("p.muted", {}, "The job ended before it read anything, so there are no results."),
       offered &&
         h(
           "div.offer.cluster",
           {},
           h("p.grow", {}, "Have all the files you need? Then the server can delete its copy."),
-          button("button.button.small.danger", "Remove from server", () => actions.remove(job)),
+          button("button.button.small.danger", "Remove from server", () => actions.remove(job, { sure: true })),
           button("button.button.small", "Keep it", () => actions.keep(job)),
         ),
     ];
