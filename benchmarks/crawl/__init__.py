@@ -1,0 +1,1 @@
+"""Crawl speed beside our peers: `python -m benchmarks.crawl --help`."""
