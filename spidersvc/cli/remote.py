@@ -88,7 +88,8 @@ def _reporting(command: Callable[P, int]) -> Callable[P, int]:
             if error.argument == "invite":
                 raise BadInput(f"{error}; run `spidersvc login SERVER --invite CODE`") from None
             if error.code == 401:
-                raise BadInput("the service does not accept your login or password") from None
+                hint = "`spidersvc login --replace` gets a client a new one"
+                raise BadInput(f"the service does not accept your login; {hint}") from None
             if error.code in (400, 403, 404, 409, 413):
                 raise BadInput(str(error)) from None
             say(f"spidersvc: {error}")

@@ -19,9 +19,11 @@ log = logging.getLogger(__name__)
 
 def _inspect(out: Path) -> tuple[dict[str, Any] | None, list[ResultFile]]:
     try:
-        summary = json.loads((out / "summary.json").read_bytes())
+        written = json.loads((out / "summary.json").read_bytes())
+        # Only these, since a deployed egg may write a later format.
+        summary = {name: written[name] for name in ("ending", "exit_code", "error")}
         return summary, [disk.describe(out / n) for n in RESULT_FILES if (out / n).exists()]
-    except (OSError, ValueError):
+    except (OSError, ValueError, KeyError):
         return None, []
 
 

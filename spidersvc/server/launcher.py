@@ -18,6 +18,7 @@ from spidersvc.server.execution.seam import Died
 from spidersvc.server.jobs import Job
 
 MAX_RESTARTS = 3
+RESTART_PAUSE = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -121,7 +122,7 @@ class Launcher(Service):
                 break
             except BadInput as error:
                 return f"The job was refused: {error}."
-            except Died as cause:
+            except (Died, OSError) as cause:
                 if run.stop.is_set():
                     break
                 if job.restarts == MAX_RESTARTS:
@@ -130,6 +131,7 @@ class Launcher(Service):
                 job.restarts, job.pid = job.restarts + 1, None
                 await self._jobs.save(job)
                 self._jobs.announce(job, "state")
+                await asyncio.sleep(RESTART_PAUSE * job.restarts)
         return None
 
     def stop(self, job: Job, outcome: JobOutcome, why: str | None = None) -> asyncio.Task[None]:

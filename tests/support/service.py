@@ -10,12 +10,15 @@ back on the same port.
 """
 
 import json
+import os
 import re
 import signal
 import subprocess
-from contextlib import contextmanager
+import threading
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pytest
 import requests
 
 from tests.support.commands import BIN, environment, wait_for
@@ -138,12 +141,10 @@ class Service:
     def files_with(self, text):
         """The files in the data folder that contain the text."""
         found = []
-        for path in self.data.rglob("*"):
-            try:
+        for path in (Path(top, name) for top, _, names in os.walk(self.data) for name in names):
+            with suppress(FileNotFoundError):
                 if text.encode() in path.read_bytes():
                     found.append(path)
-            except (IsADirectoryError, FileNotFoundError):
-                continue
         return found
 
     def __enter__(self):
@@ -153,3 +154,47 @@ class Service:
         self.stop()
         said = self.log.read_text()
         assert error[0] or "Traceback" not in said, said
+
+
+class Gate:
+    """A page for a Site that answers only once it is opened, so that a job stays running."""
+
+    def __init__(self, page="tea"):
+        self.page, self.visits, self._open = page, [], threading.Event()
+
+    def __call__(self, visit):
+        self.visits.append(visit)
+        self._open.wait(120)
+        return self.page
+
+    def open(self):
+        self._open.set()
+
+    def reached(self, times=1):
+        wait_for(lambda: len(self.visits) >= times, 60)
+
+
+def held_job(user, serve, host="127.0.0.1", quick=3, **fields):
+    """A running job with some rows, whose last page waits at a gate: (job, site, gate)."""
+    gate = Gate()
+    site = serve({"/held": gate, "*": "tea"}, host=host)
+    urls = [*(site.url(f"/{number}") for number in range(quick)), site.url("/held")]
+    job = user.schedule(urls=urls, keyword="tea", **fields)
+    gate.reached()
+    user.wait_for_rows(job, quick)
+    return job, site, gate
+
+
+@pytest.fixture(scope="session")
+def service(tmp_path_factory):
+    """Shared by the tests that need no options of their own. Import it in a conftest.py."""
+    with Service(tmp_path_factory.mktemp("service"), "--max-proc", 16) as running:
+        yield running
+
+
+@pytest.fixture
+def user(service):
+    """A new client of the shared service. Its jobs end with the test."""
+    with service.register() as new:
+        yield new
+    service.admin.post("revoke.json", data={"client": new.id})

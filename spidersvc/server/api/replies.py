@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 from collections.abc import Iterable
+from http import HTTPStatus
 from itertools import islice
 from typing import Any
 
@@ -14,6 +15,7 @@ class Refusal(Exception):
     def __init__(self, code: int, message: str, argument: str | None = None) -> None:
         super().__init__(message)
         self.code, self.argument = code, argument
+        self.phrase = HTTPStatus(code).phrase
 
     def body(self) -> bytes:
         return encode({"status": "error", "message": str(self), "argument": self.argument})

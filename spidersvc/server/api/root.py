@@ -52,7 +52,7 @@ class Root(scrapyd.website.Root):
             if request.startedWriting:
                 request.loseConnection()
                 return
-            request.setResponseCode(refusal.code)
+            request.setResponseCode(refusal.code, refusal.phrase.encode())
             if refusal.code == 401 and self.access.wants_challenge(request):
                 request.setHeader("WWW-Authenticate", CHALLENGE)
             reply = refusal.body()

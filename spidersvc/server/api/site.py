@@ -74,7 +74,7 @@ class Request(server.Request):
         self.requestHeaders.removeHeader(b"Expect")
         body = refusal.body()
         head = [
-            f"HTTP/1.1 {refusal.code} {http.RESPONSES[refusal.code].decode()}",
+            f"HTTP/1.1 {refusal.code} {refusal.phrase}",
             "Content-Type: application/json",
             f"Content-Length: {len(body)}",
             "Connection: close",

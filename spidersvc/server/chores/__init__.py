@@ -48,4 +48,5 @@ def answer(request: dict[str, Any], link: int) -> dict[str, Any]:
     try:
         return {"result": _find(chore)(**arguments)}
     except BadInput as error:
-        return {"refusal": [str(error), error.argument]}
+        # Either may quote the client's input.
+        return {"refusal": [str(error)[:2000], error.argument and error.argument[:100]]}

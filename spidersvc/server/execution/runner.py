@@ -59,11 +59,21 @@ def cause(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"[:500]
 
 
+def read_request(call: socket.socket) -> Any:
+    with call.makefile("rb") as stream:
+        return json.loads(stream.readline() or b"null")
+
+
+def turn_down(call: socket.socket, why: str) -> None:
+    # Closing a socket with something unread would take our answer with it.
+    with contextlib.suppress(OSError, ValueError):
+        read_request(call)
+    tell(call, {"error": why})
+
+
 def work(answer: Answer, call: socket.socket, link: int) -> NoReturn:
     try:
-        with call.makefile("rb") as stream:
-            request = json.loads(stream.readline() or b"null")
-        if request:
+        if request := read_request(call):
             tell(call, answer(request, link))
     except BaseException as error:
         traceback.print_exc()
@@ -128,7 +138,7 @@ class Runner:
             try:
                 pid = os.fork()
             except OSError as error:
-                tell(call, {"error": cause(error)})
+                turn_down(call, cause(error))
                 status.close()
                 return
             if not pid:
@@ -151,7 +161,7 @@ def main(fd: str, egg: str | None = None) -> None:
     except BaseException as error:
         signal.alarm(0)
         if fds := socket.recv_fds(control, 1, 3)[1]:
-            tell(socket.socket(fileno=fds[1]), {"error": f"it cannot be loaded: {cause(error)}"})
+            turn_down(socket.socket(fileno=fds[1]), f"it cannot be loaded: {cause(error)}")
         return
     signal.alarm(0)
     # Collections in the children then leave the shared pages alone.

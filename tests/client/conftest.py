@@ -1,0 +1,3 @@
+from tests.support.service import service, user
+
+__all__ = ["service", "user"]
