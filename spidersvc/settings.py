@@ -37,12 +37,12 @@ REMOTE_CONTROL_ENABLED = False
 
 LOG_LEVEL = "INFO"
 LOG_VERSIONS: list[str] = []  # Looking them up slows every start.
+LOG_FORMATTER = "spidersvc.logs.QuietFormatter"
 LOGSTATS_INTERVAL = 10
 FEED_EXPORT_ENCODING = "utf-8"
 
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 WARN_ON_GENERATOR_RETURN_VALUE = False  # The check reads the callback's source.
-CONCURRENT_ITEMS = 1
 # At Scrapy's 5 MB, one large page being read would hold up every download.
 SCRAPER_SLOT_MAX_ACTIVE_SIZE = 2 * DOWNLOAD_MAXSIZE
 
@@ -67,7 +67,7 @@ ITEM_PIPELINES_BASE = {
     "spidersvc.pipelines.ResultsPipeline": 1000,
 }
 EXTENSIONS_BASE = {
-    "scrapy.extensions.corestats.CoreStats": 0,
+    "spidersvc.logs.CoreStats": 0,
     "scrapy.extensions.memusage.MemoryUsage": 0,
     "scrapy.extensions.closespider.CloseSpider": 0,
     "scrapy.extensions.feedexport.FeedExporter": 0,

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from spidersvc import __version__
 from spidersvc.protocol.errors import BadInput, ExitCode
-from spidersvc.protocol.text import printable
+from spidersvc.protocol.text import printable, without_credentials
 
 COMMANDS = {
     "search": ("crawl", "count keywords on the listed pages"),
@@ -43,6 +43,13 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise BadInput(f"{message} (see `{self.prog} --help`)")
 
+    def refuse(self, word: str) -> NoReturn:
+        from difflib import get_close_matches
+
+        close = get_close_matches(word, self._option_string_actions, n=1)
+        hint = f"; did you mean {close[0]}?" if close else ""
+        self.error(f"unexpected {without_credentials(word)!r}{hint}")
+
 
 def _overview() -> Parser:
     listing = "\n".join(f"  {name:9}{summary}" for name, (_, summary) in COMMANDS.items())
@@ -68,7 +75,10 @@ def _run(words: list[str]) -> int:
         allow_abbrev=False,
     )
     module.configure(command, parser)
-    return int(module.run(command, parser.parse_intermixed_args(words[1:])))
+    options, unknown = parser.parse_known_intermixed_args(words[1:])
+    if unknown:
+        parser.refuse(unknown[0].partition("=")[0])
+    return int(module.run(command, options))
 
 
 def main() -> int:

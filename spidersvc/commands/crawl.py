@@ -45,6 +45,5 @@ class Command(stock.Command):
             _say(f"{job.summary['rows']:,} rows are in {job.out}")
         if job.resumable:
             out = [] if job.arguments.out else ["-a", f"out={job.out}"]
-            _say(
-                f"incomplete; resume with: {resume_command(['scrapy', 'crawl', *sys.argv[1:], *out])}"
-            )
+            command = resume_command(["scrapy", "crawl", *sys.argv[1:], *out])
+            _say(f"incomplete; resume with: {command}")

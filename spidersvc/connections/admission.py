@@ -99,19 +99,24 @@ class Admission:
     def failed(self, request: Request, error: errors.FetchError) -> None:
         if error.status is not None or not isinstance(error, _UNANSWERED):
             self.heard_from(request)
-        elif ROBOTS_FOR not in request.meta and TRIES not in request.meta:
-            origin = origin_of(request.url).text
+            return
+        if ROBOTS_FOR in request.meta:
+            return
+        origin = origin_of(request.url).text
+        if TRIES not in request.meta:
             self._silences[origin] = self._silences.get(origin, 0) + 1
-            if self._silences[origin] in _TEST_AT:
+            if self._silences[origin] in _TEST_AT and not self.last_rules(origin).barrier:
                 self._suspect.add(origin)
-            if isinstance(error, errors.TimedOut):
-                self._timeouts[origin] = self._timeouts.get(origin, 0) + 1
-                if self._timeouts[origin] == _HOPELESS:
-                    cause = f"The host was given up after {_HOPELESS} timeouts in a row."
-                    self._learn(origin, Rules(barrier=errors.TimedOut(cause)))
+        if isinstance(error, errors.TimedOut):
+            self._timeouts[origin] = self._timeouts.get(origin, 0) + 1
+            if self._timeouts[origin] == _HOPELESS:
+                cause = f"The host was given up after {_HOPELESS} timeouts in a row."
+                self._learn(origin, Rules(barrier=errors.TimedOut(cause)))
 
     def answered(self, request: Request, response: Response) -> None:
         origin = request.meta[ROBOTS_FOR]
+        if origin not in self._asking:  # It has been given up meanwhile.
+            return
         if response.status == 429 or response.status >= 500:
             rules = self._unreadable(origin, f"answered {response.status}")
         elif response.status >= 300:

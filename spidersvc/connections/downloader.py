@@ -8,7 +8,7 @@ redirect in its first host's slot; both break the per-host limit. So this replac
 import asyncio
 from collections.abc import Callable
 from time import monotonic
-from typing import Protocol
+from typing import Any, Protocol
 
 from scrapy import Request, signals
 from scrapy.core.downloader import Downloader as StockDownloader
@@ -74,24 +74,27 @@ class Downloader(StockDownloader):
 
     def fetch(self, request: Request) -> Deferred[Response | Request]:  # type: ignore[override]
         self.active.add(request)
-        return Deferred.fromFuture(asyncio.ensure_future(self._fetch(request)))
+        fetched = Deferred.fromFuture(asyncio.ensure_future(self.fetch_async(request)))
+        return fetched.addBoth(self.hand_over, request)
 
-    async def _fetch(self, request: Request) -> Response | Request:
-        try:
-            headers = request.headers
-            for name, values in self._default_headers:
-                dict.setdefault(headers, name, values.copy())
-            if self._credentials and (header := self._credentials.header_for(request.url)):
-                headers.setdefault("Authorization", header)
-            self.admission.check(request)
-            result = await self.middleware.download_async(self._enqueue_request, request)
-            if ROBOTS_FOR in request.meta and isinstance(result, Response):
-                self.admission.answered(request, result)
-                raise IgnoreRequest
-            return result
-        finally:
-            self.active.discard(request)
-            self.on_fetched(request)
+    async def fetch_async(self, request: Request) -> Response | Request:
+        headers = request.headers
+        for name, values in self._default_headers:
+            dict.setdefault(headers, name, values.copy())
+        if self._credentials and (header := self._credentials.header_for(request.url)):
+            headers.setdefault("Authorization", header)
+        self.admission.check(request)
+        result = await self.middleware.download_async(self._enqueue_request, request)
+        if ROBOTS_FOR in request.meta and isinstance(result, Response):
+            self.admission.answered(request, result)
+            raise IgnoreRequest
+        return result
+
+    def hand_over(self, result: Any, request: Request) -> Any:
+        """In the same step in which the engine takes the result, or the job would seem idle."""
+        self.active.discard(request)
+        self.on_fetched(request)
+        return result
 
     def needs_backout(self) -> bool:
         return self._stopped
@@ -169,7 +172,7 @@ class Downloader(StockDownloader):
         self._announce_change()
 
     async def _wait(self, rest: float) -> None:
-        """Wait for a request to end, or for the end of a pause that lasts or has only just ended."""
+        """Wait for a request to end, or for a pause to end (it may just have ended)."""
         self._change = self._change or asyncio.get_running_loop().create_future()
         await asyncio.wait([self._change], timeout=max(rest, 0.01) if rest > -0.1 else None)
 

@@ -127,10 +127,17 @@ class Exchange:
             return
         if self._chunks.ended if self._chunks else self.received == self.length:
             self._finish(reusable=not surplus)
-        elif self.cut and (self.length is None or self.length > WORTH_DRAINING):
+        elif self.cut and not self._worth_draining():
             self._stop()
         elif self.heard > 2 * self._max_bytes + framing.MAX_HEAD_BYTES:
             raise self._too_large()
+
+    def _worth_draining(self) -> bool:
+        assert self.head
+        if self.length is not None:
+            return self.length <= WORTH_DRAINING
+        # An error page soon ends. Anything else of unknown length may be a stream.
+        return self.head.status >= 300 and self.received <= WORTH_DRAINING
 
     def _keep(self, data: bytes) -> None:
         stop = self.on_bytes and self.on_bytes(data)

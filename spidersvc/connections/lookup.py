@@ -18,6 +18,10 @@ async def look_up(host: str, port: int) -> list[Any]:
     loop = asyncio.get_running_loop()
     answer: asyncio.Future[list[Any] | OSError] = loop.create_future()
 
+    def deliver(result: list[Any] | OSError) -> None:
+        if not answer.done():
+            answer.set_result(result)
+
     def ask() -> None:
         result: list[Any] | OSError
         try:
@@ -25,7 +29,7 @@ async def look_up(host: str, port: int) -> list[Any]:
         except OSError as error:
             result = error
         with suppress(RuntimeError):  # The job has ended.
-            loop.call_soon_threadsafe(lambda: answer.done() or answer.set_result(result))
+            loop.call_soon_threadsafe(deliver, result)
 
     # A thread of its own: a wait for a pool's thread would count as the host's timeout, and a
     # pool's stuck lookup would hold up Ctrl-C.

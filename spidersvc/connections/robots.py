@@ -12,7 +12,7 @@ MAX_BYTES = 512 * 1024
 
 
 def product_token(user_agent: str) -> str:
-    """The name that robots.txt knows us by: `mybot` in `mybot/1.0` and `(compatible; mybot/1.0)`."""
+    """Our name in robots.txt: `mybot` in `mybot/1.0` and `(compatible; mybot/1.0)`."""
     found = re.search(r"compatible; *([\w-]+)/", user_agent) or re.match(r"\s*([\w-]+)", user_agent)
     return found[1] if found else "*"
 

@@ -18,7 +18,9 @@ _BATCH = 500
 class Frontier:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
-        self.tally: dict[str, int] = {"failed": 0, "fetched": 0, "matches": 0}
+        self.tally: dict[str, int] = journal.fact(
+            "tally", {"failed": 0, "fetched": 0, "matches": 0}
+        )
         self.open = 0  # entries that are queued or being fetched
         self.depth: int | None = None
         self.on_queued: Callable[[Iterable[str]], None] = lambda hosts: None
@@ -46,7 +48,6 @@ class Frontier:
         self._due.append(self._unfinished(0))
 
     def _reopen(self) -> None:
-        self.tally = self.journal.fact("tally", self.tally)
         self.journal.execute(f"UPDATE urls SET state = {State.QUEUED} WHERE state = {State.TAKEN}")
         self._announce_queue()
 
@@ -79,7 +80,7 @@ class Frontier:
         self.tally["fetched"] += row["seconds"] is not None
         self._set_state(State.FETCHED, (entry,))
         if not reading.redirect:
-            self._count(row)
+            self._count(entry, row)
             self._write(entry, row, final)
 
     def next_due(self) -> tuple[Entry, Row] | None:
@@ -92,7 +93,7 @@ class Frontier:
 
     def store(self, entry: Entry, row: Row) -> None:
         if entry.state != State.FETCHED:
-            self._count(row)
+            self._count(entry, row)
         self._write(entry, row, final=True)
 
     @property
@@ -115,9 +116,14 @@ class Frontier:
             f"UPDATE urls SET state = {state} WHERE id = ?", [(entry.id,) for entry in entries]
         )
 
-    def _count(self, row: Row) -> None:
+    def _count(self, entry: Entry, row: Row) -> None:
         self.tally["failed"] += row["outcome"] in _FAILED
-        self.tally["matches"] += row["count"] or 0
+        # A page that is listed itself is not counted again for a URL that redirects to it.
+        if row["count"] and (
+            row["final_url"] == entry.url
+            or not self.journal.value("SELECT 1 FROM urls WHERE url = ?", row["final_url"])
+        ):
+            self.tally["matches"] += row["count"]
 
     def _write(self, entry: Entry, row: Row, final: bool) -> None:
         self.journal.execute(

@@ -6,14 +6,17 @@ from spidersvc.frontier.entries import Entry, note
 from spidersvc.frontier.journal import Journal, State
 from spidersvc.protocol.rows import Row
 
+_OF_SITE = "sitemap_of = 0 AND site = coalesce(?, site)"
 
-def chain(journal: Journal, url: str) -> list[str]:
+
+def chain(journal: Journal, url: str, site: int | None = None) -> list[str]:
     """The URL and those it leads through, as far as is known. A loop ends on a repeated URL."""
     steps = {url: None}
     while url := journal.value(
         "SELECT redirect FROM urls JOIN readings USING (id) "
-        f"WHERE url = ? AND sitemap_of = 0 AND state = {State.FETCHED}",
+        f"WHERE url = ? AND state = {State.FETCHED} AND {_OF_SITE}",
         url,
+        site,
     ):
         if url in steps:
             return [*steps, url]
@@ -21,9 +24,9 @@ def chain(journal: Journal, url: str) -> list[str]:
     return list(steps)
 
 
-def reopen_loop(journal: Journal, entry: Entry) -> None:
+def reopen_loop(journal: Journal, entry: Entry, site: int | None) -> None:
     """If `entry` closed a loop, have it fetched again in one go: a cookie may be its way out."""
-    *members, last = chain(journal, entry.url)
+    *members, last = chain(journal, entry.url, site)
     if last != entry.url or "loop" in entry.note:
         return
     for url in members:
@@ -35,13 +38,14 @@ def reopen_loop(journal: Journal, entry: Entry) -> None:
         )
 
 
-def redirect_row(journal: Journal, entry: Entry) -> Row:
+def redirect_row(journal: Journal, entry: Entry, site: int | None) -> Row:
     row: Row = orjson.loads(journal.value("SELECT row FROM readings WHERE id = ?", entry.id))
-    *before, last = chain(journal, entry.url)
+    *before, last = chain(journal, entry.url, site)
     endless = journal.value(
         "SELECT row FROM urls JOIN rows USING (id) "
-        "WHERE url = ? AND sitemap_of = 0 AND outcome = 'too_many_redirects'",
+        f"WHERE url = ? AND outcome = 'too_many_redirects' AND {_OF_SITE}",
         last,
+        site,
     )
     if endless or last in before:
         row["outcome"] = "too_many_redirects"

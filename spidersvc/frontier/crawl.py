@@ -6,6 +6,7 @@ Sites do not wait for each other.
 """
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import orjson
 
@@ -36,6 +37,8 @@ class CrawlFrontier(Frontier):
         self._ended: list[Site] = []
         self._several = False
         self._outside_joined = journal.fact("outside_joined", False)
+        # Set if other sites of the job are in other journals: the roots that this one surely owns.
+        self._own_roots = set(journal.fact("own_roots", ()))
         self.depth = journal.fact("depth", 0)
         self._reasons: dict[int, tuple[Outcome, str]] = {
             State.WAITING: (
@@ -143,7 +146,7 @@ class CrawlFrontier(Frontier):
             if grown:
                 self._sites.set_stage(site, Stage.RETRACE)
         self._discovery.add_redirect(site, entry, reading, is_start)
-        chains.reopen_loop(self.journal, entry)
+        chains.reopen_loop(self.journal, entry, self._chain_site(site.id))
 
     def _advance(self, site: Site) -> None:
         """Release the next wave of a site's crew, if the last one has ended."""
@@ -152,6 +155,8 @@ class CrawlFrontier(Frontier):
             if any(member.open for member in crew):
                 return
             stage = min(member.stage for member in crew)
+            if stage == Stage.CLICKS and self._own_roots and crew[0].roots.keys() - self._own_roots:
+                return  # Its start has led to a root that another journal may have.
             if stage == Stage.RETRACE:
                 for member in crew:
                     self._retrace(member)
@@ -176,7 +181,8 @@ class CrawlFrontier(Frontier):
                 return False
             self.depth = max(self.depth or 0, depth)
         wave = f"{_WAITING} AND depth IS ? ORDER BY url LIMIT ?"
-        fetched_before, released = [], False
+        fetched_before: list[Any] = []
+        released = False
         for site in crew:
             room = -1 if depth is None else self._arguments.max_pages - site.spent
             chosen = (site.id, depth, room)
@@ -238,7 +244,7 @@ class CrawlFrontier(Frontier):
                     self._discovery.unmark_linked_targets(site)
                 self._due.append(self._unfinished(site.id))
         self._ended.clear()
-        if self._outside_joined or not self.open:
+        if not self._own_roots and (self._outside_joined or not self.open):
             if not self._outside_joined:
                 self._join_outside()
             self._due.append(self._unfinished(0))
@@ -268,4 +274,10 @@ class CrawlFrontier(Frontier):
         if entry.state != State.FETCHED:
             outcome, detail = self._reasons[entry.state]
             return entry.row(outcome, entry.note.get("detail", detail))
-        return entry.place(orjson.loads(held)) if held else chains.redirect_row(self.journal, entry)
+        if held:
+            return entry.place(orjson.loads(held))
+        return chains.redirect_row(self.journal, entry, self._chain_site(entry.site))
+
+    def _chain_site(self, site: int) -> int | None:
+        """A chain ends where it leaves the crew: how far another has got is a matter of timing."""
+        return None if self._scope.shared else site

@@ -96,8 +96,8 @@ class Discovery:
     def unmark_linked_targets(self, site: Site) -> None:
         """A link to a redirect is a link to its target too."""
         while self._journal.execute(
-            "UPDATE urls SET sitemap_only = 0 WHERE sitemap_only AND url IN "
-            "(SELECT redirect FROM urls JOIN readings USING (id) WHERE site = ? AND NOT sitemap_only)",
+            "UPDATE urls SET sitemap_only = 0 WHERE sitemap_only AND url IN (SELECT redirect "
+            "FROM urls JOIN readings USING (id) WHERE site = ? AND NOT sitemap_only)",
             (site.id,),
         ).rowcount:
             pass

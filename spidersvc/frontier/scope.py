@@ -87,8 +87,7 @@ class Scope:
             if site and (site is finder or self.shared) and self._in_folders(url, site.roots[root]):
                 return site
         if self._kind == "any" or (
-            (self._domains
-            and any(key in self._domains for key in self._candidates(origin.site)))
+            (self._domains and any(key in self._domains for key in self._candidates(origin.site)))
             or origin.host.removeprefix("www.") in self._domains
         ):
             return finder

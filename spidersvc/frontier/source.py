@@ -67,7 +67,8 @@ class JournalRows:
             "INSERT OR IGNORE INTO broken VALUES (?, ?, ?)", self._links_to(broken)
         )
         for url, page, text in execute("SELECT url, page, text FROM broken ORDER BY url, page"):
-            yield BrokenLink(url, *broken[url], page, text)
+            outcome, status, detail = broken[url]
+            yield BrokenLink(url, outcome, status, detail, page, text)
 
     def _broken(self) -> dict[str, tuple]:
         """Each broken URL's outcome, status and detail."""

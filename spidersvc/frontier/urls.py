@@ -11,8 +11,10 @@ from ada_url import join_url, normalize_url
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 
 _ORIGIN = re.compile(r"[^/]*//[^/?#]*")
-# `example.com:8080/a` has no scheme, but `mailto:a@b` has.
-_SCHEME = re.compile(r"https?:|[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$))|[a-z0-9.+-]+://", re.IGNORECASE)
+# `localhost:8080/a` and `me:secret@example.com` have no scheme, but `javascript:go()` has.
+_SCHEME = re.compile(
+    r"https?:|mailto:|[a-z0-9.+-]+://|[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$)|[^/?#]*@)", re.IGNORECASE
+)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 

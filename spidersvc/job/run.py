@@ -78,6 +78,7 @@ def preload() -> None:
         "SCHEDULER",
         "DOWNLOADER",
         "STATS_CLASS",
+        "LOG_FORMATTER",
         "TWISTED_DNS_RESOLVER",
         "ASYNCIO_EVENT_LOOP",
     ):

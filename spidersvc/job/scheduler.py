@@ -17,7 +17,7 @@ from spidersvc.connections.retries import NOT_BEFORE
 from spidersvc.connections.robots import Rules
 from spidersvc.frontier.urls import origin_of
 from spidersvc.job.lanes import Lane, Lanes
-from spidersvc.shortcuts import has_receivers, wake_engine
+from spidersvc.shortcuts import has_receivers, take_shortcuts, wake_engine
 from spidersvc.spiders.base import FOUND_ON_PAGE, JobSpider
 
 _BATCH = 32
@@ -30,6 +30,7 @@ _REST_AFTER_ROBOTS = 2.0
 class Scheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         assert isinstance(crawler.spider, JobSpider)
+        take_shortcuts(crawler)
         self._crawler = crawler
         self._spider = crawler.spider
         self._job = crawler.spider.job

@@ -2,7 +2,11 @@
 
 import re
 
-_CREDENTIALS = re.compile(r"(^|//)[^/?#\s]*@")
+# The second form is a password with an unescaped / ? or #, which makes the URL invalid.
+_CREDENTIALS = re.compile(
+    r"^(?!mailto:)((?:[a-z][a-z0-9+.-]*:)?//|)(?:[^/?#]*@|[^/?#:\[]*:(?!\d*[/?#])[^@]*@)",
+    re.IGNORECASE,
+)
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

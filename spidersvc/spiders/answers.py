@@ -37,10 +37,10 @@ def row_for(entry: Entry, response: Response) -> Row:
     elif (length := _header(response, b"Content-Length")).isdecimal() and len(length) < 19:
         row["bytes"] = int(length)
     if response.status >= 300:
-        row["outcome"] = "http_error"
-        row["detail"] = f"The server answered {response.status}{_PHRASES.get(response.status, '')}"
+        answer = f"The server answered {response.status}{_PHRASES.get(response.status, '')}"
         pause = pause_asked_for(response) if "Retry-After" in response.headers else 0
-        row["detail"] += f" and asked for a pause of {pause:.0f} s." if pause else "."
+        row["outcome"] = "http_error"
+        row["detail"] = answer + (f" and asked for a pause of {pause:.0f} s." if pause else ".")
     return row
 
 

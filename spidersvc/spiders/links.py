@@ -113,7 +113,7 @@ class LinksSpider(JobSpider):
     def sitemap_failed(self, failure: Failure) -> None:
         request: Request = failure.request  # type: ignore[attr-defined]
         entry = request.meta[ENTRY]
-        if not isinstance(failure.value, Stopped):
+        if failure.value is not None and not isinstance(failure.value, Stopped):
             problem = answers.row_for_error(entry, request, failure.value)["detail"]
             self._settle_sitemap(entry, [], [], problem)
 

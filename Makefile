@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+# They reach the crawl as typed, through the environment and not through a shell.
+override URL := $(value URL)
+override KEYWORD := $(value KEYWORD)
+export URL KEYWORD
+
+.PHONY: run test lint bench
+
+run: .venv/installed
+	@$(BIN)/python examples/try_it.py
+
+test: .venv/installed-dev
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.crawl
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(PIP) --editable '.[cluster,dev]'
+	touch $@

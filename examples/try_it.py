@@ -1,0 +1,34 @@
+"""What `make run` runs: a crawl of $URL for $KEYWORD, or else of the sample site beside this file."""
+
+import os
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def serve_sample() -> str:
+    handler = partial(QuietHandler, directory=str(Path(__file__).with_name("site")))
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}/"
+
+
+def main() -> int:
+    url, keyword = os.environ.get("URL"), os.environ.get("KEYWORD")
+    if not url:
+        url, keyword = serve_sample(), keyword or "Brewster's"
+        os.environ["no_proxy"] = "127.0.0.1"
+    command = [sys.executable, "-m", "spidersvc", "links", url, "--depth=2"]
+    return subprocess.call([*command, f"--keyword={keyword}"] if keyword else command)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

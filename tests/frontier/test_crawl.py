@@ -1,0 +1,117 @@
+"""The frontier on random webs, with pages arriving in any order and the job killed at any step."""
+
+import random
+import tempfile
+from pathlib import Path
+
+import orjson
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spidersvc.frontier.crawl import CrawlFrontier
+from spidersvc.frontier.entries import Reading
+from spidersvc.frontier.journal import Journal
+from spidersvc.frontier.source import JournalRows
+from spidersvc.protocol.arguments import LinksArguments
+
+HOSTS = ["a.test", "b.test", "c.test", "sub.a.test"]
+URLS = [f"http://{host}/{number}" for host in HOSTS for number in range(7)]
+
+
+def random_web(seed, redirects=0.2):
+    """Each URL's links, or where it redirects. Redirects follow one order, so none loops."""
+    pick = random.Random(seed)
+    order = pick.sample(URLS, len(URLS))
+    web = {}
+    for place, url in enumerate(order):
+        near = [other for other in URLS if other[:-1] == url[:-1]]
+        if pick.random() < redirects and place:
+            web[url] = pick.choice(order[:place])
+        else:
+            web[url] = sorted({*pick.sample(near, 2), pick.choice(URLS)})
+    return web
+
+
+def crawl(web, arguments, seed, kills=0.0):
+    pick, fetched, streamed = random.Random(seed), [], []
+    with tempfile.TemporaryDirectory() as folder:
+        journal = Journal(Path(folder))
+        journal.create()
+        journal.set_fact("job", {"spider": "links"})
+        frontier = CrawlFrontier(journal, arguments)
+        frontier.seed(arguments.urls)
+        frontier.save()
+        journal.commit()
+        frontier.start()
+        flying = []
+        while not frontier.finished:
+            flying += [entry for host in HOSTS for entry in frontier.take(host, 100)]
+            if flying and pick.random() < 0.8:
+                entry = flying.pop(pick.randrange(len(flying)))
+                fetched.append(entry.url)
+                leads = web[entry.url]
+                if isinstance(leads, str):
+                    frontier.settle(entry, entry.row("redirect"), Reading(redirect=leads))
+                else:
+                    row, final = entry.row("ok"), not frontier.must_wait(entry)
+                    streamed += [row] * final
+                    frontier.settle(entry, row, Reading([(url, "") for url in leads]), final)
+            elif due := frontier.next_due():
+                streamed.append(due[1])
+                frontier.store(*due)
+            if kills and pick.random() < 0.5:
+                frontier.save()
+                journal.commit()
+            if pick.random() < kills:
+                journal.close()
+                journal, flying = Journal(Path(folder)), []
+                frontier = CrawlFrontier(journal, arguments)
+                frontier.start()
+        rows = [orjson.loads(line) for line in JournalRows(journal).lines()]
+        journal.close()
+    return rows, fetched, streamed
+
+
+SEEDS = st.integers(0, 10**6)
+JOBS = st.builds(
+    LinksArguments,
+    urls=st.lists(st.sampled_from(URLS), min_size=1, max_size=4),
+    depth=st.integers(0, 4),
+    scope=st.sampled_from(["site", "site", "subdomains", "path", "any"]),
+    max_pages=st.sampled_from([1, 3, 5, 100]),
+    domains=st.sampled_from([[], [], [], ["c.test"]]),
+)
+
+
+@settings(max_examples=250)
+@given(SEEDS, JOBS, SEEDS)
+def test_rows_depend_neither_on_timing_nor_on_kills(web_seed, arguments, seed):
+    web = random_web(web_seed)
+    rows, fetched, streamed = crawl(web, arguments, 0)
+    assert len(fetched) == len(set(fetched))
+    assert sorted(streamed, key=lambda row: (row["depth"], row["url"])) == rows
+    assert crawl(web, arguments, seed)[0] == rows
+    assert crawl(web, arguments, seed, kills=0.05)[0] == rows
+
+
+@settings(max_examples=100)
+@given(SEEDS, st.sampled_from(URLS), st.integers(0, 5))
+def test_depths_are_the_shortest_click_distances(web_seed, start, limit):
+    web = random_web(web_seed)
+    distance = {start: 0}
+    for _ in URLS:
+        for url, clicks in list(distance.items()):
+            leads = web[url] if clicks <= limit else []
+            steps = (
+                [(leads, clicks)] if isinstance(leads, str) else [(to, clicks + 1) for to in leads]
+            )
+            for target, length in steps:
+                distance[target] = min(length, distance.get(target, length))
+
+    rows, fetched, _ = crawl(web, LinksArguments(urls=[start], depth=limit, scope="any"), web_seed)
+    assert {row["url"]: row["depth"] for row in rows} == distance
+    assert sorted(fetched) == sorted(url for url in distance if distance[url] <= limit)
+    for row in rows:
+        if source := row["found_on"]:
+            assert row["url"] in web[source]
+            assert distance[source] == row["depth"] - isinstance(web[source], list)

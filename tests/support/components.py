@@ -1,0 +1,71 @@
+"""Scrapy components as users write them."""
+
+import asyncio
+
+from itemadapter import ItemAdapter
+from scrapy import Request, signals
+from scrapy.exceptions import DropItem, IgnoreRequest
+
+
+class Stamp:
+    def process_request(self, request):
+        if request.url.endswith("/ignored"):
+            raise IgnoreRequest
+        request.headers["X-Team"] = "audit"
+
+    def process_response(self, request, response):
+        return response.replace(body=response.body.replace(b"coffee", b"tea"))
+
+
+class NoLogout:
+    async def process_spider_output(self, response, result):
+        async for output in result:
+            if isinstance(output, Request):
+                if "logout" not in output.url:
+                    yield output
+            elif not response.css("p.swallow"):
+                yield output
+
+
+class Label:
+    async def process_item(self, item):
+        await asyncio.sleep(0.01)
+        row = ItemAdapter(item)
+        if row["url"].endswith("/dropped"):
+            raise DropItem("not wanted")
+        if row["url"].endswith("/crash"):
+            raise RuntimeError("a bug")
+        return {**item, "label": f"{row['title']}: {row['count']}"}
+
+
+class Listener:
+    SIGNALS = (
+        "request_scheduled request_reached_downloader headers_received bytes_received "
+        "response_downloaded response_received item_scraped item_dropped item_error"
+    )
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        def count(name):
+            return lambda spider: crawler.stats.inc_value(f"heard/{name}")
+
+        for name in cls.SIGNALS.split():
+            crawler.signals.connect(count(name), getattr(signals, name), weak=False)
+        return cls()
+
+
+class SideTrips:
+    """Downloads on its own, past the scheduler."""
+
+    def __init__(self, crawler):
+        self.crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)
+
+    async def process_item(self, item):
+        trips = [Request(f"{item['url']}?trip={number}") for number in range(8)]
+        answers = await asyncio.gather(*map(self.crawler.engine.download_async, trips))
+        item["trips"] = [answer.status for answer in answers]
+        return item

@@ -1,0 +1,48 @@
+"""The commands in docs/audit.md, on a site that is cleaned between the runs."""
+
+import json
+import os
+import re
+import subprocess
+
+from tests.support.commands import BIN, ROOT, environment
+from tests.support.pdfs import pdf
+from tests.support.site import Reply, links
+
+
+def pages(site, name, address):
+    return {
+        "/": "<nav>Teas</nav>" + links("/about", "/prices.pdf", "/gone"),
+        "/about": f'<title>{name}</title><p>{name} opened in 1921. <a href="mailto:a@{address}">Write</a>',
+        "/prices.pdf": Reply(pdf("Prices", f"{name} blend"), type="application/pdf"),
+        "/orphan": f"<p>{name}",
+        "/sitemap.xml": Reply(site.url("/orphan"), type="text/plain"),
+    }
+
+
+def test_from_the_first_run_to_zero(serve, tmp_path):
+    terms, first, second, gate = re.findall(
+        r"```sh\n(.*?)```", (ROOT / "docs/audit.md").read_text(), re.S
+    )
+    site = serve({})
+    env = environment(SITE=site.url(), PATH=f"{BIN}:{os.environ['PATH']}")
+
+    def shell(script):
+        return subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=env).returncode
+
+    def totals(folder):
+        summary = json.loads((tmp_path / folder / "summary.json").read_text())
+        return [total["count"] for total in summary["keywords"].values()]
+
+    site.pages.update(pages(site, "Brewster's", "brewsters.example"))
+    assert shell(terms + first) == 0
+    assert totals("first") == [4, 1]
+    assert site.url("/gone") in (tmp_path / "first/broken-links.csv").read_text()
+    assert (tmp_path / "first/results.xlsx").exists()
+    assert shell(gate) == 4
+
+    site.pages.update(pages(site, "Leaf and Kettle", "leaf.example"))
+    assert shell(second) == 0
+    assert totals("second") == [0, 0]
+    assert (tmp_path / "second/compare.csv").read_text().count("changed") >= 3
+    assert shell(gate) == 0
