@@ -1,4 +1,4 @@
-"""What `make run` runs: a crawl of $URL for $KEYWORD, or else of the sample site beside this file."""
+"""What `make run` runs: a crawl of $URL for $KEYWORD, or else of the sample site."""
 
 import os
 import subprocess

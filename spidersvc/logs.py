@@ -7,6 +7,12 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.extensions import corestats
 from scrapy.logformatter import LogFormatter
+from scrapy.statscollectors import MemoryStatsCollector
+
+
+class Stats(MemoryStatsCollector):
+    # Scrapy's wraps a method anew at each call, only to warn of a deprecated argument.
+    __getattribute__ = object.__getattribute__
 
 
 class CoreStats(corestats.CoreStats):
@@ -31,8 +37,8 @@ class QuietFormatter(LogFormatter):
         formatter._debugging = crawler.settings["LOG_LEVEL"] in ("DEBUG", logging.DEBUG)
         return formatter
 
-    def crawled(self, *args: Any) -> Any:  # type: ignore[override]
+    def crawled(self, *args: Any) -> Any:
         return super().crawled(*args) if self._debugging else None
 
-    def scraped(self, *args: Any) -> Any:  # type: ignore[override]
+    def scraped(self, *args: Any) -> Any:
         return super().scraped(*args) if self._debugging else None

@@ -38,6 +38,7 @@ REMOTE_CONTROL_ENABLED = False
 LOG_LEVEL = "INFO"
 LOG_VERSIONS: list[str] = []  # Looking them up slows every start.
 LOG_FORMATTER = "spidersvc.logs.QuietFormatter"
+STATS_CLASS = "spidersvc.logs.Stats"
 LOGSTATS_INTERVAL = 10
 FEED_EXPORT_ENCODING = "utf-8"
 
@@ -46,34 +47,5 @@ WARN_ON_GENERATOR_RETURN_VALUE = False  # The check reads the callback's source.
 # At Scrapy's 5 MB, one large page being read would hold up every download.
 SCRAPER_SLOT_MAX_ACTIVE_SIZE = 2 * DOWNLOAD_MAXSIZE
 
-SCHEDULER = "spidersvc.job.scheduler.Scheduler"
-DOWNLOADER = "spidersvc.connections.downloader.Downloader"
-
-# Our components are in the _BASE settings, so that users' own add to them and do not replace them.
-DOWNLOAD_HANDLERS_BASE = {
-    "http": "spidersvc.connections.handler.HttpHandler",
-    "https": "spidersvc.connections.handler.HttpHandler",
-}
-DOWNLOADER_MIDDLEWARES_BASE = {
-    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": 300,
-    "spidersvc.connections.retries.RetryMiddleware": 550,
-    "spidersvc.connections.redirects.RedirectMiddleware": 600,
-    "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": 900,
-}
-SPIDER_MIDDLEWARES_BASE: dict[str, int] = {}
-ITEM_PIPELINES_BASE = {
-    "spidersvc.pipelines.TitlePipeline": 10,
-    "spidersvc.pipelines.CountPipeline": 20,
-    "spidersvc.pipelines.ResultsPipeline": 1000,
-}
-EXTENSIONS_BASE = {
-    "spidersvc.logs.CoreStats": 0,
-    "scrapy.extensions.memusage.MemoryUsage": 0,
-    "scrapy.extensions.closespider.CloseSpider": 0,
-    "scrapy.extensions.feedexport.FeedExporter": 0,
-    "scrapy.extensions.throttle.AutoThrottle": 0,
-    "spidersvc.extensions.Heartbeat": 0,
-    "spidersvc.extensions.ProgressLog": 0,
-    "spidersvc.extensions.ResumedFeeds": 0,
-    "spidersvc.job.supervisor.Supervisor": 0,
-}
+# The scheduler, downloader, middlewares, pipelines and extensions of our two spiders are in
+# spiders/components.py. Your own go in the usual settings, and add to them.

@@ -13,7 +13,7 @@ from tests.support.site import Reply, links
 def pages(site, name, address):
     return {
         "/": "<nav>Teas</nav>" + links("/about", "/prices.pdf", "/gone"),
-        "/about": f'<title>{name}</title><p>{name} opened in 1921. <a href="mailto:a@{address}">Write</a>',
+        "/about": f'<title>{name}</title>{name} <a href="mailto:a@{address}">Write</a>',
         "/prices.pdf": Reply(pdf("Prices", f"{name} blend"), type="application/pdf"),
         "/orphan": f"<p>{name}",
         "/sitemap.xml": Reply(site.url("/orphan"), type="text/plain"),

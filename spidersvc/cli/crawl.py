@@ -5,7 +5,7 @@ import gc
 import sys
 from typing import Any, Literal, get_args, get_origin
 
-from spidersvc.cli import remote
+from spidersvc.cli.remote import add_submit_options, submit
 from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.quantities import count, duration
@@ -88,7 +88,7 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("on a service")
     group.add_argument("--server", metavar="URL", help="run the job there and collect its results")
     group.add_argument("--detach", action="store_true", help="only submit it")
-    remote.add_submit_options(parser)
+    add_submit_options(parser)
 
 
 def _settings(options: argparse.Namespace) -> dict[str, Any]:
@@ -119,7 +119,7 @@ def run(command: str, options: argparse.Namespace) -> int:
         if settings:
             raise BadInput("the service has its own connection settings; drop them, or --server")
         arguments = with_files_read(arguments)
-        return remote.submit(options.server, command, arguments, options.detach, options=options)
+        return submit(options.server, command, arguments, options.detach, options=options)
     for name in ("detach", "name", "webhook"):
         if getattr(options, name, None):
             raise BadInput(f"--{name} needs --server")

@@ -43,8 +43,13 @@ class Downloader(StockDownloader):
         super().__init__(crawler)
         self.slots = self.hosts  # type: ignore[assignment]
         self.http = HttpHandler.from_crawler(crawler)
+        own_handlers = self.settings.getdict("DOWNLOAD_HANDLERS")
+        # Picking a handler parses the URL again, and is needless unless the user has added one.
+        self._transfer = (
+            self.handlers.download_request_async if own_handlers else self.http.download_request
+        )
         self.admission = Admission(crawler)
-        self._credentials: Credentials | None = getattr(crawler.spider, "credentials", None)
+        self._credentials: Credentials = crawler.spider.credentials  # type: ignore[union-attr]
         self.broker: Broker | None = None
         self.on_fetched: Callable[[Request], None] = lambda request: None
         defaults = {"User-Agent": self.settings["USER_AGENT"]}
@@ -53,7 +58,7 @@ class Downloader(StockDownloader):
         self._max_hosts = self.settings.getint("MAX_OPEN_HOSTS")
         self._longest_pause = self.settings.getfloat("RETRY_AFTER_MAX")
         self._busy_hosts = 0
-        self._transfers = 0
+        self._in_flight = 0
         self._change: asyncio.Future[None] | None = None
         self._stopped = False
 
@@ -81,7 +86,7 @@ class Downloader(StockDownloader):
         headers = request.headers
         for name, values in self._default_headers:
             dict.setdefault(headers, name, values.copy())
-        if self._credentials and (header := self._credentials.header_for(request.url)):
+        if header := self._credentials.header_for(request.url):
             headers.setdefault("Authorization", header)
         self.admission.check(request)
         result = await self.middleware.download_async(self._enqueue_request, request)
@@ -119,7 +124,7 @@ class Downloader(StockDownloader):
         pause = 0.0
         self.crawler.stats.inc_value("downloader/request_count")
         try:
-            response = await self.handlers.download_request_async(request)
+            response = await self._transfer(request)
             self.admission.heard_from(request)
             self.crawler.stats.inc_value(f"downloader/response_status_count/{response.status}")
             pause = min(pause_asked_for(response), self._longest_pause)
@@ -145,7 +150,7 @@ class Downloader(StockDownloader):
                 break
             self.broker.release(name, 0.0)
         self._busy_hosts += not host.transferring
-        self._transfers += 1
+        self._in_flight += 1
         host.transferring.add(request)
         if gap := self.hosts.gap(host):
             host.pause(gap)
@@ -156,7 +161,7 @@ class Downloader(StockDownloader):
             raise Stopped
         return (
             len(host.transferring) < host.limit
-            and self._transfers < self.total_concurrency
+            and self._in_flight < self.total_concurrency
             and (bool(host.transferring) or self._busy_hosts < self._max_hosts)
             and host.ready_at <= monotonic()
         )
@@ -166,7 +171,7 @@ class Downloader(StockDownloader):
             host.pause(pause)
         host.transferring.discard(request)
         self._busy_hosts -= not host.transferring
-        self._transfers -= 1
+        self._in_flight -= 1
         if self.broker:
             self.broker.release(name, pause)
         self._announce_change()

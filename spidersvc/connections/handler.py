@@ -51,7 +51,7 @@ class HttpHandler:
             bind[0] if isinstance(bind, tuple | list) else bind,
         )
         self._pool = Pool(settings.getint("MAX_OPEN_HOSTS"), settings.getfloat("HOST_IDLE_TIMEOUT"))
-        self._proxies: Proxies = getattr(crawler.spider, "proxies", None) or Proxies(None)
+        self._proxies: Proxies = crawler.spider.proxies  # type: ignore[union-attr]
         self.exchanges: dict[Request, Exchange] = {}  # in flight, the oldest first
 
     @classmethod

@@ -8,7 +8,6 @@ from time import monotonic
 from typing import Any, ParamSpec, TypeVar, cast
 
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
 from scrapy.settings import BaseSettings
 
 from spidersvc.connections.credentials import Credentials
@@ -172,8 +171,6 @@ class Job:
 
 
 def job_of(crawler: Crawler) -> Job:
-    """Our components switch themselves off for a spider that is not ours."""
     job = getattr(crawler.spider, "job", None)
-    if not isinstance(job, Job):
-        raise NotConfigured
+    assert isinstance(job, Job)
     return job

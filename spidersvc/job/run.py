@@ -13,7 +13,9 @@ from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
 from spidersvc.job.job import Job
+from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.errors import ExitCode
+from spidersvc.spiders.components import COMPONENTS
 
 # A second Ctrl-C does not wait for the result files. Sooner than this, it is the first one's echo.
 _IMPATIENT_AFTER = 1.5
@@ -71,9 +73,7 @@ def run_job(
 
 def preload() -> None:
     """Import what a job will need, for a process that forks jobs. No reactor is installed."""
-    from spidersvc.protocol.arguments import MODELS
-
-    settings = project_settings()
+    settings = project_settings(COMPONENTS)
     for name in (
         "SCHEDULER",
         "DOWNLOADER",

@@ -10,12 +10,12 @@ from spidersvc.connections.errors import FetchError
 from spidersvc.connections.handler import SECONDS
 from spidersvc.connections.retries import pause_asked_for
 from spidersvc.content.errors import Unreadable
+from spidersvc.content.links import PROMPT_SECONDS
 from spidersvc.content.refresh import parse_refresh
 from spidersvc.frontier.entries import Entry
 from spidersvc.protocol.rows import Row
 
 _PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}
-_PROMPT_SECONDS = 1
 
 
 def _header(response: Response, name: bytes) -> str:
@@ -64,7 +64,7 @@ def prompt_refresh(response: Response) -> str | None:
     """The other URL that a Refresh header sends a browser to at once."""
     header = _header(response, b"Refresh")
     delay, url = (header and parse_refresh(header, response.url)) or (0, None)
-    return url if url != response.url and delay <= _PROMPT_SECONDS else None
+    return url if url != response.url and delay <= PROMPT_SECONDS else None
 
 
 def not_text(row: Row, kind: str | None) -> str:

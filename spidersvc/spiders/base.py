@@ -21,6 +21,7 @@ from spidersvc.job.job import Job
 from spidersvc.protocol.rows import Row
 from spidersvc.shortcuts import wake_engine
 from spidersvc.spiders import answers
+from spidersvc.spiders.components import COMPONENTS
 
 # Keys of Request.meta.
 ENTRY = "entry"
@@ -30,6 +31,7 @@ _ROWS_AT_A_TIME = 100
 
 
 class JobSpider(Spider):
+    custom_settings = COMPONENTS
     job: Job
 
     @classmethod

@@ -38,7 +38,8 @@ def test_middlewares_pipelines_extensions_and_feeds(serve, crawl, tmp_path):
 
     assert result.code == 0
     assert result.by_path(site, "count") == {
-        "/": 1, "/crash": 1, "/dropped": 1, "/ignored": None, "/logout": None, "/lost": 1, "/behind": 1,
+        "/": 1, "/crash": 1, "/dropped": 1, "/lost": 1, "/behind": 1,
+        "/ignored": None, "/logout": None,
     }  # fmt: skip
     assert result.rows[0]["label"] == "Home: 1"
     assert result.by_path(site, "outcome")["/logout"] == "excluded"
@@ -96,3 +97,9 @@ process.start()
 """
     assert run("python", "-c", script).returncode == 0
     assert read_rows(tmp_path / "results.jsonl")[0]["count"] == 2
+
+
+def test_other_spiders_and_commands_get_stock_scrapy(serve):
+    site = serve({"/": "tea"})
+    assert run("scrapy", "fetch", site.url()).stdout.strip() == "tea"
+    assert run("scrapy", "list").stdout.split() == ["links", "search"]
