@@ -63,16 +63,14 @@ def run(command: str, options: argparse.Namespace) -> int:
 
 
 def _print_tables(comparison: Comparison, paths: list[Path]) -> None:
-    from rich.console import Console
-
-    from spidersvc.cli.tables import print_line, print_path, print_table
+    from spidersvc.cli.tables import print_line, print_path, print_table, terminal
     from spidersvc.results.compare.changes import KINDS
     from spidersvc.results.compare.output import details, shown_counts, shown_totals
 
     def rest(total: int, shown: int) -> str:
         return f"And {total - shown:,} more." if total > shown else ""
 
-    console = Console()
+    console = terminal()
     figures = [">Old", ">New", ">Change"]
     counted = 3 if comparison.shared else 0
     for kind in KINDS:

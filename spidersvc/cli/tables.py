@@ -1,6 +1,8 @@
 """A finished job, as tables on a terminal."""
 
 import heapq
+import io
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
@@ -24,6 +26,12 @@ MOST_KEYWORDS = 15
 NARROWEST = 14
 
 Cell = str | Text
+
+
+def terminal() -> Console:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a title may not fit the terminal's encoding
+    return Console()
 
 
 def print_table(
@@ -81,7 +89,7 @@ def print_path(console: Console, label: str, path: Path) -> None:
 
 
 def print_results(out: Path, summary: Summary) -> None:
-    console = Console()
+    console = terminal()
     _print_rows(console, out, summary)
     _print_keywords(console, summary)
     print_line(console, f"{headline(summary)}.", "bold")

@@ -14,7 +14,7 @@ from spidersvc.protocol.summary import Summary
 # Quotes inside JSON strings are escaped, so these can only match the row's own structure.
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _SNIPPETS = re.compile(rb',"snippets":\{%b:\[%b(?:,%b)*+\]' % (_STRING, _STRING, _STRING))
-_HIGHLIGHTS = re.compile(rb',"highlights":\{%b:\[[][,\d]*\]' % _STRING)
+_HIGHLIGHTS = re.compile(rb'\},"highlights":\{%b:\[[][,\d]*\]' % _STRING)
 _WORTH_CUTTING = 2_000
 
 
@@ -24,10 +24,9 @@ def brief_row(line: bytes) -> Row:
     With hundreds of keywords, passages are nearly all of a row and of the time to parse it.
     """
     if len(line) > _WORTH_CUTTING and (snippets := _SNIPPETS.search(line)):
-        rest = line.rfind(b',"depth":')
-        highlights = _HIGHLIGHTS.match(line, line.rfind(b',"highlights":{'))
-        if highlights and snippets.end() < highlights.start() < rest:
-            line = b"%b}%b}%b" % (line[: snippets.end()], highlights[0], line[rest:])
+        highlights = _HIGHLIGHTS.match(line, line.find(b'},"highlights":{', snippets.end()))
+        if highlights and (rest := line.find(b'},"depth":', highlights.end())) > 0:
+            line = line[: snippets.end()] + highlights[0] + line[rest:]
     row: Row = orjson.loads(line)
     return row
 

@@ -1,7 +1,6 @@
 """results.xlsx, made from the other files in a result folder."""
 
 import csv
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
@@ -15,7 +14,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from spidersvc.protocol.rows import FAILED, Row
 from spidersvc.protocol.summary import Summary, read_summary
-from spidersvc.results.atomic import replacing
+from spidersvc.results.atomic import replacing, scratch_folder
 from spidersvc.results.csvfiles import unguarded
 from spidersvc.results.lines import read_rows
 from spidersvc.results.pages import SeenPages, page_url
@@ -29,7 +28,7 @@ URL = Column("URL", 60, link=True)
 def write_workbook(out: Path, summary: Summary | None = None) -> Path:
     summary = summary or read_summary(out)
     path = out / "results.xlsx"
-    with replacing(path) as file, tempfile.TemporaryDirectory(dir=out, prefix=".xlsx") as scratch:
+    with replacing(path) as file, scratch_folder(out) as scratch:
         book = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         _Sheets(book, summary).fill(out)
         try:

@@ -74,7 +74,8 @@ def test_what_an_incomplete_run_did_not_reach_is_unknown(compare, ending):
 
 def test_a_page_that_neither_run_read_is_unknown(compare):
     rows = [HOME, unread("/slow", "timeout"), unread("/gone", "http_error", status=404)]
-    assert verdicts(compare(rows, rows)) == {"/slow": ("unknown", None, None)}
+    rows.append(unread("https://partner.example/", "dns", found_on="/"))
+    assert verdicts(compare(rows, rows, check_external=True)) == {"/slow": ("unknown", None, None)}
 
 
 def test_a_selector_that_no_longer_matches_is_no_drop(compare):

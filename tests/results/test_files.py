@@ -127,6 +127,7 @@ def test_a_failed_write_leaves_the_earlier_files(tmp_path):
 def test_leftovers_of_an_earlier_run_are_removed(tmp_path):
     write(tmp_path, [page("/")], xlsx=True)
     (tmp_path / ".results.csv.123.part").touch()
+    (tmp_path / ".sheets.123.part" / "sheet").mkdir(parents=True)
     (tmp_path / "notes.txt").touch()
     write(tmp_path, [page("/"), page("/more")])
 
@@ -173,7 +174,9 @@ LOOKS_LIKE_JSON = st.lists(
 
 @given(st.dictionaries(LOOKS_LIKE_JSON, st.integers(1, 9), min_size=1, max_size=5), LOOKS_LIKE_JSON)
 def test_a_brief_row_loses_only_the_passages_of_later_keywords(counts, text):
-    line = orjson.dumps(page("/", counts, title=text, found_on=text, detail="x" * 3000))
+    line = orjson.dumps(
+        page("/", counts, title=text, found_on=text, detail="x" * 3000, own={"a": {}, "depth": 1})
+    )
     row = orjson.loads(line)
     first = next(iter(counts))
 

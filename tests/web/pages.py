@@ -60,9 +60,10 @@ def assert_accessible(tab):
     """No axe-core finding in light or dark, and no sideways scrolling."""
     if not tab.evaluate("'axe' in window"):
         tab.evaluate(axe_source() + ";null")
-    for scheme in ("light", "dark"):
+    for scheme, rules in ("light", {}), ("dark", {"runOnly": ["color-contrast"]}):
         tab.emulate_media(color_scheme=scheme)
-        found = tab.evaluate("axe.run({resultTypes: ['violations'], preload: false})")["violations"]
+        options = {"resultTypes": ["violations"], "preload": False, **rules}
+        found = tab.evaluate("async options => (await axe.run(options)).violations", options)
         assert [(rule["id"], rule["nodes"][0]["html"]) for rule in found] == []
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
 

@@ -39,6 +39,8 @@ def test_two_clients_and_carrying_a_login(tabs, service, serve):
     field.press("Enter")
     expect(tile(second, "Matches")).to_have_text("2")
     assert client_id(second) == client_id(first)
+    press(second, "Run again")
+    expect(first.locator("#job-list .badge")).to_have_text(["Done", "Done"])
 
     press(first, "Log out", within="#account")
     expect(first.get_by_role("heading", name="You are logged out")).to_be_visible()

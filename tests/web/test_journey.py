@@ -7,6 +7,7 @@ from html import escape
 import openpyxl
 from playwright.sync_api import expect
 
+from tests.support.commands import wait_for
 from tests.support.service import Service
 from tests.support.site import Reply, links, redirect
 from tests.web.pages import MARKUP, column, download, press, start, state, tile
@@ -17,7 +18,7 @@ def test_from_a_first_visit_to_the_spreadsheet(tabs, service, serve, held):
     home = f"<title>{escape(MARKUP)}</title><p>Green tea, or {escape(MARKUP)} tea?"
     site = serve({"/": home, "/old": redirect("/"), "/slow": held})
     tab = tabs.open(service.url)
-    start(tab, " ".join(map(site.url, ["/", "/old", "/slow", "/gone"])), "tea\ncoffee")
+    start(tab, " ".join(map(site.url, ["/", "/old", "/slow", "/gone"])), " tea \n\ncoffee\ntea")
 
     expect(tab.locator("progress")).to_have_attribute("value", "3")
     expect(tab.locator("progress")).to_have_attribute("max", "4")
@@ -51,7 +52,7 @@ def test_from_a_first_visit_to_the_spreadsheet(tabs, service, serve, held):
 
 
 def test_a_whole_site_with_further_options(tabs, service, serve):
-    other = serve({}, host="127.0.0.2")
+    other = serve({"/hook": ""}, host="127.0.0.2")
     broken = f'<a href="/gone">=Prices, "old"</a> <a href="{other.url("/x")}">Partner</a>'
     site = serve(
         {
@@ -69,6 +70,7 @@ def test_a_whole_site_with_further_options(tabs, service, serve):
     tab.get_by_label("Match", exact=True).select_option("word")
     tab.get_by_label("Leave out").fill("nav")
     tab.get_by_label("Not addresses like").fill("private")
+    tab.get_by_label("Webhook").fill(other.url("/hook"))
     for option in ("Ignore accents", "from the sitemap", "Check links"):
         tab.get_by_label(option).check()
     start(tab, site.url(), "cafe")
@@ -80,6 +82,7 @@ def test_a_whole_site_with_further_options(tabs, service, serve):
     expect(tab.get_by_label("Totals by depth").locator("tbody th")).to_have_count(4)
     expect(tab.get_by_role("heading", name="Only in the sitemap")).to_be_visible()
     assert not {"/private", "/too-deep"} & set(site.log.paths)
+    wait_for(lambda: "/hook" in other.log.paths)
     assert b"Partner" in download(tab, "Broken links")
 
     press(tab, "Run again")

@@ -31,7 +31,8 @@ export function keywordChart(summary, onPick) {
     share: count / totals[0][1].count,
     figures: [number(count), number(pages)],
   });
-  return barTable(["Keyword", "Matches", "Pages"], totals.map(line));
+  const heading = totals.length > 5 ? plural(totals.length, "keyword") : "Keyword";
+  return barTable([heading, "Matches", "Pages"], totals.map(line));
 }
 
 export function outcomeChart(summary, onPick) {
@@ -58,7 +59,12 @@ export function timeChart(summary, rows) {
   const { elapsed_seconds: elapsed, page_seconds: sum } = summary;
   const timed = rows.filter((row) => row.seconds !== null);
   const longest = Math.max(elapsed, sum);
-  const total = (label, seconds, tone) => ({ label, share: seconds / longest, tone, figures: [duration(seconds)] });
+  const total = (label, seconds, tone) => ({
+    label,
+    share: seconds / longest,
+    tone,
+    figures: [duration(seconds)],
+  });
   const totals = barTable(
     ["Job", "Time"],
     [total("Elapsed", elapsed, "elapsed"), total("Sum of page times", sum, "")],
@@ -94,7 +100,16 @@ function pageTimes(rows, elapsed) {
   return h(
     "figure.times",
     {},
-    h("div.columns", { role: "img", "aria-label": "Chart of page times, slowest first" }, columns, line),
-    h("figcaption", {}, Object.entries(facts).map(([name, time]) => h("span", {}, `${name} ${duration(time)}`))),
+    h(
+      "div.columns",
+      { role: "img", "aria-label": "Chart of page times, slowest first" },
+      columns,
+      line,
+    ),
+    h(
+      "figcaption",
+      {},
+      Object.entries(facts).map(([name, time]) => h("span", {}, `${name} ${duration(time)}`)),
+    ),
   );
 }

@@ -7,7 +7,8 @@ export function h(name, attributes = {}, ...children) {
   if (!classes.length) element.removeAttribute("class");
   for (const [key, value] of Object.entries(attributes)) {
     if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
-    else if (value !== false && value != null) element.setAttribute(key, value === true ? "" : value);
+    else if (value !== false && value != null)
+      element.setAttribute(key, value === true ? "" : value);
   }
   return fill(element, ...children);
 }
@@ -22,7 +23,8 @@ export function fill(element, ...children) {
 export function placeChildren(element, wanted) {
   for (const child of [...element.children]) if (!wanted.includes(child)) child.remove();
   wanted.forEach((child, place) => {
-    if (element.children[place] !== child) element.insertBefore(child, element.children[place] ?? null);
+    if (element.children[place] !== child)
+      element.insertBefore(child, element.children[place] ?? null);
   });
 }
 

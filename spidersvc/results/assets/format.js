@@ -64,4 +64,5 @@ const FAILED = {
 
 export const isFailure = (outcome) => outcome in FAILED;
 export const outcomeName = (outcome) => NOT_READ[outcome] ?? FAILED[outcome] ?? "Read";
-export const outcomeTone = (outcome) => (outcome === "ok" ? "good" : isFailure(outcome) ? "bad" : "plain");
+export const outcomeTone = (outcome) =>
+  outcome === "ok" ? "good" : isFailure(outcome) ? "bad" : "plain";

@@ -23,12 +23,15 @@ function growingList(name, items, draw, first) {
 }
 
 function brokenUrl(links) {
-  const source = ({ page, text }) => h("li", {}, urlLink(page), text && [" as ", h("q", { dir: "auto" }, text)]);
+  const source = ({ page, text }) =>
+    h("li", {}, urlLink(page), text && [" as ", h("q", { dir: "auto" }, text)]);
   return h(
     "li",
     {},
     h("div.heading", {}, urlLink(links[0].url), outcomeBadge(links[0])),
-    links[0].outcome !== "http_error" && links[0].detail && h("p.remark", {}, clipped(links[0].detail, 500)),
+    links[0].outcome !== "http_error" &&
+      links[0].detail &&
+      h("p.remark", {}, clipped(links[0].detail, 500)),
     h("p.remark", {}, `Linked from ${plural(links.length, "page")}:`),
     growingList("ul.sources", links, source, 3),
   );
@@ -53,12 +56,23 @@ export function brokenLinks(summary, links) {
     cut && `These are the first ${number(links.length)}; broken-links.csv has all.`,
     !summary.arguments.check_external && "Links to other sites were not checked.",
   ];
-  return card("Broken links", h("p.muted", {}, note.filter(Boolean).join(" ")), list, pager.element);
+  return card(
+    "Broken links",
+    h("p.muted", {}, note.filter(Boolean).join(" ")),
+    list,
+    pager.element,
+  );
 }
 
 const DOUBTS = {
-  needs_scripts: ["Almost empty without scripts", "Scripts are not run, so a zero here proves nothing."],
-  nothing_selected: ["Nothing selected", "The selector matched no part of these, so nothing was counted."],
+  needs_scripts: [
+    "Almost empty without scripts",
+    "Scripts are not run, so a zero here proves nothing.",
+  ],
+  nothing_selected: [
+    "Nothing selected",
+    "The selector matched no part of these, so nothing was counted.",
+  ],
   sitemap_only: ["Only in the sitemap", "No page that was read links to these."],
 };
 

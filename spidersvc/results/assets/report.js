@@ -11,7 +11,9 @@ async function unpack(block) {
   const binary = atob(data);
   const bytes = new Uint8Array(binary.length);
   for (let place = 0; place < bytes.length; place++) bytes[place] = binary.charCodeAt(place);
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  return new Response(
+    new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")),
+  ).json();
 }
 
 async function readBlocks(kind) {
@@ -21,11 +23,22 @@ async function readBlocks(kind) {
 }
 
 function settings(summary) {
-  const isSet = ([name, value]) => name !== "out" && value !== null && value !== false && value.length !== 0;
+  const isSet = ([name, value]) =>
+    name !== "out" && value !== null && value !== false && value.length !== 0;
   const entry = ([name, value]) =>
-    h("div", {}, h("dt", {}, name), h("dd", {}, Array.isArray(value) ? value.join(" · ") : String(value)));
+    h(
+      "div",
+      {},
+      h("dt", {}, name),
+      h("dd", {}, Array.isArray(value) ? value.join(" · ") : String(value)),
+    );
   const entries = Object.entries({ spider: summary.spider, ...summary.arguments }).filter(isSet);
-  return h("details.card", {}, h("summary", {}, "How this job was run"), h("dl.settings", {}, entries.map(entry)));
+  return h(
+    "details.card",
+    {},
+    h("summary", {}, "How this job was run"),
+    h("dl.settings", {}, entries.map(entry)),
+  );
 }
 
 async function showReport() {

@@ -21,7 +21,13 @@ export function outcomeBadge({ outcome, status }) {
 function passage(text, [start, end] = [0, 0]) {
   const points = Array.from(text); // positions are in code points
   const part = (from, to) => points.slice(from, to).join("");
-  return h("li", { dir: "auto" }, part(0, start), end > start && h("mark", {}, part(start, end)), part(end));
+  return h(
+    "li",
+    { dir: "auto" },
+    part(0, start),
+    end > start && h("mark", {}, part(start, end)),
+    part(end),
+  );
 }
 
 function matches(row, keyword, several) {
@@ -41,13 +47,20 @@ function matches(row, keyword, several) {
 
   function draw(all) {
     fill(chips, keywords.slice(0, all ? undefined : KEYWORDS_AT_FIRST).map(chip));
-    fill(list, (all ? passages : first).map(({ text, span }) => passage(text, span)));
+    fill(
+      list,
+      (all ? passages : first).map(({ text, span }) => passage(text, span)),
+    );
     toggle.textContent = all ? "Show less" : "Show more";
     toggle.ariaExpanded = String(all);
   }
 
   draw(false);
-  return [chips, list, (passages.length > first.length || keywords.length > KEYWORDS_AT_FIRST) && toggle];
+  return [
+    chips,
+    list,
+    (passages.length > first.length || keywords.length > KEYWORDS_AT_FIRST) && toggle,
+  ];
 }
 
 function remarks(row) {

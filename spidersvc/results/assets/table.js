@@ -39,7 +39,12 @@ export class RowTable {
     this.job = job;
     const changed = () => this.#filter();
     const choice = (value, label) =>
-      h("label", {}, h("input", { type: "radio", name: "show", value, checked: !value }), h("span", {}, label));
+      h(
+        "label",
+        {},
+        h("input", { type: "radio", name: "show", value, checked: !value }),
+        h("span", {}, label),
+      );
     this.show = h(
       "div.segments",
       { role: "radiogroup", "aria-label": "Show", onchange: changed },
@@ -48,9 +53,21 @@ export class RowTable {
       choice("failures", "Failures only"),
     );
     const label = "Filter by title or address";
-    this.text = h("input.grow", { type: "search", placeholder: label, "aria-label": label, oninput: changed });
-    this.keyword = h("select", { "aria-label": "Keyword", onchange: changed, hidden: job.keywords.length < 2 });
-    this.keyword.append(new Option("Any keyword", ""), ...job.keywords.map((k) => new Option(clipped(k, 40), k)));
+    this.text = h("input.grow", {
+      type: "search",
+      placeholder: label,
+      "aria-label": label,
+      oninput: changed,
+    });
+    this.keyword = h("select", {
+      "aria-label": "Keyword",
+      onchange: changed,
+      hidden: job.keywords.length < 2,
+    });
+    this.keyword.append(
+      new Option("Any keyword", ""),
+      ...job.keywords.map((k) => new Option(clipped(k, 40), k)),
+    );
     this.outcome = h("select", { "aria-label": "Outcome", onchange: changed });
     this.tally = h("span.muted");
     this.head = h("tr");
@@ -76,11 +93,16 @@ export class RowTable {
     this.#rows = rows;
     this.#live = state === "live";
     this.#noRows = state === "loading" ? "Loading the rows…" : "No rows.";
-    const kinds = [...Object.keys(summary.outcomes), ...Object.keys(FLAGS).filter((f) => summary[f]?.count)];
+    const kinds = [
+      ...Object.keys(summary.outcomes),
+      ...Object.keys(FLAGS).filter((f) => summary[f]?.count),
+    ];
     const chosen = this.outcome.value;
     redraw(this.outcome, kinds, () => [
       new Option("Any outcome", ""),
-      kinds.map((kind) => new Option(FLAGS[kind] ?? outcomeName(kind), kind, false, kind === chosen)),
+      kinds.map(
+        (kind) => new Option(FLAGS[kind] ?? outcomeName(kind), kind, false, kind === chosen),
+      ),
     ]);
     this.#select();
   }
@@ -115,7 +137,9 @@ export class RowTable {
     const state = [by, descending, by === "Count" && keyword, rows.length, this.#live].join();
     if (this.#ordered.state !== state || this.#ordered.source !== rows) {
       const unsorted = () => (this.#live ? [...rows].reverse() : rows); // live: the newest first
-      const inOrder = by ? sorted(rows, (row) => SORT_KEYS[by](row, keyword), descending) : unsorted();
+      const inOrder = by
+        ? sorted(rows, (row) => SORT_KEYS[by](row, keyword), descending)
+        : unsorted();
       this.#ordered = { state, source: rows, rows: inOrder };
     }
     return this.#ordered.rows;
@@ -123,13 +147,19 @@ export class RowTable {
 
   #select() {
     const show = this.show.querySelector(":checked").value;
-    const [keyword, outcome, text] = [this.keyword.value, this.outcome.value, this.text.value.trim()];
+    const [keyword, outcome, text] = [
+      this.keyword.value,
+      this.outcome.value,
+      this.text.value.trim(),
+    ];
     const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
     const tests = [
       (keyword || show === "matches") && ((row) => countOf(row, keyword) > 0),
       show === "failures" && ((row) => isFailure(row.outcome)),
       outcome && ((row) => (outcome in FLAGS ? row[outcome] : row.outcome === outcome)),
-      text && ((row) => pattern.test(row.url) || pattern.test(row.title ?? "") || pattern.test(row.detail ?? "")),
+      text &&
+        ((row) =>
+          pattern.test(row.url) || pattern.test(row.title ?? "") || pattern.test(row.detail ?? "")),
     ].filter(Boolean);
     this.#matching = tests.reduce((rows, test) => rows.filter(test), this.#inOrder());
     const all = plural(this.#rows.length, "row");
@@ -146,7 +176,10 @@ export class RowTable {
     const direction = descending ? "descending" : "ascending";
     const sorter = (name) => {
       const sort = () => {
-        this.#chosenSort = { by: name, descending: name === by ? !descending : LARGEST_FIRST.includes(name) };
+        this.#chosenSort = {
+          by: name,
+          descending: name === by ? !descending : LARGEST_FIRST.includes(name),
+        };
         this.#filter();
       };
       return button("button.sort", name, sort, { "data-sort": name === by && direction });

@@ -8,14 +8,37 @@ import { RowTable } from "./table.js";
 function tiles(summary, job, toBroken) {
   const tile = (name, figure, note, tone = "") =>
     h(`div.tile${tone}`, {}, h("dt", {}, name), h("dd", {}, figure), h("dd.note", {}, note));
-  const broken = summary.broken_links > 0 && button("button.link", plural(summary.broken_links, "broken link"), toBroken);
+  const broken =
+    summary.broken_links > 0 &&
+    button("button.link", plural(summary.broken_links, "broken link"), toBroken);
   return [
     job.keywords.length > 0
-      ? tile("Matches", summary.pages ? number(summary.matches) : "–", summary.pages > 0 && `on ${plural(summary.pages_with_matches, "page")}`)
-      : tile("URLs found", number(summary.rows + summary.pending), `${plural(summary.depths.at(-1)?.depth ?? 0, "click")} deep`),
-    tile("Pages read", number(summary.pages), `of ${plural(summary.rows + summary.pending, "URL")}`),
-    tile("Failed", number(summary.failed), broken || (summary.failed ? "not counted" : ""), summary.failed ? ".bad" : ""),
-    tile("Elapsed", duration(summary.elapsed_seconds), `page times: ${duration(summary.page_seconds)}`),
+      ? tile(
+          "Matches",
+          summary.pages ? number(summary.matches) : "–",
+          summary.pages > 0 && `on ${plural(summary.pages_with_matches, "page")}`,
+        )
+      : tile(
+          "URLs found",
+          number(summary.rows + summary.pending),
+          `${plural(summary.depths.at(-1)?.depth ?? 0, "click")} deep`,
+        ),
+    tile(
+      "Pages read",
+      number(summary.pages),
+      `of ${plural(summary.rows + summary.pending, "URL")}`,
+    ),
+    tile(
+      "Failed",
+      number(summary.failed),
+      broken || (summary.failed ? "not counted" : ""),
+      summary.failed ? ".bad" : "",
+    ),
+    tile(
+      "Elapsed",
+      duration(summary.elapsed_seconds),
+      `page times: ${duration(summary.page_seconds)}`,
+    ),
   ];
 }
 
@@ -26,7 +49,8 @@ export class ResultsView {
     this.table = new RowTable(job);
     this.notices = h("div.stack.tight");
     this.tiles = h("dl.tiles");
-    const scroller = (label) => h("div.scroller", { tabindex: 0, role: "group", "aria-label": label });
+    const scroller = (label) =>
+      h("div.scroller", { tabindex: 0, role: "group", "aria-label": label });
     this.keywords = scroller("Totals by keyword");
     this.outcomes = scroller("Totals by outcome");
     this.depths = scroller("Totals by depth");
@@ -56,18 +80,27 @@ export class ResultsView {
       );
     }
     const isGrave = (place) => place === 0 && (summary.complete === false || !summary.pages);
-    redraw(this.notices, notices, () => notices.map((text, place) => h(isGrave(place) ? "p.notice.grave" : "p.notice", {}, text)));
+    redraw(this.notices, notices, () =>
+      notices.map((text, place) => h(isGrave(place) ? "p.notice.grave" : "p.notice", {}, text)),
+    );
     const toBroken = () => this.broken.scrollIntoView();
-    redraw(this.tiles, [summary.elapsed_seconds, summary.rows, summary.finished], () => tiles(summary, this.job, toBroken));
+    redraw(this.tiles, [summary.elapsed_seconds, summary.rows, summary.finished], () =>
+      tiles(summary, this.job, toBroken),
+    );
     const { table } = this;
-    redraw(this.keywords, summary.keywords, () => keywordChart(summary, (keyword) => table.narrow({ keyword })));
-    redraw(this.outcomes, summary.outcomes, () => outcomeChart(summary, (outcome) => table.narrow({ outcome })));
+    redraw(this.keywords, summary.keywords, () =>
+      keywordChart(summary, (keyword) => table.narrow({ keyword })),
+    );
+    redraw(this.outcomes, summary.outcomes, () =>
+      outcomeChart(summary, (outcome) => table.narrow({ outcome })),
+    );
     redraw(this.depths, summary.depths, () => depthChart(summary));
     redraw(this.times, [summary.elapsed_seconds, rows.length], () => timeChart(summary, rows));
     // While rows arrive, they are what there is to watch.
     this.element.classList.toggle("live", state === "live");
     this.charts.hidden = summary.pages === 0;
-    if (state !== "live") redraw(this.lists, summary.finished, () => [namedPages(summary), sitemapList(summary)]);
+    if (state !== "live")
+      redraw(this.lists, summary.finished, () => [namedPages(summary), sitemapList(summary)]);
     table.update(rows, summary, state);
   }
 

@@ -71,7 +71,12 @@ class Run:
 
     def failures(self, other: "Run") -> Iterator[tuple[str, Absence]]:
         """URLs that may be pages, which failed here and were not read by the other run either."""
+        # Links to other sites were only checked, so nothing is missing if they fail.
+        checked = self.summary["arguments"].get("check_external")
+        hosts = set(map(_host, self.pages)) if checked else set()
         for url, entry in self.entries.items():
+            if checked and entry.found_on and _host(url) not in hosts:
+                continue
             if entry.outcome in FAILED and entry.outcome != "bad_url":
                 answer = self._explain(entry)
                 if not (answer.certain or url in other.pages or other._leads_to_page(url)):
@@ -150,6 +155,10 @@ class Run:
         if self._sitemaps_read:
             return Absence(True, "neither linked nor in a sitemap")
         return Absence(False, "not reached: the sitemaps were not all read")
+
+
+def _host(url: str) -> str:
+    return url.partition("://")[2].partition("/")[0].removeprefix("www.")
 
 
 def _normal(url: str) -> str:

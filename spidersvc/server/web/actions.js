@@ -31,7 +31,7 @@ export class Actions {
 
   runAgain(job) {
     return this.#once(job, "again", "The job could not be started", async () => {
-      if (isGone(job)) return this.start(recall(job).request);
+      if (recall(job)?.request) return this.start(recall(job).request);
       const given = await call(query("arguments.json", { job: job.id }));
       return this.start({ spider: given.spider, ...given.arguments });
     });

@@ -23,7 +23,10 @@ export async function request(path, options = {}) {
   if (response.ok) return response;
   // A proxy's error page is not JSON.
   const { message, argument } = await response.json().catch(() => ({}));
-  const fallback = response.status === 413 ? "This is too large for the server." : `The server answered ${response.status}.`;
+  const fallback =
+    response.status === 413
+      ? "This is too large for the server."
+      : `The server answered ${response.status}.`;
   throw new ApiError(message ?? fallback, response.status, argument);
 }
 
@@ -37,9 +40,14 @@ export async function call(path, options) {
 export const query = (path, parameters) => `${path}?${new URLSearchParams(parameters)}`;
 
 export function post(path, values = {}) {
-  return call(path, { method: "POST", body: JSON.stringify(values), headers: { "Content-Type": "application/json" } });
+  return call(path, {
+    method: "POST",
+    body: JSON.stringify(values),
+    headers: { "Content-Type": "application/json" },
+  });
 }
 
-export const resultsPath = (job, file) => `results/${encodeURIComponent(job.id)}${file ? `/${file}` : ""}`;
+export const resultsPath = (job, file) =>
+  `results/${encodeURIComponent(job.id)}${file ? `/${file}` : ""}`;
 
 export const pause = (seconds) => new Promise((resolve) => setTimeout(resolve, 1000 * seconds));

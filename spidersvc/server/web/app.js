@@ -21,14 +21,18 @@ const form = new JobForm(byId("new"), identity.arrive(), (values) => actions.sta
 const stream = new Stream({
   job(job) {
     const before = jobs.get(job.id);
-    if (before && isActive(before) && !isActive(job)) announce(`${describe(job).title}: ${stateOf(job)[0]}`);
+    if (before && isActive(before) && !isActive(job))
+      announce(`${describe(job).title}: ${stateOf(job)[0]}`);
     jobs.put(job);
   },
   progress: (id, progress) => jobs.progress(id, progress),
   connected() {
     byId("offline").hidden = true;
     // Another tab may have switched to another ID.
-    identity.check().then(() => jobs.refresh()).catch(() => setTimeout(wake, 5000));
+    identity
+      .check()
+      .then(() => jobs.refresh())
+      .catch(() => setTimeout(wake, 5000));
   },
   lost(failures) {
     byId("offline").hidden = failures < 2;
@@ -49,7 +53,10 @@ function switchClient({ client, keep, quotas }) {
   if (client) {
     stream.open();
     // On a phone, the job that the URL names is further down.
-    jobs.refresh().then(() => location.hash && reveal(), () => {});
+    jobs.refresh().then(
+      () => location.hash && reveal(),
+      () => {},
+    );
   }
   draw();
 }

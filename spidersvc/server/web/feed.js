@@ -13,7 +13,7 @@ async function* batches(response) {
   let rest = "";
   let rested = performance.now();
   try {
-    for (let piece; !(piece = await reader.read()).done; ) {
+    for (let piece; !(piece = await reader.read()).done;) {
       const lines = (rest + piece.value).split("\n");
       rest = lines.pop();
       yield lines;
@@ -31,7 +31,8 @@ async function* batches(response) {
 function brokenLink(line) {
   const [url, outcome, status, detail, page, text] = Array.from(
     line.matchAll(/(?:"((?:[^"]|"")*)"|([^,\r]*))[,\r]/g),
-    ([, inQuotes, bare]) => (bare ?? inQuotes.replaceAll('""', '"')).replace(/(^\s*|;)'(?=['"]*[-=+@])/g, "$1"),
+    ([, inQuotes, bare]) =>
+      (bare ?? inQuotes.replaceAll('""', '"')).replace(/(^\s*|;)'(?=['"]*[-=+@])/g, "$1"),
   );
   return { url, outcome, status, detail, page, text };
 }
@@ -65,8 +66,10 @@ export class Feed {
         await this.#follow(job, live);
       } catch (error) {
         if (this.#stop.signal.aborted) return;
+        console.warn(error);
         // A lost connection has a banner of its own.
-        if (error.status && !error.isPassing) this.trouble(`The results could not be loaded: ${error.message}`);
+        if (error.status && !error.isPassing)
+          this.trouble(`The results could not be loaded: ${error.message}`);
         await pause(2);
       }
     }
@@ -81,7 +84,8 @@ export class Feed {
   async #follow(job, live) {
     const options = { signal: this.#stop.signal };
     if (!live.totals) {
-      const { keyword = [] } = (await call(query("arguments.json", { job: job.id }), options)).arguments;
+      const { keyword = [] } = (await call(query("arguments.json", { job: job.id }), options))
+        .arguments;
       live.totals = new RunningTotals(keyword);
     }
     const until = performance.now() + 1000;
@@ -117,7 +121,9 @@ export class Feed {
     const options = { signal: this.#stop.signal };
     const summary = await call(resultsPath(job, "summary.json"), options);
     if (summary.format_version !== FORMAT_VERSION) {
-      return this.trouble(`This page cannot show results in format version ${summary.format_version}.`);
+      return this.trouble(
+        `This page cannot show results in format version ${summary.format_version}.`,
+      );
     }
     const isFirstSight = !this.#view;
     const view = this.#open(job, summary.arguments.keyword);
@@ -129,7 +135,9 @@ export class Feed {
     view.update(summary, rows.list, "whole");
     if (hasFile(job, "broken-links.csv")) {
       const links = [];
-      for await (const lines of batches(await request(resultsPath(job, "broken-links.csv"), options))) {
+      for await (const lines of batches(
+        await request(resultsPath(job, "broken-links.csv"), options),
+      )) {
         for (const line of lines) links.push(brokenLink(line));
         if (links.length > MAX_BROKEN_LINKS) break;
       }

@@ -3,6 +3,9 @@ import { fill, h } from "../assets/dom.js";
 
 export const byId = (id) => document.getElementById(id);
 
+// Messages start in lower case, but so may a file's name.
+const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+
 export function announce(text) {
   byId("announcer").textContent = text;
 }
@@ -28,9 +31,9 @@ export function showError(form, { message, argument }) {
   const control = argument ? form.elements.namedItem(argument) : null;
   const field = control?.closest?.(".field");
   // The label beside it already says which argument is meant.
-  const text = field && message.startsWith(`${argument}: `) ? message.slice(argument.length + 2) : message;
-  const sentence = /^[a-z]+ /.test(text) ? text[0].toUpperCase() + text.slice(1) : text;
-  (field ?? form).append(h("p.error", { role: "alert" }, sentence));
+  const text =
+    field && message.startsWith(`${argument}: `) ? message.slice(argument.length + 2) : message;
+  (field ?? form).append(h("p.error", { role: "alert" }, sentence(text)));
   if (!field) return;
   describeFields(form);
   control.ariaInvalid = "true";
@@ -75,5 +78,6 @@ export function ask(title, text, no, yes) {
 
 /** Wrap an action so that its failure is shown. */
 export function reporting(title, action) {
-  return (...values) => action(...values).catch((error) => ask(title, error.message, "Close"));
+  return (...values) =>
+    action(...values).catch((error) => ask(title, sentence(error.message), "Close"));
 }

@@ -18,7 +18,11 @@ class ListField {
     this.form = form;
     this.kind = field.dataset.list;
     this.area = field.querySelector("textarea");
-    const picker = h("input", { type: "file", accept: ".txt,.csv,.tsv,.xlsx,text/*", hidden: true });
+    const picker = h("input", {
+      type: "file",
+      accept: ".txt,.csv,.tsv,.xlsx,text/*",
+      hidden: true,
+    });
     picker.addEventListener("change", () => {
       this.read([...picker.files]);
       picker.value = "";
@@ -26,7 +30,10 @@ class ListField {
     field.append(picker);
     field.querySelector("button").addEventListener("click", () => picker.click());
     this.area.addEventListener("paste", (event) => {
-      const lines = event.clipboardData.getData("text").split(/[\r\n]+/).filter((line) => line.trim());
+      const lines = event.clipboardData
+        .getData("text")
+        .split(/[\r\n]+/)
+        .filter((line) => line.trim());
       if (lines.length <= MOST_LINES) return;
       event.preventDefault();
       this.area.setRangeText("");
@@ -37,7 +44,8 @@ class ListField {
   get values() {
     const lines = this.area.value.split("\n").concat(...this.#attached.values());
     // White space separates typed URLs, but a file's cell is one URL whatever is in it.
-    const split = (line) => (this.kind !== "urls" || this.#fromFiles.has(line) ? line : line.split(URL_SEPARATOR));
+    const split = (line) =>
+      this.kind !== "urls" || this.#fromFiles.has(line) ? line : line.split(URL_SEPARATOR);
     return lines.flatMap(split).filter((item) => item.trim());
   }
 
@@ -56,7 +64,8 @@ class ListField {
     try {
       await this.form.ready;
       const { largestFile } = this.form;
-      if (file.size > largestFile) throw new ApiError(`${file.name} is larger than ${fileSize(largestFile)}.`);
+      if (file.size > largestFile)
+        throw new ApiError(`${file.name} is larger than ${fileSize(largestFile)}.`);
       const path = query("readlist.json", { kind: this.kind, name: file.name });
       const headers = { "Content-Type": "application/octet-stream" };
       const { items } = await call(path, { method: "POST", body: file, headers });
@@ -79,7 +88,12 @@ class ListField {
       chip.remove();
       this.area.focus();
     };
-    const chip = h("p.attached.heading", {}, h("span", {}, `${name}: ${size}`), button("button.link", "Take out", detach));
+    const chip = h(
+      "p.attached.heading",
+      {},
+      h("span", {}, `${name}: ${size}`),
+      button("button.link", "Take out", detach),
+    );
     this.#attached.set(chip, items);
     this.area.after(chip);
   }
@@ -92,13 +106,16 @@ export class JobForm {
   constructor(form, ready, start) {
     this.element = form;
     this.ready = ready;
-    this.lists = [...form.querySelectorAll("[data-list]")].map((field) => new ListField(field, this));
+    this.lists = [...form.querySelectorAll("[data-list]")].map(
+      (field) => new ListField(field, this),
+    );
     form.addEventListener("change", () => this.#showMode());
     this.#showMode();
     this.#takeDrops();
     const { keyword, match } = form.elements;
     keyword.addEventListener("input", () => {
-      byId("commas").hidden = match.value === "regex" || !/^[^\n]+, [^\n]+\n?$/.test(keyword.value.slice(0, 1000));
+      byId("commas").hidden =
+        match.value === "regex" || !/^[^\n]+, [^\n]+\n?$/.test(keyword.value.slice(0, 1000));
     });
     form.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
@@ -121,7 +138,8 @@ export class JobForm {
   #values() {
     const values = {};
     for (const [name, value] of new FormData(this.element)) {
-      if (value.trim()) values[name] = this.element.elements[name].type === "checkbox" ? "true" : value;
+      if (value.trim())
+        values[name] = this.element.elements[name].type === "checkbox" ? "true" : value;
     }
     for (const list of this.lists) values[list.area.name] = list.values;
     return values;
@@ -130,14 +148,16 @@ export class JobForm {
   #showMode() {
     const crawl = this.element.elements.spider.value === "links";
     // Disabled fields are not sent.
-    for (const part of this.element.querySelectorAll("[data-crawl]")) part.hidden = part.disabled = !crawl;
+    for (const part of this.element.querySelectorAll("[data-crawl]"))
+      part.hidden = part.disabled = !crawl;
   }
 
   /** A file dropped beside the fields is taken for URLs; the browser would leave the page for it. */
   #takeDrops() {
     const target = (event) =>
       this.lists.find((list) => list.area.parentElement.contains(event.target)) ?? this.lists[0];
-    const mark = (chosen) => this.lists.forEach((list) => list.area.classList.toggle("dropping", list === chosen));
+    const mark = (chosen) =>
+      this.lists.forEach((list) => list.area.classList.toggle("dropping", list === chosen));
     const withFiles = (handle) => (event) => {
       if (!event.dataTransfer.types.includes("Files")) return;
       event.preventDefault();
@@ -146,6 +166,9 @@ export class JobForm {
     };
     addEventListener("dragover", withFiles(mark));
     addEventListener("dragleave", () => mark(null));
-    addEventListener("drop", withFiles((list, files) => list.read(files)));
+    addEventListener(
+      "drop",
+      withFiles((list, files) => list.read(files)),
+    );
   }
 }

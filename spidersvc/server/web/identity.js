@@ -28,7 +28,10 @@ export class Identity {
       // The clipboard API is missing on plain http, which servers in an office often use.
       if (document.execCommand("copy")) byId("copy-code").textContent = "Copied";
     });
-    byId("log-out").addEventListener("click", reporting("You are still logged in", () => this.#logOut()));
+    byId("log-out").addEventListener(
+      "click",
+      reporting("You are still logged in", () => this.#logOut()),
+    );
   }
 
   /** A first visit gets an ID without being asked, unless the server wants an invite code. */
@@ -59,9 +62,13 @@ export class Identity {
   }
 
   async #logIn(form) {
-    const session = await post("session.json", { code: form.elements.code.value.trim() }).catch((error) => {
-      throw [400, 401].includes(error.status) ? new ApiError("This is not a valid login code.") : error;
-    });
+    const session = await post("session.json", { code: form.elements.code.value.trim() }).catch(
+      (error) => {
+        throw [400, 401].includes(error.status)
+          ? new ApiError("This is not a valid login code.")
+          : error;
+      },
+    );
     form.reset();
     byId("account").close();
     this.#show(session);
@@ -95,7 +102,8 @@ export class Identity {
     byId("get-code").hidden = Boolean(code);
     byId("my-code").value = code;
     byId("copy-code").textContent = "Copy";
-    byId("login-command").textContent = `spidersvc login ${new URL(".", location).href.slice(0, -1)} --code`;
+    byId("login-command").textContent =
+      `spidersvc login ${new URL(".", location).href.slice(0, -1)} --code`;
     if (code) byId("my-code").select();
   }
 }

@@ -19,7 +19,9 @@ export class JobList {
   }
 
   draw(jobs, selected, actions) {
-    const shown = jobs.filter((job, place) => place < this.#most || job.id === selected || isActive(job));
+    const shown = jobs.filter(
+      (job, place) => place < this.#most || job.id === selected || isActive(job),
+    );
     byId("no-jobs").hidden = jobs.length > 0;
     byId("older").hidden = shown.length === jobs.length;
     this.#items = new Map(shown.map((job) => [job.id, this.#items.get(job.id) ?? newItem()]));
@@ -46,7 +48,12 @@ function drawItem(item, job, selected, actions) {
       event.preventDefault();
       actions.select(job.id);
     };
-    const link = { href: `#job=${job.id}`, onclick: open, "aria-current": selected && "true", "data-key": "open" };
+    const link = {
+      href: `#job=${job.id}`,
+      onclick: open,
+      "aria-current": selected && "true",
+      "data-key": "open",
+    };
     return [
       h("div.heading", {}, h("a.name", link, title), h(`span.badge.${tone}`, {}, state)),
       facts.length > 0 && h("p.hint.clip", {}, facts.join(" · ")),
@@ -62,7 +69,8 @@ function drawItem(item, job, selected, actions) {
     if (selected) return []; // its panel has them all
     if (isActive(job)) return tool("Cancel", () => actions.cancel(job));
     return [
-      hasFile(job, "summary.json") && tool(busy ? "Preparing…" : "Excel", () => actions.download(job, "results.xlsx")),
+      hasFile(job, "summary.json") &&
+        tool(busy ? "Preparing…" : "Excel", () => actions.download(job, "results.xlsx")),
       canRunAgain(job) && tool("Run again", () => actions.runAgain(job)),
       job.results === "available" && tool("Remove", () => actions.remove(job)),
     ];
@@ -71,8 +79,11 @@ function drawItem(item, job, selected, actions) {
 
 function figures(job) {
   const { progress } = job;
-  if (isActive(job)) return progress ? `${number(progress.done)} of ${plural(progress.found, "URL")}` : "";
+  if (isActive(job))
+    return progress ? `${number(progress.done)} of ${plural(progress.found, "URL")}` : "";
   const counted = progress && job.outcome !== "failed" && progress.done > progress.failed;
-  const result = counted && (job.keyword_count ? plural(progress.matches, "match") : plural(progress.done, "URL"));
+  const result =
+    counted &&
+    (job.keyword_count ? plural(progress.matches, "match") : plural(progress.done, "URL"));
   return [result, expiry(job) || moment(job.ended)].filter(Boolean).join(" · ");
 }

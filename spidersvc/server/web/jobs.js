@@ -36,7 +36,9 @@ export class Jobs {
     const asked = this.#news;
     const reply = await call(id ? query("status.json", { job: id }) : "listjobs.json");
     const jobs = id ? [reply] : [...reply.finished, ...reply.running, ...reply.pending];
-    for (const job of jobs.filter((job) => job.currstate).sort((a, b) => a.created.localeCompare(b.created))) {
+    for (const job of jobs
+      .filter((job) => job.currstate)
+      .sort((a, b) => a.created.localeCompare(b.created))) {
       if (!(this.get(job.id)?.news > asked)) this.#store(job, asked);
     }
     if (!id) this.loaded = true;
@@ -74,7 +76,8 @@ export function stateOf(job) {
 export function describe(job) {
   const given = job.args.urls ? job.args : (recall(job)?.args ?? {});
   const lines = (text) => (text ? text.split("\n") : []);
-  const reach = job.spider === "links" && (given.depth ? `whole site, depth ${given.depth}` : "whole site");
+  const reach =
+    job.spider === "links" && (given.depth ? `whole site, depth ${given.depth}` : "whole site");
   const keywords = lines(given.keyword);
   return {
     title: given.urls ? subject(lines(given.urls), job.url_count) : `Job ${job.id.slice(0, 12)}`,

@@ -27,12 +27,15 @@ function save(jobs) {
 }
 
 export function remember({ client, id, args }, request) {
-  const entry = { client, id, args, request: JSON.stringify(request).length <= LONGEST ? request : null };
-  save([entry, ...known].slice(0, MOST_JOBS));
+  const hasPassword = [request.urls].flat().some((url) => /(^|\/\/)[^/?#\s]*@/.test(url));
+  const kept = !hasPassword && JSON.stringify(request).length <= LONGEST;
+  save([{ client, id, args, request: kept ? request : null }, ...known].slice(0, MOST_JOBS));
 }
 
-export const recall = ({ client, id }) => known.find((entry) => entry.client === client && entry.id === id);
+export const recall = ({ client, id }) =>
+  known.find((entry) => entry.client === client && entry.id === id);
 
 export function forgetOthers(client) {
-  if (known.some((entry) => entry.client !== client)) save(known.filter((entry) => entry.client === client));
+  if (known.some((entry) => entry.client !== client))
+    save(known.filter((entry) => entry.client === client));
 }

@@ -14,6 +14,7 @@ const FILES = {
   "broken-links.csv": "Broken links",
   "urls.txt": "URL list",
   "results.jsonl": "JSON lines",
+  "summary.json": "Summary",
 };
 
 export class JobPanel {
@@ -23,6 +24,7 @@ export class JobPanel {
     Object.assign(this, { job, actions });
     this.title = h("h2", { tabindex: -1 });
     this.badge = h("span");
+    this.expiry = h("span.muted");
     this.facts = h("p.muted");
     this.tools = h("div.cluster.tools");
     this.files = h("div.cluster.files");
@@ -30,7 +32,12 @@ export class JobPanel {
     this.trouble = h("p.notice.grave", { role: "alert" });
     this.progress = new ProgressCard();
     this.results = h("div");
-    const names = h("div.grow", {}, h("div.cluster", {}, this.title, this.badge), this.facts);
+    const names = h(
+      "div.grow",
+      {},
+      h("div.cluster", {}, this.title, this.badge, this.expiry),
+      this.facts,
+    );
     const head = h("div.heading.wrap", {}, names, this.tools);
     const top = h("section.card.job", {}, head, this.progress.element, this.files, this.message);
     this.element = h("div.stack", {}, top, this.trouble, this.results);
@@ -53,7 +60,8 @@ export class JobPanel {
     setText(this.title, title);
     setText(this.badge, state);
     this.badge.className = `badge ${tone}`;
-    setText(this.facts, [...facts, moment(job.created), expiry(job)].filter(Boolean).join(" · "));
+    setText(this.facts, [...facts, moment(job.created)].join(" · "));
+    setText(this.expiry, expiry(job));
     this.progress.element.hidden = !isActive(job);
     if (isActive(job)) this.progress.draw(job);
     if (isGone(job)) {
@@ -66,7 +74,8 @@ export class JobPanel {
     redraw(this.tools, [isActive(job), job.results, offered], () => this.#tools(offered));
     redraw(this.files, [job.results, busy], () => this.#files(busy));
     redraw(this.message, [state, offered], () => this.#message(offered));
-    if (hadFocus && !this.element.contains(document.activeElement)) this.title.focus({ preventScroll: true });
+    if (hadFocus && !this.element.contains(document.activeElement))
+      this.title.focus({ preventScroll: true });
   }
 
   #tools(offered) {
@@ -90,7 +99,13 @@ export class JobPanel {
         actions.download(job, name);
       };
       const title = file ? `${name}, ${fileSize(file.size)}` : name;
-      const link = { href: resultsPath(job, name), download: name, title, onclick, "data-key": name };
+      const link = {
+        href: resultsPath(job, name),
+        download: name,
+        title,
+        onclick,
+        "data-key": name,
+      };
       const text = busy.includes(name) ? "Preparing…" : label;
       return (file || isWorkbook) && h(isWorkbook ? "a.button.primary" : "a.button", link, text);
     });
@@ -101,22 +116,32 @@ export class JobPanel {
     if (isGone(job)) {
       const [what, why] =
         job.results === "expired"
-          ? ["These results have expired", "The server keeps results for a limited time, and has deleted these."]
+          ? [
+              "These results have expired",
+              "The server keeps results for a limited time, and has deleted these.",
+            ]
           : ["The server's copy is removed", "Files that you downloaded stay with you."];
-      const next = canRunAgain(job) ? "Run the job again for fresh results." : "Start a new job for fresh results.";
+      const next = canRunAgain(job)
+        ? "Run the job again for fresh results."
+        : "Start a new job for fresh results.";
       return h("div.gone", {}, h("h3", {}, what), h("p.muted", {}, `${why} ${next}`));
     }
     const neverRan = !isActive(job) && !hasFile(job, "summary.json");
     const inSummary = job.outcome === "failed" && !neverRan;
     return [
-      job.error && !inSummary && h(job.outcome === "failed" ? "p.notice.grave" : "p.notice", {}, job.error),
-      neverRan && h("p.muted", {}, "The job ended before it read anything, so there are no results."),
+      job.error &&
+        !inSummary &&
+        h(job.outcome === "failed" ? "p.notice.grave" : "p.notice", {}, job.error),
+      neverRan &&
+        h("p.muted", {}, "The job ended before it read anything, so there are no results."),
       offered &&
         h(
           "div.offer.cluster",
           {},
           h("p.grow", {}, "Have all the files you need? Then the server can delete its copy."),
-          button("button.button.small.danger", "Remove from server", () => actions.remove(job, { sure: true })),
+          button("button.button.small.danger", "Remove from server", () =>
+            actions.remove(job, { sure: true }),
+          ),
           button("button.button.small", "Keep it", () => actions.keep(job)),
         ),
     ];

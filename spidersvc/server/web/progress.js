@@ -11,8 +11,16 @@ function download({ url, bytes, percent, seconds }) {
     {},
     h("span.clip", { title: clipped(url, 500) }, clipped(url.replace(/^https?:\/\//, ""), 300)),
     percent === null ? h("span") : bar(percent / 100),
-    h("span.number", {}, percent !== null ? `${Math.floor(percent)}%` : bytes ? fileSize(bytes) : "waiting"),
-    h(seconds >= STUCK_SECONDS ? "span.number.stuck" : "span.number", {}, `${seconds.toFixed(1)} s`),
+    h(
+      "span.number",
+      {},
+      percent !== null ? `${Math.floor(percent)}%` : bytes ? fileSize(bytes) : "waiting",
+    ),
+    h(
+      seconds >= STUCK_SECONDS ? "span.number.stuck" : "span.number",
+      {},
+      `${seconds.toFixed(1)} s`,
+    ),
   );
 }
 
@@ -33,7 +41,10 @@ export class ProgressCard {
     if (progress?.found) {
       const percent = Math.floor((100 * progress.done) / progress.found);
       Object.assign(this.bar, { max: progress.found, value: progress.done });
-      setText(this.count, `${percent}% · ${number(progress.done)} of ${plural(progress.found, "URL")}`);
+      setText(
+        this.count,
+        `${percent}% · ${number(progress.done)} of ${plural(progress.found, "URL")}`,
+      );
     } else {
       this.bar.removeAttribute("value");
       setText(this.count, "");

@@ -12,7 +12,8 @@ export class Rows {
 
   add(row) {
     const held = this.list.length;
-    if (held >= MAX_ROWS && (held >= MAX_NOTABLE_ROWS || !(row.count || isFailure(row.outcome)))) return;
+    if (held >= MAX_ROWS && (held >= MAX_NOTABLE_ROWS || !(row.count || isFailure(row.outcome))))
+      return;
     const snippets = Object.entries(row.snippets ?? {});
     for (const [, passages] of snippets) this.#passages += passages.length;
     if (this.#passages > MAX_PASSAGES && snippets.length > 0) {
@@ -37,7 +38,8 @@ export class RunningTotals {
 
   add(row) {
     const sums = this.#sums;
-    const level = row.depth !== null && (this.#depths[row.depth] ??= { depth: row.depth, rows: 0, pages: 0 });
+    const level =
+      row.depth !== null && (this.#depths[row.depth] ??= { depth: row.depth, rows: 0, pages: 0 });
     sums.rows += 1;
     sums.failed += isFailure(row.outcome);
     sums.page_seconds += row.seconds ?? 0;

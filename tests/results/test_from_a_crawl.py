@@ -1,0 +1,40 @@
+"""The result files of real jobs."""
+
+import openpyxl
+
+from tests.results.folders import read_csv
+from tests.support.site import links, redirect
+
+APP = '<title>App</title><main id="root"></main><script src="/app.js"></script>'
+
+
+def test_a_search_with_doubtful_pages(serve, crawl):
+    site = serve(
+        {
+            "/": "<title>=cmd()</title><main>🍵 Green TEA</main>",
+            "/old": redirect("/"),
+            "/bare": "<p>tea",
+            "/app": APP,
+        }
+    )
+    urls = [site.url(path) for path in ("/old", "/", "/bare", "/app")]
+    result = crawl("search", urls=urls, keyword="tea", select="main", xlsx=True, fail_on="match")
+
+    summary = result.summary
+    assert result.code == summary["exit_code"] == 4
+    assert (summary["rows"], summary["pages"], summary["matches"]) == (4, 3, 1)
+    assert summary["nothing_selected"]["urls"] == [site.url("/bare")]
+    assert summary["needs_scripts"]["urls"] == [site.url("/app")]
+    assert read_csv(result.out / "results.csv")[0]["title"] == "'=cmd()"
+    passages = list(openpyxl.load_workbook(result.out / "results.xlsx")["Passages"].values)
+    assert passages[1:] == [("tea", "TEA", "🍵 Green TEA", site.url("/old"), "=cmd()")]
+
+
+def test_a_crawl_that_runs_out_of_budget(serve, crawl):
+    site = serve({"/": '<a href="/a">Prices</a>' + links("/b", "/c"), "/b": "", "/c": ""})
+    result = crawl("links", urls=site.url(), max_pages=3)
+
+    assert (result.code, result.summary["complete"]) == (3, False)
+    assert "leaving 1 URL unread" in result.summary["notices"][0]
+    (link,) = read_csv(result.out / "broken-links.csv")
+    assert (link["url"], link["page"], link["text"]) == (site.url("/a"), site.url(), "Prices")
