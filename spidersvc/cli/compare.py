@@ -75,11 +75,12 @@ def _print_tables(comparison: Comparison, paths: list[Path]) -> None:
     counted = 3 if comparison.shared else 0
     for kind in KINDS:
         changes = [change for change in comparison.changes if change.kind == kind]
+        by_keyword = 3 if kind == "changed" and len(comparison.shared) > 1 else 0
         print_table(
             console,
             [f"{kind.title()} pages", *figures[:counted], "Details"],
             (
-                [change.url, *shown_counts(change)[:counted], details(change, 3)]
+                [change.url, *shown_counts(change)[:counted], details(change, by_keyword)]
                 for change in changes[:MOST_PAGES]
             ),
             rest(len(changes), MOST_PAGES),

@@ -67,7 +67,7 @@ def test_on_a_terminal_and_into_another_folder(tmp_path):
 
     assert terminal.wait() == 0
     assert re.search(r"site.example/ +2 +unknown", terminal.text)
-    assert re.search(r"tea +0 +0 \+ unknown", terminal.text)
+    assert re.search(r"tea +0 \+ 2 +0 \+ unknown", terminal.text)
     assert "case_sensitive was false, now true" in " ".join(terminal.text.split())
     assert read_csv(out / "compare.csv")[0]["title"] == "'=1+1"
     assert contents(old, new) == before

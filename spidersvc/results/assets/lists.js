@@ -52,7 +52,7 @@ export function brokenLinks(summary, links) {
   const all = `${plural(summary.broken_links, "link")} to ${plural(summary.broken_urls, "broken URL")}.`;
   const cut = links.length < summary.broken_links;
   const note = [
-    summary.broken_links ? all : "None found.",
+    summary.broken_links ? all : "None found on the pages that were read.",
     cut && `These are the first ${number(links.length)}; broken-links.csv has all.`,
     !summary.arguments.check_external && "Links to other sites were not checked.",
   ];

@@ -71,8 +71,8 @@ class KeywordChange:
         if self.change is None:
             return f"not searched in the {'old' if self.old is None else 'new'} run"
         parts = (
-            (self.unknown_old, "more in the old run, now unknown"),
-            (self.unknown_new, "more in the new run, unknown before"),
+            (self.unknown_old, "on pages that are now unknown"),
+            (self.unknown_new, "on pages that were unknown"),
             (self.on_added, "on added pages"),
             (self.on_removed, "on removed pages"),
         )
@@ -172,7 +172,7 @@ class Comparison:
         if unknown := sum(total.unknown_old for total in self.keywords):
             yield (
                 f"Unknown pages had {plural(unknown, 'match')} in the old run. "
-                "These may still be there, and are left out of both totals."
+                "These may still be there, and do not count as a drop."
             )
         if old["started"] > new["started"]:
             yield "The run given as old started after the one given as new."

@@ -58,10 +58,14 @@ def shown_totals(total: KeywordChange) -> tuple[str, str, str]:
     old, new, difference = _shown(total.old, total.new, "–")
     # A bare 0 would read as "all gone".
     return (
-        f"{old} + unknown" if total.unknown_new else old,
-        f"{new} + unknown" if total.unknown_old else new,
+        old + _apart(total.unknown_old, total.unknown_new),
+        new + _apart(total.unknown_new, total.unknown_old),
         difference,
     )
+
+
+def _apart(here: int, in_other_run: int) -> str:
+    return (f" + {here:,}" if here else "") + (" + unknown" if in_other_run else "")
 
 
 def _shown(old: int | None, new: int | None, missing: str) -> tuple[str, str, str]:
@@ -75,7 +79,7 @@ def _shown(old: int | None, new: int | None, missing: str) -> tuple[str, str, st
 
 def details(change: Change, most: int) -> str:
     """The note, and the keywords behind a page's totals."""
-    keywords = change.keywords()
+    keywords = change.keywords() if most else []
     parts = ["{}: {} → {}".format(k, *shown_counts(change, k)) for k in keywords[:most]]
     if keywords[most:]:
         parts.append(f"{len(keywords) - most:,} more")
@@ -98,7 +102,7 @@ def _document(comparison: Comparison) -> Iterator[str]:
     counted = bool(comparison.shared)
     if comparison.keywords:
         rows = ((text(k.keyword), shown_totals(k), k.note()) for k in comparison.keywords)
-        yield from _section("By keyword", "Matches on all but the unknown pages.", "Keyword", rows)
+        yield from _section("By keyword", "Matches on unknown pages follow a +.", "Keyword", rows)
     for kind in KINDS:
         changes = [change for change in comparison.changes if change.kind == kind]
         meaning = MEANINGS[kind]
