@@ -1,0 +1,128 @@
+"""One run of one part, as the service sees it. worker/part.py is the other end of its link."""
+
+import asyncio
+import io
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from distributed.comm import Comm
+
+from spidersvc.cluster.link import SERVICE_PATIENCE, Link
+from spidersvc.cluster.parts.layout import Layout, Part
+from spidersvc.cluster.parts.rowlog import RowLog
+from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.events import Progress
+from spidersvc.server.execution.broker import Broker
+from spidersvc.server.execution.seam import LOG_FILE, Died, Task
+
+# The process of a killed worker may have requests open for this long.
+_LINGER_SECONDS = 2.0
+_DRAIN_SECONDS = 10.0
+_MOST_LOG_BYTES = 16 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Order:
+    """What all parts of a job have in common."""
+
+    task: Task
+    log: RowLog
+    broker: Broker
+    installed: tuple[str, bytes]  # the egg for a task that has none
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.task.folder)
+
+
+def _die(cause: str) -> None:
+    raise Died(cause)
+
+
+class Attempt:
+    def __init__(self, order: Order, part: Part, comm: Comm) -> None:
+        self._order, self._part = order, part
+        self._link = link = Link(comm, SERVICE_PATIENCE)
+        self._account = order.broker.join(lambda host: link.tell("grant", host))
+        self._draining: asyncio.TimerHandle | None = None
+        link.handlers.update(
+            acquire=self._acquire,
+            release=self._release,
+            exited=self._account.close,
+            progress=self._progress,
+            failure=_die,
+            parked=lambda: part.update(parked=True),  # type: ignore[call-arg]
+        )
+
+    def stop(self) -> None:
+        """The worker ends the part's process, and sends the journal back."""
+        self._link.tell("stop")
+
+    def drain(self) -> None:
+        """Stop once the open requests have ended, so that none has to be made again."""
+        if not self._draining:
+            self._draining = asyncio.get_running_loop().call_later(_DRAIN_SECONDS, self.stop)
+            self._stop_if_drained()
+
+    async def run(self) -> None:
+        """Raises Lost, the part's BadInput, or Died. A part that was stopped is not `finished`."""
+        try:
+            ending = await self._link.during(self._talk())
+        finally:
+            asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._account.close)
+            self._part["progress"].update({"rate": 0.0, "downloads": []})
+        await asyncio.to_thread(self._keep_log, ending["log"])
+        if ending["finished"]:
+            self._part["finished"] = True
+        elif "refusal" in ending:
+            raise BadInput(ending["refusal"])
+        elif "died" in ending:
+            raise Died(ending["died"])
+
+    async def _talk(self) -> dict[str, Any]:
+        order, task, link, number = self._order, self._order.task, self._link, self._part["number"]
+        egg = task.egg.stem if task.egg else order.installed[0]
+        await link.put(
+            {"spider": task.spider, "settings": task.settings, "proxy": task.proxy, "egg": egg}
+        )
+        while True:
+            kind, value = await link.get()
+            if kind == "send":
+                with self._open(value) as file:
+                    await link.put_file(file)
+            elif kind == "rows":
+                await asyncio.to_thread(order.log.add, number, value)
+            elif kind == "journal":
+                await link.get_file(order.layout.part_journal(number), durable=True)
+            else:
+                return dict(value)
+
+    def _open(self, name: str) -> BinaryIO:
+        order = self._order
+        path = {
+            "egg": order.task.egg,
+            "arguments": order.layout.arguments,
+            "journal": order.layout.part_journal(self._part["number"]),
+        }[name]
+        return path.open("rb") if path else io.BytesIO(order.installed[1])
+
+    def _acquire(self, host: str, delay: float) -> None:
+        if not self._draining:
+            self._account.acquire(host, delay)
+
+    def _release(self, host: str, pause: float) -> None:
+        self._account.release(host, pause)
+        self._stop_if_drained()
+
+    def _stop_if_drained(self) -> None:
+        if self._draining and not self._account.held:
+            self.stop()
+
+    def _progress(self, progress: Progress) -> None:
+        self._part["progress"] = progress
+
+    def _keep_log(self, text: bytes) -> None:
+        with suppress(OSError), (self._order.task.folder / LOG_FILE).open("ab") as file:
+            if file.tell() < _MOST_LOG_BYTES:
+                file.write(text)

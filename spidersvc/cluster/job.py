@@ -1,0 +1,189 @@
+"""Takes one job through its rounds."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import aclosing, suppress
+from time import monotonic
+from typing import Any, TypeVar
+
+from spidersvc.cluster.attempt import Attempt, Order
+from spidersvc.cluster.connection import Connection
+from spidersvc.cluster.link import Lost
+from spidersvc.cluster.parts.layout import Part, Round
+from spidersvc.cluster.progress import combined
+from spidersvc.cluster.shares import Shares
+from spidersvc.protocol.events import Progress
+from spidersvc.server.execution.forker import Forker
+from spidersvc.server.execution.seam import Died, Task, Watcher
+
+BUSY = "All of the cluster's workers are busy."
+
+_TICK_SECONDS = 0.25
+_BUSY_AFTER = 2.0
+# Workers often come several at once, and a job that is about to end is best left alone.
+_REGROUP_AFTER = 2.0
+_CHORE_SECONDS = 24 * 3600
+
+T = TypeVar("T")
+
+
+async def chore(forker: Forker, task: Task, name: str, **values: Any) -> Any:
+    function = f"spidersvc.cluster.parts.chores:{name}"
+    return await forker.call(task.egg, function, _CHORE_SECONDS, folder=task.folder, **values)
+
+
+async def unless(event: asyncio.Event, work: Awaitable[T]) -> T | None:
+    """The result of `work`, which is cancelled if the event comes first."""
+    task, waiter = asyncio.ensure_future(work), asyncio.create_task(event.wait())
+    try:
+        await asyncio.wait([task, waiter], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        waiter.cancel()
+        task.cancel()
+        await asyncio.wait([task])
+    return None if task.cancelled() else task.result()
+
+
+class ClusterJob:
+    def __init__(
+        self,
+        order: Order,
+        watcher: Watcher,
+        forker: Forker,
+        connection: Connection,
+        shares: Shares,
+        fair_share: Callable[[], int],
+    ) -> None:
+        self._order, self._task, self._watcher, self._forker = order, order.task, watcher, forker
+        self._connection, self._shares, self._fair_share = connection, shares, fair_share
+        self._round: Round | None = None
+        self._progress: Progress | None = None
+        self._attempts: set[Attempt] = set()
+        self._stopped = asyncio.Event()
+        self._round_over = asyncio.Event()  # no part is to start any more
+        self._slots_at_split = 0
+        self._unstarted = self._unplaced = 0
+        self._moved = self._settled = self._ticked = monotonic()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._end_round(Attempt.stop)
+
+    async def run(self) -> None:
+        """Until the result files are written, or the parts are back after `stop`."""
+        ticker = asyncio.create_task(self._tick_forever())
+        try:
+            regroup = False
+            while (current := await unless(self._stopped, self._advance(regroup))) is not None:
+                self._round = current
+                if not current["parts"] or self._stopped.is_set():
+                    break
+                await self._run_round(part for part in current["parts"] if not part["finished"])
+                regroup = True
+        finally:
+            ticker.cancel()
+            self._tick()
+
+    async def _advance(self, regroup: bool) -> Round:
+        if not regroup:
+            # The job is split to fit the workers.
+            self._unplaced += 1
+            try:
+                await self._connection.ready.wait()
+            finally:
+                self._unplaced -= 1
+        self._tick()
+        await asyncio.to_thread(self._order.log.add, None, ())
+        self._slots_at_split, task = self._connection.slots, self._task
+        values = {"spider": task.spider, "proxy": task.proxy, "wanted": self._fair_share()}
+        return await chore(self._forker, task, "advance", regroup=regroup, **values)
+
+    async def _run_round(self, unfinished: Iterable[Part]) -> None:
+        parts, key = list(unfinished), self._task.key
+        self._round_over.clear()
+        self._unstarted, self._moved, self._settled = len(parts), monotonic(), monotonic()
+        runs = []
+
+        async def start_all() -> None:
+            for part in parts:
+                await self._shares.take(key)
+                runs.append(asyncio.create_task(self._run_part(part)))
+                runs[-1].add_done_callback(lambda _: self._shares.give_back(key))
+                self._unstarted -= 1
+
+        await unless(self._round_over, start_all())
+        errors = await asyncio.gather(*runs, return_exceptions=True)
+        self._round_over.set()
+        if error := next(filter(None, errors), None):
+            raise error
+
+    def _end_round(self, how: Callable[[Attempt], None]) -> None:
+        self._round_over.set()
+        for attempt in self._attempts:
+            how(attempt)
+
+    async def _run_part(self, part: Part) -> None:
+        try:
+            try:
+                await self._until_back(part)
+            except Died:
+                # A second try costs less than the job's own, which stops all other parts too.
+                await self._until_back(part)
+        except Exception:
+            self._end_round(Attempt.drain)
+            raise
+
+    async def _until_back(self, part: Part) -> None:
+        async with aclosing(self._connection.places()) as places:
+            while not part["finished"] and not self._round_over.is_set():
+                if await asyncio.to_thread(self._order.log.has, part["number"]):
+                    restoring = chore(self._forker, self._task, "restore", number=part["number"])
+                    await unless(self._round_over, restoring)
+                self._unplaced += 1
+                comm = await unless(self._round_over, anext(places))
+                self._unplaced -= 1
+                if comm and self._round_over.is_set():
+                    comm.abort()
+                elif comm:
+                    self._attempts.add(attempt := Attempt(self._order, part, comm))
+                    try:
+                        with suppress(Lost):
+                            await attempt.run()
+                    finally:
+                        self._attempts.discard(attempt)
+
+    async def _tick_forever(self) -> None:
+        while True:
+            self._tick()
+            await asyncio.sleep(_TICK_SECONDS)
+
+    def _tick(self) -> None:
+        now, reason = monotonic(), None
+        if self._attempts or not self._unplaced:
+            self._moved = now
+        else:
+            reason = self._connection.trouble or (BUSY if now - self._moved > _BUSY_AFTER else None)
+        self._watcher.waiting(reason)
+        self._order.log.elapsed += 0 if reason else now - self._ticked
+        self._ticked = now
+        if self._round:
+            progress = combined(self._round, self._order.log.elapsed, self._progress)
+            if progress != self._progress:
+                self._watcher.progress(progress)
+            self._progress = progress
+        if not self._would_gain_from_regrouping():
+            self._settled = now
+        elif now - self._settled > _REGROUP_AFTER:
+            self._end_round(Attempt.drain)
+
+    def _would_gain_from_regrouping(self) -> bool:
+        """Whether a parked site, or a worker that has joined, would else wait for the slowest."""
+        if not self._round or self._unstarted or self._round_over.is_set():
+            return False
+        parts = self._round["parts"]
+        running = [part for part in parts if not part["finished"]]
+        return any(part["parked"] for part in parts) or (
+            self._connection.slots > self._slots_at_split
+            and self._fair_share() > len(running)
+            and any(part["divisible"] for part in running)
+        )

@@ -1,0 +1,161 @@
+"""The steps of a job that happen on the service, each in a fork that runs the job's egg."""
+
+import fcntl
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from time import monotonic
+
+from spidersvc.cluster.parts import replay
+from spidersvc.cluster.parts.layout import Layout, Part, Round
+from spidersvc.cluster.parts.merge import Merger
+from spidersvc.cluster.parts.rowlog import Fetched, RowLog
+from spidersvc.cluster.parts.split import Splitter
+from spidersvc.frontier.base import Frontier
+from spidersvc.frontier.crawl import CrawlFrontier
+from spidersvc.frontier.journal import Journal
+from spidersvc.frontier.urls import authorization, identity, origin_of, with_scheme
+from spidersvc.job.salvage import now, write_files
+from spidersvc.protocol.arguments import MODELS, Arguments, LinksArguments
+from spidersvc.protocol.events import Progress
+from spidersvc.protocol.record import Ending
+from spidersvc.server.disk import write_durably
+from spidersvc.server.execution.seam import ARGUMENTS_FILE, OUT
+
+
+def advance(folder: str, spider: str, proxy: str | None, wanted: int, regroup: bool) -> Round:
+    """The round that is under way, or else the next. After the last, write the result files."""
+    began = monotonic()
+    with _opened(folder, spider, proxy) as (layout, journal, log, arguments):
+        parts = [] if regroup else _parts(layout, journal)
+        if all(part["finished"] for part in parts):
+            Merger(layout, journal, arguments).merge(log)
+            Splitter(layout, journal, arguments).split(wanted)
+            parts = _parts(layout, journal)
+        progress = _progress(journal)
+        progress["found"] = progress["done"]  # The parts count the others.
+        if not parts:
+            log.elapsed += monotonic() - began
+            _conclude(layout, journal, log, "finished")
+        return {"parts": parts, "progress": progress}
+
+
+def restore(folder: str, number: int) -> None:
+    """Bring a part's journal up to the last row that the service got from it."""
+    layout = Layout(Path(folder))
+    with (
+        _locked(layout.part(number)),
+        closing(RowLog(layout.row_log)) as log,
+        closing(Journal(layout.part(number))) as part,
+    ):
+        replay.restore(part, log.of(number))
+        part.commit()
+
+
+def salvage(folder: str, spider: str, proxy: str | None, error: str | None) -> None:
+    with _opened(folder, spider, proxy) as (layout, journal, log, arguments):
+        Merger(layout, journal, arguments).merge(log)
+        replay.list_restored(journal)
+        _conclude(layout, journal, log, "failed" if error else "interrupted", error)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """A chore of a killed service may still be at work."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _opened(
+    folder: str, spider: str, proxy: str | None
+) -> Iterator[tuple[Layout, Journal, RowLog, Arguments]]:
+    layout = Layout(Path(folder))
+    with _locked(layout.job):
+        layout.work.mkdir(exist_ok=True)
+        with closing(Journal(layout.work)) as journal, closing(RowLog(layout.row_log)) as log:
+            if not journal.version:
+                _seed(layout, journal, spider, proxy)
+            arguments = MODELS[spider].parse(json.loads(layout.arguments.read_bytes()))
+            yield layout, journal, log, arguments
+
+
+def _seed(layout: Layout, journal: Journal, spider: str, proxy: str | None) -> None:
+    given = json.loads((layout.job / ARGUMENTS_FILE).read_bytes())
+    arguments = MODELS[spider].parse({**given, "out": OUT, "proxy": proxy})
+    urls = _with_credentials(arguments.urls) or arguments.urls[:1]
+    for_parts = {**given, "urls": urls, "xlsx": False}
+    write_durably(layout.arguments, json.dumps(for_parts).encode())
+    journal.create()
+    links = isinstance(arguments, LinksArguments)
+    frontier = CrawlFrontier(journal, arguments) if links else Frontier(journal)  # type: ignore[arg-type]
+    frontier.seed(arguments.urls)
+    frontier.save()
+    job = {"spider": spider, "arguments": arguments.public(), "started": now()}
+    journal.set_fact("job", {**job, "url_count": len(arguments.urls)})
+    journal.commit()
+
+
+def _with_credentials(listed: list[str]) -> list[str]:
+    """The fewest URLs that carry all the list's credentials. A redirect may need any of them."""
+    kept, seen = [], set()
+    of_origin: dict[str, bytes] = {}
+    for typed in (typed for typed in listed if "@" in typed):
+        with suppress(ValueError):
+            header, url = authorization(with_scheme(typed)), identity(with_scheme(typed))
+            origin = origin_of(url).text
+            if header and url not in seen:
+                seen.add(url)
+                if of_origin.get(origin) != header:
+                    of_origin.setdefault(origin, header)
+                    kept.append(typed)
+    return kept
+
+
+def _progress(journal: Journal) -> Progress:
+    tally = journal.fact("tally", {})
+    return Progress(
+        done=journal.value("SELECT count(*) FROM rows"),
+        found=journal.value("SELECT count(*) FROM urls"),
+        failed=tally.get("failed", 0),
+        fetched=tally.get("fetched", 0),
+        matches=tally.get("matches", 0),
+        depth=journal.fact("depth"),
+        rate=0.0,
+        elapsed=0.0,
+        downloads=[],
+    )
+
+
+def _parts(layout: Layout, journal: Journal) -> list[Part]:
+    parts = []
+    for number, divisible in journal.fact("parts", []):
+        with closing(Journal(layout.part(number))) as part:
+            parts.append(
+                Part(
+                    number=number,
+                    divisible=divisible,
+                    finished=part.fact("finished", False),
+                    parked=replay.has_parked_site(part),
+                    progress=_progress(part),
+                )
+            )
+    return parts
+
+
+def _conclude(
+    layout: Layout, journal: Journal, log: RowLog, ending: Ending, error: str | None = None
+) -> None:
+    rows = journal.execute("SELECT url, site, final, row, NULL FROM rows JOIN urls USING (id)")
+    log.add(None, map(Fetched._make, rows))
+    journal.set_fact("elapsed", log.elapsed)
+    (layout.job / OUT).mkdir(exist_ok=True)
+    write_files(layout.job / OUT, journal, ending, error)
+    shutil.rmtree(layout.work)

@@ -1,0 +1,47 @@
+"""What the service keeps of a job on a cluster, all of it inside the job's folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypedDict
+
+from spidersvc.frontier.journal import FILE_NAME
+from spidersvc.protocol.events import Progress
+from spidersvc.server.execution.seam import ARGUMENTS_FILE
+
+
+@dataclass(frozen=True)
+class Layout:
+    job: Path
+
+    @property
+    def work(self) -> Path:
+        """Holds the job's journal, and is deleted once the result files are written."""
+        return self.job / "cluster"
+
+    @property
+    def arguments(self) -> Path:
+        """Those of every part. Its URLs are in its journal."""
+        return self.work / ARGUMENTS_FILE
+
+    @property
+    def row_log(self) -> Path:
+        return self.job / "rows.sqlite"
+
+    def part(self, number: int) -> Path:
+        return self.work / f"part-{number}"
+
+    def part_journal(self, number: int) -> Path:
+        return self.part(number) / FILE_NAME
+
+
+class Part(TypedDict):
+    number: int
+    divisible: bool
+    finished: bool
+    parked: bool  # a site's start has led out of the part, so that site needs another round
+    progress: Progress
+
+
+class Round(TypedDict):
+    parts: list[Part]  # none if the result files are written
+    progress: Progress  # of what is in no part

@@ -1,0 +1,90 @@
+"""The rows of a job in the order they reached the service, each URL once.
+
+Clients read their rows from here. It also holds what each page links to, so that a lost part
+can go on without fetching the page again.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from spidersvc.protocol.errors import BadInput
+
+FORMAT_VERSION = 1
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE rows (
+    position INTEGER PRIMARY KEY, part INTEGER,
+    url TEXT NOT NULL UNIQUE, site INTEGER, final INTEGER, row BLOB NOT NULL, links BLOB
+);
+CREATE INDEX rows_of_part ON rows (part);
+CREATE TABLE clock AS SELECT 0.0 AS elapsed;
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+class Fetched(NamedTuple):
+    url: str
+    site: int
+    final: int
+    row: bytes
+    links: bytes | None  # as in the journal's `readings`
+
+
+def _has_tables(db: sqlite3.Connection) -> bool:
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    if version not in (0, FORMAT_VERSION):
+        raise BadInput(f"its rows have format {version}, which needs a newer spidersvc")
+    return bool(version)
+
+
+class RowLog:
+    """Threads may share one."""
+
+    def __init__(self, path: Path) -> None:
+        self._db = sqlite3.connect(path, timeout=60, check_same_thread=False)
+        self._lock = threading.Lock()
+        if not _has_tables(self._db):
+            # A file without data has nothing to lose, and each sync costs milliseconds.
+            self._db.executescript(f"PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;{_SCHEMA}")
+        self._db.execute("PRAGMA synchronous = NORMAL")
+        self.elapsed: float = self._db.execute("SELECT elapsed FROM clock").fetchone()[0]
+
+    def add(self, part: int | None, rows: Iterable[Fetched]) -> None:
+        """Also saves `elapsed`."""
+        with self._lock, self._db:
+            self._db.executemany(
+                "INSERT OR IGNORE INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                ((part, *row) for row in rows),
+            )
+            self._db.execute("UPDATE clock SET elapsed = ?", (self.elapsed,))
+
+    def has(self, part: int) -> bool:
+        with self._lock:
+            return bool(self._db.execute("SELECT 1 FROM rows WHERE part = ?", (part,)).fetchone())
+
+    def of(self, part: int) -> Iterator[Fetched]:
+        query = "SELECT url, site, final, row, links FROM rows WHERE part = ?"
+        return map(Fetched._make, self._db.execute(query, (part,)))
+
+    def close(self) -> None:
+        with self._lock:
+            self._db.close()
+
+
+def rows_after(path: Path, position: int, limit: int) -> tuple[list[bytes], int]:
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
+            _has_tables(db)
+            found = db.execute(
+                "SELECT position, row FROM rows WHERE position > ? ORDER BY position LIMIT ?",
+                (position, limit),
+            ).fetchall()
+    except sqlite3.OperationalError:  # The job has not made it yet.
+        return [], position
+    return [row for _, row in found], found[-1][0] if found else position

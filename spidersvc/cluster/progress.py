@@ -1,0 +1,29 @@
+"""One progress for the parts of a job."""
+
+import heapq
+
+from spidersvc.cluster.parts.layout import Round
+from spidersvc.protocol.events import Progress
+
+_MOST_DOWNLOADS = 100
+
+
+def combined(current: Round, elapsed: float, before: Progress | None) -> Progress:
+    """Counts never go back, though a part that runs again starts by retracing its steps."""
+    each = [current["progress"], *(part["progress"] for part in current["parts"])]
+    downloads = (download for one in each for download in one["downloads"])
+    total = Progress(
+        done=0,
+        found=0,
+        failed=0,
+        fetched=0,
+        matches=0,
+        depth=max((one["depth"] for one in each if one["depth"] is not None), default=None),
+        rate=round(sum(one["rate"] for one in each), 1),
+        elapsed=round(elapsed, 2),
+        downloads=heapq.nlargest(_MOST_DOWNLOADS, downloads, key=lambda one: one["seconds"]),
+    )
+    for name in ("done", "found", "failed", "fetched", "matches"):
+        floor = before[name] if before and current["parts"] else 0
+        total[name] = max(floor, sum(one[name] for one in each))
+    return total
