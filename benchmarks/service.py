@@ -107,14 +107,14 @@ def crowd(folder, site, clients, jobs):
             connected.wait()
             urls = [site.url(f"/{number}/{each}") for each in range(jobs)]
             left = {client.search(url, "tea"): url for url in urls}
-            for name, job in events:
+            while left:
+                name, job = next(events)
                 if name == "done":
                     out = folder / "collected" / job["id"]
                     client.fetch(job["id"], out)
                     (row,) = read_rows(out / "results.jsonl")
                     assert (row["url"], row["count"]) == (left.pop(job["id"]), 1)
-                    if not left:
-                        return len(urls)
+            return len(urls)
 
     def probe():
         while not stop.wait(0.1):

@@ -37,6 +37,8 @@ def run(command: str, given: argparse.Namespace) -> int:
 
     options = Options.parse(vars(given), read_file(given.config) if given.config else {})
     if not options.cluster:
+        if options.tls_ca_file or options.tls_cert or options.tls_key:
+            raise BadInput("the TLS options are for --cluster; for HTTPS, put a proxy in front")
         serve(options)
         return ExitCode.DONE
     try:

@@ -178,7 +178,9 @@ class Client:
             for file in sorted(status["files"], key=lambda file: file["name"] == "summary.json"):
                 downloads.download(self.connection, f"{path}/{file['name']}", file, out)
             downloads.make_durable(out)
-        if not keep:
+        # On a full disk the server may have rows but no files. `rows` still gets them.
+        has_rows = status["progress"] and status["progress"]["done"]
+        if not keep and (status["files"] or not has_rows):
             self.remove(job)
         return status
 

@@ -5,16 +5,26 @@ from collections.abc import Iterator
 from email import message_from_bytes
 from email.message import Message
 from typing import Any, Self
-from urllib.parse import parse_qsl
+from urllib.parse import unquote_to_bytes
 
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.limits import MAX_URLS
+
+MAX_VALUES = MAX_URLS + 10_000
+MAX_NAMES = 100
+MAX_NAME_LENGTH = 100
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def _url_encoded(data: bytes) -> Iterator[tuple[str, bytes]]:
-    pairs = parse_qsl(data.decode("latin-1"), keep_blank_values=True, encoding="latin-1")
-    return ((name, value.encode("latin-1")) for name, value in pairs)
+    if data.count(b"&") > MAX_VALUES:
+        raise BadInput(f"the form has more than {MAX_VALUES:,} values")
+    for pair in filter(None, data.replace(b"+", b" ").split(b"&")):
+        name, _, value = pair.partition(b"=")
+        # Line by line, since a million URLs at once would take gigabytes.
+        value = b"\n".join(map(unquote_to_bytes, value.split(b"%0A")))
+        yield unquote_to_bytes(name[:MAX_NAME_LENGTH]).decode(errors="replace"), value
 
 
 def _multipart(data: bytes, content_type: str) -> Iterator[tuple[str, bytes]]:
@@ -28,7 +38,7 @@ def _multipart(data: bytes, content_type: str) -> Iterator[tuple[str, bytes]]:
             yield str(part.get_param("name", header="content-disposition")), value
 
 
-def _json(data: bytes) -> Iterator[tuple[str, bytes]]:
+def _json(data: bytes, arrays: set[str]) -> Iterator[tuple[str, bytes]]:
     try:
         fields = json.loads(data)
     except (ValueError, RecursionError) as error:
@@ -36,6 +46,8 @@ def _json(data: bytes) -> Iterator[tuple[str, bytes]]:
     if not isinstance(fields, dict):
         raise BadInput("the body is not a JSON object")
     for name, given in fields.items():
+        if isinstance(given, list):
+            arrays.add(name)
         for value in given if isinstance(given, list) else [given]:
             if isinstance(value, str):
                 yield name, value.encode(errors="surrogatepass")
@@ -48,20 +60,22 @@ def _json(data: bytes) -> Iterator[tuple[str, bytes]]:
 class Form:
     def __init__(self) -> None:
         self._fields: dict[str, list[bytes]] = {}
+        self._arrays: set[str] = set()
 
     @classmethod
     def parse(cls, query: bytes, body: bytes = b"", content_type: str = "") -> Self:
-        kind = content_type.partition(";")[0].strip().lower()
+        form, kind = cls(), content_type.partition(";")[0].strip().lower()
         if body and kind == "application/json":
-            fields = _json(body)
+            fields = _json(body, form._arrays)
         elif body and kind == "multipart/form-data":
             fields = _multipart(body, content_type)
         else:
             fields = _url_encoded(body)
-        form = cls()
         for source in (_url_encoded(query), fields):
             for name, value in source:
-                form._fields.setdefault(name, []).append(value)
+                form._fields.setdefault(name[:MAX_NAME_LENGTH], []).append(value)
+                if len(form._fields) > MAX_NAMES:
+                    raise BadInput(f"the form has more than {MAX_NAMES} parameters")
         return form
 
     @property
@@ -73,6 +87,11 @@ class Form:
             return [value.decode() for value in self._fields.get(name, [])]
         except UnicodeDecodeError:
             raise BadInput(f"{name[:60]}: it is not UTF-8 text", name[:60]) from None
+
+    def value(self, name: str) -> str | list[str]:
+        """An array of one stays a list: a text is split at spaces, and an entry is not."""
+        texts = self.texts(name)
+        return texts[0] if len(texts) == 1 and name not in self._arrays else texts
 
     def optional(self, name: str) -> str | None:
         return next(iter(self.texts(name)), None) or None

@@ -10,33 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from spidersvc.protocol.errors import BadInput
-
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
-_BYTES = {"kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
-
-
-def _quantity(text: str, units: dict[str, int], example: str) -> float:
-    found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([a-z]+)", text.lower())
-    if not found or found[2] not in units or not float(found[1]):
-        raise ValueError(f"write it like {example}")
-    return float(found[1]) * units[found[2]]
-
-
-def duration(text: str) -> float:
-    seconds = _quantity(text, _SECONDS, "90s, 30m, 3h or 7d")
-    if seconds > 3650 * _SECONDS["d"]:
-        raise ValueError("it is more than ten years")
-    return seconds
-
-
-def size(text: str) -> int:
-    return int(_quantity(text, _BYTES, "500kB, 64MB or 5GB"))
-
-
-def count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise ValueError("give a whole number above 0")
-    return int(text)
+from spidersvc.protocol.quantities import count, duration, size
 
 
 def port(text: str) -> int:
@@ -104,6 +78,9 @@ class Options:
     )
     proxy: str | None = _option(proxy, "URL", None, "proxy for all jobs")
     cluster: str | None = _option(str, "ADDRESS", None, "run jobs on this Dask scheduler")
+    tls_ca_file: Path | None = _option(folder, "FILE", None, "certificate of the cluster's CA")
+    tls_cert: Path | None = _option(folder, "FILE", None, "our certificate in the cluster")
+    tls_key: Path | None = _option(folder, "FILE", None, "the key of that certificate")
     per_host: int = _option(count, "N", "2", "requests at once to one host, over all jobs")
     max_proc: int | None = _option(count, "N", None, "jobs that run at once; by default 4 per CPU")
     setting: list[tuple[str, str]] = _option(

@@ -42,7 +42,7 @@ def here(tmp_path):
 
 
 def test_one_command_brings_the_results_home(service, serve, here):
-    site = serve({"/": "<title>Home</title>tea tea"})
+    site = serve({"/": "<title>Home</title>tea tea"}, host="127.0.8.2")
     (here.home / "pages.csv").write_text(f"Page;URL\nHome;{site.url()}\n")
     words = ["search", "--urls-file", "pages.csv", "-k", "tea", "--server", service.url]
     process = here(*words, "--out", "out", "--xlsx", "--fail-on", "match", code=4)

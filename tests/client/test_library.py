@@ -67,7 +67,7 @@ def test_collecting_puts_the_files_here_and_deletes_them_there(client, serve, tm
 
 def test_refusals_name_their_argument(client):
     with pytest.raises(ServiceError, match="did you mean depth") as refusal:
-        client.links("a.example", dept=1)
+        client.links("ftp://x", dept=1)
     assert (refusal.value.code, refusal.value.argument) == (400, "dept")
     with pytest.raises(ServiceError, match="no job named"):
         client.wait("unknown")

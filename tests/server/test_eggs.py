@@ -19,7 +19,7 @@ def test_jobs_run_the_right_version(tmp_path, serve):
         assert user.ok("GET", "listversions.json")["versions"] == ["1.9.0", "1.10.0"]
         assert agent_of_a_job(user, serve) == "ten"
         assert agent_of_a_job(admin, serve, _version="1.9.0") == "nine"
-        assert admin.try_schedule(urls="a", keyword="a", _version="2").status_code == 404
+        assert admin.try_schedule(urls="ftp://x", keyword="a", _version="2").status_code == 404
 
         # A job that has begun keeps its code, though its version is replaced, then deleted.
         job, site, gate = held_job(user, serve)
@@ -43,7 +43,8 @@ def test_a_broken_egg_is_refused_and_the_last_good_one_stays(tmp_path, serve):
     broken = {
         "not a ZIP": b"egg=path",
         "no spidersvc package": b"PK\x05\x06" + bytes(18),
-        "SyntaxError": egg("bad", {"pipelines.py": "def ("}),
+        "SyntaxError": egg("bad", {"content/pdf.py": "def ("}),
+        "ZeroDivisionError": egg("bad", {"pipelines.py": "1 / 0"}),
         "nowhere": egg("bad", {"settings.py": "ITEM_PIPELINES = {'nowhere.Pipeline': 1}"}),
         "links": egg("bad", without=["spiders/links.py"]),
         "without an answer": egg("bad", {"__init__.py": "import os; os._exit(0)"}),

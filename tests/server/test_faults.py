@@ -2,7 +2,7 @@ import os
 import signal
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import psutil
 import pytest
@@ -103,6 +103,10 @@ def test_a_data_folder_or_port_in_use_is_refused(service, tmp_path):
     assert "cannot listen" in refusal("--data-dir", tmp_path, "--port", service.port)
 
 
+def test_a_certificate_is_not_taken_for_https(tmp_path):
+    assert "proxy in front" in refusal("--data-dir", tmp_path, "--tls-cert", "cert.pem")
+
+
 def test_a_store_of_another_version_is_refused(tmp_path):
     with closing(sqlite3.connect(tmp_path / "service.sqlite")) as database:
         database.execute("PRAGMA user_version = 99")
@@ -130,7 +134,10 @@ def test_stray_scrapyd_config_has_no_effect(tmp_path, serve):
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs Linux's prlimit")
 def test_a_disk_that_takes_no_more_loses_nothing(tmp_path, serve):
     site = serve({"/": "tea"})
-    with Service(tmp_path) as service:
+    with ExitStack() as stack:
+        # Its log cannot be written either, so it is not judged by that.
+        service = Service(tmp_path)
+        stack.callback(service.stop)
         user = service.register()
         finished = user.schedule(urls=site.url(), keyword="tea")
         user.wait(finished)
@@ -146,6 +153,7 @@ def test_a_disk_that_takes_no_more_loses_nothing(tmp_path, serve):
         gate.open()
         end = user.wait(running)
         assert end["outcome"] == "failed"
+        assert "without an answer" not in end["error"]
         assert len(user.rows(finished)) == 1
         assert user.delete(f"results/{finished}").ok
         assert not service.files_with(site.origin)
@@ -153,4 +161,4 @@ def test_a_disk_that_takes_no_more_loses_nothing(tmp_path, serve):
         for process in (server, runner):
             process.rlimit(psutil.RLIMIT_FSIZE, usual)
         assert user.wait(user.schedule(urls=site.url(), keyword="tea"))["outcome"] == "succeeded"
-        print(end)
+        assert len(user.ok("GET", "rows.json", job=running)["rows"]) == 3

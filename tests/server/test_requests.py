@@ -11,7 +11,8 @@ from spidersvc.server.api.pages import POLICY
 from tests.support.commands import ROOT, wait_for
 from tests.support.service import Service
 
-GOOD = {"urls": "http://127.0.0.1:1/", "keyword": "tea"}
+# A job that is accepted, but makes no request.
+GOOD = {"urls": "ftp://x/", "keyword": "tea"}
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ GOOD = {"urls": "http://127.0.0.1:1/", "keyword": "tea"}
     ],
 )
 def test_a_bad_job_is_refused_and_leaves_nothing(service, user, fields, code, argument):
-    reply = user.try_schedule(**{**GOOD, "urls": f"http://127.0.0.1:1/{user.id}", **fields})
+    reply = user.try_schedule(**{**GOOD, "urls": f"ftp://x/{user.id}", **fields})
     assert (reply.status_code, reply.json()["argument"]) == (code, argument), reply.text
     assert reply.json()["status"] == "error"
     assert user.ok("GET", "daemonstatus.json")["pending"] == 0
@@ -80,6 +81,9 @@ def test_every_kind_of_form_gives_the_same_arguments(user):
     for reply in replies:
         said = user.ok("GET", "arguments.json", job=reply.json()["jobid"])
         assert said["arguments"] == {"urls": [GOOD["urls"]], "keyword": keywords}
+    spaced = ["ftp://x/annual report.pdf"]
+    job = user.post("schedule.json", json={**fields, "urls": spaced}).json()["jobid"]
+    assert user.ok("GET", "arguments.json", job=job)["arguments"]["urls"] == spaced
     # As `curl -d` sends it. Twisted would cut it at the semicolon.
     job = user.post("schedule.json", data="spider=search&urls=ftp://x&keyword=a;b").json()["jobid"]
     assert user.status(job)["args"]["keyword"] == "a;b"
@@ -152,7 +156,7 @@ def test_dropped_lists_are_read(service, user):
     assert read("keywords", "a.xlsx", saved.getvalue()).json()["items"] == ["green tea", "C++"]
     damaged = read("keywords", "a.xlsx", saved.getvalue()[:500])
     assert (damaged.status_code, damaged.json()["argument"]) == (400, "keyword")
-    assert not list((service.data / "tmp").iterdir())
+    wait_for(lambda: not list((service.data / "tmp").iterdir()))
 
 
 def test_large_requests_are_refused_before_they_are_in(tmp_path):

@@ -4,6 +4,7 @@ import json
 from base64 import b64decode, b64encode
 
 from tests.support.commands import wait_for
+from tests.support.proxy import self_signed
 from tests.support.service import Gate, Service
 from tests.support.site import Reply, redirect
 
@@ -69,3 +70,16 @@ def test_the_address_guard_holds_for_webhooks(tmp_path, serve):
     assert (end["state"], end["attempts"]) == ("failed", 1)
     assert "--allow-network" in end["error"]
     assert not hook.log.connections
+
+
+def test_https_hooks_need_the_right_certificate(tmp_path, serve):
+    context, certificate = self_signed(tmp_path, "localhost")
+    hook = serve({"*": "thanks"}, tls=context)
+    with Service(tmp_path, env={"SSL_CERT_FILE": certificate}) as service:
+        user = service.register()
+        wrong = user.schedule(**JOB, webhook=hook.url("/wrong"))
+        right = user.schedule(**JOB, webhook=f"https://localhost:{hook.port}/right")
+        assert settled(user, right)["state"] == "delivered"
+        tried = user.until(wrong, lambda status: status["webhook"]["attempts"])
+    assert "certificate" in tried["webhook"]["error"]
+    assert hook.log.paths == ["/right"]

@@ -9,7 +9,7 @@ from twisted.web.resource import Resource
 from spidersvc.protocol.jobs import PROJECT
 from spidersvc.server.api.access import header
 from spidersvc.server.api.replies import Refusal
-from spidersvc.server.api.site import Request
+from spidersvc.server.api.site import SMALL_BODY, Request
 from spidersvc.server.clients import Client
 from spidersvc.server.execution.seam import Died
 from spidersvc.server.forms import Form
@@ -92,7 +92,9 @@ class Endpoint(Resource):
         return job
 
     async def chore(self, call: Call, egg: Path | None, name: str, /, **arguments: Any) -> Any:
-        async with self.root.turns.take(call.client.id):
+        large = call.request.size > SMALL_BODY
+        turns = self.root.large_chores if large else self.root.small_chores
+        async with turns.take(call.client.id):
             if call.request.is_lost:
                 raise Refusal(400, "the caller has left")
             try:

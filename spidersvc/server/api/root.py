@@ -34,7 +34,9 @@ class Root(scrapyd.website.Root):
     def __init__(self, config: Config, app: Any) -> None:
         self.config = config
         self.access = Access(config)
-        self.turns = Turns(in_all=(os.cpu_count() or 1) + 4, per_client=2)
+        # Apart, so that long lists being read hold up no ordinary job.
+        self.small_chores = Turns(in_all=(os.cpu_count() or 1) + 4, per_client=2)
+        self.large_chores = Turns(in_all=(os.cpu_count() or 1) + 1, per_client=1)
         super().__init__(config, app)
         self.putChild(b"", Home(self))
 
@@ -94,7 +96,8 @@ def _as_refusal(error: Exception) -> Refusal:
         return error
     if isinstance(error, BadInput):
         return Refusal(400, str(error), error.argument)
-    log.error("A request failed", exc_info=error)
     if isinstance(error, OSError):
-        return Refusal(503, f"the service cannot use its disk: {error.strerror or error}")
+        log.error("A request failed: %s", error)
+        return Refusal(503, f"the service is short of resources: {error.strerror or error}")
+    log.error("A request failed", exc_info=error)
     return Refusal(500, "the service failed; its log has the cause")

@@ -27,7 +27,7 @@ class Request(server.Request):
     transport: Any
     _spool: Path | None = None
     _uploader: str | None = None
-    _size = 0
+    size = 0
     _refused = _handed_over = False
 
     def gotLength(self, length: int | None) -> None:
@@ -36,8 +36,8 @@ class Request(server.Request):
         self._admit(length or 0)
 
     def handleContentChunk(self, data: bytes) -> None:
-        self._size += len(data)
-        self._admit(self._size)
+        self.size += len(data)
+        self._admit(self.size)
         if not self._refused:
             try:
                 self.content.write(data)

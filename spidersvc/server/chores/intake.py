@@ -63,10 +63,8 @@ def accept_job(
         return {"controls": controls}
     if local := sorted(name for name in LOCAL_ONLY if any(form.texts(name))):
         raise BadInput(f"{local[0]}: only a local run takes it, not the service", local[0])
-    given = {name: form.texts(name) for name in form.names if name not in CONTROLS}
-    arguments = MODELS[spider].parse(
-        {name: texts[0] if len(texts) == 1 else texts or None for name, texts in given.items()}
-    )
+    given = {name: form.value(name) for name in form.names if name not in CONTROLS}
+    arguments = MODELS[spider].parse(given)
     values = arguments.model_dump(exclude_unset=True)
     write_durably(Path(folder) / ARGUMENTS_FILE, json.dumps(values).encode())
     return {
@@ -77,17 +75,26 @@ def accept_job(
     }
 
 
+def _check_members(egg: bytes) -> None:
+    """A module that is imported late would otherwise fail only in some job."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(egg))
+    except zipfile.BadZipFile:
+        raise BadInput("egg: it is not a ZIP file (with curl, use egg=@PATH)", "egg") from None
+    for name in archive.namelist():
+        try:
+            content = archive.read(name)
+            if name.startswith("spidersvc/") and name.endswith(".py"):
+                compile(content, name, "exec")
+        except Exception as error:
+            raise BadInput(f"egg: {name}: {type(error).__name__}: {error}", "egg") from None
+
+
 def accept_egg(body: str, content_type: str, query: str, into: str) -> dict[str, str]:
     form = _read_form(body, content_type, query)
     project, version = form.required("project"), form.required("version")
     egg = form.file("egg")
-    try:
-        # A member that is imported late would otherwise fail only in some job.
-        damaged = zipfile.ZipFile(io.BytesIO(egg)).testzip()
-    except Exception:
-        raise BadInput("egg: it is not a ZIP file (with curl, use egg=@PATH)", "egg") from None
-    if damaged:
-        raise BadInput(f"egg: {damaged[:200]!r} in it is damaged", "egg")
+    _check_members(egg)
     write_durably(Path(into), egg)
     digest = hashlib.sha256(egg).hexdigest()
     return {"project": project[:200], "version": version[:200], "digest": digest}

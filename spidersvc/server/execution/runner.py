@@ -76,8 +76,8 @@ def work(answer: Answer, call: socket.socket, link: int) -> NoReturn:
         if request := read_request(call):
             tell(call, answer(request, link))
     except BaseException as error:
-        traceback.print_exc()
         tell(call, {"error": cause(error)})
+        traceback.print_exc()
     finally:
         with contextlib.suppress(Exception):
             sys.stderr.flush()
