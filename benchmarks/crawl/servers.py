@@ -95,7 +95,7 @@ def nginx(folder: Path, root: Path | None = None, hosts: int = 1) -> Iterator[Ng
             time.sleep(0.02)
         yield server
     finally:
-        process.terminate()
+        process.kill()  # without a master process, nginx can sleep through SIGTERM
         process.wait()
 
 
