@@ -4,9 +4,10 @@ from collections import deque
 from itertools import repeat
 from typing import Any
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
 from spidersvc.content import tags
+from spidersvc.content.errors import Unreadable
 from spidersvc.content.text import BLOCK_END
 
 _KEPT_BY_NAME = ("base", "meta", "title", "template", "script", "noscript", "br", "svg", "math")
@@ -39,9 +40,12 @@ def empty(node: LexborNode) -> None:
 
 class Document:
     def __init__(self, source: str) -> None:
-        self.tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
-        assert self.tree.root is not None  # the parser supplies one
-        self.root: LexborNode = self.tree.root
+        try:
+            root = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS).root
+        except SelectolaxError:  # no markup is invalid to this parser
+            raise Unreadable("Parsing the page takes too much memory.") from None
+        assert root is not None
+        self.root: LexborNode = root
         self.nodes = self._sort_nodes()
         self.title = self._title()
         if self.nodes["template"]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from spidersvc.content import links, markup, tags
 from spidersvc.content.document import Document, empty
@@ -101,8 +101,7 @@ class HtmlPage(Page):
         return href
 
     def _sources(self) -> list[str]:
-        rules, root = self._rules, LexborHTMLParser(self._markup).root
-        assert root is not None
+        rules, root = self._rules, Document(self._markup).root
         selected = root.css(rules.select) if rules.select else [root]
         skipped = root.css(rules.skip) if rules.skip else []
         return [part.html or "" for part in _outermost(selected, skipped)]

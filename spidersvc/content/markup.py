@@ -1,4 +1,4 @@
-"""Two kinds of source that need rewriting before the HTML parser can be trusted with them."""
+"""Sources that the HTML parser cannot be trusted with as they are."""
 
 import re
 from collections import Counter
@@ -23,6 +23,11 @@ _XML_TOKEN = (
     r"(?s)<!--.*?(?:-->|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)"
     rf"|<([A-Za-z][^\s/>]*+){_ATTRIBUTES}>?"
 )
+_FORMATTING = re.compile(
+    rb"<(?=[bcefinstuBCEFINSTU])(?i:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)[\s/]"
+    + _ATTRIBUTES.encode()
+)
+_FEW_FORMATS = 40
 _CLOSED_BY_NEXT = {"p", "li", "dd", "dt", "option", "td", "th", "tr", "a"}
 _CONTAINERS = {"ul", "ol", "dl", "table"}
 # Emptying these would change which text shows, or a link's text.
@@ -30,6 +35,15 @@ _KEPT_WHOLE = {
     *tags.UNSEEN, *tags.REPLACED, *tags.CELLS, *tags.FOREIGN_TEXT, *tags.FOREIGN_UNSEEN,
     "a", "svg", "math", "table", "tbody", "thead", "tfoot", "tr", "select", "html", "head", "body",
 }  # fmt: skip
+
+
+def could_balloon(body: bytes) -> bool:
+    """Whether even a small page might need gigabytes, and so belongs in a process of its own.
+
+    The parser reopens each unclosed `<b id=1>`, `<b id=2>`, ... in every later paragraph.
+    """
+    # In UTF-16 and ISO-2022-JP, bytes do not show the tags.
+    return b"\0" in body or b"\x1b" in body or len(set(_FORMATTING.findall(body))) > _FEW_FORMATS
 
 
 def from_xhtml(source: str) -> str:
@@ -56,11 +70,13 @@ def with_bounded_depth(source: str) -> str:
 
 def _may_be_deep(source: str) -> bool:
     """Whether samples of the source open many more elements than they close."""
-    depth = 0
+    depth = divs = 0
     for at in range(0, len(source), _STRIDE):
-        sample = source[at : at + _SAMPLE]
-        depth = max(0, depth + sample.count("<") - 2 * sample.count("</") - sample.count("/>"))
-        if depth * (_STRIDE // _SAMPLE) > _HARMLESS_DEPTH:
+        count = source[at : at + _SAMPLE].count
+        depth = max(0, depth + count("<") - 2 * count("</") - count("/>"))
+        # End tags that close nothing would hide the commonest case from the first sum.
+        divs = max(0, divs + count("<div") - count("</div"))
+        if max(depth, divs) * (_STRIDE // _SAMPLE) > _HARMLESS_DEPTH:
             return True
     return False
 

@@ -43,7 +43,8 @@ def fold_letter_for_regex(letter: str, fold_case: bool, fold_accents: bool) -> s
     """RE2 ignores case itself, which keeps `(?-i)` working; but it does not know that ß is ss."""
     folded = fold_letter(letter, fold_case, fold_accents)
     if len(folded) > 1:
-        return folded.upper() if fold_case and letter.isupper() else folded
+        capital = fold_case and letter.isupper()
+        return unicodedata.normalize("NFC", folded.upper()) if capital else folded
     return fold_letter(letter, False, fold_accents)
 
 

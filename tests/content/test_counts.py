@@ -37,6 +37,7 @@ from tests.support.reading import count, highlighted, read
         ('“don’t” "don\'t"', "“don’t”", 2),
         ("e&#x2011;mail", "e-mail", 1),
         ("ΟΔΟΣ οδος", "οδοσ", 2),
+        ("İSTANBUL İstanbul", "İstanbul", 2),
         ("oﬃce", "office", 1),
         (unicodedata.normalize("NFD", "한국"), "한국", 1),
         ("我喜欢绿茶和红茶", "茶", 2),

@@ -1,5 +1,6 @@
 import pytest
 
+from spidersvc.content.markup import could_balloon
 from tests.support.reading import count, read
 
 PAGE = """<title>tea title</title><meta name=Description content="tea description">
@@ -96,6 +97,7 @@ def test_pages_that_need_scripts(body, expected):
     [
         ("<div>", ""),
         ("<div>", "</div>"),
+        ("<div></span>", ""),
         ("<ul><li>", ""),
         ("<b><p><span>", "</span>"),
         ("<table><tr><td>", "</table>"),
@@ -113,3 +115,10 @@ def test_a_page_nested_100_000_deep_is_read(opening, closing):
 def test_a_long_page_without_end_tags_is_not_taken_for_a_deep_one():
     body = "<table>" + "<tr><td><font>x<td><p>y" * 6000 + "</table><main>tea</main>"
     assert count(body, select="main") == 1
+
+
+def test_a_small_page_that_could_balloon_is_told_from_an_ordinary_one():
+    unclosed = "".join(f"<B title='>' id={n}>" for n in range(100))
+    assert could_balloon(unclosed.encode())
+    assert could_balloon(unclosed.encode("utf-16"))
+    assert not could_balloon(b"<b class=price>1</b><br class=x><span id=y>" * 1000)
