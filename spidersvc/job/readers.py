@@ -20,6 +20,7 @@ from typing import Any
 import spidersvc
 from spidersvc.connections.errors import Stopped
 from spidersvc.content.errors import Unreadable
+from spidersvc.content.markup import could_balloon
 from spidersvc.content.reader import Page, Reader
 from spidersvc.content.rules import Rules
 from spidersvc.job.worker import LENGTH, frame
@@ -106,6 +107,7 @@ class Readers:
     def __init__(self, rules: Rules, seconds: float) -> None:
         self._reader = Reader(rules)
         self._seconds = seconds
+        self._risky = rules.match == "regex"  # Linear time can still be a long time.
         self._greeting = frame((rules, seconds))
         self._workers: list[_Worker] = []
         self._queue: deque[_Task] = deque()
@@ -118,7 +120,7 @@ class Readers:
         """Raises Unreadable, or Stopped if the job is stopping."""
         small = len(body) <= SMALL and not is_pdf
         worker = self._worker_with_time() if small else None
-        if small and not worker:
+        if small and not worker and not self._risky and not could_balloon(body):
             return self._reader.parse(body, content_type, url)
         page: Page = await self._ask(
             (body, content_type, url), worker, len(body) < _QUICK and not is_pdf
