@@ -86,6 +86,7 @@ def preload() -> None:
     for name in ("DOWNLOADER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS"):
         for path in settings[f"{name}_BASE"]:
             load_object(path)
+    import_module("spidersvc.content.literals")
     for spider, model in MODELS.items():
         import_module(f"spidersvc.spiders.{spider}")
         model.model_rebuild()
