@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import secrets
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from time import monotonic
 from typing import Any
@@ -12,7 +12,7 @@ from distributed import Client
 from distributed.comm import Comm, connect
 from distributed.security import Security
 
-from spidersvc.cluster.link import ATTACH, RESOURCE, SERVICE_PATIENCE
+from spidersvc.cluster.link import ATTACH, RESOURCE, SERVICE_PATIENCE, cause_of
 from spidersvc.cluster.security import is_safe
 from spidersvc.cluster.ticket import hold_place
 
@@ -57,25 +57,25 @@ class Connection:
                 await client
                 await self._watch(client)
             except Exception as error:
-                self._set_trouble(NO_SCHEDULER, str(error.__cause__ or error).rpartition(">: ")[2])
+                self._set_trouble(NO_SCHEDULER, f"({cause_of(error)})")
             finally:
                 self._client = None
                 with suppress(Exception):
                     await asyncio.wait_for(client.close(), _CONNECT_SECONDS)
             await asyncio.sleep(_POLL_SECONDS)
 
-    async def _watch(self, client: Client) -> None:
+    async def _watch(self, client: Any) -> None:
         client.subscribe_topic(self._topic, self._announced)
         stream = client.scheduler_comm
         # The client would reconnect by itself, but without its subscription.
-        while client.scheduler_comm is stream and client.scheduler:
+        while not stream.closed():
             async with asyncio.timeout(SERVICE_PATIENCE):
                 facts = await client.scheduler.identity(n_workers=-1)
                 if is_safe(facts["address"]):
                     self._client = client
                     await self._count(client, facts["workers"])
                 else:
-                    self._set_trouble(EXPOSED, "start it with --host 127.0.0.1")
+                    self._set_trouble(EXPOSED, "Start it with --host 127.0.0.1.")
             await asyncio.sleep(_POLL_SECONDS)
         raise ConnectionError("the connection has ended")
 
@@ -113,7 +113,7 @@ class Connection:
         if places := self._tickets.get(event[1]["ticket"]):
             places.put_nowait(event[1]["address"])
 
-    async def places(self) -> AsyncIterator[Comm]:
+    async def places(self) -> AsyncGenerator[Comm, None]:
         """A connection to a worker that has room for a part, and another whenever one is lost.
 
         If the worker was killed, Dask has run the ticket's task again on another.
@@ -122,19 +122,15 @@ class Connection:
             await self.ready.wait()
             ticket = f"part-{secrets.token_hex(8)}"
             places = self._tickets[ticket] = asyncio.Queue()
-            future = ended = None
+            future = self._submit(ticket)
             try:
-                if future := self._submit(ticket):
-                    ended = asyncio.ensure_future(self._until_done(future, places))
-                    while address := await self._next(places):
-                        if comm := await self._attach(address, ticket):
-                            yield comm
-                        else:
-                            break
+                while future and (address := await self._next(places)):
+                    if not (comm := await self._attach(address, ticket)):
+                        break
+                    yield comm
             finally:
                 del self._tickets[ticket]
-                if future and ended:
-                    ended.cancel()
+                if future:
                     future.release()
             await asyncio.sleep(_POLL_SECONDS)
 
@@ -142,7 +138,7 @@ class Connection:
         if not self._client or self._client.status != "running":
             return None
         usable = [address for address in self._workers if address not in self._shunned]
-        return self._client.submit(
+        future = self._client.submit(
             hold_place,
             self._topic,
             ticket,
@@ -150,14 +146,14 @@ class Connection:
             resources={RESOURCE: 1},
             workers=usable if len(usable) < len(self._silent) else None,
         )
+        loop = asyncio.get_running_loop()
+        future.add_done_callback(lambda _: loop.call_soon_threadsafe(self._ended, future))
+        return future
 
-    async def _until_done(self, future: Any, places: asyncio.Queue[str | None]) -> None:
-        try:
-            await future
-        except Exception as error:
-            if self._client and future.status == "error":
-                log.warning("The cluster did not place a part: %s", error)
-        finally:
+    def _ended(self, future: Any) -> None:
+        if places := self._tickets.get(future.key):
+            if future.status == "error":
+                log.warning("Dask failed to place a part. Is spidersvc installed on the scheduler?")
             places.put_nowait(None)
 
     @staticmethod
@@ -173,7 +169,7 @@ class Connection:
             comm = await connect(address, timeout=_CONNECT_SECONDS, **arguments)
             await comm.write({"op": ATTACH, "ticket": ticket, "reply": False})
         except OSError as error:
-            log.warning("Cannot connect to worker %s: %s", address, error.__cause__ or error)
+            log.warning("Cannot connect to worker %s: %s", address, cause_of(error))
             self._shunned[address] = monotonic() + _SHUN_SECONDS
             return None
         return comm

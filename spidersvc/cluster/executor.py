@@ -40,7 +40,8 @@ class ClusterExecutor:
 
     async def start(self) -> None:
         # Connection says in one line what these would say in many.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         self._installed = await asyncio.to_thread(installed_egg)
         self._keeper = asyncio.create_task(self._connection.keep())
 

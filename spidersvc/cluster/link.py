@@ -31,9 +31,15 @@ class Lost(Exception):
     """The other end is gone or silent."""
 
 
+def cause_of(error: Exception) -> str:
+    """Why Dask could not connect, without the description of its own objects."""
+    return str(error.__cause__ or error).rpartition(">: ")[2] or "no answer"
+
+
 class Link:
     def __init__(self, comm: Comm, patience: float) -> None:
         self._comm, self._patience = comm, patience
+        comm.allow_offload = False  # Dask would size up each message, which costs more than it.
         self._unsent: list[tuple[Any, ...]] = []
         self._news = asyncio.Event()
         self._pieces: asyncio.Queue[Any] = asyncio.Queue()

@@ -10,7 +10,10 @@ All listen on loopback only. After `stop()` or `kill()`, `start()` brings a proc
 import re
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from tests.support.commands import BIN, environment, wait_for
 from tests.support.service import Service
@@ -117,3 +120,24 @@ def sees_workers(service, count):
         return lines[-1:] == [f"Workers: {count}"]
 
     wait_for(seen, 60)
+
+
+def listening(process):
+    """The addresses on which a process and its children listen."""
+    family = [top := psutil.Process(process.pid), *top.children(recursive=True)]
+    found = []
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            found += [each.laddr for each in member.net_connections() if each.status == "LISTEN"]
+    return [f"{ip}:{port}" for ip, port in found]
+
+
+def streamed_rows(user, job):
+    """The rows that a job's event stream gives, up to its end."""
+    rows = []
+    with user.events(job=job) as events:
+        for name, data in events:
+            if name == "done":
+                return rows
+            rows += data["rows"] if name == "rows" else []
+    raise AssertionError("the stream ended before the job")

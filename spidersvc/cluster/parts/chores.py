@@ -153,7 +153,9 @@ def _parts(layout: Layout, journal: Journal) -> list[Part]:
 def _conclude(
     layout: Layout, journal: Journal, log: RowLog, ending: Ending, error: str | None = None
 ) -> None:
-    rows = journal.execute("SELECT url, site, final, row, NULL FROM rows JOIN urls USING (id)")
+    rows = journal.execute(
+        "SELECT url, site, hops, final, row, NULL FROM rows JOIN urls USING (id)"
+    )
     log.add(None, map(Fetched._make, rows))
     journal.set_fact("elapsed", log.elapsed)
     (layout.job / OUT).mkdir(exist_ok=True)

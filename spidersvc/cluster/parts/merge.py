@@ -10,12 +10,20 @@ from spidersvc.cluster.parts import moving
 from spidersvc.cluster.parts.layout import Layout
 from spidersvc.cluster.parts.replay import restore
 from spidersvc.cluster.parts.rowlog import RowLog
-from spidersvc.frontier.journal import Journal
+from spidersvc.frontier.journal import Journal, State
 from spidersvc.frontier.scope import Scope, Site, Stage
 from spidersvc.frontier.sites import Sites
 from spidersvc.protocol.arguments import Arguments, LinksArguments
 
 _OF_SITE = "id IN (SELECT id FROM urls WHERE site = ?)"
+# Depths are worked out again from what was read. Until then, only a start page's row is certain.
+_BEFORE_RETRACING = (
+    f"DELETE FROM rows WHERE {_OF_SITE} AND NOT EXISTS "
+    "(SELECT 1 FROM readings WHERE readings.id = rows.id AND redirect IS NULL)",
+    f"UPDATE rows SET final = 0 WHERE {_OF_SITE} AND {moving.found_on('row')} IS NOT NULL",
+    f"UPDATE urls SET state = {State.WAITING} "
+    f"WHERE site = ? AND state IN ({State.QUEUED}, {State.TAKEN}) AND found_on IS NOT NULL",
+)
 
 
 def _url_of(root: str) -> str:
@@ -73,13 +81,8 @@ class Merger:
         data = orjson.dumps((site.roots, site.stage, site.spent))
         self._journal.execute("REPLACE INTO sites VALUES (?, ?)", (site.id, data))
         if touched:
-            # Depths are worked out again from what was read. Until then, no row is certain.
-            self._journal.execute(
-                f"DELETE FROM rows WHERE {_OF_SITE} AND NOT EXISTS "
-                "(SELECT 1 FROM readings WHERE readings.id = rows.id AND redirect IS NULL)",
-                (site.id,),
-            )
-            self._journal.execute(f"UPDATE rows SET final = 0 WHERE {_OF_SITE}", (site.id,))
+            for statement in _BEFORE_RETRACING:
+                self._journal.execute(statement, (site.id,))
 
     def _join(self, site: Site, other: Site) -> None:
         for root, folders in other.roots.items():

@@ -8,6 +8,13 @@ import orjson
 
 from spidersvc.frontier.journal import FILE_NAME, Journal
 
+
+def found_on(row: str) -> str:
+    """In SQL."""
+    return f"json_extract(CAST({row} AS TEXT), '$.found_on')"
+
+
+_UNREAD = ("too_deep", "excluded", "over_budget")
 _COLUMNS = "url, sitemap_of, site, host, state, depth, hops, found_on, sitemap_only, note"
 _CHOSEN = (
     "FROM source.urls WHERE site IN (SELECT value FROM json_each(:sites)) "
@@ -36,8 +43,11 @@ _READINGS = f"""
 _ROWS = f"""
     INSERT INTO main.rows (id, outcome, final, row) SELECT ours.id, outcome, final, row
     {_PAIRED.format("rows")} WHERE true
-    ON CONFLICT (id) DO UPDATE SET outcome = excluded.outcome, row = excluded.row
-    WHERE outcome IN ('too_deep', 'excluded', 'over_budget')
+    ON CONFLICT (id) DO UPDATE SET (outcome, final, row) = (
+        excluded.outcome, excluded.final, excluded.row
+    )
+    WHERE outcome IN {_UNREAD}
+    OR (excluded.outcome NOT IN {_UNREAD} AND {found_on("excluded.row")} IS NULL)
 """
 _OUTSIDE = """
     INSERT INTO main.outside SELECT * FROM source.outside

@@ -19,12 +19,14 @@ def fetched_after(journal: Journal, position: int, most_bytes: int) -> tuple[lis
     """Rows of pages, and the position to go on from.
 
     Rows that cost no request wait for the end of the job, as another part may yet change them.
+    So do redirects and the members of a loop of them, whose rows depend on each other.
     """
     found: list[Fetched] = []
     for at, *columns in journal.execute(
-        "SELECT position, url, site, final, rows.row, links FROM rows CROSS JOIN urls USING (id) "
-        "LEFT JOIN readings USING (id) "
-        f"WHERE position > ? AND state = {State.FETCHED} AND redirect IS NULL ORDER BY position",
+        "SELECT position, url, site, hops, final, rows.row, links "
+        "FROM rows CROSS JOIN urls USING (id) LEFT JOIN readings USING (id) "
+        f"WHERE position > ? AND state = {State.FETCHED} AND redirect IS NULL "
+        "AND json_extract(CAST(note AS TEXT), '$.loop') IS NULL ORDER BY position",
         (position,),
     ):
         found.append(page := Fetched._make(columns))
@@ -47,11 +49,16 @@ def restore(journal: Journal, pages: Iterable[Fetched]) -> None:
     for page in pages:
         row = orjson.loads(page.row)
         if page.site in sites:
-            journal.execute(
-                "INSERT OR IGNORE INTO urls (url, site, host, state, depth, found_on, sitemap_only)"
-                f" VALUES (?, ?, ?, {State.FORGOTTEN}, 1 << 60, '', ?)",
-                (page.url, page.site, origin_of(page.url).host, row["sitemap_only"]),
-            )
+            place = State.FORGOTTEN, 1 << 60, 0, ""
+        elif not page.site:
+            place = State.FETCHED, row["depth"], page.hops, row["found_on"]
+        else:
+            continue  # Its site has joined another since, so this journal is newer than the row.
+        journal.execute(
+            "INSERT OR IGNORE INTO urls (url, site, host, sitemap_only, state, depth, hops, "
+            "found_on) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            (page.url, page.site, origin_of(page.url).host, row["sitemap_only"], *place),
+        )
         number = journal.value(
             "SELECT id FROM urls LEFT JOIN rows USING (id) "
             "WHERE url = ? AND sitemap_of = 0 AND row IS NULL",

@@ -19,7 +19,8 @@ _SCHEMA = f"""
 BEGIN;
 CREATE TABLE rows (
     position INTEGER PRIMARY KEY, part INTEGER,
-    url TEXT NOT NULL UNIQUE, site INTEGER, final INTEGER, row BLOB NOT NULL, links BLOB
+    url TEXT NOT NULL UNIQUE, site INTEGER, hops INTEGER,
+    final INTEGER, row BLOB NOT NULL, links BLOB
 );
 CREATE INDEX rows_of_part ON rows (part);
 CREATE TABLE clock AS SELECT 0.0 AS elapsed;
@@ -31,6 +32,7 @@ COMMIT;
 class Fetched(NamedTuple):
     url: str
     site: int
+    hops: int
     final: int
     row: bytes
     links: bytes | None  # as in the journal's `readings`
@@ -59,7 +61,7 @@ class RowLog:
         """Also saves `elapsed`."""
         with self._lock, self._db:
             self._db.executemany(
-                "INSERT OR IGNORE INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                "INSERT OR IGNORE INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                 ((part, *row) for row in rows),
             )
             self._db.execute("UPDATE clock SET elapsed = ?", (self.elapsed,))
@@ -69,7 +71,7 @@ class RowLog:
             return bool(self._db.execute("SELECT 1 FROM rows WHERE part = ?", (part,)).fetchone())
 
     def of(self, part: int) -> Iterator[Fetched]:
-        query = "SELECT url, site, final, row, links FROM rows WHERE part = ?"
+        query = "SELECT url, site, hops, final, row, links FROM rows WHERE part = ?"
         return map(Fetched._make, self._db.execute(query, (part,)))
 
     def close(self) -> None:

@@ -13,10 +13,11 @@ from distributed.comm import Comm, connect
 from distributed.core import Status
 from distributed.security import Security
 
-from spidersvc.cluster.link import ATTACH, RESOURCE, WORKER_PATIENCE, Link
+from spidersvc.cluster.link import ATTACH, RESOURCE, WORKER_PATIENCE, Link, cause_of
 from spidersvc.cluster.security import host_of
 from spidersvc.cluster.worker.part import PartRun
 from spidersvc.cluster.worker.storage import Eggs
+from spidersvc.protocol.errors import BadInput
 from spidersvc.server.execution.forker import Forker
 
 _HAND_BACK_SECONDS = 20
@@ -86,12 +87,23 @@ async def _wait_for_scheduler(address: str, security: Security) -> None:
         try:
             comm = await connect(address, timeout=2, **security.get_connection_args("worker"))
         except OSError as error:
-            if said != (cause := str(error.__cause__ or error).rpartition(">: ")[2]):
+            if said != (cause := cause_of(error)):
                 log.warning("Waiting for the scheduler at %s: %s", address, said := cause)
             await asyncio.sleep(_RETRY_SECONDS)
         else:
             comm.abort()
             return
+
+
+async def _start(node: Node) -> None:
+    # Dask would report a port that is taken with several tracebacks.
+    logging.disable(logging.ERROR)
+    try:
+        await node.start()
+    except RuntimeError as error:
+        raise BadInput(f"the worker cannot start: {cause_of(error)}") from None
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 async def _tidy(eggs: Eggs) -> None:
@@ -121,7 +133,7 @@ async def work(
                 address, slots, folder, forker, eggs, security=security, host=host, port=port
             )
             try:
-                await node.start()
+                await _start(node)
                 log.info("Working for %s as %s, with %d slots", address, node.address, slots)
                 await node.finished()
                 log.warning("The connection to the scheduler has ended")

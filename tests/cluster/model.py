@@ -1,0 +1,123 @@
+"""Jobs on a made-up web, with the real frontier and chores but no Scrapy and no network."""
+
+import json
+import random
+import shutil
+from collections import Counter
+from contextlib import closing
+
+from spidersvc.cluster.parts import chores, replay
+from spidersvc.cluster.parts.layout import Layout
+from spidersvc.cluster.parts.rowlog import RowLog, rows_after
+from spidersvc.frontier.base import Frontier
+from spidersvc.frontier.crawl import CrawlFrontier
+from spidersvc.frontier.entries import Reading
+from spidersvc.frontier.journal import Journal
+from spidersvc.job.salvage import write_files
+from spidersvc.protocol.arguments import MODELS
+
+HOSTS = ["a.test", "www.a.test", "sub.a.test", "b.test", "c.test:8080", "d.test", "e.test"]
+URLS = [f"http://{host}/{path}" for host in HOSTS for path in ("", "1", "2", "in/3", "in/4")]
+
+
+class Web:
+    """Each URL has links, redirects, or is missing."""
+
+    def __init__(self, seed):
+        pick, self.leads, self.fetched = random.Random(seed), {}, Counter()
+        for url in URLS:
+            near = [other for other in URLS if other.split("/")[2] == url.split("/")[2]]
+            links = sorted({*pick.sample(near, 2), pick.choice(URLS)})
+            kinds = [links, pick.choice(URLS), pick.choice(near), None]
+            self.leads[url] = pick.choices(kinds, [14, 3, 2, 1])[0]
+
+    def fetch(self, frontier, entry):
+        if entry.sitemap_of:
+            listed = [url for url in URLS[::3] if url.split("/")[2] == entry.url.split("/")[2]]
+            return frontier.settle_sitemap(entry, listed, [], None)
+        leads = self.leads[entry.url]
+        if isinstance(leads, str) and entry.site and "loop" not in entry.note:
+            return frontier.settle(entry, entry.row("redirect"), Reading(redirect=leads))
+        self.fetched[entry.url] += 1
+        outcome = (
+            "too_many_redirects" if isinstance(leads, str) else "ok" if leads else "http_error"
+        )
+        row = {**entry.row(outcome), "seconds": 0.5, "final_url": entry.url}
+        links = []
+        if outcome == "ok":
+            row.update(count=1, counts={"tea": 1}, words=9, snippets={}, highlights={})
+            links = [(url, "text") for url in leads]
+        return frontier.settle(entry, row, Reading(links), not frontier.must_wait(entry))
+
+    def crawl(self, journal, arguments, pick, steps=10**6):
+        """Go on from the journal, with pages arriving in any order."""
+        links = hasattr(arguments, "depth")
+        frontier = CrawlFrontier(journal, arguments) if links else Frontier(journal)
+        if not journal.value("SELECT 1 FROM urls"):
+            frontier.seed(arguments.urls)
+        frontier.start()
+        flying = []
+        while not frontier.finished and (steps := steps - 1) > 0:
+            flying += [entry for host in HOSTS for entry in frontier.take(host.split(":")[0], 99)]
+            if flying and pick.random() < 0.8:
+                self.fetch(frontier, flying.pop(pick.randrange(len(flying))))
+            elif due := frontier.next_due():
+                frontier.store(*due)
+        frontier.save()
+        journal.set_fact("finished", frontier.finished)
+        journal.commit()
+
+
+def alone(out, web, spider, given, seed=0):
+    arguments = MODELS[spider].parse({**given, "out": "out"})
+    out.mkdir()
+    with closing(Journal(out)) as journal:
+        journal.create()
+        job = {"spider": spider, "arguments": arguments.public(), "started": "2030-01-01T00:00:00"}
+        journal.set_fact("job", {**job, "url_count": len(arguments.urls)})
+        web.crawl(journal, arguments, random.Random(seed))
+        write_files(out, journal, "finished")
+
+
+class Split:
+    """With `faults`, parts are stopped or lost at any step, and rounds end early."""
+
+    def __init__(self, folder, web, spider, given, seed, faults):
+        folder.mkdir()
+        (folder / "arguments.json").write_text(json.dumps(given))
+        self.layout, self.out = Layout(folder), folder / "out"
+        self._web, self._spider, self._faults = web, spider, faults
+        self._arguments = MODELS[spider].parse(given)
+        self._pick = random.Random(seed)
+
+    def step(self):
+        """Run each part once. False when the job has ended."""
+        pick = self._pick
+        regroup = self._faults and pick.random() < 0.3
+        current = chores.advance(self.layout.job, self._spider, None, pick.randint(1, 4), regroup)
+        for part in current["parts"]:
+            if not part["finished"]:
+                self._run(part["number"])
+        return bool(current["parts"])
+
+    def _run(self, number):
+        chores.restore(self.layout.job, number)
+        copy = shutil.copytree(self.layout.part(number), self.layout.job / "worker")
+        fault = self._faults and self._pick.choice([None, "stopped", "lost"])
+        with closing(Journal(copy)) as journal, closing(RowLog(self.layout.row_log)) as log:
+            position = replay.last_position(journal)
+            steps = self._pick.randint(1, 12) if fault else 10**6
+            self._web.crawl(journal, self._arguments, self._pick, steps)
+            while (found := replay.fetched_after(journal, position, 2000))[0]:
+                log.add(number, found[0])
+                position = found[1]
+        if fault != "lost":
+            shutil.copy(copy / "journal.sqlite", self.layout.part(number))
+        shutil.rmtree(copy)
+
+    def salvage(self):
+        chores.salvage(self.layout.job, self._spider, None, None)
+
+    @property
+    def streamed(self):
+        return [json.loads(row) for row in rows_after(self.layout.row_log, 0, 10**6)[0]]
