@@ -3,7 +3,9 @@
 import asyncio
 import logging
 from collections import deque
-from time import monotonic
+from contextlib import suppress
+from itertools import islice
+from time import monotonic, time
 from typing import Self
 
 from scrapy import signals
@@ -13,13 +15,14 @@ from scrapy.extensions.feedexport import FeedExporter
 
 from spidersvc.connections.downloader import downloader_of
 from spidersvc.job.job import job_of
-from spidersvc.protocol.events import Progress
+from spidersvc.protocol.events import Pause, Progress
 from spidersvc.signals import progress as progress_signal
 
 logger = logging.getLogger(__name__)
 
 BEAT = 0.25
 RATE_WINDOW = 5.0
+PAUSES_SHOWN = 5
 
 
 class _Extension:
@@ -44,6 +47,10 @@ class Heartbeat(_Extension):
         crawler.signals.connect(self._closed, signals.spider_closed)
 
     def _opened(self) -> None:
+        downloader = downloader_of(self.crawler)
+        downloader.pauses = self.job.journal.fact("pauses", {})
+        for host, until in downloader.pauses.items():
+            downloader.hosts[host].pause(until - time())
         self._timer = asyncio.get_running_loop().call_soon(self._beat)
 
     def _beat(self) -> None:
@@ -62,6 +69,11 @@ class Heartbeat(_Extension):
         self._report()
 
     def _report(self) -> None:
+        downloader = downloader_of(self.crawler)
+        if downloader.pauses and not self.job.summary:
+            downloader.pauses = {h: end for h, end in downloader.pauses.items() if end > time()}
+            self.job.safely(self.job.journal.set_fact, "pauses", downloader.pauses)
+        self._flush_feeds()
         self.job.commit()
         if self.job.error:
             return
@@ -69,7 +81,6 @@ class Heartbeat(_Extension):
         found, pending = frontier.counts()
         self._history.append((now, frontier.tally["fetched"]))
         then, fetched_then = self._history[0]
-        exchanges = downloader_of(self.crawler).http.exchanges.values()
         progress = Progress(
             done=found - pending,
             found=found,
@@ -79,9 +90,22 @@ class Heartbeat(_Extension):
             depth=frontier.depth,
             rate=round((frontier.tally["fetched"] - fetched_then) / max(now - then, BEAT), 1),
             elapsed=round(self.job.elapsed, 2),
-            downloads=[exchange.progress() for exchange in exchanges],
+            downloads=[exchange.progress() for exchange in downloader.http.exchanges.values()],
         )
+        if downloader.pauses:
+            progress["pauses"] = [
+                Pause(host=host, seconds=round(until - time(), 1))
+                for host, until in islice(downloader.pauses.items(), PAUSES_SHOWN)
+            ]
         self.crawler.signals.send_catch_log(progress_signal, progress=progress)
+
+    def _flush_feeds(self) -> None:
+        """A row that the journal has is not sent again, so a kill must not take it from a feed."""
+        exporter = self.crawler.get_extension(FeedExporter)
+        for slot in exporter.slots if exporter else ():
+            if slot.file and not slot.file.closed:
+                with suppress(OSError):  # The feed reports its own errors when it is closed.
+                    slot.file.flush()
 
 
 class ProgressLog(_Extension):
@@ -99,6 +123,8 @@ class ProgressLog(_Extension):
         self._logged = monotonic()
         line = "%(done)d of %(found)d URLs done, %(failed)d failed, %(rate).1f pages/s"
         logger.info(line if progress["depth"] is None else f"{line}, depth %(depth)d", progress)
+        for pause in progress.get("pauses", ()):
+            logger.info("  %(host)s asked for a pause: %(seconds).0f s left", pause)
         for download in progress["downloads"][:5]:
             if download["seconds"] >= 1:
                 percent = "" if download["percent"] is None else " (%(percent).0f%%)"

@@ -6,7 +6,7 @@ import sys
 from typing import Any, Literal, get_args, get_origin
 
 from spidersvc.cli.remote import add_submit_options, submit
-from spidersvc.protocol.arguments import MODELS
+from spidersvc.protocol.arguments import MODELS, REPEATABLE
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.quantities import count, duration
 from spidersvc.protocol.text import printable
@@ -68,11 +68,16 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
             options["metavar"] = "{" + ",".join(get_args(field.annotation)) + "}"
         else:
             options["metavar"] = METAVARS[name]
-        if get_origin(field.annotation) is list:
+        if name in REPEATABLE:
             options |= {"action": "append", "help": f"{field.description}; may be repeated"}
         elif field.default:
             options["help"] += f" (default: {field.default})"
         parser.add_argument(*flags, **options)
+
+    for name in MODELS["links"].model_fields.keys() - fields.keys():
+        # Taken only to be refused by the model, which says what spider it is for.
+        flag = f"--{name.replace('_', '-')}"
+        parser.add_argument(flag, nargs="?", const="", help=argparse.SUPPRESS)
 
     group = parser.add_argument_group("connections")
     for flag, setting, unit, text in LIMITS:
@@ -110,7 +115,8 @@ def _settings(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(command: str, options: argparse.Namespace) -> int:
-    values = {name: getattr(options, name) for name in MODELS[command].model_fields}
+    given = {name: getattr(options, name) for name in MODELS["links"].model_fields}
+    values = {name: value for name, value in given.items() if value is not None}
     arguments = MODELS[command].parse(values)
     settings = _settings(options)
     if options.server:

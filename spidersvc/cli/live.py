@@ -56,8 +56,12 @@ def render(progress: Progress, width: int, height: int) -> RenderableType:
     facts.append(Text(f"{progress['failed']:,} failed", "red" if progress["failed"] else ""))
     parts: list[RenderableType] = [top, Text(" · ").join(facts)]
 
+    for pause in progress.get("pauses", ()):
+        line = f"  {printable(pause['host'])} asked for a pause: {pause['seconds']:.0f} s left"
+        parts.append(Text(line, "yellow"))
+
     downloads = progress["downloads"]
-    room = max(1, min(MOST_DOWNLOADS, height - 5))
+    room = max(1, min(MOST_DOWNLOADS, height - 3 - len(parts)))
     if downloads:
         parts.append(_downloads(downloads[:room], width))
     if len(downloads) > room:

@@ -2,30 +2,52 @@
 
 import argparse
 import sys
+from collections import defaultdict
 
 from scrapy.commands import crawl as stock
+from scrapy.crawler import Crawler
+from scrapy.extensions.feedexport import FeedExporter
 
 from spidersvc.job.job import Job, JobFailed
 from spidersvc.job.resume import resume_command
 from spidersvc.job.run import crawl
-from spidersvc.protocol.arguments import MODELS
+from spidersvc.protocol.arguments import MODELS, REPEATABLE
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.text import printable
+from spidersvc.results.wording import headline
 
 
 def _say(line: str) -> None:
     print(f"spidersvc: {printable(line)}", file=sys.stderr)
 
 
+def _repeated(pairs: list[str]) -> dict[str, list[str]]:
+    """Scrapy would keep only the last `-a keyword=...`, and so lose the others without a word."""
+    values = defaultdict(list)
+    for name, _, value in (pair.partition("=") for pair in pairs):
+        values[name].append(value)
+    return {name: given for name, given in values.items() if name in REPEATABLE and len(given) > 1}
+
+
+def _feed_failed(crawler: Crawler) -> bool:
+    """Scrapy only logs it."""
+    exporter = crawler.get_extension(FeedExporter)
+    stats = crawler.stats.get_stats()
+    stored = sum(count for name, count in stats.items() if "feedexport/success_count" in name)
+    due = sum(feed["store_empty"] for feed in exporter.feeds.values()) if exporter else 0
+    return stored < due or any("feedexport/failed_count" in name for name in stats)
+
+
 class Command(stock.Command):
     _job: Job | None = None
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        pairs = list(opts.spargs)
         super().process_options(args, opts)
         if len(args) == 1 and args[0] in MODELS:
             assert self.settings is not None
             try:
-                self._job = Job(args[0], opts.spargs, self.settings)
+                self._job = Job(args[0], opts.spargs | _repeated(pairs), self.settings)
             except (BadInput, JobFailed) as error:
                 _say(str(error))
                 sys.exit(ExitCode.BAD_INPUT if isinstance(error, BadInput) else ExitCode.FAILED)
@@ -33,16 +55,24 @@ class Command(stock.Command):
                 sys.exit(ExitCode.INCOMPLETE)
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        assert self.crawler_process
         if not (job := self._job):
+            known = self.crawler_process.spider_loader.list()
+            if len(args) == 1 and args[0] not in known:
+                _say(f"unknown spider {args[0]!r}; the spiders are {', '.join(known)}")
+                sys.exit(ExitCode.BAD_INPUT)
             super().run(args, opts)
             return
-        assert self.crawler_process
         crawler = self._create_crawler(args[0])
         self.exitcode = crawl(job, self.crawler_process, crawler, _job=opts.spargs.get("_job"))
         if job.error:
             _say(job.error)
         if job.summary:
-            _say(f"{job.summary['rows']:,} rows are in {job.out}")
+            for line in (headline(job.summary), *job.summary["notices"], f"results: {job.out}"):
+                _say(line)
+            if _feed_failed(crawler):
+                _say("a feed could not be written; the log above has the cause")
+                self.exitcode = ExitCode.FAILED
         if job.resumable:
             out = [] if job.arguments.out else ["-a", f"out={job.out}"]
             command = resume_command(["scrapy", "crawl", *sys.argv[1:], *out])

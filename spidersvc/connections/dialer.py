@@ -115,7 +115,9 @@ class Dialer:
             raise errors.TlsFailed(f"The certificate is not valid: {cause}.") from None
         except (ssl.SSLError, ValueError) as error:
             cause = (getattr(error, "reason", None) or "error").replace("_", " ").lower()
-            raise errors.TlsFailed(f"The TLS handshake failed: {cause}.") from None
+            plain = cause in ("wrong version number", "record layer failure")
+            hint = " The server may speak plain http://." if plain else ""
+            raise errors.TlsFailed(f"The TLS handshake failed: {cause}.{hint}") from None
         except (OSError, RuntimeError):
             raise errors.ConnectionFailed("The connection broke in the TLS handshake.") from None
         assert transport

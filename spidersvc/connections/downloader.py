@@ -7,7 +7,7 @@ redirect in its first host's slot; both break the per-host limit. So this replac
 
 import asyncio
 from collections.abc import Callable
-from time import monotonic
+from time import monotonic, time
 from typing import Any, Protocol
 
 from scrapy import Request, signals
@@ -51,6 +51,7 @@ class Downloader(StockDownloader):
         self.admission = Admission(crawler)
         self._credentials: Credentials = crawler.spider.credentials  # type: ignore[union-attr]
         self.broker: Broker | None = None
+        self.pauses: dict[str, float] = {}  # host to the end of its Retry-After, by the wall clock
         self.on_fetched: Callable[[Request], None] = lambda request: None
         defaults = {"User-Agent": self.settings["USER_AGENT"]}
         defaults.update(self.settings.getdict("DEFAULT_REQUEST_HEADERS"))
@@ -128,6 +129,8 @@ class Downloader(StockDownloader):
             self.admission.heard_from(request)
             self.crawler.stats.inc_value(f"downloader/response_status_count/{response.status}")
             pause = min(pause_asked_for(response), self._longest_pause)
+            if pause:
+                self.pauses[name] = time() + pause
             if response.status == 429:
                 host.concurrency = 1
             send(signals.response_downloaded, response=response, request=request, spider=spider)

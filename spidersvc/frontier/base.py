@@ -7,9 +7,8 @@ import orjson
 
 from spidersvc.frontier.entries import COLUMNS, Entry, Reading, note, shown
 from spidersvc.frontier.journal import Journal, State
-from spidersvc.frontier.urls import identity, origin_of, with_scheme
+from spidersvc.frontier.urls import listed_identity, origin_of, with_scheme
 from spidersvc.protocol.rows import FAILED, Row
-from spidersvc.protocol.text import without_credentials
 
 _FAILED = frozenset(FAILED)
 _BATCH = 500
@@ -29,13 +28,12 @@ class Frontier:
     def seed(self, listed: Iterable[str]) -> None:
         def entries() -> Iterator[tuple[str, str | None, int, bytes | None]]:
             for typed in listed:
-                whole = with_scheme(typed)
                 try:
-                    url = identity(whole)
+                    url = listed_identity(typed)
                 except ValueError as error:
                     yield shown(typed), None, State.BAD, note(detail=str(error))
                     continue
-                as_listed = None if whole == url else note(listed=shown(without_credentials(whole)))
+                as_listed = None if typed == url else note(listed=shown(with_scheme(typed)))
                 yield url, origin_of(url).host, State.QUEUED, as_listed
 
         self.journal.executemany(

@@ -17,10 +17,10 @@ from spidersvc.frontier.entries import COLUMNS, Entry, Reading, note, shown
 from spidersvc.frontier.journal import Journal, State
 from spidersvc.frontier.scope import Scope, Site, Stage
 from spidersvc.frontier.sites import Sites
-from spidersvc.frontier.urls import identity, origin_of, with_scheme
+from spidersvc.frontier.urls import listed_identity, origin_of
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.record import SitemapNote
-from spidersvc.protocol.rows import Outcome, Row
+from spidersvc.protocol.rows import UNLINKED_ON_ITS_SITE, Outcome, Row
 
 _WAITING = f"FROM urls WHERE state = {State.WAITING} AND site = ?"
 # These fetch no page, and so leave their place in the budget to another URL.
@@ -54,7 +54,7 @@ class CrawlFrontier(Frontier):
     def seed(self, listed: Iterable[str]) -> None:
         for typed in listed:
             try:
-                url = identity(with_scheme(typed))
+                url = listed_identity(typed)
             except ValueError as error:
                 values = (shown(typed), 0, None, State.BAD, note(detail=str(error)))
             else:
@@ -273,6 +273,8 @@ class CrawlFrontier(Frontier):
     def _late_row(self, entry: Entry, held: bytes | None) -> Row:
         if entry.state != State.FETCHED:
             outcome, detail = self._reasons[entry.state]
+            if outcome == "offsite" and self._scope.is_covered(entry.url):
+                detail = UNLINKED_ON_ITS_SITE
             return entry.row(outcome, entry.note.get("detail", detail))
         if held:
             return entry.place(orjson.loads(held))

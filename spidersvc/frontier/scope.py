@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from spidersvc.frontier.urls import origin_of, target_of, with_scheme
+from spidersvc.frontier.urls import FILE_NAME, origin_of, target_of, with_scheme
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.patterns import compile_url_pattern
 
@@ -31,7 +31,7 @@ class Site:
 def _folder(url: str) -> str:
     """`/docs/` for `/docs/`, `/docs` and `/docs/index.html`."""
     folder, _, last = target_of(url).partition("?")[0].rpartition("/")
-    return f"{folder}/{last}/" if last and "." not in last else f"{folder}/"
+    return f"{folder}/{last}/" if last and not FILE_NAME.search(last) else f"{folder}/"
 
 
 def _domains_above(key: str) -> Iterator[str]:
@@ -92,6 +92,10 @@ class Scope:
         ):
             return finder
         return None
+
+    def is_covered(self, url: str) -> bool:
+        """Whether some site would read the URL if its own pages led to it."""
+        return any(self.owner(url, site) for site in self.sites_touched(url))
 
     def excludes(self, url: str) -> bool:
         return any(pattern.search(url) for pattern in self._exclude)

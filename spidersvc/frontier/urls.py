@@ -15,6 +15,12 @@ _ORIGIN = re.compile(r"[^/]*//[^/?#]*")
 _SCHEME = re.compile(
     r"https?:|mailto:|[a-z0-9.+-]+://|[a-z][a-z0-9+-]*:(?!\d+(?:[/?#]|$)|[^/?#]*@)", re.IGNORECASE
 )
+# Endings of pages and documents. None is a top-level domain.
+FILE_NAME = re.compile(
+    r"\.([sx]?html?|php\d?|aspx?|jsp|cfm|cgi|pdf|txt|xml|docx?|xlsx?|jpe?g|png)$", re.IGNORECASE
+)
+# With a port; or with a dot and a top-level domain; or a whole IP address.
+_PLAIN_HOST = re.compile(r"localhost|.+:\d+|.+\.[^.\d][^.]+\.?|\d+(\.\d+){3}|\[.+\]")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -59,6 +65,17 @@ def target_of(url: str) -> str:
 
 def with_scheme(typed: str) -> str:
     return typed if _SCHEME.match(typed) else f"https://{typed.removeprefix('//')}"
+
+
+def listed_identity(typed: str) -> str:
+    """Like `identity`, for a line of a list, where `Total` or `about.html` is no host to call."""
+    whole = with_scheme(typed)
+    if whole != typed:
+        authority = re.split(r"[/?#]", whole.removeprefix("https://"), maxsplit=1)[0]
+        user, at, host = authority.rpartition("@")
+        if not _PLAIN_HOST.fullmatch(host) or FILE_NAME.search(host) or (at and ":" not in user):
+            raise ValueError("This is not a URL. If it is meant as one, start it with https://.")
+    return identity(whole)
 
 
 def _serialise(url: str, base: str | None = None) -> str:

@@ -15,10 +15,13 @@ from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.summary import RESULT_FILES
 from spidersvc.protocol.text import without_credentials
 
+# These may change between the runs of one job.
+_FREE = LOCAL_ONLY | {"xlsx", "fail_on"}
+
 
 def fingerprint(spider: str, arguments: Arguments) -> str:
     """The same for two commands that give the same rows."""
-    shaping = arguments.model_dump(exclude={*LOCAL_ONLY, "urls", "xlsx", "fail_on"})
+    shaping = arguments.model_dump(exclude={*_FREE, "urls"})
     digest = sha256(orjson.dumps([spider, shaping], option=orjson.OPT_SORT_KEYS))
     for url in arguments.urls:
         digest.update(f"{without_credentials(url)}\n".encode(errors="replace"))
@@ -56,7 +59,7 @@ def lock(folder: Path) -> int:
     return descriptor
 
 
-def open_journal(folder: Path, job_fingerprint: str) -> Journal:
+def open_journal(folder: Path, job_fingerprint: str, arguments: Arguments) -> Journal:
     """The journal of this job if the folder has one, or else an empty one."""
     if not (folder / FILE_NAME).exists():
         for name in RESULT_FILES:
@@ -64,9 +67,12 @@ def open_journal(folder: Path, job_fingerprint: str) -> Journal:
                 raise BadInput(f"out: {folder} already holds {name}; name another folder", "out")
     journal = Journal(folder)
     if journal.version:
-        finished = journal.fact("finished", False)
-        if finished or journal.fact("job")["fingerprint"] != job_fingerprint:
+        finished, job = journal.fact("finished", False), journal.fact("job")
+        if finished or job["fingerprint"] != job_fingerprint:
             journal.close()
-            what = "a finished job" if finished else "an unfinished job with other arguments"
+            ours, theirs = arguments.public(), job["arguments"]
+            names = [n for n in ours if n not in _FREE and ours[n] != theirs.get(n)] or ["urls"]
+            other = f"an unfinished job with other arguments ({', '.join(names)})"
+            what = "a finished job" if finished else other
             raise BadInput(f"out: {folder} holds {what}; name another folder", "out")
     return journal

@@ -70,7 +70,7 @@ class Job:
         fingerprint = folder.fingerprint(spider, arguments)
         try:
             self._lock = folder.lock(self.out)
-            self.journal = folder.open_journal(self.out, fingerprint)
+            self.journal = folder.open_journal(self.out, fingerprint, arguments)
             self.resumed = bool(self.journal.version)
             if not self.resumed:
                 self.journal.create()

@@ -20,6 +20,10 @@ from spidersvc.protocol.text import printable, without_credentials
 
 # These reach into the machine that runs the job, so a service takes them from no client.
 LOCAL_ONLY = frozenset({"urls_file", "keywords_file", "proxy", "out"})
+# These may be given more than once.
+REPEATABLE = frozenset(
+    {"urls", "keyword", "select", "skip", "fail_on", "domains", "include", "exclude"}
+)
 URLS_IN_SUMMARY = 100
 
 _URL_SEPARATOR = re.compile(r",?\s+|,(?=https?://)", re.IGNORECASE)
@@ -102,6 +106,11 @@ class Arguments(BaseModel):
                 )
         patterns.check_keywords(keywords, info.data.get("match", "substring"))
         return keywords
+
+    @field_validator("select", "skip", mode="before")
+    @classmethod
+    def _join_selectors(cls, value: Any) -> Any:
+        return ", ".join(map(str, value)) or None if isinstance(value, list) else value
 
     @field_validator("select", "skip")
     @classmethod

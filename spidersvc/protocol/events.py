@@ -1,6 +1,6 @@
 """What a running job reports."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 
 class Download(TypedDict):
@@ -8,6 +8,11 @@ class Download(TypedDict):
     bytes: int  # as sent, so before any inflating
     percent: float | None  # None when the server gave no length
     seconds: float
+
+
+class Pause(TypedDict):
+    host: str
+    seconds: float  # left of what its Retry-After asked for
 
 
 class Progress(TypedDict):
@@ -20,3 +25,4 @@ class Progress(TypedDict):
     rate: float  # pages per second, over the last few seconds
     elapsed: float
     downloads: list[Download]  # the slowest first
+    pauses: NotRequired[list[Pause]]  # only while there are any

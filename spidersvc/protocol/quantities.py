@@ -8,8 +8,10 @@ _BYTES = {"kb": 10**3, "mb": 10**6, "gb": 10**9, "tb": 10**12}
 
 def _quantity(text: str, units: dict[str, int], example: str) -> float:
     found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([a-z]+)", text.lower())
-    if not found or found[2] not in units or not float(found[1]):
+    if not found or found[2] not in units:
         raise ValueError(f"write it like {example}")
+    if not float(found[1]):
+        raise ValueError(f"give more than 0, like {example}")
     return float(found[1]) * units[found[2]]
 
 

@@ -25,6 +25,8 @@ FAILED: tuple[Failed, ...] = get_args(Failed)
 OUTCOMES: tuple[Outcome, ...] = ("ok", *NOT_READ, *FAILED)
 # Failures that a visitor would meet too. The others come from our own limits.
 BROKEN = frozenset(FAILED) - {"too_large", "unreadable", "forbidden_address"}
+# The `detail` of an `offsite` row that a user may well expect to have been read.
+UNLINKED_ON_ITS_SITE = "It is on a listed site, but only another site links to it."
 
 
 class Row(TypedDict):

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from spidersvc.protocol.errors import ExitCode
 from spidersvc.protocol.record import JobRecord
-from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, BrokenLink, Row
+from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, UNLINKED_ON_ITS_SITE, BrokenLink, Row
 from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, Summary
 from spidersvc.results.pages import SeenPages
 from spidersvc.results.wording import notices
@@ -33,7 +33,7 @@ class Totals:
         self._needs_scripts = NamedUrls(count=0, urls=[])
         self._nothing_selected = NamedUrls(count=0, urls=[])
         self._sitemap_only = NamedUrls(count=0, urls=[])
-        self._broken_urls = self._broken_links = 0
+        self._broken_urls = self._broken_links = self._unlinked = 0
         self._last_broken: str | None = None
 
     def close(self) -> None:
@@ -44,6 +44,7 @@ class Totals:
         self._seconds += row["seconds"] or 0
         if row["depth"] is not None:
             self._rows_by_depth[row["depth"]] += 1
+        self._unlinked += row["detail"] == UNLINKED_ON_ITS_SITE
         if row["sitemap_only"]:
             _name(self._sitemap_only, row["url"])
         if row["outcome"] == "ok" and self._seen.is_new(row):
@@ -104,7 +105,7 @@ class Totals:
             sitemap_only=self._sitemap_only,
             sitemaps=record.sitemaps,
         )
-        summary["notices"] = notices(summary)
+        summary["notices"] = notices(summary, self._unlinked)
         return summary
 
     def _exit_code(self) -> ExitCode:

@@ -34,11 +34,18 @@ def timing(summary: Summary) -> str:
     return f"{elapsed} elapsed; the page times add up to {pages}"
 
 
-def notices(summary: Summary) -> list[str]:
+def notices(summary: Summary, unlinked: int) -> list[str]:
     """What limits the totals. For an incomplete job, the first one says so."""
     found = [] if summary["complete"] else [_incomplete(summary)]
     if not summary["pages"]:
         found.append("No page could be read, so nothing was counted.")
+    if count := summary["outcomes"].get("robots"):
+        found.append(f"Not read because of robots.txt: {plural(count, 'URL')}.")
+    if unlinked:
+        found.append(
+            f"Not read: {plural(unlinked, 'URL')} on a listed site that only another site links "
+            "to. To follow such links, name the sites in `domains` too."
+        )
     if count := summary["needs_scripts"]["count"]:
         found.append(
             f"Almost empty without scripts: {plural(count, 'page')}. "

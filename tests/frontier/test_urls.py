@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from spidersvc.frontier.urls import identity, origin_of, with_scheme
+from spidersvc.frontier.urls import identity, listed_identity, origin_of
 from spidersvc.protocol.text import without_credentials
 
 
@@ -24,19 +24,36 @@ def test_identity_is_the_whatwg_serialisation(outside_data):
         ("Example.COM", "https://example.com/"),
         ("example.com:8080/a#b", "https://example.com:8080/a"),
         ("me:secret@example.com", "https://example.com/"),
+        ("http://intranet", "http://intranet/"),
+        ("пример.рф", "https://xn--e1afmkfd.xn--p1ai/"),
         ("localhost:8080", "https://localhost:8080/"),
         ("//example.com/?to=http://x.test", "https://example.com/?to=http://x.test"),
         ("HTTP://me:p@ss@bücher.example:80/a@b", "http://xn--bcher-kva.example/a@b"),
     ],
 )
 def test_urls_as_people_type_them(typed, url):
-    assert identity(with_scheme(typed)) == url
+    assert listed_identity(typed) == url
 
 
-@pytest.mark.parametrize("typed", ["mailto:a@b.example", "javascript:go()", "ftp://a.test", "a b"])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "mailto:a@b.example",
+        "javascript:go()",
+        "ftp://a.test",
+        "a b",
+        "/about",
+        "n/a",
+        "Total",
+        "about.html",
+        "bob@a.test",
+        "3.5",
+        "e.g.",
+    ],
+)
 def test_what_is_not_fetched(typed):
     with pytest.raises(ValueError, match="URL"):
-        identity(with_scheme(typed))
+        listed_identity(typed)
 
 
 def test_a_site_is_a_host_and_port_with_or_without_www_and_tls():

@@ -53,10 +53,10 @@ def test_a_job_killed_again_and_again_ends_as_an_undisturbed_one(serve, crawl, t
     undisturbed = Counter(site.log.paths)
     site.log.visits.clear()
 
-    out, ends = tmp_path / "job", []
+    out, appended, ends = tmp_path / "job", tmp_path / "appended.jsonl", []
     for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGKILL, signal.SIGINT):
         enough = len(site.log.visits) + 35
-        process = start("scrapy", *crawl_words(spider, out=out, **arguments))
+        process = start("scrapy", *crawl_words(spider, out=out, **arguments), "-o", appended)
         wait_for(lambda enough=enough: len(site.log.visits) >= enough)
         process.send_signal(number)
         process.communicate(timeout=30)
@@ -65,6 +65,9 @@ def test_a_job_killed_again_and_again_ends_as_an_undisturbed_one(serve, crawl, t
     so_far = Result(None, out)
     assert not so_far.summary["complete"]
     assert 0 < len(so_far.rows) < len(expected.rows)
+
+    fed = {row["url"] for row in read_rows(appended)}
+    assert fed >= {row["url"] for row in so_far.rows}
 
     result = crawl(spider, "-O", tmp_path / "feed.jsonl", out=out, **arguments)
     assert result.code == expected.code
@@ -100,6 +103,20 @@ def test_ctrl_c_does_not_wait_for_a_stuck_download_and_prints_the_way_on(serve, 
     assert site.log.paths.count("/") == 1
 
 
+def test_a_pause_that_a_host_asked_for_is_shown_and_outlasts_a_resume(serve, crawl, tmp_path):
+    site = serve({"/": Reply("", 429, headers={"Retry-After": 6})})
+    arguments = {"urls": site.url(), "keyword": "tea", "out": tmp_path / "job"}
+    process = start("scrapy", *crawl_words("search", {"LOGSTATS_INTERVAL": 0.1}, **arguments))
+    assert any("127.0.0.1 asked for a pause" in line for line in process.stderr)
+    process.kill()
+    process.communicate()
+
+    site.pages["/"] = "tea"
+    assert crawl("search", **arguments).rows[0]["count"] == 1
+    _, refused, following, *_ = site.log.visits
+    assert following.start - refused.end > 5.9
+
+
 def test_a_full_disk_ends_the_job_clearly_and_the_journal_resumes(serve, crawl, tmp_path):
     site = tangled_site(serve)
     arguments = {"urls": site.url(), "keyword": "tea", "depth": 20}
@@ -132,7 +149,7 @@ def test_a_folder_is_never_shared_or_overwritten(serve, crawl, tmp_path):
     assert "another job is running" in refusal()
     process.kill()
     process.communicate()
-    assert "other arguments" in refusal(keyword="coffee")
+    assert "other arguments (keyword)" in refusal(keyword="coffee")
 
     site.pages["/"] = "tea"
     finished = crawl("search", **arguments)

@@ -175,6 +175,13 @@ def test_a_slow_site_holds_back_no_other_and_each_url_has_one_row(serve, crawl):
     assert len(rows) == len(result.rows) == 6
     assert rows["/3"] == ("ok", 3, "/2")
     assert rows["/unlinked"] == ("offsite", 1, slow.url())
+    assert "only another site links" in result.summary["notices"][0]
+
+
+def test_a_folder_may_have_a_dot_in_its_name(serve, crawl):
+    site = serve({"/3.11": redirect("/3.11/"), "/3.11/": links("a.html", "/3.12/"), "*": "page"})
+    crawl("links", urls=site.url("/3.11"), scope="path")
+    assert site.log.paths == ["/3.11", "/3.11/", "/3.11/a.html"]
 
 
 def test_a_start_that_redirects_late_into_another_site_changes_its_depths(serve, crawl, tmp_path):

@@ -93,6 +93,20 @@ def test_feeds_get_the_same_plain_rows(serve, crawl, tmp_path):
         assert sorted(row["count"] for row in csv.DictReader(table)) == ["", "", "1"]
 
 
+def test_a_feed_that_cannot_be_written_is_a_failure(serve, crawl):
+    result = crawl(
+        "search", "-o/dev/null/feed.jsonl", urls=serve({"/": "tea"}).url(), keyword="tea"
+    )
+    assert (result.code, result.rows[0]["count"]) == (1, 1)
+
+
+def test_repeated_arguments_add_up(serve, crawl):
+    site = serve({"/": "<nav>tea</nav><p>tea coffee</p><footer>tea</footer>"})
+    more = ["-akeyword=coffee", "-askip=footer"]
+    result = crawl("search", *more, urls=site.url(), keyword="tea", skip="nav")
+    assert result.rows[0]["counts"] == {"tea": 1, "coffee": 1}
+
+
 def test_lists_come_from_files(serve, crawl, tmp_path):
     site = serve({"/a": "tea, coffee", "/b c": "", "/b%20c": "coffee"})
     urls = f"Name;URL\r\nA; {site.url('/a')}\r\nB;{site.url('/b c')}\r\nC;not a url\r\n"

@@ -57,7 +57,10 @@ export class ProgressCard {
     setText(this.facts, moving && !waiting ? facts.filter(Boolean).join(" · ") : idle);
     const downloads = moving ? progress.downloads : [];
     const some = downloads.length > MOST_DOWNLOADS ? `, the slowest ${MOST_DOWNLOADS} shown` : "";
-    setText(this.flying, `${plural(downloads.length, "download")} in flight${some}`);
+    const pauses = ((moving && progress.pauses) || []).map(
+      (pause) => `. ${pause.host} asked for a pause: ${Math.round(pause.seconds)} s left`,
+    );
+    setText(this.flying, `${plural(downloads.length, "download")} in flight${some}${pauses.join("")}`);
     fill(this.downloads, downloads.slice(0, MOST_DOWNLOADS).map(download));
     // It grows but never shrinks, so that what is below does not jump about.
     this.lines = Math.max(this.lines ?? 1, this.downloads.children.length);
