@@ -71,7 +71,7 @@ class Attempt:
             ending = await self._link.during(self._talk())
         finally:
             asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._account.close)
-            self._part["progress"].update({"rate": 0.0, "downloads": []})
+            self._part["progress"].update({"rate": 0.0, "downloads": [], "pauses": []})
         await asyncio.to_thread(self._keep_log, ending["log"])
         if ending["finished"]:
             self._part["finished"] = True

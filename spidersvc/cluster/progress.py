@@ -6,6 +6,7 @@ from spidersvc.cluster.parts.layout import Round
 from spidersvc.protocol.events import Progress
 
 _MOST_DOWNLOADS = 100
+_MOST_PAUSES = 5
 
 
 def combined(current: Round, elapsed: float, before: Progress | None) -> Progress:
@@ -26,4 +27,6 @@ def combined(current: Round, elapsed: float, before: Progress | None) -> Progres
     for name in ("done", "found", "failed", "fetched", "matches"):
         floor = before[name] if before and current["parts"] else 0
         total[name] = max(floor, sum(one[name] for one in each))
+    if pauses := [pause for one in each for pause in one.get("pauses", ())]:
+        total["pauses"] = list({pause["host"]: pause for pause in pauses}.values())[:_MOST_PAUSES]
     return total

@@ -99,6 +99,21 @@ def test_politeness_and_the_guard_hold_across_workers(cluster, sites, serve):
     assert min(after.start - before.start for before, after in pairwise(pages)) > 0.25
 
 
+def test_a_pause_shows_in_the_progress_and_holds_for_other_parts(cluster, sites):
+    tired, front = sites(2, 0)
+    tired.pages["/busy"] = Reply(status=429, headers={"Retry-After": 100})
+    front.pages["/away"] = redirect(tired.url("/other"))
+    user = two_workers(cluster).register()
+    first = user.schedule(urls=tired.url("/busy"), keyword="tea")
+    status = user.until(first, lambda status: (status["progress"] or {}).get("pauses"))
+    assert [pause["host"] for pause in status["progress"]["pauses"]] == [tired.host]
+
+    second = user.schedule(urls=[front.url("/away"), front.url("/1")], keyword="tea")
+    user.until(second, lambda status: (status["progress"] or {}).get("elapsed", 0) > 1)
+    user.wait_for_rows(second)
+    assert [v.path for v in tired.log.visits if v.host == tired.host] == ["/robots.txt", "/busy"]
+
+
 async def all_the_scheduler_knows(address):
     async with Client(address, asynchronous=True) as client:
         return repr([await client.get_events(), await client.scheduler.dump_state(exclude=[])])

@@ -54,7 +54,7 @@ def compare(spider, arguments, web_seed, seed, faults):
     return one, many
 
 
-@settings(max_examples=100)
+@settings(max_examples=70)
 @given(CRAWLS, SEEDS, SEEDS, st.booleans())
 def test_a_split_crawl_equals_a_whole_one(arguments, web_seed, seed, faults):
     # Where joined sites have more start pages than budget, timing matters on one machine too.

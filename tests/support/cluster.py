@@ -50,15 +50,7 @@ class Process:
     def address(self):
         return self.says(self._ready)[1]
 
-    def stop(self, number=signal.SIGTERM):
-        self.process.send_signal(number)
-        try:
-            return self.process.wait(30)
-        finally:
-            self.process.kill()
-
-    def kill(self):
-        self.stop(signal.SIGKILL)
+    stop, kill = Service.stop, Service.kill
 
 
 class Worker(Process):

@@ -54,7 +54,7 @@ class Merger:
             if not (finished := part.fact("finished")):
                 restore(part, log.of(number))
                 part.commit()
-            stored = part.execute("SELECT id, data FROM sites")
+            stored = () if part.fact("sites_on_loan") else part.execute("SELECT * FROM sites")
             sites = [Site(site, *orjson.loads(data)) for site, data in stored]
             entries = [entry for (entry,) in part.execute("SELECT id FROM urls WHERE site = 0")]
             tally = Counter(journal.fact("tally"))

@@ -10,7 +10,7 @@ from typing import Any
 from spidersvc.cluster.parts import moving
 from spidersvc.cluster.parts.layout import Layout
 from spidersvc.frontier.crawl import CrawlFrontier
-from spidersvc.frontier.journal import Journal
+from spidersvc.frontier.journal import Journal, State
 from spidersvc.frontier.scope import Scope, Stage
 from spidersvc.frontier.sites import Sites
 from spidersvc.job.folder import fingerprint
@@ -45,12 +45,22 @@ def _loose_entries(journal: Journal) -> list[list[int]]:
     return [*by_host.values(), *(rest[at : at + step] for at in range(0, len(rest), step))]
 
 
+def _lend_sites(part: Journal, scope: Scope) -> None:
+    """An off-site URL's row says so if it is on one of the job's sites."""
+    urls = part.execute(f"SELECT url FROM main.urls WHERE state = {State.OFFSITE}")
+    near = {site.id for (url,) in urls for site in scope.sites_touched(url)}
+    part.executemany(
+        "INSERT INTO main.sites SELECT * FROM source.sites WHERE id = ?", [(n,) for n in near]
+    )
+
+
 class Splitter:
     def __init__(self, layout: Layout, journal: Journal, arguments: Arguments) -> None:
         self._layout, self._journal, self._arguments = layout, journal, arguments
         self._fingerprint = fingerprint(journal.fact("job")["spider"], arguments)
         self._last = journal.fact("last_part", 0)
         self._made: list[tuple[int, bool]] = []
+        self._scope = Scope(arguments) if isinstance(arguments, LinksArguments) else None
 
     def split(self, wanted: int) -> None:
         """Put all that is left to do into parts. Off-site URLs wait until all sites have ended."""
@@ -58,13 +68,14 @@ class Splitter:
         if not (isinstance(arguments, LinksArguments) and self._split_sites(arguments, wanted)):
             for groups in deal(_loose_entries(self._journal), wanted):
                 entries = [number for group in groups for number in group]
-                self._make([], entries, len(groups) > 1, outside_joined=True)
+                self._make([], entries, len(groups) > 1, outside_joined=True, sites_on_loan=True)
         self._journal.set_fact("last_part", self._last)
         self._journal.set_fact("parts", self._made)
         self._journal.commit()
 
     def _split_sites(self, arguments: LinksArguments, wanted: int) -> bool:
-        journal, scope = self._journal, Scope(arguments)
+        journal, scope = self._journal, self._scope
+        assert scope
         sites = Sites(journal, scope)
         numbers = [site.id for site in sites if site.stage != Stage.FINISHED]
         if not numbers:
@@ -93,6 +104,8 @@ class Splitter:
         with closing(Journal(folder)) as part, moving.reading_from(part, self._layout.work):
             part.create()
             moving.copy(part, sites, entries)
+            if self._scope and not sites:
+                _lend_sites(part, self._scope)
             job = {"fingerprint": self._fingerprint}
             for name, value in {"job": job, **facts}.items():
                 part.set_fact(name, value)

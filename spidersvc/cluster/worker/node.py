@@ -95,6 +95,12 @@ async def _wait_for_scheduler(address: str, security: Security) -> None:
             return
 
 
+def _without_network_traceback(record: logging.LogRecord) -> bool:
+    if record.exc_info and isinstance(record.exc_info[1], OSError):
+        record.exc_info = None
+    return True
+
+
 async def _start(node: Node) -> None:
     # Dask would report a port that is taken with several tracebacks.
     logging.disable(logging.ERROR)
@@ -117,6 +123,8 @@ async def work(
 ) -> None:
     """Until SIGTERM or SIGINT. A Dask worker cannot reconnect, so a new one takes its place."""
     dask.config.set({"distributed.worker.profile.enabled": False})
+    for name in ("distributed.worker", "distributed.batched", "distributed.core"):
+        logging.getLogger(name).addFilter(_without_network_traceback)
     loop, main = asyncio.get_running_loop(), asyncio.current_task()
     assert main
     for number in (signal.SIGTERM, signal.SIGINT):
