@@ -66,6 +66,9 @@ class FileSource:
         with self._path.open("rb") as file:
             yield from (line[:-1] for line in file)
 
+    def pending_urls(self) -> Iterator[str]:
+        return iter(())
+
     def broken_links(self) -> Iterator[BrokenLink]:
         return iter(())
 

@@ -88,7 +88,10 @@ def _reporting(command: Callable[P, int]) -> Callable[P, int]:
             if error.argument == "invite":
                 raise BadInput(f"{error}; run `spidersvc login SERVER --invite CODE`") from None
             if error.code == 401:
-                hint = "`spidersvc login --replace` gets a client a new one"
+                hint = (
+                    "the admin's password is in SPIDERSVC_ADMIN_PASSWORD or the service's data "
+                    "folder, and a client can check its own with `spidersvc login`"
+                )
                 raise BadInput(f"the service does not accept your login; {hint}") from None
             if error.code in (400, 403, 404, 409, 413):
                 raise BadInput(str(error)) from None
@@ -141,7 +144,11 @@ def run(command: str, options: argparse.Namespace) -> int:
         case "cancel":
             was = client.cancel(options.job, options.client)
             what = "is cancelled" if was else "had already ended"
-            hint = "" if options.admin else f" Get its rows with: spidersvc watch {options.job}"
+            hint = (
+                ""
+                if options.admin or not was
+                else f" Get any rows with: spidersvc watch {options.job}"
+            )
             say(f"Job {options.job} {what}.{hint}")
         case "remove":
             client.remove(options.job)

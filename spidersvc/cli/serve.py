@@ -36,6 +36,11 @@ def run(command: str, given: argparse.Namespace) -> int:
     from spidersvc.server.main import serve
 
     options = Options.parse(vars(given), read_file(given.config) if given.config else {})
+    if options.setting:
+        from spidersvc.job.checks import check_settings
+        from spidersvc.job.run import project_settings
+
+        check_settings(project_settings(dict(options.setting)))
     if not options.cluster:
         if options.tls_ca_file or options.tls_cert or options.tls_key:
             raise BadInput("the TLS options are for --cluster; for HTTPS, put a proxy in front")

@@ -38,6 +38,8 @@ def server_url(text: str) -> str:
 
 
 def _root_cause(error: BaseException) -> str:
+    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        return "the connection broke"
     while inner := error.__cause__ or error.__context__:
         error = inner
     return getattr(error, "strerror", None) or str(error)

@@ -14,6 +14,7 @@ from spidersvc.protocol.rows import BROKEN, BrokenLink, Row
 from spidersvc.protocol.text import without_credentials
 
 _PAGES = f"NOT sitemap_of AND state != {State.FORGOTTEN}"
+_PENDING = f"FROM urls WHERE {_PAGES} AND id NOT IN (SELECT id FROM rows)"
 
 
 class JournalRows:
@@ -35,11 +36,10 @@ class JournalRows:
             yield orjson.loads(row)
 
     def pending(self) -> int:
-        return int(
-            self._journal.value(
-                f"SELECT count(*) FROM urls WHERE {_PAGES} AND id NOT IN (SELECT id FROM rows)"
-            )
-        )
+        return int(self._journal.value(f"SELECT count(*) {_PENDING}"))
+
+    def pending_urls(self) -> Iterator[str]:
+        return (url for (url,) in self._journal.execute(f"SELECT url {_PENDING} ORDER BY id"))
 
     def ran_over_budget(self) -> bool:
         return bool(self._journal.value(f"SELECT 1 FROM urls WHERE state = {State.WAITING}"))

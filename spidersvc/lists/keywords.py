@@ -37,7 +37,7 @@ def keywords_in(data: bytes, name: str) -> list[str]:
 def _from_workbook(data: bytes) -> list[str]:
     from spidersvc.lists.workbooks import sheets_of
 
-    sheets = {name: rows for name, cells in sheets_of(data) if (rows := _filled(cells))}
+    sheets = {name: rows for name, cells in sheets_of(data, "Keywords") if (rows := _filled(cells))}
     headed = {name: rows for name, rows in sheets.items() if _header(rows, table=True)}
     named = {name: rows for name, rows in sheets.items() if _HEADING.fullmatch(name)}
     chosen = headed or named or sheets
@@ -78,9 +78,18 @@ def _header(rows: list[Row], table: bool) -> tuple[int, int] | None:
     for heading in (_HEADING, _TABLE_HEADING) if table else (_HEADING,):
         for number, row in enumerate(rows[: _TITLE_ROWS + 1]):
             for column, cell in enumerate(row):
-                if heading.fullmatch(cell) and _can_be_header(rows, number, heading is _HEADING):
+                certain = heading is _HEADING
+                if not heading.fullmatch(cell) or not _can_be_header(rows, number, certain):
+                    continue
+                if certain or not _holds_counts(rows[number:], column):
                     return number, column
     return None
+
+
+def _holds_counts(rows: list[Row], column: int) -> bool:
+    """Whether a column like "Words" has only numbers, and stands beside others."""
+    cells = [row[column] for row in rows[1:] if column < len(row) and row[column]]
+    return sum(map(bool, rows[0])) > 1 and bool(cells) and all(map(str.isdecimal, cells))
 
 
 def _can_be_header(rows: list[Row], number: int, certain: bool) -> bool:

@@ -30,7 +30,7 @@ def urls_in(data: bytes, name: str) -> list[str]:
         from spidersvc.lists.workbooks import sheets_of
 
         for link_targets in (False, True):
-            sheets = sheets_of(data, link_targets)
+            sheets = sheets_of(data, "Pages", link_targets)
             if urls := [url for _, rows in sheets for url in _from_rows(rows)]:
                 break
         return urls

@@ -12,11 +12,17 @@ from spidersvc.lists.tables import MAX_ROWS, SAVE_AS, Row, Unusable
 from spidersvc.protocol import limits
 
 _DAMAGED = f"it is damaged, or not an xlsx workbook; {SAVE_AS}"
+_RESULT_SHEETS = frozenset({"Summary", "Pages", "Keywords", "Sites", "Passages"})
 _RELATIONS = "xl/worksheets/_rels/"
 
 
-def sheets_of(data: bytes, link_targets: bool = False) -> Iterator[tuple[str, Iterator[Row]]]:
-    """The name and rows of each visible sheet. With `link_targets`, a linked cell is its URL."""
+def sheets_of(
+    data: bytes, in_results: str, link_targets: bool = False
+) -> Iterator[tuple[str, Iterator[Row]]]:
+    """The name and rows of each visible sheet; of a results.xlsx, only the sheet `in_results`.
+
+    With `link_targets`, a linked cell is its URL.
+    """
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
@@ -30,8 +36,9 @@ def sheets_of(data: bytes, link_targets: bool = False) -> Iterator[tuple[str, It
         raise
     except Exception:  # openpyxl passes on whatever its parsers raise
         raise Unusable(_DAMAGED) from None
+    prefix = in_results if _RESULT_SHEETS.issubset(book.sheetnames) else ""
     for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
+        if sheet.sheet_state == "visible" and sheet.title.startswith(prefix):
             yield sheet.title, _linked_rows(sheet) if link_targets else _rows(sheet)
 
 

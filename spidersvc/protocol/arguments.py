@@ -218,6 +218,8 @@ def _refusal(error: ValidationError) -> BadInput:
     name = str(first["loc"][0])
     if first["type"] == "value_error":
         cause = str(first["ctx"]["error"])
+    elif first["type"] == "int_parsing":
+        cause = f"should be a whole number in plain digits, not {repr(first['input'])[:60]}"
     else:
         cause = f"{first['msg'].removeprefix('Input ')}, not {repr(first['input'])[:60]}"
     return BadInput(printable(f"{name}: {cause}"), name)

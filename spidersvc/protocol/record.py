@@ -36,5 +36,8 @@ class RowSource(Protocol):
     def lines(self) -> Iterator[bytes]:
         """Each row as JSON without a line end, in the order of the result files."""
 
+    def pending_urls(self) -> Iterator[str]:
+        """Those that were found, but have no row yet."""
+
     def broken_links(self) -> Iterator[BrokenLink]:
         """Ordered by URL, then page."""

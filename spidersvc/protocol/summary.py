@@ -13,6 +13,7 @@ RESULT_FILES = (
     "results.csv",
     "results.xlsx",
     "urls.txt",
+    "pending.txt",
     "broken-links.csv",
     "report.html",
     "summary.json",

@@ -42,6 +42,11 @@ def write_results(out: Path, record: JobRecord, source: RowSource) -> Summary:
                 broken.write(link)
                 totals.add_broken(link)
                 report.add_broken(link)
+        if record.pending:
+            file = stack.enter_context(replacing(out / "pending.txt"))
+            file.writelines(f"{printable(url)}\n".encode() for url in source.pending_urls())
+        else:
+            (out / "pending.txt").unlink(missing_ok=True)
         summary = totals.summary()
         report.finish(summary)
 

@@ -1,5 +1,8 @@
 """Sentences about a job, the same in the terminal, the report and the workbook."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 from spidersvc.protocol.summary import Summary
 
 
@@ -41,6 +44,13 @@ def notices(summary: Summary, unlinked: int) -> list[str]:
         found.append("No page could be read, so nothing was counted.")
     if count := summary["outcomes"].get("robots"):
         found.append(f"Not read because of robots.txt: {plural(count, 'URL')}.")
+    if count := summary["outcomes"].get("forbidden_address"):
+        found.append(
+            f"At a private address: {plural(count, 'URL')}. "
+            "The service's operator can admit it with --allow-network."
+        )
+    if summary["pages"] and summary["arguments"].get("match") != "regex":
+        found += islice(_taken_literally(summary), 1)
     if unlinked:
         found.append(
             f"Not read: {plural(unlinked, 'URL')} on a listed site that only another site links "
@@ -62,8 +72,21 @@ def notices(summary: Summary, unlinked: int) -> list[str]:
     return found
 
 
+def _taken_literally(summary: Summary) -> Iterator[str]:
+    for keyword, total in summary["keywords"].items():
+        if not total["count"] and (", " in keyword or keyword[0] + keyword[-1] in ('""', "“”")):
+            yield (
+                f"No match for {keyword!r}, which was looked for with its commas and quotes. "
+                "Give each keyword on its own, and without quotes."
+            )
+
+
 def _incomplete(summary: Summary) -> str:
-    left = f" with {plural(summary['pending'], 'URL')} still to do" if summary["pending"] else ""
+    left = (
+        f" with {plural(summary['pending'], 'URL')} still to do, listed in pending.txt"
+        if summary["pending"]
+        else ""
+    )
     if summary["ending"] == "over_budget":
         unread = summary["outcomes"].get("over_budget", 0) + summary["pending"]
         cause = f"the page budget ran out, leaving {plural(unread, 'URL')} unread"

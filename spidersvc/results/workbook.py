@@ -111,7 +111,7 @@ class _Sheets:
             "Elapsed seconds": summary["elapsed_seconds"],
             "Sum of page seconds": summary["page_seconds"],
         }
-        yield from ((name, f"{figure:,}") for name, figure in figures.items())
+        yield from figures.items()
         yield "Started (UTC)", summary["started"]
         yield "Spider", summary["spider"]
         for name, value in summary["arguments"].items():

@@ -60,6 +60,7 @@ async def conclude(config: Config, job: Job, failure: str | None) -> None:
         outcome=outcome,
         exit_code=exit_code,
         ended=time.time(),
+        expires=time.time() + config.options.keep,
         results="available",
         files=files,
         size=await asyncio.to_thread(disk.size_of, task.folder),

@@ -50,7 +50,7 @@ class Config(scrapyd.config.Config):
         self.forker = Forker()
         self.executor = make_executor(options, self.forker)
         self.clients = Clients(store)
-        self.jobs = Jobs(store, options.keep)
+        self.jobs = Jobs(store)
         self.eggs = Eggs(store)
         self.queue = FairQueue(self.jobs, self.slots, options.max_running_jobs)
         self.webhooks = Webhooks(store, self.jobs, self.clients, self.forker, options.allow_network)

@@ -43,6 +43,7 @@ class Job:
     created: float = field(default_factory=time.time)
     started: float | None = None
     ended: float | None = None
+    expires: float | None = None  # fixed at the end, so that a new --keep breaks no promise
     # The egg is fixed when the job first starts, unless a version was asked for.
     version: str | None = None
     egg: str | None = None
@@ -79,8 +80,8 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, store: Store, keep: float) -> None:
-        self._store, self.keep = store, keep
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self.by_client: dict[str, dict[str, Job]] = {}
         self.live: dict[str, Job] = {}  # by key: those that have a folder
         self.listeners: list[Callable[[Job, Change], None]] = []

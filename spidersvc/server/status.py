@@ -17,8 +17,8 @@ def _scrapyd_time(moment: float | None) -> str | None:
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d %H:%M:%S.%f") if moment else None
 
 
-def job_status(job: Job, keep: float) -> JobStatus:
-    expires = job.ended + keep if job.ended and job.results == "available" else None
+def job_status(job: Job) -> JobStatus:
+    expires = job.expires if job.results == "available" else None
     return {
         "id": job.name,
         "client": job.client,

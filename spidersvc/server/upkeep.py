@@ -40,10 +40,9 @@ class Upkeep:
 
     async def expire(self) -> None:
         """Also deletes the data of revoked clients, once their jobs have stopped."""
-        deadline = time.time() - self._options.keep
         for job in list(self._jobs.live.values()):
             revoked = not self._config.clients.get(job.client)
-            if job.ended and (revoked or job.ended <= deadline):
+            if job.expires and (revoked or job.expires <= time.time()):
                 await self._jobs.discard(job, "expired")
                 if revoked:
                     await self._jobs.forget(job)
@@ -77,12 +76,12 @@ class Upkeep:
         for run in list(self._launcher.processes.values()):
             await self._jobs.save(run.job)
 
-        deadline = time.time() - self._options.keep - REMEMBER_SECONDS
+        deadline = time.time() - REMEMBER_SECONDS
         for client, jobs in list(self._jobs.by_client.items()):
             gone = [job for job in jobs.values() if job.gone]
             spare = len(gone) - (REMEMBER_JOBS if self._config.clients.get(client) else 0)
             for number, job in enumerate(gone):
-                if number < spare or (job.ended or 0) < deadline:
+                if number < spare or (job.expires or 0) < deadline:
                     with contextlib.suppress(OSError):
                         await self._jobs.forget(job)
             await asyncio.sleep(0)

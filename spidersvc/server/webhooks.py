@@ -94,7 +94,7 @@ class Webhooks:
     async def _deliver(self, path: Path) -> None:
         notice = json.loads(path.read_bytes())
         if "body" not in notice and (job := self._job_of(path, notice)):
-            status = {**job_status(job, self._jobs.keep), "args": {}, "settings": {}}
+            status = {**job_status(job), "args": {}, "settings": {}}
             notice["body"] = json.dumps({"type": "job.done", "data": status})
         again = "body" in notice
         while again:

@@ -95,12 +95,14 @@ def test_ctrl_c_does_not_wait_for_a_stuck_download_and_prints_the_way_on(serve, 
     so_far = Result(process, out)
     assert (so_far.code, so_far.summary["complete"], so_far.summary["pending"]) == (3, False, 1)
     assert [row["count"] for row in so_far.rows] == [1]
+    assert (out / "pending.txt").read_text().split() == [site.url("/stuck")]
 
     site.pages["/stuck"] = "green tea"
     resumed = run(*shlex.split(said.rpartition("Resume with: ")[2]), cwd=tmp_path)
     assert resumed.returncode == 0
     assert [row["count"] for row in so_far.rows] == [1, 1]
     assert site.log.paths.count("/") == 1
+    assert not (out / "pending.txt").exists()
 
 
 def test_a_pause_that_a_host_asked_for_is_shown_and_outlasts_a_resume(serve, crawl, tmp_path):

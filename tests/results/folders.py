@@ -44,6 +44,9 @@ class Source:
     def lines(self):
         return map(orjson.dumps, self.rows)
 
+    def pending_urls(self):
+        return iter(())
+
     def broken_links(self):
         return iter(self.broken)
 

@@ -24,7 +24,7 @@ def test_every_file_has_every_row_in_order(tmp_path):
     rows = [page("/b", {"tea": 2}), NOT_FOUND, page("/a", {"milk": 1})]
     summary = write(tmp_path, rows, keyword=["tea", "milk", "rum"], xlsx=True)
 
-    assert {path.name for path in tmp_path.iterdir()} == set(RESULT_FILES)
+    assert {path.name for path in tmp_path.iterdir()} == set(RESULT_FILES) - {"pending.txt"}
     assert read_rows(tmp_path / "results.jsonl") == json.loads(json.dumps(rows))
     assert (tmp_path / "urls.txt").read_text().split() == [row["url"] for row in rows]
     assert [
@@ -132,7 +132,7 @@ def test_leftovers_of_an_earlier_run_are_removed(tmp_path):
     write(tmp_path, [page("/"), page("/more")])
 
     names = {path.name for path in tmp_path.iterdir()}
-    assert names == {*RESULT_FILES, "notes.txt"} - {"results.xlsx"}
+    assert names == {*RESULT_FILES, "notes.txt"} - {"results.xlsx", "pending.txt"}
 
 
 @pytest.mark.parametrize(

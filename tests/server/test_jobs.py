@@ -205,13 +205,18 @@ def test_results_expire_also_while_the_service_is_down(tmp_path, serve):
         service.stop()
         service.words += ["--keep", "1h"]
         service.start()
+        promised = user.schedule(urls=serve(PAGES, host="127.0.0.2").url(), keyword="tea")
+        user.wait(promised)
+        service.stop()
+        service.words += ["--keep", "4s"]
+        service.start()
         second = user.schedule(urls=site.url(), keyword="tea")
         user.wait(second)
         service.kill()
         assert service.files_with(site.origin)
-        time.sleep(1)
-        service.words += ["--keep", "1s"]
+        time.sleep(4)
         service.start()
+        assert user.status(promised)["results"] == "available"
         assert not service.files_with(site.origin)
         for job in (first, second):
             assert user.status(job)["results"] == "expired"

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.support.commands import free_port, read_rows
+from tests.support.commands import free_port, read_rows, without_times
 from tests.support.site import Reply, redirect
 
 
@@ -136,3 +136,16 @@ def test_bad_input_stops_the_job_with_one_line(serve, crawl, arguments, settings
     assert "secret" not in line
     assert not site.log.connections
     assert not result.out.exists()
+
+
+def test_our_own_workbook_serves_as_both_lists(serve, crawl):
+    site = serve({"/a": "green tea, cake", "/b": "tea"})
+    words = ["tea", "tea, coffee"]
+    first = crawl("search", urls=[site.url("/a"), site.url("/b")], keyword=words, xlsx=True)
+    assert "commas and quotes" in first.summary["notices"][0]
+
+    workbook = first.out / "results.xlsx"
+    second = crawl("search", urls_file=workbook, keywords_file=workbook)
+    assert without_times(second.rows) == without_times(first.rows)
+    assert list(second.summary["keywords"]) == words
+    assert crawl("search", urls=site.url(), keywords_file=first.out / "results.csv").code == 2

@@ -43,7 +43,7 @@ def test_errors_appear_beside_their_field_and_the_text_stays(tabs, service, serv
     tab.get_by_label("Whole site").check()
     tab.get_by_label("Depth").fill("two")
     tab.keyboard.press("Enter")
-    assert_error_at(tab, tab.get_by_label("Depth"), "integer")
+    assert_error_at(tab, tab.get_by_label("Depth"), "whole number")
     drop(tab, "URLs", "list.xlsx", b"PK\x03\x04 cut short")
     assert_error_at(tab, urls, "list.xlsx")
 

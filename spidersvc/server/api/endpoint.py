@@ -82,7 +82,9 @@ class Endpoint(Resource):
             return own
         found = [jobs[name] for jobs in self.jobs.by_client.values() if name in jobs]
         if len(found) > 1:
-            raise Refusal(409, "several clients have a job of that name; name one", "client")
+            raise Refusal(
+                409, "several clients have a job of that name; say which with `client`", "client"
+            )
         return found[0] if found else None
 
     def find_with_data(self, call: Call, name: str | None = None) -> Job:

@@ -102,7 +102,7 @@ class Stream:
         return more
 
     def _status(self, job: Job) -> bytes:
-        return json.dumps(job_status(job, self._config.options.keep)).encode()
+        return json.dumps(job_status(job)).encode()
 
     async def _send(self, event: str, data: bytes) -> None:
         if not self._request.is_lost:

@@ -64,7 +64,7 @@ class ListJobs(_Listing):
         for job in list(unlisted):
             if job.state == state:
                 del unlisted[job]
-                yield job_status(job, self.options.keep)
+                yield job_status(job)
 
 
 class Status(Endpoint):
@@ -72,7 +72,7 @@ class Status(Endpoint):
 
     async def get(self, call: Call) -> Reply:
         job = self.find(call)
-        return dict(job_status(job, self.options.keep)) if job else {"currstate": None}
+        return dict(job_status(job)) if job else {"currstate": None}
 
 
 class Cancel(Endpoint):

@@ -45,12 +45,13 @@ class Request(server.Request):
                 self._refuse(Refusal(503, f"the request cannot be stored: {error.strerror}"))
 
     def _admit(self, size: int) -> None:
-        if self._refused or size <= SMALL_BODY:
+        limit = self.site.config.options.max_request_size
+        if self._refused or size <= min(SMALL_BODY, limit):
             return
         try:
             if not self._spool:
                 self._start_upload()
-            if size > (limit := self.site.config.options.max_request_size):
+            if size > limit:
                 raise Refusal(413, f"the request is larger than the limit of {limit / 1e6:,g} MB")
         except Refusal as refusal:
             self._refuse(refusal)

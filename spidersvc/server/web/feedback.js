@@ -31,8 +31,9 @@ export function showError(form, { message, argument }) {
   const control = argument ? form.elements.namedItem(argument) : null;
   const field = control?.closest?.(".field");
   // The label beside it already says which argument is meant.
-  const text =
-    field && message.startsWith(`${argument}: `) ? message.slice(argument.length + 2) : message;
+  const named = field && message.match(/^(\w+): /);
+  const meant = named && [argument, "urls_file", "keywords_file"].includes(named[1]);
+  const text = meant ? message.slice(named[0].length) : message;
   (field ?? form).append(h("p.error", { role: "alert" }, sentence(text)));
   if (!field) return;
   describeFields(form);

@@ -13,6 +13,7 @@ const FILES = {
   "report.html": "Report",
   "broken-links.csv": "Broken links",
   "urls.txt": "URL list",
+  "pending.txt": "URLs not reached",
   "results.jsonl": "JSON lines",
   "summary.json": "Summary",
 };
