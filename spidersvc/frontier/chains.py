@@ -38,6 +38,16 @@ def reopen_loop(journal: Journal, entry: Entry, site: int | None) -> None:
         )
 
 
+def forget_loops(journal: Journal, site: int) -> None:
+    """Fetching a loop in one go has replaced its redirects, which a retrace needs step by step."""
+    members = "site = ? AND json_extract(CAST(note AS TEXT), '$.loop') IS NOT NULL"
+    for table in ("readings", "rows"):
+        journal.execute(
+            f"DELETE FROM {table} WHERE id IN (SELECT id FROM urls WHERE {members})", (site,)
+        )
+    journal.execute(f"UPDATE urls SET note = NULL WHERE {members}", (site,))
+
+
 def redirect_row(journal: Journal, entry: Entry, site: int | None) -> Row:
     row: Row = orjson.loads(journal.value("SELECT row FROM readings WHERE id = ?", entry.id))
     *before, last = chain(journal, entry.url, site)

@@ -83,8 +83,10 @@ class CrawlFrontier(Frontier):
     def must_wait(self, entry: Entry) -> bool:
         if not entry.site or entry.found_on is None:
             return False
-        if self._sites[entry.site].stage == Stage.MAPPED:
-            return bool(entry.sitemap_only)  # A page that links to it may yet be read.
+        stage = self._sites[entry.site].stage
+        # A page that links to one from the sitemap may yet be read.
+        if stage == Stage.RETRACE or (stage == Stage.MAPPED and entry.sitemap_only):
+            return True
         return self._several and self._sites.may_join
 
     def settle(self, entry: Entry, row: Row, reading: Reading, final: bool = True) -> None:
@@ -207,6 +209,7 @@ class CrawlFrontier(Frontier):
 
     def _retrace(self, site: Site) -> None:
         """Start over from the start URLs. What was fetched is taken from the journal."""
+        chains.forget_loops(self.journal, site.id)
         self.journal.execute("DELETE FROM outside WHERE site = ?", (site.id,))
         self.journal.execute("DELETE FROM urls WHERE site = ? AND sitemap_of", (site.id,))
         self.journal.execute(

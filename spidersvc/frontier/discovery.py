@@ -32,7 +32,8 @@ _INSERT = (
 )
 _FOUND = (
     _INSERT
-    + f"{_TAKE_OVER}, site = excluded.site, note = coalesce(excluded.note, note) "
+    + f"{_TAKE_OVER}, site = excluded.site, note = coalesce(excluded.note, note), "
+    + f"sitemap_only = iif(state = {State.FORGOTTEN}, excluded.sitemap_only, sitemap_only) "
     + f"WHERE state < {State.QUEUED} AND {_NEARER}"
 )
 # A URL that a link leads to keeps its click distance, and is now read even if it is too deep.
@@ -96,9 +97,10 @@ class Discovery:
     def unmark_linked_targets(self, site: Site) -> None:
         """A link to a redirect is a link to its target too."""
         while self._journal.execute(
-            "UPDATE urls SET sitemap_only = 0 WHERE sitemap_only AND url IN (SELECT redirect "
-            "FROM urls JOIN readings USING (id) WHERE site = ? AND NOT sitemap_only)",
-            (site.id,),
+            "UPDATE urls SET sitemap_only = 0 WHERE sitemap_only AND (site = ?1 OR ?2) AND url IN "
+            "(SELECT redirect FROM urls JOIN readings USING (id) "
+            "WHERE site = ?1 AND NOT sitemap_only)",
+            (site.id, self._scope.shared),
         ).rowcount:
             pass
 
