@@ -5,12 +5,20 @@ Users' own pipelines run between the counts and the journal, so their changes ar
 
 from typing import Any, Self
 
-from itemadapter import ItemAdapter
 from scrapy import signals
 from scrapy.crawler import Crawler
 
 from spidersvc.items import Visit
 from spidersvc.job.job import job_of
+
+
+def _as_dict(item: Any) -> dict[str, Any]:
+    if type(item) is dict:
+        return item
+    # Slow to import, and needed only if a user's pipeline has changed the item's type.
+    from itemadapter import ItemAdapter
+
+    return ItemAdapter(item).asdict()
 
 
 class _Pipeline:
@@ -22,7 +30,7 @@ class _Pipeline:
         return cls(crawler)
 
     def visit_of(self, item: Any) -> Visit | None:
-        return self.job.visits.get((item if type(item) is dict else ItemAdapter(item)).get("url"))
+        return self.job.visits.get(_as_dict(item).get("url"))
 
 
 class TitlePipeline(_Pipeline):
@@ -46,7 +54,7 @@ class ResultsPipeline(_Pipeline):
 
     def process_item(self, item: Any) -> Any:
         if visit := self.visit_of(item):
-            self.job.record(visit, item if type(item) is dict else ItemAdapter(item).asdict())
+            self.job.record(visit, _as_dict(item))
         return item
 
     def _write_files(self) -> None:

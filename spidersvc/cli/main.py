@@ -4,8 +4,10 @@ A subcommand's module has `configure(command, parser)` and `run(command, options
 """
 
 import argparse
+import atexit
 import os
 import sys
+import threading
 from importlib import import_module
 from typing import NoReturn
 
@@ -95,3 +97,13 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return ExitCode.DONE
     return code
+
+
+def run() -> NoReturn:
+    """Exit without taking every module apart first, which is a tenth of a small job's time."""
+    code = main()
+    if threading.active_count() > 1:
+        sys.exit(code)
+    atexit._run_exitfuncs()
+    sys.stderr.flush()
+    os._exit(code)

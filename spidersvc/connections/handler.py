@@ -13,8 +13,6 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, HtmlResponse, Response
-from scrapy.responsetypes import responsetypes
-from scrapy.utils._download_handlers import check_stop_download
 
 from spidersvc.connections import inflating
 from spidersvc.connections.dialer import Dialer, proxy_refusal
@@ -151,9 +149,13 @@ class HttpHandler:
         stops: list[StopDownload] = []
 
         def send(signal: object, **details: Any) -> bool:
-            if stop := check_stop_download(signal, self._crawler, request, **details):
-                stops.append(stop)
-            return bool(stop)
+            spider = self._crawler.spider
+            heard = self._crawler.signals.send_catch_log(
+                signal, request=request, spider=spider, **details
+            )
+            raised = (getattr(result, "value", None) for _, result in heard)
+            stops.extend(error for error in raised if isinstance(error, StopDownload))
+            return bool(stops)
 
         def send_head() -> bool:
             assert exchange.head
@@ -190,6 +192,8 @@ def _response(request: Request, exchange: Exchange) -> Response:
     headers = Headers()
     dict.update(headers, head.headers)
     if not head.get(b"Content-Type").startswith(b"text/html"):
+        from scrapy.responsetypes import responsetypes  # It reads the system's MIME types.
+
         response_class = responsetypes.from_args(headers=headers, url=request.url, body=body)
     response = response_class(
         request.url,

@@ -19,7 +19,7 @@ from spidersvc.frontier.source import JournalRows
 from spidersvc.items import Visit
 from spidersvc.job import folder, salvage
 from spidersvc.job.checks import check_settings
-from spidersvc.job.readers import Readers
+from spidersvc.job.readers import SMALL_PAGES_ALONE, Readers
 from spidersvc.lists import with_files_read
 from spidersvc.protocol.arguments import MODELS, LinksArguments
 from spidersvc.protocol.errors import ExitCode
@@ -94,6 +94,10 @@ class Job:
         except (sqlite3.Error, OSError) as error:
             raise JobFailed(self._describe(error)) from None
         self.rows = JournalRows(self.journal)
+        # A supervised job is forked with all loaded, so it has no idle time to use.
+        many_pages = len(arguments.urls) > SMALL_PAGES_ALONE or getattr(arguments, "depth", 0)
+        if many_pages and settings["SUPERVISOR_FD"] is None:
+            self.readers.start_early()
 
     @property
     def elapsed(self) -> float:

@@ -28,13 +28,15 @@ from spidersvc.job.worker import LENGTH, frame
 SMALL = 64 * 1024
 _QUICK = 256 * 1024
 # A worker takes a moment to start, which a job of a few small pages would not earn back.
-_SMALL_PAGES_ALONE = 20
+SMALL_PAGES_ALONE = 20
 _SMALL_PAGES_QUEUED = 16
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _USUAL_WORKERS = min(_CORES, 4)
 # Further workers start only while all others have been on one page for `_STUCK` seconds.
 _MOST_WORKERS = _USUAL_WORKERS + 2
 _STUCK = 1.0
+# glibc would give each page's tree back to the system, and fault the memory in again for the next.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; "
     "from spidersvc.job.worker import main; main(int(sys.argv[1]))"
@@ -65,6 +67,7 @@ class _Worker(asyncio.Protocol):
         try:
             self.process = subprocess.Popen(
                 [sys.executable, "-S", "-c", _START, str(theirs.fileno()), *paths],
+                env={**_KEEP_MEMORY, **os.environ},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
@@ -72,8 +75,14 @@ class _Worker(asyncio.Protocol):
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
             theirs.close()
-        loop = asyncio.get_running_loop()
-        self._connecting = loop.create_task(loop.create_unix_connection(lambda: self, sock=ours))
+        self._socket = ours
+        self._connecting: asyncio.Task[Any] | None = None
+
+    def connect(self) -> None:
+        if not self._connecting:
+            loop = asyncio.get_running_loop()
+            opening = loop.create_unix_connection(lambda: self, sock=self._socket)
+            self._connecting = loop.create_task(opening)
 
     def connection_made(self, transport: Any) -> None:
         self._transport = transport
@@ -115,6 +124,15 @@ class Readers:
         self._closed = False
         self._recheck: asyncio.TimerHandle | None = None
         self.backlog = 0
+
+    def start_early(self) -> None:
+        """Start a worker now, on the core that is idle while Scrapy sets itself up."""
+        if _CORES > 1:
+            self._workers.append(_Worker(self, self._greeting))
+
+    def connect(self) -> None:
+        for worker in self._workers:
+            worker.connect()
 
     async def page(self, body: bytes, content_type: str, url: str, is_pdf: bool) -> Page:
         """Raises Unreadable, or Stopped if the job is stopping."""
@@ -194,7 +212,7 @@ class Readers:
 
     def _worker_with_time(self) -> _Worker | None:
         self._small_pages += 1
-        if self._small_pages == _SMALL_PAGES_ALONE and _CORES > 1 and not self._workers:
+        if self._small_pages == SMALL_PAGES_ALONE and _CORES > 1 and not self._workers:
             self._hire()
         for worker in self._workers if not self._queue else ():
             tasks = worker.tasks
@@ -213,6 +231,7 @@ class Readers:
         stuck = all(w.ready and monotonic() - w.since > _STUCK for w in self._workers)
         if stuck or (len(self._workers) < _USUAL_WORKERS and starting < len(self._queue)):
             self._workers.append(_Worker(self, self._greeting))
+            self._workers[-1].connect()
         elif not self._recheck:
             self._recheck = asyncio.get_running_loop().call_later(_STUCK, self._check_again)
 

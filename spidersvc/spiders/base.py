@@ -53,6 +53,7 @@ class JobSpider(Spider):
         self._asked: dict[int, Entry] = {}
         self._listing: asyncio.Future[None] | None = None
         self.job.on_recorded = self._list_due_rows
+        self.crawler.signals.connect(self.job.readers.connect, signals.spider_opened)
         self.crawler.signals.connect(self._reconcile, signals.spider_idle)
         self.crawler.signals.connect(self._list_due_rows, signals.engine_started)
         for signal in (signals.item_dropped, signals.item_error):
