@@ -21,7 +21,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Compiled first, as pip compiles the peers and any normal install.
 bench: .venv/installed-dev
+	$(BIN)/python -m compileall -q spidersvc
 	$(BIN)/python -m benchmarks.crawl
 
 .venv/installed: pyproject.toml constraints.txt
