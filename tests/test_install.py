@@ -17,6 +17,8 @@ def call(*words, **options):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_command_works_when_installed_from(serve, tmp_path, source):
+    if source == "git" and not shutil.which("git"):
+        pytest.skip("git is not on PATH")
     copy = tmp_path / "copy"
     shutil.copytree(ROOT / "spidersvc", copy / "spidersvc", ignore=shutil.ignore_patterns("*.pyc"))
     for name in ("pyproject.toml", "setup.py", "README.md"):

@@ -25,10 +25,9 @@ class JournalRows:
         order = "id" if self._journal.fact("job")["spider"] == "search" else "depth, url"
         # Only the ids are sorted: rows would not fit in memory, and make the sort slow on disk.
         for (number,) in self._journal.execute(
-            f"SELECT id FROM urls WHERE {_PAGES} ORDER BY {order}"
+            f"SELECT id FROM rows CROSS JOIN urls USING (id) WHERE {_PAGES} ORDER BY {order}"
         ):
-            if row := self._journal.value("SELECT row FROM rows WHERE id = ?", number):
-                yield row
+            yield self._journal.value("SELECT row FROM rows WHERE id = ?", number)
 
     def final(self) -> Iterator[Row]:
         """The rows that have been through the pipelines."""
