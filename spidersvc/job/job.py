@@ -95,7 +95,7 @@ class Job:
             raise JobFailed(self._describe(error)) from None
         self.rows = JournalRows(self.journal)
         # A supervised job is forked with all loaded, so it has no idle time to use.
-        many_pages = len(arguments.urls) > SMALL_PAGES_ALONE or getattr(arguments, "depth", 0)
+        many_pages = len(arguments.urls) > SMALL_PAGES_ALONE or getattr(arguments, "depth", 0) > 0
         if many_pages and settings["SUPERVISOR_FD"] is None:
             self.readers.start_early()
 
