@@ -15,8 +15,8 @@ from spidersvc.server.status import job_status
 DEFAULT_ROWS = 1000
 MAX_ROWS = 5000
 # With hundreds of keywords a row is large, so replies are bounded in bytes too.
-ROWS_AT_ONCE = 250
-MAX_ROW_BYTES = 2_000_000
+ROWS_AT_ONCE = 100
+MAX_ROW_BYTES = 700_000
 
 
 async def read_rows(config: Config, job: Job, after: int, limit: int) -> tuple[bytes, int, bool]:
