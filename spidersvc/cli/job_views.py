@@ -51,7 +51,7 @@ def show_jobs(jobs: list[JobStatus], as_json: bool, with_clients: bool) -> None:
     rows: list[list[Cell]] = [
         [
             job["id"],
-            job["outcome"] or job["currstate"],
+            job["outcome"] or ("waiting" if job["waiting"] else job["currstate"]),
             job["progress"]["done"] if job["progress"] else None,
             job["progress"]["matches"] if job["progress"] else None,
             _results(job),

@@ -35,6 +35,8 @@ def run(command: str, given: argparse.Namespace) -> int:
     from spidersvc.server.config import read_file
     from spidersvc.server.main import serve
 
+    if given.cluster == "":
+        raise BadInput("--cluster: give the scheduler's address, like tcp://127.0.0.1:8786")
     options = Options.parse(vars(given), read_file(given.config) if given.config else {})
     if options.setting:
         from spidersvc.job.checks import check_settings
@@ -49,6 +51,8 @@ def run(command: str, given: argparse.Namespace) -> int:
     try:
         from spidersvc.cluster.executor import from_options
     except ModuleNotFoundError as error:
-        raise BadInput(f"--cluster needs {error.name}: install the extra `cluster`") from None
+        raise BadInput(
+            f"--cluster needs the package {error.name}: pip install '.[cluster]'"
+        ) from None
     serve(options, from_options)
     return ExitCode.DONE

@@ -41,7 +41,9 @@ def run(command: str, given: argparse.Namespace) -> int:
         from spidersvc.cluster.worker.node import work
         from spidersvc.cluster.worker.storage import own_folder
     except ModuleNotFoundError as error:
-        raise BadInput(f"a worker needs {error.name}: install the extra `cluster`") from None
+        raise BadInput(
+            f"a worker needs the package {error.name}: pip install '.[cluster]'"
+        ) from None
 
     address = checked_address(given.address)
     security = security_for("worker", address, given.tls_ca_file, given.tls_cert, given.tls_key)

@@ -61,7 +61,7 @@ class ClusterJob:
         self._attempts: set[Attempt] = set()
         self._stopped = asyncio.Event()
         self._round_over = asyncio.Event()  # no part is to start any more
-        self._slots_at_split = 0
+        self._fewest_slots = 0  # in this round
         self._unstarted = self._unplaced = 0
         self._moved = self._settled = self._ticked = monotonic()
 
@@ -94,7 +94,7 @@ class ClusterJob:
                 self._unplaced -= 1
         self._tick()
         await asyncio.to_thread(self._order.log.add, None, ())
-        self._slots_at_split, task = self._connection.slots, self._task
+        self._fewest_slots, task = self._connection.slots, self._task
         values = {"spider": task.spider, "proxy": task.proxy, "wanted": self._fair_share()}
         return await chore(self._forker, task, "advance", regroup=regroup, **values)
 
@@ -171,6 +171,7 @@ class ClusterJob:
             if progress != self._progress:
                 self._watcher.progress(progress)
             self._progress = progress
+        self._fewest_slots = min(self._fewest_slots, self._connection.slots or self._fewest_slots)
         if not self._would_gain_from_regrouping():
             self._settled = now
         elif now - self._settled > _REGROUP_AFTER:
@@ -182,8 +183,7 @@ class ClusterJob:
             return False
         parts = self._round["parts"]
         running = [part for part in parts if not part["finished"]]
-        return any(part["parked"] for part in parts) or (
-            self._connection.slots > self._slots_at_split
-            and self._fair_share() > len(running)
-            and any(part["divisible"] for part in running)
-        )
+        crowded = len(running) > self._fewest_slots  # A lost worker's parts went to the others.
+        too_few = self._fair_share() > len(running) and any(part["divisible"] for part in running)
+        joined = self._connection.slots > self._fewest_slots
+        return any(part["parked"] for part in parts) or (joined and (crowded or too_few))

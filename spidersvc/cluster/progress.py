@@ -27,6 +27,8 @@ def combined(current: Round, elapsed: float, before: Progress | None) -> Progres
     for name in ("done", "found", "failed", "fetched", "matches"):
         floor = before[name] if before and current["parts"] else 0
         total[name] = max(floor, sum(one[name] for one in each))
+    total["done"] = max(total["done"], total["fetched"])
+    total["found"] = max(total["found"], total["done"])
     if pauses := [pause for one in each for pause in one.get("pauses", ())]:
         total["pauses"] = list({pause["host"]: pause for pause in pauses}.values())[:_MOST_PAUSES]
     return total

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 import orjson
 
 from spidersvc.frontier.entries import COLUMNS, Entry, Reading, note, shown
-from spidersvc.frontier.journal import Journal, State
+from spidersvc.frontier.journal import NEEDS_PLACING, Journal, State
 from spidersvc.frontier.urls import listed_identity, origin_of, with_scheme
 from spidersvc.protocol.rows import FAILED, Row
 
@@ -134,14 +134,18 @@ class Frontier:
         """The rows that a site's entries still lack, leaving out those yet to be fetched."""
         last = 0
         while batch := self.journal.execute(
-            f"SELECT {COLUMNS}, row FROM urls LEFT JOIN rows USING (id) "
+            f"SELECT {COLUMNS}, final, row FROM urls LEFT JOIN rows USING (id) "
             f"WHERE site = ? AND id > ? AND state NOT IN ({State.QUEUED}, {State.TAKEN}) "
             "AND NOT sitemap_of AND final IS NOT 1 ORDER BY id LIMIT ?",
             (site, last, _BATCH),
         ).fetchall():
-            for *columns, held in batch:
+            for *columns, final, held in batch:
                 entry = Entry._make(columns)
-                yield entry, self._late_row(entry, held)
+                row = self._late_row(entry, held)
+                if final == NEEDS_PLACING and entry.state == State.FETCHED:
+                    self._write(entry, row, final=True)
+                else:
+                    yield entry, row
             last = entry.id
 
     def _late_row(self, entry: Entry, held: bytes | None) -> Row:

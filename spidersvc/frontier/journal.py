@@ -15,6 +15,8 @@ from spidersvc.protocol.errors import BadInput
 
 FILE_NAME = "journal.sqlite"
 FORMAT_VERSION = 1
+# In rows.final: through the pipelines, but its site has joined another, so its depth may change.
+NEEDS_PLACING = 2
 
 
 class State(IntEnum):

@@ -121,6 +121,19 @@ def test_a_job_waits_for_a_worker_and_spreads_to_one_that_joins(cluster, sites):
     assert len(both[0].log.paths) == 802
 
 
+def test_a_replacement_worker_relieves_the_survivor(cluster, sites):
+    both = sites(2, 2000, delay=0.1)
+    lost, survivor = cluster.add_worker(slots=1), cluster.add_worker(slots=1)
+    sees_workers(service := cluster.serve(), 2)
+    service.register().schedule("links", urls=[site.url() for site in both])
+    wait_for(lambda: len(lost.parts) == len(survivor.parts) == 1)
+    lost.kill()
+    wait_for(lambda: len(survivor.parts) == 2)
+    sees_workers(service, 1)
+    replacement = cluster.add_worker(slots=1)
+    wait_for(lambda: len(replacement.parts) == len(survivor.parts) == 1, 60)
+
+
 def test_a_site_that_moved_does_not_wait_for_a_slow_one(cluster, sites):
     slow, old, new = sites(3, 2000, delay=0.1)
     old.pages["/"], new.pages["/"] = redirect(new.url()), links("/far")

@@ -184,3 +184,29 @@ def test_a_large_job_blocks_no_other_and_can_be_cancelled(cluster, sites):
     assert summary["pending"] > 2000
     assert not any(worker.parts for worker in cluster.workers)
     assert len(small.log.visits) == asked
+
+
+EXCLAIM = """
+
+class Exclaim:
+    def process_item(self, item):
+        item["title"] = item["title"] and item["title"] + "!"
+        return item
+
+
+ITEM_PIPELINES = {Exclaim: 500}
+"""
+
+
+def test_a_row_goes_through_a_pipeline_once_also_where_two_sites_join(cluster, serve):
+    new = serve({"/": links("/1"), "*": "<title>Tea</title>" + links("/2")})
+    old = serve({"/": redirect(new.url("/landing"), delay=2)}, host="127.0.0.2")
+    service = two_workers(cluster)
+    assert deploy(service, "1", egg("the-egg", append={"settings.py": EXCLAIM})).ok
+    user = service.register()
+    user.wait(job := user.schedule("links", urls=[new.url(), old.url()]))
+    assert [(row["depth"], row["title"]) for row in user.rows(job) if row["title"]] == [
+        (0, "Tea!"),
+        (1, "Tea!"),
+        (1, "Tea!"),
+    ]

@@ -7,7 +7,7 @@ import pytest
 from spidersvc.cluster.security import checked_address, security_for
 from spidersvc.cluster.worker.storage import own_folder
 from spidersvc.protocol.errors import BadInput
-from tests.support.cluster import Cluster, sees_workers
+from tests.support.cluster import Cluster, listening, sees_workers
 from tests.support.commands import ROOT, run
 from tests.support.service import Service
 
@@ -40,7 +40,9 @@ def test_a_job_runs_over_tls_and_a_stranger_cannot_join(tmp_path, serve):
         stranger.says("Waiting for the scheduler")
         user.until(job, lambda status: "No worker" in (status["waiting"] or ""))
 
-        assert cluster.add_worker().address.startswith("tls://127.0.0.1:")
+        worker = cluster.add_worker()
+        assert worker.address.startswith("tls://127.0.0.1:")
+        assert [worker.address.removeprefix("tls://")] == listening(worker.process)
         user.wait(job)
         assert [row["count"] for row in user.rows(job)] == [1]
         sees_workers(service, 1)
@@ -114,7 +116,7 @@ def test_without_dask_all_but_the_cluster_works(tmp_path, serve):
 
     process = run("spidersvc", "worker", f"tcp://127.0.0.1:{site.port}", env=env)
     assert process.returncode == 2
-    assert "install the extra `cluster`" in process.stderr
+    assert "pip install '.[cluster]'" in process.stderr
 
 
 def test_a_worker_clears_up_after_a_power_cut_but_not_after_the_living(tmp_path):

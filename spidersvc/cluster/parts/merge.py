@@ -10,7 +10,7 @@ from spidersvc.cluster.parts import moving
 from spidersvc.cluster.parts.layout import Layout
 from spidersvc.cluster.parts.replay import restore
 from spidersvc.cluster.parts.rowlog import RowLog
-from spidersvc.frontier.journal import Journal, State
+from spidersvc.frontier.journal import NEEDS_PLACING, Journal, State
 from spidersvc.frontier.scope import Scope, Site, Stage
 from spidersvc.frontier.sites import Sites
 from spidersvc.protocol.arguments import Arguments, LinksArguments
@@ -20,7 +20,8 @@ _OF_SITE = "id IN (SELECT id FROM urls WHERE site = ?)"
 _BEFORE_RETRACING = (
     f"DELETE FROM rows WHERE {_OF_SITE} AND NOT EXISTS "
     "(SELECT 1 FROM readings WHERE readings.id = rows.id AND redirect IS NULL)",
-    f"UPDATE rows SET final = 0 WHERE {_OF_SITE} AND {moving.found_on('row')} IS NOT NULL",
+    f"UPDATE rows SET final = {NEEDS_PLACING} "
+    f"WHERE final AND {_OF_SITE} AND {moving.found_on('row')} IS NOT NULL",
     f"UPDATE urls SET state = {State.WAITING} "
     f"WHERE site = ? AND state IN ({State.QUEUED}, {State.TAKEN}) AND found_on IS NOT NULL",
 )

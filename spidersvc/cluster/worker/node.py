@@ -22,6 +22,7 @@ from spidersvc.server.execution.forker import Forker
 
 _HAND_BACK_SECONDS = 20
 _RETRY_SECONDS = 0.5
+_MISMATCH = "Check the port, tcp:// against tls://, and that all certificates have the same CA."
 
 log = logging.getLogger(__name__)
 
@@ -81,18 +82,24 @@ class Node(Worker):
         return await super().close(*values, **options)
 
 
-async def _wait_for_scheduler(address: str, security: Security) -> None:
-    said = None
+async def _wait_for_scheduler(address: str, security: Security) -> str:
+    """The address of this machine from which the scheduler is reached."""
+    said = set()
     while True:
         try:
-            comm = await connect(address, timeout=2, **security.get_connection_args("worker"))
-        except OSError as error:
-            if said != (cause := cause_of(error)):
-                log.warning("Waiting for the scheduler at %s: %s", address, said := cause)
+            # Dask's own timeout leaves out the handshake, which a web server never answers.
+            async with asyncio.timeout(WORKER_PATIENCE):
+                comm = await connect(address, timeout=2, **security.get_connection_args("worker"))
+        except (OSError, ValueError) as error:
+            if (cause := cause_of(error)) not in said:
+                said.add(cause)
+                hint = "" if "refused" in cause else f". {_MISMATCH}"
+                log.warning("Waiting for the scheduler at %s: %s%s", address, cause, hint)
             await asyncio.sleep(_RETRY_SECONDS)
         else:
+            local = host_of(comm.local_address)
             comm.abort()
-            return
+            return local
 
 
 def _without_network_traceback(record: logging.LogRecord) -> bool:
@@ -132,13 +139,19 @@ async def work(
     forker = Forker()
     eggs = Eggs(folder, forker)
     tidying = asyncio.create_task(_tidy(eggs))
-    if address.startswith("tcp://"):
-        host = host or host_of(address)
     with suppress(asyncio.CancelledError):
         while True:
-            await _wait_for_scheduler(address, security)
+            # Without a host, Dask would listen on every interface.
+            local = await _wait_for_scheduler(address, security)
             node = Node(
-                address, slots, folder, forker, eggs, security=security, host=host, port=port
+                address,
+                slots,
+                folder,
+                forker,
+                eggs,
+                security=security,
+                host=host or local,
+                port=port,
             )
             try:
                 await _start(node)

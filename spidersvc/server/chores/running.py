@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,14 @@ def _ending() -> str | None:
     return json.loads(_SUMMARY.read_bytes())["ending"] if _SUMMARY.exists() else None
 
 
+def _logged_error() -> str:
+    """Scrapy only logs it when a component cannot be built."""
+    errors = re.findall(
+        r"^[\w.]+(?:Error|Exception)\b.*", Path(LOG_FILE).read_text(errors="replace"), re.M
+    )
+    return errors[-1][:300] if errors else "it wrote no results"
+
+
 def _run(spider: str, arguments: dict[str, Any], overrides: dict[str, Any]) -> str | None:
     """Why the job failed, if it did. It may not have been able to write that down."""
     settings = project_settings({**overrides, "LOG_FILE": LOG_FILE, "LOG_FILE_APPEND": True})
@@ -48,7 +57,7 @@ def crawl(spider: str, folder: str, settings: dict[str, Any], proxy: str | None,
     arguments = json.loads(Path(ARGUMENTS_FILE).read_bytes())
     error = _run(spider, {**arguments, "proxy": proxy}, {**settings, "SUPERVISOR_FD": link})
     if not _ending():
-        raise JobFailed(error or "it wrote no results")
+        raise JobFailed(error or _logged_error())
     return _ending() != "interrupted"
 
 
@@ -75,6 +84,5 @@ def try_out(folder: str) -> list[str]:
         raise BadInput(f"it lacks the spider {min(missing)}")
     error = _run("search", {"urls": "ftp://invalid/", "keyword": "tea"}, {})
     if _ending() != "finished":
-        lines = Path(LOG_FILE).read_text(errors="replace").strip().splitlines()
-        raise BadInput(f"a trial job failed: {error or ''.join(lines[-1:])}")
+        raise BadInput(f"a trial job failed: {error or _logged_error()}")
     return sorted(MODELS)
