@@ -44,7 +44,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="spidersvc-bench-") as folder:
         bench = Bench(Path(folder), options.runs, options.only, options.small)
         for name in options.sections or SECTIONS:
+            psutil.cpu_times_percent()  # The next call reports on the time since this one.
             SECTIONS[name](bench)
+            stolen = psutil.cpu_times_percent().steal
+            print(f"\nProcessor time taken by a hypervisor meanwhile: {stolen:.1f}%", flush=True)
 
 
 if __name__ == "__main__":
