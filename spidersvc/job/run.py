@@ -63,14 +63,6 @@ def run_opened(
     return crawl(job, process, crawler)
 
 
-def run_job(
-    spider: str, arguments: Mapping[str, Any], settings: Mapping[str, Any] | None = None
-) -> int:
-    """Once per process. Raises BadInput, or JobFailed if the journal cannot be written."""
-    all_settings = project_settings(settings)
-    return run_opened(Job(spider, arguments, all_settings), spider, all_settings)
-
-
 def preload() -> None:
     """Import what a job will need, for a process that forks jobs. No reactor is installed."""
     settings = project_settings(COMPONENTS)

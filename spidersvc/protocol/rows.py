@@ -51,9 +51,6 @@ class Row(TypedDict):
     needs_scripts: bool
 
 
-FIELDS = tuple(Row.__annotations__)
-
-
 def new_row(url: str, outcome: Outcome, detail: str | None = None) -> Row:
     return {
         "url": url,

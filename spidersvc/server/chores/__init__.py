@@ -32,13 +32,10 @@ def _find(chore: str) -> Callable[..., Any]:
 
 def preload() -> None:
     from spidersvc.job import run
-    from spidersvc.protocol.arguments import MODELS
 
     run.preload()
     for chore in _MODULES:
         _find(chore)
-    for model in MODELS.values():
-        model.model_rebuild()
 
 
 def answer(request: dict[str, Any], link: int) -> dict[str, Any]:

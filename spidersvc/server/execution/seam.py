@@ -1,7 +1,6 @@
 """What the service asks of whoever runs its jobs: this machine, or a cluster."""
 
 import asyncio
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -31,10 +30,6 @@ class Task:
     @property
     def out(self) -> Path:
         return self.folder / OUT
-
-    def read_arguments(self) -> dict[str, Any]:
-        """They may be large, so this is not for an event loop."""
-        return json.loads((self.folder / ARGUMENTS_FILE).read_bytes())
 
 
 class Watcher(Protocol):
