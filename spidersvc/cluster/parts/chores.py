@@ -1,8 +1,9 @@
-"""The steps of a job that happen on the service, each in a fork that runs the job's egg."""
+"""The steps of a job that happen on the service, each in a fork that runs the job's egg.
 
-import fcntl
+Each locks the folder it works in, as a chore of a killed service may still be at work there.
+"""
+
 import json
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -22,7 +23,7 @@ from spidersvc.job.salvage import now, write_files
 from spidersvc.protocol.arguments import MODELS, Arguments, LinksArguments
 from spidersvc.protocol.events import Progress
 from spidersvc.protocol.record import Ending
-from spidersvc.server.disk import write_durably
+from spidersvc.server.disk import locked, write_durably
 from spidersvc.server.execution.seam import ARGUMENTS_FILE, OUT
 
 
@@ -47,7 +48,7 @@ def restore(folder: str, number: int) -> None:
     """Bring a part's journal up to the last row that the service got from it."""
     layout = Layout(Path(folder))
     with (
-        _locked(layout.part(number)),
+        locked(layout.part(number)),
         closing(RowLog(layout.row_log)) as log,
         closing(Journal(layout.part(number))) as part,
     ):
@@ -63,22 +64,11 @@ def salvage(folder: str, spider: str, proxy: str | None, error: str | None) -> N
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """A chore of a killed service may still be at work."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
 def _opened(
     folder: str, spider: str, proxy: str | None
 ) -> Iterator[tuple[Layout, Journal, RowLog, Arguments]]:
     layout = Layout(Path(folder))
-    with _locked(layout.job):
+    with locked(layout.job):
         layout.work.mkdir(exist_ok=True)
         with closing(Journal(layout.work)) as journal, closing(RowLog(layout.row_log)) as log:
             if not journal.version:

@@ -12,6 +12,7 @@ from pathlib import Path
 from time import monotonic
 
 from spidersvc.protocol.errors import BadInput
+from spidersvc.server.disk import locked
 from spidersvc.server.execution.forker import IDLE_SECONDS, Forker
 
 _PREFIX = "spidersvc-worker-"
@@ -20,23 +21,13 @@ _JANITOR = 'read line; sleep 2; rm -rf -- "$0"'
 
 
 @contextmanager
-def _lock(folder: Path, flags: int = 0) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | flags)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
 def own_folder(parent: Path) -> Iterator[Path]:
     """Also removes the folders of workers that went down with their machine."""
     try:
         parent.mkdir(parents=True, exist_ok=True)
-        with _lock(parent):
+        with locked(parent):
             for other in parent.glob(f"{_PREFIX}*"):
-                with suppress(OSError), _lock(other, fcntl.LOCK_NB):
+                with suppress(OSError), locked(other, wait=False):
                     shutil.rmtree(other)
             folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
             fcntl.flock(os.open(folder, os.O_RDONLY), fcntl.LOCK_EX)  # until this process ends
