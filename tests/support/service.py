@@ -15,6 +15,7 @@ import re
 import signal
 import subprocess
 import threading
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -79,7 +80,18 @@ class User(requests.Session):
         with self.get("events", params=parameters, stream=True) as reply:
             assert reply.status_code == 200, reply.text
             lines = (line.decode().partition(": ")[2] for line in reply.iter_lines(None) if line)
-            yield ((name, json.loads(next(lines))) for name in lines)
+            yield _with_deadline((name, json.loads(next(lines))) for name in lines)
+
+
+def _with_deadline(events, seconds=60):
+    """Pings keep a read from timing out, so a missing event would hang its test."""
+    last = time.monotonic()
+    for name, data in events:
+        if name == "ping":
+            assert time.monotonic() - last < seconds, f"only pings came for {seconds} s"
+        else:
+            last = time.monotonic()
+        yield name, data
 
 
 class Service:
