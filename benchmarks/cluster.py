@@ -18,8 +18,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks.crawl.servers import delayed, loopback_hosts, nginx
-from spidersvc.cluster.parts import chores
-from spidersvc.server.disk import size_of
+from spidersvc.cluster.parts import tasks
+from spidersvc.execution.disk import size_of
 from tests.support.cluster import Cluster, sees_workers
 from tests.support.service import Service
 
@@ -144,7 +144,7 @@ def overheads(sites):
         Path(folder, "arguments.json").write_text(json.dumps({"urls": urls}))
         for what, regroup in (("splitting", False), ("merging and splitting again", True)):
             began = time.perf_counter()
-            parts = chores.advance(folder, "links", None, 16, regroup)["parts"]
+            parts = tasks.advance(folder, "links", None, 16, regroup)["parts"]
             seconds = time.perf_counter() - began
             print(f"  {what}, {sites:,} sites in {len(parts)} parts: {seconds:.1f} s")
 

@@ -13,7 +13,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extensions.feedexport import FeedExporter
 
-from spidersvc.connections.downloader import downloader_of
+from spidersvc.engine.downloader import downloader_of
 from spidersvc.job.job import job_of
 from spidersvc.protocol.events import Pause, Progress
 from spidersvc.signals import progress as progress_signal

@@ -37,8 +37,8 @@ REMOTE_CONTROL_ENABLED = False
 
 LOG_LEVEL = "INFO"
 LOG_VERSIONS: list[str] = []  # Looking them up slows every start.
-LOG_FORMATTER = "spidersvc.logs.QuietFormatter"
-STATS_CLASS = "spidersvc.logs.Stats"
+LOG_FORMATTER = "spidersvc.engine.logs.QuietFormatter"
+STATS_CLASS = "spidersvc.engine.logs.Stats"
 LOGSTATS_INTERVAL = 10
 FEED_EXPORT_ENCODING = "utf-8"
 

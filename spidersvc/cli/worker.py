@@ -34,7 +34,7 @@ def run(command: str, given: argparse.Namespace) -> int:
 
     import platformdirs
 
-    from spidersvc.server.execution.local import JOBS_PER_CPU
+    from spidersvc.execution.local import JOBS_PER_CPU
 
     try:
         from spidersvc.cluster.security import checked_address, is_safe, security_for

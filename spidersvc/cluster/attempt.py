@@ -11,10 +11,10 @@ from distributed.comm import Comm
 from spidersvc.cluster.link import SERVICE_PATIENCE, Link
 from spidersvc.cluster.parts.layout import Layout, Part
 from spidersvc.cluster.parts.rowlog import RowLog
+from spidersvc.execution.broker import Broker
+from spidersvc.execution.executor import LOG_FILE, Assignment, Died
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.events import Progress
-from spidersvc.server.execution.broker import Broker
-from spidersvc.server.execution.seam import LOG_FILE, Died, Task
 
 # The process of a killed worker may have requests open for this long.
 _LINGER_SECONDS = 2.0
@@ -26,7 +26,7 @@ _MOST_LOG_BYTES = 16 * 1024 * 1024
 class Order:
     """What all parts of a job have in common."""
 
-    task: Task
+    task: Assignment
     log: RowLog
     broker: Broker
     installed: tuple[str, bytes]  # the egg for a task that has none

@@ -13,8 +13,8 @@ from distributed.comm import Comm, connect
 from distributed.security import Security
 
 from spidersvc.cluster.link import ATTACH, RESOURCE, SERVICE_PATIENCE, cause_of
+from spidersvc.cluster.reservation import hold_place
 from spidersvc.cluster.security import is_safe
-from spidersvc.cluster.ticket import hold_place
 
 NO_SCHEDULER = "The service cannot reach the cluster's scheduler."
 EXPOSED = "The cluster's scheduler listens beyond loopback without TLS, so it is not used."
@@ -37,7 +37,7 @@ class Connection:
         self._workers: dict[str, int] = {}  # their slots
         self._shunned: dict[str, float] = {}  # until when
         self._silent: dict[str, tuple[float, int]] = {}  # last heartbeat, and polls since
-        self._tickets: dict[str, asyncio.Queue[str | None]] = {}
+        self._reservations: dict[str, asyncio.Queue[str | None]] = {}
         self.ready = asyncio.Event()
         self.slots = 0
         self.trouble: str | None = NO_SCHEDULER
@@ -110,39 +110,39 @@ class Connection:
         self._on_change()
 
     def _announced(self, event: tuple[float, dict[str, str]]) -> None:
-        if places := self._tickets.get(event[1]["ticket"]):
+        if places := self._reservations.get(event[1]["reservation"]):
             places.put_nowait(event[1]["address"])
 
     async def places(self) -> AsyncGenerator[Comm, None]:
         """A connection to a worker that has room for a part, and another whenever one is lost.
 
-        If the worker was killed, Dask has run the ticket's task again on another.
+        If the worker was killed, Dask has run the reservation's task again on another.
         """
         while True:
             await self.ready.wait()
-            ticket = f"part-{secrets.token_hex(8)}"
-            places = self._tickets[ticket] = asyncio.Queue()
-            future = self._submit(ticket)
+            reservation = f"part-{secrets.token_hex(8)}"
+            places = self._reservations[reservation] = asyncio.Queue()
+            future = self._submit(reservation)
             try:
                 while future and (address := await self._next(places)):
-                    if not (comm := await self._attach(address, ticket)):
+                    if not (comm := await self._attach(address, reservation)):
                         break
                     yield comm
             finally:
-                del self._tickets[ticket]
+                del self._reservations[reservation]
                 if future:
                     future.release()
             await asyncio.sleep(_POLL_SECONDS)
 
-    def _submit(self, ticket: str) -> Any:
+    def _submit(self, reservation: str) -> Any:
         if not self._client or self._client.status != "running":
             return None
         usable = [address for address in self._workers if address not in self._shunned]
         future = self._client.submit(
             hold_place,
             self._topic,
-            ticket,
-            key=ticket,
+            reservation,
+            key=reservation,
             resources={RESOURCE: 1},
             workers=usable if len(usable) < len(self._silent) else None,
         )
@@ -151,7 +151,7 @@ class Connection:
         return future
 
     def _ended(self, future: Any) -> None:
-        if places := self._tickets.get(future.key):
+        if places := self._reservations.get(future.key):
             if future.status == "error":
                 log.warning("Dask failed to place a part. Is spidersvc installed on the scheduler?")
             places.put_nowait(None)
@@ -163,11 +163,11 @@ class Connection:
                 return await places.get()
         return None
 
-    async def _attach(self, address: str, ticket: str) -> Comm | None:
+    async def _attach(self, address: str, reservation: str) -> Comm | None:
         arguments = self._security.get_connection_args("client")
         try:
             comm = await connect(address, timeout=_CONNECT_SECONDS, **arguments)
-            await comm.write({"op": ATTACH, "ticket": ticket, "reply": False})
+            await comm.write({"op": ATTACH, "reservation": reservation, "reply": False})
         except OSError as error:
             log.warning("Cannot connect to worker %s: %s", address, cause_of(error))
             self._shunned[address] = monotonic() + _SHUN_SECONDS

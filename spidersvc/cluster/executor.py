@@ -8,15 +8,15 @@ from distributed.security import Security
 
 from spidersvc.cluster.attempt import Order
 from spidersvc.cluster.connection import Connection
-from spidersvc.cluster.job import ClusterJob, chore
+from spidersvc.cluster.job import ClusterJob, run_task
 from spidersvc.cluster.parts.layout import Layout
 from spidersvc.cluster.parts.rowlog import RowLog, rows_after
 from spidersvc.cluster.project import installed_egg
 from spidersvc.cluster.security import checked_address, security_for
-from spidersvc.cluster.shares import Shares
-from spidersvc.server.execution.broker import Broker
-from spidersvc.server.execution.forker import Forker
-from spidersvc.server.execution.seam import Executor, Task, Watcher
+from spidersvc.cluster.slots import SlotAllocator
+from spidersvc.execution.broker import Broker
+from spidersvc.execution.executor import Assignment, Executor, Watcher
+from spidersvc.execution.forker import Forker
 from spidersvc.server.options import Options
 
 _STOP_SECONDS = 1.5
@@ -33,7 +33,7 @@ def from_options(options: Options, forker: Forker) -> Executor:
 class ClusterExecutor:
     def __init__(self, address: str, security: Security, forker: Forker, broker: Broker) -> None:
         self._forker, self._broker = forker, broker
-        self._shares = Shares(self.slots)
+        self._shares = SlotAllocator(self.slots)
         self._connection = Connection(address, security, self._shares.serve)
         # A stopped job stays here until its parts are back.
         self._jobs: dict[str, asyncio.Task[None]] = {}
@@ -48,7 +48,7 @@ class ClusterExecutor:
     def slots(self) -> int:
         return max(1, self._connection.slots)
 
-    async def run(self, task: Task, watcher: Watcher, stop: asyncio.Event) -> None:
+    async def run(self, task: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
         if await self._has_files(task):
             return
         running = self._jobs[task.key] = asyncio.create_task(self._run(task, watcher, stop))
@@ -60,7 +60,7 @@ class ClusterExecutor:
         if running.done():
             running.result()
 
-    async def _run(self, task: Task, watcher: Watcher, stop: asyncio.Event) -> None:
+    async def _run(self, task: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
         log = await asyncio.to_thread(RowLog, Layout(task.folder).row_log)
         order = Order(task, log, self._broker, self._installed)
         job = ClusterJob(
@@ -77,17 +77,17 @@ class ClusterExecutor:
     def _fair_share(self) -> int:
         return max(1, self.slots() // len(self._jobs))
 
-    async def _has_files(self, task: Task) -> bool:
+    async def _has_files(self, task: Assignment) -> bool:
         if running := self._jobs.get(task.key):
             await asyncio.gather(running, return_exceptions=True)
         return (task.out / "summary.json").exists()
 
-    async def salvage(self, task: Task, error: str | None) -> None:
+    async def finalize(self, task: Assignment, error: str | None) -> None:
         if not await self._has_files(task):
             values = {"spider": task.spider, "proxy": task.proxy, "error": error}
-            await chore(self._forker, task, "salvage", **values)
+            await run_task(self._forker, task, "finalize", **values)
 
-    async def rows(self, task: Task, position: int, limit: int) -> tuple[list[bytes], int]:
+    async def rows(self, task: Assignment, position: int, limit: int) -> tuple[list[bytes], int]:
         return await asyncio.to_thread(rows_after, Layout(task.folder).row_log, position, limit)
 
     async def close(self) -> None:

@@ -11,10 +11,10 @@ from spidersvc.cluster.connection import Connection
 from spidersvc.cluster.link import Lost
 from spidersvc.cluster.parts.layout import Part, Round
 from spidersvc.cluster.progress import combined
-from spidersvc.cluster.shares import Shares
+from spidersvc.cluster.slots import SlotAllocator
+from spidersvc.execution.executor import Assignment, Died, Watcher
+from spidersvc.execution.forker import Forker
 from spidersvc.protocol.events import Progress
-from spidersvc.server.execution.forker import Forker
-from spidersvc.server.execution.seam import Died, Task, Watcher
 
 BUSY = "All of the cluster's workers are busy."
 
@@ -22,14 +22,14 @@ _TICK_SECONDS = 0.25
 _BUSY_AFTER = 2.0
 # Workers often come several at once, and a job that is about to end is best left alone.
 _REGROUP_AFTER = 2.0
-_CHORE_SECONDS = 24 * 3600
+_TASK_SECONDS = 24 * 3600
 
 T = TypeVar("T")
 
 
-async def chore(forker: Forker, task: Task, name: str, **values: Any) -> Any:
-    function = f"spidersvc.cluster.parts.chores:{name}"
-    return await forker.call(task.egg, function, _CHORE_SECONDS, folder=task.folder, **values)
+async def run_task(forker: Forker, task: Assignment, name: str, **values: Any) -> Any:
+    function = f"spidersvc.cluster.parts.tasks:{name}"
+    return await forker.call(task.egg, function, _TASK_SECONDS, folder=task.folder, **values)
 
 
 async def unless(event: asyncio.Event, work: Awaitable[T]) -> T | None:
@@ -51,7 +51,7 @@ class ClusterJob:
         watcher: Watcher,
         forker: Forker,
         connection: Connection,
-        shares: Shares,
+        shares: SlotAllocator,
         fair_share: Callable[[], int],
     ) -> None:
         self._order, self._task, self._watcher, self._forker = order, order.task, watcher, forker
@@ -96,7 +96,7 @@ class ClusterJob:
         await asyncio.to_thread(self._order.log.add, None, ())
         self._fewest_slots, task = self._connection.slots, self._task
         values = {"spider": task.spider, "proxy": task.proxy, "wanted": self._fair_share()}
-        return await chore(self._forker, task, "advance", regroup=regroup, **values)
+        return await run_task(self._forker, task, "advance", regroup=regroup, **values)
 
     async def _run_round(self, unfinished: Iterable[Part]) -> None:
         parts, key = list(unfinished), self._task.key
@@ -137,7 +137,7 @@ class ClusterJob:
         async with aclosing(self._connection.places()) as places:
             while not part["finished"] and not self._round_over.is_set():
                 if await asyncio.to_thread(self._order.log.has, part["number"]):
-                    restoring = chore(self._forker, self._task, "restore", number=part["number"])
+                    restoring = run_task(self._forker, self._task, "restore", number=part["number"])
                     await unless(self._round_over, restoring)
                 self._unplaced += 1
                 comm = await unless(self._round_over, anext(places))

@@ -21,8 +21,8 @@ from spidersvc.connections.exchange import Exchange
 from spidersvc.connections.guard import AddressGuard
 from spidersvc.connections.pool import Connection, Pool
 from spidersvc.connections.proxies import Proxies, Proxy, parse_proxy
+from spidersvc.engine.fast_path import has_receivers
 from spidersvc.frontier.urls import Origin, origin_of, target_of
-from spidersvc.shortcuts import has_receivers
 
 # Keys of Request.meta.
 WANTED = "body_wanted"  # an exchange.Wanted; without it, every body is

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 import orjson
 
 from spidersvc.frontier.entries import COLUMNS, Entry, Reading, note, shown
-from spidersvc.frontier.journal import NEEDS_PLACING, Journal, State
 from spidersvc.frontier.urls import listed_identity, origin_of, with_scheme
+from spidersvc.journal.database import NEEDS_PLACING, Journal, State
 from spidersvc.protocol.rows import FAILED, Row
 
 _FAILED = frozenset(FAILED)

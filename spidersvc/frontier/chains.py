@@ -3,7 +3,7 @@
 import orjson
 
 from spidersvc.frontier.entries import Entry, note
-from spidersvc.frontier.journal import Journal, State
+from spidersvc.journal.database import Journal, State
 from spidersvc.protocol.rows import Row
 
 _OF_SITE = "sitemap_of = 0 AND site = coalesce(?, site)"

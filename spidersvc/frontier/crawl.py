@@ -14,10 +14,10 @@ from spidersvc.frontier import chains
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
 from spidersvc.frontier.entries import COLUMNS, Entry, Reading, note, shown
-from spidersvc.frontier.journal import Journal, State
 from spidersvc.frontier.scope import Scope, Site, Stage
 from spidersvc.frontier.sites import Sites
 from spidersvc.frontier.urls import listed_identity, origin_of
+from spidersvc.journal.database import Journal, State
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.record import SitemapNote
 from spidersvc.protocol.rows import UNLINKED_ON_ITS_SITE, Outcome, Row

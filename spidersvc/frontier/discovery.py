@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from spidersvc.frontier.entries import Entry, Reading, note, shown
-from spidersvc.frontier.journal import Journal, State
 from spidersvc.frontier.scope import Scope, Site, Stage
 from spidersvc.frontier.urls import checked, identity, origin_of
+from spidersvc.journal.database import Journal, State
 
 Rank = tuple[int, int, str]
 _FAR: Rank = (2**62, 0, "")

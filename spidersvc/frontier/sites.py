@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import orjson
 
-from spidersvc.frontier.journal import Journal
 from spidersvc.frontier.scope import Scope, Site, Stage
+from spidersvc.journal.database import Journal
 
 
 class Sites:

@@ -7,8 +7,8 @@ import orjson
 from spidersvc.frontier.chains import chain
 from spidersvc.frontier.discovery import USUAL_SITEMAP
 from spidersvc.frontier.entries import Reading, shown
-from spidersvc.frontier.journal import Journal, State
 from spidersvc.frontier.urls import target_of
+from spidersvc.journal.database import Journal, State
 from spidersvc.protocol.record import SitemapNote
 from spidersvc.protocol.rows import BROKEN, BrokenLink, Row
 from spidersvc.protocol.text import without_credentials

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import orjson
 
-from spidersvc.frontier.journal import FILE_NAME, Journal
+from spidersvc.journal.database import FILE_NAME, Journal
 from spidersvc.protocol.arguments import LOCAL_ONLY, Arguments
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.summary import RESULT_FILES

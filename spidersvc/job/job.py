@@ -17,7 +17,7 @@ from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.crawl import CrawlFrontier
 from spidersvc.frontier.source import JournalRows
 from spidersvc.items import Visit
-from spidersvc.job import folder, salvage
+from spidersvc.job import finalize, folder
 from spidersvc.job.checks import check_settings
 from spidersvc.job.readers import SMALL_PAGES_ALONE, Readers
 from spidersvc.lists import with_files_read
@@ -86,7 +86,7 @@ class Job:
                 "fingerprint": fingerprint,
                 "arguments": arguments.public(),
                 "url_count": len(arguments.urls),
-                "started": self.journal.fact("job", {}).get("started", salvage.now()),
+                "started": self.journal.fact("job", {}).get("started", finalize.now()),
             }
             self.journal.set_fact("job", facts)
             self._began -= self.journal.fact("elapsed", 0.0)
@@ -154,7 +154,7 @@ class Job:
 
     def _write_files(self) -> None:
         finished = self.frontier.finished
-        summary = salvage.write_files(
+        summary = finalize.write_files(
             self.out, self.journal, "finished" if finished else "interrupted"
         )
         self.journal.set_fact("finished", finished)

@@ -20,8 +20,8 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from spidersvc.connections.downloader import downloader_of
 from spidersvc.connections.errors import Stopped
+from spidersvc.engine.downloader import downloader_of
 from spidersvc.job.job import job_of
 from spidersvc.protocol.events import Progress
 from spidersvc.signals import progress as progress_signal

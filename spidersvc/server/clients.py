@@ -10,8 +10,8 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from typing import Literal
 
+from spidersvc.execution.disk import write_durably
 from spidersvc.protocol.jobs import ADMIN, ADMIN_PASSWORD_VARIABLE
-from spidersvc.server.disk import write_durably
 from spidersvc.server.store import Store
 
 INVITE_VARIABLE = "SPIDERSVC_INVITE_CODE"

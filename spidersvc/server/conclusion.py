@@ -1,4 +1,4 @@
-"""Turns what a job left behind into its outcome and its list of files."""
+"""ClientLimiter what a job left behind into its outcome and its list of files."""
 
 import asyncio
 import json
@@ -7,10 +7,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+from spidersvc.execution import disk
 from spidersvc.protocol.errors import ExitCode
 from spidersvc.protocol.jobs import JobOutcome, ResultFile
 from spidersvc.protocol.summary import RESULT_FILES
-from spidersvc.server import disk
 from spidersvc.server.config import Config
 from spidersvc.server.jobs import Job
 
@@ -47,7 +47,7 @@ async def conclude(config: Config, job: Job, failure: str | None) -> None:
     task = config.task(job)
     if job.started:
         try:
-            await config.executor.salvage(task, failure)
+            await config.executor.finalize(task, failure)
         except Exception as error:
             failure = failure or f"The job's results could not be written: {error}."
     summary, files = await asyncio.to_thread(_inspect, task.out)

@@ -8,11 +8,11 @@ from typing import Any
 
 import scrapyd.config
 
+from spidersvc.execution.executor import Assignment, Executor
+from spidersvc.execution.forker import Forker
 from spidersvc.protocol.errors import BadInput
 from spidersvc.server.clients import Clients
 from spidersvc.server.eggs import Eggs
-from spidersvc.server.execution.forker import Forker
-from spidersvc.server.execution.seam import Executor, Task
 from spidersvc.server.jobs import Job, Jobs
 from spidersvc.server.options import Options
 from spidersvc.server.queue import FairQueue
@@ -58,7 +58,7 @@ class Config(scrapyd.config.Config):
     def slots(self) -> int:
         return self.options.max_proc or self.executor.slots()
 
-    def task(self, job: Job) -> Task:
+    def task(self, job: Job) -> Assignment:
         settings: dict[str, Any] = {
             "CONCURRENT_REQUESTS_PER_DOMAIN": self.options.per_host,
             **dict(self.options.setting),
@@ -67,7 +67,9 @@ class Config(scrapyd.config.Config):
             "ALLOWED_NETWORKS": self.options.allow_network,
         }
         egg = self.eggs.file(job.egg) if job.egg else None
-        return Task(job.key, job.spider, self.jobs.folder(job), settings, self.options.proxy, egg)
+        return Assignment(
+            job.key, job.spider, self.jobs.folder(job), settings, self.options.proxy, egg
+        )
 
 
 # scrapyd builds these components several times over, and all must see the same state.

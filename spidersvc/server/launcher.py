@@ -8,13 +8,13 @@ from typing import Any
 from scrapyd.interfaces import IPoller
 from twisted.application.service import Service
 
+from spidersvc.execution.executor import Died
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.events import Progress
 from spidersvc.protocol.jobs import JobOutcome
 from spidersvc.server import background
 from spidersvc.server.conclusion import conclude
 from spidersvc.server.config import Config
-from spidersvc.server.execution.seam import Died
 from spidersvc.server.jobs import Job
 
 MAX_RESTARTS = 3

@@ -24,14 +24,14 @@ from twisted.logger import (
     globalLogBeginner,
 )
 
+from spidersvc.execution.broker import Broker
+from spidersvc.execution.executor import Executor
+from spidersvc.execution.forker import Forker
+from spidersvc.execution.local import LocalExecutor
 from spidersvc.protocol.errors import BadInput
 from spidersvc.server import background
 from spidersvc.server.clients import ADMIN_PASSWORD_FILE, INVITE_FILE
 from spidersvc.server.config import Config, ExecutorFactory
-from spidersvc.server.execution.broker import Broker
-from spidersvc.server.execution.forker import Forker
-from spidersvc.server.execution.local import LocalExecutor
-from spidersvc.server.execution.seam import Executor
 from spidersvc.server.options import Options
 from spidersvc.server.store import Store
 from spidersvc.server.upkeep import Upkeep

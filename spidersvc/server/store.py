@@ -17,8 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from spidersvc.execution.disk import write_durably
 from spidersvc.protocol.errors import BadInput
-from spidersvc.server.disk import write_durably
 
 FORMAT_VERSION = 1
 DATABASE = "service.sqlite"

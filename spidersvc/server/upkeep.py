@@ -6,7 +6,7 @@ import itertools
 import logging
 import time
 
-from spidersvc.server import disk
+from spidersvc.execution import disk
 from spidersvc.server.launcher import Launcher
 
 TICK_SECONDS = 0.5

@@ -13,15 +13,15 @@ from typing import Any
 from ada_url import URL
 
 from spidersvc.connections.guard import AddressGuard
+from spidersvc.execution.executor import Died
+from spidersvc.execution.forker import Forker
 from spidersvc.protocol.errors import BadInput
 from spidersvc.server import background
+from spidersvc.server.client_limiter import ClientLimiter
 from spidersvc.server.clients import Client, Clients
-from spidersvc.server.execution.forker import Forker
-from spidersvc.server.execution.seam import Died
 from spidersvc.server.jobs import Change, Job, Jobs
 from spidersvc.server.status import job_status
 from spidersvc.server.store import Store
-from spidersvc.server.turns import Turns
 
 RETRY_SECONDS = (1, 5, 30, 120, 600, 1800, 3600)
 ATTEMPT_SECONDS = 15
@@ -46,7 +46,7 @@ class Webhooks:
         self._store, self._jobs, self._clients, self._forker = store, jobs, clients, forker
         self._allowed = allowed
         self._folder = store.folder / "webhooks"
-        self._turns = Turns(in_all=16, per_client=4)
+        self._turns = ClientLimiter(in_all=16, per_client=4)
         jobs.listeners.append(self._on_change)
 
     def check(self, url: str) -> None:

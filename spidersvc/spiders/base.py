@@ -15,11 +15,11 @@ from spidersvc.connections.errors import FetchError, Stopped
 from spidersvc.connections.handler import WANTED
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.kinds import kind_of
+from spidersvc.engine.fast_path import wake_engine
 from spidersvc.frontier.entries import Entry
 from spidersvc.items import Visit
 from spidersvc.job.job import Job
 from spidersvc.protocol.rows import Row
-from spidersvc.shortcuts import wake_engine
 from spidersvc.spiders import answers
 from spidersvc.spiders.components import COMPONENTS
 

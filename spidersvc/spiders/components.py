@@ -6,8 +6,8 @@ These are the _BASE settings, so that users' own components add to ours and do n
 from typing import Any
 
 COMPONENTS: dict[Any, Any] = {
-    "SCHEDULER": "spidersvc.job.scheduler.Scheduler",
-    "DOWNLOADER": "spidersvc.connections.downloader.Downloader",
+    "SCHEDULER": "spidersvc.engine.scheduler.Scheduler",
+    "DOWNLOADER": "spidersvc.engine.downloader.Downloader",
     "DOWNLOAD_HANDLERS_BASE": {
         "http": "spidersvc.connections.handler.HttpHandler",
         "https": "spidersvc.connections.handler.HttpHandler",
@@ -25,7 +25,7 @@ COMPONENTS: dict[Any, Any] = {
         "spidersvc.pipelines.ResultsPipeline": 1000,
     },
     "EXTENSIONS_BASE": {
-        "spidersvc.logs.CoreStats": 0,
+        "spidersvc.engine.logs.CoreStats": 0,
         "scrapy.extensions.memusage.MemoryUsage": 0,
         "scrapy.extensions.closespider.CloseSpider": 0,
         "scrapy.extensions.feedexport.FeedExporter": 0,

@@ -8,10 +8,10 @@ from twisted.python.failure import Failure
 
 from spidersvc.connections import redirects
 from spidersvc.connections.cookies import add_cookies, cookies_after
-from spidersvc.connections.downloader import downloader_of
 from spidersvc.connections.errors import Stopped, TooManyRedirects
 from spidersvc.connections.handler import WANTED
 from spidersvc.content.errors import Unreadable
+from spidersvc.engine.downloader import downloader_of
 from spidersvc.frontier.crawl import CrawlFrontier
 from spidersvc.frontier.entries import Entry, Reading
 from spidersvc.items import Visit

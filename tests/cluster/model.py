@@ -1,4 +1,4 @@
-"""Jobs on a made-up web, with the real frontier and chores but no Scrapy and no network."""
+"""Jobs on a made-up web, with the real frontier and tasks but no Scrapy and no network."""
 
 import json
 import random
@@ -6,14 +6,14 @@ import shutil
 from collections import Counter
 from contextlib import closing
 
-from spidersvc.cluster.parts import chores, replay
+from spidersvc.cluster.parts import replay, tasks
 from spidersvc.cluster.parts.layout import Layout
 from spidersvc.cluster.parts.rowlog import RowLog, rows_after
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.crawl import CrawlFrontier
 from spidersvc.frontier.entries import Reading
-from spidersvc.frontier.journal import Journal
-from spidersvc.job.salvage import write_files
+from spidersvc.job.finalize import write_files
+from spidersvc.journal.database import Journal
 from spidersvc.protocol.arguments import MODELS
 
 HOSTS = ["a.test", "www.a.test", "sub.a.test", "b.test", "c.test:8080", "d.test", "e.test"]
@@ -94,14 +94,14 @@ class Split:
         """Run each part once. False when the job has ended."""
         pick = self._pick
         regroup = self._faults and pick.random() < 0.3
-        current = chores.advance(self.layout.job, self._spider, None, pick.randint(1, 4), regroup)
+        current = tasks.advance(self.layout.job, self._spider, None, pick.randint(1, 4), regroup)
         for part in current["parts"]:
             if not part["finished"]:
                 self._run(part["number"])
         return bool(current["parts"])
 
     def _run(self, number):
-        chores.restore(self.layout.job, number)
+        tasks.restore(self.layout.job, number)
         copy = shutil.copytree(self.layout.part(number), self.layout.job / "worker")
         fault = self._faults and self._pick.choice([None, "stopped", "lost"])
         with closing(Journal(copy)) as journal, closing(RowLog(self.layout.row_log)) as log:
@@ -115,8 +115,8 @@ class Split:
             shutil.copy(copy / "journal.sqlite", self.layout.part(number))
         shutil.rmtree(copy)
 
-    def salvage(self):
-        chores.salvage(self.layout.job, self._spider, None, None)
+    def finalize(self):
+        tasks.finalize(self.layout.job, self._spider, None, None)
 
     @property
     def streamed(self):

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from spidersvc.cluster.parts import chores
+from spidersvc.cluster.parts import tasks
 from spidersvc.cluster.parts.rowlog import RowLog, rows_after
 from spidersvc.protocol.errors import BadInput
 from tests.cluster.model import URLS, Split, Web, alone
@@ -89,7 +89,7 @@ def test_a_job_that_is_given_up_keeps_every_row_that_was_sent(arguments, web_see
     with tempfile.TemporaryDirectory() as folder:
         split = Split(Path(folder, "split"), Web(web_seed), "links", arguments, seed, faults=True)
         if split.step() and split.step():
-            split.salvage()
+            split.finalize()
         rows = read_rows(split.out / "results.jsonl")
         assert sorted(row["url"] for row in rows) == sorted(row["url"] for row in split.streamed)
 
@@ -97,7 +97,7 @@ def test_a_job_that_is_given_up_keeps_every_row_that_was_sent(arguments, web_see
 def test_many_sites_share_a_part(tmp_path):
     urls = [f"http://site{number}.test/" for number in range(5000)]
     (tmp_path / "arguments.json").write_text(json.dumps({"urls": urls}))
-    parts = chores.advance(tmp_path, "links", None, 4, False)["parts"]
+    parts = tasks.advance(tmp_path, "links", None, 4, False)["parts"]
     assert [part["progress"]["found"] for part in parts] == [500] * 10
 
 

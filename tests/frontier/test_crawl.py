@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from spidersvc.frontier.crawl import CrawlFrontier
 from spidersvc.frontier.entries import Reading
-from spidersvc.frontier.journal import Journal
 from spidersvc.frontier.source import JournalRows
+from spidersvc.journal.database import Journal
 from spidersvc.protocol.arguments import LinksArguments
 
 HOSTS = ["a.test", "b.test", "c.test", "sub.a.test"]

@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from spidersvc.frontier.tail import rows_after
+from spidersvc.journal.tail import rows_after
 from tests.support.commands import (
     BIN,
     ROOT,

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spidersvc.server.execution.broker import Broker
+from spidersvc.execution.broker import Broker
 
 
 class Clock:

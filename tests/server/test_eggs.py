@@ -48,7 +48,7 @@ def test_a_broken_egg_is_refused_and_the_last_good_one_stays(tmp_path, serve):
         "nowhere": egg("bad", {"settings.py": "ITEM_PIPELINES = {'nowhere.Pipeline': 1}"}),
         "links": egg("bad", without=["spiders/links.py"]),
         "without an answer": egg("bad", {"__init__.py": "import os; os._exit(0)"}),
-        "interface": egg("bad", {"server/chores/__init__.py": "INTERFACE = 99"}),
+        "interface": egg("bad", {"server/tasks/__init__.py": "INTERFACE = 99"}),
     }
     with Service(tmp_path) as service:
         assert deploy(service, "1", egg("good")).ok

@@ -10,10 +10,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from spidersvc.server.execution import local
-from spidersvc.server.execution.broker import Broker
-from spidersvc.server.execution.forker import Forker
-from spidersvc.server.execution.seam import ARGUMENTS_FILE, Died, Task
+from spidersvc.execution import local
+from spidersvc.execution.broker import Broker
+from spidersvc.execution.executor import ARGUMENTS_FILE, Assignment, Died
+from spidersvc.execution.forker import Forker
 from tests.support.service import Gate
 
 
@@ -22,7 +22,7 @@ def test_a_job_that_hangs_is_ended_and_frees_its_hosts(tmp_path, serve, monkeypa
     monkeypatch.setenv("no_proxy", "*")
     gate, pids = Gate(), []
     (tmp_path / ARGUMENTS_FILE).write_text(json.dumps({"urls": [serve({"/": gate}).url()]}))
-    task = Task("key", "links", tmp_path, {}, None, None)
+    task = Assignment("key", "links", tmp_path, {}, None, None)
     watcher = SimpleNamespace(process=pids.append, progress=lambda _: None)
 
     async def scenario():

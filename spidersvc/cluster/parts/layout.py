@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
-from spidersvc.frontier.journal import FILE_NAME
+from spidersvc.execution.executor import ARGUMENTS_FILE
+from spidersvc.journal.database import FILE_NAME
 from spidersvc.protocol.events import Progress
-from spidersvc.server.execution.seam import ARGUMENTS_FILE
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from spidersvc.cluster.parts import moving
 from spidersvc.cluster.parts.layout import Layout
 from spidersvc.cluster.parts.replay import restore
 from spidersvc.cluster.parts.rowlog import RowLog
-from spidersvc.frontier.journal import NEEDS_PLACING, Journal, State
 from spidersvc.frontier.scope import Scope, Site, Stage
 from spidersvc.frontier.sites import Sites
+from spidersvc.journal.database import NEEDS_PLACING, Journal, State
 from spidersvc.protocol.arguments import Arguments, LinksArguments
 
 _OF_SITE = "id IN (SELECT id FROM urls WHERE site = ?)"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-from spidersvc.frontier.journal import FILE_NAME, Journal
+from spidersvc.journal.database import FILE_NAME, Journal
 
 
 def found_on(row: str) -> str:

@@ -6,8 +6,8 @@ import orjson
 
 from spidersvc.cluster.parts.rowlog import Fetched
 from spidersvc.frontier.base import Frontier
-from spidersvc.frontier.journal import Journal, State
 from spidersvc.frontier.urls import origin_of
+from spidersvc.journal.database import Journal, State
 from spidersvc.protocol.rows import FAILED
 
 

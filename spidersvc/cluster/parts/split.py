@@ -10,10 +10,10 @@ from typing import Any
 from spidersvc.cluster.parts import moving
 from spidersvc.cluster.parts.layout import Layout
 from spidersvc.frontier.crawl import CrawlFrontier
-from spidersvc.frontier.journal import Journal, State
 from spidersvc.frontier.scope import Scope, Stage
 from spidersvc.frontier.sites import Sites
 from spidersvc.job.folder import fingerprint
+from spidersvc.journal.database import Journal, State
 from spidersvc.protocol.arguments import Arguments, LinksArguments
 
 # Enough to keep a process's 100 open hosts busy while its slowest sites end.

@@ -17,8 +17,8 @@ from spidersvc.cluster.link import ATTACH, RESOURCE, WORKER_PATIENCE, Link, caus
 from spidersvc.cluster.security import host_of
 from spidersvc.cluster.worker.part import PartRun
 from spidersvc.cluster.worker.storage import Eggs
+from spidersvc.execution.forker import Forker
 from spidersvc.protocol.errors import BadInput
-from spidersvc.server.execution.forker import Forker
 
 _HAND_BACK_SECONDS = 20
 _RETRY_SECONDS = 0.5
@@ -49,18 +49,18 @@ class Node(Worker):
     def start_http_server(self, *_: Any, **__: Any) -> None:
         """Dask would serve metrics on a second port, on all addresses and without TLS."""
 
-    async def hold_place(self, topic: str, ticket: str) -> None:
-        place = self._places[ticket] = asyncio.get_running_loop().create_future()
-        self.log_event(topic, {"ticket": ticket, "address": self.address})
+    async def hold_place(self, topic: str, reservation: str) -> None:
+        place = self._places[reservation] = asyncio.get_running_loop().create_future()
+        self.log_event(topic, {"reservation": reservation, "address": self.address})
         try:
             await asyncio.wait([place], timeout=WORKER_PATIENCE)
         finally:
-            self._places.pop(ticket, None)
+            self._places.pop(reservation, None)
         if place.done():
             await asyncio.wait([place.result()])
 
-    async def _attach(self, comm: Comm, ticket: str) -> None:
-        place = self._places.pop(ticket, None)
+    async def _attach(self, comm: Comm, reservation: str) -> None:
+        place = self._places.pop(reservation, None)
         if not place or self.status != Status.running:
             comm.abort()
             return

@@ -14,12 +14,12 @@ from typing import Any, Self, TypeVar
 from spidersvc.cluster.link import PIECE_BYTES, Link, Lost
 from spidersvc.cluster.parts.replay import fetched_after, has_parked_site, last_position
 from spidersvc.cluster.worker.storage import Eggs
-from spidersvc.frontier.journal import FILE_NAME, Journal
+from spidersvc.execution.executor import ARGUMENTS_FILE, LOG_FILE, Assignment, Died
+from spidersvc.execution.forker import Forker
+from spidersvc.execution.local import LocalExecutor
+from spidersvc.journal.database import FILE_NAME, Journal
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.events import Progress
-from spidersvc.server.execution.forker import Forker
-from spidersvc.server.execution.local import LocalExecutor
-from spidersvc.server.execution.seam import ARGUMENTS_FILE, LOG_FILE, Died, Task
 
 _LOG_BYTES = 256 * 1024
 
@@ -95,7 +95,9 @@ class PartRun:
             folder = Path(tempfile.mkdtemp(prefix="part-", dir=self._parent))
             try:
                 with self._eggs.using(order.pop("egg")) as egg:
-                    ending = await self._work(Task(folder.name, folder=folder, egg=egg, **order))
+                    ending = await self._work(
+                        Assignment(folder.name, folder=folder, egg=egg, **order)
+                    )
             finally:
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
         except (OSError, sqlite3.Error) as error:
@@ -106,7 +108,7 @@ class PartRun:
             await self._link.put(("end", ending))
         await asyncio.Future()  # The service closes the link.
 
-    async def _work(self, task: Task) -> dict[str, Any]:
+    async def _work(self, task: Assignment) -> dict[str, Any]:
         await self._receive(task)
         position = await asyncio.to_thread(_read, task.out, last_position)
         job = asyncio.create_task(self._crawl(task))
@@ -128,7 +130,7 @@ class PartRun:
                     ending = {"died": error}
         return {**ending, "finished": finished, "log": _end_of_log(task.folder)}
 
-    async def _receive(self, task: Task) -> None:
+    async def _receive(self, task: Assignment) -> None:
         assert task.egg
         if not task.egg.exists():
             # Other parts may be fetching it too.
@@ -143,7 +145,7 @@ class PartRun:
         await self._link.put(("send", name))
         await self._link.get_file(path)
 
-    async def _crawl(self, task: Task) -> dict[str, Any]:
+    async def _crawl(self, task: Assignment) -> dict[str, Any]:
         try:
             await LocalExecutor(self._forker, Relay(self._link)).run(task, self, self.stop)
         except BadInput as error:
@@ -154,7 +156,7 @@ class PartRun:
             self._link.tell("exited")
         return {}
 
-    async def _send_rows(self, task: Task, job: asyncio.Task[Any], position: int) -> None:
+    async def _send_rows(self, task: Assignment, job: asyncio.Task[Any], position: int) -> None:
         parked = last = False
         while not last:
             await self._news.wait()

@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from time import monotonic
 
+from spidersvc.execution.disk import locked
+from spidersvc.execution.forker import IDLE_SECONDS, Forker
 from spidersvc.protocol.errors import BadInput
-from spidersvc.server.disk import locked
-from spidersvc.server.execution.forker import IDLE_SECONDS, Forker
 
 _PREFIX = "spidersvc-worker-"
 # Its input ends when the worker does, however that happens. Jobs end within a second of that.

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from twisted.web.resource import Resource
 
+from spidersvc.execution.executor import Died
 from spidersvc.protocol.jobs import PROJECT
 from spidersvc.server.api.access import header
 from spidersvc.server.api.replies import Refusal
 from spidersvc.server.api.site import SMALL_BODY, Request
 from spidersvc.server.clients import Client
-from spidersvc.server.execution.seam import Died
 from spidersvc.server.forms import Form
 from spidersvc.server.jobs import Job
 
@@ -45,7 +45,7 @@ class Call:
         return Form.parse(self._query, self.request.small_body(), content_type)
 
     def large_form(self) -> dict[str, Any]:
-        """What a chore needs to parse the form in its own process."""
+        """What a task needs to parse the form in its own process."""
         return {
             "body": self.request.body_file(),
             "content_type": header(self.request, "Content-Type"),
@@ -93,9 +93,9 @@ class Endpoint(Resource):
         check_not_gone(job)
         return job
 
-    async def chore(self, call: Call, egg: Path | None, name: str, /, **arguments: Any) -> Any:
+    async def run_task(self, call: Call, egg: Path | None, name: str, /, **arguments: Any) -> Any:
         large = call.request.size > SMALL_BODY
-        turns = self.root.large_chores if large else self.root.small_chores
+        turns = self.root.large_tasks if large else self.root.small_tasks
         async with turns.take(call.client.id):
             if call.request.is_lost:
                 raise Refusal(400, "the caller has left")

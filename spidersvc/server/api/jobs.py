@@ -4,11 +4,11 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterator
 
+from spidersvc.execution.executor import ARGUMENTS_FILE
 from spidersvc.protocol.jobs import STATES, JobStatus, State
 from spidersvc.server.api.endpoint import Call, Endpoint, Reply, check_not_gone
 from spidersvc.server.api.replies import encode, json_list, with_json
 from spidersvc.server.config import Config
-from spidersvc.server.execution.seam import ARGUMENTS_FILE
 from spidersvc.server.jobs import Job
 from spidersvc.server.status import job_status
 

@@ -3,13 +3,13 @@
 import re
 from pathlib import Path
 
+from spidersvc.execution.executor import Died
 from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.jobs import PROJECT
 from spidersvc.server.api.endpoint import CHORE_SECONDS, Call, Endpoint, Reply
 from spidersvc.server.api.replies import Refusal
 from spidersvc.server.eggs import Egg
-from spidersvc.server.execution.seam import Died
 
 VERSION = re.compile(r"[\w.+/-]{1,100}", re.ASCII)
 
@@ -59,7 +59,7 @@ class AddVersion(ProjectEndpoint):
         scratch.mkdir()
         try:
             upload = scratch / "upload"
-            form = await self.chore(call, None, "accept_egg", **call.large_form(), into=upload)
+            form = await self.run_task(call, None, "accept_egg", **call.large_form(), into=upload)
             self.check_project(form["project"])
             if not VERSION.fullmatch(version := form["version"]):
                 raise BadInput("version: use up to 100 letters, digits and . _ - + /", "version")

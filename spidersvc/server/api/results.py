@@ -5,13 +5,13 @@ from pathlib import Path
 
 from twisted.web import server, static
 
-from spidersvc.server import disk
+from spidersvc.execution import disk
+from spidersvc.execution.executor import LOG_FILE, Died
 from spidersvc.server.api.access import header
 from spidersvc.server.api.endpoint import Call, Endpoint, Reply, check_not_gone
 from spidersvc.server.api.replies import Refusal
-from spidersvc.server.execution.seam import LOG_FILE, Died
+from spidersvc.server.client_limiter import ClientLimiter
 from spidersvc.server.jobs import Job
-from spidersvc.server.turns import Turns
 
 WORKBOOK = "results.xlsx"
 WORKBOOK_SECONDS = 1800
@@ -23,7 +23,7 @@ TYPES = {
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 
-_workbooks = Turns(in_all=4, per_client=1)
+_workbooks = ClientLimiter(in_all=4, per_client=1)
 
 
 class Results(Endpoint):

@@ -14,8 +14,8 @@ from spidersvc.server.api.endpoint import Call, Endpoint, Reply
 from spidersvc.server.api.pages import Home
 from spidersvc.server.api.replies import Refusal, encode
 from spidersvc.server.api.site import Request
+from spidersvc.server.client_limiter import ClientLimiter
 from spidersvc.server.config import Config
-from spidersvc.server.turns import Turns
 
 HANDLERS = {b"GET": "get", b"HEAD": "get", b"POST": "post", b"DELETE": "delete"}
 HEADERS = {
@@ -35,8 +35,8 @@ class Root(scrapyd.website.Root):
         self.config = config
         self.access = Access(config)
         # Apart, so that long lists being read hold up no ordinary job.
-        self.small_chores = Turns(in_all=(os.cpu_count() or 1) + 4, per_client=2)
-        self.large_chores = Turns(in_all=(os.cpu_count() or 1) + 1, per_client=1)
+        self.small_tasks = ClientLimiter(in_all=(os.cpu_count() or 1) + 4, per_client=2)
+        self.large_tasks = ClientLimiter(in_all=(os.cpu_count() or 1) + 1, per_client=1)
         super().__init__(config, app)
         self.putChild(b"", Home(self))
 

@@ -7,9 +7,9 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+from spidersvc.execution import disk
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.jobs import PROJECT
-from spidersvc.server import disk
 from spidersvc.server.api.endpoint import Call, Endpoint, Reply
 from spidersvc.server.api.projects import ProjectEndpoint
 from spidersvc.server.api.replies import Refusal, encode, with_json
@@ -75,7 +75,7 @@ class Schedule(ProjectEndpoint):
         digest, version = (egg.digest, egg.version) if egg else (None, None)
         with self.config.eggs.holding(digest):
             path = self.config.eggs.path(egg)
-            return await self.chore(
+            return await self.run_task(
                 call, path, "accept_job", **call.large_form(), folder=folder, version=version
             )
 
@@ -140,7 +140,7 @@ class ReadList(Endpoint):
             raise BadInput("kind: give urls or keywords", "kind")
         name, into = (call.query.optional("name") or "the file")[:200], self.config.store.scratch()
         try:
-            await self.chore(
+            await self.run_task(
                 call,
                 None,
                 "read_list",

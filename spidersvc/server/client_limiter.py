@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
 
-class Turns:
+class ClientLimiter:
     def __init__(self, in_all: int, per_client: int) -> None:
         self._all = asyncio.Semaphore(in_all)
         self._per_client = per_client

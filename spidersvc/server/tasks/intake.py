@@ -9,11 +9,11 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from spidersvc.execution.disk import write_durably
+from spidersvc.execution.executor import ARGUMENTS_FILE
 from spidersvc.protocol.arguments import LOCAL_ONLY, MODELS
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable, without_credentials
-from spidersvc.server.disk import write_durably
-from spidersvc.server.execution.seam import ARGUMENTS_FILE
 from spidersvc.server.forms import Form
 
 CONTROLS = ("project", "spider", "jobid", "webhook", "setting", "priority", "_version")

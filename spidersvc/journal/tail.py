@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from spidersvc.frontier.journal import Journal
+from spidersvc.journal.database import Journal
 
 
 def rows_after(out: Path, position: int, limit: int) -> tuple[list[bytes], int]:

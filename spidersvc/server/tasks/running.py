@@ -7,12 +7,12 @@ import re
 from pathlib import Path
 from typing import Any
 
+from spidersvc.execution.executor import ARGUMENTS_FILE, LOG_FILE, OUT
+from spidersvc.job.finalize import write_results_so_far
 from spidersvc.job.job import Job, JobFailed
 from spidersvc.job.run import project_settings, run_opened
-from spidersvc.job.salvage import write_results_so_far
 from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.errors import BadInput
-from spidersvc.server.execution.seam import ARGUMENTS_FILE, LOG_FILE, OUT
 
 # Relative, so that no path of the server gets into a client's files.
 _OUT = Path(OUT)
@@ -61,7 +61,7 @@ def crawl(spider: str, folder: str, settings: dict[str, Any], proxy: str | None,
     return _ending() != "interrupted"
 
 
-def salvage(folder: str, error: str | None) -> None:
+def finalize(folder: str, error: str | None) -> None:
     _enter(folder)
     if not _ending():
         write_results_so_far(_OUT, error)

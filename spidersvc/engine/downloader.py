@@ -27,7 +27,7 @@ from spidersvc.frontier.urls import origin_of
 
 
 class Broker(Protocol):
-    """Shares each host's limit with other jobs."""
+    """SlotAllocator each host's limit with other jobs."""
 
     async def acquire(self, host: str, delay: float) -> None: ...
 

@@ -1,6 +1,6 @@
 """The steps of a job that happen on the service, each in a fork that runs the job's egg.
 
-Each locks the folder it works in, as a chore of a killed service may still be at work there.
+Each locks the folder it works in, as a task of a killed service may still be at work there.
 """
 
 import json
@@ -15,16 +15,16 @@ from spidersvc.cluster.parts.layout import Layout, Part, Round
 from spidersvc.cluster.parts.merge import Merger
 from spidersvc.cluster.parts.rowlog import Fetched, RowLog
 from spidersvc.cluster.parts.split import Splitter
+from spidersvc.execution.disk import locked, write_durably
+from spidersvc.execution.executor import ARGUMENTS_FILE, OUT
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.crawl import CrawlFrontier
-from spidersvc.frontier.journal import Journal
 from spidersvc.frontier.urls import authorization, identity, origin_of, with_scheme
-from spidersvc.job.salvage import now, write_files
+from spidersvc.job.finalize import now, write_files
+from spidersvc.journal.database import Journal
 from spidersvc.protocol.arguments import MODELS, Arguments, LinksArguments
 from spidersvc.protocol.events import Progress
 from spidersvc.protocol.record import Ending
-from spidersvc.server.disk import locked, write_durably
-from spidersvc.server.execution.seam import ARGUMENTS_FILE, OUT
 
 
 def advance(folder: str, spider: str, proxy: str | None, wanted: int, regroup: bool) -> Round:
@@ -56,7 +56,7 @@ def restore(folder: str, number: int) -> None:
         part.commit()
 
 
-def salvage(folder: str, spider: str, proxy: str | None, error: str | None) -> None:
+def finalize(folder: str, spider: str, proxy: str | None, error: str | None) -> None:
     with _opened(folder, spider, proxy) as (layout, journal, log, arguments):
         Merger(layout, journal, arguments).merge(log)
         replay.list_restored(journal)

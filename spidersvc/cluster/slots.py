@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 
 
-class Shares:
+class SlotAllocator:
     """A job always gets one, so that none waits for another's long parts to end. A free slot goes
     to the job that has the fewest.
     """

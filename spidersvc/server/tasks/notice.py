@@ -1,4 +1,4 @@
-"""The chore that posts a webhook's notice, under the address guard."""
+"""The task that posts a webhook's notice, under the address guard."""
 
 import socket
 import ssl

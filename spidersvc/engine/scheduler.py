@@ -12,12 +12,12 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
 from spidersvc.connections.admission import ROBOTS_FOR
-from spidersvc.connections.downloader import downloader_of
 from spidersvc.connections.retries import NOT_BEFORE
 from spidersvc.connections.robots import Rules
+from spidersvc.engine.downloader import downloader_of
+from spidersvc.engine.fast_path import has_receivers, take_shortcuts, wake_engine
+from spidersvc.engine.host_queues import Lane, Lanes
 from spidersvc.frontier.urls import origin_of
-from spidersvc.job.lanes import Lane, Lanes
-from spidersvc.shortcuts import has_receivers, take_shortcuts, wake_engine
 from spidersvc.spiders.base import FOUND_ON_PAGE, JobSpider
 
 _BATCH = 32

@@ -5,9 +5,9 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from spidersvc.frontier.journal import FILE_NAME, Journal
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
+from spidersvc.journal.database import FILE_NAME, Journal
 from spidersvc.protocol.record import Ending, JobRecord
 from spidersvc.protocol.summary import Summary
 from spidersvc.results.files import write_results

@@ -42,12 +42,12 @@ def load(egg: str | None) -> Answer:
 
     if egg and not (spidersvc.__file__ or "").startswith(egg):
         raise ImportError("it has no spidersvc package")
-    from spidersvc.server import chores
+    from spidersvc.server import tasks
 
-    if chores.INTERFACE != INTERFACE:
-        raise ImportError(f"it speaks interface {chores.INTERFACE}, and this service {INTERFACE}")
-    chores.preload()
-    return chores.answer
+    if tasks.INTERFACE != INTERFACE:
+        raise ImportError(f"it speaks interface {tasks.INTERFACE}, and this service {INTERFACE}")
+    tasks.preload()
+    return tasks.answer
 
 
 def tell(to: socket.socket, value: Any) -> None:

@@ -8,9 +8,9 @@ from typing import Protocol
 
 import orjson
 
-from spidersvc.frontier.tail import rows_after
-from spidersvc.server.execution.forker import Child, Forker
-from spidersvc.server.execution.seam import Died, Task, Watcher
+from spidersvc.execution.executor import Assignment, Died, Watcher
+from spidersvc.execution.forker import Child, Forker
+from spidersvc.journal.tail import rows_after
 
 JOBS_PER_CPU = 4
 # A running job reports several times a second. One that hangs would keep its hosts from others.
@@ -42,7 +42,7 @@ class LocalExecutor:
     def slots(self) -> int:
         return JOBS_PER_CPU * (os.cpu_count() or 1)
 
-    async def run(self, task: Task, watcher: Watcher, stop: asyncio.Event) -> None:
+    async def run(self, task: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
         child = await self._forker.spawn(
             task.egg,
             "crawl",
@@ -100,13 +100,13 @@ class LocalExecutor:
                     elif message["type"] == "progress":
                         watcher.progress(message["progress"])
 
-    async def salvage(self, task: Task, error: str | None) -> None:
+    async def finalize(self, task: Assignment, error: str | None) -> None:
         if task.out.exists() and not (task.out / "summary.json").exists():
             await self._forker.call(
-                task.egg, "salvage", SALVAGE_SECONDS, folder=task.folder, error=error
+                task.egg, "finalize", SALVAGE_SECONDS, folder=task.folder, error=error
             )
 
-    async def rows(self, task: Task, position: int, limit: int) -> tuple[list[bytes], int]:
+    async def rows(self, task: Assignment, position: int, limit: int) -> tuple[list[bytes], int]:
         return await asyncio.to_thread(rows_after, task.out, position, limit)
 
     async def close(self) -> None:

@@ -1,4 +1,4 @@
-"""Starts jobs and other chores in milliseconds, by forking a process that has Scrapy loaded."""
+"""Starts jobs and other tasks in milliseconds, by forking a process that has Scrapy loaded."""
 
 import asyncio
 import contextlib
@@ -14,8 +14,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from spidersvc.execution.executor import Died
 from spidersvc.protocol.errors import BadInput
-from spidersvc.server.execution.seam import Died
 
 RUNNER = Path(__file__).with_name("runner.py")
 IDLE_SECONDS = 300
@@ -48,7 +48,7 @@ class Child:
             writer.transport.abort()
 
     async def result(self, started: Callable[[int], None] | None = None) -> Any:
-        """Wait until the process is gone. Raises the chore's BadInput, or Died."""
+        """Wait until the process is gone. Raises the task's BadInput, or Died."""
         pid = await _read(self._status[0])
         if pid and started:
             started(pid)
@@ -88,7 +88,7 @@ class _Runner:
 
 class Forker:
     """Keeps a runner for each egg in use. An egg is an absolute path whose content never changes,
-    or None for the installed project. The chores are those of spidersvc.server.chores in that egg.
+    or None for the installed project. The tasks are those of spidersvc.server.tasks in that egg.
     """
 
     def __init__(self) -> None:
@@ -100,7 +100,7 @@ class Forker:
         self._runners[egg].used = time.monotonic()
         return self._runners[egg].control
 
-    async def spawn(self, egg: Path | None, chore: str, /, **arguments: Any) -> Child:
+    async def spawn(self, egg: Path | None, task: str, /, **arguments: Any) -> Child:
         """The arguments travel as JSON over a socket, never in a command line."""
         ours, theirs = zip(*(socket.socketpair() for _ in range(3)), strict=True)
         try:
@@ -111,7 +111,7 @@ class Forker:
         status, call, link = [
             await asyncio.open_unix_connection(sock=end, limit=LINE_LIMIT) for end in ours
         ]
-        request = {"chore": chore, "arguments": arguments}
+        request = {"task": task, "arguments": arguments}
         call[1].write(json.dumps(request, default=os.fspath).encode() + b"\n")
         return Child(status, call, link)
 
@@ -125,9 +125,9 @@ class Forker:
             except ConnectionError:
                 self.drop(egg)
 
-    async def call(self, egg: Path | None, chore: str, seconds: float, /, **arguments: Any) -> Any:
-        """Run a chore to its end. Raises its BadInput, or Died, also after `seconds`."""
-        with contextlib.closing(await self.spawn(egg, chore, **arguments)) as child:
+    async def call(self, egg: Path | None, task: str, seconds: float, /, **arguments: Any) -> Any:
+        """Run a task to its end. Raises its BadInput, or Died, also after `seconds`."""
+        with contextlib.closing(await self.spawn(egg, task, **arguments)) as child:
             try:
                 return await asyncio.wait_for(child.result(), seconds)
             except TimeoutError:

@@ -1,8 +1,0 @@
-"""The one function that Dask runs. The scheduler imports this module too."""
-
-from distributed import get_worker
-
-
-async def hold_place(topic: str, ticket: str) -> None:
-    """Tell the service which worker the ticket has got, and last as long as its part runs."""
-    await get_worker().hold_place(topic, ticket)  # type: ignore[attr-defined]

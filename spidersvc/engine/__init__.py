@@ -1,0 +1,1 @@
+"""What plugs into Scrapy: the scheduler, the downloader and the fast path."""

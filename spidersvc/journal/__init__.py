@@ -1,0 +1,1 @@
+"""A job's journal: all of its SQL, its typed state and its migrations."""
