@@ -1,8 +1,12 @@
-"""The spiders' arguments: one model each, for `scrapy crawl`, the command, the API and the form."""
+"""The spiders' arguments, each declared once.
+
+`scrapy crawl`, the command's options, the API, the web form, resuming and `compare` all follow
+from these models. To add an argument, add a field here; `Usage` lists what it can declare.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -17,13 +21,8 @@ from pydantic import (
 from spidersvc.protocol import limits, patterns
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable, without_credentials
+from spidersvc.protocol.usage import FormField, Usage
 
-# These reach into the machine that runs the job, so a service takes them from no client.
-LOCAL_ONLY = frozenset({"urls_file", "keywords_file", "proxy", "out"})
-# These may be given more than once.
-REPEATABLE = frozenset(
-    {"urls", "keyword", "select", "skip", "fail_on", "domains", "include", "exclude"}
-)
 URLS_IN_SUMMARY = 100
 
 _URL_SEPARATOR = re.compile(r",?\s+|,(?=https?://)", re.IGNORECASE)
@@ -49,39 +48,105 @@ def _split_on(
 _URLS = _split_on(_URL_SEPARATOR, _NEXT_URL)
 _LINES = _split_on(re.compile(r"[\r\n]+"))
 _WORDS = _split_on(re.compile(r"[\s,]+"))
+# A file's entries decide the rows, once they have been added to `urls` or `keyword`.
+_LIST_FILE = Usage("FILE", decides_rows=False, local_only=True)
 
 
 class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    urls: Annotated[list[str], _URLS] = Field(
-        [], description="URLs, separated by white space; no scheme means https"
+    follows_links: ClassVar[bool] = False
+
+    urls: Annotated[
+        list[str], _URLS, Usage("URL", repeatable=True, changes="reach", holds_credentials=True)
+    ] = Field([], description="URLs, separated by white space; no scheme means https")
+    urls_file: Annotated[str | None, _LIST_FILE] = Field(
+        None, description="read URLs from a text, CSV or xlsx file"
     )
-    urls_file: str | None = Field(None, description="read URLs from a text, CSV or xlsx file")
-    match: Literal["substring", "word", "regex"] = Field(
-        "substring", description="how keywords match"
+    match: Annotated[
+        Literal["substring", "word", "regex"],
+        Usage(
+            changes="counts",
+            form=FormField(
+                "Match",
+                choices={
+                    "substring": "Anywhere, also inside words",
+                    "word": "Whole words only",
+                    "regex": "As regular expressions",
+                },
+            ),
+        ),
+    ] = Field("substring", description="how keywords match")
+    keyword: Annotated[list[str], _LINES, Usage("WORD", "-k", repeatable=True)] = Field(
+        [], description="a word or phrase to count"
     )
-    keyword: Annotated[list[str], _LINES] = Field([], description="a word or phrase to count")
-    keywords_file: str | None = Field(
+    keywords_file: Annotated[str | None, _LIST_FILE] = Field(
         None, description="read keywords from a text, CSV or xlsx file"
     )
-    case_sensitive: bool = Field(False, description="tell upper from lower case")
-    ignore_accents: bool = Field(False, description="let cafe match café")
-    look_in: Literal["text", "all", "html"] = Field(
+    case_sensitive: Annotated[
+        bool, Usage(changes="counts", form=FormField("Match upper and lower case"))
+    ] = Field(False, description="tell upper from lower case")
+    ignore_accents: Annotated[
+        bool, Usage(changes="counts", form=FormField("Ignore accents (cafe finds café)"))
+    ] = Field(False, description="let cafe match café")
+    look_in: Annotated[
+        Literal["text", "all", "html"],
+        Usage(
+            changes="counts",
+            form=FormField(
+                "Look in",
+                choices={
+                    "text": "The page's text",
+                    "all": "Text, titles, image text and link targets",
+                    "html": "The HTML source",
+                },
+            ),
+        ),
+    ] = Field(
         "text",
         description="the page's text; all: also its title, description, alt and title "
         "attributes and link targets; html: its source",
     )
-    select: str | None = Field(None, description="count only in parts that match this CSS selector")
-    skip: str | None = Field(None, description="leave out parts that match this CSS selector")
-    proxy: str | None = Field(
-        None, description="proxy URL; by default http_proxy, https_proxy and no_proxy apply"
-    )
-    out: str | None = Field(
+    select: Annotated[
+        str | None,
+        Usage(
+            "CSS",
+            repeatable=True,
+            changes="counts",
+            form=FormField("Count only in", placeholder="main, article"),
+        ),
+    ] = Field(None, description="count only in parts that match this CSS selector")
+    skip: Annotated[
+        str | None,
+        Usage(
+            "CSS",
+            repeatable=True,
+            changes="counts",
+            form=FormField("Leave out", "Parts of a page, as CSS selectors.", "nav, footer"),
+        ),
+    ] = Field(None, description="leave out parts that match this CSS selector")
+    language: Annotated[
+        str | None,
+        Usage(
+            "TAGS",
+            changes="counts",
+            form=FormField("Language", "For sites that choose one for each visitor.", "de-CH, de"),
+        ),
+    ] = Field(None, description="ask for pages in this language, like de-CH (Accept-Language)")
+    proxy: Annotated[
+        str | None, Usage("URL", decides_rows=False, local_only=True, holds_credentials=True)
+    ] = Field(None, description="proxy URL; by default http_proxy, https_proxy and no_proxy apply")
+    out: Annotated[str | None, Usage("FOLDER", decides_rows=False, local_only=True)] = Field(
         None, description="folder for the results; an unfinished job there is resumed"
     )
-    xlsx: bool = Field(False, description="also write results.xlsx")
-    fail_on: Annotated[list[Literal["match", "broken"]], _WORDS] = Field(
+    xlsx: Annotated[bool, Usage(decides_rows=False)] = Field(
+        False, description="also write results.xlsx"
+    )
+    fail_on: Annotated[
+        list[Literal["match", "broken"]],
+        _WORDS,
+        Usage("{match,broken}", repeatable=True, decides_rows=False),
+    ] = Field(
         [], description="exit with 4 if a keyword is found (match) or a URL is broken (broken)"
     )
 
@@ -119,8 +184,32 @@ class Arguments(BaseModel):
             patterns.check_selector(selector)
         return selector
 
+    @field_validator("language")
     @classmethod
-    def parse(cls, values: Mapping[str, Any]) -> Self:
+    def _check_language(cls, language: str | None) -> str | None:
+        if language and not re.fullmatch("[ -~]{1,200}", language := language.strip()):
+            raise ValueError("write language tags on one line, like de-CH, de;q=0.8")
+        return language
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        """A subclass that says only `depth: int = 50` keeps the rest of that declaration."""
+        inherited = getattr(cls.__base__, "model_fields", {})
+        for name, field in cls.model_fields.items():
+            if name in inherited and not any(isinstance(m, Usage) for m in field.metadata):
+                field.metadata = [*inherited[name].metadata, *field.metadata]
+                field.description = field.description or inherited[name].description
+
+    @classmethod
+    def usages(cls) -> dict[str, Usage]:
+        """Each argument's name and usage, in the order of their declarations."""
+        return {
+            name: next((m for m in field.metadata if isinstance(m, Usage)), Usage())
+            for name, field in cls.model_fields.items()
+        }
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], *, urls_required: bool = True) -> Self:
         """Validate arguments as users give them, or raise BadInput. Blank means not given."""
         for name in values:
             if name not in cls.model_fields:
@@ -133,7 +222,9 @@ class Arguments(BaseModel):
         try:
             arguments = cls.model_validate(given)
         except ValidationError as error:
-            raise _refusal(error) from None
+            raise _refusal(error, cls.usages()) from None
+        if urls_required and not arguments.urls and not arguments.urls_file:
+            raise BadInput("urls: give at least one URL", "urls")
         arguments._check_together()
         return arguments
 
@@ -150,8 +241,6 @@ class Arguments(BaseModel):
         return f"unknown argument {name[:60]!r}; {hint}"
 
     def _check_together(self) -> None:
-        if not self.urls and not self.urls_file:
-            raise BadInput("urls: give at least one URL", "urls")
         if "match" in self.fail_on and not self.has_keywords:
             raise BadInput("fail_on: match needs a keyword", "fail_on")
 
@@ -160,11 +249,33 @@ class Arguments(BaseModel):
         return bool(self.keyword or self.keywords_file)
 
     def public(self) -> dict[str, Any]:
-        """The arguments as summaries show them: no credentials, and no endless list."""
-        shown = self.model_dump(exclude={"urls"})
-        shown["proxy"] = self.proxy and without_credentials(self.proxy)
-        urls = [printable(without_credentials(url)) for url in self.urls[:URLS_IN_SUMMARY]]
-        return {"urls": urls, **shown}
+        """The arguments as summaries show them: no secrets or credentials, and no endless list."""
+        shown = {"urls": self.urls[:URLS_IN_SUMMARY], **self._without_urls()}
+        for name, usage in self.usages().items():
+            if (value := shown[name]) and usage.secret:
+                shown[name] = "(secret)"
+            elif value and usage.holds_credentials:
+                shown[name] = list(map(_shown, value)) if isinstance(value, list) else _shown(value)
+        return shown
+
+    def shaping(self) -> dict[str, Any]:
+        """The arguments that decide the rows, as in `public()`, without `urls` and secrets."""
+        shown = self.public()
+        return {
+            name: shown[name]
+            for name, usage in self.usages().items()
+            if usage.decides_rows and not usage.secret and name != "urls"
+        }
+
+    def _without_urls(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"urls"})
+
+    @classmethod
+    def filled_in(cls, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """A job's stored arguments, plus those added since, with the value that it behaved like."""
+        defaults = cls.model_construct()._without_urls()
+        former = {n: u.formerly for n, u in cls.usages().items() if u.formerly is not ...}
+        return {**defaults, **former, **stored}
 
 
 class SearchArguments(Arguments):
@@ -175,22 +286,77 @@ class SearchArguments(Arguments):
 
 
 class LinksArguments(Arguments):
-    depth: int = Field(5, ge=0, le=1_000_000, description="clicks from the start page, which is 0")
-    scope: Literal["site", "subdomains", "path", "any"] = Field(
-        "site", description="which URLs are followed"
+    follows_links: ClassVar[bool] = True
+
+    depth: Annotated[
+        int,
+        Usage(
+            "N", changes="reach", form=FormField("Depth", "clicks from each URL", section="main")
+        ),
+    ] = Field(5, ge=0, le=1_000_000, description="clicks from the start page, which is 0")
+    sitemaps: Annotated[
+        bool, Usage(changes="reach", form=FormField("Also read pages from the sitemap"))
+    ] = Field(False, description="also start from the URLs in the site's sitemaps")
+    check_external: Annotated[bool, Usage(form=FormField("Check links to other sites"))] = Field(
+        False, description="fetch the status of off-site links"
     )
-    domains: Annotated[list[str], _WORDS] = Field([], description="another host that is in scope")
-    include: Annotated[list[str], _LINES] = Field(
+    scope: Annotated[
+        Literal["site", "subdomains", "path", "any"],
+        Usage(
+            changes="reach",
+            form=FormField(
+                "Follow links",
+                choices={
+                    "site": "Within the site",
+                    "subdomains": "Within the site and its subdomains",
+                    "path": "Within the same folder",
+                    "any": "To any site",
+                },
+            ),
+        ),
+    ] = Field("site", description="which URLs are followed")
+    domains: Annotated[
+        list[str],
+        _WORDS,
+        Usage(
+            "HOST",
+            repeatable=True,
+            changes="reach",
+            form=FormField("Also follow links to", placeholder="shop.example.com"),
+        ),
+    ] = Field([], description="another host that is in scope")
+    include: Annotated[
+        list[str],
+        _LINES,
+        Usage(
+            "REGEX",
+            repeatable=True,
+            changes="reach",
+            form=FormField("Only addresses like", placeholder="/blog/", widget="lines"),
+        ),
+    ] = Field(
         [], max_length=limits.MAX_PATTERNS, description="read only URLs that match this pattern"
     )
-    exclude: Annotated[list[str], _LINES] = Field(
+    exclude: Annotated[
+        list[str],
+        _LINES,
+        Usage(
+            "REGEX",
+            repeatable=True,
+            changes="reach",
+            form=FormField(
+                "Not addresses like",
+                "One per line: a regular expression, or wildcards if it begins with *.",
+                "*.pdf",
+                widget="lines",
+            ),
+        ),
+    ] = Field(
         [], max_length=limits.MAX_PATTERNS, description="do not read URLs that match this pattern"
     )
-    max_pages: int = Field(
-        100_000, ge=1, le=1_000_000_000, description="pages to fetch per site, nearest first"
-    )
-    sitemaps: bool = Field(False, description="also start from the URLs in the site's sitemaps")
-    check_external: bool = Field(False, description="fetch the status of off-site links")
+    max_pages: Annotated[
+        int, Usage("N", changes="reach", form=FormField("Most pages per site"))
+    ] = Field(100_000, ge=1, le=1_000_000_000, description="pages to fetch per site, nearest first")
 
     @field_validator("include", "exclude")
     @classmethod
@@ -211,15 +377,27 @@ class LinksArguments(Arguments):
 
 
 MODELS: dict[str, type[Arguments]] = {"search": SearchArguments, "links": LinksArguments}
+# Of all spiders together.
+USAGES = {name: usage for model in MODELS.values() for name, usage in model.usages().items()}
+LOCAL_ONLY = frozenset(name for name, usage in USAGES.items() if usage.local_only)
+REPEATABLE = frozenset(name for name, usage in USAGES.items() if usage.repeatable)
 
 
-def _refusal(error: ValidationError) -> BadInput:
+def _shown(url: str) -> str:
+    return printable(without_credentials(url))
+
+
+def _refusal(error: ValidationError, usages: Mapping[str, Usage]) -> BadInput:
     first = error.errors()[0]
+    if not first["loc"]:  # from a subclass's check of several arguments together
+        return BadInput(printable(first["msg"].removeprefix("Value error, ")))
     name = str(first["loc"][0])
+    hidden = first["type"] == "missing" or (name in usages and usages[name].secret)
+    given = "" if hidden else f", not {repr(first['input'])[:60]}"
     if first["type"] == "value_error":
         cause = str(first["ctx"]["error"])
     elif first["type"] == "int_parsing":
-        cause = f"should be a whole number in plain digits, not {repr(first['input'])[:60]}"
+        cause = f"should be a whole number in plain digits{given}"
     else:
-        cause = f"{first['msg'].removeprefix('Input ')}, not {repr(first['input'])[:60]}"
+        cause = f"{first['msg'].removeprefix('Input ')}{given}"
     return BadInput(printable(f"{name}: {cause}"), name)
