@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from spidersvc.content.reader import Page
+from spidersvc.content.page import PageContent
 from spidersvc.frontier.entries import Entry, Reading
 from spidersvc.protocol.rows import Row
 
@@ -13,17 +13,17 @@ class Visit:
 
     entry: Entry
     row: Row
-    page: Page | None = None
+    page: PageContent | None = None
     reading: Reading = field(default_factory=Reading)
     fetched: bool = True  # in this run; if not, the row comes from the journal
 
     def add_title(self, row: Row) -> None:
         if self.page:
-            row["title"] = self.page.title()
+            row["title"] = self.page.title
 
     def add_counts(self, row: Row) -> None:
         if self.page:
-            tally = self.page.tally()
+            tally = self.page
             row["words"], row["needs_scripts"] = tally.words, tally.needs_scripts
             row["count"], row["counts"] = sum(tally.counts.values()), tally.counts
             row["snippets"], row["highlights"] = tally.snippets, tally.highlights

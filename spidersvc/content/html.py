@@ -1,60 +1,58 @@
-"""An HTML page: its links at once, its counts when asked."""
+"""HTML and XHTML pages."""
 
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
+from w3lib.encoding import html_to_unicode
 
 from spidersvc.content import links, markup, tags
 from spidersvc.content.document import Document, empty
-from spidersvc.content.matcher import Matcher
-from spidersvc.content.page import Page, Tally
-from spidersvc.content.rules import Rules
+from spidersvc.content.matcher import Matcher, Tally
+from spidersvc.content.media import media_type
+from spidersvc.content.page import Body, PageContent
 from spidersvc.content.scripts import needs_scripts
-from spidersvc.content.text import BLOCK_END, tidy, tidy_plain
+from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
 
 _WITH_LABELS = ":is([alt], [title], a, area, frame, iframe, meta[name=description i])"
 
 
-class HtmlPage(Page):
-    def __init__(
-        self,
-        source: str,
-        xml: bool,
-        url: str,
-        charset: str,
-        rules: Rules,
-        matcher: Matcher,
-        resolver: Resolver,
-    ) -> None:
-        super().__init__()
-        self._source, self._rules, self._matcher = source, rules, matcher
-        self._tally: Tally | None = None
-        self._markup = markup.with_bounded_depth(markup.from_xhtml(source) if xml else source)
-        self._document = document = Document(self._markup)
-        self._resolve = resolver.against(links.base_url(document, url), charset)
-        self.redirect, refresh_targets = links.refreshes(document, url, self._resolve)
+def read_html(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    return _HtmlPage(body, matcher, resolver).read()
+
+
+class _HtmlPage:
+    def __init__(self, body: Body, matcher: Matcher, resolver: Resolver) -> None:
+        self._url, self._rules, self._matcher = body.url, matcher.rules, matcher
+        charset, self._source = html_to_unicode(body.content_type, body.data, url=body.url)
+        xml = media_type(body.content_type).endswith("xml")
+        source = markup.from_xhtml(self._source) if xml else self._source
+        self._markup = markup.with_bounded_depth(source)
+        self._document = Document(self._markup)
+        self._resolve = resolver.against(links.base_url(self._document, body.url), charset)
         # Selectors see the tree as it was written, before rendering changes it.
-        self._selected = document.root.css(rules.select) if rules.select else [document.root]
-        self._skipped = document.root.css(rules.skip) if rules.skip else []
-        document.render()
-        if rules.links:
-            self.links, self.bad_links = links.collect(document, refresh_targets, self._resolve)
+        self._selected, self._skipped = self._chosen(self._document.root)
 
-    def title(self) -> str | None:
-        return self._document.title
-
-    def tally(self) -> Tally:
-        # Counting takes the tree apart, so it can be done only once.
-        if self._tally is None:
-            self._tally = self._count()
-        return self._tally
-
-    def _count(self) -> Tally:
+    def read(self) -> PageContent:
         rules, document = self._rules, self._document
-        parts = [document.root.text()]
-        text = tidy(parts[0])
+        redirect, refresh_targets = links.refreshes(document, self._url, self._resolve)
+        document.render()
+        found = links.collect(document, refresh_targets, self._resolve) if rules.links else ([], [])
+        raw = document.root.text()
+        text = tidy(raw)
         scripted = needs_scripts(document, text)
+        detail = None if self._selected else f"Nothing on this page matches {rules.select!r}."
+        tally = self._count(raw, text)  # last, as it takes the tree apart
+        return PageContent(document.title, *tally, scripted, detail, *found, redirect)
+
+    def _chosen(self, root: LexborNode) -> tuple[list[LexborNode], list[LexborNode]]:
+        """The elements that `select` matches, and those that `skip` matches."""
+        select, skip = self._rules.select, self._rules.skip
+        return root.css(select) if select else [root], root.css(skip) if skip else []
+
+    def _count(self, raw: str, text: Text) -> Tally:
+        rules, document = self._rules, self._document
+        parts = [raw]
         labels = []
         if rules.select or rules.skip:
             parts = []
@@ -71,14 +69,13 @@ class HtmlPage(Page):
             text = tidy(BLOCK_END.join(self._sources()))
         elif rules.look_in == "html":
             text = tidy_plain(self._source)
-        detail = None if self._selected else f"Nothing on this page matches {rules.select!r}."
-        return self._matcher.tally(text, words, scripted, detail)
+        return self._matcher.tally(text, words)
 
     def _labels(self, part: LexborNode) -> list[str]:
         """What `look_in=all` adds to the text of a part."""
         if self._rules.look_in != "all":
             return []
-        found = [self.title() if part.css_first("title:not(svg *)") else None]
+        found = [self._document.title if part.css_first("title:not(svg *)") else None]
         for node in part.css(_WITH_LABELS):
             attributes = node.attributes
             found += [attributes.get("alt"), attributes.get("title")]
@@ -101,16 +98,14 @@ class HtmlPage(Page):
         return href
 
     def _sources(self) -> list[str]:
-        rules, root = self._rules, Document(self._markup).root
-        selected = root.css(rules.select) if rules.select else [root]
-        skipped = root.css(rules.skip) if rules.skip else []
-        return [part.html or "" for part in _outermost(selected, skipped)]
+        chosen = self._chosen(Document(self._markup).root)
+        return [part.html or "" for part in _outermost(*chosen)]
 
 
 def _outermost(selected: list[LexborNode], skipped: list[LexborNode]) -> Iterator[LexborNode]:
     """The selected parts without the skipped ones. Each is taken apart once it has been used.
 
-    That leaves a part inside it with no parent, which is how it is known to be done with.
+    A selected part inside it then has no parent, and is passed over: it is not counted twice.
     """
     for node in skipped:
         if _is_root(node):

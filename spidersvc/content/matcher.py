@@ -1,14 +1,22 @@
 """Counts a job's keywords in a text."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from spidersvc.content.folding import Folded
-from spidersvc.content.page import Tally
 from spidersvc.content.rules import Rules
 from spidersvc.content.snippets import Hits, cut
 from spidersvc.content.text import Text
 from spidersvc.protocol.letters import fold_keyword, fold_letter, fold_letter_for_regex
+
+
+class Tally(NamedTuple):
+    """In the order of PageContent's fields."""
+
+    words: int
+    counts: dict[str, int]
+    snippets: dict[str, list[str]]
+    highlights: dict[str, list[tuple[int, int]]]
 
 
 class Finder(Protocol):
@@ -17,6 +25,7 @@ class Finder(Protocol):
 
 class Matcher:
     def __init__(self, rules: Rules) -> None:
+        self.rules = rules
         how = (not rules.case_sensitive, rules.ignore_accents)
         regex = rules.match == "regex"
         self._lower_ascii = not rules.case_sensitive and not regex
@@ -35,23 +44,16 @@ class Matcher:
 
             self._finder = LiteralFinder(self._needles.values(), rules.match == "word")
 
-    def tally(
-        self,
-        text: Text,
-        words: int,
-        needs_scripts: bool = False,
-        detail: str | None = None,
-        label: Callable[[int], str] | None = None,
-    ) -> Tally:
+    def tally(self, text: Text, words: int, label: Callable[[int], str] | None = None) -> Tally:
         """Count in `text`. `label` gives the prefix for a snippet whose match is at a position."""
-        tally = Tally(words, {}, {}, {}, needs_scripts, detail)
+        tally = Tally(words, {}, {}, {})
         if not self._finder:
             return tally
         folded = Folded(text, self._fold, self._lower_ascii)
         if not (hits := self._finder.find(folded)):
             return tally
         shown, cuts = text.shown, cut(folded, hits)
-        _, counts, snippets, highlights, _, _ = tally
+        _, counts, snippets, highlights = tally
         for keyword, needle in self._needles.items():
             if needle not in hits:
                 continue

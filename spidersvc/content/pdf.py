@@ -10,10 +10,10 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.matcher import Matcher
-from spidersvc.content.page import FinishedPage, Page, Tally
-from spidersvc.content.rules import Rules
+from spidersvc.content.matcher import Matcher, Tally
+from spidersvc.content.page import Body, PageContent
 from spidersvc.content.text import Text, tidy_plain
+from spidersvc.content.urls import Resolver
 
 # A scan may carry a page number or the scanner's name as real text.
 _STAMP_WORDS = 6
@@ -33,8 +33,8 @@ _NO_LETTER = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 
 
-def read_pdf(body: bytes, rules: Rules, matcher: Matcher) -> Page:
-    title, pages = _extract(body)
+def read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    title, pages = _extract(body.data)
     scanned = [number for number, text in enumerate(pages, 1) if text is None]
     with_text = sum(bool(text and text.strip()) for text in pages)
     if not with_text:
@@ -46,9 +46,9 @@ def read_pdf(body: bytes, rules: Rules, matcher: Matcher) -> Page:
         if len(scanned) > with_text:
             raise Unreadable(f"{detail}; it may be a scan.")
         detail += ", which are not counted."
-    heading = title if rules.look_in == "all" else None
-    tally = _count(_with_whole_last_words([text or "" for text in pages]), heading, rules, matcher)
-    return FinishedPage(title, tally._replace(detail=detail))
+    heading = title if matcher.rules.look_in == "all" else None
+    tally = _count(_with_whole_last_words([text or "" for text in pages]), heading, matcher)
+    return PageContent(title, *tally, detail=detail)
 
 
 def _extract(body: bytes) -> tuple[str | None, list[str | None]]:
@@ -111,21 +111,23 @@ def _with_whole_last_words(pages: list[str]) -> list[str]:
     return pages
 
 
-def _count(pages: list[str], title: str | None, rules: Rules, matcher: Matcher) -> Tally:
-    """A hyphen at a line's end may or may not belong to the word, so each keyword has its way."""
+def _count(pages: list[str], title: str | None, matcher: Matcher) -> Tally:
+    """A hyphen at a line's end is dropped, unless the PDF or a keyword spells the word with it."""
     whole = " ".join(pages)
     if _BREAK not in whole:
         return _count_pages(pages, title, matcher)
     spelled = set(_HYPHENATED.findall(whole.casefold()))
     joined = _count_pages(_mend(pages, lambda a, b: (a, b) in spelled), title, matcher)
-    asked = {k: pairs for k in rules.keywords if (pairs := _HYPHENATED.findall(k.casefold()))}
+    asked = {
+        k: pairs for k in matcher.rules.keywords if (pairs := _HYPHENATED.findall(k.casefold()))
+    }
     if not asked:
         return joined
     wanted = {pair for pairs in asked.values() for pair in pairs}
     mended = _mend(pages, lambda a, b: any(a.endswith(x) and b.startswith(y) for x, y in wanted))
     hyphenated = _count_pages(mended, title, matcher)
-    merged = Tally(joined.words, {}, {}, {}, False, None)
-    for keyword in rules.keywords:
+    merged = Tally(joined.words, {}, {}, {})
+    for keyword in matcher.rules.keywords:
         best = max(joined, hyphenated, key=lambda tally: tally.counts.get(keyword, 0))
         source = best if keyword in asked else joined
         if keyword in source.counts:

@@ -1,6 +1,10 @@
 """What to look for in a page, and where."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:  # Worker processes start sooner without pydantic.
+    from spidersvc.protocol.arguments import Arguments
 
 
 @dataclass(frozen=True)
@@ -13,3 +17,10 @@ class Rules:
     select: str | None = None
     skip: str | None = None
     links: bool = False
+
+    @classmethod
+    def of(cls, arguments: "Arguments") -> Self:
+        """For arguments whose list files have been read. Fields are copied by their names."""
+        names = {field.name for field in fields(cls)} - {"keywords", "links"}
+        same = {name: getattr(arguments, name) for name in names}
+        return cls(tuple(arguments.keyword), links=arguments.follows_links, **same)

@@ -48,17 +48,7 @@ class Job:
         arguments = with_files_read(given)
         self.credentials = Credentials(arguments.urls)
         self.arguments = arguments.model_copy(update={"urls": []})  # The journal has them.
-        rules = Rules(
-            keywords=tuple(arguments.keyword),
-            match=arguments.match,
-            case_sensitive=arguments.case_sensitive,
-            ignore_accents=arguments.ignore_accents,
-            look_in=arguments.look_in,
-            select=arguments.select,
-            skip=arguments.skip,
-            links=spider == "links",
-        )
-        self.readers = Readers(rules, settings.getfloat("READ_TIMEOUT"))
+        self.readers = Readers(Rules.of(arguments), settings.getfloat("READ_TIMEOUT"))
         # Rows on their way through the pipelines, by URL.
         self.visits: dict[str | None, Visit] = {}
         self.on_recorded: Callable[[], None] = lambda: None

@@ -20,8 +20,10 @@ from typing import Any
 import spidersvc
 from spidersvc.connections.errors import Stopped
 from spidersvc.content.errors import Unreadable
+from spidersvc.content.formats import is_heavy
 from spidersvc.content.markup import could_balloon
-from spidersvc.content.reader import Page, Reader
+from spidersvc.content.page import PageContent
+from spidersvc.content.reader import Reader
 from spidersvc.content.rules import Rules
 from spidersvc.job.worker import LENGTH, frame
 
@@ -114,6 +116,7 @@ class _Worker(asyncio.Protocol):
 
 class Readers:
     def __init__(self, rules: Rules, seconds: float) -> None:
+        self.rules = rules
         self._reader = Reader(rules)
         self._seconds = seconds
         self._risky = rules.match == "regex"  # Linear time can still be a long time.
@@ -134,14 +137,15 @@ class Readers:
         for worker in self._workers:
             worker.connect()
 
-    async def page(self, body: bytes, content_type: str, url: str, is_pdf: bool) -> Page:
+    async def page(self, body: bytes, content_type: str, url: str) -> PageContent:
         """Raises Unreadable, or Stopped if the job is stopping."""
-        small = len(body) <= SMALL and not is_pdf
+        heavy = is_heavy(content_type, body)
+        small = len(body) <= SMALL and not heavy
         worker = self._worker_with_time() if small else None
         if small and not worker and not self._risky and not could_balloon(body):
-            return self._reader.parse(body, content_type, url)
-        page: Page = await self._ask(
-            (body, content_type, url), worker, len(body) < _QUICK and not is_pdf
+            return self._reader.read(body, content_type, url)
+        page: PageContent = await self._ask(
+            (body, content_type, url), worker, len(body) < _QUICK and not heavy
         )
         return page
 

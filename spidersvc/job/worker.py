@@ -29,7 +29,7 @@ def _read(reader: Reader, body: bytes, content_type: str | None, url: str) -> An
             from spidersvc.content.sitemaps import parse_sitemap
 
             return parse_sitemap(body, url)
-        return reader.parse(body, content_type, url).finished()
+        return reader.read(body, content_type, url)
     except Unreadable as error:
         return error
     except MemoryError:

@@ -67,11 +67,5 @@ def prompt_refresh(response: Response) -> str | None:
     return url if url != response.url and delay <= PROMPT_SECONDS else None
 
 
-def not_text(row: Row, kind: str | None) -> str:
-    if kind == "pdf":
-        return "A PDF is read only when there are keywords to count."
-    return f"It is not a page or text, but {row['content_type'] or 'binary data'}."
-
-
 def unreadable(error: Exception) -> str:
     return str(error) if isinstance(error, Unreadable) else f"Reading it failed: {error!r}."

@@ -14,7 +14,7 @@ from spidersvc.connections import redirects
 from spidersvc.connections.errors import FetchError, Stopped
 from spidersvc.connections.handler import WANTED
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.kinds import kind_of
+from spidersvc.content.formats import why_unwanted
 from spidersvc.engine.fast_path import wake_engine
 from spidersvc.frontier.entries import Entry
 from spidersvc.items import Visit
@@ -49,7 +49,6 @@ class JobSpider(Spider):
         self.proxies = self.job.proxies
         self.credentials = self.job.credentials
         self.max_redirects = self.settings.getint("REDIRECT_MAX_TIMES")
-        self._kinds = ("html", "text", "pdf") if self.job.arguments.keyword else ("html", "text")
         self._asked: dict[int, Entry] = {}
         self._listing: asyncio.Future[None] | None = None
         self.job.on_recorded = self._list_due_rows
@@ -92,16 +91,13 @@ class JobSpider(Spider):
         if refresh := answers.prompt_refresh(response):
             return refresh
         content_type = answers.content_type(response)
-        kind = kind_of(content_type, response.body[:1024])
-        if kind not in self._kinds:
-            row["outcome"], row["detail"] = "not_text", answers.not_text(row, kind)
+        if why := why_unwanted(self.job.readers.rules, content_type, response.body):
+            row["outcome"], row["detail"] = "not_text", why
             return None
         try:
             if "download_stopped" in response.flags:
                 raise Unreadable("An extension stopped the download.")
-            page = await self.job.readers.page(
-                response.body, content_type, response.url, kind == "pdf"
-            )
+            page = await self.job.readers.page(response.body, content_type, response.url)
         except Stopped:
             raise
         except Exception as error:
@@ -137,7 +133,7 @@ class JobSpider(Spider):
         return [visit.row]
 
     def _wanted(self, status: int, content_type: str, first_bytes: bytes) -> bool:
-        return status < 300 and kind_of(content_type, first_bytes) in self._kinds
+        return status < 300 and not why_unwanted(self.job.readers.rules, content_type, first_bytes)
 
     def _record_directly(self, visit: Visit, final: bool = True) -> None:
         try:

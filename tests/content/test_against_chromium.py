@@ -76,7 +76,7 @@ def chromium(browser):
 
 def ours(body, content_type, keywords):
     page = read(body, *keywords, type=content_type, ignore_accents=True)
-    return page.title() or "", page.tally().counts, [url for url, _ in page.links]
+    return page.title or "", page.counts, [url for url, _ in page.links]
 
 
 def test_pages_of_every_kind(chromium):

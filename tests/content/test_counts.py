@@ -113,7 +113,7 @@ def test_case_and_accents(match):
 
 
 def test_each_keyword_is_counted_on_its_own():
-    tally = read("green tea aaaaa", "tea", "TEA", "green  tea", "aa", "coffee").tally()
+    tally = read("green tea aaaaa", "tea", "TEA", "green  tea", "aa", "coffee")
     assert tally.counts == {"tea": 1, "TEA": 1, "green  tea": 1, "aa": 2}
 
 
@@ -128,7 +128,7 @@ def test_snippets_are_spelled_as_on_the_page(match):
     body = (
         "<p>Große ﬁne İ STRAẞE here<p>Cafe&#769; &amp; <b>Straße</b>!<p>می‌خواهم strasse<p>strasse"
     )
-    tally = read(body, "strasse", "café", match=match).tally()
+    tally = read(body, "strasse", "café", match=match)
     assert tally.counts == {"strasse": 4, "café": 1}
     assert tally.snippets["strasse"] == [
         "Große ﬁne İ STRAẞE here",
@@ -140,7 +140,7 @@ def test_snippets_are_spelled_as_on_the_page(match):
 
 
 def test_snippets_are_short_whole_words_and_do_not_repeat_each_other():
-    tally = read("before " * 50 + "😀 tea and tea " + "afterwards " * 50 + "tea", "tea").tally()
+    tally = read("before " * 50 + "😀 tea and tea " + "afterwards " * 50 + "tea", "tea")
     first, second = tally.snippets["tea"]
     assert set(first.split()) == {"before", "😀", "tea", "and", "afterwards"}
     assert len(first) < 130
@@ -149,21 +149,21 @@ def test_snippets_are_short_whole_words_and_do_not_repeat_each_other():
 
 
 def test_words():
-    assert read("<title>no</title><p>one t<b>w</b>o<p>three&nbsp;four").tally().words == 4
-    assert read("<p>绿茶 green tea绿").tally().words == 5
-    assert read("<p> </p>").tally().words == 0
+    assert read("<title>no</title><p>one t<b>w</b>o<p>three&nbsp;four").words == 4
+    assert read("<p>绿茶 green tea绿").words == 5
+    assert read("<p> </p>").words == 0
 
 
 def test_plain_text_is_read_as_it_is():
     page = read("<script>green\r\n  tea</script> &amp;", "green tea", "&amp;", type="text/plain")
-    assert page.tally().counts == {"green tea": 1, "&amp;": 1}
-    assert (page.title(), page.links) == (None, [])
+    assert page.counts == {"green tea": 1, "&amp;": 1}
+    assert (page.title, page.links) == (None, [])
 
 
 def test_a_finished_page_can_be_sent_to_another_process():
     page = read("<title>T</title><a href=/a>tea</a><a href=//[>x</a>", "tea")
-    copy = pickle.loads(pickle.dumps(page.finished()))
-    assert (copy.title(), copy.tally()) == ("T", page.tally())
+    copy = pickle.loads(pickle.dumps(page))
+    assert (copy.title, copy) == ("T", page)
     assert (copy.links, copy.bad_links) == ([("http://site.test/a", "tea")], [("//[", "x")])
 
 
@@ -183,7 +183,7 @@ LETTERS = "aaAsSeß\u0301éÉﬁfi  \xa0\xad\u200d'’+😀"
 def test_counts_and_highlights_agree_with_a_plain_reading(text, keywords, match):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(literals, "PIECE", 16)
-        tally = read(text, *keywords, match=match).tally()
+        tally = read(text, *keywords, match=match)
     for keyword in keywords:
         needle, word = plainly_folded(keyword), "[\\w\u0301]"
         pattern = re.escape(needle)
@@ -205,6 +205,6 @@ def test_a_regex_treats_every_alphabet_as_python_does(text, pieces, data):
     pattern = "".join(data.draw(edges) + piece for piece in pieces) + data.draw(edges)
     pattern, text = pattern.replace("a", "é"), " ".join(text.replace("a", "é").split())
     expected = [found[0] for found in re.finditer(pattern, text)]
-    tally = read(text, pattern, match="regex").tally()
+    tally = read(text, pattern, match="regex")
     assert tally.counts.get(pattern, 0) == len(expected)
     assert not expected or highlighted(tally, pattern)[0] == expected[0]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spidersvc.content.kinds import kind_of
+from spidersvc.content.formats import format_of
 from spidersvc.content.reader import Reader
 from spidersvc.content.refresh import parse_refresh
 from spidersvc.content.rules import Rules
@@ -30,7 +30,7 @@ def test_links_are_distinct_in_order_and_named():
 
 def test_no_links_unless_asked_for():
     body = b"<meta http-equiv=refresh content='0;url=/new'><a href=/a>"
-    page = Reader(Rules()).parse(body, "text/html", URL)
+    page = Reader(Rules()).read(body, "text/html", URL)
     assert (page.links, page.redirect) == ([], "http://site.test/new")
 
 
@@ -51,7 +51,7 @@ def test_the_web_platform_tests(outside_data):
         if base.startswith(("data:", "javascript:")):
             continue
         body = f'<base href="{base}"><a href="{href}">'.encode()
-        found = [url for url, _ in reader.parse(body, "text/html; charset=utf-8", URL).links]
+        found = [url for url, _ in reader.read(body, "text/html; charset=utf-8", URL).links]
         web = case.get("protocol") in ("http:", "https:")
         checked += 1
         if found != ([case["href"].partition("#")[0]] if web else []):
@@ -130,4 +130,6 @@ def test_only_a_prompt_refresh_to_another_url_is_a_redirect(head, redirect, link
     ],
 )
 def test_kinds(content_type, head, kind):
-    assert kind_of(content_type, head) == kind
+    found = format_of(content_type, head)
+    nouns = {"html": "A web page", "text": "A text file", "pdf": "A PDF", None: None}
+    assert (found and found.noun) == nouns[kind]

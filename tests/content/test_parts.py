@@ -35,9 +35,9 @@ PAGE = """<title>tea title</title><meta name=Description content="tea descriptio
 )
 def test_where_to_look(rules, expected):
     page = read(PAGE, "tea", **rules)
-    assert page.tally().counts.get("tea", 0) == expected
-    assert page.tally().detail is None
-    assert page.title() == "tea title"
+    assert page.counts.get("tea", 0) == expected
+    assert page.detail is None
+    assert page.title == "tea title"
     assert page.links == [
         ("http://site.test/tea-menu", "tea menu"),
         ("http://site.test/in", "inside"),
@@ -51,7 +51,7 @@ def test_phrases_end_with_a_selected_part_and_at_a_skipped_block():
 
 
 def test_a_select_that_matches_nothing_says_so():
-    tally = read(PAGE, "tea", select="article").tally()
+    tally = read(PAGE, "tea", select="article")
     assert (tally.counts, tally.detail) == ({}, "Nothing on this page matches 'article'.")
 
 
@@ -88,8 +88,8 @@ MENU = "<nav>" + "<a href=x>Menu item</a> " * 10 + "</nav>"
     ],
 )
 def test_pages_that_need_scripts(body, expected):
-    assert read(body).tally().needs_scripts is expected
-    assert read(body, select="h6").tally().needs_scripts is expected
+    assert read(body).needs_scripts is expected
+    assert read(body, select="h6").needs_scripts is expected
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_a_page_nested_100_000_deep_is_read(opening, closing):
     times = 100_000 // opening.count("<")
     inner = "<p>green <b>tea</b></p>tea<script>tea</script><a href=/deep>down</a>"
     page = read(f"tea {opening * times}{inner}{closing * times} tea", "tea", "green tea")
-    assert page.tally().counts == {"tea": 4, "green tea": 1}
+    assert page.counts == {"tea": 4, "green tea": 1}
     assert page.links == [("http://site.test/deep", "down")]
 
 

@@ -12,8 +12,8 @@ def read_pdf(data, *keywords, **rules):
 def test_title_counts_and_page_numbers():
     data = pdf("Tea for two", "", "Café and green\ntea", title="Thé report")
     page = read_pdf(data, "tea", "green tea", "café", "report", select="main")
-    tally = page.tally()
-    assert page.title() == "Thé report"
+    tally = page
+    assert page.title == "Thé report"
     assert (tally.counts, tally.words) == ({"tea": 2, "green tea": 1, "café": 1}, 7)
     assert tally.snippets["tea"][0].startswith("[page 1] Tea for two")
     assert tally.snippets["green tea"][0].startswith("[page 3] ")
@@ -22,9 +22,9 @@ def test_title_counts_and_page_numbers():
 
 
 def test_the_title_counts_only_when_looking_everywhere():
-    tally = read_pdf(pdf("text", title="Thé"), "thé", look_in="all").tally()
+    tally = read_pdf(pdf("text", title="Thé"), "thé", look_in="all")
     assert tally.snippets == {"thé": ["[title] Thé"]}
-    assert read_pdf(pdf("text")).title() is None
+    assert read_pdf(pdf("text")).title is None
 
 
 @pytest.mark.parametrize("match", ["substring", "word", "regex"])
@@ -39,17 +39,17 @@ def test_words_broken_at_a_line_end_and_ligatures(match):
         "email",
         "e-mail",
     ]
-    tally = read_pdf(pdf(text), *keywords, match=match, case_sensitive=True).tally()
+    tally = read_pdf(pdf(text), *keywords, match=match, case_sensitive=True)
     assert tally.counts == dict.fromkeys(keywords, 1)
 
 
 def test_a_word_broken_at_the_end_of_a_page():
-    tally = read_pdf(pdf("a big tea-", "pot of tea"), "teapot").tally()
+    tally = read_pdf(pdf("a big tea-", "pot of tea"), "teapot")
     assert tally.snippets == {"teapot": ["[page 1] a big teapot of tea"]}
 
 
 def test_a_partly_scanned_pdf_says_which_pages_are_not_counted():
-    tally = read_pdf(pdf("tea", SCAN, LOGO + lines("tea")), "tea").tally()
+    tally = read_pdf(pdf("tea", SCAN, LOGO + lines("tea")), "tea")
     assert tally.counts == {"tea": 2}
     assert "1 of 3 pages (2)" in tally.detail
 

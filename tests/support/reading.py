@@ -8,11 +8,11 @@ URL = "http://site.test/docs/page.html?q=1"
 
 def read(body, *keywords, type="text/html; charset=utf-8", url=URL, **rules):
     data = body.encode() if isinstance(body, str) else body
-    return Reader(Rules(keywords, links=True, **rules)).parse(data, type, url)
+    return Reader(Rules(keywords, links=True, **rules)).read(data, type, url)
 
 
 def count(body, keyword="tea", **options):
-    return read(body, keyword, **options).tally().counts.get(keyword, 0)
+    return read(body, keyword, **options).counts.get(keyword, 0)
 
 
 def highlighted(tally, keyword):

@@ -1,10 +1,7 @@
-"""What a browser would make of a response."""
+"""Tells formats apart as a browser would, by the Content-Type and the body's first bytes."""
 
 import re
 from functools import lru_cache
-from typing import Literal
-
-Kind = Literal["html", "text", "pdf"]
 
 _MEDIA_TYPE = re.compile(r"(?:^|,)\s*([\w.+*-]+/[\w.+*-]+)")
 _UNKNOWN = {"", "unknown/unknown", "application/unknown", "*/*"}
@@ -27,22 +24,24 @@ def media_type(content_type: str) -> str:
     return found[-1].lower() if found else ""
 
 
-def kind_of(content_type: str, head: bytes) -> Kind | None:
-    """The kind of a body that starts with `head`, or None for a binary."""
+def is_pdf(content_type: str, head: bytes) -> bool:
     # Download scripts label PDFs as anything at all.
-    if _PDF_START.match(head):
-        return "pdf"
+    labelled = media_type(content_type) in ("application/pdf", "application/x-pdf")
+    return labelled or bool(_PDF_START.match(head))
+
+
+def is_html(content_type: str, head: bytes) -> bool:
     media = media_type(content_type)
-    if media in ("text/html", "application/xhtml+xml"):
-        return "html"
-    if media in ("application/pdf", "application/x-pdf"):
-        return "pdf"
     if media in _UNKNOWN:
-        if _HTML_START.match(head):
-            return "html"
-    elif media in _NOT_TEXT or not _TEXT.fullmatch(media):
-        return None
-    elif media.endswith("/xml") and _XHTML_ROOT.search(head):
-        return "html"
+        return bool(_HTML_START.match(head))
+    if media in ("text/xml", "application/xml"):
+        return bool(_XHTML_ROOT.search(head))
+    return media in ("text/html", "application/xhtml+xml")
+
+
+def is_plain(content_type: str, head: bytes) -> bool:
+    media = media_type(content_type)
+    if media in _NOT_TEXT or not (media in _UNKNOWN or _TEXT.fullmatch(media)):
+        return False
     utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in content_type.lower()
-    return "text" if utf16 or not _BINARY_BYTE.search(head) else None
+    return utf16 or not _BINARY_BYTE.search(head)

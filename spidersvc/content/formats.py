@@ -1,0 +1,61 @@
+"""The formats that we read. To add one, write its reader in a file and list it in FORMATS."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from spidersvc.content import media
+from spidersvc.content.html import read_html
+from spidersvc.content.matcher import Matcher
+from spidersvc.content.page import Body, PageContent
+from spidersvc.content.plain import read_plain
+from spidersvc.content.rules import Rules
+from spidersvc.content.urls import Resolver
+
+HEAD = 1024  # this many first bytes tell the format
+
+
+class Format(NamedTuple):
+    noun: str  # starts a sentence
+    recognises: Callable[[str, bytes], bool]  # from the Content-Type and the first bytes
+    read: Callable[[Body, Matcher, Resolver], PageContent]
+    needs_keywords: bool = False  # without keywords to count, it is not worth downloading
+    heavy: bool = False  # even a small file may be slow, or crash its library
+
+
+def _read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    from spidersvc.content.pdf import read_pdf  # PDFium is slow to load, and seldom needed
+
+    return read_pdf(body, matcher, resolver)
+
+
+# The first one that recognises a body reads it.
+FORMATS = (
+    Format("A PDF", media.is_pdf, _read_pdf, needs_keywords=True, heavy=True),
+    Format("A web page", media.is_html, read_html),
+    Format("A text file", media.is_plain, read_plain),
+)
+
+
+def format_of(content_type: str, body: bytes) -> Format | None:
+    """Here and below, the body's first bytes will do."""
+    head = body[:HEAD]
+    for candidate in FORMATS:
+        if candidate.recognises(content_type, head):
+            return candidate
+    return None
+
+
+def why_unwanted(rules: Rules, content_type: str, body: bytes) -> str | None:
+    """None if the job reads such a body, or else the `detail` of its `not_text` row."""
+    if not (found := format_of(content_type, body)):
+        label = content_type.partition(";")[0].strip().lower()[:100]
+        return f"It is not a page or text, but {label or 'binary data'}."
+    if found.needs_keywords and not rules.keywords:
+        return f"{found.noun} is read only when there are keywords to count."
+    return None
+
+
+def is_heavy(content_type: str, body: bytes) -> bool:
+    """Whether it belongs in a worker process, however small it is."""
+    found = format_of(content_type, body)
+    return bool(found and found.heavy)
