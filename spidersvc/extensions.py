@@ -48,7 +48,7 @@ class Heartbeat(_Extension):
 
     def _opened(self) -> None:
         downloader = downloader_of(self.crawler)
-        downloader.pauses = self.job.journal.fact("pauses", {})
+        downloader.pauses = self.job.journal.facts.pauses
         for host, until in downloader.pauses.items():
             downloader.hosts[host].pause(until - time())
         self._timer = asyncio.get_running_loop().call_soon(self._beat)
@@ -72,23 +72,23 @@ class Heartbeat(_Extension):
         downloader = downloader_of(self.crawler)
         if downloader.pauses and not self.job.summary:
             downloader.pauses = {h: end for h, end in downloader.pauses.items() if end > time()}
-            self.job.safely(self.job.journal.set_fact, "pauses", downloader.pauses)
+            self.job.journal.facts.pauses = downloader.pauses
         self._flush_feeds()
         self.job.commit()
         if self.job.error:
             return
-        frontier, now = self.job.frontier, monotonic()
-        found, pending = frontier.counts()
-        self._history.append((now, frontier.tally["fetched"]))
+        facts, now = self.job.journal.facts, monotonic()
+        found, pending = self.job.frontier.counts()
+        self._history.append((now, facts.tally.fetched))
         then, fetched_then = self._history[0]
         progress = Progress(
             done=found - pending,
             found=found,
-            failed=frontier.tally["failed"],
-            fetched=frontier.tally["fetched"],
-            matches=frontier.tally["matches"],
-            depth=frontier.depth,
-            rate=round((frontier.tally["fetched"] - fetched_then) / max(now - then, BEAT), 1),
+            failed=facts.tally.failed,
+            fetched=facts.tally.fetched,
+            matches=facts.tally.matches,
+            depth=facts.depth,
+            rate=round((facts.tally.fetched - fetched_then) / max(now - then, BEAT), 1),
             elapsed=round(self.job.elapsed, 2),
             downloads=[exchange.progress() for exchange in downloader.http.exchanges.values()],
         )
@@ -150,6 +150,6 @@ class ResumedFeeds(_Extension):
             if not slot.feed_options.get("overwrite") and not slot.uri.startswith("stdout:")
         ]
         exporter.slots = [slot for slot in exporter.slots if slot not in appending]
-        for row in self.job.rows.final() if exporter.slots else ():
+        for row in self.job.journal.rows.final() if exporter.slots else ():
             exporter.item_scraped(row, self.crawler.spider)
         exporter.slots += appending

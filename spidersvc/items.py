@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from spidersvc.content.page import PageContent
-from spidersvc.frontier.entries import Entry, Reading
+from spidersvc.journal.entries import Entry, Reading
 from spidersvc.protocol.rows import Row
 
 

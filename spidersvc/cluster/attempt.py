@@ -10,9 +10,9 @@ from distributed.comm import Comm
 
 from spidersvc.cluster.link import SERVICE_PATIENCE, Link
 from spidersvc.cluster.parts.layout import Layout, Part
-from spidersvc.cluster.parts.rowlog import RowLog
 from spidersvc.execution.broker import Broker
 from spidersvc.execution.executor import LOG_FILE, Assignment, Died
+from spidersvc.journal.rowlog import RowLog
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.events import Progress
 

@@ -10,13 +10,13 @@ from spidersvc.cluster.attempt import Order
 from spidersvc.cluster.connection import Connection
 from spidersvc.cluster.job import ClusterJob, run_task
 from spidersvc.cluster.parts.layout import Layout
-from spidersvc.cluster.parts.rowlog import RowLog, rows_after
 from spidersvc.cluster.project import installed_egg
 from spidersvc.cluster.security import checked_address, security_for
 from spidersvc.cluster.slots import SlotAllocator
 from spidersvc.execution.broker import Broker
 from spidersvc.execution.executor import Assignment, Executor, Watcher
 from spidersvc.execution.forker import Forker
+from spidersvc.journal.rowlog import RowLog, rows_after
 from spidersvc.server.options import Options
 
 _STOP_SECONDS = 1.5

@@ -13,7 +13,7 @@ from time import monotonic
 
 from scrapy import Request
 
-from spidersvc.frontier.entries import Entry
+from spidersvc.journal.entries import Entry
 
 # When hosts are waiting for a place, a lane gives up its own after this many seconds.
 TURN = 2.0

@@ -3,7 +3,6 @@
 import heapq
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable
 from time import monotonic
 from typing import Self
 
@@ -41,10 +40,8 @@ class Scheduler(BaseScheduler):
         self._lane_of: dict[Request, Lane] = {}
         self._later: dict[Lane, list[tuple[float, int, Request]]] = defaultdict(list)
         self._order = itertools.count()
-        self._started = False
         self._downloader.on_fetched = self._fetched
         self._admission.on_answer = self._robots_known
-        self._job.frontier.on_queued = self._announce
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -52,10 +49,10 @@ class Scheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._job.safely(self._job.frontier.start)
-        self._started = True
+        self._lanes.announce(self._job.frontier.newly_queued_hosts(), first=False)
 
     def has_pending_requests(self) -> bool:
-        return bool(self._lanes) and not self._job.stopping
+        return bool(self._lanes or self._job.frontier.has_newly_queued) and not self._job.stopping
 
     def enqueue_request(self, request: Request) -> bool:
         """Retries, redirects and users' own requests. The journal's entries come by themselves."""
@@ -77,6 +74,9 @@ class Scheduler(BaseScheduler):
         return None if self._job.stopping else self._job.safely(self._next)
 
     def _next(self) -> Request | None:
+        if hosts := self._job.frontier.newly_queued_hosts():
+            # A site that has begun goes on before new ones, while its robots.txt is at hand.
+            self._lanes.announce(hosts, first=True)
         if self._lanes.out >= self._limit or self._job.readers.backlog >= _READ_AHEAD:
             return None
         while lane := self._lanes.next():
@@ -141,11 +141,6 @@ class Scheduler(BaseScheduler):
     def _queue(lane: Lane, request: Request) -> None:
         # A robots.txt goes first, as the requests behind it may be waiting for it.
         (lane.requests.appendleft if ROBOTS_FOR in request.meta else lane.requests.append)(request)
-
-    def _announce(self, hosts: Iterable[str]) -> None:
-        # A site that has begun goes on before new ones, while its robots.txt is at hand.
-        self._lanes.announce(hosts, first=self._started)
-        self._wake()
 
     def _fetched(self, request: Request) -> None:
         if lane := self._lane_of.pop(request, None):

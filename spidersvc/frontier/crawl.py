@@ -2,27 +2,24 @@
 
 A wave is the URLs of a site's nearest unread level, in URL order, as far as its budget goes. The
 next wave starts when the last has ended, so depths, budgets and `found_on` never depend on timing.
-Sites do not wait for each other.
+Sites do not wait for each other, unless their scopes overlap: then they are one site group, whose
+waves start together.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import Any
-
-import orjson
+from collections.abc import Iterable
 
 from spidersvc.frontier import chains
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
-from spidersvc.frontier.entries import COLUMNS, Entry, Reading, note, shown
-from spidersvc.frontier.scope import Scope, Site, Stage
+from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.sites import Sites
-from spidersvc.frontier.urls import listed_identity, origin_of
-from spidersvc.journal.database import Journal, State
+from spidersvc.frontier.urls import origin_of
+from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Entry, Found, Reading, Site, Stage, State
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.record import SitemapNote
 from spidersvc.protocol.rows import UNLINKED_ON_ITS_SITE, Outcome, Row
 
-_WAITING = f"FROM urls WHERE state = {State.WAITING} AND site = ?"
 # These fetch no page, and so leave their place in the budget to another URL.
 _FREE = ("redirect", "robots")
 
@@ -33,13 +30,13 @@ class CrawlFrontier(Frontier):
         self._arguments = arguments
         self._scope = Scope(arguments)
         self._sites = Sites(journal, self._scope)
-        self._discovery = Discovery(journal, self._scope, arguments.depth)
+        self._discovery = Discovery(journal.urls, self._scope, arguments.depth)
         self._ended: list[Site] = []
         self._several = False
-        self._outside_joined = journal.fact("outside_joined", False)
-        # Set if other sites of the job are in other journals: the roots that this one surely owns.
-        self._own_roots = set(journal.fact("own_roots", ()))
-        self.depth = journal.fact("depth", 0)
+        self._facts = journal.facts
+        self._facts.depth = self._facts.depth or 0
+        self._own_roots = set(self._facts.own_roots)
+        self._has_run = journal.urls.any_released()
         self._reasons: dict[int, tuple[Outcome, str]] = {
             State.WAITING: (
                 "over_budget",
@@ -51,26 +48,32 @@ class CrawlFrontier(Frontier):
             State.BAD: ("bad_url", ""),
         }
 
-    def seed(self, listed: Iterable[str]) -> None:
-        for typed in listed:
-            try:
-                url = listed_identity(typed)
-            except ValueError as error:
-                values = (shown(typed), 0, None, State.BAD, note(detail=str(error)))
-            else:
-                site, _ = self._sites.add_start(url)
-                values = (url, site.id, origin_of(url).host, State.WAITING, None)  # type: ignore[assignment]
-            self.journal.execute(
-                "INSERT OR IGNORE INTO urls (url, site, host, state, note, depth) "
-                "VALUES (?, ?, ?, ?, ?, 0)",
-                values,
-            )
+    def _add_starts(self, starts: Iterable[Found]) -> None:
+        urls = self.journal.urls
+        changed: list[Site] = []
+        for start in starts:
+            if self._has_run and urls.is_start(start.url):
+                continue
+            if self._has_run and self._facts.outside_joined:
+                self.journal.sites.drop_outside_entries()
+                self._facts.outside_joined = False
+            if start.state == State.BAD:
+                urls.add([start._replace(depth=0)])
+                continue
+            site, _ = self._sites.add_start(start.url)
+            urls.add([Found(start.url, site.id, start.host, State.WAITING, depth=0)])
+            if self._has_run:
+                urls.make_start(start.url)
+                changed.append(site)
+        # A new start URL may be a shorter way to pages that an earlier run has found.
+        if changed and self._scope.shared:
+            changed = list(self._sites)
+        for site in {self._sites[site.id] for site in changed}:
+            self._sites.requeue(site)
 
     def start(self) -> None:
         self._reopen()
-        for number, count in self.journal.execute(
-            f"SELECT site, count(*) FROM urls WHERE state = {State.QUEUED} AND site GROUP BY site"
-        ):
+        for number, count in self.journal.urls.queued_by_site().items():
             self._sites[number].open = count
         sites = list(self._sites)
         self._several = len(sites) > 1
@@ -92,11 +95,7 @@ class CrawlFrontier(Frontier):
     def settle(self, entry: Entry, row: Row, reading: Reading, final: bool = True) -> None:
         super().settle(entry, row, reading, final)
         if entry.site:
-            redirect_row = orjson.dumps(row) if reading.redirect else None
-            self.journal.execute(
-                "REPLACE INTO readings VALUES (?, ?, ?, ?)",
-                (entry.id, reading.pack(), reading.redirect, redirect_row),
-            )
+            self.journal.readings.write(entry, reading, row)
             self._apply(entry, row["outcome"], reading)
             self._leave(entry)
 
@@ -107,24 +106,26 @@ class CrawlFrontier(Frontier):
         self._discovery.add_mapped(site, entry, pages)
         self._discovery.add_sitemaps(site, sitemaps, entry, entry.hops + 1)
         found = SitemapNote(url=entry.url, urls=len(pages) + len(sitemaps), problem=problem)
-        self.journal.execute(
-            f"UPDATE urls SET state = {State.FETCHED}, note = ? WHERE id = ?",
-            (note(**found), entry.id),
-        )
+        self.journal.urls.settle_sitemap(entry, found)
         self.open -= 1
         self._leave(entry)
 
     def counts(self) -> tuple[int, int]:
         found, still_open = super().counts()
-        if self._outside_joined:
-            return self.journal.value("SELECT count(*) FROM urls WHERE NOT sitemap_of"), still_open
-        waiting = self.journal.value(f"SELECT count(*) FROM urls WHERE state = {State.WAITING}")
-        return found, still_open + waiting
+        if self._facts.outside_joined:
+            return self.journal.urls.count_pages(), still_open
+        return found, still_open + self.journal.urls.count_waiting()
 
-    def save(self) -> None:
-        super().save()
-        self._sites.save()
-        self.journal.set_fact("depth", self.depth)
+    def unfinished_groups(self) -> list[list[Site]]:
+        sites = [site for site in self._sites if site.stage != Stage.FINISHED]
+        return [sites] if sites and self._scope.shared else [[site] for site in sites]
+
+    def sites_near(self, url: str) -> list[Site]:
+        return self._scope.sites_touched(url)
+
+    def admit(self, sites: list[Site]) -> None:
+        for site in sites:
+            self._sites.admit(site)
 
     def _leave(self, entry: Entry) -> None:
         site = self._sites[entry.site]
@@ -133,7 +134,7 @@ class CrawlFrontier(Frontier):
             self._advance(site)
             self._conclude()
 
-    def _apply(self, entry: Entry, outcome: str, reading: Reading) -> None:
+    def _apply(self, entry: Entry, outcome: Outcome | None, reading: Reading) -> None:
         site = self._sites[entry.site]
         if outcome not in _FREE:
             self._sites.spend(site)
@@ -151,86 +152,68 @@ class CrawlFrontier(Frontier):
         chains.reopen_loop(self.journal, entry, self._chain_site(site.id))
 
     def _advance(self, site: Site) -> None:
-        """Release the next wave of a site's crew, if the last one has ended."""
+        """Release the next wave of the site's group, if the last one has ended."""
         while True:
-            crew = self._sites.crew(self._sites[site.id])
-            if any(member.open for member in crew):
+            group = self._sites.group(self._sites[site.id])
+            if any(member.open for member in group):
                 return
-            stage = min(member.stage for member in crew)
-            if stage == Stage.CLICKS and self._own_roots and crew[0].roots.keys() - self._own_roots:
-                return  # Its start has led to a root that another journal may have.
+            stage = min(member.stage for member in group)
+            if (
+                stage == Stage.CLICKS
+                and self._own_roots
+                and group[0].roots.keys() - self._own_roots
+            ):
+                return  # A start URL has redirected to a host that another part may have.
             if stage == Stage.RETRACE:
-                for member in crew:
+                for member in group:
                     self._retrace(member)
-            elif not self._release_wave(crew, stage):
+            elif not self._release_wave(group, stage):
                 last = stage == Stage.MAPPED or (
                     stage == Stage.CLICKS and not self._arguments.sitemaps
                 )
-                for member in crew:
+                for member in group:
                     self._discovery.forget(member)
                     self._sites.set_stage(member, Stage.FINISHED if last else Stage(stage + 1))
                 if last:
-                    self._ended += crew
+                    self._ended += group
                     return
 
-    def _release_wave(self, crew: list[Site], stage: int) -> bool:
+    def _release_wave(self, group: list[Site], stage: int) -> bool:
         depth = None
         if stage != Stage.SITEMAPS:
-            crew = [site for site in crew if site.spent < self._arguments.max_pages]
-            depths = [self.journal.value(f"SELECT min(depth) {_WAITING}", site.id) for site in crew]
+            group = [site for site in group if site.spent < self._arguments.max_pages]
+            depths = [self.journal.sites.nearest_waiting(site.id) for site in group]
             depth = min((depth for depth in depths if depth is not None), default=None)
             if depth is None or (depth and stage == Stage.START):
                 return False
-            self.depth = max(self.depth or 0, depth)
-        wave = f"{_WAITING} AND depth IS ? ORDER BY url LIMIT ?"
-        fetched_before: list[Any] = []
+            self._facts.depth = max(self._facts.depth or 0, depth)
+        fetched_before: list[tuple[Entry, Reading]] = []
         released = False
-        for site in crew:
-            room = -1 if depth is None else self._arguments.max_pages - site.spent
-            chosen = (site.id, depth, room)
-            fetched_before += self.journal.execute(
-                f"SELECT {COLUMNS}, links, redirect FROM urls JOIN readings USING (id) "
-                f"WHERE id IN (SELECT id {wave})",
-                chosen,
-            )
-            hosts = self.journal.execute(
-                f"SELECT host, count(*) FROM (SELECT host {wave}) GROUP BY host", chosen
-            ).fetchall()
-            self.journal.execute(
-                f"UPDATE urls SET state = {State.QUEUED} WHERE id IN (SELECT id {wave})", chosen
-            )
-            site.open = sum(count for _, count in hosts)
+        for site in group:
+            room = None if depth is None else self._arguments.max_pages - site.spent
+            hosts, fetched = self.journal.sites.release(site.id, depth, room)
+            fetched_before += fetched
+            site.open = sum(hosts.values())
             self.open += site.open
             released |= bool(hosts)
-            self.on_queued(host for host, _ in hosts)
-        for *columns, links, redirect in fetched_before:
-            self._reapply(Entry._make(columns), Reading.unpack(links, redirect))
+            self._newly_queued += hosts
+        for entry, reading in fetched_before:
+            self._reapply(entry, reading)
         return released
 
     def _retrace(self, site: Site) -> None:
         """Start over from the start URLs. What was fetched is taken from the journal."""
-        chains.forget_loops(self.journal, site.id)
-        self.journal.execute("DELETE FROM outside WHERE site = ?", (site.id,))
-        self.journal.execute("DELETE FROM urls WHERE site = ? AND sitemap_of", (site.id,))
-        self.journal.execute(
-            f"UPDATE urls SET state = {State.FORGOTTEN}, depth = 1 << 60, sitemap_only = 0 "
-            "WHERE site = ? AND found_on IS NOT NULL",
-            (site.id,),
-        )
-        self.journal.execute(
-            f"UPDATE urls SET state = {State.WAITING} WHERE site = ? AND found_on IS NULL",
-            (site.id,),
-        )
+        self.journal.sites.rewind(site.id)
         site.spent = 0
         self._discovery.forget(site)
         self._sites.set_stage(site, Stage.START)
 
     def _reapply(self, entry: Entry, reading: Reading) -> None:
-        self._set_state(State.FETCHED, (entry,))
+        self.journal.urls.set_state(State.FETCHED, (entry,))
         self.open -= 1
         self._sites[entry.site].open -= 1
-        outcome = self.journal.value("SELECT outcome FROM rows WHERE id = ?", entry.id)
-        self._apply(entry, "redirect" if reading.redirect else outcome, reading)
+        outcome = "redirect" if reading.redirect else self.journal.rows.outcome_of(entry.url)
+        self._apply(entry, outcome, reading)
 
     def _conclude(self) -> None:
         """List the unread URLs of the sites that have ended, and at last those of no site."""
@@ -238,51 +221,37 @@ class CrawlFrontier(Frontier):
             return
         for site in dict.fromkeys(self._sites[site.id] for site in self._ended):
             if site.stage == Stage.FINISHED:
-                forgotten = f"FROM urls WHERE site = ? AND state = {State.FORGOTTEN}"
-                for table in ("rows", "readings", "urls"):
-                    self.journal.execute(
-                        f"DELETE FROM {table} WHERE id IN (SELECT id {forgotten})", (site.id,)
-                    )
+                self.journal.sites.drop_forgotten(site.id)
                 if self._arguments.sitemaps:
-                    self._discovery.unmark_linked_targets(site)
+                    self.journal.sites.mark_redirect_targets_linked(site.id, self._scope.shared)
                 self._due.append(self._unfinished(site.id))
         self._ended.clear()
-        if not self._own_roots and (self._outside_joined or not self.open):
-            if not self._outside_joined:
-                self._join_outside()
+        if not self._own_roots and (self._facts.outside_joined or not self.open):
+            if not self._facts.outside_joined:
+                self.journal.urls.add(map(self._queued_if_checked, self.journal.urls.outside()))
+                self._facts.outside_joined = True
+                self._reopen()
             self._due.append(self._unfinished(0))
 
-    def _join_outside(self) -> None:
-        def entries() -> Iterator[tuple[object, ...]]:
-            for url, state, *rest in self.journal.execute(
-                "SELECT url, state, depth, hops, found_on, note FROM outside "
-                "ORDER BY depth, hops, found_on, url"
-            ):
-                check = state == State.OFFSITE and self._arguments.check_external
-                if check and not self._scope.excludes(url):
-                    yield url, origin_of(url).host, State.QUEUED, *rest
-                else:
-                    yield url, None, state, *rest
+    def _queued_if_checked(self, found: Found) -> Found:
+        check = found.state == State.OFFSITE and self._arguments.check_external
+        if check and not self._scope.excludes(found.url):
+            return found._replace(host=origin_of(found.url).host, state=State.QUEUED)
+        return found
 
-        self.journal.executemany(
-            "INSERT OR IGNORE INTO urls (url, host, state, depth, hops, found_on, note) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-            entries(),
-        )
-        self._outside_joined = True
-        self.journal.set_fact("outside_joined", True)
-        self._announce_queue()
-
-    def _late_row(self, entry: Entry, held: bytes | None) -> Row:
+    def _late_row(self, entry: Entry, held: Row | None) -> Row:
         if entry.state != State.FETCHED:
             outcome, detail = self._reasons[entry.state]
             if outcome == "offsite" and self._scope.is_covered(entry.url):
                 detail = UNLINKED_ON_ITS_SITE
             return entry.row(outcome, entry.note.get("detail", detail))
         if held:
-            return entry.place(orjson.loads(held))
+            return entry.place(held)
         return chains.redirect_row(self.journal, entry, self._chain_site(entry.site))
 
     def _chain_site(self, site: int) -> int | None:
-        """A chain ends where it leaves the crew: how far another has got is a matter of timing."""
+        """The site within which a chain of redirects is followed, or None for all sites.
+
+        How far a site of another group has got depends on timing, and rows must not.
+        """
         return None if self._scope.shared else site

@@ -5,14 +5,12 @@ whatever the order in which the pages of a level arrive.
 """
 
 from collections.abc import Iterable
-from typing import Any
 
-from spidersvc.frontier.entries import Entry, Reading, note, shown
-from spidersvc.frontier.scope import Scope, Site, Stage
-from spidersvc.frontier.urls import checked, identity, origin_of
-from spidersvc.journal.database import Journal, State
+from spidersvc.frontier.scope import Scope
+from spidersvc.frontier.urls import checked, identity, origin_of, shown
+from spidersvc.journal.entries import Entry, Found, Rank, Reading, Site, Stage, State, packed
+from spidersvc.journal.urls import UrlTable
 
-Rank = tuple[int, int, str]
 _FAR: Rank = (2**62, 0, "")
 
 USUAL_SITEMAP = "/sitemap.xml"
@@ -21,36 +19,10 @@ MAX_SITEMAP_NESTING = 4
 # Most links on a page are on the last page too. Remembering them saves most writes.
 _REMEMBERED = 20_000
 
-_NEARER = "(excluded.depth, excluded.hops, excluded.found_on) < (depth, hops, found_on)"
-_TAKE_OVER = (
-    "state = excluded.state, depth = excluded.depth, hops = excluded.hops, "
-    "found_on = excluded.found_on"
-)
-_INSERT = (
-    "INSERT INTO urls (url, site, host, state, depth, hops, found_on, note, sitemap_only) "
-    "VALUES (?, ?, ?, ?, ?, ?, ?, ?, {}) ON CONFLICT (url, sitemap_of) DO UPDATE SET "
-)
-_FOUND = (
-    _INSERT
-    + f"{_TAKE_OVER}, site = excluded.site, note = coalesce(excluded.note, note), "
-    + f"sitemap_only = iif(state = {State.FORGOTTEN}, excluded.sitemap_only, sitemap_only) "
-    + f"WHERE state < {State.QUEUED} AND {_NEARER}"
-)
-# A URL that a link leads to keeps its click distance, and is now read even if it is too deep.
-_MAPPED = (
-    _INSERT.format(1)
-    + f"{_TAKE_OVER}, site = excluded.site, sitemap_only = 1 "
-    + f"WHERE state < {State.QUEUED} AND (sitemap_only OR state = {State.FORGOTTEN}) AND {_NEARER}"
-)
-_OUTSIDE = (
-    "INSERT INTO outside VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (site, url) "
-    f"DO UPDATE SET {_TAKE_OVER}, note = excluded.note WHERE {_NEARER}"
-)
-
 
 class Discovery:
-    def __init__(self, journal: Journal, scope: Scope, depth_limit: int) -> None:
-        self._journal = journal
+    def __init__(self, urls: UrlTable, scope: Scope, depth_limit: int) -> None:
+        self._urls = urls
         self._scope = scope
         self._depth_limit = depth_limit
         self._seen: dict[int, dict[str, Rank]] = {}
@@ -75,12 +47,9 @@ class Discovery:
             self._remembered += len(fresh)
             state = State.WAITING if rank[0] <= self._depth_limit else State.TOO_DEEP
             inside = self._sort_out(site, fresh, rank, state)
-            self._journal.executemany(_FOUND.format(0), inside)
+            self._urls.add_linked(inside)
             if site.stage == Stage.MAPPED:
-                self._journal.executemany(
-                    "UPDATE urls SET sitemap_only = 0 WHERE url = ? AND sitemap_only",
-                    [found[:1] for found in inside],
-                )
+                self._urls.mark_linked(inside)
         for href, _ in reading.bad_links:
             self._refuse(site, shown(href), State.BAD, rank, "This is not a valid URL.")
         for url, _ in reading.dropped_links:
@@ -90,19 +59,9 @@ class Discovery:
         """The target is as deep as its source. Patterns do not apply to a start URL's target."""
         assert source.depth is not None and reading.redirect
         rank = (source.depth, source.hops + 1, source.url)
-        cookies = note(cookies=reading.cookies) if reading.cookies else None
+        cookies = packed({"cookies": reading.cookies}) if reading.cookies else None
         inside = self._sort_out(site, [reading.redirect], rank, State.WAITING, cookies, is_start)
-        self._journal.executemany(_FOUND.format(int(site.stage == Stage.MAPPED)), inside)
-
-    def unmark_linked_targets(self, site: Site) -> None:
-        """A link to a redirect is a link to its target too."""
-        while self._journal.execute(
-            "UPDATE urls SET sitemap_only = 0 WHERE sitemap_only AND (site = ?1 OR ?2) AND url IN "
-            "(SELECT redirect FROM urls JOIN readings USING (id) "
-            "WHERE site = ?1 AND NOT sitemap_only)",
-            (site.id, self._scope.shared),
-        ).rowcount:
-            pass
+        self._urls.add_linked(inside, sitemap_only=site.stage == Stage.MAPPED)
 
     def add_mapped(self, site: Site, sitemap: Entry, listed: Iterable[str]) -> None:
         rank = (0, 0, sitemap.url)
@@ -112,30 +71,18 @@ class Discovery:
                 urls.append(identity(text, sitemap.url))
             except ValueError as error:
                 self._refuse(site, shown(text), State.BAD, rank, str(error))
-        inside = self._sort_out(site, urls, rank, State.WAITING)
-        self._journal.executemany(_MAPPED, inside)
-        self._journal.executemany(
-            f"UPDATE urls SET state = {State.WAITING} WHERE url = ? AND state = {State.TOO_DEEP}",
-            [found[:1] for found in inside],
-        )
+        self._urls.add_mapped(self._sort_out(site, urls, rank, State.WAITING))
 
     def add_sitemaps(self, site: Site, named: list[str], source: Entry, nesting: int) -> None:
         if not named or nesting > MAX_SITEMAP_NESTING:
             return
-        room = MAX_SITEMAPS - self._journal.value(
-            "SELECT count(*) FROM urls WHERE sitemap_of AND site = ?", site.id
-        )
+        room = MAX_SITEMAPS - self._urls.count_sitemaps(site.id)
         for text in named[: max(room, 0)]:
             try:
                 url = identity(text, source.url)
             except ValueError:
                 continue
-            # Without a depth, no level takes it along; it waits for the sitemaps' turn.
-            self._journal.execute(
-                "INSERT OR IGNORE INTO urls (url, sitemap_of, site, host, state, hops) "
-                f"VALUES (?1, ?2, ?2, ?3, {State.WAITING}, ?4)",
-                (url, site.id, origin_of(url).host, nesting),
-            )
+            self._urls.add_sitemap(url, site.id, origin_of(url).host, nesting)
 
     def _sort_out(
         self,
@@ -145,8 +92,8 @@ class Discovery:
         state: State,
         cookies: bytes | None = None,
         exempt: bool = False,
-    ) -> list[tuple[Any, ...]]:
-        """Enter those that are outside the scope, and return the values for the others."""
+    ) -> list[Found]:
+        """Enter those that are outside the scope, and return the others."""
         inside, outside = [], []
         for found in urls:
             try:
@@ -156,12 +103,13 @@ class Discovery:
                 continue
             if owner := self._scope.owner(url, site):
                 fate = state if exempt or self._scope.admits(url) else State.EXCLUDED
-                inside.append((url, owner.id, origin_of(url).host, int(fate), *rank, cookies))
+                inside.append(Found(url, owner.id, origin_of(url).host, int(fate), *rank, cookies))
             else:
-                outside.append((site.id, url, int(State.OFFSITE), *rank, None))
+                outside.append(Found(url, site.id, None, int(State.OFFSITE), *rank))
         if outside:
-            self._journal.executemany(_OUTSIDE, outside)
+            self._urls.add_outside(outside)
         return inside
 
     def _refuse(self, site: Site, url: str, state: State, rank: Rank, detail: str) -> None:
-        self._journal.execute(_OUTSIDE, (site.id, url, state, *rank, note(detail=detail)))
+        note = packed({"detail": detail})
+        self._urls.add_outside([Found(url, site.id, None, state, *rank, note)])

@@ -1,31 +1,11 @@
 """Which site a URL belongs to, and whether the job's patterns let it be read."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from enum import IntEnum
 
 from spidersvc.frontier.urls import FILE_NAME, origin_of, target_of, with_scheme
+from spidersvc.journal.entries import Site
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.patterns import compile_url_pattern
-
-
-class Stage(IntEnum):
-    RETRACE = 0  # its scope or its start pages have changed, so its depths are worked out again
-    START = 1  # fetching the start URLs, through their redirects
-    CLICKS = 2
-    SITEMAPS = 3  # fetching its sitemaps
-    MAPPED = 4  # going on from the URLs in them
-    FINISHED = 5
-
-
-@dataclass(slots=True, eq=False)
-class Site:
-    id: int
-    # Origin.site of each host, with the folders that are in scope there.
-    roots: dict[str, list[str]] = field(default_factory=dict)
-    stage: int = Stage.START
-    spent: int = 0  # of max_pages
-    open: int = 0
 
 
 def _folder(url: str) -> str:
@@ -60,7 +40,10 @@ class Scope:
 
     def sites_touched(self, start_url: str) -> list[Site]:
         """The sites whose scope meets that of a start URL. They are one site with it."""
-        key = origin_of(start_url).site
+        return self.sites_meeting(origin_of(start_url).site)
+
+    def sites_meeting(self, key: str) -> list[Site]:
+        """The same for a host, given as `Origin.site`."""
         roots = [*self._candidates(key), *self._below.get(key, ())]
         sites = {self._by_root[root] for root in roots if root in self._by_root}
         return sorted(sites, key=lambda site: site.id)
@@ -76,7 +59,8 @@ class Scope:
         return True
 
     def absorb(self, site: Site, other: Site) -> None:
-        site.roots.update(other.roots)
+        for root, folders in other.roots.items():
+            site.roots[root] = sorted({*site.roots.get(root, ()), *folders})
         self.register(site)
 
     def owner(self, url: str, finder: Site) -> Site | None:

@@ -2,25 +2,24 @@
 
 from collections.abc import Iterator
 
-import orjson
-
-from spidersvc.frontier.scope import Scope, Site, Stage
+from spidersvc.frontier.scope import Scope
 from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Site, Stage
 
 
 class Sites:
     def __init__(self, journal: Journal, scope: Scope) -> None:
-        self._journal = journal
+        self._table = journal.sites
         self._scope = scope
         self._sites: dict[int, Site] = {}
         self._joined: dict[int, int] = {}
-        self._unsaved: set[Site] = set()
         self._starting: set[Site] = set()
-        self._next_id = 1
-        for number, data in journal.execute("SELECT id, data FROM sites"):
-            site = self._sites[number] = Site(number, *orjson.loads(data))
+        for site in self._table.load():
+            self._sites[site.id] = site
             scope.register(site)
-            self.set_stage(site, Stage(site.stage))
+            if site.stage <= Stage.START:
+                self._starting.add(site)
+        self._next_id = max(self._sites, default=0) + 1
 
     def __iter__(self) -> Iterator[Site]:
         return iter(list(self._sites.values()))
@@ -30,7 +29,7 @@ class Sites:
             number = self._joined[number]
         return self._sites[number]
 
-    def crew(self, site: Site) -> list[Site]:
+    def group(self, site: Site) -> list[Site]:
         """The sites that go level by level together with this one."""
         return list(self._sites.values()) if self._scope.shared else [site]
 
@@ -42,11 +41,11 @@ class Sites:
     def set_stage(self, site: Site, stage: Stage) -> None:
         site.stage = stage
         (self._starting.add if stage <= Stage.START else self._starting.discard)(site)
-        self._unsaved.add(site)
+        self._table.save(site)
 
     def spend(self, site: Site) -> None:
         site.spent += 1
-        self._unsaved.add(site)
+        self._table.save(site)
 
     def add_start(self, url: str, site: Site | None = None) -> tuple[Site, bool]:
         """The site of a start URL, or of where one redirects; and whether its scope has grown."""
@@ -60,26 +59,29 @@ class Sites:
             self.set_stage(site, Stage.START)
         for other in touched:
             self._join(site, other)
-        self._unsaved.add(site)
+        self._table.save(site)
         return site, self._scope.widen(site, url) or bool(touched)
 
-    def save(self) -> None:
-        self._journal.executemany(
-            "REPLACE INTO sites VALUES (?, ?)",
-            [
-                (site.id, orjson.dumps((site.roots, site.stage, site.spent)))
-                for site in self._unsaved
-            ],
-        )
-        self._unsaved.clear()
+    def admit(self, site: Site) -> None:
+        """Take in a site from another journal. If it overlaps others, they are traced again."""
+        touched = {other for root in site.roots for other in self._scope.sites_meeting(root)}
+        self._sites[site.id] = site
+        for other in touched:
+            self._join(site, other)
+        self._scope.register(site)
+        self._table.save(site)
+        if touched:
+            self.requeue(site)
+
+    def requeue(self, site: Site) -> None:
+        """Have a site that is not running traced again from its start URLs."""
+        self.set_stage(site, Stage.RETRACE)
+        self._table.requeue(site.id)
 
     def _join(self, site: Site, other: Site) -> None:
         self._scope.absorb(site, other)
         site.open += other.open
         self._joined[other.id] = site.id
         del self._sites[other.id]
-        self._unsaved.discard(other)
         self._starting.discard(other)
-        self._journal.execute("UPDATE urls SET site = ? WHERE site = ?", (site.id, other.id))
-        self._journal.execute("DELETE FROM outside WHERE site = ?", (other.id,))
-        self._journal.execute("DELETE FROM sites WHERE id = ?", (other.id,))
+        self._table.join(site.id, other.id)

@@ -9,6 +9,7 @@ from urllib.parse import unquote_to_bytes
 from ada_url import join_url, normalize_url
 
 from spidersvc.protocol.limits import MAX_URL_LENGTH
+from spidersvc.protocol.text import printable, without_credentials
 
 _ORIGIN = re.compile(r"[^/]*//[^/?#]*")
 # `localhost:8080/a` and `me:secret@example.com` have no scheme, but `javascript:go()` has.
@@ -101,6 +102,12 @@ def checked(serialised: str) -> str:
         return serialised
     scheme, _, authority, rest = serialised.split("/", 3)
     return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
+
+
+def shown(bad_url: str) -> str:
+    """A URL that cannot be fetched, as its row has it."""
+    text = printable(without_credentials(bad_url))
+    return text if len(text) <= MAX_URL_LENGTH else f"{text[:MAX_URL_LENGTH]}…"
 
 
 def authorization(url: str) -> bytes | None:

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import closing
-from datetime import UTC, datetime
 from pathlib import Path
 
 from spidersvc.frontier.source import JournalRows
@@ -13,21 +12,20 @@ from spidersvc.protocol.summary import Summary
 from spidersvc.results.files import write_results
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
-
-
 def write_files(out: Path, journal: Journal, ending: Ending, error: str | None = None) -> Summary:
-    rows, job = JournalRows(journal), journal.fact("job")
+    rows, job = JournalRows(journal), journal.facts.job
+    assert job
+    if ending == "finished" and journal.urls.count_waiting():
+        ending = "over_budget"
     record = JobRecord(
         spider=job["spider"],
         arguments=job["arguments"],
         url_count=job["url_count"],
         started=job["started"],
-        finished=now(),
-        elapsed_seconds=journal.fact("elapsed", 0.0),
-        ending="over_budget" if ending == "finished" and rows.ran_over_budget() else ending,
-        pending=0 if ending == "finished" else rows.pending(),
+        finished=folder.now(),
+        elapsed_seconds=journal.facts.elapsed,
+        ending=ending,
+        pending=journal.rows.count_pending() if ending in ("interrupted", "failed") else 0,
         error=error,
         sitemaps=rows.sitemaps() if job["arguments"].get("sitemaps") else [],
     )
@@ -41,7 +39,7 @@ def write_results_so_far(out: Path, error: str | None) -> None:
     lock = folder.lock(out)
     try:
         with closing(Journal(out)) as journal:
-            if journal.version and not journal.fact("finished"):
+            if journal.facts.job and not journal.facts.finished:
                 write_files(out, journal, "failed" if error else "interrupted", error)
     finally:
         os.close(lock)

@@ -4,28 +4,20 @@ import fcntl
 import itertools
 import os
 import time
+from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
-import orjson
-
 from spidersvc.journal.database import FILE_NAME, Journal
-from spidersvc.protocol.arguments import LOCAL_ONLY, Arguments
+from spidersvc.journal.facts import JobFacts
+from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.summary import RESULT_FILES
 from spidersvc.protocol.text import without_credentials
 
-# These may change between the runs of one job.
-_FREE = LOCAL_ONLY | {"xlsx", "fail_on"}
 
-
-def fingerprint(spider: str, arguments: Arguments) -> str:
-    """The same for two commands that give the same rows."""
-    shaping = arguments.model_dump(exclude={*_FREE, "urls"})
-    digest = sha256(orjson.dumps([spider, shaping], option=orjson.OPT_SORT_KEYS))
-    for url in arguments.urls:
-        digest.update(f"{without_credentials(url)}\n".encode(errors="replace"))
-    return digest.hexdigest()
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def make(out: str | None, spider: str) -> Path:
@@ -59,20 +51,57 @@ def lock(folder: Path) -> int:
     return descriptor
 
 
-def open_journal(folder: Path, job_fingerprint: str, arguments: Arguments) -> Journal:
-    """The journal of this job if the folder has one, or else an empty one."""
+def open_journal(folder: Path, spider: str, arguments: Arguments) -> tuple[Journal, Arguments]:
+    """This job's journal, old or new, and the arguments to run it with. Nothing is committed."""
     if not (folder / FILE_NAME).exists():
         for name in RESULT_FILES:
             if (folder / name).exists():
                 raise BadInput(f"out: {folder} already holds {name}; name another folder", "out")
     journal = Journal(folder)
-    if journal.version:
-        finished, job = journal.fact("finished", False), journal.fact("job")
-        if finished or job["fingerprint"] != job_fingerprint:
-            journal.close()
-            ours, theirs = arguments.public(), job["arguments"]
-            names = [n for n in ours if n not in _FREE and ours[n] != theirs.get(n)] or ["urls"]
-            other = f"an unfinished job with other arguments ({', '.join(names)})"
-            what = "a finished job" if finished else other
-            raise BadInput(f"out: {folder} holds {what}; name another folder", "out")
-    return journal
+    try:
+        return journal, claim(journal, spider, arguments)
+    except BadInput:
+        journal.close()
+        raise
+
+
+def claim(journal: Journal, spider: str, given: Arguments) -> Arguments:
+    """Record whose journal this is, or refuse if it is another job's.
+
+    Returns the given arguments, with those that the journal implies in place of their defaults.
+    """
+    facts, earlier = journal.facts, journal.facts.job
+    defaults = type(given).model_construct()
+    arguments = given.model_copy(
+        update={
+            name: value
+            for name, value in facts.implied.items()
+            if getattr(given, name) == getattr(defaults, name)
+        }
+    )
+    salt = earlier["url_salt"] if earlier else ""
+    digest = sha256(salt.encode())
+    for url in arguments.urls:
+        digest.update(f"{without_credentials(url)}\n".encode(errors="replace"))
+    job = JobFacts(
+        spider=spider,
+        arguments=arguments.public(),
+        url_count=len(arguments.urls),
+        url_digest=digest.hexdigest(),
+        url_salt=salt,
+        started=earlier["started"] if earlier else now(),
+    )
+    other = "a finished job" if facts.finished else None
+    if earlier and not other:
+        # An argument that the earlier run did not know counts as its default.
+        theirs = arguments.filled_in(earlier["arguments"])
+        changed = [name for name, value in arguments.shaping().items() if value != theirs[name]]
+        changed += ["urls"] if job["url_digest"] != earlier["url_digest"] else []
+        if spider != earlier["spider"]:
+            other = f"an unfinished {earlier['spider']} job"
+        elif changed:
+            other = f"an unfinished job with other arguments ({', '.join(changed)})"
+    if other:
+        raise BadInput(f"out: {journal.folder} holds {other}; name another folder", "out")
+    facts.job = job
+    return arguments

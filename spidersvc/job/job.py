@@ -13,15 +13,13 @@ from scrapy.settings import BaseSettings
 from spidersvc.connections.credentials import Credentials
 from spidersvc.connections.proxies import Proxies
 from spidersvc.content.rules import Rules
-from spidersvc.frontier.base import Frontier
-from spidersvc.frontier.crawl import CrawlFrontier
-from spidersvc.frontier.source import JournalRows
+from spidersvc.frontier.build import frontier_for
 from spidersvc.items import Visit
 from spidersvc.job import finalize, folder
 from spidersvc.job.checks import check_settings
 from spidersvc.job.readers import SMALL_PAGES_ALONE, Readers
 from spidersvc.lists import with_files_read
-from spidersvc.protocol.arguments import MODELS, LinksArguments
+from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.errors import ExitCode
 from spidersvc.protocol.rows import Row, new_row
 from spidersvc.protocol.summary import Summary
@@ -47,7 +45,6 @@ class Job:
         self.proxies = Proxies(given.proxy)
         arguments = with_files_read(given)
         self.credentials = Credentials(arguments.urls)
-        self.arguments = arguments.model_copy(update={"urls": []})  # The journal has them.
         self.readers = Readers(Rules.of(arguments), settings.getfloat("READ_TIMEOUT"))
         # Rows on their way through the pipelines, by URL.
         self.visits: dict[str | None, Visit] = {}
@@ -57,33 +54,18 @@ class Job:
         self.summary: Summary | None = None
 
         self.out = folder.make(arguments.out, spider)
-        fingerprint = folder.fingerprint(spider, arguments)
         try:
             self._lock = folder.lock(self.out)
-            self.journal = folder.open_journal(self.out, fingerprint, arguments)
-            self.resumed = bool(self.journal.version)
-            if not self.resumed:
-                self.journal.create()
-            self.frontier = (
-                CrawlFrontier(self.journal, self.arguments)
-                if isinstance(self.arguments, LinksArguments)
-                else Frontier(self.journal)
-            )
+            self.journal, arguments = folder.open_journal(self.out, spider, arguments)
+            self.arguments = arguments.model_copy(update={"urls": []})  # The journal has them.
+            self.resumed = not self.journal.is_new
+            self.frontier = frontier_for(self.journal, self.arguments)
             if not self.resumed:
                 self.frontier.seed(arguments.urls)
-            facts = {
-                "spider": spider,
-                "fingerprint": fingerprint,
-                "arguments": arguments.public(),
-                "url_count": len(arguments.urls),
-                "started": self.journal.fact("job", {}).get("started", finalize.now()),
-            }
-            self.journal.set_fact("job", facts)
-            self._began -= self.journal.fact("elapsed", 0.0)
+            self._began -= self.journal.facts.elapsed
             self._save()
         except (sqlite3.Error, OSError) as error:
             raise JobFailed(self._describe(error)) from None
-        self.rows = JournalRows(self.journal)
         # A supervised job is forked with all loaded, so it has no idle time to use.
         many_pages = len(arguments.urls) > SMALL_PAGES_ALONE or getattr(arguments, "depth", 0) > 0
         if many_pages and settings["SUPERVISOR_FD"] is None:
@@ -147,13 +129,12 @@ class Job:
         summary = finalize.write_files(
             self.out, self.journal, "finished" if finished else "interrupted"
         )
-        self.journal.set_fact("finished", finished)
+        self.journal.facts.finished = finished
         self.journal.commit()
         self.summary = summary
 
     def _save(self) -> None:
-        self.frontier.save()
-        self.journal.set_fact("elapsed", self.elapsed)
+        self.journal.facts.elapsed = self.elapsed
         self.journal.commit()
 
     def _describe(self, error: Exception) -> str:

@@ -12,7 +12,7 @@ from spidersvc.connections.retries import pause_asked_for
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.links import PROMPT_SECONDS
 from spidersvc.content.refresh import parse_refresh
-from spidersvc.frontier.entries import Entry
+from spidersvc.journal.entries import Entry
 from spidersvc.protocol.rows import Row
 
 _PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}

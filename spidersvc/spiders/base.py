@@ -16,9 +16,9 @@ from spidersvc.connections.handler import WANTED
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.formats import why_unwanted
 from spidersvc.engine.fast_path import wake_engine
-from spidersvc.frontier.entries import Entry
 from spidersvc.items import Visit
 from spidersvc.job.job import Job
+from spidersvc.journal.entries import Entry
 from spidersvc.protocol.rows import Row
 from spidersvc.spiders import answers
 from spidersvc.spiders.components import COMPONENTS
@@ -149,6 +149,8 @@ class JobSpider(Spider):
             self._record_directly(visit)
 
     def _list_due_rows(self) -> None:
+        if self.job.frontier.has_newly_queued:
+            wake_engine(self.crawler)
         if self.job.frontier.has_due and not self._listing:
             self._listing = asyncio.ensure_future(self._send_due_rows())
 

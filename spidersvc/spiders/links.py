@@ -13,8 +13,8 @@ from spidersvc.connections.handler import WANTED
 from spidersvc.content.errors import Unreadable
 from spidersvc.engine.downloader import downloader_of
 from spidersvc.frontier.crawl import CrawlFrontier
-from spidersvc.frontier.entries import Entry, Reading
 from spidersvc.items import Visit
+from spidersvc.journal.entries import Entry, Reading
 from spidersvc.spiders import answers
 from spidersvc.spiders.base import ENTRY, FOUND_ON_PAGE, JobSpider
 

@@ -6,14 +6,15 @@ import shutil
 from collections import Counter
 from contextlib import closing
 
-from spidersvc.cluster.parts import replay, tasks
+from spidersvc.cluster.parts import tasks
 from spidersvc.cluster.parts.layout import Layout
-from spidersvc.cluster.parts.rowlog import RowLog, rows_after
-from spidersvc.frontier.base import Frontier
-from spidersvc.frontier.crawl import CrawlFrontier
-from spidersvc.frontier.entries import Reading
+from spidersvc.frontier.build import frontier_for
 from spidersvc.job.finalize import write_files
+from spidersvc.job.folder import claim
+from spidersvc.journal import transfer
 from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Reading
+from spidersvc.journal.rowlog import RowLog, rows_after
 from spidersvc.protocol.arguments import MODELS
 
 HOSTS = ["a.test", "www.a.test", "sub.a.test", "b.test", "c.test:8080", "d.test", "e.test"]
@@ -51,10 +52,8 @@ class Web:
 
     def crawl(self, journal, arguments, pick, steps=10**6):
         """Go on from the journal, with pages arriving in any order."""
-        links = hasattr(arguments, "depth")
-        frontier = CrawlFrontier(journal, arguments) if links else Frontier(journal)
-        if not journal.value("SELECT 1 FROM urls"):
-            frontier.seed(arguments.urls)
+        frontier = frontier_for(journal, arguments)
+        frontier.seed(arguments.urls)
         frontier.start()
         flying = []
         while not frontier.finished and (steps := steps - 1) > 0:
@@ -63,8 +62,7 @@ class Web:
                 self.fetch(frontier, flying.pop(pick.randrange(len(flying))))
             elif due := frontier.next_due():
                 frontier.store(*due)
-        frontier.save()
-        journal.set_fact("finished", frontier.finished)
+        journal.facts.finished = frontier.finished
         journal.commit()
 
 
@@ -72,9 +70,7 @@ def alone(out, web, spider, given, seed=0):
     arguments = MODELS[spider].parse({**given, "out": "out"})
     out.mkdir()
     with closing(Journal(out)) as journal:
-        journal.create()
-        job = {"spider": spider, "arguments": arguments.public(), "started": "2030-01-01T00:00:00"}
-        journal.set_fact("job", {**job, "url_count": len(arguments.urls)})
+        claim(journal, spider, arguments)
         web.crawl(journal, arguments, random.Random(seed))
         write_files(out, journal, "finished")
 
@@ -105,10 +101,10 @@ class Split:
         copy = shutil.copytree(self.layout.part(number), self.layout.job / "worker")
         fault = self._faults and self._pick.choice([None, "stopped", "lost"])
         with closing(Journal(copy)) as journal, closing(RowLog(self.layout.row_log)) as log:
-            position = replay.last_position(journal)
+            position = transfer.last_position(journal)
             steps = self._pick.randint(1, 12) if fault else 10**6
             self._web.crawl(journal, self._arguments, self._pick, steps)
-            while (found := replay.fetched_after(journal, position, 2000))[0]:
+            while (found := transfer.fetched_after(journal, position, 2000))[0]:
                 log.add(number, found[0])
                 position = found[1]
         if fault != "lost":

@@ -11,7 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from spidersvc.cluster.parts import tasks
-from spidersvc.cluster.parts.rowlog import RowLog, rows_after
+from spidersvc.journal.rowlog import RowLog, rows_after
 from spidersvc.protocol.errors import BadInput
 from tests.cluster.model import URLS, Split, Web, alone
 from tests.support.commands import read_rows

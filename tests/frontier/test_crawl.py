@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spidersvc.frontier.crawl import CrawlFrontier
-from spidersvc.frontier.entries import Reading
 from spidersvc.frontier.source import JournalRows
 from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Reading
 from spidersvc.protocol.arguments import LinksArguments
 
 HOSTS = ["a.test", "b.test", "c.test", "sub.a.test"]
@@ -36,11 +36,8 @@ def crawl(web, arguments, seed, kills=0.0):
     pick, fetched, streamed = random.Random(seed), [], []
     with tempfile.TemporaryDirectory() as folder:
         journal = Journal(Path(folder))
-        journal.create()
-        journal.set_fact("job", {"spider": "links"})
         frontier = CrawlFrontier(journal, arguments)
         frontier.seed(arguments.urls)
-        frontier.save()
         journal.commit()
         frontier.start()
         flying = []
@@ -60,7 +57,6 @@ def crawl(web, arguments, seed, kills=0.0):
                 streamed.append(due[1])
                 frontier.store(*due)
             if kills and pick.random() < 0.5:
-                frontier.save()
                 journal.commit()
             if pick.random() < kills:
                 journal.close()

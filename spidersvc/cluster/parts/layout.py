@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from spidersvc.execution.executor import ARGUMENTS_FILE
-from spidersvc.journal.database import FILE_NAME
+from spidersvc.journal.database import FILE_NAME, Journal
 from spidersvc.protocol.events import Progress
 
 
@@ -38,8 +38,17 @@ class Part(TypedDict):
     number: int
     divisible: bool
     finished: bool
-    parked: bool  # a site's start has led out of the part, so that site needs another round
+    parked: bool  # see `has_parked_site`
     progress: Progress
+
+
+def has_parked_site(part: Journal) -> bool:
+    """Whether a start URL has redirected to a host that another part may have.
+
+    That site then waits for the next round, before which the two may be joined.
+    """
+    own = set(part.facts.own_roots)
+    return bool(own) and any(not own.issuperset(site.roots) for site in part.sites.load())
 
 
 class Round(TypedDict):

@@ -10,19 +10,19 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from time import monotonic
 
-from spidersvc.cluster.parts import replay
-from spidersvc.cluster.parts.layout import Layout, Part, Round
-from spidersvc.cluster.parts.merge import Merger
-from spidersvc.cluster.parts.rowlog import Fetched, RowLog
+from spidersvc.cluster.parts.layout import Layout, Part, Round, has_parked_site
+from spidersvc.cluster.parts.merge import catch_up, merge
 from spidersvc.cluster.parts.split import Splitter
 from spidersvc.execution.disk import locked, write_durably
 from spidersvc.execution.executor import ARGUMENTS_FILE, OUT
-from spidersvc.frontier.base import Frontier
-from spidersvc.frontier.crawl import CrawlFrontier
+from spidersvc.frontier.build import frontier_for
 from spidersvc.frontier.urls import authorization, identity, origin_of, with_scheme
-from spidersvc.job.finalize import now, write_files
+from spidersvc.job.finalize import write_files
+from spidersvc.job.folder import claim
+from spidersvc.journal import transfer
 from spidersvc.journal.database import Journal
-from spidersvc.protocol.arguments import MODELS, Arguments, LinksArguments
+from spidersvc.journal.rowlog import RowLog
+from spidersvc.protocol.arguments import MODELS, Arguments
 from spidersvc.protocol.events import Progress
 from spidersvc.protocol.record import Ending
 
@@ -33,8 +33,8 @@ def advance(folder: str, spider: str, proxy: str | None, wanted: int, regroup: b
     with _opened(folder, spider, proxy) as (layout, journal, log, arguments):
         parts = [] if regroup else _parts(layout, journal)
         if all(part["finished"] for part in parts):
-            Merger(layout, journal, arguments).merge(log)
-            Splitter(layout, journal, arguments).split(wanted)
+            merge(layout, frontier_for(journal, arguments), log)
+            Splitter(layout, frontier_for(journal, arguments)).split(wanted)
             parts = _parts(layout, journal)
         progress = _progress(journal)
         progress["found"] = progress["done"]  # The parts count the others.
@@ -47,19 +47,14 @@ def advance(folder: str, spider: str, proxy: str | None, wanted: int, regroup: b
 def restore(folder: str, number: int) -> None:
     """Bring a part's journal up to the last row that the service got from it."""
     layout = Layout(Path(folder))
-    with (
-        locked(layout.part(number)),
-        closing(RowLog(layout.row_log)) as log,
-        closing(Journal(layout.part(number))) as part,
-    ):
-        replay.restore(part, log.of(number))
-        part.commit()
+    with locked(layout.part(number)), closing(RowLog(layout.row_log)) as log:
+        catch_up(layout, number, log)
 
 
 def finalize(folder: str, spider: str, proxy: str | None, error: str | None) -> None:
     with _opened(folder, spider, proxy) as (layout, journal, log, arguments):
-        Merger(layout, journal, arguments).merge(log)
-        replay.list_restored(journal)
+        merge(layout, frontier_for(journal, arguments), log)
+        transfer.list_restored(journal)
         _conclude(layout, journal, log, "failed" if error else "interrupted", error)
 
 
@@ -71,8 +66,9 @@ def _opened(
     with locked(layout.job):
         layout.work.mkdir(exist_ok=True)
         with closing(Journal(layout.work)) as journal, closing(RowLog(layout.row_log)) as log:
-            if not journal.version:
+            if journal.is_new:
                 _seed(layout, journal, spider, proxy)
+            journal.commit()
             arguments = MODELS[spider].parse(json.loads(layout.arguments.read_bytes()))
             yield layout, journal, log, arguments
 
@@ -83,14 +79,7 @@ def _seed(layout: Layout, journal: Journal, spider: str, proxy: str | None) -> N
     urls = _with_credentials(arguments.urls) or arguments.urls[:1]
     for_parts = {**given, "urls": urls, "xlsx": False}
     write_durably(layout.arguments, json.dumps(for_parts).encode())
-    journal.create()
-    links = isinstance(arguments, LinksArguments)
-    frontier = CrawlFrontier(journal, arguments) if links else Frontier(journal)  # type: ignore[arg-type]
-    frontier.seed(arguments.urls)
-    frontier.save()
-    job = {"spider": spider, "arguments": arguments.public(), "started": now()}
-    journal.set_fact("job", {**job, "url_count": len(arguments.urls)})
-    journal.commit()
+    frontier_for(journal, claim(journal, spider, arguments)).seed(arguments.urls)
 
 
 def _with_credentials(listed: list[str]) -> list[str]:
@@ -110,14 +99,14 @@ def _with_credentials(listed: list[str]) -> list[str]:
 
 
 def _progress(journal: Journal) -> Progress:
-    tally = journal.fact("tally", {})
+    tally = journal.facts.tally
     return Progress(
-        done=journal.value("SELECT count(*) FROM rows"),
-        found=journal.value("SELECT count(*) FROM urls"),
-        failed=tally.get("failed", 0),
-        fetched=tally.get("fetched", 0),
-        matches=tally.get("matches", 0),
-        depth=journal.fact("depth"),
+        done=journal.rows.count(),
+        found=journal.urls.count_pages(),
+        failed=tally.failed,
+        fetched=tally.fetched,
+        matches=tally.matches,
+        depth=journal.facts.depth,
         rate=0.0,
         elapsed=0.0,
         downloads=[],
@@ -126,14 +115,14 @@ def _progress(journal: Journal) -> Progress:
 
 def _parts(layout: Layout, journal: Journal) -> list[Part]:
     parts = []
-    for number, divisible in journal.fact("parts", []):
+    for number, divisible in journal.facts.parts:
         with closing(Journal(layout.part(number))) as part:
             parts.append(
                 Part(
                     number=number,
                     divisible=divisible,
-                    finished=part.fact("finished", False),
-                    parked=replay.has_parked_site(part),
+                    finished=part.facts.finished,
+                    parked=has_parked_site(part),
                     progress=_progress(part),
                 )
             )
@@ -143,11 +132,8 @@ def _parts(layout: Layout, journal: Journal) -> list[Part]:
 def _conclude(
     layout: Layout, journal: Journal, log: RowLog, ending: Ending, error: str | None = None
 ) -> None:
-    rows = journal.execute(
-        "SELECT url, site, hops, final, row, NULL FROM rows JOIN urls USING (id)"
-    )
-    log.add(None, map(Fetched._make, rows))
-    journal.set_fact("elapsed", log.elapsed)
+    log.add(None, transfer.all_rows(journal))
+    journal.facts.elapsed = log.elapsed
     (layout.job / OUT).mkdir(exist_ok=True)
     write_files(layout.job / OUT, journal, ending, error)
     shutil.rmtree(layout.work)

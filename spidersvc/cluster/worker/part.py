@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from spidersvc.cluster.link import PIECE_BYTES, Link, Lost
-from spidersvc.cluster.parts.replay import fetched_after, has_parked_site, last_position
+from spidersvc.cluster.parts.layout import has_parked_site
 from spidersvc.cluster.worker.storage import Eggs
 from spidersvc.execution.executor import ARGUMENTS_FILE, LOG_FILE, Assignment, Died
 from spidersvc.execution.forker import Forker
 from spidersvc.execution.local import LocalExecutor
 from spidersvc.journal.database import FILE_NAME, Journal
+from spidersvc.journal.transfer import fetched_after, last_position, seal
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.events import Progress
 
@@ -49,14 +50,6 @@ class Relay:
 def _read(out: Path, query: Callable[..., T], *values: Any) -> T:
     with closing(Journal(out, read_only=True)) as journal:
         return query(journal, *values)
-
-
-def _seal(out: Path) -> bool:
-    """Leave the whole journal in one file, and say whether its job has finished."""
-    with closing(Journal(out)) as journal:
-        journal.execute("COMMIT")
-        journal.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return bool(journal.fact("finished"))
 
 
 def _end_of_log(folder: Path) -> bytes:
@@ -120,7 +113,8 @@ class PartRun:
             self.stop.set()
             await asyncio.wait([job])
         ending = job.result()
-        finished = await asyncio.to_thread(_seal, task.out)
+        finished = await asyncio.to_thread(_read, task.out, lambda part: part.facts.finished)
+        await asyncio.to_thread(seal, task.out)
         await self._link.put(("journal", None))
         with (task.out / FILE_NAME).open("rb") as file:
             await self._link.put_file(file)

@@ -1,4 +1,4 @@
-"""The rows of a job in the order they reached the service, each URL once.
+"""The rows of a cluster's job in the order they reached the service, each URL once.
 
 Clients read their rows from here. It also holds what each page links to, so that a lost part
 can go on without fetching the page again.
@@ -9,8 +9,9 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
 
+from spidersvc.journal.entries import Fetched
+from spidersvc.journal.sql import Database, uri
 from spidersvc.protocol.errors import BadInput
 
 FORMAT_VERSION = 1
@@ -29,17 +30,8 @@ COMMIT;
 """
 
 
-class Fetched(NamedTuple):
-    url: str
-    site: int
-    hops: int
-    final: int
-    row: bytes
-    links: bytes | None  # as in the journal's `readings`
-
-
-def _has_tables(db: sqlite3.Connection) -> bool:
-    (version,) = db.execute("PRAGMA user_version").fetchone()
+def _has_tables(db: Database) -> bool:
+    version = db.value("PRAGMA user_version")
     if version not in (0, FORMAT_VERSION):
         raise BadInput(f"its rows have format {version}, which needs a newer spidersvc")
     return bool(version)
@@ -49,13 +41,13 @@ class RowLog:
     """Threads may share one."""
 
     def __init__(self, path: Path) -> None:
-        self._db = sqlite3.connect(path, timeout=60, check_same_thread=False)
+        self._db = Database(path, timeout=60, check_same_thread=False)
         self._lock = threading.Lock()
         if not _has_tables(self._db):
             # A file without data has nothing to lose, and each sync costs milliseconds.
             self._db.executescript(f"PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL;{_SCHEMA}")
         self._db.execute("PRAGMA synchronous = NORMAL")
-        self.elapsed: float = self._db.execute("SELECT elapsed FROM clock").fetchone()[0]
+        self.elapsed: float = self._db.value("SELECT elapsed FROM clock")
 
     def add(self, part: int | None, rows: Iterable[Fetched]) -> None:
         """Also saves `elapsed`."""
@@ -68,7 +60,7 @@ class RowLog:
 
     def has(self, part: int) -> bool:
         with self._lock:
-            return bool(self._db.execute("SELECT 1 FROM rows WHERE part = ?", (part,)).fetchone())
+            return bool(self._db.value("SELECT 1 FROM rows WHERE part = ?", part))
 
     def of(self, part: int) -> Iterator[Fetched]:
         query = "SELECT url, site, hops, final, row, links FROM rows WHERE part = ?"
@@ -81,12 +73,8 @@ class RowLog:
 
 def rows_after(path: Path, position: int, limit: int) -> tuple[list[bytes], int]:
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as db:
+        with closing(Database(uri(path, "ro"), uri=True)) as db:
             _has_tables(db)
-            found = db.execute(
-                "SELECT position, row FROM rows WHERE position > ? ORDER BY position LIMIT ?",
-                (position, limit),
-            ).fetchall()
+            return db.rows_after(position, limit)
     except sqlite3.OperationalError:  # The job has not made it yet.
         return [], position
-    return [row for _, row in found], found[-1][0] if found else position

@@ -1,0 +1,130 @@
+"""What the journal stores of a URL, of a site, and of a fetch."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import NamedTuple, TypedDict
+
+import orjson
+
+from spidersvc.protocol.rows import Outcome, Row, new_row
+
+Links = Sequence[tuple[str, str]]  # URL and link text
+# How a URL was reached: clicks, redirects since the last click, and the page. Less is nearer.
+Rank = tuple[int, int, str]
+
+
+class State(IntEnum):
+    FORGOTTEN = 0  # its site is being traced again, and has not reached it yet
+    WAITING = 1  # in scope; its level has not been released, or the budget is spent
+    TOO_DEEP = 2
+    EXCLUDED = 3
+    OFFSITE = 4
+    BAD = 5
+    # From here on, depth and found_on no longer change.
+    QUEUED = 6
+    TAKEN = 7  # by the scheduler
+    FETCHED = 8
+
+
+class Stage(IntEnum):
+    RETRACE = 0  # its scope or its start pages have changed, so its depths are worked out again
+    START = 1  # fetching the start URLs, through their redirects
+    CLICKS = 2
+    SITEMAPS = 3  # fetching its sitemaps
+    MAPPED = 4  # going on from the URLs in them
+    FINISHED = 5
+
+
+@dataclass(slots=True, eq=False)
+class Site:
+    id: int
+    # Each host (as `Origin.site`), with the folders that are in scope there.
+    roots: dict[str, list[str]] = field(default_factory=dict)
+    stage: int = Stage.START
+    spent: int = 0  # of max_pages
+    open: int = 0  # entries that are queued or being fetched; not stored
+
+
+class Note(TypedDict, total=False):
+    listed: str  # as the user wrote it, if that differs
+    detail: str  # why it is not fetched
+    cookies: Sequence[tuple[str, str]]  # set by the redirects that lead here
+    loop: list[str]  # redirects among these URLs are followed in one go, with cookies
+
+
+def packed(note: Note) -> bytes:
+    return orjson.dumps(note)
+
+
+class Found(NamedTuple):
+    """A URL to be entered."""
+
+    url: str
+    site: int
+    host: str | None
+    state: int
+    depth: int | None = None
+    hops: int = 0
+    found_on: str | None = None
+    stored_note: bytes | None = None
+
+
+class Entry(NamedTuple):
+    """A URL that is in the journal. schema.py describes the fields."""
+
+    id: int
+    url: str
+    sitemap_of: int
+    site: int
+    state: int
+    depth: int | None
+    hops: int
+    found_on: str | None
+    sitemap_only: int
+    stored_note: bytes | None
+
+    @property
+    def note(self) -> Note:
+        return orjson.loads(self.stored_note) if self.stored_note else {}
+
+    def row(self, outcome: Outcome, detail: str | None = None) -> Row:
+        return self.place(new_row(self.note.get("listed", self.url), outcome, detail))
+
+    def place(self, row: Row) -> Row:
+        row["depth"], row["found_on"] = self.depth, self.found_on
+        row["sitemap_only"] = bool(self.sitemap_only)
+        return row
+
+
+@dataclass(slots=True)
+class Reading:
+    """Where a fetched URL leads."""
+
+    links: Links = ()
+    bad_links: Links = ()
+    dropped_links: Links = ()  # by a user's spider middleware
+    redirect: str | None = None
+    cookies: Sequence[tuple[str, str]] = ()  # for the redirect's target
+    sitemaps: Sequence[str] = ()  # those that the robots.txt of a start page names
+
+    def pack(self) -> bytes:
+        parts = (self.links, self.bad_links, self.dropped_links, self.cookies, self.sitemaps)
+        return zlib.compress(orjson.dumps(parts), 1)
+
+    @classmethod
+    def unpack(cls, stored: bytes, redirect: str | None) -> "Reading":
+        links, bad_links, dropped_links, cookies, sitemaps = orjson.loads(zlib.decompress(stored))
+        return cls(links, bad_links, dropped_links, redirect, cookies, sitemaps)
+
+
+class Fetched(NamedTuple):
+    """A page as a cluster's worker sends it: enough to enter it in another journal."""
+
+    url: str
+    site: int
+    hops: int
+    final: int
+    row: bytes
+    links: bytes | None  # a packed Reading

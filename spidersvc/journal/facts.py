@@ -1,0 +1,51 @@
+"""What a journal knows of its job as a whole. A new field with a default needs no migration."""
+
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+
+class JobFacts(TypedDict):
+    spider: str
+    arguments: dict[str, Any]  # as `Arguments.public()` gives them
+    url_count: int
+    url_digest: str  # SHA-256 of `url_salt` and the list of URLs
+    url_salt: str
+    started: str
+
+
+@dataclass(slots=True)
+class Tally:
+    fetched: int = 0
+    failed: int = 0
+    matches: int = 0
+
+    def add(self, other: "Tally") -> None:
+        self.fetched += other.fetched
+        self.failed += other.failed
+        self.matches += other.matches
+
+
+@dataclass(slots=True)
+class Facts:
+    job: JobFacts | None = None  # None until a job has claimed the journal
+    # Arguments that the job has without being given them, as the version that began it had.
+    implied: dict[str, Any] = field(default_factory=dict)
+    finished: bool = False
+    elapsed: float = 0.0
+    tally: Tally = field(default_factory=Tally)
+    depth: int | None = None  # the deepest level that was released
+    pauses: dict[str, float] = field(default_factory=dict)  # host, and until when (Unix time)
+    outside_joined: bool = False  # the off-site URLs have become entries
+
+    # Of a job on a cluster: each part's number, and whether it could be split further.
+    parts: list[tuple[int, bool]] = field(default_factory=list)
+    last_part: int = 0
+    # Of a part that has some of the job's sites: their hosts, which no other part has.
+    own_roots: list[str] = field(default_factory=list)
+    # Of a part that has only entries outside all sites: its sites are copies, to look things up.
+    sites_on_loan: bool = False
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether some of the job's URLs are in other journals."""
+        return bool(self.own_roots) or self.sites_on_loan
