@@ -59,7 +59,7 @@ class Discovery:
         """The target is as deep as its source. Patterns do not apply to a start URL's target."""
         assert source.depth is not None and reading.redirect
         rank = (source.depth, source.hops + 1, source.url)
-        cookies = packed({"cookies": reading.cookies}) if reading.cookies else None
+        cookies = packed({"cookies": list(reading.cookies)}) if reading.cookies else None
         inside = self._sort_out(site, [reading.redirect], rank, State.WAITING, cookies, is_start)
         self._urls.add_linked(inside, sitemap_only=site.stage == Stage.MAPPED)
 

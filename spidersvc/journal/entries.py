@@ -50,7 +50,7 @@ class Site:
 class Note(TypedDict, total=False):
     listed: str  # as the user wrote it, if that differs
     detail: str  # why it is not fetched
-    cookies: Sequence[tuple[str, str]]  # set by the redirects that lead here
+    cookies: list[tuple[str, str]]  # set by the redirects that lead here
     loop: list[str]  # redirects among these URLs are followed in one go, with cookies
 
 
