@@ -1,10 +1,11 @@
 """`spidersvc serve`."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from spidersvc.protocol.errors import BadInput, ExitCode
-from spidersvc.server.options import Options, flag
+from spidersvc.server.options import Options, flag, read_file, repeats
 
 EXAMPLES = """\
 examples:
@@ -20,19 +21,20 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     parser.add_argument("--config", metavar="FILE", type=Path, help="read options from this file")
     quotas = parser.add_argument_group("quotas")
-    for name, spec in Options.specs().items():
+    for name, spec in Options.model_fields.items():
         group = quotas if name.startswith("max_") and name != "max_proc" else parser
-        note = "; may be repeated" if spec.repeat else f" ({spec.default})" if spec.default else ""
+        note = (
+            "; may be repeated" if repeats(name) else f" ({spec.default})" if spec.default else ""
+        )
         group.add_argument(
             flag(name),
-            metavar=spec.metavar,
-            action="append" if spec.repeat else "store",
-            help=spec.help + note,
+            metavar=spec.title,
+            action="append" if repeats(name) else "store",
+            help=f"{spec.description}{note}",
         )
 
 
 def run(command: str, given: argparse.Namespace) -> int:
-    from spidersvc.server.config import read_file
     from spidersvc.server.main import serve
 
     if given.cluster == "":
@@ -49,10 +51,13 @@ def run(command: str, given: argparse.Namespace) -> int:
         serve(options)
         return ExitCode.DONE
     try:
-        from spidersvc.cluster.executor import from_options
+        from spidersvc.cluster.executor import ClusterExecutor
+        from spidersvc.cluster.security import checked_address, security_for
     except ModuleNotFoundError as error:
         raise BadInput(
             f"--cluster needs the package {error.name}: pip install '.[cluster]'"
         ) from None
-    serve(options, from_options)
+    address = checked_address(options.cluster)
+    files = options.tls_ca_file, options.tls_cert, options.tls_key
+    serve(options, partial(ClusterExecutor, address, security_for("client", address, *files)))
     return ExitCode.DONE

@@ -23,9 +23,9 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     add("--work-dir", metavar="DIR", type=folder, help="for running parts; by default your cache")
     add("--host", metavar="IP", help="where to listen; by default where the scheduler is reached")
     add("--port", type=port, default=0, help="where to listen; by default a free one")
-    for name, spec in Options.specs().items():
+    for name, spec in Options.model_fields.items():
         if name.startswith("tls_"):
-            add(flag(name), metavar=spec.metavar, type=spec.parse, help=spec.help)
+            add(flag(name), metavar=spec.title, type=folder, help=spec.description)
 
 
 def run(command: str, given: argparse.Namespace) -> int:

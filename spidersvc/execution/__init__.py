@@ -1,1 +1,1 @@
-"""How jobs are run. All of it is plain asyncio, with no Twisted, so other hosts can use it."""
+"""Running a job in a process of its own, for the service and for a cluster's workers."""

@@ -1,4 +1,7 @@
-"""Holds the per-host limit, Crawl-delay and Retry-After across all jobs."""
+"""Holds the per-host limit, Crawl-delay and Retry-After across all jobs.
+
+A job needs a grant for each request, and gives it back when the request has ended.
+"""
 
 import asyncio
 from collections import Counter
@@ -7,9 +10,9 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class _Host:
+class _SharedHost:
     active: int = 0
-    # In turn: a holder that is served goes to the end.
+    # How many grants each job waits for. One that gets a grant moves to the end of the line.
     waiting: dict["Holder", int] = field(default_factory=dict)
     delays: dict["Holder", float] = field(default_factory=dict)
     last_grant: float = float("-inf")
@@ -17,7 +20,7 @@ class _Host:
     timer: asyncio.TimerHandle | None = None
 
     @property
-    def opens(self) -> float:
+    def next_grant_at(self) -> float:
         return max(self.paused_until, self.last_grant + max(self.delays.values(), default=0))
 
 
@@ -31,7 +34,7 @@ class Holder:
         self.wanted: set[str] = set()
 
     def acquire(self, host: str, delay: float = 0) -> None:
-        state = self._broker.hosts.setdefault(host, _Host())
+        state = self._broker.hosts.setdefault(host, _SharedHost())
         state.waiting[self] = state.waiting.get(self, 0) + 1
         if delay > 0:
             state.delays[self] = delay
@@ -45,12 +48,12 @@ class Holder:
                 del self.held[host]
             self._broker.hosts[host].active -= 1
         if pause > 0:
-            state = self._broker.hosts.setdefault(host, _Host())
+            state = self._broker.hosts.setdefault(host, _SharedHost())
             state.paused_until = max(state.paused_until, self._broker.loop.time() + pause)
         self._broker.serve(host)
 
     def close(self) -> None:
-        """Give up all grants and waits. Pauses run their course."""
+        """Give back all grants and stop waiting. A pause that a host asked for still holds."""
         for host in self.wanted | self.held.keys():
             state = self._broker.hosts[host]
             state.waiting.pop(self, None)
@@ -65,7 +68,7 @@ class Broker:
     def __init__(self, per_host: int, loop: asyncio.AbstractEventLoop | None = None) -> None:
         self.per_host = per_host
         self.loop = loop or asyncio.get_running_loop()
-        self.hosts: dict[str, _Host] = {}
+        self.hosts: dict[str, _SharedHost] = {}
 
     def join(self, grant: Callable[[str], None]) -> Holder:
         """`grant` must not call back into the broker."""
@@ -78,7 +81,7 @@ class Broker:
             state.timer.cancel()
             state.timer = None
         now = self.loop.time()
-        while state.waiting and state.active < self.per_host and state.opens <= now:
+        while state.waiting and state.active < self.per_host and state.next_grant_at <= now:
             holder = next(iter(state.waiting))
             if left := state.waiting.pop(holder) - 1:
                 state.waiting[holder] = left
@@ -88,7 +91,7 @@ class Broker:
             state.last_grant = now
             holder.held[host] += 1
             holder.grant(host)
-        if state.opens > now:
-            state.timer = self.loop.call_at(state.opens, self.serve, host)
+        if state.next_grant_at > now:
+            state.timer = self.loop.call_at(state.next_grant_at, self.serve, host)
         elif not state.active and not state.waiting:
             del self.hosts[host]

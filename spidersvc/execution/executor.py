@@ -18,6 +18,8 @@ class Died(Exception):
 
 @dataclass(frozen=True)
 class Assignment:
+    """All that an executor needs to run one job."""
+
     key: str  # unique, and the same when the job is resumed
     spider: str
     # Holds ARGUMENTS_FILE. Whatever is put here counts against the client's disk quota and is
@@ -33,6 +35,8 @@ class Assignment:
 
 
 class Watcher(Protocol):
+    """Hears from the executor how a job is doing."""
+
     def progress(self, progress: Progress) -> None:
         """Also the sign that there may be new rows."""
 
@@ -51,17 +55,19 @@ class Executor(Protocol):
     def slots(self) -> int:
         """How many jobs may run at once. It may change."""
 
-    async def run(self, task: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
-        """Start or resume the job, and return when its result files are in `task.out`.
+    async def run(self, assignment: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
+        """Start or resume the job, and return when its result files are in its `out` folder.
 
         Once `stop` is set, end its requests and return within two seconds, with or without files.
         Raise Died if another run may help, and BadInput if it cannot.
         """
 
-    async def finalize(self, task: Assignment, error: str | None) -> None:
+    async def finalize(self, assignment: Assignment, error: str | None) -> None:
         """The job will not run again: leave result files for its rows so far, if it has none."""
 
-    async def rows(self, task: Assignment, position: int, limit: int) -> tuple[list[bytes], int]:
+    async def rows(
+        self, assignment: Assignment, position: int, limit: int
+    ) -> tuple[list[bytes], int]:
         """Rows after `position` as JSON, and the next position. Also asked of a finished job."""
 
     async def close(self) -> None:

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +31,12 @@ async def _read(reader: asyncio.StreamReader) -> Any:
         return None
 
 
-class Child:
+class ForkedProcess:
     """A forked process. Closing it stops the process: SIGTERM, then SIGKILL after a second."""
 
     def __init__(self, status: Stream, call: Stream, link: Stream) -> None:
         self._status, self._call = status, call
-        self.link = link  # a job's SUPERVISOR_FD
+        self.link = link  # carries a job's progress and grants; its SUPERVISOR_FD
 
     def stop(self) -> None:
         """Like `close`, but `result` still waits for the process to end."""
@@ -68,39 +68,43 @@ class Child:
         return reply["result"]
 
 
-class _Runner:
-    def __init__(self, egg: Path | None) -> None:
+class _RunnerProcess:
+    def __init__(self, egg: Path | None, preload: Sequence[str]) -> None:
         self.control, theirs = socket.socketpair()
         self.control.setblocking(False)
         self.used = time.monotonic()
         with theirs:
             process = subprocess.Popen(
-                [sys.executable, "-P", RUNNER, str(theirs.fileno()), *([egg] if egg else [])],
+                [sys.executable, "-P", RUNNER, str(theirs.fileno()), egg or "", *preload],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 env={**os.environ, "SCRAPY_SETTINGS_MODULE": "spidersvc.settings"},
-                # Ctrl-C is for us alone: we stop jobs in such a way that they resume.
+                # Ctrl-C must reach only our process, which then stops jobs so that they can resume.
                 start_new_session=True,
             )
         threading.Thread(target=process.wait, daemon=True).start()
 
 
 class Forker:
-    """Keeps a runner for each egg in use. An egg is an absolute path whose content never changes,
-    or None for the installed project. The tasks are those of spidersvc.server.tasks in that egg.
+    """Keeps a runner (see runner.py) for each egg in use, and has it fork a process for each task.
+
+    An egg is an absolute path whose content never changes, or None for the installed project.
+    A task is the name of a function in tasks.py, or `module:function`. The modules in `preload`
+    are imported before any fork, so that their tasks start quickly too.
     """
 
-    def __init__(self) -> None:
-        self._runners: dict[Path | None, _Runner] = {}
+    def __init__(self, preload: Sequence[str] = ()) -> None:
+        self._preload = preload
+        self._runners: dict[Path | None, _RunnerProcess] = {}
 
     def warm(self, egg: Path | None) -> socket.socket:
         if egg not in self._runners:
-            self._runners[egg] = _Runner(egg)
+            self._runners[egg] = _RunnerProcess(egg, self._preload)
         self._runners[egg].used = time.monotonic()
         return self._runners[egg].control
 
-    async def spawn(self, egg: Path | None, task: str, /, **arguments: Any) -> Child:
+    async def spawn(self, egg: Path | None, task: str, /, **arguments: Any) -> ForkedProcess:
         """The arguments travel as JSON over a socket, never in a command line."""
         ours, theirs = zip(*(socket.socketpair() for _ in range(3)), strict=True)
         try:
@@ -113,7 +117,7 @@ class Forker:
         ]
         request = {"task": task, "arguments": arguments}
         call[1].write(json.dumps(request, default=os.fspath).encode() + b"\n")
-        return Child(status, call, link)
+        return ForkedProcess(status, call, link)
 
     async def _hand_over(self, egg: Path | None, fds: list[int]) -> None:
         while True:

@@ -9,16 +9,16 @@ from typing import Protocol
 import orjson
 
 from spidersvc.execution.executor import Assignment, Died, Watcher
-from spidersvc.execution.forker import Child, Forker
+from spidersvc.execution.forker import ForkedProcess, Forker
 from spidersvc.journal.tail import rows_after
 
 JOBS_PER_CPU = 4
 # A running job reports several times a second. One that hangs would keep its hosts from others.
 SILENT_SECONDS = 120
-SALVAGE_SECONDS = 3600
+FINALIZE_SECONDS = 3600
 
 
-class Account(Protocol):
+class GrantHolder(Protocol):
     def acquire(self, host: str, delay: float) -> None: ...
 
     def release(self, host: str, pause: float) -> None: ...
@@ -27,9 +27,9 @@ class Account(Protocol):
 
 
 class Grants(Protocol):
-    """A Broker, or a stand-in for one that is elsewhere."""
+    """A Broker or, on a cluster's worker, the link to the service's Broker."""
 
-    def join(self, grant: Callable[[str], None]) -> Account: ...
+    def join(self, grant: Callable[[str], None]) -> GrantHolder: ...
 
 
 class LocalExecutor:
@@ -42,34 +42,34 @@ class LocalExecutor:
     def slots(self) -> int:
         return JOBS_PER_CPU * (os.cpu_count() or 1)
 
-    async def run(self, task: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
+    async def run(self, assignment: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
         child = await self._forker.spawn(
-            task.egg,
+            assignment.egg,
             "crawl",
-            spider=task.spider,
-            folder=task.folder,
-            settings=task.settings,
-            proxy=task.proxy,
+            spider=assignment.spider,
+            folder=assignment.folder,
+            settings=assignment.settings,
+            proxy=assignment.proxy,
         )
         stopper = asyncio.create_task(stop.wait())
         stopper.add_done_callback(lambda _: child.stop())
-        talk = asyncio.create_task(self._supervise(child, watcher))
+        supervisor = asyncio.create_task(self._supervise(child, watcher))
         try:
             ended = await child.result(watcher.process)
             # Its last progress may still be on the way.
-            await asyncio.wait([talk], timeout=1)
+            await asyncio.wait([supervisor], timeout=1)
         except Died:
-            if talk.done() and (error := talk.exception()):
+            if supervisor.done() and (error := supervisor.exception()):
                 raise error from None
             raise
         finally:
             stopper.cancel()
-            talk.cancel()
+            supervisor.cancel()
             child.close()
         if not ended and not stop.is_set():
             raise Died("its process was stopped by a signal")
 
-    async def _supervise(self, child: Child, watcher: Watcher) -> None:
+    async def _supervise(self, child: ForkedProcess, watcher: Watcher) -> None:
         reader, writer = child.link
 
         def grant(host: str) -> None:
@@ -77,7 +77,7 @@ class LocalExecutor:
                 writer.write(orjson.dumps({"type": "grant", "host": host}) + b"\n")
 
         held, rest = 0, b""
-        with contextlib.closing(self._grants.join(grant)) as account:
+        with contextlib.closing(self._grants.join(grant)) as holder:
             while True:
                 try:
                     async with asyncio.timeout(SILENT_SECONDS if held else None):
@@ -93,21 +93,23 @@ class LocalExecutor:
                 for message in map(orjson.loads, lines):
                     if message["type"] == "acquire":
                         held += 1
-                        account.acquire(message["host"], message["delay"])
+                        holder.acquire(message["host"], message["delay"])
                     elif message["type"] == "release":
                         held -= 1
-                        account.release(message["host"], message["pause"])
+                        holder.release(message["host"], message["pause"])
                     elif message["type"] == "progress":
                         watcher.progress(message["progress"])
 
-    async def finalize(self, task: Assignment, error: str | None) -> None:
-        if task.out.exists() and not (task.out / "summary.json").exists():
+    async def finalize(self, assignment: Assignment, error: str | None) -> None:
+        if assignment.out.exists() and not (assignment.out / "summary.json").exists():
             await self._forker.call(
-                task.egg, "finalize", SALVAGE_SECONDS, folder=task.folder, error=error
+                assignment.egg, "finalize", FINALIZE_SECONDS, folder=assignment.folder, error=error
             )
 
-    async def rows(self, task: Assignment, position: int, limit: int) -> tuple[list[bytes], int]:
-        return await asyncio.to_thread(rows_after, task.out, position, limit)
+    async def rows(
+        self, assignment: Assignment, position: int, limit: int
+    ) -> tuple[list[bytes], int]:
+        return await asyncio.to_thread(rows_after, assignment.out, position, limit)
 
     async def close(self) -> None:
         pass

@@ -1,4 +1,6 @@
-"""Loads one version of the project, then forks a process for each call: runner.py FD [EGG].
+"""Loads one version of the project, then forks a process for each task.
+
+    runner.py FD EGG [MODULE...]        (an empty EGG is the installed project)
 
 It is started by its path and imports nothing of ours until the egg is first on `sys.path`, since
 an installed copy would otherwise win. forker.py is the other end of its sockets.
@@ -6,19 +8,23 @@ an installed copy would otherwise win. forker.py is the other end of its sockets
 
 import contextlib
 import gc
+import importlib
 import json
 import os
+import re
 import select
 import signal
 import socket
 import sys
 import time
 import traceback
+import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-INTERFACE = 1
+# The version of the tasks' names and signatures. An egg's own copy of this line must match.
+INTERFACE = 2
 LOAD_SECONDS = 60
 GRACE_SECONDS = 1.0
 
@@ -27,13 +33,23 @@ Answer = Callable[[dict[str, Any], int], dict[str, Any]]
 
 @dataclass
 class Child:
-    # We write its pid and then its exit code here. When the other end stops writing, be it by
-    # choice or by dying, the child is stopped.
+    # We write the child's pid and then its exit code here. When the forker closes its end, or
+    # dies, the child is stopped.
     status: socket.socket
     kill_at: float | None = None
 
 
-def load(egg: str | None) -> Answer:
+def is_compatible(egg: str) -> bool:
+    """Whether the egg was built from a release whose tasks we can call."""
+    try:
+        with zipfile.ZipFile(egg) as archive:
+            source = archive.read("spidersvc/execution/runner.py").decode()
+    except (OSError, KeyError, zipfile.BadZipFile):
+        return False
+    return re.findall(r"^INTERFACE = (\d+)", source, re.M)[-1:] == [str(INTERFACE)]
+
+
+def load(egg: str, preload: tuple[str, ...]) -> Answer:
     if egg:
         sys.path.insert(0, egg)
         # For the processes that a job starts in turn.
@@ -42,11 +58,13 @@ def load(egg: str | None) -> Answer:
 
     if egg and not (spidersvc.__file__ or "").startswith(egg):
         raise ImportError("it has no spidersvc package")
-    from spidersvc.server import tasks
+    if egg and not is_compatible(egg):
+        raise ImportError("it was built from a release of spidersvc with another interface")
+    from spidersvc.execution import tasks
 
-    if tasks.INTERFACE != INTERFACE:
-        raise ImportError(f"it speaks interface {tasks.INTERFACE}, and this service {INTERFACE}")
     tasks.preload()
+    for module in preload:
+        importlib.import_module(module)
     return tasks.answer
 
 
@@ -64,8 +82,8 @@ def read_request(call: socket.socket) -> Any:
         return json.loads(stream.readline() or b"null")
 
 
-def turn_down(call: socket.socket, why: str) -> None:
-    # Closing a socket with something unread would take our answer with it.
+def refuse(call: socket.socket, why: str) -> None:
+    # Closing a socket that has unread data resets it, and our answer would be lost.
     with contextlib.suppress(OSError, ValueError):
         read_request(call)
     tell(call, {"error": why})
@@ -138,7 +156,7 @@ class Runner:
             try:
                 pid = os.fork()
             except OSError as error:
-                turn_down(call, cause(error))
+                refuse(call, cause(error))
                 status.close()
                 return
             if not pid:
@@ -153,18 +171,18 @@ class Runner:
         tell(status, pid)
 
 
-def main(fd: str, egg: str | None = None) -> None:
+def main(fd: str, egg: str, *preload: str) -> None:
     control = socket.socket(fileno=int(fd))
     signal.alarm(LOAD_SECONDS)
     try:
-        answer = load(egg)
+        answer = load(egg, preload)
     except BaseException as error:
         signal.alarm(0)
         if fds := socket.recv_fds(control, 1, 3)[1]:
-            turn_down(socket.socket(fileno=fds[1]), f"it cannot be loaded: {cause(error)}")
+            refuse(socket.socket(fileno=fds[1]), f"it cannot be loaded: {cause(error)}")
         return
     signal.alarm(0)
-    # Collections in the children then leave the shared pages alone.
+    # Keeps the children's garbage collector from copying the memory that they share with us.
     gc.freeze()
     Runner(control, answer).serve()
 

@@ -18,7 +18,7 @@ INVITE_VARIABLE = "SPIDERSVC_INVITE_CODE"
 ADMIN_PASSWORD_FILE = "admin-password"
 INVITE_FILE = "invite-code"
 MAX_SECRETS = 1000
-# Beyond this many sessions, or secrets that were never used, the oldest makes way.
+# Beyond this many sessions, or secrets that were never used, the oldest is deleted.
 MAX_SPARE = 100
 
 Kind = Literal["secret", "unused", "session"]
@@ -38,7 +38,7 @@ def _webhook_secret() -> str:
 
 
 @dataclass
-class Client:
+class ClientRecord:
     id: str
     created: float = field(default_factory=time.time)
     hashes: dict[str, Kind] = field(default_factory=dict)  # oldest first
@@ -50,11 +50,10 @@ class Client:
 
 
 class Clients:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self.by_id = {record["id"]: Client(**record) for record in store.load("client")}
-        self.admin = self.by_id.pop(ADMIN, Client(ADMIN))
-        self.on_logout: list[Callable[[str], None]] = []
+    def __init__(self, store: Store, on_logout: Callable[[str], None]) -> None:
+        self._store, self._on_logout = store, on_logout
+        self.by_id = {record["id"]: ClientRecord(**record) for record in store.load("client")}
+        self.admin = self.by_id.pop(ADMIN, ClientRecord(ADMIN))
         self.invite_was_set = bool(os.getenv(INVITE_VARIABLE))
         self.password_was_set = bool(os.getenv(ADMIN_PASSWORD_VARIABLE))
         self.invite = self._operators_secret(INVITE_VARIABLE, INVITE_FILE)
@@ -69,15 +68,15 @@ class Clients:
             write_durably(path, f"{secrets.token_hex(16)}\n".encode())
         return path.read_text().strip()
 
-    def get(self, client_id: str) -> Client | None:
+    def get(self, client_id: str) -> ClientRecord | None:
         return self.admin if client_id == ADMIN else self.by_id.get(client_id)
 
-    async def save(self, client: Client) -> None:
+    async def save(self, client: ClientRecord) -> None:
         if self.get(client.id) is client:
             await self._store.put("client", client.id, asdict(client))
 
-    async def register(self) -> tuple[Client, str]:
-        client = Client(secrets.token_hex(8))
+    async def register(self) -> tuple[ClientRecord, str]:
+        client = ClientRecord(secrets.token_hex(8))
         self.by_id[client.id] = client
         try:
             return client, await self.issue(client, "secret")
@@ -85,7 +84,7 @@ class Clients:
             del self.by_id[client.id]
             raise
 
-    async def issue(self, client: Client, kind: Kind) -> str:
+    async def issue(self, client: ClientRecord, kind: Kind) -> str:
         secret = secrets.token_hex(20)
         client.hashes[_hash(secret)] = kind
         if kind != "secret":
@@ -94,7 +93,7 @@ class Clients:
         await self.save(client)
         return secret
 
-    def with_secret(self, client_id: str, secret: str) -> Client | None:
+    def with_secret(self, client_id: str, secret: str) -> ClientRecord | None:
         if client_id == ADMIN:
             return self.admin if same(secret, self.admin_password) else None
         client = self.by_id.get(client_id)
@@ -102,26 +101,22 @@ class Clients:
             return client
         return None
 
-    async def note_use(self, client: Client, secret: str) -> None:
-        """From its first use on, a secret never makes way for newer ones."""
+    async def note_use(self, client: ClientRecord, secret: str) -> None:
+        """From its first use on, a secret is never deleted to make room for newer ones."""
         if client.hashes.get(_hash(secret)) == "unused":
             client.hashes[_hash(secret)] = "secret"
             await self.save(client)
 
-    def with_session(self, client_id: str, token: str) -> Client | None:
+    def with_session(self, client_id: str, token: str) -> ClientRecord | None:
         client = self.by_id.get(client_id)
         return client if client and client.hashes.get(_hash(token)) == "session" else None
 
-    async def end_session(self, client: Client, token: str) -> None:
+    async def end_session(self, client: ClientRecord, token: str) -> None:
         client.hashes.pop(_hash(token), None)
-        self._logged_out(client)
+        self._on_logout(client.id)
         await self.save(client)
 
-    async def revoke(self, client: Client) -> None:
+    async def revoke(self, client: ClientRecord) -> None:
         self.by_id.pop(client.id, None)
-        self._logged_out(client)
+        self._on_logout(client.id)
         await self._store.delete("client", client.id)
-
-    def _logged_out(self, client: Client) -> None:
-        for listener in self.on_logout:
-            listener(client.id)

@@ -1,18 +1,21 @@
-"""ClientLimiter what a job left behind into its outcome and its list of files."""
+"""Turns what a job left behind into its outcome and its list of files."""
 
 import asyncio
 import json
 import logging
 import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from spidersvc.execution import disk
+from spidersvc.execution.executor import Executor
 from spidersvc.protocol.errors import ExitCode
 from spidersvc.protocol.jobs import JobOutcome, ResultFile
 from spidersvc.protocol.summary import RESULT_FILES
-from spidersvc.server.config import Config
-from spidersvc.server.jobs import Job
+from spidersvc.server.assignments import Assignments
+from spidersvc.server.jobs import Jobs, ServiceJob
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +31,7 @@ def _inspect(out: Path) -> tuple[dict[str, Any] | None, list[ResultFile]]:
 
 
 def _judge(
-    job: Job, summary: dict[str, Any] | None, failure: str | None
+    job: ServiceJob, summary: dict[str, Any] | None, failure: str | None
 ) -> tuple[JobOutcome, int, str | None]:
     if summary and summary["ending"] in ("finished", "over_budget"):
         code = summary["exit_code"]
@@ -43,27 +46,37 @@ def _judge(
     return "failed", ExitCode.FAILED, cause
 
 
-async def conclude(config: Config, job: Job, failure: str | None) -> None:
-    task = config.task(job)
-    if job.started:
-        try:
-            await config.executor.finalize(task, failure)
-        except Exception as error:
-            failure = failure or f"The job's results could not be written: {error}."
-    summary, files = await asyncio.to_thread(_inspect, task.out)
-    outcome, exit_code, job.details.error = _judge(job, summary, failure)
-    job.stopped_as = outcome  # it is too late to stop it for another reason
-    if job.progress:
-        job.progress["downloads"] = []
-    await config.jobs.save(
-        job,
-        outcome=outcome,
-        exit_code=exit_code,
-        ended=time.time(),
-        expires=time.time() + config.options.keep,
-        results="available",
-        files=files,
-        size=await asyncio.to_thread(disk.size_of, task.folder),
-    )
-    log.info("Job %s of client %s has ended: %s", job.name, job.client, outcome)
-    config.jobs.announce(job, "done")
+@dataclass
+class Conclusion:
+    jobs: Jobs
+    executor: Executor
+    assignments: Assignments
+    keep: float
+    on_done: Sequence[Callable[[ServiceJob], None]]
+
+    async def conclude(self, job: ServiceJob, failure: str | None) -> None:
+        assignment = self.assignments.of(job)
+        if job.started:
+            try:
+                await self.executor.finalize(assignment, failure)
+            except Exception as error:
+                failure = failure or f"The job's results could not be written: {error}."
+        summary, files = await asyncio.to_thread(_inspect, assignment.out)
+        outcome, exit_code, job.details.error = _judge(job, summary, failure)
+        job.stopped_as = outcome  # it is too late to stop it for another reason
+        if job.progress:
+            job.progress["downloads"] = []
+        await self.jobs.save(
+            job,
+            outcome=outcome,
+            exit_code=exit_code,
+            ended=time.time(),
+            expires=time.time() + self.keep,
+            results="available",
+            files=files,
+            size=await asyncio.to_thread(disk.size_of, assignment.folder),
+        )
+        log.info("Job %s of client %s has ended: %s", job.name, job.client, outcome)
+        self.jobs.announce(job, "done")
+        for listener in self.on_done:
+            listener(job)

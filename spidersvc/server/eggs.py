@@ -13,6 +13,7 @@ from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
+from spidersvc.execution.runner import is_compatible
 from spidersvc.protocol.jobs import PROJECT
 from spidersvc.server.store import Store
 
@@ -22,6 +23,12 @@ class Egg:
     version: str
     digest: str
     spiders: list[str]
+
+    def outdated_message(self) -> str:
+        return (
+            f"version {self.version} was built from another release of spidersvc; the operator "
+            "must deploy it again from this release, or delete it"
+        )
 
 
 def in_order(versions: Iterable[str]) -> list[str]:
@@ -33,11 +40,12 @@ def in_order(versions: Iterable[str]) -> list[str]:
         return sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(100), name))
 
 
-class Eggs:
+class EggStorage:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._eggs = {record["version"]: Egg(**record) for record in store.load("egg")}
         self._held: Counter[str | None] = Counter()
+        self._compatible: dict[str, bool] = {}
 
     def list_projects(self) -> list[str]:
         return [PROJECT]
@@ -57,7 +65,14 @@ class Eggs:
     def path(self, egg: Egg | None) -> Path | None:
         return self.file(egg.digest) if egg else None
 
+    def is_outdated(self, digest: str | None) -> bool:
+        """Whether the service was upgraded since this egg was deployed, and cannot run it."""
+        if digest and digest not in self._compatible:
+            self._compatible[digest] = is_compatible(str(self.file(digest)))
+        return not self._compatible.get(digest or "", True)
+
     async def publish(self, egg: Egg) -> None:
+        self._compatible[egg.digest] = True
         await self._store.put("egg", egg.version, asdict(egg))
         self._eggs[egg.version] = egg
 

@@ -1,11 +1,14 @@
 """A request's parameters. Twisted's own parser would run on the reactor, and splits at `;`."""
 
 import json
+import logging
+import math
 from collections.abc import Iterator
-from email import message_from_bytes
-from email.message import Message
 from typing import Any, Self
 from urllib.parse import unquote_to_bytes
+
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import Field, FormParser, parse_options_header
 
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.limits import MAX_URLS
@@ -15,6 +18,9 @@ MAX_NAMES = 100
 MAX_NAME_LENGTH = 100
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+# It would write each damaged form that a client sends into the service's log.
+logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
 
 
 def _url_encoded(data: bytes) -> Iterator[tuple[str, bytes]]:
@@ -28,14 +34,24 @@ def _url_encoded(data: bytes) -> Iterator[tuple[str, bytes]]:
 
 
 def _multipart(data: bytes, content_type: str) -> Iterator[tuple[str, bytes]]:
-    message = message_from_bytes(f"Content-Type: {content_type}\r\n\r\n".encode() + data)
-    if not message.is_multipart() or message.defects:
-        raise BadInput("the multipart form is damaged")
-    for part in message.get_payload():
-        assert isinstance(part, Message)
-        value = part.get_payload(decode=True)
-        if isinstance(value, bytes):
-            yield str(part.get_param("name", header="content-disposition")), value
+    parts: list[Any] = []  # None marks the closing boundary
+    try:
+        FormParser(
+            "multipart/form-data",
+            on_field=parts.append,
+            on_file=parts.append,
+            on_end=lambda: parts.append(None),
+            boundary=parse_options_header(content_type)[1].get(b"boundary"),
+            # Files stay in memory, so that no client's data is left outside the data folder.
+            config={"MAX_FIELDS": MAX_VALUES, "MAX_MEMORY_FILE_SIZE": math.inf},
+        ).write(data)
+    except FormParserError as error:
+        raise BadInput(f"the multipart form is damaged: {error!s:.200}") from None
+    if not parts or parts.pop() is not None:
+        raise BadInput("the multipart form is damaged: it ends too early")
+    for part in parts:
+        value = part.value if isinstance(part, Field) else part.file_object.getvalue()
+        yield part.field_name.decode(errors="replace"), value
 
 
 def _json(data: bytes, arrays: set[str]) -> Iterator[tuple[str, bytes]]:
@@ -89,7 +105,7 @@ class Form:
             raise BadInput(f"{name[:60]}: it is not UTF-8 text", name[:60]) from None
 
     def value(self, name: str) -> str | list[str]:
-        """An array of one stays a list: a text is split at spaces, and an entry is not."""
+        """A JSON array of one stays a list, since a plain text may later be split at spaces."""
         texts = self.texts(name)
         return texts[0] if len(texts) == 1 and name not in self._arrays else texts
 

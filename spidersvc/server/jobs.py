@@ -24,7 +24,7 @@ Change = Literal["state", "progress", "done"]
 
 @dataclass
 class Details:
-    """All that may tell what a job was about. It is kept in the job's folder, and goes with it."""
+    """What may reveal a job's URLs or keywords. It is kept in the job's folder, not the store."""
 
     args: dict[str, str] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
@@ -32,8 +32,8 @@ class Details:
 
 
 @dataclass(eq=False)
-class Job:
-    key: str  # ours, and the only part of a job that paths are made of
+class ServiceJob:
+    key: str  # chosen by the service, so it is safe in a path
     client: str
     name: str  # the client's `jobid`
     spider: str
@@ -43,7 +43,7 @@ class Job:
     created: float = field(default_factory=time.time)
     started: float | None = None
     ended: float | None = None
-    expires: float | None = None  # fixed at the end, so that a new --keep breaks no promise
+    expires: float | None = None  # set when the job ends; a later --keep does not change it
     # The egg is fixed when the job first starts, unless a version was asked for.
     version: str | None = None
     egg: str | None = None
@@ -80,18 +80,18 @@ class Job:
 
 
 class Jobs:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, announce: Callable[[ServiceJob, Change], None]) -> None:
         self._store = store
-        self.by_client: dict[str, dict[str, Job]] = {}
-        self.live: dict[str, Job] = {}  # by key: those that have a folder
-        self.listeners: list[Callable[[Job, Change], None]] = []
+        self.announce = announce  # tells the job's client that it has changed
+        self.by_client: dict[str, dict[str, ServiceJob]] = {}
+        self.live: dict[str, ServiceJob] = {}  # by key: those that have a folder
         for record in sorted(store.load("job"), key=lambda record: record["created"]):
-            self._load(Job(**record))
+            self._load(ServiceJob(**record))
         for folder in (store.folder / "jobs").iterdir():
             if folder.name not in self.live:
                 shutil.rmtree(folder, ignore_errors=True)
 
-    def _load(self, job: Job) -> None:
+    def _load(self, job: ServiceJob) -> None:
         if job.results == "available" and not self.folder(job).exists():
             # The service died while it was deleting them.
             job.results, job.files, job.size = "expired", [], 0
@@ -100,28 +100,24 @@ class Jobs:
             with contextlib.suppress(OSError):
                 job.details = Details(**json.loads((self.folder(job) / DETAILS_FILE).read_bytes()))
 
-    def _index(self, job: Job) -> None:
+    def _index(self, job: ServiceJob) -> None:
         self.by_client.setdefault(job.client, {})[job.name] = job
         if not job.gone:
             self.live[job.key] = job
 
-    def folder(self, job: Job) -> Path:
+    def folder(self, job: ServiceJob) -> Path:
         return self._store.folder / "jobs" / job.key
 
-    def of(self, client: str) -> dict[str, Job]:
+    def of(self, client: str) -> dict[str, ServiceJob]:
         return self.by_client.get(client, {})
 
-    def __iter__(self) -> Iterator[Job]:
+    def __iter__(self) -> Iterator[ServiceJob]:
         return (job for jobs in self.by_client.values() for job in jobs.values())
 
     def disk(self, client: str) -> int:
         return sum(job.size for job in self.of(client).values())
 
-    def announce(self, job: Job, change: Change) -> None:
-        for listener in self.listeners:
-            listener(job, change)
-
-    async def add(self, job: Job) -> None:
+    async def add(self, job: ServiceJob) -> None:
         """Its folder exists. It replaces a job of the same name, whose results must be gone."""
         if old := self.of(job.client).get(job.name):
             await self.forget(old)
@@ -129,7 +125,7 @@ class Jobs:
         await self._store.put("job", job.key, job.record())
         self._index(job)
 
-    async def save(self, job: Job, **changes: Any) -> None:
+    async def save(self, job: ServiceJob, **changes: Any) -> None:
         """Store the job with these changes, and only then show them.
 
         On a full disk the service goes on from memory, since deleting jobs is what makes room.
@@ -144,10 +140,10 @@ class Jobs:
                 log.error("Job %s could not be stored: %s", job.key, error)
             vars(job).update(changes)
 
-    async def _write_details(self, job: Job) -> None:
+    async def _write_details(self, job: ServiceJob) -> None:
         await self._store.write_file(self.folder(job) / DETAILS_FILE, asdict(job.details))
 
-    async def discard(self, job: Job, why: Results) -> None:
+    async def discard(self, job: ServiceJob, why: Results) -> None:
         """Delete all data of a finished job. Its name, times and numbers stay."""
         if job.gone:
             return
@@ -158,7 +154,7 @@ class Jobs:
         await self.save(job, size=0)
         self.announce(job, "state")
 
-    async def forget(self, job: Job) -> None:
+    async def forget(self, job: ServiceJob) -> None:
         jobs = self.of(job.client)
         if jobs.get(job.name) is job:
             del jobs[job.name]

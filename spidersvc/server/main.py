@@ -13,8 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-import scrapyd
-from twisted.application.service import IService
 from twisted.internet import asyncioreactor
 from twisted.logger import (
     FilteringLogObserver,
@@ -24,25 +22,16 @@ from twisted.logger import (
     globalLogBeginner,
 )
 
-from spidersvc.execution.broker import Broker
-from spidersvc.execution.executor import Executor
-from spidersvc.execution.forker import Forker
 from spidersvc.execution.local import LocalExecutor
 from spidersvc.protocol.errors import BadInput
-from spidersvc.server import background
+from spidersvc.server.app import Application, ExecutorFactory
 from spidersvc.server.clients import ADMIN_PASSWORD_FILE, INVITE_FILE
-from spidersvc.server.config import Config, ExecutorFactory
 from spidersvc.server.options import Options
 from spidersvc.server.store import Store
-from spidersvc.server.upkeep import Upkeep
 
 OPEN_FILES = 65_536
 
 log = logging.getLogger(__name__)
-
-
-def local_executor(options: Options, forker: Forker) -> Executor:
-    return LocalExecutor(forker, Broker(options.per_host))
 
 
 def _prepare_process() -> None:
@@ -77,15 +66,16 @@ def _listen(options: Options) -> socket.socket:
     return listener
 
 
-def _greet(config: Config, listener: socket.socket, invite_required: bool) -> None:
+def _greet(app: Application, folder: Path, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
-    folder = config.store.folder
     log.info("Serving on http://%s:%d/", f"[{host}]" if ":" in host else host, port)
     log.info("The data folder is %s", folder)
-    if not config.clients.password_was_set:
+    if not app.clients.password_was_set:
         log.info("The admin's password is in %s", folder / ADMIN_PASSWORD_FILE)
-    if invite_required and not config.clients.invite_was_set:
+    if app.access.invite_always and not app.clients.invite_was_set:
         log.info("New clients need the invite code in %s", folder / INVITE_FILE)
+    if (egg := app.eggs.get()) and app.eggs.is_outdated(egg.digest):
+        log.warning("No job can run: %s", egg.outdated_message())
 
 
 async def _serve(options: Options, make_executor: ExecutorFactory, reactor: Any) -> None:
@@ -95,32 +85,20 @@ async def _serve(options: Options, make_executor: ExecutorFactory, reactor: Any)
 
     with _listen(options) as listener:
         folder = options.data_dir or Path(platformdirs.user_data_dir("spidersvc"), "service")
-        config = Config(options, Store(folder), make_executor)
-        app = scrapyd.get_application(config)
-        launcher = app.site.resource.launcher
-        upkeep = Upkeep(launcher)
-        await config.executor.start()
-        await config.clients.save(config.clients.admin)
-        config.webhooks.resume()
-        # What expired while the service was down is gone before the first request.
-        await upkeep.expire()
-        app.getComponent(IService).startService()
-        background.start(upkeep.forever())
+        store = Store(folder)
+        app = Application(options, store, make_executor)
+        await app.start()
         port = reactor.adoptStreamPort(listener.fileno(), listener.family, app.site)
-        _greet(config, listener, app.site.resource.access.invite_always)
+        _greet(app, folder, listener)
 
     await stop.wait()
     log.info("Stopping. Unfinished jobs go on at the next start")
     port.stopListening()
-    await launcher.drain()
-    app.getComponent(IService).stopService()
-    await background.cancel_all()
-    await config.executor.close()
-    config.forker.close()
-    config.store.close()
+    await app.stop()
+    store.close()
 
 
-def serve(options: Options, make_executor: ExecutorFactory = local_executor) -> None:
+def serve(options: Options, make_executor: ExecutorFactory = LocalExecutor) -> None:
     _prepare_process()
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)

@@ -9,27 +9,28 @@ from typing import Any
 from scrapyd.poller import QueuePoller
 
 from spidersvc.protocol.jobs import PROJECT
-from spidersvc.server.jobs import Job, Jobs
+from spidersvc.server.jobs import Jobs, ServiceJob
 
 
 class FairQueue:
-    """Clients take turns. The queue itself is not stored: it is the jobs that are unfinished."""
+    """Clients take turns. The queue is not stored: each start fills it with unfinished jobs."""
 
     def __init__(self, jobs: Jobs, slots: Callable[[], int], max_running: int) -> None:
-        self._jobs, self._slots, self._max_running = jobs, slots, max_running
-        self._waiting: dict[str, list[Job]] = {}
+        self._jobs, self.slots, self._max_running = jobs, slots, max_running
+        self._waiting: dict[str, list[ServiceJob]] = {}
         self._running: Counter[str] = Counter()
-        self._turns = itertools.count(1)
-        self._last_turn: dict[str, int] = {}
+        self._starts = itertools.count(1)
+        self._last_start: dict[str, int] = {}
 
     def add(self, name: str, priority: float, *, _job: str) -> None:
+        """The signature is scrapyd's. `_job` is the job's key."""
         job = self._jobs.live[_job]
         line = self._waiting.setdefault(job.client, [])
         insort(line, job, key=lambda each: (-each.priority, each.created))
 
-    def pop(self) -> Job | None:
+    def pop(self) -> ServiceJob | None:
         """The next job, which counts as running until `done`."""
-        slots = self._slots()
+        slots = self.slots()
         # Jobs may run for hours, so the last slots are kept for clients that have none.
         crowded = slots - self._running.total() <= slots // 4
         most = 1 if crowded else self._max_running
@@ -40,17 +41,17 @@ class FairQueue:
         job = self._waiting[client][0]
         self.remove(job)
         self._running[client] += 1
-        self._last_turn[client] = next(self._turns)
+        self._last_start[client] = next(self._starts)
         return job
 
     def _rank(self, client: str) -> tuple[float, int, int]:
         first = self._waiting[client][0]
-        return -first.priority, self._running[client], self._last_turn.get(client, 0)
+        return -first.priority, self._running[client], self._last_start.get(client, 0)
 
-    def done(self, job: Job) -> None:
+    def done(self, job: ServiceJob) -> None:
         self._running -= Counter([job.client])
 
-    def remove(self, job: Job) -> bool:
+    def remove(self, job: ServiceJob) -> bool:
         line = self._waiting.get(job.client, [])
         if job not in line:
             return False

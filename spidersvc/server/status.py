@@ -4,7 +4,7 @@ import time
 from datetime import UTC, datetime
 
 from spidersvc.protocol.jobs import PROJECT, JobStatus
-from spidersvc.server.jobs import Job
+from spidersvc.server.jobs import ServiceJob
 
 QUEUED = "It is waiting for its turn."
 
@@ -17,7 +17,7 @@ def _scrapyd_time(moment: float | None) -> str | None:
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%d %H:%M:%S.%f") if moment else None
 
 
-def job_status(job: Job) -> JobStatus:
+def job_status(job: ServiceJob) -> JobStatus:
     expires = job.expires if job.results == "available" else None
     return {
         "id": job.name,

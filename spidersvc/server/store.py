@@ -78,15 +78,15 @@ class Store:
         await self._execute("DELETE FROM records WHERE kind = ? AND key = ?", kind, key)
 
     async def write_file(self, path: Path, record: Any) -> None:
-        await self._in_turn(write_durably, path, json.dumps(record).encode())
+        await self._write(write_durably, path, json.dumps(record).encode())
 
     async def _execute(self, statement: str, *values: str) -> None:
         try:
-            await self._in_turn(self._database.execute, statement, values)
+            await self._write(self._database.execute, statement, values)
         except sqlite3.OperationalError as error:
             raise OSError(str(error)) from error
 
-    async def _in_turn(self, write: Callable[..., Any], *arguments: Any) -> None:
+    async def _write(self, write: Callable[..., Any], *arguments: Any) -> None:
         await asyncio.wrap_future(self._writer.submit(write, *arguments))
 
     def scratch(self) -> Path:

@@ -5,9 +5,15 @@ import contextlib
 import itertools
 import logging
 import time
+from dataclasses import dataclass
 
 from spidersvc.execution import disk
+from spidersvc.execution.forker import Forker
+from spidersvc.server.clients import Clients
+from spidersvc.server.eggs import EggStorage
+from spidersvc.server.jobs import Jobs
 from spidersvc.server.launcher import Launcher
+from spidersvc.server.options import Options
 
 TICK_SECONDS = 0.5
 SLOW_TICKS = 60
@@ -17,11 +23,14 @@ REMEMBER_JOBS = 1000
 log = logging.getLogger(__name__)
 
 
+@dataclass
 class Upkeep:
-    def __init__(self, launcher: Launcher) -> None:
-        self._launcher = launcher
-        self._config = config = launcher.config
-        self._jobs, self._options = config.jobs, config.options
+    options: Options
+    jobs: Jobs
+    clients: Clients
+    eggs: EggStorage
+    launcher: Launcher
+    forker: Forker
 
     async def forever(self) -> None:
         last = time.monotonic()
@@ -33,26 +42,26 @@ class Upkeep:
                 if not tick % SLOW_TICKS:
                     await self._tidy()
                 # The number of slots may have grown.
-                self._launcher.dispatch()
+                self.launcher.dispatch()
             except Exception:
                 log.exception("Upkeep failed, and will be tried again")
             await asyncio.sleep(TICK_SECONDS)
 
     async def expire(self) -> None:
         """Also deletes the data of revoked clients, once their jobs have stopped."""
-        for job in list(self._jobs.live.values()):
-            revoked = not self._config.clients.get(job.client)
+        for job in list(self.jobs.live.values()):
+            revoked = not self.clients.get(job.client)
             if job.expires and (revoked or job.expires <= time.time()):
-                await self._jobs.discard(job, "expired")
+                await self.jobs.discard(job, "expired")
                 if revoked:
-                    await self._jobs.forget(job)
+                    await self.jobs.forget(job)
             elif revoked and not job.stopped_as:
-                self._launcher.stop(job, "cancelled")
+                self.launcher.stop(job, "cancelled")
 
     async def _hold_quotas(self, seconds: float) -> None:
-        options = self._options
-        running = [run.job for run in self._launcher.processes.values()]
-        folders = [self._jobs.folder(job) for job in running]
+        options = self.options
+        running = [run.job for run in self.launcher.processes.values()]
+        folders = [self.jobs.folder(job) for job in running]
         sizes = await asyncio.to_thread(list, map(disk.size_of, folders)) if running else []
         for job, size in zip(running, sizes, strict=True):
             if job.outcome:
@@ -60,28 +69,28 @@ class Upkeep:
             job.size = size
             job.seconds += 0 if job.waiting else seconds
             if job.seconds > options.max_run_time:
-                self._launcher.over_quota(job, f"{options.max_run_time:,g} s of run time per job")
-            elif self._jobs.disk(job.client) > options.max_disk:
-                self._launcher.over_quota(job, f"{options.max_disk / 1e6:,g} MB of disk per client")
+                self.launcher.over_quota(job, f"{options.max_run_time:,g} s of run time per job")
+            elif self.jobs.disk(job.client) > options.max_disk:
+                self.launcher.over_quota(job, f"{options.max_disk / 1e6:,g} MB of disk per client")
 
     async def _tidy(self) -> None:
-        eggs, forker = self._config.eggs, self._config.forker
-        for path in eggs.unused({job.egg for job in self._jobs.live.values()}):
+        eggs, forker = self.eggs, self.forker
+        for path in eggs.unused({job.egg for job in self.jobs.live.values()}):
             forker.drop(path)
             path.unlink()
         forker.warm(eggs.path(eggs.get()))
         forker.drop_idle()
 
         # So that run time counts across a crash.
-        for run in list(self._launcher.processes.values()):
-            await self._jobs.save(run.job)
+        for run in list(self.launcher.processes.values()):
+            await self.jobs.save(run.job)
 
         deadline = time.time() - REMEMBER_SECONDS
-        for client, jobs in list(self._jobs.by_client.items()):
+        for client, jobs in list(self.jobs.by_client.items()):
             gone = [job for job in jobs.values() if job.gone]
-            spare = len(gone) - (REMEMBER_JOBS if self._config.clients.get(client) else 0)
+            spare = len(gone) - (REMEMBER_JOBS if self.clients.get(client) else 0)
             for number, job in enumerate(gone):
                 if number < spare or (job.expires or 0) < deadline:
                     with contextlib.suppress(OSError):
-                        await self._jobs.forget(job)
+                        await self.jobs.forget(job)
             await asyncio.sleep(0)

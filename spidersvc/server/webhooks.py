@@ -18,10 +18,11 @@ from spidersvc.execution.forker import Forker
 from spidersvc.protocol.errors import BadInput
 from spidersvc.server import background
 from spidersvc.server.client_limiter import ClientLimiter
-from spidersvc.server.clients import Client, Clients
-from spidersvc.server.jobs import Change, Job, Jobs
+from spidersvc.server.clients import ClientRecord, Clients
+from spidersvc.server.jobs import Jobs, ServiceJob
 from spidersvc.server.status import job_status
 from spidersvc.server.store import Store
+from spidersvc.server.tasks import NOTICE
 
 RETRY_SECONDS = (1, 5, 30, 120, 600, 1800, 3600)
 ATTEMPT_SECONDS = 15
@@ -46,8 +47,7 @@ class Webhooks:
         self._store, self._jobs, self._clients, self._forker = store, jobs, clients, forker
         self._allowed = allowed
         self._folder = store.folder / "webhooks"
-        self._turns = ClientLimiter(in_all=16, per_client=4)
-        jobs.listeners.append(self._on_change)
+        self._limiter = ClientLimiter(in_all=16, per_client=4)
 
     def check(self, url: str) -> None:
         """Refuse at once what can be told without a connection."""
@@ -67,7 +67,7 @@ class Webhooks:
                 "webhook",
             )
 
-    async def add(self, job: Job, url: str) -> None:
+    async def add(self, job: ServiceJob, url: str) -> None:
         job.webhook = {"state": "pending", "attempts": 0, "error": None}
         notice = {"url": url, "client": job.client, "job": job.name, "attempts": 0, "due": 0}
         await self._store.write_file(self._folder / job.key, notice)
@@ -83,11 +83,11 @@ class Webhooks:
             elif not job or job.outcome:
                 background.start(self._deliver(path))
 
-    def _on_change(self, job: Job, change: Change) -> None:
-        if change == "done" and job.webhook:
+    def send(self, job: ServiceJob) -> None:
+        if job.webhook:
             background.start(self._deliver(self._folder / job.key))
 
-    def _job_of(self, path: Path, notice: dict[str, Any]) -> Job | None:
+    def _job_of(self, path: Path, notice: dict[str, Any]) -> ServiceJob | None:
         job = self._jobs.of(notice["client"]).get(notice["job"])
         return job if job and job.key == path.name else None
 
@@ -103,8 +103,8 @@ class Webhooks:
             await asyncio.sleep(notice["due"] - time.time())
             if not (client := self._clients.get(notice["client"])):
                 break
-            error, hopeful = await self._attempt(client, path.name, notice)
-            again = hopeful and notice["attempts"] < len(RETRY_SECONDS)
+            error, may_retry = await self._attempt(client, path.name, notice)
+            again = may_retry and notice["attempts"] < len(RETRY_SECONDS)
             if again:
                 notice["due"] = time.time() + RETRY_SECONDS[notice["attempts"]]
             notice["attempts"] += 1
@@ -118,14 +118,14 @@ class Webhooks:
         path.unlink(missing_ok=True)
 
     async def _attempt(
-        self, client: Client, key: str, notice: dict[str, Any]
+        self, client: ClientRecord, key: str, notice: dict[str, Any]
     ) -> tuple[str | None, bool]:
         """What went wrong, and whether to try again."""
-        async with self._turns.take(client.id):
+        async with self._limiter.take(client.id):
             try:
                 error = await self._forker.call(
                     None,
-                    "post_notice",
+                    f"{NOTICE}:post_notice",
                     ATTEMPT_SECONDS,
                     url=notice["url"],
                     body=notice["body"],

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.commands import wait_for
 from tests.support.eggs import agents, deploy, egg
 from tests.support.service import Service, held_job
@@ -48,7 +50,7 @@ def test_a_broken_egg_is_refused_and_the_last_good_one_stays(tmp_path, serve):
         "nowhere": egg("bad", {"settings.py": "ITEM_PIPELINES = {'nowhere.Pipeline': 1}"}),
         "links": egg("bad", without=["spiders/links.py"]),
         "without an answer": egg("bad", {"__init__.py": "import os; os._exit(0)"}),
-        "interface": egg("bad", {"server/tasks/__init__.py": "INTERFACE = 99"}),
+        "interface": egg("bad", {"execution/runner.py": "INTERFACE = 99"}),
     }
     with Service(tmp_path) as service:
         assert deploy(service, "1", egg("good")).ok
@@ -62,3 +64,42 @@ def test_a_broken_egg_is_refused_and_the_last_good_one_stays(tmp_path, serve):
         service.stop()
         service.start()
         wait_for(lambda: len(list((service.data / "eggs").iterdir())) == 1)
+
+
+@pytest.mark.parametrize("remedy", ["redeploy", "delete"])
+def test_after_an_upgrade_jobs_wait_until_the_old_egg_is_replaced(tmp_path, serve, remedy):
+    with Service(tmp_path) as service:
+        user = service.register()
+        assert deploy(service, "1", egg("old")).ok
+        finished = user.schedule(urls=serve({"/": "tea"}).url(), keyword="tea")
+        user.wait(finished)
+        job, site, gate = held_job(user, serve, host="127.0.0.2")
+        cancelled, _, _ = held_job(user, serve, host="127.0.0.3")
+        service.kill()
+        # As an egg of an earlier release, which had no such module.
+        (stored,) = (service.data / "eggs").iterdir()
+        stored.write_bytes(egg("old", without=["execution/runner.py"]))
+        service.start()
+
+        advice = "must deploy it again"
+        assert advice in service.log.read_text()
+        user.until(job, lambda status: advice in (status["waiting"] or ""))
+        refused = user.try_schedule(urls=site.url(), keyword="tea")
+        assert (refused.status_code, advice in refused.json()["message"]) == (503, True)
+        assert "another interface" in deploy(service, "2", stored.read_bytes()).json()["message"]
+        assert user.get(f"results/{finished}/results.xlsx").ok
+        user.cancel(cancelled)
+        assert user.wait(cancelled)["outcome"] == "cancelled"
+        assert [row["count"] for row in user.rows(cancelled) if row["outcome"] == "ok"] == [1] * 3
+        assert len(gate.visits) == 1
+
+        gate.open()
+        if remedy == "redeploy":
+            assert deploy(service, "2", egg("new")).ok
+        else:
+            service.admin.ok("POST", "delproject.json", project="spidersvc")
+        status = user.wait(job)
+        assert status["outcome"] == "succeeded"
+        assert status["version"] == ("2" if remedy == "redeploy" else None)
+        assert gate.visits[-1].headers["user-agent"] == agent_of_a_job(user, serve) != "old"
+        assert [row["count"] for row in user.rows(job)] == [1] * 4

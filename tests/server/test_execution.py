@@ -22,14 +22,14 @@ def test_a_job_that_hangs_is_ended_and_frees_its_hosts(tmp_path, serve, monkeypa
     monkeypatch.setenv("no_proxy", "*")
     gate, pids = Gate(), []
     (tmp_path / ARGUMENTS_FILE).write_text(json.dumps({"urls": [serve({"/": gate}).url()]}))
-    task = Assignment("key", "links", tmp_path, {}, None, None)
+    assignment = Assignment("key", "links", tmp_path, {}, None, None)
     watcher = SimpleNamespace(process=pids.append, progress=lambda _: None)
 
     async def scenario():
         broker = Broker(2)
         with closing(Forker()) as forker:
             executor = local.LocalExecutor(forker, broker)
-            run = asyncio.create_task(executor.run(task, watcher, asyncio.Event()))
+            run = asyncio.create_task(executor.run(assignment, watcher, asyncio.Event()))
             await asyncio.to_thread(gate.reached)
             assert broker.hosts
             os.kill(pids[0], signal.SIGSTOP)

@@ -35,3 +35,26 @@ def test_an_uploaded_file_is_unchanged(pieces):
 def test_an_endless_form_is_refused(body):
     with pytest.raises(BadInput, match="more than"):
         Form.parse(b"", body)
+
+
+PART = b'--x\r\nContent-Disposition: form-data; name="urls"\r\n\r\na.example\r\n'
+
+
+@pytest.mark.parametrize(
+    ("body", "parameters"),
+    [
+        (PART, "; boundary=x"),
+        (PART + b"--x\r\n", "; boundary=x"),
+        (PART + b"--x--", "; boundary=y"),
+        (PART + b"--x--", ""),
+        (b"--x\r\n\r\nnameless\r\n--x--", "; boundary=x"),
+    ],
+)
+def test_a_damaged_multipart_form_is_refused_not_read_in_part(body, parameters):
+    assert Form.parse(b"", PART + b"--x--", 'multipart/form-data; boundary="x"').names == ["urls"]
+    with pytest.raises(BadInput, match="damaged"):
+        Form.parse(b"", body, f"multipart/form-data{parameters}")
+
+
+def test_a_large_file_is_read_whole():
+    assert parse(files={"egg": b"\r\n-" * 1_000_000}).file("egg") == b"\r\n-" * 1_000_000

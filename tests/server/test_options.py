@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spidersvc.protocol.errors import BadInput
-from spidersvc.server.config import read_file
 from spidersvc.server.eggs import in_order
-from spidersvc.server.options import Options, flag
+from spidersvc.server.options import Options, flag, read_file
 from tests.support.commands import ROOT
 
 
@@ -49,6 +48,11 @@ def test_a_bad_option_is_named(name, value):
     assert "hunter2" not in str(refusal.value)
 
 
+def test_a_bad_value_in_the_file_is_named_by_its_key():
+    with pytest.raises(BadInput, match=r"^http_port in the config file: give a number from 0 "):
+        Options.parse({}, {"http_port": "http"})
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [("[scrapyd]\nkep = 3h", "unknown key kep"), ("keep = 3h", "section"), ("[other]", "section")],
@@ -61,9 +65,9 @@ def test_a_bad_config_file_is_refused(tmp_path, text, cause):
 
 def test_the_docs_and_the_example_have_every_option_with_its_default():
     docs, example = ((ROOT / n).read_text() for n in ("docs/service.md", "deploy/scrapyd.conf"))
-    for name, spec in Options.specs().items():
+    for name, spec in Options.model_fields.items():
         (row,) = re.findall(rf"^\| [^|]*`{flag(name)}`.*", docs, re.MULTILINE)
-        (value,) = re.findall(rf"^(?:# )?{spec.key or name} =(.*)", example, re.MULTILINE)
+        (value,) = re.findall(rf"^(?:# )?{spec.alias or name} =(.*)", example, re.MULTILINE)
         if spec.default:
             assert f"`{spec.default}`" in row
             assert value.strip() == spec.default

@@ -9,8 +9,8 @@ from typing import Any
 
 from spidersvc.protocol.jobs import ADMIN
 from spidersvc.server.api.replies import Refusal
-from spidersvc.server.clients import Client, same
-from spidersvc.server.config import Config
+from spidersvc.server.clients import ClientRecord, Clients, same
+from spidersvc.server.options import Options
 
 COOKIE_SECONDS = 400 * 86_400
 GUESSES_PER_MINUTE = 30
@@ -34,7 +34,7 @@ def is_loopback(host: str) -> bool:
 
 
 class Allowance:
-    """So many per period and address."""
+    """Counts how often each address does something, up to `most` times in a period."""
 
     def __init__(self, most: int, seconds: float) -> None:
         self._most, self._seconds = most, seconds
@@ -51,8 +51,8 @@ class Allowance:
 
 
 class Access:
-    def __init__(self, config: Config) -> None:
-        options, self._clients = config.options, config.clients
+    def __init__(self, options: Options, clients: Clients) -> None:
+        self._clients = clients
         self._names = {"localhost", *options.host_name}
         if public := not is_loopback(options.bind):
             self._names |= {options.bind.lower(), socket.gethostname().lower()}
@@ -64,7 +64,7 @@ class Access:
         self._cookie = f"spidersvc-{instance}"
 
     def check_host(self, request: Any) -> None:
-        """Another site may point its own name at us. It cannot do so with an address."""
+        """Against DNS rebinding, where another web site points its own name at our address."""
         name = request.getRequestHostname().decode("latin-1").lower().rstrip(".")
         if not _address(name) and name not in self._names:
             raise Refusal(403, "unknown host name; the operator can add it with --host-name")
@@ -97,7 +97,7 @@ class Access:
             raise Refusal(403, "the invite code is wrong", "invite")
 
     def _guess(self, request: Any, right: bool) -> bool:
-        """For secrets that an operator chose, which may be short enough to guess."""
+        """Limit wrong attempts at a secret that the operator chose, as it may be short."""
         address = self.address(request)
         if self._guesses.is_spent(address):
             raise Refusal(429, "too many wrong passwords or codes; try again in a minute")
@@ -105,7 +105,7 @@ class Access:
             self._guesses.spend(address)
         return right
 
-    def caller(self, request: Any) -> Client | None:
+    def caller(self, request: Any) -> ClientRecord | None:
         if not header(request, "Authorization"):
             return self._clients.with_session(*self.session(request))
         name, secret = self.credentials(request)

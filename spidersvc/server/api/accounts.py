@@ -1,55 +1,60 @@
 """Registering, logging in and out, and the admin's view of clients."""
 
 from collections import Counter
-from typing import Any
+from dataclasses import dataclass
 
 from spidersvc import __version__
 from spidersvc.protocol.jobs import ClientStatus
-from spidersvc.server.api.access import Allowance
+from spidersvc.server.api.access import Access, Allowance
 from spidersvc.server.api.endpoint import Call, Endpoint, Reply
 from spidersvc.server.api.replies import Refusal, encode, json_list, with_json
-from spidersvc.server.clients import MAX_SECRETS, Client
+from spidersvc.server.clients import MAX_SECRETS, ClientRecord, Clients
+from spidersvc.server.jobs import Jobs
+from spidersvc.server.options import Options
 from spidersvc.server.status import iso
 
 
-class _Account(Endpoint):
-    async def start_session(self, call: Call, client: Client) -> None:
-        token = await self.config.clients.issue(client, "session")
-        self.root.access.set_cookie(call.request, f"{client.id}.{token}")
-
-
-class Register(_Account):
+@dataclass
+class _Login(Endpoint):
     who = "anyone"
 
-    def __init__(self, root: Any) -> None:
-        super().__init__(root)
+    options: Options
+    clients: Clients
+    access: Access
+
+    async def start_session(self, call: Call, client: ClientRecord) -> None:
+        token = await self.clients.issue(client, "session")
+        self.access.set_cookie(call.request, f"{client.id}.{token}")
+
+
+@dataclass
+class Register(_Login):
+    def __post_init__(self) -> None:
         self._allowance = Allowance(self.options.max_registrations, 3600)
 
     async def post(self, call: Call) -> Reply:
         session = call.form.flag("session", False)
         if not (call.caller and call.caller.is_admin):
-            self.root.access.check_invite(call.request, call.form.optional("invite"))
-            address = self.root.access.address(call.request)
+            self.access.check_invite(call.request, call.form.optional("invite"))
+            address = self.access.address(call.request)
             if self._allowance.is_spent(address):
                 raise Refusal(429, "too many new clients from your address; try again in an hour")
             self._allowance.spend(address)
-        if len(self.config.clients.by_id) >= self.options.max_clients:
+        if len(self.clients.by_id) >= self.options.max_clients:
             raise Refusal(429, f"the service has its limit of {self.options.max_clients:,} clients")
-        client, secret = await self.config.clients.register()
+        client, secret = await self.clients.register()
         if session:
             await self.start_session(call, client)
         return {"client": client.id, "secret": secret}
 
 
-class Session(_Account):
-    who = "anyone"
-
-    def _describe(self, call: Call, client: Client | None) -> Reply:
+class Session(_Login):
+    def _describe(self, call: Call, client: ClientRecord | None) -> Reply:
         options = self.options
         return {
             "client": client and client.id,
             "webhook_secret": client and client.webhook_secret,
-            "invite_required": self.root.access.invite_required(call.request),
+            "invite_required": self.access.invite_required(call.request),
             "keep": options.keep,
             "version": __version__,
             "quotas": {
@@ -71,7 +76,7 @@ class Session(_Account):
             client_id, _, secret = code.partition(":")
         else:
             client_id, secret = call.form.required("client"), call.form.required("secret")
-        clients, client_id, secret = self.config.clients, client_id.strip(), secret.strip()
+        clients, client_id, secret = self.clients, client_id.strip(), secret.strip()
         client = clients.with_secret(client_id, secret) if client_id in clients.by_id else None
         if not client:
             raise Refusal(401, "the ID or the secret is wrong", "code" if code else "secret")
@@ -80,15 +85,18 @@ class Session(_Account):
         return self._describe(call, client)
 
     async def delete(self, call: Call) -> Reply:
-        client_id, token = self.root.access.session(call.request)
-        if client := self.config.clients.with_session(client_id, token):
-            await self.config.clients.end_session(client, token)
-        self.root.access.set_cookie(call.request, "")
+        client_id, token = self.access.session(call.request)
+        if client := self.clients.with_session(client_id, token):
+            await self.clients.end_session(client, token)
+        self.access.set_cookie(call.request, "")
         return {}
 
 
+@dataclass
 class AddSecret(Endpoint):
     who = "client"
+
+    clients: Clients
 
     async def post(self, call: Call) -> Reply:
         client = call.client
@@ -96,12 +104,16 @@ class AddSecret(Endpoint):
             raise Refusal(403, "the admin has one password")
         if len(client.hashes) >= MAX_SECRETS:
             raise Refusal(429, f"you have the limit of {MAX_SECRETS:,} secrets; use one of them")
-        secret = await self.config.clients.issue(client, "unused")
+        secret = await self.clients.issue(client, "unused")
         return {"client": client.id, "secret": secret, "code": f"{client.id}:{secret}"}
 
 
+@dataclass
 class ListClients(Endpoint):
-    def _describe(self, client: Client) -> ClientStatus:
+    clients: Clients
+    jobs: Jobs
+
+    def _describe(self, client: ClientRecord) -> ClientStatus:
         states = Counter(job.state for job in self.jobs.of(client.id).values())
         return {
             "id": client.id,
@@ -113,14 +125,17 @@ class ListClients(Endpoint):
         }
 
     async def get(self, call: Call) -> Reply:
-        clients = sorted(self.config.clients.by_id.values(), key=lambda client: client.created)
+        clients = sorted(self.clients.by_id.values(), key=lambda client: client.created)
         return with_json(encode({}), "clients", await json_list(map(self._describe, clients)))
 
 
+@dataclass
 class Revoke(Endpoint):
+    clients: Clients
+
     async def post(self, call: Call) -> Reply:
-        if not (client := self.config.clients.by_id.get(call.form.required("client"))):
+        if not (client := self.clients.by_id.get(call.form.required("client"))):
             raise Refusal(404, "there is no such client", "client")
         # Its jobs and data go at the next upkeep, which also covers a crash right now.
-        await self.config.clients.revoke(client)
+        await self.clients.revoke(client)
         return {"client": client.id}

@@ -1,37 +1,37 @@
 """What every call of the API has in common."""
 
+import os
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
-
-from twisted.web.resource import Resource
+from typing import Any, ClassVar, Literal
 
 from spidersvc.execution.executor import Died
+from spidersvc.execution.forker import Forker
 from spidersvc.protocol.jobs import PROJECT
 from spidersvc.server.api.access import header
 from spidersvc.server.api.replies import Refusal
-from spidersvc.server.api.site import SMALL_BODY, Request
-from spidersvc.server.clients import Client
+from spidersvc.server.api.site import SMALL_BODY, ApiRequest
+from spidersvc.server.client_limiter import ClientLimiter
+from spidersvc.server.clients import ClientRecord
 from spidersvc.server.forms import Form
-from spidersvc.server.jobs import Job
+from spidersvc.server.jobs import Jobs, ServiceJob
+from spidersvc.server.tasks import INTAKE
 
-if TYPE_CHECKING:
-    from spidersvc.server.api.root import Root
-
-CHORE_SECONDS = 120
+TASK_SECONDS = 120
 
 # Fields for a JSON reply; a JSON reply as it is; or None from a handler that wrote its own.
 Reply = dict[str, Any] | bytes | None
 
 
 class Call:
-    def __init__(self, request: Request, path: list[str], caller: Client | None) -> None:
+    def __init__(self, request: ApiRequest, path: list[str], caller: ClientRecord | None) -> None:
         self.request, self.caller = request, caller
         self.path = path  # what follows the endpoint's name
         self._query = request.uri.partition(b"?")[2]
 
     @property
-    def client(self) -> Client:
+    def client(self) -> ClientRecord:
         assert self.caller
         return self.caller
 
@@ -53,7 +53,7 @@ class Call:
         }
 
 
-class Endpoint(Resource):
+class Endpoint:
     """A subclass has `async def get`, `post` or `delete(call) -> Reply`. Root calls them."""
 
     # The strictest by default.
@@ -61,18 +61,16 @@ class Endpoint(Resource):
     path_length: ClassVar[range] = range(1)
     other_sites_may_link: ClassVar[bool] = False
 
-    def __init__(self, root: "Root") -> None:
-        super().__init__()
-        self.root, self.config = root, root.config
-        self.jobs, self.options = root.config.jobs, root.config.options
 
-    def check_project(self, project: str | None) -> None:
-        if project not in (None, PROJECT):
-            raise Refusal(404, f"project {project!r:.60} not found; it is {PROJECT}", "project")
+@dataclass
+class JobEndpoint(Endpoint):
+    who = "client"
 
-    def find(self, call: Call, name: str | None = None) -> Job | None:
+    jobs: Jobs
+
+    def find(self, call: Call, name: str | None = None) -> ServiceJob | None:
         """The only way from a request to a job, so that nobody gets at another's."""
-        self.check_project(call.form.optional("project"))
+        check_project(call.form.optional("project"))
         name = name or call.form.required("job")
         if not call.client.is_admin:
             return self.jobs.of(call.client.id).get(name)
@@ -87,25 +85,39 @@ class Endpoint(Resource):
             )
         return found[0] if found else None
 
-    def find_with_data(self, call: Call, name: str | None = None) -> Job:
+    def find_with_data(self, call: Call, name: str | None = None) -> ServiceJob:
         if not (job := self.find(call, name)):
             raise Refusal(404, "there is no such job", "job")
         check_not_gone(job)
         return job
 
-    async def run_task(self, call: Call, egg: Path | None, name: str, /, **arguments: Any) -> Any:
-        large = call.request.size > SMALL_BODY
-        turns = self.root.large_tasks if large else self.root.small_tasks
-        async with turns.take(call.client.id):
+
+class Intake:
+    """Has a request's body read in a forked process, by a task of server/tasks/intake.py."""
+
+    def __init__(self, forker: Forker) -> None:
+        self._forker = forker
+        # Two limits, so that long lists being read hold up no ordinary job.
+        self._small = ClientLimiter(in_all=(os.cpu_count() or 1) + 4, per_client=2)
+        self._large = ClientLimiter(in_all=(os.cpu_count() or 1) + 1, per_client=1)
+
+    async def run(self, call: Call, egg: Path | None, task: str, /, **arguments: Any) -> Any:
+        limiter = self._large if call.request.size > SMALL_BODY else self._small
+        async with limiter.take(call.client.id):
             if call.request.is_lost:
                 raise Refusal(400, "the caller has left")
             try:
-                return await self.config.forker.call(egg, name, CHORE_SECONDS, **arguments)
+                return await self._forker.call(egg, f"{INTAKE}:{task}", TASK_SECONDS, **arguments)
             except Died as cause:
                 raise Refusal(503, f"the request could not be handled: {cause}") from None
 
 
-def check_not_gone(job: Job) -> None:
+def check_project(project: str | None) -> None:
+    if project not in (None, PROJECT):
+        raise Refusal(404, f"project {project!r:.60} not found; it is {PROJECT}", "project")
+
+
+def check_not_gone(job: ServiceJob) -> None:
     if job.results == "received":
         raise Refusal(410, "the job's results were received, and then deleted from the server")
     if job.results == "expired":

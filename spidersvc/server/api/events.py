@@ -9,26 +9,29 @@ import contextlib
 import json
 import socket
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from spidersvc.protocol.jobs import PING_SECONDS
-from spidersvc.server.api.endpoint import Call, Endpoint, Reply
-from spidersvc.server.api.jobs import DEFAULT_ROWS, read_rows
+from spidersvc.server.api.access import Access
+from spidersvc.server.api.endpoint import Call, JobEndpoint, Reply
+from spidersvc.server.api.jobs import DEFAULT_ROWS, RowReader
 from spidersvc.server.api.replies import Refusal, with_json
-from spidersvc.server.api.site import Request
-from spidersvc.server.config import Config
+from spidersvc.server.api.site import ApiRequest
 from spidersvc.server.forms import whole_number
-from spidersvc.server.jobs import Change, Job
+from spidersvc.server.jobs import Change, ServiceJob
 from spidersvc.server.status import job_status
 
 STALL_SECONDS = 60
 
 
-class Stream:
-    def __init__(self, config: Config, request: Request, only: Job | None, rows: bool) -> None:
-        self._config, self._request, self._only, self._rows = config, request, only, rows
-        self.positions: dict[Job, int] = {}  # of the jobs whose rows are wanted
-        self._changes: dict[Job, set[Change]] = {}
+class EventStream:
+    def __init__(
+        self, reader: RowReader, request: ApiRequest, only: ServiceJob | None, rows: bool
+    ) -> None:
+        self._reader, self._request, self._only, self._rows = reader, request, only, rows
+        self.positions: dict[ServiceJob, int] = {}  # of the jobs whose rows are wanted
+        self._changes: dict[ServiceJob, set[Change]] = {}
         self._news, self._writable = asyncio.Event(), asyncio.Event()
         self._writable.set()
         self._over = False
@@ -46,7 +49,7 @@ class Stream:
         self._news.set()
         self._writable.set()
 
-    def note(self, job: Job, change: Change) -> None:
+    def note(self, job: ServiceJob, change: Change) -> None:
         if self._only in (None, job):
             self._changes.setdefault(job, set()).add(change)
             if self._rows and not job.outcome:
@@ -71,7 +74,7 @@ class Stream:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._news.wait(), ping_at - loop.time())
 
-    async def _tell(self, job: Job, changes: set[Change]) -> None:
+    async def _tell(self, job: ServiceJob, changes: set[Change]) -> None:
         if "state" in changes and not job.outcome:
             await self._send("state", self._status(job))
         if "progress" in changes:
@@ -89,10 +92,10 @@ class Stream:
         if "state" in changes and job.gone:
             await self._send("state", self._status(job))
 
-    async def _send_rows(self, job: Job) -> bool:
+    async def _send_rows(self, job: ServiceJob) -> bool:
         after = self.positions[job]
         try:
-            rows, position, more = await read_rows(self._config, job, after, DEFAULT_ROWS)
+            rows, position, more = await self._reader.read(job, after, DEFAULT_ROWS)
         except Refusal:  # they are gone
             return False
         if position != after:
@@ -101,7 +104,7 @@ class Stream:
             await self._send("rows", with_json(head + b"\n", "rows", rows).rstrip())
         return more
 
-    def _status(self, job: Job) -> bytes:
+    def _status(self, job: ServiceJob) -> bytes:
         return json.dumps(job_status(job)).encode()
 
     async def _send(self, event: str, data: bytes) -> None:
@@ -111,29 +114,33 @@ class Stream:
             await asyncio.wait_for(self._writable.wait(), STALL_SECONDS)
 
 
-class Events(Endpoint):
-    who = "client"
+class OpenStreams:
+    def __init__(self) -> None:
+        self.by_client: dict[str, set[EventStream]] = {}
 
-    def __init__(self, root: Any) -> None:
-        super().__init__(root)
-        self.streams: dict[str, set[Stream]] = {}
-        self.jobs.listeners.append(self._on_change)
-        self.config.clients.on_logout.append(self._wake)
-
-    def _on_change(self, job: Job, change: Change) -> None:
-        for stream in self.streams.get(job.client, ()):
+    def note(self, job: ServiceJob, change: Change) -> None:
+        for stream in self.by_client.get(job.client, ()):
             stream.note(job, change)
 
-    def _wake(self, client_id: str) -> None:
-        for stream in self.streams.get(client_id, ()):
+    def wake(self, client_id: str) -> None:
+        """Have the client's streams check that it is still logged in."""
+        for stream in self.by_client.get(client_id, ()):
             stream.wake()
+
+
+@dataclass
+class Events(JobEndpoint):
+    streams: OpenStreams
+    reader: RowReader
+    access: Access
+    max_streams: int
 
     async def get(self, call: Call) -> Reply:
         request = call.request
         only = self.find_with_data(call) if call.form.optional("job") else None
         owner = only.client if only else call.client.id
-        streams = self.streams.get(owner, set())
-        if len(streams) >= self.options.max_streams:
+        streams = self.streams.by_client.get(owner, set())
+        if len(streams) >= self.max_streams:
             raise Refusal(429, f"you have your quota of {len(streams):,} open event streams")
         stream = self._open(call, owner, only)
 
@@ -142,20 +149,20 @@ class Events(Endpoint):
         if request.is_lost:
             return None
         if request.method != b"HEAD":
-            self.streams.setdefault(owner, streams).add(stream)
+            self.streams.by_client.setdefault(owner, streams).add(stream)
             try:
-                await self._pour(call, stream)
+                await self._serve(call, stream)
             finally:
                 streams.discard(stream)
                 if not streams:
-                    del self.streams[owner]
+                    del self.streams.by_client[owner]
         if not request.is_lost:
             request.finish()
         return None
 
-    def _open(self, call: Call, owner: str, only: Job | None) -> Stream:
+    def _open(self, call: Call, owner: str, only: ServiceJob | None) -> EventStream:
         rows, jobs = call.form.flag("rows", True), self.jobs.of(owner)
-        stream = Stream(self.config, call.request, only, rows)
+        stream = EventStream(self.reader, call.request, only, rows)
         if rows and only:
             stream.positions[only] = 0
         for text in call.form.texts("after") if rows else []:
@@ -167,7 +174,7 @@ class Events(Endpoint):
                 stream.note(job, "done" if job.outcome else "state")
         return stream
 
-    async def _pour(self, call: Call, stream: Stream) -> None:
+    async def _serve(self, call: Call, stream: EventStream) -> None:
         request: Any = call.request
         if option := getattr(socket, "TCP_USER_TIMEOUT", None):
             # So that a closed laptop does not hold one of its client's streams for long.
@@ -177,7 +184,7 @@ class Events(Endpoint):
         request.notifyFinish().addBoth(stream.stopProducing)
         request.registerProducer(stream, True)
         try:
-            await stream.run(lambda: call.client.is_admin or self.root.access.caller(request))
+            await stream.run(lambda: call.client.is_admin or self.access.caller(request))
         except TimeoutError:
             request.transport.abortConnection()
         finally:

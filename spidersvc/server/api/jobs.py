@@ -3,13 +3,15 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-from spidersvc.execution.executor import ARGUMENTS_FILE
+from spidersvc.execution.executor import ARGUMENTS_FILE, Executor
 from spidersvc.protocol.jobs import STATES, JobStatus, State
-from spidersvc.server.api.endpoint import Call, Endpoint, Reply, check_not_gone
+from spidersvc.server.api.endpoint import Call, JobEndpoint, Reply, check_not_gone, check_project
 from spidersvc.server.api.replies import encode, json_list, with_json
-from spidersvc.server.config import Config
-from spidersvc.server.jobs import Job
+from spidersvc.server.assignments import Assignments
+from spidersvc.server.jobs import ServiceJob
+from spidersvc.server.launcher import Launcher
 from spidersvc.server.status import job_status
 
 DEFAULT_ROWS = 1000
@@ -19,26 +21,29 @@ ROWS_AT_ONCE = 100
 MAX_ROW_BYTES = 700_000
 
 
-async def read_rows(config: Config, job: Job, after: int, limit: int) -> tuple[bytes, int, bool]:
-    """A JSON list, the next position, and whether there may be more."""
-    rows: list[bytes] = []
-    size, more = 0, bool(job.started)
-    while more and len(rows) < limit and size < MAX_ROW_BYTES:
-        wanted = min(ROWS_AT_ONCE, limit - len(rows))
-        try:
-            some, after = await config.executor.rows(config.task(job), after, wanted)
-        finally:
-            check_not_gone(job)
-        rows += some
-        size, more = size + sum(map(len, some)), len(some) == wanted
-    return b"[%b]" % b",".join(rows), after, more
+@dataclass
+class RowReader:
+    executor: Executor
+    assignments: Assignments
+
+    async def read(self, job: ServiceJob, after: int, limit: int) -> tuple[bytes, int, bool]:
+        """A JSON list, the next position, and whether there may be more."""
+        rows: list[bytes] = []
+        size, more = 0, bool(job.started)
+        while more and len(rows) < limit and size < MAX_ROW_BYTES:
+            wanted = min(ROWS_AT_ONCE, limit - len(rows))
+            try:
+                some, after = await self.executor.rows(self.assignments.of(job), after, wanted)
+            finally:
+                check_not_gone(job)
+            rows += some
+            size, more = size + sum(map(len, some)), len(some) == wanted
+        return b"[%b]" % b",".join(rows), after, more
 
 
-class _Listing(Endpoint):
-    who = "client"
-
-    def visible(self, call: Call) -> list[Job]:
-        self.check_project(call.form.optional("project"))
+class _Listing(JobEndpoint):
+    def visible(self, call: Call) -> list[ServiceJob]:
+        check_project(call.form.optional("project"))
         if not call.client.is_admin:
             return list(self.jobs.of(call.client.id).values())
         if owner := call.form.optional("client"):
@@ -60,35 +65,32 @@ class ListJobs(_Listing):
             reply = with_json(reply, state, await json_list(self._take(unlisted, state)))
         return reply
 
-    def _take(self, unlisted: dict[Job, None], state: State) -> Iterator[JobStatus]:
+    def _take(self, unlisted: dict[ServiceJob, None], state: State) -> Iterator[JobStatus]:
         for job in list(unlisted):
             if job.state == state:
                 del unlisted[job]
                 yield job_status(job)
 
 
-class Status(Endpoint):
-    who = "client"
-
+class Status(JobEndpoint):
     async def get(self, call: Call) -> Reply:
         job = self.find(call)
         return dict(job_status(job)) if job else {"currstate": None}
 
 
-class Cancel(Endpoint):
-    who = "client"
+@dataclass
+class Cancel(JobEndpoint):
+    launcher: Launcher
 
     async def post(self, call: Call) -> Reply:
         if not (job := self.find(call)) or job.outcome:
             return {"prevstate": None}
         state = job.state
-        await self.root.launcher.stop(job, "cancelled")
+        await self.launcher.stop(job, "cancelled")
         return {"prevstate": state}
 
 
-class Arguments(Endpoint):
-    who = "client"
-
+class JobArguments(JobEndpoint):
     async def get(self, call: Call) -> Reply:
         job = self.find_with_data(call)
         path, reply = self.jobs.folder(job) / ARGUMENTS_FILE, encode({"spider": job.spider})
@@ -97,11 +99,12 @@ class Arguments(Endpoint):
             return await asyncio.to_thread(lambda: with_json(reply, "arguments", path.read_bytes()))
 
 
-class Rows(Endpoint):
-    who = "client"
+@dataclass
+class Rows(JobEndpoint):
+    reader: RowReader
 
     async def get(self, call: Call) -> Reply:
         job = self.find_with_data(call)
         limit = min(call.form.number("limit", DEFAULT_ROWS), MAX_ROWS)
-        rows, after, more = await read_rows(self.config, job, call.form.number("after", 0), limit)
+        rows, after, more = await self.reader.read(job, call.form.number("after", 0), limit)
         return with_json(encode({"next": after, "more": more}), "rows", rows)

@@ -2,20 +2,25 @@
 
 import time
 from collections import Counter as Tally
+from collections.abc import Callable
 from typing import Any, get_args
 
 import prometheus_client as prometheus
 
 from spidersvc.protocol.jobs import STATES, JobOutcome
 from spidersvc.server.api.endpoint import Call, Endpoint, Reply
-from spidersvc.server.jobs import Change, Job
+from spidersvc.server.api.events import OpenStreams
+from spidersvc.server.clients import Clients
+from spidersvc.server.jobs import Jobs, ServiceJob
 
 SECONDS = (0.1, 0.5, 2, 10, 60, 300, 1800, 7200, 28_800)
 
 
 class Metrics(Endpoint):
-    def __init__(self, root: Any) -> None:
-        super().__init__(root)
+    def __init__(
+        self, jobs: Jobs, clients: Clients, streams: OpenStreams, slots: Callable[[], int]
+    ) -> None:
+        self._jobs = jobs
         self._registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=self._registry)
         ours: dict[str, Any] = {"namespace": "spidersvc", "registry": self._registry}
@@ -29,32 +34,30 @@ class Metrics(Endpoint):
         for outcome in get_args(JobOutcome):
             self._ended.labels(outcome)
         gauges = {
-            "slots": ("Jobs that may run at once.", self.config.slots),
-            "clients": ("Registered clients.", lambda: len(self.config.clients.by_id)),
-            "event_streams": ("Open event streams.", self._streams),
+            "slots": ("Jobs that may run at once.", slots),
+            "clients": ("Registered clients.", lambda: len(clients.by_id)),
+            "event_streams": (
+                "Open event streams.",
+                lambda: sum(map(len, streams.by_client.values())),
+            ),
             "disk_bytes": ("Disk used by jobs.", lambda: sum(job.size for job in self._live())),
             "oldest_pending_seconds": ("Age of the oldest pending job.", self._longest_wait),
         }
         for name, (meaning, read) in gauges.items():
             prometheus.Gauge(name, meaning, **ours).set_function(read)
-        self.jobs.listeners.append(self._on_change)
 
-    def _live(self) -> list[Job]:
-        return list(self.jobs.live.values())
-
-    def _streams(self) -> int:
-        return sum(map(len, self.root.children[b"events"].streams.values()))
+    def _live(self) -> list[ServiceJob]:
+        return list(self._jobs.live.values())
 
     def _longest_wait(self) -> float:
         now = time.time()
         return max((now - job.created for job in self._live() if job.state == "pending"), default=0)
 
-    def _on_change(self, job: Job, change: Change) -> None:
-        if change == "done":
-            self._ended.labels(job.outcome).inc()
-            self._pages.inc(job.progress["fetched"] if job.progress else 0)
-            self._restarts.inc(job.restarts)
-            self._seconds.observe(time.time() - job.created)
+    def count_ended(self, job: ServiceJob) -> None:
+        self._ended.labels(job.outcome).inc()
+        self._pages.inc(job.progress["fetched"] if job.progress else 0)
+        self._restarts.inc(job.restarts)
+        self._seconds.observe(time.time() - job.created)
 
     async def get(self, call: Call) -> Reply:
         states = Tally(job.state for job in self._live())

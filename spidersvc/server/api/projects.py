@@ -1,22 +1,29 @@
 """The project and its deployed versions."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from spidersvc.execution.executor import Died
+from spidersvc.execution.forker import Forker
 from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.jobs import PROJECT
-from spidersvc.server.api.endpoint import CHORE_SECONDS, Call, Endpoint, Reply
+from spidersvc.server.api.endpoint import TASK_SECONDS, Call, Endpoint, Intake, Reply, check_project
 from spidersvc.server.api.replies import Refusal
-from spidersvc.server.eggs import Egg
+from spidersvc.server.eggs import Egg, EggStorage
+from spidersvc.server.store import Store
 
 VERSION = re.compile(r"[\w.+/-]{1,100}", re.ASCII)
 
 
+@dataclass
 class ProjectEndpoint(Endpoint):
+    eggs: EggStorage
+    forker: Forker
+
     def egg(self, version: str | None) -> Egg | None:
-        if not (egg := self.config.eggs.get(version)) and version:
+        if not (egg := self.eggs.get(version)) and version:
             raise Refusal(404, f"version {version!r:.60} not found", "_version")
         return egg
 
@@ -26,7 +33,7 @@ class ProjectEndpoint(Endpoint):
     def default_version(self) -> str | None:
         """Also has it loaded, so that the next job starts as quickly as any."""
         egg = self.egg(None)
-        self.config.forker.warm(self.config.eggs.path(egg))
+        self.forker.warm(self.eggs.path(egg))
         return egg.version if egg else None
 
 
@@ -34,33 +41,37 @@ class ListProjects(Endpoint):
     who = "client"
 
     async def get(self, call: Call) -> Reply:
-        return {"projects": self.root.scheduler.list_projects()}
+        return {"projects": [PROJECT]}
 
 
 class ListSpiders(ProjectEndpoint):
     who = "client"
 
     async def get(self, call: Call) -> Reply:
-        self.check_project(call.form.optional("project"))
+        check_project(call.form.optional("project"))
         return {"spiders": self.spiders(self.egg(call.form.optional("_version")))}
 
 
-class ListVersions(Endpoint):
+class ListVersions(ProjectEndpoint):
     who = "client"
 
     async def get(self, call: Call) -> Reply:
-        self.check_project(call.form.optional("project"))
-        return {"versions": self.root.eggstorage.versions()}
+        check_project(call.form.optional("project"))
+        return {"versions": self.eggs.versions()}
 
 
+@dataclass
 class AddVersion(ProjectEndpoint):
+    store: Store
+    intake: Intake
+
     async def post(self, call: Call) -> Reply:
-        eggs, scratch = self.config.eggs, self.config.store.scratch()
+        eggs, scratch = self.eggs, self.store.scratch()
         scratch.mkdir()
         try:
             upload = scratch / "upload"
-            form = await self.run_task(call, None, "accept_egg", **call.large_form(), into=upload)
-            self.check_project(form["project"])
+            form = await self.intake.run(call, None, "accept_egg", **call.large_form(), into=upload)
+            check_project(form["project"])
             if not VERSION.fullmatch(version := form["version"]):
                 raise BadInput("version: use up to 100 letters, digits and . _ - + /", "version")
             with eggs.holding(digest := form["digest"]):
@@ -68,7 +79,7 @@ class AddVersion(ProjectEndpoint):
                 egg = Egg(version, digest, await self._try_out(path, scratch))
                 await eggs.publish(egg)
         finally:
-            await self.config.store.remove(scratch)
+            await self.store.remove(scratch)
         return {
             "project": PROJECT,
             "version": version,
@@ -78,23 +89,23 @@ class AddVersion(ProjectEndpoint):
 
     async def _try_out(self, path: Path, folder: Path) -> list[str]:
         try:
-            return await self.config.forker.call(path, "try_out", CHORE_SECONDS, folder=folder)
+            return await self.forker.call(path, "try_out", TASK_SECONDS, folder=folder)
         except (BadInput, Died) as cause:
-            self.config.forker.drop(path)
+            self.forker.drop(path)
             raise BadInput(f"egg: it is broken and was not deployed: {cause}", "egg") from None
 
 
 class DeleteVersion(ProjectEndpoint):
     async def post(self, call: Call) -> Reply:
-        self.check_project(call.form.required("project"))
+        check_project(call.form.required("project"))
         self.egg(version := call.form.required("version"))
-        await self.config.eggs.delete(version)
+        await self.eggs.delete(version)
         return {"default": self.default_version()}
 
 
 class DeleteProject(ProjectEndpoint):
     async def post(self, call: Call) -> Reply:
-        self.check_project(call.form.required("project"))
-        for version in self.config.eggs.versions():
-            await self.config.eggs.delete(version)
+        check_project(call.form.required("project"))
+        for version in self.eggs.versions():
+            await self.eggs.delete(version)
         return {"default": self.default_version()}

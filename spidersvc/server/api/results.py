@@ -1,17 +1,20 @@
 """Result files, and the receipt for them."""
 
 import asyncio
+from dataclasses import dataclass
 from pathlib import Path
 
 from twisted.web import server, static
 
 from spidersvc.execution import disk
 from spidersvc.execution.executor import LOG_FILE, Died
+from spidersvc.execution.forker import Forker
 from spidersvc.server.api.access import header
-from spidersvc.server.api.endpoint import Call, Endpoint, Reply, check_not_gone
+from spidersvc.server.api.endpoint import Call, JobEndpoint, Reply, check_not_gone
 from spidersvc.server.api.replies import Refusal
+from spidersvc.server.assignments import Assignments
 from spidersvc.server.client_limiter import ClientLimiter
-from spidersvc.server.jobs import Job
+from spidersvc.server.jobs import ServiceJob
 
 WORKBOOK = "results.xlsx"
 WORKBOOK_SECONDS = 1800
@@ -23,14 +26,18 @@ TYPES = {
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 
-_workbooks = ClientLimiter(in_all=4, per_client=1)
 
-
-class Results(Endpoint):
-    who = "client"
+@dataclass
+class ResultFiles(JobEndpoint):
     path_length = range(1, 3)
 
-    def _finished(self, call: Call) -> Job:
+    assignments: Assignments
+    forker: Forker
+
+    def __post_init__(self) -> None:
+        self._workbooks = ClientLimiter(in_all=4, per_client=1)
+
+    def _finished(self, call: Call) -> ServiceJob:
         if not (job := self.find_with_data(call, call.path[0])).outcome:
             raise Refusal(409, "the job has not ended yet")
         return job
@@ -51,23 +58,23 @@ class Results(Endpoint):
             await self._make_workbook(job)
         for file in job.files:
             if file["name"] == name:
-                return _send(call, self.config.task(job).out / name, file["sha256"])
+                return _send(call, self.assignments.of(job).out / name, file["sha256"])
         names = ", ".join(file["name"] for file in job.files) or "none"
         raise Refusal(404, f"the job has no such file; it has {names}")
 
-    async def _make_workbook(self, job: Job) -> None:
-        task = self.config.task(job)
-        async with _workbooks.take(job.client), job.lock:
+    async def _make_workbook(self, job: ServiceJob) -> None:
+        assignment = self.assignments.of(job)
+        async with self._workbooks.take(job.client), job.lock:
             check_not_gone(job)
             if any(file["name"] == WORKBOOK for file in job.files):
                 return
             try:
-                await self.config.forker.call(
-                    task.egg, "workbook", WORKBOOK_SECONDS, folder=task.folder
+                await self.forker.call(
+                    assignment.egg, "workbook", WORKBOOK_SECONDS, folder=assignment.folder
                 )
             except Died as cause:
                 raise Refusal(503, f"{WORKBOOK} could not be made: {cause}") from None
-            file = await asyncio.to_thread(disk.describe, task.out / WORKBOOK)
+            file = await asyncio.to_thread(disk.describe, assignment.out / WORKBOOK)
             check_not_gone(job)
             job.files, job.size = [*job.files, file], job.size + file["size"]
             await self.jobs.save(job)

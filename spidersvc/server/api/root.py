@@ -1,21 +1,16 @@
 """scrapyd's web root. It denies by default, and has none of the pages that show everyone's data."""
 
 import logging
-import os
-from typing import Any
+from dataclasses import dataclass
 from urllib.parse import unquote
-
-import scrapyd.website
 
 from spidersvc.protocol.errors import BadInput
 from spidersvc.server import background
 from spidersvc.server.api.access import CHALLENGE, Access
 from spidersvc.server.api.endpoint import Call, Endpoint, Reply
-from spidersvc.server.api.pages import Home
 from spidersvc.server.api.replies import Refusal, encode
-from spidersvc.server.api.site import Request
-from spidersvc.server.client_limiter import ClientLimiter
-from spidersvc.server.config import Config
+from spidersvc.server.api.site import ApiRequest
+from spidersvc.server.clients import Clients
 
 HANDLERS = {b"GET": "get", b"HEAD": "get", b"POST": "post", b"DELETE": "delete"}
 HEADERS = {
@@ -30,20 +25,16 @@ HEADERS = {
 log = logging.getLogger(__name__)
 
 
-class Root(scrapyd.website.Root):
-    def __init__(self, config: Config, app: Any) -> None:
-        self.config = config
-        self.access = Access(config)
-        # Apart, so that long lists being read hold up no ordinary job.
-        self.small_tasks = ClientLimiter(in_all=(os.cpu_count() or 1) + 4, per_client=2)
-        self.large_tasks = ClientLimiter(in_all=(os.cpu_count() or 1) + 1, per_client=1)
-        super().__init__(config, app)
-        self.putChild(b"", Home(self))
+@dataclass
+class Root:
+    endpoints: dict[str, Endpoint]  # by the first part of the path
+    access: Access
+    clients: Clients
 
-    def answer(self, request: Request) -> None:
+    def answer(self, request: ApiRequest) -> None:
         background.start(self._answer(request))
 
-    async def _answer(self, request: Request) -> None:
+    async def _answer(self, request: ApiRequest) -> None:
         for name, value in HEADERS.items():
             request.setHeader(name, value)
         reply: Reply
@@ -67,12 +58,12 @@ class Root(scrapyd.website.Root):
             request.write(body)
             request.finish()
 
-    async def _route(self, request: Request) -> Reply:
+    async def _route(self, request: ApiRequest) -> Reply:
         self.access.check_host(request)
         # scrapyd-client doubles the slash after a target's URL.
         name, *path = map(unquote, request.path.decode("latin-1").lstrip("/").split("/"))
-        endpoint = self.children.get(name.encode())
-        if not isinstance(endpoint, Endpoint) or len(path) not in endpoint.path_length:
+        endpoint = self.endpoints.get(name)
+        if not endpoint or len(path) not in endpoint.path_length:
             raise Refusal(404, "there is no such call")
         if not endpoint.other_sites_may_link:
             self.access.check_origin(request)
@@ -83,7 +74,7 @@ class Root(scrapyd.website.Root):
 
         caller = self.access.caller(request)
         if caller:
-            await self.config.clients.note_use(caller, self.access.credentials(request)[1])
+            await self.clients.note_use(caller, self.access.credentials(request)[1])
         elif endpoint.who != "anyone":
             raise Refusal(401, "give a client's ID and secret; register.json hands them out")
         if endpoint.who == "admin" and not (caller and caller.is_admin):

@@ -4,19 +4,25 @@ import asyncio
 import math
 import re
 import uuid
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from scrapyd.scheduler import SpiderScheduler
 
 from spidersvc.execution import disk
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.jobs import PROJECT
-from spidersvc.server.api.endpoint import Call, Endpoint, Reply
+from spidersvc.server.api.endpoint import Call, Endpoint, Intake, Reply, check_project
 from spidersvc.server.api.projects import ProjectEndpoint
 from spidersvc.server.api.replies import Refusal, encode, with_json
-from spidersvc.server.clients import Client
+from spidersvc.server.clients import ClientRecord
 from spidersvc.server.eggs import Egg
-from spidersvc.server.jobs import Details, Job
-from spidersvc.server.options import setting
+from spidersvc.server.jobs import Details, Jobs, ServiceJob
+from spidersvc.server.launcher import Launcher
+from spidersvc.server.options import Options, setting
+from spidersvc.server.store import Store
+from spidersvc.server.webhooks import Webhooks
 
 JOB_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 ADMIN_ONLY = ("setting", "priority", "_version")
@@ -38,30 +44,38 @@ def _settings(texts: list[str]) -> dict[str, str]:
         raise BadInput(f"setting: {error}", "setting") from None
 
 
+@dataclass
 class Schedule(ProjectEndpoint):
     who = "client"
 
-    def __init__(self, root: Any) -> None:
-        super().__init__(root)
+    options: Options
+    store: Store
+    jobs: Jobs
+    intake: Intake
+    webhooks: Webhooks
+    scheduler: SpiderScheduler
+    launcher: Launcher
+
+    def __post_init__(self) -> None:
         self._storing: dict[tuple[str, str], asyncio.Event] = {}
 
     async def post(self, call: Call) -> Reply:
         self._check_quotas(call.client)
         key = uuid.uuid4().hex
-        folder = self.config.store.folder / "jobs" / key
+        folder = self.store.folder / "jobs" / key
         folder.mkdir()
         try:
             job = await self._accept(call, key, folder)
         except Exception:
-            self.config.webhooks.drop(key)
-            await self.config.store.remove(folder)
+            self.webhooks.drop(key)
+            await self.store.remove(folder)
             raise
         self.jobs.announce(job, "state")
-        self.root.scheduler.schedule(PROJECT, job.spider, job.priority, _job=key)
-        self.root.launcher.dispatch()
+        self.scheduler.schedule(PROJECT, job.spider, job.priority, _job=key)
+        self.launcher.dispatch()
         return {"jobid": job.name}
 
-    def _check_quotas(self, client: Client) -> None:
+    def _check_quotas(self, client: ClientRecord) -> None:
         options = self.options
         unfinished = sum(not job.outcome for job in self.jobs.of(client.id).values())
         unfinished += sum(owner == client.id for owner, _ in self._storing)
@@ -72,18 +86,20 @@ class Schedule(ProjectEndpoint):
             raise Refusal(429, f"your jobs fill your disk quota of {quota}; collect or remove some")
 
     async def _read(self, call: Call, folder: Path, egg: Egg | None) -> dict[str, Any]:
+        if egg and self.eggs.is_outdated(egg.digest):
+            raise Refusal(503, egg.outdated_message())
         digest, version = (egg.digest, egg.version) if egg else (None, None)
-        with self.config.eggs.holding(digest):
-            path = self.config.eggs.path(egg)
-            return await self.run_task(
+        with self.eggs.holding(digest):
+            path = self.eggs.path(egg)
+            return await self.intake.run(
                 call, path, "accept_job", **call.large_form(), folder=folder, version=version
             )
 
-    async def _accept(self, call: Call, key: str, folder: Path) -> Job:
+    async def _accept(self, call: Call, key: str, folder: Path) -> ServiceJob:
         egg = self.egg(None)
         form = await self._read(call, folder, egg)
         given = {name: texts[0] for name, texts in form["controls"].items() if any(texts)}
-        self.check_project(given.get("project"))
+        check_project(given.get("project"))
         if not call.client.is_admin and (taken := [name for name in ADMIN_ONLY if name in given]):
             raise Refusal(403, f"{taken[0]}: only the admin may give it", taken[0])
         if (version := given.get("_version")) and egg != (egg := self.egg(version)):
@@ -104,20 +120,20 @@ class Schedule(ProjectEndpoint):
             )
 
         counts = form["url_count"], form["keyword_count"]
-        job = Job(key, call.client.id, name, given["spider"], *counts)
+        job = ServiceJob(key, call.client.id, name, given["spider"], *counts)
         job.priority = _priority(given.get("priority"))
         job.details = Details(form["args"], _settings(form["controls"]["setting"]))
         job.size = disk.size_of(folder)
         if version and egg:
             job.version, job.egg = egg.version, egg.digest
-        with self.config.eggs.holding(job.egg):
+        with self.eggs.holding(job.egg):
             if webhook := given.get("webhook"):
-                self.config.webhooks.check(webhook)
-                await self.config.webhooks.add(job, webhook)
+                self.webhooks.check(webhook)
+                await self.webhooks.add(job, webhook)
             await self._store(call.client, job)
         return job
 
-    async def _store(self, client: Client, job: Job) -> None:
+    async def _store(self, client: ClientRecord, job: ServiceJob) -> None:
         claim = client.id, job.name
         while other := self._storing.get(claim):
             await other.wait()
@@ -132,15 +148,20 @@ class Schedule(ProjectEndpoint):
             self._storing.pop(claim).set()
 
 
+@dataclass
 class ReadList(Endpoint):
     who = "client"
+
+    store: Store
+    intake: Intake
+    max_request_size: int
 
     async def post(self, call: Call) -> Reply:
         if (kind := call.query.required("kind")) not in ("urls", "keywords"):
             raise BadInput("kind: give urls or keywords", "kind")
-        name, into = (call.query.optional("name") or "the file")[:200], self.config.store.scratch()
+        name, into = (call.query.optional("name") or "the file")[:200], self.store.scratch()
         try:
-            await self.run_task(
+            await self.intake.run(
                 call,
                 None,
                 "read_list",
@@ -148,7 +169,7 @@ class ReadList(Endpoint):
                 kind=kind,
                 name=name,
                 into=into,
-                most=self.options.max_request_size,
+                most=self.max_request_size,
             )
             return await asyncio.to_thread(
                 lambda: with_json(encode({}), "items", into.read_bytes())

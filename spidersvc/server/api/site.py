@@ -9,8 +9,9 @@ from typing import Any
 
 from twisted.web import http, server
 
-from spidersvc.server.api.access import CHALLENGE
+from spidersvc.server.api.access import CHALLENGE, Access
 from spidersvc.server.api.replies import Refusal
+from spidersvc.server.store import Store
 
 SMALL_BODY = 64 * 1024
 UPLOADS_PER_CLIENT = 16
@@ -18,7 +19,7 @@ IDLE_SECONDS = 75
 LINGER_SECONDS = 5
 
 
-class Request(server.Request):
+class ApiRequest(server.Request):
     """Keeps a small body in memory, and a larger one of a known client in the data folder."""
 
     site: Any
@@ -45,7 +46,7 @@ class Request(server.Request):
                 self._refuse(Refusal(503, f"the request cannot be stored: {error.strerror}"))
 
     def _admit(self, size: int) -> None:
-        limit = self.site.config.options.max_request_size
+        limit = self.site.max_request_size
         if self._refused or size <= min(SMALL_BODY, limit):
             return
         try:
@@ -59,7 +60,7 @@ class Request(server.Request):
             self._refuse(Refusal(503, f"the request cannot be stored: {error.strerror}"))
 
     def _start_upload(self) -> None:
-        if not (client := self.site.resource.access.caller(self)):
+        if not (client := self.site.access.caller(self)):
             raise Refusal(401, "a request of this size needs a client's ID and secret")
         if self.site.uploads[client.id] >= UPLOADS_PER_CLIENT:
             raise Refusal(429, f"you have {UPLOADS_PER_CLIENT} large requests under way")
@@ -80,7 +81,7 @@ class Request(server.Request):
             f"Content-Length: {len(body)}",
             "Connection: close",
         ]
-        if refusal.code == 401 and self.site.resource.access.wants_challenge(self):
+        if refusal.code == 401 and self.site.access.wants_challenge(self):
             head.append(f"WWW-Authenticate: {CHALLENGE}")
         self.channel.write("\r\n".join([*head, "", ""]).encode() + body)
         asyncio.get_running_loop().call_later(LINGER_SECONDS, self.transport.abortConnection)
@@ -106,7 +107,7 @@ class Request(server.Request):
     def body_file(self) -> Path:
         """The body as a file, which lasts until `release`."""
         if not self._spool:
-            self._spool = self.site.config.store.scratch()
+            self._spool = self.site.store.scratch()
             if self._handed_over:
                 self._spool.write_bytes(self._body)
             else:
@@ -133,10 +134,10 @@ class Request(server.Request):
         return getattr(self, "channel", None) is None
 
 
-class Site(server.Site):
-    def __init__(self, root: Any) -> None:
-        super().__init__(root, Request, timeout=IDLE_SECONDS, parsePOSTFormSubmission=False)
-        self.config = root.config
+class ApiSite(server.Site):
+    def __init__(self, root: Any, access: Access, store: Store, max_request_size: int) -> None:
+        super().__init__(root, ApiRequest, timeout=IDLE_SECONDS, parsePOSTFormSubmission=False)
+        self.access, self.store, self.max_request_size = access, store, max_request_size
         self.uploads: Counter[str] = Counter()
 
     def log(self, request: Any) -> None:

@@ -1,4 +1,4 @@
-"""Chores that read large request bodies."""
+"""Tasks that read large request bodies."""
 
 import contextlib
 import hashlib
@@ -16,6 +16,7 @@ from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable, without_credentials
 from spidersvc.server.forms import Form
 
+# The parameters of schedule.json that are for the service, not for the spider.
 CONTROLS = ("project", "spider", "jobid", "webhook", "setting", "priority", "_version")
 MAX_CONTROL_LENGTH = 65_536
 SHOWN_ENTRIES = 5
@@ -76,7 +77,7 @@ def accept_job(
 
 
 def _check_members(egg: bytes) -> None:
-    """A module that is imported late would otherwise fail only in some job."""
+    """Compile every module now, since the trial job does not import them all."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(egg))
     except zipfile.BadZipFile:

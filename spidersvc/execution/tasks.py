@@ -1,13 +1,19 @@
-"""Chores that run a job or write its files."""
+"""The tasks that run a job or write its files. Each is called in a forked process of its own.
+
+They come from the egg that the job runs. Arguments and results are JSON, and anything large is
+passed as a file. A change to any task's name or signature needs a new INTERFACE in runner.py.
+"""
 
 import fcntl
 import json
 import os
 import re
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from spidersvc.execution.executor import ARGUMENTS_FILE, LOG_FILE, OUT
+from spidersvc.job import run
 from spidersvc.job.finalize import write_results_so_far
 from spidersvc.job.job import Job, JobFailed
 from spidersvc.job.run import project_settings, run_opened
@@ -19,8 +25,25 @@ _OUT = Path(OUT)
 _SUMMARY = _OUT / "summary.json"
 
 
+def preload() -> None:
+    run.preload()
+
+
+def answer(request: dict[str, Any], link: int) -> dict[str, Any]:
+    """Call the task that the forker asks for."""
+    name, arguments = request["task"], request["arguments"]
+    task = resolve_name(name if ":" in name else f"{__name__}:{name}")
+    if task is crawl:
+        arguments["link"] = link
+    try:
+        return {"result": task(**arguments)}
+    except BadInput as error:
+        # Cut short, since both may quote the client's input.
+        return {"refusal": [str(error)[:2000], error.argument and error.argument[:100]]}
+
+
 def _enter(folder: str) -> None:
-    """Own the folder until this process ends. A process of a killed service may still be in it."""
+    """Lock the folder until we exit: a process left by a killed service may still be using it."""
     os.chdir(folder)
     log = os.open(LOG_FILE, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     fcntl.flock(log, fcntl.LOCK_EX)
