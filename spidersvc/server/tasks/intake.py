@@ -13,7 +13,7 @@ from spidersvc.execution.disk import write_durably
 from spidersvc.execution.executor import ARGUMENTS_FILE
 from spidersvc.protocol.arguments import LOCAL_ONLY, MODELS
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.text import printable, without_credentials
+from spidersvc.protocol.text import printable
 from spidersvc.server.forms import Form
 
 # The parameters of schedule.json that are for the service, not for the spider.
@@ -35,13 +35,10 @@ def _read_form(body: str, content_type: str, query: str) -> Form:
     return Form.parse(query.encode("latin-1"), Path(body).read_bytes(), content_type)
 
 
-def _shown(name: str, value: Any) -> str:
+def _shown(value: Any) -> str:
     if not isinstance(value, list):
         return str(value).lower() if isinstance(value, bool) else str(value)[:SHOWN_LENGTH]
-    entries = value[:SHOWN_ENTRIES]
-    if name != "keyword":
-        entries = [without_credentials(entry) for entry in entries]
-    return "\n".join(printable(entry[:SHOWN_LENGTH]) for entry in entries)
+    return "\n".join(printable(entry[:SHOWN_LENGTH]) for entry in value[:SHOWN_ENTRIES])
 
 
 def accept_job(
@@ -68,9 +65,10 @@ def accept_job(
     arguments = MODELS[spider].parse(given)
     values = arguments.model_dump(exclude_unset=True)
     write_durably(Path(folder) / ARGUMENTS_FILE, json.dumps(values).encode())
+    public = arguments.public()
     return {
         "controls": controls,
-        "args": {name: _shown(name, value) for name, value in values.items()},
+        "args": {name: _shown(public[name]) for name in values},
         "url_count": len(arguments.urls),
         "keyword_count": len(arguments.keyword),
     }
