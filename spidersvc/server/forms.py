@@ -51,7 +51,7 @@ def _multipart(data: bytes, content_type: str) -> Iterator[tuple[str, bytes]]:
         raise BadInput("the multipart form is damaged: it ends too early")
     for part in parts:
         value = part.value if isinstance(part, Field) else part.file_object.getvalue()
-        yield part.field_name.decode(errors="replace"), value
+        yield part.field_name.decode(errors="replace"), value or b""
 
 
 def _json(data: bytes, arrays: set[str]) -> Iterator[tuple[str, bytes]]:
