@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 # They reach the crawl as typed, through the environment and not through a shell.
@@ -7,13 +8,20 @@ override URL := $(value URL)
 override KEYWORD := $(value KEYWORD)
 export URL KEYWORD
 
-.PHONY: run test lint bench
+.PHONY: run test test-lowest lint bench
 
 run: .venv/installed
 	@$(BIN)/python examples/try_it.py
 
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses 4 --dist worksteal
+
+# The main jobs, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: .venv/installed-dev
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
+	SPIDERSVC_PROGRAM=$(CURDIR)/$(LOWEST)/bin/spidersvc $(BIN)/pytest tests/test_install.py -k main_jobs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

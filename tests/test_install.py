@@ -1,5 +1,6 @@
 """The installed command, away from the checkout."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -7,12 +8,18 @@ import sysconfig
 from pathlib import Path
 
 import pytest
+from openpyxl import Workbook
 
-from tests.support.commands import ROOT, environment, read_rows
+from tests.support.commands import BIN, ROOT, environment, read_rows
+from tests.support.pdfs import pdf
+from tests.support.service import Service
+from tests.support.site import Reply
 
 
-def call(*words, **options):
-    return subprocess.run(words, check=True, env=environment(), capture_output=True, **options)
+def call(*words, env=None, **options):
+    process = subprocess.run(words, env=environment(**env or {}), capture_output=True, **options)
+    assert process.returncode == 0, process.stderr.decode()
+    return process
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -51,3 +58,35 @@ def test_the_command_works_when_installed_from(serve, tmp_path, source):
     assert [row["count"] for row in read_rows(out / "results.jsonl")] == [1, 20_000]
     assert (out / "report.html").stat().st_size > 10_000
     assert (out / "results.xlsx").exists()
+
+
+def test_the_main_jobs_work(serve, tmp_path):
+    """`make test-lowest` runs this on a command that has the oldest libraries we allow."""
+    program = os.environ.get("SPIDERSVC_PROGRAM", BIN / "spidersvc")
+    pages = {f"/{file.name}": file.read_text() for file in (ROOT / "examples/site").iterdir()}
+    pages["/"] = '<a href="/index.html">Shop</a> <a href="/prices.pdf">Prices</a>'
+    pages["/prices.pdf"] = Reply(pdf("Brewster's green tea"), type="application/pdf")
+    site = serve(pages)
+    book = Workbook()
+    book.active.append(["Brewster's"])
+    book.save(tmp_path / "words.xlsx")
+
+    def spidersvc(*words):
+        home = {"HOME": tmp_path, "XDG_CONFIG_HOME": tmp_path}
+        return call(program, *words, cwd=tmp_path, env=home)
+
+    def counts(out):
+        assert (tmp_path / out / "results.xlsx").exists()
+        rows = read_rows(tmp_path / out / "results.jsonl")
+        return {row["url"].removeprefix(site.origin): row["count"] for row in rows}
+
+    job = ["links", site.url(), "--keywords-file=words.xlsx", "--skip=video", "--xlsx"]
+    spidersvc(*job, "--exclude=*.zip", "--out=local")
+    with Service(tmp_path / "service", program=program) as service:
+        spidersvc(*job, "--match=regex", "--out=served", "--server", service.url)
+        assert "Look in" in service.user().get("").text
+        assert service.admin.get("metrics").ok
+    assert counts("local") == counts("served")
+    assert counts("local")["/prices.pdf"] == 1
+    assert counts("local")["/index.html"] > 0
+    assert b"Pages: 6 unchanged." in spidersvc("compare", "local", "served").stderr
