@@ -8,8 +8,9 @@ import sys
 from pathlib import Path
 
 from spidersvc.cli.display import print_fields, progress_view, show_results
-from spidersvc.cli.remote import say
+from spidersvc.cli.messages import reporting, say, say_outage
 from spidersvc.client import Client, ServiceError, downloads
+from spidersvc.lists import with_files_read
 from spidersvc.protocol.arguments import LOCAL_ONLY, Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.jobs import JobStatus, is_live
@@ -17,18 +18,19 @@ from spidersvc.protocol.jobs import JobStatus, is_live
 RESULTS = Path("results")
 
 
-def submit(
-    server: str, spider: str, arguments: Arguments, detach: bool, options: argparse.Namespace
-) -> int:
-    if arguments.proxy:
-        raise BadInput("proxy: the service uses its operator's proxy; drop it, or --server")
+@reporting
+def submit(spider: str, arguments: Arguments, options: argparse.Namespace) -> int:
+    arguments = with_files_read(arguments)
+    for name in sorted(LOCAL_ONLY - {"out"}):
+        if getattr(arguments, name, None):
+            raise BadInput(f"{name}: only a local run takes it; drop it, or --server")
     if arguments.out:
-        # Now, and not once the job has run.
+        # A folder that cannot take the results is refused before the job runs.
         downloads.prepare(Path(arguments.out).expanduser(), [])
-    client = Client.connect(server)
+    client = Client.connect(options.server, on_outage=say_outage)
     values = arguments.model_dump(exclude=set(LOCAL_ONLY), exclude_defaults=True)
     job = client.schedule(spider, {**values, "jobid": options.name, "webhook": options.webhook})
-    if detach:
+    if options.detach:
         print(job)
         say(f"Collect it with: {_watch_command(client, job, arguments.out)}")
         return ExitCode.DONE
@@ -49,14 +51,9 @@ def _watch_command(client: Client, job: str, out: str | None) -> str:
     return shlex.join([*words, "--out", out] if out else words)
 
 
-def _be_patient(client: Client) -> None:
-    client.connection.patience = math.inf
-    client.connection.on_outage = lambda cause: say(f"spidersvc: {cause}; trying again")
-
-
 def _watch(client: Client, job: str, out: str | None) -> int:
     """0 once the job has ended."""
-    _be_patient(client)
+    client.connection.patience = math.inf
     reasons: set[str | None] = {None}
 
     def explain(status: JobStatus) -> None:
@@ -75,7 +72,7 @@ def _watch(client: Client, job: str, out: str | None) -> int:
 
 
 def _free_folder(parent: Path, status: JobStatus) -> Path:
-    """A name can be used again, and its earlier results stay."""
+    """JOB, or JOB-2 and so on if an earlier job of that name has its results there."""
     if not downloads.SAFE_NAME.fullmatch(name := status["id"]):
         raise ServiceError("the service names a job with what is not a plain name")
     names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
@@ -120,7 +117,7 @@ def _collect_all(client: Client, options: argparse.Namespace, wait: bool) -> int
         codes[status["id"]] = _report(status)
 
     if wait:
-        _be_patient(client)
+        client.connection.patience = math.inf
         unfinished: set[str] = set()
         opened = False
         for name, data in client.events():

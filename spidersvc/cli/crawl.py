@@ -5,8 +5,7 @@ import gc
 import sys
 from typing import Any, Literal, get_args, get_origin
 
-from spidersvc.cli.remote import add_submit_options, submit
-from spidersvc.protocol.arguments import MODELS, REPEATABLE
+from spidersvc.protocol.arguments import MODELS, USAGES, Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.quantities import count, duration
 from spidersvc.protocol.text import printable
@@ -26,21 +25,6 @@ examples:
 EXIT_CODES = """
 exit codes: 0 done, 1 failed or no page read, 2 bad arguments, 3 incomplete, 4 --fail-on matched"""
 
-METAVARS = {
-    "keyword": "WORD",
-    "urls_file": "FILE",
-    "keywords_file": "FILE",
-    "select": "CSS",
-    "skip": "CSS",
-    "proxy": "URL",
-    "out": "FOLDER",
-    "fail_on": "{match,broken}",
-    "depth": "N",
-    "max_pages": "N",
-    "domains": "HOST",
-    "include": "REGEX",
-    "exclude": "REGEX",
-}
 # Option, setting, unit and help.
 LIMITS = (
     ("--per-host", "CONCURRENT_REQUESTS_PER_DOMAIN", "N", "requests at once to one host"),
@@ -51,33 +35,37 @@ LIMITS = (
 )
 
 
+def _add_option(parser: argparse.ArgumentParser, name: str, model: type[Arguments]) -> None:
+    flag, usage = f"--{name.replace('_', '-')}", USAGES[name]
+    if not (field := model.model_fields.get(name)):
+        # Taken only to be refused by the model, which says what spider it is for.
+        parser.add_argument(flag, nargs="?", const="", help=argparse.SUPPRESS)
+        return
+    options: dict[str, Any] = {"help": field.description, "default": None}
+    if field.annotation is bool:
+        options["action"] = argparse.BooleanOptionalAction
+    elif get_origin(field.annotation) is Literal:
+        options["metavar"] = "{" + ",".join(get_args(field.annotation)) + "}"
+    else:
+        options["metavar"] = usage.metavar
+    if usage.repeatable:
+        options |= {"action": "append", "help": f"{field.description}; may be repeated"}
+    elif field.default:
+        options["help"] += f" (default: {'on' if field.default is True else field.default})"
+    parser.add_argument(*filter(None, [usage.short_flag, flag]), **options)
+
+
 def configure(command: str, parser: argparse.ArgumentParser) -> None:
     from spidersvc import settings
 
-    parser.usage = f"%(prog)s URL... {'-k WORD ' if command == 'search' else ''}[options]"
+    model = MODELS[command]
+    parser.usage = f"%(prog)s URL... {'' if model.follows_links else '-k WORD '}[options]"
     parser.epilog = f"{EXAMPLES[command]}\n{EXIT_CODES}"
     parser.add_argument("urls", nargs="*", metavar="URL", help="no scheme means https")
-    fields = MODELS[command].model_fields
-    for name in sorted(fields.keys() - {"urls"}, key=["keyword", *fields].index):
-        field = fields[name]
-        flags = ["-k"] * (name == "keyword") + [f"--{name.replace('_', '-')}"]
-        options: dict[str, Any] = {"help": field.description, "default": None}
-        if field.annotation is bool:
-            options["action"] = "store_true"
-        elif get_origin(field.annotation) is Literal:
-            options["metavar"] = "{" + ",".join(get_args(field.annotation)) + "}"
-        else:
-            options["metavar"] = METAVARS[name]
-        if name in REPEATABLE:
-            options |= {"action": "append", "help": f"{field.description}; may be repeated"}
-        elif field.default:
-            options["help"] += f" (default: {field.default})"
-        parser.add_argument(*flags, **options)
-
-    for name in MODELS["links"].model_fields.keys() - fields.keys():
-        # Taken only to be refused by the model, which says what spider it is for.
-        flag = f"--{name.replace('_', '-')}"
-        parser.add_argument(flag, nargs="?", const="", help=argparse.SUPPRESS)
+    # Those with a short flag come first in the help.
+    for name in sorted(USAGES, key=lambda name: not USAGES[name].short_flag):
+        if name != "urls":
+            _add_option(parser, name, model)
 
     group = parser.add_argument_group("connections")
     for flag, setting, unit, text in LIMITS:
@@ -93,7 +81,8 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("on a service")
     group.add_argument("--server", metavar="URL", help="run the job there and collect its results")
     group.add_argument("--detach", action="store_true", help="only submit it")
-    add_submit_options(parser)
+    group.add_argument("--name", help="a name for the job")
+    group.add_argument("--webhook", metavar="URL", help="notify it at the end")
 
 
 def _settings(options: argparse.Namespace) -> dict[str, Any]:
@@ -115,17 +104,16 @@ def _settings(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def run(command: str, options: argparse.Namespace) -> int:
-    given = {name: getattr(options, name) for name in MODELS["links"].model_fields}
+    given = {name: getattr(options, name) for name in USAGES}
     values = {name: value for name, value in given.items() if value is not None}
     arguments = MODELS[command].parse(values)
     settings = _settings(options)
     if options.server:
-        from spidersvc.lists import with_files_read
+        from spidersvc.cli.collect import submit
 
         if settings:
             raise BadInput("the service has its own connection settings; drop them, or --server")
-        arguments = with_files_read(arguments)
-        return submit(options.server, command, arguments, options.detach, options=options)
+        return submit(command, arguments, options)
     for name in ("detach", "name", "webhook"):
         if getattr(options, name, None):
             raise BadInput(f"--{name} needs --server")

@@ -2,7 +2,7 @@
 
 import argparse
 
-from spidersvc.cli.remote import ask_secret, say
+from spidersvc.cli.messages import ask_secret, say
 from spidersvc.client import Client, logins
 from spidersvc.client.client import chosen_server, split_code
 from spidersvc.protocol.errors import BadInput, ExitCode

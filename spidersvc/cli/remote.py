@@ -1,18 +1,14 @@
-"""The commands for jobs on a service. Every run imports this file, so it imports little."""
+"""The commands for jobs on a service. It imports the client late, so that --help is quick."""
 
 import argparse
-import functools
 import os
-import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, ParamSpec
+from typing import TYPE_CHECKING
 
-from spidersvc.protocol.errors import BadInput, ExitCode
-from spidersvc.protocol.text import printable
+from spidersvc.cli.messages import ask_secret, reporting, say, say_outage
+from spidersvc.protocol.errors import ExitCode
 
 if TYPE_CHECKING:
     from spidersvc.client import Client
-    from spidersvc.protocol.arguments import Arguments
 
 EXAMPLES = {
     "login": """\
@@ -30,13 +26,6 @@ examples:
   spidersvc fetch                collect all your finished jobs""",
 }
 ADMIN_COMMANDS = ("clients", "revoke")
-
-P = ParamSpec("P")
-
-
-def add_submit_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--name", help="with --server: a name for the job")
-    parser.add_argument("--webhook", metavar="URL", help="with --server: notify it at the end")
 
 
 def configure(command: str, parser: argparse.ArgumentParser) -> None:
@@ -67,65 +56,18 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     add("--server", metavar="URL", help="by default, the last one used")
 
 
-def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
-
-
-def ask_secret(prompt: str) -> str:
-    from getpass import getpass
-
-    return getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline().strip()
-
-
-def _reporting(command: Callable[P, int]) -> Callable[P, int]:
-    @functools.wraps(command)
-    def run(*arguments: P.args, **more: P.kwargs) -> int:
-        from spidersvc.client import ServiceError
-
-        try:
-            return command(*arguments, **more)
-        except ServiceError as error:
-            if error.argument == "invite":
-                raise BadInput(f"{error}; run `spidersvc login SERVER --invite CODE`") from None
-            if error.code == 401:
-                hint = (
-                    "the admin's password is in SPIDERSVC_ADMIN_PASSWORD or the service's data "
-                    "folder, and a client can check its own with `spidersvc login`"
-                )
-                raise BadInput(f"the service does not accept your login; {hint}") from None
-            if error.code in (400, 403, 404, 409, 413):
-                raise BadInput(str(error)) from None
-            say(f"spidersvc: {error}")
-        except BrokenPipeError:
-            raise
-        except OSError as error:
-            say(f"spidersvc: cannot write {error.filename or 'a file'}: {error.strerror}")
-        return ExitCode.FAILED
-
-    return run
-
-
-@_reporting
-def submit(
-    server: str, spider: str, arguments: "Arguments", detach: bool, options: argparse.Namespace
-) -> int:
-    from spidersvc.cli import collect
-
-    return collect.submit(server, spider, arguments, detach, options)
-
-
 def _client(command: str, options: argparse.Namespace) -> "Client":
     from spidersvc.client.client import Client, chosen_server
     from spidersvc.protocol.jobs import ADMIN, ADMIN_PASSWORD_VARIABLE
 
     if command not in ADMIN_COMMANDS and not getattr(options, "admin", False):
-        return Client.saved(options.server)
+        return Client.saved(options.server, on_outage=say_outage)
     server = chosen_server(options.server)
     password = os.getenv(ADMIN_PASSWORD_VARIABLE) or ask_secret("The admin's password: ")
-    return Client(server, ADMIN, password)
+    return Client(server, ADMIN, password, on_outage=say_outage)
 
 
-@_reporting
+@reporting
 def run(command: str, options: argparse.Namespace) -> int:
     from spidersvc.cli import collect, job_views, login
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from spidersvc.client import downloads, logins, streams
-from spidersvc.client.connection import CONNECT_SECONDS, Connection, server_url
+from spidersvc.client.connection import CONNECT_SECONDS, OnOutage, ServiceConnection, server_url
 from spidersvc.client.errors import ServiceError
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.events import Progress
@@ -40,32 +40,41 @@ def chosen_server(server: str | None) -> str:
 
 
 class Client:
-    """One client of one service. Once that has answered, calls outlast `patience` s of outage.
+    """One client of one service.
 
+    Once the service has answered, a call keeps trying through an outage of up to `patience`
+    seconds, and tells `on_outage` the cause.
     Refusals raise ServiceError, and bad local input BadInput. Use one Client per thread.
     """
 
-    def __init__(self, server: str, client: str, secret: str, patience: float = PATIENCE) -> None:
+    def __init__(
+        self,
+        server: str,
+        client: str,
+        secret: str,
+        patience: float = PATIENCE,
+        on_outage: OnOutage = None,
+    ) -> None:
         self.id, self.secret = client, secret
-        self.connection = Connection(server, (client, secret), patience)
+        self.connection = ServiceConnection(server, (client, secret), patience, on_outage)
         self.server = self.connection.server
 
     @classmethod
     def register(cls, server: str, invite: str | None = None) -> Self:
         """A new client. Keep its `id` and `secret`, or use `connect`, which does."""
-        reply = Connection(server, None, 0).call("POST", "register.json", invite=invite)
+        reply = ServiceConnection(server, None, 0).call("POST", "register.json", invite=invite)
         return cls(server, reply["client"], reply["secret"])
 
     @classmethod
-    def saved(cls, server: str | None = None) -> Self:
+    def saved(cls, server: str | None = None, on_outage: OnOutage = None) -> Self:
         """The login in SPIDERSVC_LOGIN, or the saved one. By default, for the last server used."""
         server = chosen_server(server)
         if not (code := os.getenv(LOGIN_VARIABLE) or logins.read().codes.get(server)):
             raise BadInput(f"you have no login there; run `spidersvc login {server}`", "server")
-        return cls(server, *split_code(code))
+        return cls(server, *split_code(code), on_outage=on_outage)
 
     @classmethod
-    def connect(cls, server: str, invite: str | None = None) -> Self:
+    def connect(cls, server: str, invite: str | None = None, on_outage: OnOutage = None) -> Self:
         """The saved login for this server. If there is none, one is registered and saved."""
         server = server_url(server)
         if not os.getenv(LOGIN_VARIABLE):
@@ -74,7 +83,7 @@ class Client:
                     new = cls.register(server, invite)
                     saved.codes[server] = f"{new.id}:{new.secret}"
                 saved.default = server
-        return cls.saved(server)
+        return cls.saved(server, on_outage)
 
     def __enter__(self) -> Self:
         return self
@@ -156,7 +165,7 @@ class Client:
             except ServiceError as error:
                 if error.code not in (404, 410, 429):
                     raise
-            # With all our streams in use, we look now and then.
+            # The service allows this client no further event stream, so poll.
             if (status := self.status(job))["currstate"] == "finished":
                 return status
             time.sleep(1)

@@ -18,6 +18,7 @@ LONGEST_PAUSE = 5.0
 LOCAL_HOSTS = ("localhost", "127.", "[::1]")
 
 T = TypeVar("T")
+OnOutage = Callable[[str], None] | None
 
 
 def server_url(text: str) -> str:
@@ -45,10 +46,16 @@ def _root_cause(error: BaseException) -> str:
     return getattr(error, "strerror", None) or str(error)
 
 
-class Connection:
-    def __init__(self, server: str, login: tuple[str, str] | None, patience: float) -> None:
+class ServiceConnection:
+    def __init__(
+        self,
+        server: str,
+        login: tuple[str, str] | None,
+        patience: float,
+        on_outage: OnOutage = None,
+    ) -> None:
         self.server, self.patience = server_url(server), patience
-        self.on_outage: Callable[[str], None] | None = None
+        self._on_outage = on_outage
         self._session = requests.Session()
         if login:
             self._session.auth = HTTPBasicAuth(login[0].encode(), login[1].encode())
@@ -91,8 +98,8 @@ class Connection:
         if not self._answered or down >= self.patience:
             self._down_since = None
             raise Unreachable(message) from error
-        if first and self.on_outage:
-            self.on_outage(message)
+        if first and self._on_outage:
+            self._on_outage(message)
         # At random, so that the clients of a restarted service do not all come at once.
         time.sleep(min(0.2 + down / 2, LONGEST_PAUSE) * random.uniform(0.5, 1))
 

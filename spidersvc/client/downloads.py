@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from spidersvc.client.connection import Connection
+from spidersvc.client.connection import ServiceConnection
 from spidersvc.client.errors import ServiceError
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.jobs import ResultFile
@@ -43,7 +43,7 @@ def prepare(folder: Path, files: list[ResultFile]) -> None:
         raise BadInput(f"out: cannot make the folder {folder}: {error.strerror}", "out") from None
 
 
-def download(connection: Connection, url: str, file: ResultFile, folder: Path) -> None:
+def download(connection: ServiceConnection, url: str, file: ResultFile, folder: Path) -> None:
     target, part = folder / file["name"], folder / f".{file['name']}.part"
     if target.exists():
         return
@@ -57,7 +57,7 @@ def download(connection: Connection, url: str, file: ResultFile, folder: Path) -
     raise ServiceError(f"{file['name']} arrived damaged; the server keeps its copy")
 
 
-def _fill(connection: Connection, url: str, file: ResultFile, part: Path) -> None:
+def _fill(connection: ServiceConnection, url: str, file: ResultFile, part: Path) -> None:
     with part.open("ab") as stream:
         if stream.tell() < file["size"]:
             headers = {"Range": f"bytes={stream.tell()}-"} if stream.tell() else {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import requests
 
-from spidersvc.client.connection import CONNECT_SECONDS, Connection
+from spidersvc.client.connection import CONNECT_SECONDS, ServiceConnection
 from spidersvc.protocol.jobs import PING_SECONDS, Event
 
 
@@ -20,7 +20,7 @@ def parse(chunks: Iterable[bytes]) -> Iterator[Event]:
                 yield Event(fields[b"event"].decode(), json.loads(fields[b"data"]))
 
 
-def follow(connection: Connection, job: str | None, rows: bool) -> Iterator[Event]:
+def follow(connection: ServiceConnection, job: str | None, rows: bool) -> Iterator[Event]:
     positions: dict[str, int] = {}
     # A `done` comes again with each connection until its results are received.
     told: dict[str, str] = {}

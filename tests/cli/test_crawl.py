@@ -67,4 +67,5 @@ def test_help_needs_no_scrapy_and_the_docs_have_every_option():
     assert {f"--{name.replace('_', '-')}" for name in MODELS["links"].model_fields} - options == {
         "--urls"
     }
-    assert [option for option in options if option not in docs] == []
+    assert {"--no-xlsx", "--no-sitemaps"} < options
+    assert [option for option in options if option.replace("--no-", "--") not in docs] == []
