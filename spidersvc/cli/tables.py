@@ -14,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from spidersvc.protocol.rows import FAILED, Row
-from spidersvc.protocol.summary import RESULT_FILES, Summary
+from spidersvc.protocol.summary import RESULT_FILES, Summary, follows_links
 from spidersvc.protocol.text import printable
 from spidersvc.results.lines import read_rows
 from spidersvc.results.wording import duration, headline, plural, timing
@@ -130,7 +130,8 @@ def _print_rows(console: Console, out: Path, summary: Summary) -> None:
         caption = f"The {len(rows)} rows {which}, of {summary['rows']:,}."
 
     header = ["URL", "Title or outcome"]
-    header += [">Depth"] * (summary["spider"] == "links") + [">Count"] * bool(summary["keywords"])
+    header += [">Depth"] * follows_links(summary["arguments"])
+    header += [">Count"] * bool(summary["keywords"])
     print_table(console, [*header, ">Time"], (_cells(row, summary) for row in rows), caption)
     more = summary["failed"] - len(failures)
     print_table(
@@ -154,7 +155,7 @@ def _outcome(row: Row) -> Text:
 def _cells(row: Row, summary: Summary) -> list[Cell]:
     title = ("(needs scripts) " if row["needs_scripts"] else "") + (row["title"] or "")
     cells: list[Cell] = [row["url"], title if row["outcome"] == "ok" else _outcome(row)]
-    if summary["spider"] == "links":
+    if follows_links(summary["arguments"]):
         cells.append("" if row["depth"] is None else str(row["depth"]))
     if summary["keywords"]:
         count = row["count"]

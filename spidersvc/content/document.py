@@ -27,7 +27,7 @@ _GROUP_OF = {
 A_TAG = _BLANK.create_node("a").tag_id
 _IFRAME_TAG = _BLANK.create_node("iframe").tag_id
 _END = BLOCK_END.encode()
-# Cython picks one of a method's typed forms at every call, which takes longer than the insertion.
+# These methods take str or bytes. Choosing the bytes form once saves a slow dispatch on each call.
 _node: Any = LexborNode
 _insert_before, _insert_after = _node.insert_before["bytes"], _node.insert_after["bytes"]
 
@@ -42,7 +42,7 @@ class Document:
     def __init__(self, source: str) -> None:
         try:
             root = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS).root
-        except SelectolaxError:  # no markup is invalid to this parser
+        except SelectolaxError:  # it accepts any markup, so it has run out of memory
             raise Unreadable("Parsing the page takes too much memory.") from None
         assert root is not None
         self.root: LexborNode = root

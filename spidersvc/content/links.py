@@ -48,7 +48,7 @@ def refreshes(document: Document, url: str, resolve: Resolve) -> tuple[str | Non
         if not (refresh := split_refresh(node.attrs.sget("content"))) or not refresh[1]:
             continue
         seconds, href = refresh
-        # One for visitors without scripts leads to an apology more often than to the page.
+        # A refresh in <noscript> is no redirect: it usually leads to "please enable JavaScript".
         if not decided and seconds <= PROMPT_SECONDS and not _in_noscript(node):
             decided = True
             if (target := resolve(href)) and target != url.partition("#")[0]:

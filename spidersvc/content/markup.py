@@ -9,7 +9,7 @@ from spidersvc.content import tags
 # Chromium, too, builds no tree deeper than this.
 KEPT_DEPTH = 512
 # The parser looks through all open elements at most tags, so its time grows with the square of the
-# depth. Up to here that is not worth a second thought.
+# depth. Up to this limit, that time is negligible.
 _HARMLESS_DEPTH = 4_000
 _SAMPLE, _STRIDE = 512, 4_096
 

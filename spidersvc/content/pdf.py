@@ -55,7 +55,7 @@ def _extract(body: bytes) -> tuple[str | None, list[str | None]]:
     """The title, and each page's text: None where the page shows something that is not text."""
     try:
         with pdfium.PdfDocument(body) as document:
-            # PDFium makes the best of half a file, which would give half the count.
+            # PDFium opens a file that was cut short, and we would report too low a count.
             if b"%%EOF" not in body.rstrip(b"\0 \r\n")[-65536:]:
                 raise Unreadable("The PDF is damaged: its end is missing.")
             return _title(document), [_page_text(document, n) for n in range(len(document))]

@@ -13,7 +13,7 @@ from spidersvc.protocol.patterns import compile_keyword_regex
 from spidersvc.protocol.regexes import WORD_EDGE
 
 # One search takes linear time, but `a.*b|a` reads to the end of the block again for every `a`.
-# A pattern gets far more processor time than honest work needs, and no more.
+# So a pattern has a limit on processor time, set far above what ordinary patterns need.
 _SECONDS = 1.0
 _SECONDS_PER_MATCH = 30e-6
 _SECONDS_PER_BYTE = 1e-6

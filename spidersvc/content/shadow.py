@@ -50,7 +50,7 @@ def _compose(
                 template.insert_child(fallback, move=True)
             for child in assigned:
                 slot.insert_child(child, move=True)
-    # Inside the spent template, what no slot takes keeps its links and loses its text.
+    # Children that no slot shows go into the template: their links count, their text not.
     for children in by_slot.values():
         for child in children:
             template.insert_child(child, move=True)

@@ -18,8 +18,8 @@ UNSPACED = (
 _ASCII = bytes(range(128))
 _SPACES = bytes.maketrans(b"\x00\t\n\x0b\x0c\r", b"\n     ")
 _CONTROLS = bytes([*range(1, 9), *range(14, 32), 127])
-_SPACE_RUN = re.compile(b"   *")  # with two spaces as its fixed start, it is found sooner
-# Past this many different characters, one slow pass beats a quick pass for each.
+_SPACE_RUN = re.compile(b"   *")  # two or more spaces; `re` finds this faster than ` {2,}`
+# For more different characters than this, one str.translate beats a str.replace for each.
 _FEW = 40
 
 
@@ -76,7 +76,7 @@ def tidy(raw: str) -> Text:
             data = data.replace(letter.encode(), b" " if _role(letter) == "space" else b"")
             letters -= {letter}
     if joiners:
-        # With nothing to join, one would keep the spaces on its two sides apart.
+        # Drop a joiner that stands alone, or the spaces around it would not collapse into one.
         data = re.sub(f"(?<![^ \n])[{JOINERS}]+(?![^ \n])", "", data.decode()).encode()
     blocks = list(filter(None, map(bytes.strip, data.split(b"\n"))))
     data = _SPACE_RUN.sub(b" ", b"\n".join(blocks))

@@ -8,7 +8,7 @@ from spidersvc.lists import tables
 from spidersvc.lists.tables import Row, Unusable, trimmed
 from spidersvc.protocol import limits
 
-# Nobody searches for the first kind. The second kind is a heading only in a table.
+# The first pattern is always a heading. The second could be a keyword, except in a table.
 _HEADING = re.compile(
     r"(key[ _-]?(words?|phrases?)|search[ _-]?(terms?|words?|phrases?)|suchbegriffe?"
     r"|mots?[ -]clés?|palabras? claves?)( list)?:?",

@@ -1,77 +1,87 @@
-"""One row per distinct URL, and the outcomes it can have."""
+"""One row per distinct URL. Each of its outcomes and columns is declared here, and only here."""
 
-from typing import Literal, NamedTuple, TypedDict, get_args
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, cast, get_args
 
-NotRead = Literal[
-    "redirect", "not_text", "offsite", "too_deep", "excluded", "over_budget", "robots"
-]
-Failed = Literal[
-    "http_error",
-    "bad_url",
-    "dns",
-    "connection",
-    "tls",
-    "timeout",
-    "truncated",
-    "too_large",
-    "too_many_redirects",
-    "unreadable",
-    "forbidden_address",
-]
-Outcome = Literal["ok"] | NotRead | Failed
 
-NOT_READ: tuple[NotRead, ...] = get_args(NotRead)
-FAILED: tuple[Failed, ...] = get_args(Failed)
-OUTCOMES: tuple[Outcome, ...] = ("ok", *NOT_READ, *FAILED)
-# Failures that a visitor would meet too. The others come from our own limits.
-BROKEN = frozenset(FAILED) - {"too_large", "unreadable", "forbidden_address"}
+class Meaning(NamedTuple):
+    words: str  # for people
+    group: Literal["read", "not_read", "failed"]
+    broken: bool = False  # a visitor would meet this failure too; others come from our own limits
+
+
+# In the order in which summaries list them.
+Outcome: TypeAlias = (
+    Annotated[Literal["ok"], Meaning("Read", "read")]
+    | Annotated[Literal["redirect"], Meaning("Redirect", "not_read")]
+    | Annotated[Literal["not_text"], Meaning("Not text", "not_read")]
+    | Annotated[Literal["offsite"], Meaning("Other site", "not_read")]
+    | Annotated[Literal["too_deep"], Meaning("Too deep", "not_read")]
+    | Annotated[Literal["excluded"], Meaning("Excluded", "not_read")]
+    | Annotated[Literal["over_budget"], Meaning("Over budget", "not_read")]
+    | Annotated[Literal["robots"], Meaning("robots.txt", "not_read")]
+    | Annotated[Literal["http_error"], Meaning("HTTP error", "failed", broken=True)]
+    | Annotated[Literal["bad_url"], Meaning("Bad URL", "failed", broken=True)]
+    | Annotated[Literal["dns"], Meaning("Unknown host", "failed", broken=True)]
+    | Annotated[Literal["connection"], Meaning("No connection", "failed", broken=True)]
+    | Annotated[Literal["tls"], Meaning("TLS error", "failed", broken=True)]
+    | Annotated[Literal["timeout"], Meaning("Timed out", "failed", broken=True)]
+    | Annotated[Literal["truncated"], Meaning("Cut short", "failed", broken=True)]
+    | Annotated[Literal["too_large"], Meaning("Too large", "failed")]
+    | Annotated[Literal["too_many_redirects"], Meaning("Redirect loop", "failed", broken=True)]
+    | Annotated[Literal["unreadable"], Meaning("Unreadable", "failed")]
+    | Annotated[Literal["forbidden_address"], Meaning("Not allowed", "failed")]
+)
+OUTCOMES: dict[Outcome, Meaning] = {
+    get_args(name)[0]: meaning for name, meaning in map(get_args, get_args(Outcome))
+}
+FAILED = tuple(outcome for outcome, meaning in OUTCOMES.items() if meaning.group == "failed")
+BROKEN = frozenset(outcome for outcome, meaning in OUTCOMES.items() if meaning.broken)
 # The `detail` of an `offsite` row that a user may well expect to have been read.
 UNLINKED_ON_ITS_SITE = "It is on a listed site, but only another site links to it."
 
 
+class Shown(NamedTuple):
+    """Where a column appears, besides results.jsonl and the feeds."""
+
+    csv: int | None = None  # its place in results.csv
+    sheet: tuple[int, str, int] | None = None  # its place, heading and width in the Pages sheet
+    # If the row has a value, the table and the workbook say this, followed by any text value.
+    remark: str | None = None
+    doubtful: bool = False  # the remark casts doubt on the row's counts
+    since: int = 1  # the first format version that has it; older rows get a blank
+
+
 class Row(TypedDict):
-    url: str
-    final_url: str | None
-    outcome: Outcome
-    detail: str | None
-    status: int | None
-    content_type: str | None
-    bytes: int | None
-    seconds: float | None
-    title: str | None
-    words: int | None
-    count: int | None
-    counts: dict[str, int] | None
-    snippets: dict[str, list[str]] | None
+    url: Annotated[str, Shown(1, (1, "URL", 60))]
+    final_url: Annotated[str | None, Shown(10)]
+    outcome: Annotated[Outcome, Shown(3, (3, "Outcome", 14))]
+    detail: Annotated[str | None, Shown(9, (4, "Note", 24))]
+    status: Annotated[int | None, Shown(6)]
+    content_type: Annotated[str | None, Shown(12)]
+    bytes: Annotated[int | None, Shown(13)]
+    seconds: Annotated[float | None, Shown(7, (6, "Seconds", 11))]
+    title: Annotated[str | None, Shown(2, (2, "Title", 40))]
+    words: Annotated[int | None, Shown(5, (7, "Words", 11))]
+    count: Annotated[int | None, Shown(4, (8, "Matches", 11))]
+    counts: Annotated[dict[str, int] | None, Shown()]  # spread out, one column for each keyword
+    snippets: Annotated[dict[str, list[str]] | None, Shown(16)]
     # For each passage in `snippets`, the start and end of its match, in code points.
-    highlights: dict[str, list[tuple[int, int]]] | None
-    depth: int | None
-    found_on: str | None
-    sitemap_only: bool
-    needs_scripts: bool
+    highlights: Annotated[dict[str, list[tuple[int, int]]] | None, Shown()]
+    depth: Annotated[int | None, Shown(8, (5, "Depth", 11))]
+    found_on: Annotated[str | None, Shown(11)]
+    sitemap_only: Annotated[bool, Shown(14, remark="Only in the sitemap")]
+    needs_scripts: Annotated[bool, Shown(15, remark="Almost empty without scripts", doubtful=True)]
+
+
+_DECLARED = {name: get_args(hint) for name, hint in Row.__annotations__.items()}
+COLUMNS: dict[str, Shown] = {name: shown for name, (_, shown) in _DECLARED.items()}
+BLANK_ROW: dict[str, Any] = {
+    name: False if kind is bool else None for name, (kind, _) in _DECLARED.items()
+}
 
 
 def new_row(url: str, outcome: Outcome, detail: str | None = None) -> Row:
-    return {
-        "url": url,
-        "final_url": None,
-        "outcome": outcome,
-        "detail": detail,
-        "status": None,
-        "content_type": None,
-        "bytes": None,
-        "seconds": None,
-        "title": None,
-        "words": None,
-        "count": None,
-        "counts": None,
-        "snippets": None,
-        "highlights": None,
-        "depth": None,
-        "found_on": None,
-        "sitemap_only": False,
-        "needs_scripts": False,
-    }
+    return cast(Row, {**BLANK_ROW, "url": url, "outcome": outcome, "detail": detail})
 
 
 class BrokenLink(NamedTuple):

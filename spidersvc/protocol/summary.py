@@ -1,6 +1,7 @@
 """summary.json: a job's totals, and the names of the files beside it."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -67,6 +68,11 @@ class Summary(TypedDict):
     sitemaps: list[SitemapNote]
 
 
+def follows_links(arguments: Mapping[str, Any]) -> bool:
+    """Whether the job with these stored arguments crawled sites. Its spider may have any name."""
+    return arguments.keys() >= {"depth", "scope", "check_external"}
+
+
 def read_summary(folder: Path) -> Summary:
     """The summary of a result folder, or BadInput."""
     path = folder / "summary.json"
@@ -80,7 +86,7 @@ def read_summary(folder: Path) -> Summary:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError):
         raise BadInput(f"{path} is damaged, or was not written by spidersvc") from None
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise BadInput(
             f"{path} has format version {version!r}; this spidersvc reads version {FORMAT_VERSION}"
         )

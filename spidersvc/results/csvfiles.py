@@ -3,9 +3,10 @@
 import codecs
 import re
 from collections.abc import Iterable
-from typing import BinaryIO
+from operator import itemgetter
+from typing import Any, BinaryIO
 
-from spidersvc.protocol.rows import Row
+from spidersvc.protocol.rows import COLUMNS, Row
 from spidersvc.protocol.text import printable
 
 LONGEST_CELL = 32_000  # Excel holds 32,767 UTF-16 units in a cell, and spills the rest
@@ -42,8 +43,17 @@ def unguarded(cell: str) -> str:
     return _GUARDED.sub(r"\1", cell)
 
 
-def _number(value: float | None) -> str:
-    return "" if value is None else str(value)
+def _cell(value: Any) -> str:
+    kind = type(value)
+    if value is None:
+        return ""
+    if kind is bool:
+        return "true" if value else "false"
+    if kind is int or kind is float:
+        return str(value)
+    if kind is dict:  # snippets: those of the first keyword
+        value = " | ".join(next(iter(value.values()), ()))
+    return text_cell(str(value))
 
 
 class CsvFile:
@@ -53,9 +63,7 @@ class CsvFile:
         self.write(header)
 
     def write(self, values: Iterable[str | float | None]) -> None:
-        self.write_cells(
-            [text_cell(value) if isinstance(value, str) else _number(value) for value in values]
-        )
+        self.write_cells(map(_cell, values))
 
     def write_cells(self, cells: Iterable[str]) -> None:
         self._file.write((",".join(cells) + "\r\n").encode())
@@ -64,42 +72,18 @@ class CsvFile:
 class ResultsCsv:
     """results.csv: the row's plain fields, then one column for each keyword."""
 
-    COLUMNS = (
-        *("url", "title", "outcome", "count", "words", "status", "seconds", "depth", "detail"),
-        *("final_url", "found_on", "content_type", "bytes", "sitemap_only", "needs_scripts"),
-        "snippets",
-    )
-
     def __init__(self, file: BinaryIO, keywords: list[str]) -> None:
-        self._csv = CsvFile(file, [*self.COLUMNS, *(f"count: {keyword}" for keyword in keywords)])
+        placed = sorted((shown.csv, name) for name, shown in COLUMNS.items() if shown.csv)
+        names = [name for _, name in placed]
+        self._values = itemgetter(*names)
+        self._csv = CsvFile(file, [*names, *(f"count: {keyword}" for keyword in keywords)])
         self._places = {keyword: place for place, keyword in enumerate(keywords)}
         self._zeros = ["0"] * len(keywords)
         self._no_matches = [",".join(self._zeros)] if keywords else []
         self._unread = ["," * (len(keywords) - 1)] if keywords else []
 
     def add(self, row: Row) -> None:
-        snippets = row["snippets"]
-        self._csv.write_cells(
-            (
-                text_cell(row["url"]),
-                text_cell(row["title"]),
-                row["outcome"],
-                _number(row["count"]),
-                _number(row["words"]),
-                _number(row["status"]),
-                _number(row["seconds"]),
-                _number(row["depth"]),
-                text_cell(row["detail"]),
-                text_cell(row["final_url"]),
-                text_cell(row["found_on"]),
-                text_cell(row["content_type"]),
-                _number(row["bytes"]),
-                "true" if row["sitemap_only"] else "false",
-                "true" if row["needs_scripts"] else "false",
-                text_cell(" | ".join(next(iter(snippets.values())))) if snippets else "",
-                *self._keyword_cells(row["counts"]),
-            )
-        )
+        self._csv.write_cells([*map(_cell, self._values(row)), *self._keyword_cells(row["counts"])])
 
     def _keyword_cells(self, counts: dict[str, int] | None) -> list[str]:
         if not counts:

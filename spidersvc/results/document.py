@@ -1,17 +1,34 @@
 """The frame of an HTML file that works offline and can run nothing but our own script."""
 
+import json
 import re
 from base64 import b64encode
 from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
+from spidersvc.protocol.rows import COLUMNS, OUTCOMES
 from spidersvc.protocol.text import printable
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 
 
+def data_module(**values: object) -> str:
+    """A JavaScript module that exports these constants."""
+    lines = (f"export const {name} = {json.dumps(value)};\n" for name, value in values.items())
+    return "// Generated from the declarations in spidersvc.protocol.\n" + "".join(lines)
+
+
 def asset(name: str) -> str:
+    if name == "declared.js":
+        return data_module(
+            OUTCOMES={outcome: meaning._asdict() for outcome, meaning in OUTCOMES.items()},
+            REMARKS={
+                column: {"words": shown.remark, "doubtful": shown.doubtful}
+                for column, shown in COLUMNS.items()
+                if shown.remark
+            },
+        )
     return (files("spidersvc.results") / "assets" / name).read_text("utf-8")
 
 

@@ -7,7 +7,7 @@ import orjson
 
 from spidersvc.protocol.record import JobRecord, RowSource
 from spidersvc.protocol.rows import BrokenLink
-from spidersvc.protocol.summary import Summary
+from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.protocol.text import printable
 from spidersvc.results.atomic import remove_drafts, replacing
 from spidersvc.results.csvfiles import CsvFile, ResultsCsv
@@ -17,7 +17,7 @@ from spidersvc.results.totals import Totals
 
 
 def write_results(out: Path, record: JobRecord, source: RowSource) -> Summary:
-    """Write each file atomically, and summary.json last: it vouches for the others."""
+    """Write each file atomically, and summary.json last: a folder that has it is complete."""
     remove_drafts(out)
     with ExitStack() as stack:
         jsonl, csv, urls, html = (
@@ -35,7 +35,7 @@ def write_results(out: Path, record: JobRecord, source: RowSource) -> Summary:
             table.add(row)
             totals.add(row)
             report.add(line, row)
-        if record.spider == "links":
+        if follows_links(record.arguments):
             file = stack.enter_context(replacing(out / "broken-links.csv"))
             broken = CsvFile(file, BrokenLink._fields)
             for link in source.broken_links():

@@ -8,7 +8,7 @@ from typing import Any, cast
 import orjson
 
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.rows import Row
+from spidersvc.protocol.rows import BLANK_ROW, COLUMNS, Row
 from spidersvc.protocol.summary import Summary
 
 # Quotes inside JSON strings are escaped, so these can only match the row's own structure.
@@ -35,15 +35,17 @@ def read_rows(folder: Path, summary: Summary, *, brief: bool = False) -> Iterato
     """The rows of a result folder. A damaged file, or one cut short, is BadInput."""
     path = folder / "results.jsonl"
     parse: Callable[[bytes], Any] = brief_row if brief else orjson.loads
+    required = {name for name, shown in COLUMNS.items() if shown.since <= summary["format_version"]}
+    added_since = {name: blank for name, blank in BLANK_ROW.items() if name not in required}
     number = 0
     try:
         with path.open("rb") as file:
             for line in file:
                 number += 1
                 row = parse(line)
-                if not isinstance(row, dict) or not row.keys() >= Row.__required_keys__:
+                if not isinstance(row, dict) or not row.keys() >= required:
                     raise BadInput(f"{path} is damaged: line {number} is not a row")
-                yield cast(Row, row)
+                yield cast(Row, added_since | row if added_since else row)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
     except orjson.JSONDecodeError:

@@ -11,11 +11,11 @@ def page_url(row: Row) -> str:
 
 
 class SeenPages:
-    """The pages met so far. In `search`, several listed URLs may lead to one page."""
+    """The pages met so far. Several listed URLs may lead to one; a crawl has each page once."""
 
-    def __init__(self, spider: str) -> None:
+    def __init__(self, crawl: bool) -> None:
         self._db = None
-        if spider == "search":
+        if not crawl:
             # A nameless database spills to disk as it grows, so memory stays flat.
             self._db = sqlite3.connect("")
             self._db.execute("CREATE TABLE seen (url TEXT PRIMARY KEY) WITHOUT ROWID")

@@ -8,11 +8,11 @@ import orjson
 
 from spidersvc.protocol.record import JobRecord
 from spidersvc.protocol.rows import FAILED, BrokenLink, Row
-from spidersvc.protocol.summary import Summary
+from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.results.document import bundle, opening, text
 from spidersvc.results.wording import headline, timing
 
-# What a browser holds with ease. The totals always cover every row.
+# More rows would make a browser slow. The totals always cover every row.
 MAX_ROWS = 250_000
 MAX_NOTABLE_ROWS = 350_000  # past MAX_ROWS, only matches and failures are kept
 MAX_BROKEN_LINKS = 100_000
@@ -84,6 +84,7 @@ class Report:
     def finish(self, summary: Summary) -> None:
         self._rows.finish()
         self._broken.finish()
+        self._file.write(_data(b"crawl", orjson.dumps(follows_links(summary["arguments"]))))
         self._file.write(_data(b"summary", orjson.dumps(summary)))
         self._file.write(self._without_script(summary).encode())
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from spidersvc.protocol.errors import ExitCode
 from spidersvc.protocol.record import JobRecord
 from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, UNLINKED_ON_ITS_SITE, BrokenLink, Row
-from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, Summary
+from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, Summary, follows_links
 from spidersvc.results.pages import SeenPages
 from spidersvc.results.wording import notices
 
@@ -21,7 +21,7 @@ def _name(named: NamedUrls, url: str) -> None:
 class Totals:
     def __init__(self, record: JobRecord) -> None:
         self._record = record
-        self._seen = SeenPages(record.spider)
+        self._seen = SeenPages(follows_links(record.arguments))
         self._selects = bool(record.arguments.get("select"))
         self._outcomes: dict[str, int] = dict.fromkeys(OUTCOMES, 0)
         self._counts: dict[str, int] = dict.fromkeys(record.arguments["keyword"], 0)

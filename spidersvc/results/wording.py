@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from spidersvc.protocol.summary import Summary
+from spidersvc.protocol.summary import Summary, follows_links
 
 
 def plural(number: int, noun: str) -> str:
@@ -22,7 +22,7 @@ def duration(seconds: float) -> str:
 
 def headline(summary: Summary) -> str:
     parts = [f"{plural(summary['pages'], 'page')} read"]
-    if summary["spider"] == "links":
+    if follows_links(summary["arguments"]):
         parts.insert(0, f"{plural(summary['rows'] + summary['pending'], 'URL')} found")
     if summary["keywords"] and summary["pages"]:
         pages = plural(summary["pages_with_matches"], "page")

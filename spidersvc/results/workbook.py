@@ -12,8 +12,8 @@ import ada_url
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from spidersvc.protocol.rows import FAILED, Row
-from spidersvc.protocol.summary import Summary, read_summary
+from spidersvc.protocol.rows import COLUMNS, FAILED, Row
+from spidersvc.protocol.summary import Summary, follows_links, read_summary
 from spidersvc.results.atomic import replacing, scratch_folder
 from spidersvc.results.csvfiles import unguarded
 from spidersvc.results.lines import read_rows
@@ -23,6 +23,11 @@ from spidersvc.results.sheets import Column, Sheet, Value
 # Past this many cells, zeros are left blank: they would take minutes to write and to open.
 MAX_ZEROS = 500_000
 URL = Column("URL", 60, link=True)
+_PAGE_COLUMNS = {
+    name: Column(title, width, link=name == "url")
+    for (_, title, width), name in sorted((s.sheet, name) for name, s in COLUMNS.items() if s.sheet)
+}
+_REMARKS = {name: shown.remark for name, shown in COLUMNS.items() if shown.remark}
 
 
 def write_workbook(out: Path, summary: Summary | None = None) -> Path:
@@ -50,6 +55,7 @@ class _Site:
 class _Sheets:
     def __init__(self, book: Any, summary: Summary) -> None:
         self._summary = summary
+        self._crawl = follows_links(summary["arguments"])
         self._places = {keyword: place for place, keyword in enumerate(summary["keywords"])}
         self._zeros = summary["outcomes"].get("ok", 0) * len(self._places) <= MAX_ZEROS
         self._by_site: dict[str, _Site] = defaultdict(_Site)
@@ -63,11 +69,7 @@ class _Sheets:
         title, keyword, total = Column("Title", 40), Column("Keyword", 28), Column("Matches")
         outcome, status, cause = Column("Outcome", 14), Column("Status"), Column("Cause", 50)
         self._about = Sheet(book, "Summary", [Column("Summary", 30), Column("", 110)])
-        self._pages = sheet(
-            "Pages",
-            *(URL, title, outcome, Column("Note", 24), Column("Depth"), Column("Seconds")),
-            *(Column("Words"), total, *keywords),
-        )
+        self._pages = sheet("Pages", *_PAGE_COLUMNS.values(), *keywords)
         self._keywords = sheet("Keywords", keyword, total, Column("Pages"), Column("Sites"))
         self._sites = sheet(
             "Sites",
@@ -80,18 +82,18 @@ class _Sheets:
         self._failures = sheet(
             "Failures", URL, outcome, status, cause, Column("Found on", 60, link=True)
         )
-        if summary["spider"] == "links":
+        if self._crawl:
             page, text = Column("Linked from", 60, link=True), Column("Link text", 36)
             self._broken = sheet("Broken links", URL, outcome, status, cause, page, text)
 
     def fill(self, out: Path) -> None:
         for pair in self._facts():
             self._about.add(pair)
-        with closing(SeenPages(self._summary["spider"])) as seen:
+        with closing(SeenPages(self._crawl)) as seen:
             for row in read_rows(out, self._summary):
                 self._add_row(row, repeated=row["outcome"] == "ok" and not seen.is_new(row))
         self._add_totals()
-        if self._summary["spider"] == "links":
+        if self._crawl:
             self._add_broken_links(out / "broken-links.csv")
         for sheet in self._sheets:
             sheet.finish()
@@ -125,8 +127,10 @@ class _Sheets:
 
     def _add_row(self, row: Row, repeated: bool) -> None:
         url, outcome = row["url"], row["outcome"]
-        values = [url, row["title"], outcome, _note(row, repeated), row["depth"], row["seconds"]]
-        values += [row["words"], row["count"] if self._places else None]
+        cells: dict[str, Any] = {**row, "detail": _note(row, repeated)}
+        if not self._places:
+            cells["count"] = None
+        values = [cells[name] for name in _PAGE_COLUMNS]
         self._pages.add(values, self._counts(len(values), row["counts"]))
         if outcome == "offsite":
             return
@@ -169,9 +173,10 @@ def _note(row: Row, repeated: bool) -> str:
     notes = [
         repeated and f"Same page as an earlier row, and counted once in totals: {page_url(row)}",
         row["detail"],
-        row["needs_scripts"] and "Almost empty without scripts.",
-        row["sitemap_only"] and "Only in the sitemap.",
     ]
+    for name, remark in _REMARKS.items():
+        if value := row.get(name):
+            notes.append(f"{remark}." if value is True else f"{remark} {value}")
     return " ".join(note for note in notes if note)
 
 

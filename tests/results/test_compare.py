@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -170,3 +172,15 @@ def test_every_match_of_both_runs_is_accounted_for(tmp_path_factory, old_rows, n
     )
     read = {row["url"] for row in new_rows if row["outcome"] == "ok"}
     assert all(change.new is None or change.url in read for change in comparison.changes)
+
+
+@pytest.mark.parametrize(("language", "warnings"), [(None, 0), ("de", 1)])
+def test_an_old_summary_and_a_renamed_spider_compare_by_what_they_did(tmp_path, language, warnings):
+    write(tmp_path / "old", [HOME])
+    write(tmp_path / "new", [HOME], language=language)
+    summary = json.loads((tmp_path / "old/summary.json").read_bytes())
+    del summary["arguments"]["language"], summary["arguments"]["match"]
+    (tmp_path / "old/summary.json").write_text(json.dumps({**summary, "spider": "mine"}))
+    found = Comparison(tmp_path / "old", tmp_path / "new").warnings
+    assert len(found) == warnings
+    assert all(warning.endswith(": language was not set, now de.") for warning in found)

@@ -1,4 +1,5 @@
 // Numbers, times and outcomes as people read them.
+import { OUTCOMES } from "./declared.js";
 
 const NUMBERS = new Intl.NumberFormat("en");
 
@@ -38,31 +39,7 @@ export function quoted(keywords, count = keywords.length) {
   return shown.join(", ") + (more > 0 ? ` and ${number(more)} more` : "");
 }
 
-const NOT_READ = {
-  redirect: "Redirect",
-  not_text: "Not text",
-  offsite: "Other site",
-  too_deep: "Too deep",
-  excluded: "Excluded",
-  over_budget: "Over budget",
-  robots: "robots.txt",
-};
-
-const FAILED = {
-  http_error: "HTTP error",
-  bad_url: "Bad URL",
-  dns: "Unknown host",
-  connection: "No connection",
-  tls: "TLS error",
-  timeout: "Timed out",
-  truncated: "Cut short",
-  too_large: "Too large",
-  too_many_redirects: "Redirect loop",
-  unreadable: "Unreadable",
-  forbidden_address: "Not allowed",
-};
-
-export const isFailure = (outcome) => outcome in FAILED;
-export const outcomeName = (outcome) => NOT_READ[outcome] ?? FAILED[outcome] ?? "Read";
+export const isFailure = (outcome) => OUTCOMES[outcome]?.group === "failed";
+export const outcomeName = (outcome) => OUTCOMES[outcome]?.words ?? outcome;
 export const outcomeTone = (outcome) =>
   outcome === "ok" ? "good" : isFailure(outcome) ? "bad" : "plain";

@@ -42,8 +42,9 @@ function settings(summary) {
 }
 
 async function showReport() {
-  const summary = JSON.parse(document.querySelector("script.summary").textContent);
-  const job = { crawl: summary.spider === "links", keywords: summary.arguments.keyword };
+  const read = (kind) => JSON.parse(document.querySelector(`script.${kind}`).textContent);
+  const summary = read("summary");
+  const job = { crawl: read("crawl"), keywords: summary.arguments.keyword };
   const view = new ResultsView(job);
   const facts = [
     job.keywords.length > 0 && quoted(job.keywords),

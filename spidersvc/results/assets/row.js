@@ -1,4 +1,5 @@
 // One row of the table.
+import { REMARKS } from "./declared.js";
 import { button, clipped, fill, h, urlLink } from "./dom.js";
 import { duration, isFailure, number, outcomeName, outcomeTone } from "./format.js";
 
@@ -70,8 +71,10 @@ function remarks(row) {
     row.detail && remark(clipped(row.detail, 500)),
     moved && !row.detail?.includes(row.final_url) && remark("Leads to ", urlLink(row.final_url)),
     isFailure(row.outcome) && row.found_on && remark("Found on ", urlLink(row.found_on)),
-    row.needs_scripts && remark(h("span.badge.warn", {}, "Almost empty without scripts")),
-    row.sitemap_only && remark(h("span.badge.plain", {}, "Only in the sitemap")),
+    ...Object.entries(REMARKS).map(([column, { words, doubtful }]) => {
+      const badge = h(doubtful ? "span.badge.warn" : "span.badge.plain", {}, words);
+      return row[column] && remark(badge, row[column] !== true && ` ${row[column]}`);
+    }),
   ];
 }
 

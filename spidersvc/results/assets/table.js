@@ -1,4 +1,5 @@
 // The rows, to sort and filter. More may arrive at any time.
+import { REMARKS } from "./declared.js";
 import { button, clipped, h, placeChildren, redraw, setText } from "./dom.js";
 import { isFailure, number, outcomeName, plural } from "./format.js";
 import { Pager } from "./pager.js";
@@ -13,7 +14,6 @@ const SORT_KEYS = {
   Time: (row) => row.seconds,
 };
 const LARGEST_FIRST = ["Count", "Time"];
-const FLAGS = { needs_scripts: "Empty without scripts", sitemap_only: "Only in the sitemap" };
 
 /** Rows without a value come last, whichever way the others go. */
 function sorted(rows, key, descending) {
@@ -95,13 +95,13 @@ export class RowTable {
     this.#noRows = state === "loading" ? "Loading the rows…" : "No rows.";
     const kinds = [
       ...Object.keys(summary.outcomes),
-      ...Object.keys(FLAGS).filter((f) => summary[f]?.count),
+      ...Object.keys(REMARKS).filter((column) => rows.some((row) => row[column])),
     ];
     const chosen = this.outcome.value;
     redraw(this.outcome, kinds, () => [
       new Option("Any outcome", ""),
       kinds.map(
-        (kind) => new Option(FLAGS[kind] ?? outcomeName(kind), kind, false, kind === chosen),
+        (kind) => new Option(REMARKS[kind]?.words ?? outcomeName(kind), kind, false, kind === chosen),
       ),
     ]);
     this.#select();
@@ -156,7 +156,7 @@ export class RowTable {
     const tests = [
       (keyword || show === "matches") && ((row) => countOf(row, keyword) > 0),
       show === "failures" && ((row) => isFailure(row.outcome)),
-      outcome && ((row) => (outcome in FLAGS ? row[outcome] : row.outcome === outcome)),
+      outcome && ((row) => (outcome in REMARKS ? row[outcome] : row.outcome === outcome)),
       text &&
         ((row) =>
           pattern.test(row.url) || pattern.test(row.title ?? "") || pattern.test(row.detail ?? "")),

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from spidersvc.protocol.summary import Summary
-from spidersvc.results.compare.run import NOT_LISTED, Page, Run
+from spidersvc.protocol.arguments import USAGES
+from spidersvc.results.compare.run import NOT_LISTED, CountedPage, StoredRun
 from spidersvc.results.wording import plural
 
 Kind = Literal["changed", "moved", "added", "removed", "unknown"]
 KINDS: tuple[Kind, ...] = ("changed", "moved", "added", "removed", "unknown")
-MATCHING_RULES = ("match", "case_sensitive", "ignore_accents", "look_in", "select", "skip")
-REACH = ("urls", "depth", "scope", "domains", "include", "exclude", "max_pages", "sitemaps")
 
 
 class Change(NamedTuple):
@@ -42,7 +40,7 @@ class Change(NamedTuple):
 
 @dataclass
 class KeywordChange:
-    """Matches on pages that both runs can speak for, and apart from them, on unknown pages."""
+    """A keyword's totals. Matches on a page that one run could not read are kept apart."""
 
     keyword: str
     old: int | None  # None: this run did not look for it
@@ -81,7 +79,7 @@ class KeywordChange:
 
 class Comparison:
     def __init__(self, old_folder: Path, new_folder: Path) -> None:
-        self.old, self.new = old, new = Run(old_folder), Run(new_folder)
+        self.old, self.new = old, new = StoredRun(old_folder), StoredRun(new_folder)
         before, after = old.summary["keywords"], new.summary["keywords"]
         self.shared = [keyword for keyword in after if keyword in before]
         old.load(self.shared)
@@ -121,7 +119,9 @@ class Comparison:
             note = "; ".join(f"{name} run: {run[url].reason}" for name, run in runs if url in run)
             yield Change("unknown", url, None, None, None, note)
 
-    def _pair(self, url: str, old: Page, new: Page, moved_from: str = "") -> Iterator[Change]:
+    def _pair(
+        self, url: str, old: CountedPage, new: CountedPage, moved_from: str = ""
+    ) -> Iterator[Change]:
         if self.shared and new.doubt and not old.doubt:
             yield Change("unknown", url, old.title, old.counts, None, f"new run: {new.doubt}")
         elif self.shared and old.doubt and not new.doubt:
@@ -155,11 +155,11 @@ class Comparison:
 
     def _warnings(self) -> Iterator[str]:
         old, new = self.old.summary, self.new.summary
-        if rules := _differences(old, new, MATCHING_RULES):
+        if rules := _differences(self.old, self.new, "counts"):
             yield f"The matching rules differ, so counts may differ on unchanged pages: {rules}."
-        if old["spider"] != new["spider"]:
+        if self.old.crawl != self.new.crawl:
             yield f"The old run is a {old['spider']} job and the new one a {new['spider']} job."
-        elif old["spider"] == "links" and (reach := _differences(old, new, REACH)):
+        elif self.old.crawl and (reach := _differences(self.old, self.new, "reach")):
             yield f"The runs did not cover the same ground: {reach}."
         elif count := sum(change.note.endswith(NOT_LISTED) for change in self.changes):
             yield f"The lists of URLs differ: {plural(count, 'page')} in one list only."
@@ -187,11 +187,14 @@ def _order(change: Change) -> tuple[int, int, str]:
     return KINDS.index(change.kind), -abs((new or 0) - (old or 0)), change.url
 
 
-def _differences(old: Summary, new: Summary, names: tuple[str, ...]) -> str:
+def _differences(old: StoredRun, new: StoredRun, changes: str) -> str:
+    """In words, how the runs differ in the arguments that are declared to change this."""
+
     def shown(value: object) -> str:
         text = " ".join(value) if isinstance(value, list) else "" if value is None else str(value)
         text = text.lower() if isinstance(value, bool) else text
         return f"{text[:80]}…" if len(text) > 80 else text or "not set"
 
-    pairs = ((name, old["arguments"].get(name), new["arguments"].get(name)) for name in names)
+    names = [name for name, usage in USAGES.items() if usage.changes == changes]
+    pairs = ((name, old.arguments.get(name), new.arguments.get(name)) for name in names)
     return "; ".join(f"{name} was {shown(a)}, now {shown(b)}" for name, a, b in pairs if a != b)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from spidersvc.results.atomic import replacing
 from spidersvc.results.compare.changes import KINDS, Change, Comparison, KeywordChange
-from spidersvc.results.compare.run import Run
+from spidersvc.results.compare.run import StoredRun
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.document import opening, text
 
@@ -117,7 +117,7 @@ def _document(comparison: Comparison) -> Iterator[str]:
     yield "</main>\n</body>\n</html>\n"
 
 
-def _run(run: Run) -> str:
+def _run(run: StoredRun) -> str:
     started = run.summary["started"][:16].replace("T", " ")
     return f"<strong>{text(run.folder.resolve().name)}</strong> ({text(started)} UTC)"
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import ada_url
 
+from spidersvc.protocol.arguments import Arguments, LinksArguments
 from spidersvc.protocol.rows import FAILED
-from spidersvc.protocol.summary import read_summary
+from spidersvc.protocol.summary import follows_links, read_summary
 from spidersvc.results.lines import read_rows
 from spidersvc.results.pages import page_url
 
@@ -18,13 +19,13 @@ NOT_LISTED = "not in the list"
 NEEDS_SCRIPTS = "almost empty without scripts"
 
 
-class Page(NamedTuple):
+class CountedPage(NamedTuple):
     title: str | None
     counts: dict[str, int]  # of the keywords that both runs have
-    doubt: str | None  # why its zeros prove nothing
+    doubt: str | None  # why a keyword may be on it although its count is 0
 
 
-class Entry(NamedTuple):
+class BriefRow(NamedTuple):
     outcome: str
     status: int | None
     target: str
@@ -38,23 +39,25 @@ class Absence(NamedTuple):
     target: str | None = None  # the page that was read in its place
 
 
-class Run:
+class StoredRun:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.summary = read_summary(folder)
-        self.pages: dict[str, Page] = {}
-        self.entries: dict[str, Entry] = {}
+        self.crawl = follows_links(self.summary["arguments"])
+        model = LinksArguments if self.crawl else Arguments
+        self.arguments = model.filled_in(self.summary["arguments"])
+        self.pages: dict[str, CountedPage] = {}
+        self.entries: dict[str, BriefRow] = {}
         self._aliases: dict[str, list[str]] = defaultdict(list)  # page → URLs that led to it
         self._unlisted: dict[str, Absence] = {}
-        self._sitemaps_read = bool(self.summary["arguments"].get("sitemaps")) and not any(
+        self._sitemaps_read = bool(self.arguments.get("sitemaps")) and not any(
             note["problem"] for note in self.summary["sitemaps"]
         )
 
     def load(self, keywords: list[str]) -> None:
         wanted = {keyword: keyword for keyword in keywords}
-        as_typed = self.summary["spider"] == "search"
         for row in read_rows(self.folder, self.summary, brief=True):
-            url = _normal(row["url"]) if as_typed else row["url"]
+            url = row["url"] if self.crawl else _normal(row["url"])  # listed URLs are as typed
             target = page_url(row) if row["final_url"] else url
             if target == url:
                 target = url  # one string in memory, not two
@@ -62,17 +65,19 @@ class Run:
                 self._aliases[target].append(url)
             found_on = row["found_on"] and sys.intern(row["found_on"])
             outcome = sys.intern(row["outcome"])
-            self.entries[url] = Entry(outcome, row["status"], target, found_on, row["sitemap_only"])
+            self.entries[url] = BriefRow(
+                outcome, row["status"], target, found_on, row["sitemap_only"]
+            )
             if outcome == "ok" and target not in self.pages:
                 counts = {wanted[k]: n for k, n in (row["counts"] or {}).items() if k in wanted}
                 # A page that was read has a detail if part or all of it could not be counted.
                 doubt = NEEDS_SCRIPTS if row["needs_scripts"] else row["detail"]
-                self.pages[target] = Page(row["title"], counts, doubt)
+                self.pages[target] = CountedPage(row["title"], counts, doubt)
 
-    def failures(self, other: "Run") -> Iterator[tuple[str, Absence]]:
+    def failures(self, other: "StoredRun") -> Iterator[tuple[str, Absence]]:
         """URLs that may be pages, which failed here and were not read by the other run either."""
         # Links to other sites were only checked, so nothing is missing if they fail.
-        checked = self.summary["arguments"].get("check_external")
+        checked = self.arguments.get("check_external")
         hosts = set(map(_host, self.pages)) if checked else set()
         for url, entry in self.entries.items():
             if checked and entry.found_on and _host(url) not in hosts:
@@ -85,11 +90,11 @@ class Run:
     def _leads_to_page(self, url: str) -> bool:
         return url in self.entries and self.entries[url].target in self.pages
 
-    def absence(self, url: str, other: "Run") -> Absence:
+    def absence(self, url: str, other: "StoredRun") -> Absence:
         """Why this run has no reading of a page that the other run read."""
         return self._listed(url, other) or self._not_listed(url, other)
 
-    def _listed(self, url: str, other: "Run") -> Absence | None:
+    def _listed(self, url: str, other: "StoredRun") -> Absence | None:
         """What became of the URL here, or else of those that led to it in the other run."""
         if url in self.entries:
             return self._explain(self.entries[url])
@@ -97,7 +102,7 @@ class Run:
         answers = (self._explain(self.entries[name]) for name in names)
         return min(answers, key=lambda answer: answer.certain, default=None)
 
-    def _explain(self, entry: Entry) -> Absence:
+    def _explain(self, entry: BriefRow) -> Absence:
         if entry.outcome in ("ok", "redirect"):
             if entry.target in self.pages:
                 return Absence(True, f"redirects to {entry.target}", entry.target)
@@ -110,15 +115,15 @@ class Run:
             return Absence(entry.status in NOT_THERE, f"HTTP {entry.status}")
         return Absence(False, f"not read: {entry.outcome}")
 
-    def _not_listed(self, url: str, other: "Run") -> Absence:
+    def _not_listed(self, url: str, other: "StoredRun") -> Absence:
         """A missing page proves something only if this run could have found it.
 
         So follow the links by which the other run found it back towards its start.
         """
         if not self.summary["complete"]:
             return Absence(False, "not reached: the run is incomplete")
-        if self.summary["spider"] == "search":
-            return Absence(other.summary["spider"] == "search", NOT_LISTED)
+        if not self.crawl:
+            return Absence(not other.crawl, NOT_LISTED)
         trail = {url}
         while not (answer := self._unlisted.get(url) or self._one_step_back(url, other)):
             url = other.entries[url].found_on or url
@@ -129,7 +134,7 @@ class Run:
         self._unlisted.update(dict.fromkeys(trail, answer))
         return answer
 
-    def _one_step_back(self, url: str, other: "Run") -> Absence | None:
+    def _one_step_back(self, url: str, other: "StoredRun") -> Absence | None:
         """None if the page that linked here is missing from this run too."""
         entry = other.entries.get(url)
         if entry and (entry.sitemap_only or entry.found_on not in other.entries):
@@ -147,10 +152,10 @@ class Run:
             return Absence(False, f"not reached: linked from {parent} ({answer.reason})")
         return Absence(True, "no link leads to it")
 
-    def _without_links(self, other: "Run") -> Absence:
+    def _without_links(self, other: "StoredRun") -> Absence:
         """For a page that the other run took from a sitemap, or started at."""
-        same_start = self.summary["arguments"]["urls"] == other.summary["arguments"]["urls"]
-        if not same_start or not other.summary["arguments"].get("sitemaps"):
+        same_start = self.arguments["urls"] == other.arguments["urls"]
+        if not same_start or not other.arguments.get("sitemaps"):
             return Absence(False, "not reached: the runs start at different URLs")
         if self._sitemaps_read:
             return Absence(True, "neither linked nor in a sitemap")

@@ -2,13 +2,16 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import PurePath
 
 from twisted.web import http
 
+from spidersvc.results.document import asset
 from spidersvc.server.api.endpoint import Call, Endpoint, Reply
 from spidersvc.server.api.replies import Refusal
+from spidersvc.server.api.web_form import declared_module, with_fields
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -19,7 +22,6 @@ TYPES = {
     ".css": "text/css; charset=utf-8",
     ".html": "text/html; charset=utf-8",
     ".js": "text/javascript; charset=utf-8",
-    ".png": "image/png",
     ".svg": "image/svg+xml",
 }
 NAME = re.compile(r"\w[\w.-]{0,99}", re.ASCII)
@@ -29,17 +31,24 @@ class Web(Endpoint):
     who = "anyone"
     other_sites_may_link = True
     path_length = range(1, 2)
-    folder = "server/web"
+
+    def source(self, name: str) -> str:
+        if name == "protocol.js":
+            return declared_module()
+        text = files("spidersvc").joinpath("server/web", name).read_text("utf-8")
+        return with_fields(text) if name == "index.html" else text
 
     async def get(self, call: Call) -> Reply:
         name, request = call.path[0] if call.path else "index.html", call.request
-        file = files("spidersvc").joinpath(self.folder, name)
         content_type = TYPES.get(PurePath(name).suffix)
-        if not (NAME.fullmatch(name) and content_type and file.is_file()):
+        body = b""
+        if NAME.fullmatch(name) and content_type:
+            with suppress(FileNotFoundError):
+                body = self.source(name).encode()
+        if not body:
             raise Refusal(404, "there is no such file")
         if request.is_lost:
             return None
-        body = file.read_bytes()
         request.setHeader("Content-Security-Policy", POLICY)
         request.setHeader("Cache-Control", "no-cache")
         if request.setETag(f'"{hashlib.sha256(body).hexdigest()}"'.encode()) != http.CACHED:
@@ -55,4 +64,5 @@ class Home(Web):
 
 
 class Assets(Web):
-    folder = "results/assets"
+    def source(self, name: str) -> str:
+        return asset(name)

@@ -1,10 +1,10 @@
 // Brings one job's rows to its results view: as they arrive, then from the result files.
 import { ResultsView } from "../assets/view.js";
 import { call, pause, query, request, resultsPath } from "./api.js";
+import { CRAWLING_SPIDERS, FORMAT_VERSION } from "./protocol.js";
 import { hasFile, isActive } from "./jobs.js";
 import { Rows, RunningTotals } from "./rows.js";
 
-const FORMAT_VERSION = 1;
 const MAX_BROKEN_LINKS = 100_000;
 
 /** A file's lines, a batch at a time, with pauses in which the page can respond. */
@@ -76,7 +76,8 @@ export class Feed {
   }
 
   #open(job, keywords) {
-    this.#view ??= new ResultsView({ crawl: job.spider === "links", keywords });
+    const crawl = CRAWLING_SPIDERS.includes(job.spider);
+    this.#view ??= new ResultsView({ crawl, keywords });
     this.show(this.#view.element);
     return this.#view;
   }
@@ -120,7 +121,7 @@ export class Feed {
     if (!hasFile(job, "summary.json")) return this.show(null);
     const options = { signal: this.#stop.signal };
     const summary = await call(resultsPath(job, "summary.json"), options);
-    if (summary.format_version !== FORMAT_VERSION) {
+    if (summary.format_version > FORMAT_VERSION) {
       return this.trouble(
         `This page cannot show results in format version ${summary.format_version}.`,
       );

@@ -2,6 +2,7 @@
 import { button, h } from "../assets/dom.js";
 import { fileSize, plural } from "../assets/format.js";
 import { ApiError, call, query } from "./api.js";
+import { CRAWLING_SPIDERS } from "./protocol.js";
 import { announce, byId, clearErrors, onSubmit, showError } from "./feedback.js";
 
 // A longer list would make typing slow, so it is attached to the field instead.
@@ -141,12 +142,15 @@ export class JobForm {
       if (value.trim())
         values[name] = this.element.elements[name].type === "checkbox" ? "true" : value;
     }
+    // A form leaves out a box that is not ticked, which would give the argument its default.
+    for (const box of this.element.querySelectorAll("[type=checkbox][checked]:enabled"))
+      values[box.name] = String(box.checked);
     for (const list of this.lists) values[list.area.name] = list.values;
     return values;
   }
 
   #showMode() {
-    const crawl = this.element.elements.spider.value === "links";
+    const crawl = CRAWLING_SPIDERS.includes(this.element.elements.spider.value);
     // Disabled fields are not sent.
     for (const part of this.element.querySelectorAll("[data-crawl]"))
       part.hidden = part.disabled = !crawl;

@@ -1,6 +1,7 @@
 // This client's jobs as the server last described them.
 import { quoted, subject } from "../assets/format.js";
 import { call, query } from "./api.js";
+import { CRAWLING_SPIDERS } from "./protocol.js";
 import { recall } from "./memory.js";
 
 export class Jobs {
@@ -77,7 +78,8 @@ export function describe(job) {
   const given = job.args.urls ? job.args : (recall(job)?.args ?? {});
   const lines = (text) => (text ? text.split("\n") : []);
   const reach =
-    job.spider === "links" && (given.depth ? `whole site, depth ${given.depth}` : "whole site");
+    CRAWLING_SPIDERS.includes(job.spider) &&
+    (given.depth ? `whole site, depth ${given.depth}` : "whole site");
   const keywords = lines(given.keyword);
   return {
     title: given.urls ? subject(lines(given.urls), job.url_count) : `Job ${job.id.slice(0, 12)}`,

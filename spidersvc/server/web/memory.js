@@ -1,5 +1,6 @@
 // The server forgets a job's arguments with its results. This browser keeps those of the last
 // jobs that it started, so that "Run again" still works next week. Logging out clears them.
+import { SECRETS } from "./protocol.js";
 
 const KEY = `spidersvc.jobs:${new URL(".", location).pathname}`;
 const MOST_JOBS = 30;
@@ -28,7 +29,8 @@ function save(jobs) {
 
 export function remember({ client, id, args }, request) {
   const hasPassword = [request.urls].flat().some((url) => /(^|\/\/)[^/?#\s]*@/.test(url));
-  const kept = !hasPassword && JSON.stringify(request).length <= LONGEST;
+  const hasSecret = hasPassword || SECRETS.some((name) => request[name]);
+  const kept = !hasSecret && JSON.stringify(request).length <= LONGEST;
   save([{ client, id, args, request: kept ? request : null }, ...known].slice(0, MOST_JOBS));
 }
 
