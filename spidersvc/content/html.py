@@ -7,7 +7,7 @@ from w3lib.encoding import html_to_unicode
 
 from spidersvc.content import links, markup, tags
 from spidersvc.content.document import Document, empty
-from spidersvc.content.matcher import Matcher, Tally
+from spidersvc.content.matcher import Findings, Matcher
 from spidersvc.content.media import media_type
 from spidersvc.content.page import Body, PageContent
 from spidersvc.content.scripts import needs_scripts
@@ -50,7 +50,7 @@ class _HtmlPage:
         select, skip = self._rules.select, self._rules.skip
         return root.css(select) if select else [root], root.css(skip) if skip else []
 
-    def _count(self, raw: str, text: Text) -> Tally:
+    def _count(self, raw: str, text: Text) -> Findings:
         rules, document = self._rules, self._document
         parts = [raw]
         labels = []

@@ -10,8 +10,8 @@ from spidersvc.content.text import Text
 from spidersvc.protocol.letters import fold_keyword, fold_letter, fold_letter_for_regex
 
 
-class Tally(NamedTuple):
-    """In the order of PageContent's fields."""
+class Findings(NamedTuple):
+    """What counting a text gives, in the order of PageContent's fields."""
 
     words: int
     counts: dict[str, int]
@@ -44,9 +44,9 @@ class Matcher:
 
             self._finder = LiteralFinder(self._needles.values(), rules.match == "word")
 
-    def tally(self, text: Text, words: int, label: Callable[[int], str] | None = None) -> Tally:
+    def tally(self, text: Text, words: int, label: Callable[[int], str] | None = None) -> Findings:
         """Count in `text`. `label` gives the prefix for a snippet whose match is at a position."""
-        tally = Tally(words, {}, {}, {})
+        tally = Findings(words, {}, {}, {})
         if not self._finder:
             return tally
         folded = Folded(text, self._fold, self._lower_ascii)

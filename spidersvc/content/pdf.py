@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.matcher import Matcher, Tally
+from spidersvc.content.matcher import Findings, Matcher
 from spidersvc.content.page import Body, PageContent
 from spidersvc.content.text import Text, tidy_plain
 from spidersvc.content.urls import Resolver
@@ -111,7 +111,7 @@ def _with_whole_last_words(pages: list[str]) -> list[str]:
     return pages
 
 
-def _count(pages: list[str], title: str | None, matcher: Matcher) -> Tally:
+def _count(pages: list[str], title: str | None, matcher: Matcher) -> Findings:
     """A hyphen at a line's end is dropped, unless the PDF or a keyword spells the word with it."""
     whole = " ".join(pages)
     if _BREAK not in whole:
@@ -126,7 +126,7 @@ def _count(pages: list[str], title: str | None, matcher: Matcher) -> Tally:
     wanted = {pair for pairs in asked.values() for pair in pairs}
     mended = _mend(pages, lambda a, b: any(a.endswith(x) and b.startswith(y) for x, y in wanted))
     hyphenated = _count_pages(mended, title, matcher)
-    merged = Tally(joined.words, {}, {}, {})
+    merged = Findings(joined.words, {}, {}, {})
     for keyword in matcher.rules.keywords:
         best = max(joined, hyphenated, key=lambda tally: tally.counts.get(keyword, 0))
         source = best if keyword in asked else joined
@@ -144,7 +144,7 @@ def _mend(pages: list[str], keeps_hyphen: Callable[[str, str], bool]) -> list[st
     return [_BROKEN_WORD.sub(join, text) for text in pages]
 
 
-def _count_pages(pages: list[str], title: str | None, matcher: Matcher) -> Tally:
+def _count_pages(pages: list[str], title: str | None, matcher: Matcher) -> Findings:
     texts = {n: text for n, page in enumerate(pages, 1) if (text := tidy_plain(page)).shown}
     labels = [f"[page {number}] " for number in texts] + ["[title] "]
     ends = list(accumulate(len(text.shown) + 1 for text in texts.values()))
