@@ -1,6 +1,7 @@
 """Builds all parts of the service, and hands them to scrapyd's application."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any
 
 import scrapyd.app
@@ -13,17 +14,18 @@ from spidersvc.execution.broker import Broker
 from spidersvc.execution.executor import Executor
 from spidersvc.execution.forker import Forker
 from spidersvc.server import background, tasks
-from spidersvc.server.api import accounts, pages, projects
-from spidersvc.server.api import jobs as job_api
+from spidersvc.server.api import pages
 from spidersvc.server.api.access import Access
-from spidersvc.server.api.endpoint import Intake
+from spidersvc.server.api.accounts import AccountApi
+from spidersvc.server.api.endpoint import Intake, Route
 from spidersvc.server.api.events import Events, OpenStreams
+from spidersvc.server.api.jobs import JobApi
 from spidersvc.server.api.metrics import Metrics
+from spidersvc.server.api.projects import ProjectApi
 from spidersvc.server.api.results import ResultFiles
 from spidersvc.server.api.root import Root
-from spidersvc.server.api.schedule import ReadList, Schedule
+from spidersvc.server.api.schedule import Schedule
 from spidersvc.server.api.site import ApiSite
-from spidersvc.server.assignments import Assignments
 from spidersvc.server.clients import Clients
 from spidersvc.server.conclusion import Conclusion
 from spidersvc.server.eggs import EggStorage
@@ -55,87 +57,83 @@ class _ScrapydConfig(scrapyd.config.Config):
         return super().get(option, default)
 
 
-class Application:
-    def __init__(self, options: Options, store: Store, make_executor: ExecutorFactory) -> None:
-        forker = Forker(preload=[tasks.INTAKE, tasks.NOTICE])
-        executor = make_executor(forker, Broker(options.per_host))
-        streams = OpenStreams()
-        clients = Clients(store, on_logout=streams.wake)
-        jobs = Jobs(store, announce=streams.note)
-        eggs = EggStorage(store)
-        assignments = Assignments(options, jobs, eggs)
-        queue = FairQueue(
-            jobs, lambda: options.max_proc or executor.slots(), options.max_running_jobs
-        )
-        storage = {"spiderqueue": queue, "jobstorage": jobs, "eggstorage": eggs}
-        config = _ScrapydConfig(**storage)
-        scheduler, poller = SpiderScheduler(config), Poller(config)
-        webhooks = Webhooks(store, jobs, clients, forker, options.allow_network)
-        metrics = Metrics(jobs, clients, streams, queue.slots)
-        on_done = [webhooks.send, metrics.count_ended]
-        conclusion = Conclusion(jobs, executor, assignments, options.keep, on_done)
-        launcher = Launcher(
-            jobs, eggs, queue, poller, executor, assignments, conclusion, options.max_pages
-        )
+@asynccontextmanager
+async def application(
+    options: Options, store: Store, make_executor: ExecutorFactory
+) -> AsyncIterator[ApiSite]:
+    """Runs jobs for as long as the block lasts. The caller connects the site to a port."""
+    forker = Forker(preload=[tasks.INTAKE, tasks.NOTICE])
+    executor = make_executor(forker, Broker(options.per_host))
+    streams = OpenStreams()
+    clients = Clients(store, on_logout=streams.wake)
+    eggs = EggStorage(store)
+    jobs = Jobs(options, store, eggs, announce=streams.note)
+    queue = FairQueue(jobs, lambda: options.max_proc or executor.slots(), options.max_running_jobs)
+    storage = {"spiderqueue": queue, "jobstorage": jobs, "eggstorage": eggs}
+    config = _ScrapydConfig(**storage)
+    scheduler, poller = SpiderScheduler(config), Poller(config)
+    webhooks = Webhooks(store, jobs, clients, forker, options.allow_network)
+    metrics = Metrics(jobs, clients, streams, queue.slots)
+    conclusion = Conclusion(jobs, executor, options.keep, [webhooks.send, metrics.count_ended])
+    launcher = Launcher(jobs, eggs, queue, poller, executor, conclusion, options.max_pages)
+    upkeep = Upkeep(options, jobs, clients, eggs, launcher, forker)
 
-        access = Access(options, clients)
-        intake = Intake(forker)
-        rows = job_api.RowReader(executor, assignments)
-        endpoints = {
-            "register.json": accounts.Register(options, clients, access),
-            "session.json": accounts.Session(options, clients, access),
-            "addsecret.json": accounts.AddSecret(clients),
-            "listclients.json": accounts.ListClients(clients, jobs),
-            "revoke.json": accounts.Revoke(clients),
-            "schedule.json": Schedule(
-                eggs, forker, options, store, jobs, intake, webhooks, scheduler, launcher
-            ),
-            "readlist.json": ReadList(store, intake, options.max_request_size),
-            "status.json": job_api.Status(jobs),
-            "listjobs.json": job_api.ListJobs(jobs),
-            "cancel.json": job_api.Cancel(jobs, launcher),
-            "arguments.json": job_api.JobArguments(jobs),
-            "rows.json": job_api.Rows(jobs, rows),
-            "daemonstatus.json": job_api.DaemonStatus(jobs),
-            "events": Events(jobs, streams, rows, access, options.max_streams),
-            "results": ResultFiles(jobs, assignments, forker),
-            "listprojects.json": projects.ListProjects(),
-            "listspiders.json": projects.ListSpiders(eggs, forker),
-            "listversions.json": projects.ListVersions(eggs, forker),
-            "addversion.json": projects.AddVersion(eggs, forker, store, intake),
-            "delversion.json": projects.DeleteVersion(eggs, forker),
-            "delproject.json": projects.DeleteProject(eggs, forker),
-            "metrics": metrics,
-            "": pages.Home(),
-            "web": pages.Web(),
-            "assets": pages.Assets(),
-        }
-        root = Root(endpoints, access, clients)
+    access, intake = Access(options, clients), Intake(forker)
+    account = AccountApi(options, clients, access, jobs)
+    project = ProjectApi(eggs, forker, store, intake)
+    schedule = Schedule(project, options, store, jobs, intake, webhooks, scheduler, launcher)
+    job = JobApi(jobs, executor, launcher)
+    events = Events(job, streams, access, options.max_streams)
+    results = ResultFiles(job, jobs, forker)
+    routes = {
+        "register.json": Route("anyone", {"POST": account.register}),
+        "session.json": Route(
+            "anyone", {"GET": account.session, "POST": account.log_in, "DELETE": account.log_out}
+        ),
+        "addsecret.json": Route("client", {"POST": account.add_secret}),
+        "listclients.json": Route("admin", {"GET": account.list_clients}),
+        "revoke.json": Route("admin", {"POST": account.revoke}),
+        "schedule.json": Route("client", {"POST": schedule.post}),
+        "readlist.json": Route("client", {"POST": schedule.read_list}),
+        "status.json": Route("client", {"GET": job.status}),
+        "listjobs.json": Route("client", {"GET": job.list_jobs}),
+        "cancel.json": Route("client", {"POST": job.cancel}),
+        "arguments.json": Route("client", {"GET": job.arguments}),
+        "rows.json": Route("client", {"GET": job.rows}),
+        "daemonstatus.json": Route("client", {"GET": job.daemon_status}),
+        "events": Route("client", {"GET": events.get}),
+        "results": Route("client", {"GET": results.get, "DELETE": results.delete}, range(1, 3)),
+        "listprojects.json": Route("client", {"GET": project.list_projects}),
+        "listspiders.json": Route("client", {"GET": project.list_spiders}),
+        "listversions.json": Route("client", {"GET": project.list_versions}),
+        "addversion.json": Route("admin", {"POST": project.add_version}),
+        "delversion.json": Route("admin", {"POST": project.delete_version}),
+        "delproject.json": Route("admin", {"POST": project.delete_project}),
+        "metrics": Route("admin", {"GET": metrics.get}),
+        "": Route("anyone", {"GET": pages.Web().get}, other_sites_may_link=True),
+        "web": Route("anyone", {"GET": pages.Web().get}, range(1, 2), other_sites_may_link=True),
+        "assets": Route(
+            "anyone", {"GET": pages.Assets().get}, range(1, 2), other_sites_may_link=True
+        ),
+    }
+    root = Root(routes, access, clients)
 
-        config = _ScrapydConfig(**storage, poller=poller, launcher=launcher, webroot=root)
-        self._scrapyd = scrapyd.app.application(config).getComponent(IServiceCollection)
-        # scrapyd's web server takes requests of any size, so ours replaces it.
-        (stock,) = [each for each in self._scrapyd if isinstance(each, TCPServer)]
-        stock.disownServiceParent()
-        self.site = ApiSite(root, access, store, options.max_request_size)
+    config = _ScrapydConfig(**storage, poller=poller, launcher=launcher, webroot=root)
+    services = scrapyd.app.application(config).getComponent(IServiceCollection)
+    # scrapyd's web server takes requests of any size, so ours replaces it.
+    (stock,) = [each for each in services if isinstance(each, TCPServer)]
+    stock.disownServiceParent()
 
-        self.clients, self.access, self.eggs = clients, access, eggs
-        self._forker, self._executor, self._launcher = forker, executor, launcher
-        self._webhooks = webhooks
-        self._upkeep = Upkeep(options, jobs, clients, eggs, launcher, forker)
-
-    async def start(self) -> None:
-        await self._executor.start()
-        await self.clients.save(self.clients.admin)
-        self._webhooks.resume()
-        # What expired while the service was down is gone before the first request.
-        await self._upkeep.expire()
-        self._scrapyd.startService()
-        background.start(self._upkeep.forever())
-
-    async def stop(self) -> None:
-        await self._launcher.drain()
-        self._scrapyd.stopService()
-        await background.cancel_all()
-        await self._executor.close()
-        self._forker.close()
+    await executor.start()
+    await clients.save(clients.admin)
+    webhooks.resume()
+    # What expired while the service was down is gone before the first request.
+    await upkeep.expire()
+    services.startService()
+    background.start(upkeep.forever())
+    yield ApiSite(root, access, store, options.max_request_size)
+    await launcher.drain()
+    services.stopService()
+    await background.cancel_all()
+    await executor.close()
+    forker.close()

@@ -14,7 +14,6 @@ from spidersvc.execution.executor import Executor
 from spidersvc.protocol.errors import ExitCode
 from spidersvc.protocol.jobs import JobOutcome, ResultFile
 from spidersvc.protocol.summary import RESULT_FILES
-from spidersvc.server.assignments import Assignments
 from spidersvc.server.jobs import Jobs, ServiceJob
 
 log = logging.getLogger(__name__)
@@ -50,12 +49,11 @@ def _judge(
 class Conclusion:
     jobs: Jobs
     executor: Executor
-    assignments: Assignments
     keep: float
     on_done: Sequence[Callable[[ServiceJob], None]]
 
     async def conclude(self, job: ServiceJob, failure: str | None) -> None:
-        assignment = self.assignments.of(job)
+        assignment = self.jobs.assignment(job)
         if job.started:
             try:
                 await self.executor.finalize(assignment, failure)

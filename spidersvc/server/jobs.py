@@ -11,8 +11,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from spidersvc.execution.executor import Assignment
 from spidersvc.protocol.events import Progress
 from spidersvc.protocol.jobs import JobOutcome, ResultFile, Results, State, WebhookStatus
+from spidersvc.server.eggs import EggStorage
+from spidersvc.server.options import Options
 from spidersvc.server.store import Store
 
 DETAILS_FILE = "details.json"
@@ -79,15 +82,19 @@ class ServiceJob:
         return {**asdict(self), "progress": self.progress and {**self.progress, "downloads": []}}
 
 
+@dataclass
 class Jobs:
-    def __init__(self, store: Store, announce: Callable[[ServiceJob, Change], None]) -> None:
-        self._store = store
-        self.announce = announce  # tells the job's client that it has changed
+    options: Options
+    store: Store
+    eggs: EggStorage
+    announce: Callable[[ServiceJob, Change], None]  # tells a job's client that it has changed
+
+    def __post_init__(self) -> None:
         self.by_client: dict[str, dict[str, ServiceJob]] = {}
         self.live: dict[str, ServiceJob] = {}  # by key: those that have a folder
-        for record in sorted(store.load("job"), key=lambda record: record["created"]):
+        for record in sorted(self.store.load("job"), key=lambda record: record["created"]):
             self._load(ServiceJob(**record))
-        for folder in (store.folder / "jobs").iterdir():
+        for folder in (self.store.folder / "jobs").iterdir():
             if folder.name not in self.live:
                 shutil.rmtree(folder, ignore_errors=True)
 
@@ -106,7 +113,20 @@ class Jobs:
             self.live[job.key] = job
 
     def folder(self, job: ServiceJob) -> Path:
-        return self._store.folder / "jobs" / job.key
+        return self.store.folder / "jobs" / job.key
+
+    def assignment(self, job: ServiceJob) -> Assignment:
+        settings: dict[str, Any] = {
+            "CONCURRENT_REQUESTS_PER_DOMAIN": self.options.per_host,
+            **dict(self.options.setting),
+            **job.details.settings,
+            "ADDRESS_GUARD": True,
+            "ALLOWED_NETWORKS": self.options.allow_network,
+        }
+        # The launcher lets no job crawl while its egg is outdated. Files for the rows that it
+        # already has can be written by the installed project.
+        egg = self.eggs.file(job.egg) if job.egg and not self.eggs.is_outdated(job.egg) else None
+        return Assignment(job.key, job.spider, self.folder(job), settings, self.options.proxy, egg)
 
     def of(self, client: str) -> dict[str, ServiceJob]:
         return self.by_client.get(client, {})
@@ -122,7 +142,7 @@ class Jobs:
         if old := self.of(job.client).get(job.name):
             await self.forget(old)
         await self._write_details(job)
-        await self._store.put("job", job.key, job.record())
+        await self.store.put("job", job.key, job.record())
         self._index(job)
 
     async def save(self, job: ServiceJob, **changes: Any) -> None:
@@ -135,13 +155,13 @@ class Jobs:
                 if job.details.error:
                     await self._write_details(job)
                 if self.of(job.client).get(job.name) is job:
-                    await self._store.put("job", job.key, {**job.record(), **changes})
+                    await self.store.put("job", job.key, {**job.record(), **changes})
             except OSError as error:
                 log.error("Job %s could not be stored: %s", job.key, error)
             vars(job).update(changes)
 
     async def _write_details(self, job: ServiceJob) -> None:
-        await self._store.write_file(self.folder(job) / DETAILS_FILE, asdict(job.details))
+        await self.store.write_file(self.folder(job) / DETAILS_FILE, asdict(job.details))
 
     async def discard(self, job: ServiceJob, why: Results) -> None:
         """Delete all data of a finished job. Its name, times and numbers stay."""
@@ -150,7 +170,7 @@ class Jobs:
         job.results, job.details, job.files = why, Details(), []
         async with job.lock:
             del self.live[job.key]
-            await self._store.remove(self.folder(job))
+            await self.store.remove(self.folder(job))
         await self.save(job, size=0)
         self.announce(job, "state")
 
@@ -160,4 +180,4 @@ class Jobs:
             del jobs[job.name]
             if not jobs:
                 del self.by_client[job.client]
-            await self._store.delete("job", job.key)
+            await self.store.delete("job", job.key)

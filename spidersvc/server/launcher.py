@@ -13,7 +13,6 @@ from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.events import Progress
 from spidersvc.protocol.jobs import JobOutcome
 from spidersvc.server import background
-from spidersvc.server.assignments import Assignments
 from spidersvc.server.conclusion import Conclusion
 from spidersvc.server.eggs import EggStorage
 from spidersvc.server.jobs import Jobs, ServiceJob
@@ -56,7 +55,6 @@ class Launcher(Service):
     queue: FairQueue
     poller: Poller
     executor: Executor
-    assignments: Assignments
     conclusion: Conclusion
     max_pages: int
 
@@ -69,6 +67,8 @@ class Launcher(Service):
 
     def startService(self) -> None:
         super().startService()
+        if (egg := self.eggs.get()) and self.eggs.is_outdated(egg.digest):
+            log.warning("No job can run: %s", egg.outdated_message())
         for job in self.jobs.live.values():
             if job.outcome:
                 continue
@@ -127,7 +127,7 @@ class Launcher(Service):
         self.jobs.announce(job, "state")
         while not run.stop.is_set():
             try:
-                await self.executor.run(self.assignments.of(job), run, run.stop)
+                await self.executor.run(self.jobs.assignment(job), run, run.stop)
                 break
             except BadInput as error:
                 return f"The job was refused: {error}."

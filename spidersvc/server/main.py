@@ -24,7 +24,8 @@ from twisted.logger import (
 
 from spidersvc.execution.local import LocalExecutor
 from spidersvc.protocol.errors import BadInput
-from spidersvc.server.app import Application, ExecutorFactory
+from spidersvc.server.api.site import ApiSite
+from spidersvc.server.app import ExecutorFactory, application
 from spidersvc.server.clients import ADMIN_PASSWORD_FILE, INVITE_FILE
 from spidersvc.server.options import Options
 from spidersvc.server.store import Store
@@ -66,16 +67,15 @@ def _listen(options: Options) -> socket.socket:
     return listener
 
 
-def _greet(app: Application, folder: Path, listener: socket.socket) -> None:
+def _greet(site: ApiSite, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
+    folder, clients = site.store.folder, site.resource.clients
     log.info("Serving on http://%s:%d/", f"[{host}]" if ":" in host else host, port)
     log.info("The data folder is %s", folder)
-    if not app.clients.password_was_set:
+    if not clients.password_was_set:
         log.info("The admin's password is in %s", folder / ADMIN_PASSWORD_FILE)
-    if app.access.invite_always and not app.clients.invite_was_set:
+    if site.access.invite_always and not clients.invite_was_set:
         log.info("New clients need the invite code in %s", folder / INVITE_FILE)
-    if (egg := app.eggs.get()) and app.eggs.is_outdated(egg.digest):
-        log.warning("No job can run: %s", egg.outdated_message())
 
 
 async def _serve(options: Options, make_executor: ExecutorFactory, reactor: Any) -> None:
@@ -83,19 +83,15 @@ async def _serve(options: Options, make_executor: ExecutorFactory, reactor: Any)
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
 
-    with _listen(options) as listener:
-        folder = options.data_dir or Path(platformdirs.user_data_dir("spidersvc"), "service")
-        store = Store(folder)
-        app = Application(options, store, make_executor)
-        await app.start()
-        port = reactor.adoptStreamPort(listener.fileno(), listener.family, app.site)
-        _greet(app, folder, listener)
-
-    await stop.wait()
-    log.info("Stopping. Unfinished jobs go on at the next start")
-    port.stopListening()
-    await app.stop()
-    store.close()
+    folder = options.data_dir or Path(platformdirs.user_data_dir("spidersvc"), "service")
+    with _listen(options) as listener, contextlib.closing(Store(folder)) as store:
+        async with application(options, store, make_executor) as site:
+            port = reactor.adoptStreamPort(listener.fileno(), listener.family, site)
+            _greet(site, listener)
+            listener.close()  # the reactor has its own copy
+            await stop.wait()
+            log.info("Stopping. Unfinished jobs go on at the next start")
+            port.stopListening()
 
 
 def serve(options: Options, make_executor: ExecutorFactory = LocalExecutor) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from spidersvc import __version__
 from spidersvc.protocol.jobs import ClientStatus
 from spidersvc.server.api.access import Access, Allowance
-from spidersvc.server.api.endpoint import Call, Endpoint, Reply
+from spidersvc.server.api.endpoint import Call, Reply
 from spidersvc.server.api.replies import Refusal, encode, json_list, with_json
 from spidersvc.server.clients import MAX_SECRETS, ClientRecord, Clients
 from spidersvc.server.jobs import Jobs
@@ -15,24 +15,20 @@ from spidersvc.server.status import iso
 
 
 @dataclass
-class _Login(Endpoint):
-    who = "anyone"
-
+class AccountApi:
     options: Options
     clients: Clients
     access: Access
+    jobs: Jobs
 
-    async def start_session(self, call: Call, client: ClientRecord) -> None:
-        token = await self.clients.issue(client, "session")
-        self.access.set_cookie(call.request, f"{client.id}.{token}")
-
-
-@dataclass
-class Register(_Login):
     def __post_init__(self) -> None:
         self._allowance = Allowance(self.options.max_registrations, 3600)
 
-    async def post(self, call: Call) -> Reply:
+    async def _start_session(self, call: Call, client: ClientRecord) -> None:
+        token = await self.clients.issue(client, "session")
+        self.access.set_cookie(call.request, f"{client.id}.{token}")
+
+    async def register(self, call: Call) -> Reply:
         session = call.form.flag("session", False)
         if not (call.caller and call.caller.is_admin):
             self.access.check_invite(call.request, call.form.optional("invite"))
@@ -44,12 +40,10 @@ class Register(_Login):
             raise Refusal(429, f"the service has its limit of {self.options.max_clients:,} clients")
         client, secret = await self.clients.register()
         if session:
-            await self.start_session(call, client)
+            await self._start_session(call, client)
         return {"client": client.id, "secret": secret}
 
-
-class Session(_Login):
-    def _describe(self, call: Call, client: ClientRecord | None) -> Reply:
+    def _session_status(self, call: Call, client: ClientRecord | None) -> Reply:
         options = self.options
         return {
             "client": client and client.id,
@@ -68,10 +62,10 @@ class Session(_Login):
             },
         }
 
-    async def get(self, call: Call) -> Reply:
-        return self._describe(call, call.caller)
+    async def session(self, call: Call) -> Reply:
+        return self._session_status(call, call.caller)
 
-    async def post(self, call: Call) -> Reply:
+    async def log_in(self, call: Call) -> Reply:
         if code := call.form.optional("code"):
             client_id, _, secret = code.partition(":")
         else:
@@ -81,24 +75,17 @@ class Session(_Login):
         if not client:
             raise Refusal(401, "the ID or the secret is wrong", "code" if code else "secret")
         await clients.note_use(client, secret)
-        await self.start_session(call, client)
-        return self._describe(call, client)
+        await self._start_session(call, client)
+        return self._session_status(call, client)
 
-    async def delete(self, call: Call) -> Reply:
+    async def log_out(self, call: Call) -> Reply:
         client_id, token = self.access.session(call.request)
         if client := self.clients.with_session(client_id, token):
             await self.clients.end_session(client, token)
         self.access.set_cookie(call.request, "")
         return {}
 
-
-@dataclass
-class AddSecret(Endpoint):
-    who = "client"
-
-    clients: Clients
-
-    async def post(self, call: Call) -> Reply:
+    async def add_secret(self, call: Call) -> Reply:
         client = call.client
         if client.is_admin:
             raise Refusal(403, "the admin has one password")
@@ -107,13 +94,7 @@ class AddSecret(Endpoint):
         secret = await self.clients.issue(client, "unused")
         return {"client": client.id, "secret": secret, "code": f"{client.id}:{secret}"}
 
-
-@dataclass
-class ListClients(Endpoint):
-    clients: Clients
-    jobs: Jobs
-
-    def _describe(self, client: ClientRecord) -> ClientStatus:
+    def _client_status(self, client: ClientRecord) -> ClientStatus:
         states = Counter(job.state for job in self.jobs.of(client.id).values())
         return {
             "id": client.id,
@@ -124,16 +105,12 @@ class ListClients(Endpoint):
             "disk": self.jobs.disk(client.id),
         }
 
-    async def get(self, call: Call) -> Reply:
+    async def list_clients(self, call: Call) -> Reply:
         clients = sorted(self.clients.by_id.values(), key=lambda client: client.created)
-        return with_json(encode({}), "clients", await json_list(map(self._describe, clients)))
+        statuses = await json_list(map(self._client_status, clients))
+        return with_json(encode({}), "clients", statuses)
 
-
-@dataclass
-class Revoke(Endpoint):
-    clients: Clients
-
-    async def post(self, call: Call) -> Reply:
+    async def revoke(self, call: Call) -> Reply:
         if not (client := self.clients.by_id.get(call.form.required("client"))):
             raise Refusal(404, "there is no such client", "client")
         # Its jobs and data go at the next upkeep, which also covers a crash right now.

@@ -1,10 +1,10 @@
 """What every call of the API has in common."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal, NamedTuple
 
 from spidersvc.execution.executor import Died
 from spidersvc.execution.forker import Forker
@@ -15,7 +15,7 @@ from spidersvc.server.api.site import SMALL_BODY, ApiRequest
 from spidersvc.server.client_limiter import ClientLimiter
 from spidersvc.server.clients import ClientRecord
 from spidersvc.server.forms import Form
-from spidersvc.server.jobs import Jobs, ServiceJob
+from spidersvc.server.jobs import ServiceJob
 from spidersvc.server.tasks import INTAKE
 
 TASK_SECONDS = 120
@@ -27,7 +27,7 @@ Reply = dict[str, Any] | bytes | None
 class Call:
     def __init__(self, request: ApiRequest, path: list[str], caller: ClientRecord | None) -> None:
         self.request, self.caller = request, caller
-        self.path = path  # what follows the endpoint's name
+        self.path = path  # what follows the route's name
         self._query = request.uri.partition(b"?")[2]
 
     @property
@@ -53,43 +53,18 @@ class Call:
         }
 
 
+Handler = Callable[[Call], Awaitable[Reply]]
+
+
+class Route(NamedTuple):
+    who: Literal["admin", "client", "anyone"]
+    handlers: dict[str, Handler]  # by HTTP method
+    path_length: range = range(1)  # how many parts may follow the route's name
+    other_sites_may_link: bool = False
+
+
 class Endpoint:
-    """A subclass has `async def get`, `post` or `delete(call) -> Reply`. Root calls them."""
-
-    # The strictest by default.
-    who: ClassVar[Literal["admin", "client", "anyone"]] = "admin"
-    path_length: ClassVar[range] = range(1)
-    other_sites_may_link: ClassVar[bool] = False
-
-
-@dataclass
-class JobEndpoint(Endpoint):
-    who = "client"
-
-    jobs: Jobs
-
-    def find(self, call: Call, name: str | None = None) -> ServiceJob | None:
-        """The only way from a request to a job, so that nobody gets at another's."""
-        check_project(call.form.optional("project"))
-        name = name or call.form.required("job")
-        if not call.client.is_admin:
-            return self.jobs.of(call.client.id).get(name)
-        if owner := call.form.optional("client"):
-            return self.jobs.of(owner).get(name)
-        if own := self.jobs.of(call.client.id).get(name):
-            return own
-        found = [jobs[name] for jobs in self.jobs.by_client.values() if name in jobs]
-        if len(found) > 1:
-            raise Refusal(
-                409, "several clients have a job of that name; say which with `client`", "client"
-            )
-        return found[0] if found else None
-
-    def find_with_data(self, call: Call, name: str | None = None) -> ServiceJob:
-        if not (job := self.find(call, name)):
-            raise Refusal(404, "there is no such job", "job")
-        check_not_gone(job)
-        return job
+    """The base of the web page's handlers."""
 
 
 class Intake:

@@ -14,8 +14,8 @@ from typing import Any
 
 from spidersvc.protocol.jobs import PING_SECONDS
 from spidersvc.server.api.access import Access
-from spidersvc.server.api.endpoint import Call, JobEndpoint, Reply
-from spidersvc.server.api.jobs import DEFAULT_ROWS, RowReader
+from spidersvc.server.api.endpoint import Call, Reply
+from spidersvc.server.api.jobs import DEFAULT_ROWS, JobApi
 from spidersvc.server.api.replies import Refusal, with_json
 from spidersvc.server.api.site import ApiRequest
 from spidersvc.server.forms import whole_number
@@ -27,9 +27,9 @@ STALL_SECONDS = 60
 
 class EventStream:
     def __init__(
-        self, reader: RowReader, request: ApiRequest, only: ServiceJob | None, rows: bool
+        self, api: JobApi, request: ApiRequest, only: ServiceJob | None, rows: bool
     ) -> None:
-        self._reader, self._request, self._only, self._rows = reader, request, only, rows
+        self._api, self._request, self._only, self._rows = api, request, only, rows
         self.positions: dict[ServiceJob, int] = {}  # of the jobs whose rows are wanted
         self._changes: dict[ServiceJob, set[Change]] = {}
         self._news, self._writable = asyncio.Event(), asyncio.Event()
@@ -95,7 +95,7 @@ class EventStream:
     async def _send_rows(self, job: ServiceJob) -> bool:
         after = self.positions[job]
         try:
-            rows, position, more = await self._reader.read(job, after, DEFAULT_ROWS)
+            rows, position, more = await self._api.read_rows(job, after, DEFAULT_ROWS)
         except Refusal:  # they are gone
             return False
         if position != after:
@@ -129,15 +129,15 @@ class OpenStreams:
 
 
 @dataclass
-class Events(JobEndpoint):
+class Events:
+    api: JobApi
     streams: OpenStreams
-    reader: RowReader
     access: Access
     max_streams: int
 
     async def get(self, call: Call) -> Reply:
         request = call.request
-        only = self.find_with_data(call) if call.form.optional("job") else None
+        only = self.api.find_with_data(call) if call.form.optional("job") else None
         owner = only.client if only else call.client.id
         streams = self.streams.by_client.get(owner, set())
         if len(streams) >= self.max_streams:
@@ -161,8 +161,8 @@ class Events(JobEndpoint):
         return None
 
     def _open(self, call: Call, owner: str, only: ServiceJob | None) -> EventStream:
-        rows, jobs = call.form.flag("rows", True), self.jobs.of(owner)
-        stream = EventStream(self.reader, call.request, only, rows)
+        rows, jobs = call.form.flag("rows", True), self.api.jobs.of(owner)
+        stream = EventStream(self.api, call.request, only, rows)
         if rows and only:
             stream.positions[only] = 0
         for text in call.form.texts("after") if rows else []:

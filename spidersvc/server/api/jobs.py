@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from spidersvc.execution.executor import ARGUMENTS_FILE, Executor
 from spidersvc.protocol.jobs import STATES, JobStatus, State
-from spidersvc.server.api.endpoint import Call, JobEndpoint, Reply, check_not_gone, check_project
-from spidersvc.server.api.replies import encode, json_list, with_json
-from spidersvc.server.assignments import Assignments
-from spidersvc.server.jobs import ServiceJob
+from spidersvc.server.api.endpoint import Call, Reply, check_not_gone, check_project
+from spidersvc.server.api.replies import Refusal, encode, json_list, with_json
+from spidersvc.server.jobs import Jobs, ServiceJob
 from spidersvc.server.launcher import Launcher
 from spidersvc.server.status import job_status
 
@@ -22,27 +21,49 @@ MAX_ROW_BYTES = 700_000
 
 
 @dataclass
-class RowReader:
+class JobApi:
+    jobs: Jobs
     executor: Executor
-    assignments: Assignments
+    launcher: Launcher
 
-    async def read(self, job: ServiceJob, after: int, limit: int) -> tuple[bytes, int, bool]:
+    def find(self, call: Call, name: str | None = None) -> ServiceJob | None:
+        """The only way from a request to a job, so that nobody gets at another's."""
+        check_project(call.form.optional("project"))
+        name = name or call.form.required("job")
+        if not call.client.is_admin:
+            return self.jobs.of(call.client.id).get(name)
+        if owner := call.form.optional("client"):
+            return self.jobs.of(owner).get(name)
+        if own := self.jobs.of(call.client.id).get(name):
+            return own
+        found = [jobs[name] for jobs in self.jobs.by_client.values() if name in jobs]
+        if len(found) > 1:
+            raise Refusal(
+                409, "several clients have a job of that name; say which with `client`", "client"
+            )
+        return found[0] if found else None
+
+    def find_with_data(self, call: Call, name: str | None = None) -> ServiceJob:
+        if not (job := self.find(call, name)):
+            raise Refusal(404, "there is no such job", "job")
+        check_not_gone(job)
+        return job
+
+    async def read_rows(self, job: ServiceJob, after: int, limit: int) -> tuple[bytes, int, bool]:
         """A JSON list, the next position, and whether there may be more."""
         rows: list[bytes] = []
         size, more = 0, bool(job.started)
         while more and len(rows) < limit and size < MAX_ROW_BYTES:
             wanted = min(ROWS_AT_ONCE, limit - len(rows))
             try:
-                some, after = await self.executor.rows(self.assignments.of(job), after, wanted)
+                some, after = await self.executor.rows(self.jobs.assignment(job), after, wanted)
             finally:
                 check_not_gone(job)
             rows += some
             size, more = size + sum(map(len, some)), len(some) == wanted
         return b"[%b]" % b",".join(rows), after, more
 
-
-class _Listing(JobEndpoint):
-    def visible(self, call: Call) -> list[ServiceJob]:
+    def _visible(self, call: Call) -> list[ServiceJob]:
         check_project(call.form.optional("project"))
         if not call.client.is_admin:
             return list(self.jobs.of(call.client.id).values())
@@ -50,16 +71,12 @@ class _Listing(JobEndpoint):
             return list(self.jobs.of(owner).values())
         return sorted(self.jobs, key=lambda job: job.created)
 
-
-class DaemonStatus(_Listing):
-    async def get(self, call: Call) -> Reply:
-        states = Counter(job.state for job in self.visible(call))
+    async def daemon_status(self, call: Call) -> Reply:
+        states = Counter(job.state for job in self._visible(call))
         return {state: states[state] for state in STATES}
 
-
-class ListJobs(_Listing):
-    async def get(self, call: Call) -> Reply:
-        reply, unlisted = encode({}), dict.fromkeys(self.visible(call))
+    async def list_jobs(self, call: Call) -> Reply:
+        reply, unlisted = encode({}), dict.fromkeys(self._visible(call))
         # In the order that jobs go through the states, so one that moves on is never missed.
         for state in STATES:
             reply = with_json(reply, state, await json_list(self._take(unlisted, state)))
@@ -71,40 +88,26 @@ class ListJobs(_Listing):
                 del unlisted[job]
                 yield job_status(job)
 
-
-class Status(JobEndpoint):
-    async def get(self, call: Call) -> Reply:
+    async def status(self, call: Call) -> Reply:
         job = self.find(call)
         return dict(job_status(job)) if job else {"currstate": None}
 
-
-@dataclass
-class Cancel(JobEndpoint):
-    launcher: Launcher
-
-    async def post(self, call: Call) -> Reply:
+    async def cancel(self, call: Call) -> Reply:
         if not (job := self.find(call)) or job.outcome:
             return {"prevstate": None}
         state = job.state
         await self.launcher.stop(job, "cancelled")
         return {"prevstate": state}
 
-
-class JobArguments(JobEndpoint):
-    async def get(self, call: Call) -> Reply:
+    async def arguments(self, call: Call) -> Reply:
         job = self.find_with_data(call)
         path, reply = self.jobs.folder(job) / ARGUMENTS_FILE, encode({"spider": job.spider})
         async with job.lock:
             check_not_gone(job)
             return await asyncio.to_thread(lambda: with_json(reply, "arguments", path.read_bytes()))
 
-
-@dataclass
-class Rows(JobEndpoint):
-    reader: RowReader
-
-    async def get(self, call: Call) -> Reply:
+    async def rows(self, call: Call) -> Reply:
         job = self.find_with_data(call)
         limit = min(call.form.number("limit", DEFAULT_ROWS), MAX_ROWS)
-        rows, after, more = await self.reader.read(job, call.form.number("after", 0), limit)
+        rows, after, more = await self.read_rows(job, call.form.number("after", 0), limit)
         return with_json(encode({"next": after, "more": more}), "rows", rows)

@@ -8,7 +8,7 @@ from typing import Any, get_args
 import prometheus_client as prometheus
 
 from spidersvc.protocol.jobs import STATES, JobOutcome
-from spidersvc.server.api.endpoint import Call, Endpoint, Reply
+from spidersvc.server.api.endpoint import Call, Reply
 from spidersvc.server.api.events import OpenStreams
 from spidersvc.server.clients import Clients
 from spidersvc.server.jobs import Jobs, ServiceJob
@@ -16,7 +16,7 @@ from spidersvc.server.jobs import Jobs, ServiceJob
 SECONDS = (0.1, 0.5, 2, 10, 60, 300, 1800, 7200, 28_800)
 
 
-class Metrics(Endpoint):
+class Metrics:
     def __init__(
         self, jobs: Jobs, clients: Clients, streams: OpenStreams, slots: Callable[[], int]
     ) -> None:

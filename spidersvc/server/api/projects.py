@@ -9,7 +9,7 @@ from spidersvc.execution.forker import Forker
 from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.jobs import PROJECT
-from spidersvc.server.api.endpoint import TASK_SECONDS, Call, Endpoint, Intake, Reply, check_project
+from spidersvc.server.api.endpoint import TASK_SECONDS, Call, Intake, Reply, check_project
 from spidersvc.server.api.replies import Refusal
 from spidersvc.server.eggs import Egg, EggStorage
 from spidersvc.server.store import Store
@@ -18,9 +18,11 @@ VERSION = re.compile(r"[\w.+/-]{1,100}", re.ASCII)
 
 
 @dataclass
-class ProjectEndpoint(Endpoint):
+class ProjectApi:
     eggs: EggStorage
     forker: Forker
+    store: Store
+    intake: Intake
 
     def egg(self, version: str | None) -> Egg | None:
         if not (egg := self.eggs.get(version)) and version:
@@ -36,36 +38,18 @@ class ProjectEndpoint(Endpoint):
         self.forker.warm(self.eggs.path(egg))
         return egg.version if egg else None
 
-
-class ListProjects(Endpoint):
-    who = "client"
-
-    async def get(self, call: Call) -> Reply:
+    async def list_projects(self, call: Call) -> Reply:
         return {"projects": [PROJECT]}
 
-
-class ListSpiders(ProjectEndpoint):
-    who = "client"
-
-    async def get(self, call: Call) -> Reply:
+    async def list_spiders(self, call: Call) -> Reply:
         check_project(call.form.optional("project"))
         return {"spiders": self.spiders(self.egg(call.form.optional("_version")))}
 
-
-class ListVersions(ProjectEndpoint):
-    who = "client"
-
-    async def get(self, call: Call) -> Reply:
+    async def list_versions(self, call: Call) -> Reply:
         check_project(call.form.optional("project"))
         return {"versions": self.eggs.versions()}
 
-
-@dataclass
-class AddVersion(ProjectEndpoint):
-    store: Store
-    intake: Intake
-
-    async def post(self, call: Call) -> Reply:
+    async def add_version(self, call: Call) -> Reply:
         eggs, scratch = self.eggs, self.store.scratch()
         scratch.mkdir()
         try:
@@ -94,17 +78,13 @@ class AddVersion(ProjectEndpoint):
             self.forker.drop(path)
             raise BadInput(f"egg: it is broken and was not deployed: {cause}", "egg") from None
 
-
-class DeleteVersion(ProjectEndpoint):
-    async def post(self, call: Call) -> Reply:
+    async def delete_version(self, call: Call) -> Reply:
         check_project(call.form.required("project"))
         self.egg(version := call.form.required("version"))
         await self.eggs.delete(version)
         return {"default": self.default_version()}
 
-
-class DeleteProject(ProjectEndpoint):
-    async def post(self, call: Call) -> Reply:
+    async def delete_project(self, call: Call) -> Reply:
         check_project(call.form.required("project"))
         for version in self.eggs.versions():
             await self.eggs.delete(version)

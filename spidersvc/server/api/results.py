@@ -1,7 +1,6 @@
 """Result files, and the receipt for them."""
 
 import asyncio
-from dataclasses import dataclass
 from pathlib import Path
 
 from twisted.web import server, static
@@ -10,11 +9,11 @@ from spidersvc.execution import disk
 from spidersvc.execution.executor import LOG_FILE, Died
 from spidersvc.execution.forker import Forker
 from spidersvc.server.api.access import header
-from spidersvc.server.api.endpoint import Call, JobEndpoint, Reply, check_not_gone
+from spidersvc.server.api.endpoint import Call, Reply, check_not_gone
+from spidersvc.server.api.jobs import JobApi
 from spidersvc.server.api.replies import Refusal
-from spidersvc.server.assignments import Assignments
 from spidersvc.server.client_limiter import ClientLimiter
-from spidersvc.server.jobs import ServiceJob
+from spidersvc.server.jobs import Jobs, ServiceJob
 
 WORKBOOK = "results.xlsx"
 WORKBOOK_SECONDS = 1800
@@ -27,18 +26,13 @@ TYPES = {
 }
 
 
-@dataclass
-class ResultFiles(JobEndpoint):
-    path_length = range(1, 3)
-
-    assignments: Assignments
-    forker: Forker
-
-    def __post_init__(self) -> None:
+class ResultFiles:
+    def __init__(self, api: JobApi, jobs: Jobs, forker: Forker) -> None:
+        self.api, self.jobs, self.forker = api, jobs, forker
         self._workbooks = ClientLimiter(in_all=4, per_client=1)
 
     def _finished(self, call: Call) -> ServiceJob:
-        if not (job := self.find_with_data(call, call.path[0])).outcome:
+        if not (job := self.api.find_with_data(call, call.path[0])).outcome:
             raise Refusal(409, "the job has not ended yet")
         return job
 
@@ -51,19 +45,19 @@ class ResultFiles(JobEndpoint):
     async def get(self, call: Call) -> Reply:
         name = call.path[1] if len(call.path) > 1 else ""
         if name == LOG_FILE and call.client.is_admin:
-            path = self.jobs.folder(self.find_with_data(call, call.path[0])) / LOG_FILE
+            path = self.jobs.folder(self.api.find_with_data(call, call.path[0])) / LOG_FILE
             return _send(call, path, None)
         job = self._finished(call)
         if name == WORKBOOK and job.files:
             await self._make_workbook(job)
         for file in job.files:
             if file["name"] == name:
-                return _send(call, self.assignments.of(job).out / name, file["sha256"])
+                return _send(call, self.jobs.assignment(job).out / name, file["sha256"])
         names = ", ".join(file["name"] for file in job.files) or "none"
         raise Refusal(404, f"the job has no such file; it has {names}")
 
     async def _make_workbook(self, job: ServiceJob) -> None:
-        assignment = self.assignments.of(job)
+        assignment = self.jobs.assignment(job)
         async with self._workbooks.take(job.client), job.lock:
             check_not_gone(job)
             if any(file["name"] == WORKBOOK for file in job.files):

@@ -1,4 +1,4 @@
-"""scrapyd's web root. It denies by default, and has none of the pages that show everyone's data."""
+"""Our web root for scrapyd: checks the caller, and passes the request to its route's handler."""
 
 import logging
 from dataclasses import dataclass
@@ -7,12 +7,11 @@ from urllib.parse import unquote
 from spidersvc.protocol.errors import BadInput
 from spidersvc.server import background
 from spidersvc.server.api.access import CHALLENGE, Access
-from spidersvc.server.api.endpoint import Call, Endpoint, Reply
+from spidersvc.server.api.endpoint import Call, Reply, Route
 from spidersvc.server.api.replies import Refusal, encode
 from spidersvc.server.api.site import ApiRequest
 from spidersvc.server.clients import Clients
 
-HANDLERS = {b"GET": "get", b"HEAD": "get", b"POST": "post", b"DELETE": "delete"}
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
@@ -27,7 +26,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Root:
-    endpoints: dict[str, Endpoint]  # by the first part of the path
+    routes: dict[str, Route]  # by the first part of the path
     access: Access
     clients: Clients
 
@@ -62,22 +61,23 @@ class Root:
         self.access.check_host(request)
         # scrapyd-client doubles the slash after a target's URL.
         name, *path = map(unquote, request.path.decode("latin-1").lstrip("/").split("/"))
-        endpoint = self.endpoints.get(name)
-        if not endpoint or len(path) not in endpoint.path_length:
+        route = self.routes.get(name)
+        if not route or len(path) not in route.path_length:
             raise Refusal(404, "there is no such call")
-        if not endpoint.other_sites_may_link:
+        if not route.other_sites_may_link:
             self.access.check_origin(request)
-        if not (handler := getattr(endpoint, HANDLERS.get(request.method, "-"), None)):
-            allowed = [method for method, its in HANDLERS.items() if hasattr(endpoint, its)]
-            request.setHeader("Allow", b", ".join(allowed))
-            raise Refusal(405, f"this call takes {b' or '.join(allowed).decode()}")
+        method = "GET" if request.method == b"HEAD" else request.method.decode("latin-1")
+        if not (handler := route.handlers.get(method)):
+            allowed = " ".join(route.handlers).replace("GET", "GET HEAD").split()
+            request.setHeader("Allow", ", ".join(allowed))
+            raise Refusal(405, f"this call takes {' or '.join(allowed)}")
 
         caller = self.access.caller(request)
         if caller:
             await self.clients.note_use(caller, self.access.credentials(request)[1])
-        elif endpoint.who != "anyone":
+        elif route.who != "anyone":
             raise Refusal(401, "give a client's ID and secret; register.json hands them out")
-        if endpoint.who == "admin" and not (caller and caller.is_admin):
+        if route.who == "admin" and not (caller and caller.is_admin):
             raise Refusal(403, "only the admin may do this")
         return await handler(Call(request, path, caller))
 

@@ -13,8 +13,8 @@ from scrapyd.scheduler import SpiderScheduler
 from spidersvc.execution import disk
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.jobs import PROJECT
-from spidersvc.server.api.endpoint import Call, Endpoint, Intake, Reply, check_project
-from spidersvc.server.api.projects import ProjectEndpoint
+from spidersvc.server.api.endpoint import Call, Intake, Reply, check_project
+from spidersvc.server.api.projects import ProjectApi
 from spidersvc.server.api.replies import Refusal, encode, with_json
 from spidersvc.server.clients import ClientRecord
 from spidersvc.server.eggs import Egg
@@ -45,9 +45,8 @@ def _settings(texts: list[str]) -> dict[str, str]:
 
 
 @dataclass
-class Schedule(ProjectEndpoint):
-    who = "client"
-
+class Schedule:
+    project: ProjectApi
     options: Options
     store: Store
     jobs: Jobs
@@ -86,26 +85,26 @@ class Schedule(ProjectEndpoint):
             raise Refusal(429, f"your jobs fill your disk quota of {quota}; collect or remove some")
 
     async def _read(self, call: Call, folder: Path, egg: Egg | None) -> dict[str, Any]:
-        if egg and self.eggs.is_outdated(egg.digest):
+        if egg and self.project.eggs.is_outdated(egg.digest):
             raise Refusal(503, egg.outdated_message())
         digest, version = (egg.digest, egg.version) if egg else (None, None)
-        with self.eggs.holding(digest):
-            path = self.eggs.path(egg)
+        with self.project.eggs.holding(digest):
+            path = self.project.eggs.path(egg)
             return await self.intake.run(
                 call, path, "accept_job", **call.large_form(), folder=folder, version=version
             )
 
     async def _accept(self, call: Call, key: str, folder: Path) -> ServiceJob:
-        egg = self.egg(None)
+        egg = self.project.egg(None)
         form = await self._read(call, folder, egg)
         given = {name: texts[0] for name, texts in form["controls"].items() if any(texts)}
         check_project(given.get("project"))
         if not call.client.is_admin and (taken := [name for name in ADMIN_ONLY if name in given]):
             raise Refusal(403, f"{taken[0]}: only the admin may give it", taken[0])
-        if (version := given.get("_version")) and egg != (egg := self.egg(version)):
+        if (version := given.get("_version")) and egg != (egg := self.project.egg(version)):
             form = await self._read(call, folder, egg)
         if "args" not in form:
-            spiders = " and ".join(self.spiders(egg))
+            spiders = " and ".join(self.project.spiders(egg))
             raise Refusal(
                 404, f"spider {given.get('spider')!r:.60} not found; there are {spiders}", "spider"
             )
@@ -126,7 +125,7 @@ class Schedule(ProjectEndpoint):
         job.size = disk.size_of(folder)
         if version and egg:
             job.version, job.egg = egg.version, egg.digest
-        with self.eggs.holding(job.egg):
+        with self.project.eggs.holding(job.egg):
             if webhook := given.get("webhook"):
                 self.webhooks.check(webhook)
                 await self.webhooks.add(job, webhook)
@@ -147,16 +146,7 @@ class Schedule(ProjectEndpoint):
         finally:
             self._storing.pop(claim).set()
 
-
-@dataclass
-class ReadList(Endpoint):
-    who = "client"
-
-    store: Store
-    intake: Intake
-    max_request_size: int
-
-    async def post(self, call: Call) -> Reply:
+    async def read_list(self, call: Call) -> Reply:
         if (kind := call.query.required("kind")) not in ("urls", "keywords"):
             raise BadInput("kind: give urls or keywords", "kind")
         name, into = (call.query.optional("name") or "the file")[:200], self.store.scratch()
@@ -169,7 +159,7 @@ class ReadList(Endpoint):
                 kind=kind,
                 name=name,
                 into=into,
-                most=self.max_request_size,
+                most=self.options.max_request_size,
             )
             return await asyncio.to_thread(
                 lambda: with_json(encode({}), "items", into.read_bytes())
