@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import scrapyd.app
@@ -13,6 +14,7 @@ from twisted.application.service import IServiceCollection
 from spidersvc.execution.broker import Broker
 from spidersvc.execution.executor import Executor
 from spidersvc.execution.forker import Forker
+from spidersvc.results.document import asset
 from spidersvc.server import background, tasks
 from spidersvc.server.api import pages
 from spidersvc.server.api.access import Access
@@ -85,6 +87,7 @@ async def application(
     job = JobApi(jobs, executor, launcher)
     events = Events(job, streams, access, options.max_streams)
     results = ResultFiles(job, jobs, forker)
+    web, assets = partial(pages.send, pages.web_file), partial(pages.send, asset)
     routes = {
         "register.json": Route("anyone", {"POST": account.register}),
         "session.json": Route(
@@ -110,11 +113,9 @@ async def application(
         "delversion.json": Route("admin", {"POST": project.delete_version}),
         "delproject.json": Route("admin", {"POST": project.delete_project}),
         "metrics": Route("admin", {"GET": metrics.get}),
-        "": Route("anyone", {"GET": pages.Web().get}, other_sites_may_link=True),
-        "web": Route("anyone", {"GET": pages.Web().get}, range(1, 2), other_sites_may_link=True),
-        "assets": Route(
-            "anyone", {"GET": pages.Assets().get}, range(1, 2), other_sites_may_link=True
-        ),
+        "": Route("anyone", {"GET": web}, other_sites_may_link=True),
+        "web": Route("anyone", {"GET": web}, range(1, 2), other_sites_may_link=True),
+        "assets": Route("anyone", {"GET": assets}, range(1, 2), other_sites_may_link=True),
     }
     root = Root(routes, access, clients)
 

@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 
 from spidersvc.server.api.pages import POLICY
+from spidersvc.server.api.web_form import with_fields
 from tests.support.commands import ROOT, wait_for
 from tests.support.service import Service
 
@@ -132,7 +133,7 @@ def test_our_own_page_can_call(service, user):
 def test_the_pages_files_need_no_credentials(service):
     visitor = service.user()
     home = visitor.get("", headers={"Sec-Fetch-Site": "cross-site"})
-    assert home.content == (ROOT / "spidersvc/server/web/index.html").read_bytes()
+    assert home.text == with_fields((ROOT / "spidersvc/server/web/index.html").read_text("utf-8"))
     assert home.headers["Content-Security-Policy"] == POLICY
     assert visitor.get("", headers={"If-None-Match": home.headers["ETag"]}).status_code == 304
     for prefix, folder in (("web", "server/web"), ("assets", "results/assets")):

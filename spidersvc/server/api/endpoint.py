@@ -63,10 +63,6 @@ class Route(NamedTuple):
     other_sites_may_link: bool = False
 
 
-class Endpoint:
-    """The base of the web page's handlers."""
-
-
 class Intake:
     """Has a request's body read in a forked process, by a task of server/tasks/intake.py."""
 

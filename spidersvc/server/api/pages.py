@@ -2,14 +2,14 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import PurePath
 
 from twisted.web import http
 
-from spidersvc.results.document import asset
-from spidersvc.server.api.endpoint import Call, Endpoint, Reply
+from spidersvc.server.api.endpoint import Call, Reply
 from spidersvc.server.api.replies import Refusal
 from spidersvc.server.api.web_form import declared_module, with_fields
 
@@ -27,42 +27,29 @@ TYPES = {
 NAME = re.compile(r"\w[\w.-]{0,99}", re.ASCII)
 
 
-class Web(Endpoint):
-    who = "anyone"
-    other_sites_may_link = True
-    path_length = range(1, 2)
+def web_file(name: str) -> str:
+    if name == "protocol.js":
+        return declared_module()
+    text = files("spidersvc").joinpath("server/web", name).read_text("utf-8")
+    return with_fields(text) if name == "index.html" else text
 
-    def source(self, name: str) -> str:
-        if name == "protocol.js":
-            return declared_module()
-        text = files("spidersvc").joinpath("server/web", name).read_text("utf-8")
-        return with_fields(text) if name == "index.html" else text
 
-    async def get(self, call: Call) -> Reply:
-        name, request = call.path[0] if call.path else "index.html", call.request
-        content_type = TYPES.get(PurePath(name).suffix)
-        body = b""
-        if NAME.fullmatch(name) and content_type:
-            with suppress(FileNotFoundError):
-                body = self.source(name).encode()
-        if not body:
-            raise Refusal(404, "there is no such file")
-        if request.is_lost:
-            return None
-        request.setHeader("Content-Security-Policy", POLICY)
-        request.setHeader("Cache-Control", "no-cache")
-        if request.setETag(f'"{hashlib.sha256(body).hexdigest()}"'.encode()) != http.CACHED:
-            request.setHeader("Content-Type", content_type)
-            request.setHeader("Content-Length", str(len(body)))
-            request.write(body)
-        request.finish()
+async def send(source: Callable[[str], str], call: Call) -> Reply:
+    name, request = call.path[0] if call.path else "index.html", call.request
+    content_type = TYPES.get(PurePath(name).suffix)
+    body = b""
+    if NAME.fullmatch(name) and content_type:
+        with suppress(FileNotFoundError):
+            body = source(name).encode()
+    if not body:
+        raise Refusal(404, "there is no such file")
+    if request.is_lost:
         return None
-
-
-class Home(Web):
-    path_length = range(1)
-
-
-class Assets(Web):
-    def source(self, name: str) -> str:
-        return asset(name)
+    request.setHeader("Content-Security-Policy", POLICY)
+    request.setHeader("Cache-Control", "no-cache")
+    if request.setETag(f'"{hashlib.sha256(body).hexdigest()}"'.encode()) != http.CACHED:
+        request.setHeader("Content-Type", content_type)
+        request.setHeader("Content-Length", str(len(body)))
+        request.write(body)
+    request.finish()
+    return None
