@@ -1,4 +1,4 @@
-"""One run of one part, as the service sees it. worker/part.py is the other end of its link."""
+"""One run of one part, as the service sees it. worker/part.py is the other end of its channel."""
 
 import asyncio
 import io
@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from distributed.comm import Comm
 
-from spidersvc.cluster.link import SERVICE_PATIENCE, Link
+from spidersvc.cluster.channel import SERVICE_PATIENCE, Channel
 from spidersvc.cluster.parts.layout import Layout, Part
 from spidersvc.execution.broker import Broker
 from spidersvc.execution.executor import LOG_FILE, Assignment, Died
@@ -26,14 +26,14 @@ _MOST_LOG_BYTES = 16 * 1024 * 1024
 class Order:
     """What all parts of a job have in common."""
 
-    task: Assignment
+    assignment: Assignment
     log: RowLog
     broker: Broker
-    installed: tuple[str, bytes]  # the egg for a task that has none
+    installed: tuple[str, bytes]  # the egg for a job that has none
 
     @property
     def layout(self) -> Layout:
-        return Layout(self.task.folder)
+        return Layout(self.assignment.folder)
 
 
 def _die(cause: str) -> None:
@@ -43,21 +43,13 @@ def _die(cause: str) -> None:
 class Attempt:
     def __init__(self, order: Order, part: Part, comm: Comm) -> None:
         self._order, self._part = order, part
-        self._link = link = Link(comm, SERVICE_PATIENCE)
-        self._account = order.broker.join(lambda host: link.tell("grant", host))
+        self._channel = channel = Channel(comm, SERVICE_PATIENCE)
+        self._account = order.broker.join(lambda host: channel.tell("grant", host))
         self._draining: asyncio.TimerHandle | None = None
-        link.handlers.update(
-            acquire=self._acquire,
-            release=self._release,
-            exited=self._account.close,
-            progress=self._progress,
-            failure=_die,
-            parked=lambda: part.update(parked=True),  # type: ignore[call-arg]
-        )
 
     def stop(self) -> None:
         """The worker ends the part's process, and sends the journal back."""
-        self._link.tell("stop")
+        self._channel.tell("stop")
 
     def drain(self) -> None:
         """Stop once the open requests have ended, so that none has to be made again."""
@@ -68,7 +60,15 @@ class Attempt:
     async def run(self) -> None:
         """Raises Lost, the part's BadInput, or Died. A part that was stopped is not `finished`."""
         try:
-            ending = await self._link.during(self._talk())
+            ending = await self._channel.during(
+                self._talk(),
+                acquire=self._acquire,
+                release=self._release,
+                exited=self._account.close,
+                progress=self._progress,
+                failure=_die,
+                parked=lambda: self._part.update({"parked": True}),
+            )
         finally:
             asyncio.get_running_loop().call_later(_LINGER_SECONDS, self._account.close)
             self._part["progress"].update({"rate": 0.0, "downloads": [], "pauses": []})
@@ -81,27 +81,37 @@ class Attempt:
             raise Died(ending["died"])
 
     async def _talk(self) -> dict[str, Any]:
-        order, task, link, number = self._order, self._order.task, self._link, self._part["number"]
-        egg = task.egg.stem if task.egg else order.installed[0]
-        await link.put(
-            {"spider": task.spider, "settings": task.settings, "proxy": task.proxy, "egg": egg}
+        order, assignment, channel, number = (
+            self._order,
+            self._order.assignment,
+            self._channel,
+            self._part["number"],
+        )
+        egg = assignment.egg.stem if assignment.egg else order.installed[0]
+        await channel.put(
+            {
+                "spider": assignment.spider,
+                "settings": assignment.settings,
+                "proxy": assignment.proxy,
+                "egg": egg,
+            }
         )
         while True:
-            kind, value = await link.get()
+            kind, value = await channel.get()
             if kind == "send":
                 with self._open(value) as file:
-                    await link.put_file(file)
+                    await channel.put_file(file)
             elif kind == "rows":
                 await asyncio.to_thread(order.log.add, number, value)
             elif kind == "journal":
-                await link.get_file(order.layout.part_journal(number), durable=True)
+                await channel.get_file(order.layout.part_journal(number), durable=True)
             else:
                 return dict(value)
 
     def _open(self, name: str) -> BinaryIO:
         order = self._order
         path = {
-            "egg": order.task.egg,
+            "egg": order.assignment.egg,
             "arguments": order.layout.arguments,
             "journal": order.layout.part_journal(self._part["number"]),
         }[name]
@@ -123,6 +133,6 @@ class Attempt:
         self._part["progress"] = progress
 
     def _keep_log(self, text: bytes) -> None:
-        with suppress(OSError), (self._order.task.folder / LOG_FILE).open("ab") as file:
+        with suppress(OSError), (self._order.assignment.folder / LOG_FILE).open("ab") as file:
             if file.tell() < _MOST_LOG_BYTES:
                 file.write(text)

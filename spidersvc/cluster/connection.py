@@ -12,7 +12,7 @@ from distributed import Client
 from distributed.comm import Comm, connect
 from distributed.security import Security
 
-from spidersvc.cluster.link import ATTACH, RESOURCE, SERVICE_PATIENCE, cause_of
+from spidersvc.cluster.channel import ATTACH, RESOURCE, SERVICE_PATIENCE, cause_of
 from spidersvc.cluster.reservation import hold_place
 from spidersvc.cluster.security import is_safe
 
@@ -29,7 +29,7 @@ _PLACING_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
-class Connection:
+class SchedulerConnection:
     def __init__(self, address: str, security: Security, on_change: Callable[[], None]) -> None:
         self._address, self._security, self._on_change = address, security, on_change
         self._topic = f"spidersvc-{secrets.token_hex(8)}"

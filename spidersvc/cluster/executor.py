@@ -7,7 +7,7 @@ from contextlib import suppress
 from distributed.security import Security
 
 from spidersvc.cluster.attempt import Order
-from spidersvc.cluster.connection import Connection
+from spidersvc.cluster.connection import SchedulerConnection
 from spidersvc.cluster.job import ClusterJob, run_task
 from spidersvc.cluster.parts.layout import Layout
 from spidersvc.cluster.project import installed_egg
@@ -33,13 +33,13 @@ def from_options(options: Options, forker: Forker) -> Executor:
 class ClusterExecutor:
     def __init__(self, address: str, security: Security, forker: Forker, broker: Broker) -> None:
         self._forker, self._broker = forker, broker
-        self._shares = SlotAllocator(self.slots)
-        self._connection = Connection(address, security, self._shares.serve)
+        self._allocator = SlotAllocator(self.slots)
+        self._connection = SchedulerConnection(address, security, self._allocator.serve)
         # A stopped job stays here until its parts are back.
         self._jobs: dict[str, asyncio.Task[None]] = {}
 
     async def start(self) -> None:
-        # Connection says in one line what these would say in many.
+        # We log one line for a lost scheduler, where these would log many.
         for name in ("distributed", "distributed.client"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
         self._installed = await asyncio.to_thread(installed_egg)
@@ -48,11 +48,13 @@ class ClusterExecutor:
     def slots(self) -> int:
         return max(1, self._connection.slots)
 
-    async def run(self, task: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
-        if await self._has_files(task):
+    async def run(self, assignment: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
+        if await self._has_files(assignment):
             return
-        running = self._jobs[task.key] = asyncio.create_task(self._run(task, watcher, stop))
-        running.add_done_callback(lambda _: self._jobs.pop(task.key))
+        running = self._jobs[assignment.key] = asyncio.create_task(
+            self._run(assignment, watcher, stop)
+        )
+        running.add_done_callback(lambda _: self._jobs.pop(assignment.key))
         stopped = asyncio.create_task(stop.wait())
         await asyncio.wait([running, stopped], return_when=asyncio.FIRST_COMPLETED)
         stopped.cancel()
@@ -60,11 +62,11 @@ class ClusterExecutor:
         if running.done():
             running.result()
 
-    async def _run(self, task: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
-        log = await asyncio.to_thread(RowLog, Layout(task.folder).row_log)
-        order = Order(task, log, self._broker, self._installed)
+    async def _run(self, assignment: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
+        log = await asyncio.to_thread(RowLog, Layout(assignment.folder).row_log)
+        order = Order(assignment, log, self._broker, self._installed)
         job = ClusterJob(
-            order, watcher, self._forker, self._connection, self._shares, self._fair_share
+            order, watcher, self._forker, self._connection, self._allocator, self._fair_share
         )
         stopper = asyncio.create_task(stop.wait())
         stopper.add_done_callback(lambda _: job.stop())
@@ -77,18 +79,22 @@ class ClusterExecutor:
     def _fair_share(self) -> int:
         return max(1, self.slots() // len(self._jobs))
 
-    async def _has_files(self, task: Assignment) -> bool:
-        if running := self._jobs.get(task.key):
+    async def _has_files(self, assignment: Assignment) -> bool:
+        if running := self._jobs.get(assignment.key):
             await asyncio.gather(running, return_exceptions=True)
-        return (task.out / "summary.json").exists()
+        return (assignment.out / "summary.json").exists()
 
-    async def finalize(self, task: Assignment, error: str | None) -> None:
-        if not await self._has_files(task):
-            values = {"spider": task.spider, "proxy": task.proxy, "error": error}
-            await run_task(self._forker, task, "finalize", **values)
+    async def finalize(self, assignment: Assignment, error: str | None) -> None:
+        if not await self._has_files(assignment):
+            values = {"spider": assignment.spider, "proxy": assignment.proxy, "error": error}
+            await run_task(self._forker, assignment, "finalize", **values)
 
-    async def rows(self, task: Assignment, position: int, limit: int) -> tuple[list[bytes], int]:
-        return await asyncio.to_thread(rows_after, Layout(task.folder).row_log, position, limit)
+    async def rows(
+        self, assignment: Assignment, position: int, limit: int
+    ) -> tuple[list[bytes], int]:
+        return await asyncio.to_thread(
+            rows_after, Layout(assignment.folder).row_log, position, limit
+        )
 
     async def close(self) -> None:
         if self._jobs:

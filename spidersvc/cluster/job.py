@@ -7,8 +7,8 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from spidersvc.cluster.attempt import Attempt, Order
-from spidersvc.cluster.connection import Connection
-from spidersvc.cluster.link import Lost
+from spidersvc.cluster.channel import Lost
+from spidersvc.cluster.connection import SchedulerConnection
 from spidersvc.cluster.parts.layout import Part, Round
 from spidersvc.cluster.progress import combined
 from spidersvc.cluster.slots import SlotAllocator
@@ -27,9 +27,11 @@ _TASK_SECONDS = 24 * 3600
 T = TypeVar("T")
 
 
-async def run_task(forker: Forker, task: Assignment, name: str, **values: Any) -> Any:
+async def run_task(forker: Forker, assignment: Assignment, name: str, **values: Any) -> Any:
     function = f"spidersvc.cluster.parts.tasks:{name}"
-    return await forker.call(task.egg, function, _TASK_SECONDS, folder=task.folder, **values)
+    return await forker.call(
+        assignment.egg, function, _TASK_SECONDS, folder=assignment.folder, **values
+    )
 
 
 async def unless(event: asyncio.Event, work: Awaitable[T]) -> T | None:
@@ -50,12 +52,17 @@ class ClusterJob:
         order: Order,
         watcher: Watcher,
         forker: Forker,
-        connection: Connection,
-        shares: SlotAllocator,
+        connection: SchedulerConnection,
+        allocator: SlotAllocator,
         fair_share: Callable[[], int],
     ) -> None:
-        self._order, self._task, self._watcher, self._forker = order, order.task, watcher, forker
-        self._connection, self._shares, self._fair_share = connection, shares, fair_share
+        self._order, self._assignment, self._watcher, self._forker = (
+            order,
+            order.assignment,
+            watcher,
+            forker,
+        )
+        self._connection, self._allocator, self._fair_share = connection, allocator, fair_share
         self._round: Round | None = None
         self._progress: Progress | None = None
         self._attempts: set[Attempt] = set()
@@ -94,21 +101,25 @@ class ClusterJob:
                 self._unplaced -= 1
         self._tick()
         await asyncio.to_thread(self._order.log.add, None, ())
-        self._fewest_slots, task = self._connection.slots, self._task
-        values = {"spider": task.spider, "proxy": task.proxy, "wanted": self._fair_share()}
-        return await run_task(self._forker, task, "advance", regroup=regroup, **values)
+        self._fewest_slots, assignment = self._connection.slots, self._assignment
+        values = {
+            "spider": assignment.spider,
+            "proxy": assignment.proxy,
+            "wanted": self._fair_share(),
+        }
+        return await run_task(self._forker, assignment, "advance", regroup=regroup, **values)
 
     async def _run_round(self, unfinished: Iterable[Part]) -> None:
-        parts, key = list(unfinished), self._task.key
+        parts, key = list(unfinished), self._assignment.key
         self._round_over.clear()
         self._unstarted, self._moved, self._settled = len(parts), monotonic(), monotonic()
         runs = []
 
         async def start_all() -> None:
             for part in parts:
-                await self._shares.take(key)
+                await self._allocator.take(key)
                 runs.append(asyncio.create_task(self._run_part(part)))
-                runs[-1].add_done_callback(lambda _: self._shares.give_back(key))
+                runs[-1].add_done_callback(lambda _: self._allocator.give_back(key))
                 self._unstarted -= 1
 
         await unless(self._round_over, start_all())
@@ -127,7 +138,7 @@ class ClusterJob:
             try:
                 await self._until_back(part)
             except Died:
-                # A second try costs less than the job's own, which stops all other parts too.
+                # Try this part once more: restarting the whole job would stop the others too.
                 await self._until_back(part)
         except Exception:
             self._end_round(Attempt.drain)
@@ -137,7 +148,9 @@ class ClusterJob:
         async with aclosing(self._connection.places()) as places:
             while not part["finished"] and not self._round_over.is_set():
                 if await asyncio.to_thread(self._order.log.has, part["number"]):
-                    restoring = run_task(self._forker, self._task, "restore", number=part["number"])
+                    restoring = run_task(
+                        self._forker, self._assignment, "restore", number=part["number"]
+                    )
                     await unless(self._round_over, restoring)
                 self._unplaced += 1
                 comm = await unless(self._round_over, anext(places))
@@ -178,7 +191,7 @@ class ClusterJob:
             self._end_round(Attempt.drain)
 
     def _would_gain_from_regrouping(self) -> bool:
-        """Whether a parked site, or a worker that has joined, would else wait for the slowest."""
+        """Whether a parked site or a new worker would sit idle until the slowest part ends."""
         if not self._round or self._unstarted or self._round_over.is_set():
             return False
         parts = self._round["parts"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import orjson
 
-from spidersvc.journal.facts import Facts, Tally
+from spidersvc.journal.facts import Counters, Facts
 from spidersvc.journal.migrations import migrate
 from spidersvc.journal.readings import ReadingTable
 from spidersvc.journal.rows import RowTable
@@ -69,7 +69,7 @@ class Journal:
 
         self._stored: dict[str, bytes] = dict(db.execute("SELECT name, value FROM facts"))
         known = {name: orjson.loads(self._stored[name]) for name in _FACTS if name in self._stored}
-        self.facts = Facts(**{**known, "tally": Tally(**known.get("tally", {}))})
+        self.facts = Facts(**{**known, "tally": Counters(**known.get("tally", {}))})
         self.urls = UrlTable(db)
         self.sites = SiteTable(db)
         self.readings = ReadingTable(db)

@@ -14,12 +14,12 @@ class JobFacts(TypedDict):
 
 
 @dataclass(slots=True)
-class Tally:
+class Counters:
     fetched: int = 0
     failed: int = 0
     matches: int = 0
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "Counters") -> None:
         self.fetched += other.fetched
         self.failed += other.failed
         self.matches += other.matches
@@ -32,7 +32,7 @@ class Facts:
     implied: dict[str, Any] = field(default_factory=dict)
     finished: bool = False
     elapsed: float = 0.0
-    tally: Tally = field(default_factory=Tally)
+    tally: Counters = field(default_factory=Counters)
     depth: int | None = None  # the deepest level that was released
     pauses: dict[str, float] = field(default_factory=dict)  # host, and until when (Unix time)
     outside_joined: bool = False  # the off-site URLs have become entries

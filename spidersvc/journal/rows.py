@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 import orjson
 
 from spidersvc.journal.entries import Entry, State
-from spidersvc.journal.facts import Tally
+from spidersvc.journal.facts import Counters
 from spidersvc.journal.schema import ENTRY_COLUMNS, NEEDS_PLACING
 from spidersvc.journal.sql import Database
 from spidersvc.protocol.rows import FAILED, Outcome, Row
@@ -17,7 +17,7 @@ _PENDING = f"FROM urls WHERE {_PAGES} AND id NOT IN (SELECT id FROM rows)"
 
 
 class RowTable:
-    def __init__(self, db: Database, tally: Tally) -> None:
+    def __init__(self, db: Database, tally: Counters) -> None:
         self._db, self._tally = db, tally
 
     def write(self, entry_id: int, row: Row, final: int) -> None:

@@ -1,4 +1,4 @@
-"""The Dask worker. A part's task holds a place on it, and the service then connects to run it."""
+"""The Dask worker. A Dask task reserves a slot, and the service then connects to run a part."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ from distributed.comm import Comm, connect
 from distributed.core import Status
 from distributed.security import Security
 
-from spidersvc.cluster.link import ATTACH, RESOURCE, WORKER_PATIENCE, Link, cause_of
+from spidersvc.cluster.channel import ATTACH, RESOURCE, WORKER_PATIENCE, Channel, cause_of
 from spidersvc.cluster.security import host_of
 from spidersvc.cluster.worker.part import PartRun
 from spidersvc.cluster.worker.storage import Eggs
@@ -64,7 +64,7 @@ class Node(Worker):
         if not place or self.status != Status.running:
             comm.abort()
             return
-        run = PartRun(Link(comm, WORKER_PATIENCE), self._folder, self._forker, self._eggs)
+        run = PartRun(Channel(comm, WORKER_PATIENCE), self._folder, self._forker, self._eggs)
         task = asyncio.create_task(run.run())
         self._runs[task] = run
         task.add_done_callback(self._runs.pop)

@@ -1,4 +1,4 @@
-"""One run of one part, as the worker sees it. cluster/attempt.py is the other end of its link."""
+"""One run of one part, as the worker sees it. It talks to cluster/attempt.py."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from spidersvc.cluster.link import PIECE_BYTES, Link, Lost
+from spidersvc.cluster.channel import PIECE_BYTES, Channel, Lost
 from spidersvc.cluster.parts.layout import has_parked_site
 from spidersvc.cluster.worker.storage import Eggs
 from spidersvc.execution.executor import ARGUMENTS_FILE, LOG_FILE, Assignment, Died
@@ -30,18 +30,23 @@ T = TypeVar("T")
 class Relay:
     """Stands in for the service's broker, which holds the per-host limit for the whole cluster."""
 
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._grant: Callable[[str], None] | None = None
 
     def join(self, grant: Callable[[str], None]) -> Self:
-        self._link.handlers["grant"] = grant
+        self._grant = grant
         return self
 
+    def granted(self, host: str) -> None:
+        if self._grant:
+            self._grant(host)
+
     def acquire(self, host: str, delay: float) -> None:
-        self._link.tell("acquire", host, delay)
+        self._channel.tell("acquire", host, delay)
 
     def release(self, host: str, pause: float) -> None:
-        self._link.tell("release", host, pause)
+        self._channel.tell("release", host, pause)
 
     def close(self) -> None:
         """The service frees what is left when it hears that the process has ended."""
@@ -60,16 +65,16 @@ def _end_of_log(folder: Path) -> bytes:
 
 
 class PartRun:
-    def __init__(self, link: Link, parent: Path, forker: Forker, eggs: Eggs) -> None:
-        self._link, self._parent, self._forker, self._eggs = link, parent, forker, eggs
+    def __init__(self, channel: Channel, parent: Path, forker: Forker, eggs: Eggs) -> None:
+        self._channel, self._parent, self._forker, self._eggs = channel, parent, forker, eggs
         self.stop = asyncio.Event()
         self._news = asyncio.Event()
-        link.handlers["stop"] = self.stop.set
+        self._relay = Relay(channel)
 
     # The job's Watcher.
 
     def progress(self, progress: Progress) -> None:
-        self._link.tell("progress", progress)
+        self._channel.tell("progress", progress)
         self._news.set()
 
     def waiting(self, reason: str | None) -> None:
@@ -80,10 +85,10 @@ class PartRun:
 
     async def run(self) -> None:
         with suppress(Lost):
-            await self._link.during(self._serve())
+            await self._channel.during(self._serve(), stop=self.stop.set, grant=self._relay.granted)
 
     async def _serve(self) -> None:
-        order = await self._link.get()
+        order = await self._channel.get()
         try:
             folder = Path(tempfile.mkdtemp(prefix="part-", dir=self._parent))
             try:
@@ -96,61 +101,63 @@ class PartRun:
         except (OSError, sqlite3.Error) as error:
             # Not as a piece, as the service may be in the middle of sending a file.
             cause = getattr(error, "strerror", error)
-            self._link.tell("failure", f"a worker could not store it ({cause})")
+            self._channel.tell("failure", f"a worker could not store it ({cause})")
         else:
-            await self._link.put(("end", ending))
-        await asyncio.Future()  # The service closes the link.
+            await self._channel.put(("end", ending))
+        await asyncio.Future()  # The service closes the channel.
 
-    async def _work(self, task: Assignment) -> dict[str, Any]:
-        await self._receive(task)
-        position = await asyncio.to_thread(_read, task.out, last_position)
-        job = asyncio.create_task(self._crawl(task))
+    async def _work(self, assignment: Assignment) -> dict[str, Any]:
+        await self._receive(assignment)
+        position = await asyncio.to_thread(_read, assignment.out, last_position)
+        job = asyncio.create_task(self._crawl(assignment))
         job.add_done_callback(lambda _: self._news.set())
         try:
-            await self._send_rows(task, job, position)
+            await self._send_rows(assignment, job, position)
         finally:
-            # Also when the link is lost: the process must be gone before its folder is.
+            # Also when the channel is lost: the process must be gone before its folder is.
             self.stop.set()
             await asyncio.wait([job])
         ending = job.result()
-        finished = await asyncio.to_thread(_read, task.out, lambda part: part.facts.finished)
-        await asyncio.to_thread(seal, task.out)
-        await self._link.put(("journal", None))
-        with (task.out / FILE_NAME).open("rb") as file:
-            await self._link.put_file(file)
+        finished = await asyncio.to_thread(_read, assignment.out, lambda part: part.facts.finished)
+        await asyncio.to_thread(seal, assignment.out)
+        await self._channel.put(("journal", None))
+        with (assignment.out / FILE_NAME).open("rb") as file:
+            await self._channel.put_file(file)
         if not finished and not ending:
             with suppress(FileNotFoundError):
-                if error := json.loads((task.out / "summary.json").read_bytes())["error"]:
+                if error := json.loads((assignment.out / "summary.json").read_bytes())["error"]:
                     ending = {"died": error}
-        return {**ending, "finished": finished, "log": _end_of_log(task.folder)}
+        return {**ending, "finished": finished, "log": _end_of_log(assignment.folder)}
 
-    async def _receive(self, task: Assignment) -> None:
-        assert task.egg
-        if not task.egg.exists():
+    async def _receive(self, assignment: Assignment) -> None:
+        assert assignment.egg
+        if not assignment.egg.exists():
             # Other parts may be fetching it too.
-            await self._fetch("egg", task.folder / "egg")
-            if not task.egg.exists():
-                (task.folder / "egg").replace(task.egg)
-        await self._fetch("arguments", task.folder / ARGUMENTS_FILE)
-        task.out.mkdir()
-        await self._fetch("journal", task.out / FILE_NAME)
+            await self._fetch("egg", assignment.folder / "egg")
+            if not assignment.egg.exists():
+                (assignment.folder / "egg").replace(assignment.egg)
+        await self._fetch("arguments", assignment.folder / ARGUMENTS_FILE)
+        assignment.out.mkdir()
+        await self._fetch("journal", assignment.out / FILE_NAME)
 
     async def _fetch(self, name: str, path: Path) -> None:
-        await self._link.put(("send", name))
-        await self._link.get_file(path)
+        await self._channel.put(("send", name))
+        await self._channel.get_file(path)
 
-    async def _crawl(self, task: Assignment) -> dict[str, Any]:
+    async def _crawl(self, assignment: Assignment) -> dict[str, Any]:
         try:
-            await LocalExecutor(self._forker, Relay(self._link)).run(task, self, self.stop)
+            await LocalExecutor(self._forker, self._relay).run(assignment, self, self.stop)
         except BadInput as error:
             return {"refusal": str(error)}
         except Died as error:
             return {} if self.stop.is_set() else {"died": str(error)}
         finally:
-            self._link.tell("exited")
+            self._channel.tell("exited")
         return {}
 
-    async def _send_rows(self, task: Assignment, job: asyncio.Task[Any], position: int) -> None:
+    async def _send_rows(
+        self, assignment: Assignment, job: asyncio.Task[Any], position: int
+    ) -> None:
         parked = last = False
         while not last:
             await self._news.wait()
@@ -158,10 +165,12 @@ class PartRun:
             last = job.done()
             while True:
                 rows, position = await asyncio.to_thread(
-                    _read, task.out, fetched_after, position, PIECE_BYTES
+                    _read, assignment.out, fetched_after, position, PIECE_BYTES
                 )
                 if not rows:
                     break
-                await self._link.put(("rows", [tuple(row) for row in rows]))
-            if not parked and (parked := await asyncio.to_thread(_read, task.out, has_parked_site)):
-                self._link.tell("parked")
+                await self._channel.put(("rows", [tuple(row) for row in rows]))
+            if not parked and (
+                parked := await asyncio.to_thread(_read, assignment.out, has_parked_site)
+            ):
+                self._channel.tell("parked")

@@ -16,7 +16,8 @@ from spidersvc.execution.forker import IDLE_SECONDS, Forker
 from spidersvc.protocol.errors import BadInput
 
 _PREFIX = "spidersvc-worker-"
-# Its input ends when the worker does, however that happens. Jobs end within a second of that.
+# A shell that deletes the folder even if the worker is killed, as its input then ends. It waits
+# for the worker's jobs, which end within a second.
 _JANITOR = 'read line; sleep 2; rm -rf -- "$0"'
 
 

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from distributed.comm import Comm
 
-# A worker offers this resource. It ends in the version of the link's messages, so that a worker
+# A worker offers this resource. It ends in the version of the channel's messages, so that a worker
 # which would not understand them gets no part.
 RESOURCE = "spidersvc-1"
 ATTACH = "spidersvc_attach"
@@ -36,23 +36,23 @@ def cause_of(error: Exception) -> str:
     return str(error.__cause__ or error).rpartition(">: ")[2] or "no answer"
 
 
-class Link:
+class Channel:
     def __init__(self, comm: Comm, patience: float) -> None:
         self._comm, self._patience = comm, patience
-        comm.allow_offload = False  # Dask would size up each message, which costs more than it.
+        comm.allow_offload = False  # Measuring each message costs Dask more than sending it.
         self._unsent: list[tuple[Any, ...]] = []
         self._news = asyncio.Event()
         self._pieces: asyncio.Queue[Any] = asyncio.Queue()
         self._taken = asyncio.Semaphore(0)
-        self.handlers: dict[str, Callable[..., object]] = {
-            "piece": self._pieces.put_nowait,
-            "taken": self._taken.release,
-        }
 
-    async def during(self, work: Awaitable[T]) -> T:
-        """Carry messages until `work` has ended, then close. If that fails, cancel it: Lost."""
+    async def during(self, work: Awaitable[T], **handlers: Callable[..., object]) -> T:
+        """Carry messages until `work` has ended, then close. Raises Lost if the connection fails.
+
+        What the other end `tell`s goes to the handler of that name.
+        """
+        handlers.update(piece=self._pieces.put_nowait, taken=self._taken.release)
         task = asyncio.ensure_future(work)
-        pumps = [asyncio.create_task(self._read()), asyncio.create_task(self._write())]
+        pumps = [asyncio.create_task(self._read(handlers)), asyncio.create_task(self._write())]
         try:
             done, _ = await asyncio.wait([task, *pumps], return_when=asyncio.FIRST_COMPLETED)
             if task in done:
@@ -94,12 +94,12 @@ class Link:
                 await asyncio.to_thread(os.fsync, file.fileno())
         draft.replace(path)
 
-    async def _read(self) -> None:
+    async def _read(self, handlers: dict[str, Callable[..., object]]) -> None:
         while True:
             async with asyncio.timeout(self._patience):
                 messages = await self._comm.read(deserializers=["msgpack"])
             for name, *values in messages:
-                self.handlers[name](*values)
+                handlers[name](*values)
 
     async def _write(self) -> None:
         loop = asyncio.get_running_loop()
