@@ -32,16 +32,18 @@ def random_web(seed, redirects=0.2):
     return web
 
 
-def crawl(web, arguments, seed, kills=0.0):
+def crawl(web, arguments, seed, kills=0.0, added_later=()):
     pick, fetched, streamed = random.Random(seed), [], []
     with tempfile.TemporaryDirectory() as folder:
         journal = Journal(Path(folder))
         frontier = CrawlFrontier(journal, arguments)
-        frontier.seed(arguments.urls)
+        frontier.seed([])
+        for url in arguments.urls:
+            frontier.seed([url])
         journal.commit()
         frontier.start()
-        flying = []
-        while not frontier.finished:
+        flying, all_added = [], not added_later
+        while not (frontier.finished and all_added):
             flying += [entry for host in HOSTS for entry in frontier.take(host, 100)]
             if flying and pick.random() < 0.8:
                 entry = flying.pop(pick.randrange(len(flying)))
@@ -59,9 +61,11 @@ def crawl(web, arguments, seed, kills=0.0):
             if kills and pick.random() < 0.5:
                 journal.commit()
             if pick.random() < kills:
+                all_added = True
                 journal.close()
                 journal, flying = Journal(Path(folder)), []
                 frontier = CrawlFrontier(journal, arguments)
+                frontier.seed([*arguments.urls, *added_later])
                 frontier.start()
         rows = [orjson.loads(line) for line in JournalRows(journal).lines()]
         journal.close()
@@ -111,3 +115,12 @@ def test_depths_are_the_shortest_click_distances(web_seed, start, limit):
         if source := row["found_on"]:
             assert row["url"] in web[source]
             assert distance[source] == row["depth"] - isinstance(web[source], list)
+
+
+@settings(max_examples=150)
+@given(SEEDS, JOBS, st.lists(st.sampled_from(URLS), max_size=2), SEEDS)
+def test_start_urls_may_be_added_when_a_job_is_resumed(web_seed, arguments, more, seed):
+    web, arguments = random_web(web_seed), arguments.model_copy(update={"max_pages": 100})
+    together = arguments.model_copy(update={"urls": arguments.urls + more})
+    late = crawl(web, arguments, seed, kills=0.05, added_later=more)
+    assert late[0] == crawl(web, together, 0)[0]

@@ -1,0 +1,115 @@
+"""What the first release stored still opens, resumes and compares. See make_fixtures.py."""
+
+import json
+import sqlite3
+import tarfile
+from contextlib import closing
+
+import pytest
+
+from tests.results.folders import read_csv
+from tests.support.cluster import Cluster, streamed_rows
+from tests.support.commands import read_rows, run, without_times
+from tests.support.service import Service
+from tests.upgrade.web import FIXTURES, Web
+
+SPIDERS = pytest.mark.parametrize("spider", ["links", "search"])
+# With these, a new job behaves as one of the first release did.
+AS_BEFORE = {"language": "en"}
+OPTIONS = [f"--{name}={value}" for name, value in AS_BEFORE.items()]
+# Each was read before the fixture's job was stopped.
+ALREADY_READ = {"/", "/a", "/gone", "/new"}
+
+
+def unpack(name, folder):
+    with tarfile.open(FIXTURES / f"{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    web = Web(name)
+    web.gate.open()
+    return web
+
+
+def rows_in(folder):
+    return without_times(read_rows(folder / "results.jsonl"))
+
+
+def saved_user(service, folder):
+    (code,) = json.loads((folder / "config/spidersvc/logins.json").read_bytes())["codes"].values()
+    return service.user(*code.split(":"))
+
+
+def assert_as_if_undisturbed(user, job, spider, urls):
+    fresh = user.schedule(spider, urls=urls, keyword="tea", **AS_BEFORE)
+    assert user.wait(job)["outcome"] == user.wait(fresh)["outcome"] == "succeeded"
+    assert without_times(user.rows(job)) == without_times(user.rows(fresh))
+
+
+def test_finished_folders_compare_with_new_runs_and_are_not_overwritten(tmp_path):
+    with unpack("finished", tmp_path) as web:
+        for spider, words in web.commands.items():
+            old, new = tmp_path / spider, tmp_path / f"new-{spider}"
+            stored = {path: path.read_bytes() for path in old.iterdir()}
+            refused = run("spidersvc", *words, "--out", old, cwd=tmp_path)
+            assert (refused.returncode, "a finished job" in refused.stderr) == (2, True)
+            run("spidersvc", *words, *OPTIONS, "--out", new, cwd=tmp_path)
+            for before, now in zip(rows_in(old), rows_in(new), strict=True):
+                assert {name: now[name] for name in before} == before
+            compared = run("spidersvc", "compare", old, new)
+            assert compared.returncode == 0, compared.stderr
+            assert not read_csv(new / "compare.csv")
+            assert {path: path.read_bytes() for path in old.iterdir()} == stored
+
+
+@SPIDERS
+def test_a_killed_job_resumes_with_the_same_command_and_no_other(tmp_path, spider):
+    def command(*more, out="out"):
+        words = web.commands[spider]
+        return run("spidersvc", *words, *more, "--out", out, cwd=tmp_path)
+
+    with unpack(f"killed-{spider}", tmp_path) as web:
+        assert "other arguments (keyword)" in command("-k", "coffee").stderr
+        assert "other arguments (language)" in command("--language", "de").stderr
+        place = 1 + len(web.listed) if spider == "search" else 2
+        web.commands[spider].insert(place, web.starts[1])
+        assert "other arguments (urls)" in command().stderr
+        del web.commands[spider][place]
+        with closing(sqlite3.connect(tmp_path / "out/journal.sqlite")) as db:
+            assert db.execute("PRAGMA user_version").fetchone() == (1,)
+
+        resumed = command()
+        assert not ALREADY_READ & set(web.log.paths), resumed.stderr
+        assert {visit.headers["accept-language"] for visit in web.log.visits} == {"en"}
+        assert resumed.returncode == command(*OPTIONS, out="fresh").returncode
+    rows = rows_in(tmp_path / "out")
+    assert rows == rows_in(tmp_path / "fresh")
+    assert {row["status"] for row in rows if "/members" in (row["final_url"] or "")} <= {200, 302}
+
+
+def test_a_service_keeps_its_clients_and_jobs_and_a_saved_login_works(tmp_path):
+    with unpack("service", tmp_path) as web, Service(tmp_path) as service:
+        user = saved_user(service, tmp_path)
+        assert user.status("cancelled")["outcome"] == "cancelled"
+        assert [row["count"] for row in user.ok("GET", "rows.json", job="finished")["rows"]] == [2]
+        assert_as_if_undisturbed(user, "running", "links", web.starts[0])
+        assert_as_if_undisturbed(user, "pending", "search", web.listed)
+
+        logins = tmp_path / "config/spidersvc/logins.json"
+        old_address = json.loads(logins.read_bytes())["default"]
+        logins.write_text(logins.read_text().replace(old_address, service.url))
+        env = {"HOME": tmp_path, "XDG_CONFIG_HOME": tmp_path / "config"}
+        fetched = run("spidersvc", "fetch", "finished", cwd=tmp_path, env=env)
+        assert fetched.returncode == 0, fetched.stderr
+        assert [row["count"] for row in rows_in(tmp_path / "results/finished")] == [2]
+
+
+@pytest.mark.parametrize("name", ["cluster-kill", "cluster-stop"])
+def test_a_cluster_job_goes_on_in_mid_round(tmp_path, name):
+    folder = tmp_path / "service0"
+    with unpack(name, folder) as web, Cluster(tmp_path) as cluster:
+        assert len(list(folder.glob("data/jobs/*/cluster/part-*"))) == 2
+        cluster.add_worker(slots=2)
+        user = saved_user(cluster.serve(), folder)
+        streamed = [row["url"] for row in streamed_rows(user, "split")]
+        assert sorted(streamed) == sorted(row["url"] for row in user.rows("split"))
+        assert not ALREADY_READ & set(web.log.paths)
+        assert_as_if_undisturbed(user, "split", "links", web.starts)
