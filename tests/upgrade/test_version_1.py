@@ -4,9 +4,13 @@ import json
 import sqlite3
 import tarfile
 from contextlib import closing
+from typing import Annotated
 
 import pytest
 
+from spidersvc.job.folder import open_journal
+from spidersvc.protocol.arguments import LinksArguments, Usage
+from spidersvc.protocol.errors import BadInput
 from tests.results.folders import read_csv
 from tests.support.cluster import Cluster, streamed_rows
 from tests.support.commands import read_rows, run, without_times
@@ -82,7 +86,10 @@ def test_a_killed_job_resumes_with_the_same_command_and_no_other(tmp_path, spide
         assert resumed.returncode == command(*OPTIONS, out="fresh").returncode
     rows = rows_in(tmp_path / "out")
     assert rows == rows_in(tmp_path / "fresh")
-    assert {row["status"] for row in rows if "/members" in (row["final_url"] or "")} <= {200, 302}
+    members = f"{web.starts[0]}members"
+    assert [row["count"] for row in rows if row["final_url"] == members and row["count"]] == [1]
+    summary = json.loads((tmp_path / "out/summary.json").read_bytes())
+    assert AS_BEFORE.items() <= summary["arguments"].items()
 
 
 def test_a_service_keeps_its_clients_and_jobs_and_a_saved_login_works(tmp_path):
@@ -113,3 +120,16 @@ def test_a_cluster_job_goes_on_in_mid_round(tmp_path, name):
         assert sorted(streamed) == sorted(row["url"] for row in user.rows("split"))
         assert not ALREADY_READ & set(web.log.paths)
         assert_as_if_undisturbed(user, "split", "links", web.starts)
+
+
+def test_a_job_resumes_when_an_argument_has_been_added_since(tmp_path):
+    class Later(LinksArguments):
+        novelty: Annotated[int, Usage("N")] = 7
+
+    urls = ["http://a.test/"]
+    with closing(open_journal(tmp_path, "links", LinksArguments(urls=urls))[0]) as journal:
+        journal.commit()
+    with pytest.raises(BadInput, match=r"other arguments \(novelty\)"):
+        open_journal(tmp_path, "links", Later(urls=urls, novelty=8))
+    with closing(open_journal(tmp_path, "links", Later(urls=urls))[0]) as journal:
+        assert not journal.is_new
