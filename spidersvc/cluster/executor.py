@@ -11,23 +11,14 @@ from spidersvc.cluster.connection import SchedulerConnection
 from spidersvc.cluster.job import ClusterJob, run_task
 from spidersvc.cluster.parts.layout import Layout
 from spidersvc.cluster.project import installed_egg
-from spidersvc.cluster.security import checked_address, security_for
 from spidersvc.cluster.slots import SlotAllocator
 from spidersvc.execution.broker import Broker
-from spidersvc.execution.executor import Assignment, Executor, Watcher
+from spidersvc.execution.executor import Assignment, Watcher
 from spidersvc.execution.forker import Forker
 from spidersvc.journal.rowlog import RowLog, rows_after
-from spidersvc.server.options import Options
 
 _STOP_SECONDS = 1.5
 _HAND_BACK_SECONDS = 10
-
-
-def from_options(options: Options, forker: Forker) -> Executor:
-    address = checked_address(options.cluster or "")
-    files = options.tls_ca_file, options.tls_cert, options.tls_key
-    security = security_for("client", address, *files)
-    return ClusterExecutor(address, security, forker, Broker(options.per_host))
 
 
 class ClusterExecutor:
