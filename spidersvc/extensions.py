@@ -4,17 +4,18 @@ import asyncio
 import logging
 from collections import deque
 from contextlib import suppress
-from itertools import islice
+from itertools import count, islice
 from time import monotonic, time
-from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
+from scrapy.exceptions import DontCloseSpider, NotConfigured
 from scrapy.extensions.feedexport import FeedExporter
 
-from spidersvc.engine.downloader import downloader_of
-from spidersvc.job.job import job_of
+from spidersvc.engine.downloader import Downloader
+from spidersvc.engine.scheduler import wake_engine
+from spidersvc.items import PageItem
+from spidersvc.job.job import Job, JobComponent
 from spidersvc.protocol.events import Pause, Progress
 from spidersvc.signals import progress as progress_signal
 
@@ -23,45 +24,36 @@ logger = logging.getLogger(__name__)
 BEAT = 0.25
 RATE_WINDOW = 5.0
 PAUSES_SHOWN = 5
+ROWS_AT_A_TIME = 100
 
 
-class _Extension:
-    def __init__(self, crawler: Crawler) -> None:
-        self.crawler = crawler
-        self.job = job_of(crawler)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-
-class Heartbeat(_Extension):
+class Heartbeat(JobComponent):
     """Commits the journal, reports progress, and stops the crawl when the job is told to."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+    def __init__(self, crawler: Crawler, job: Job) -> None:
+        self._crawler, self._facts, self._frontier = crawler, job.journal.facts, job.frontier
+        self._control, self._recorder, self._readers = job.control, job.recorder, job.readers
+        self._limiter, self._supervisor = job.limiter, job.supervisor
         self._history: deque[tuple[float, int]] = deque(maxlen=int(RATE_WINDOW / BEAT))
         self._timer: asyncio.Handle | None = None
         self._closing: asyncio.Future[None] | None = None
         crawler.signals.connect(self._opened, signals.spider_opened)
         crawler.signals.connect(self._closed, signals.spider_closed)
 
-    def _opened(self) -> None:
-        downloader = downloader_of(self.crawler)
-        downloader.pauses = self.job.journal.facts.pauses
-        for host, until in downloader.pauses.items():
-            downloader.hosts[host].pause(until - time())
+    async def _opened(self) -> None:
+        self._readers.connect()
+        if self._supervisor:
+            await self._supervisor.connect()
         self._timer = asyncio.get_running_loop().call_soon(self._beat)
 
     def _beat(self) -> None:
         self._timer = asyncio.get_running_loop().call_later(BEAT, self._beat)
         self._report()
-        if self.job.stopping and not self._closing:
-            self._closing = asyncio.ensure_future(
-                self.crawler.engine.close_spider_async(reason="shutdown")
-            )
-            downloader_of(self.crawler).abort()
-            self.job.readers.close()
+        if self._control.stopping and not self._closing:
+            engine = self._crawler.engine
+            self._closing = asyncio.ensure_future(engine.close_spider_async(reason="shutdown"))
+            engine.downloader.close()
+            self._readers.close()
 
     def _closed(self) -> None:
         if self._timer:
@@ -69,16 +61,20 @@ class Heartbeat(_Extension):
         self._report()
 
     def _report(self) -> None:
-        downloader = downloader_of(self.crawler)
-        if downloader.pauses and not self.job.summary:
-            downloader.pauses = {h: end for h, end in downloader.pauses.items() if end > time()}
-            self.job.journal.facts.pauses = downloader.pauses
+        self._facts.pauses = self._limiter.current_pauses()
         self._flush_feeds()
-        self.job.commit()
-        if self.job.error:
+        self._recorder.commit()
+        if self._control.error:
             return
-        facts, now = self.job.journal.facts, monotonic()
-        found, pending = self.job.frontier.counts()
+        progress = self._progress()
+        if self._supervisor:
+            self._supervisor.report(progress)
+        self._crawler.signals.send_catch_log(progress_signal, progress=progress)
+
+    def _progress(self) -> Progress:
+        facts, downloader, now = self._facts, self._crawler.engine.downloader, monotonic()
+        assert isinstance(downloader, Downloader)
+        found, pending = self._frontier.counts()
         self._history.append((now, facts.tally.fetched))
         then, fetched_then = self._history[0]
         progress = Progress(
@@ -89,28 +85,67 @@ class Heartbeat(_Extension):
             matches=facts.tally.matches,
             depth=facts.depth,
             rate=round((facts.tally.fetched - fetched_then) / max(now - then, BEAT), 1),
-            elapsed=round(self.job.elapsed, 2),
-            downloads=[exchange.progress() for exchange in downloader.http.exchanges.values()],
+            elapsed=round(self._recorder.elapsed, 2),
+            downloads=downloader.handler.downloads(),
         )
-        if downloader.pauses:
+        if facts.pauses:
             progress["pauses"] = [
                 Pause(host=host, seconds=round(until - time(), 1))
-                for host, until in islice(downloader.pauses.items(), PAUSES_SHOWN)
+                for host, until in islice(facts.pauses.items(), PAUSES_SHOWN)
             ]
-        self.crawler.signals.send_catch_log(progress_signal, progress=progress)
+        return progress
 
     def _flush_feeds(self) -> None:
         """A row that the journal has is not sent again, so a kill must not take it from a feed."""
-        exporter = self.crawler.get_extension(FeedExporter)
+        exporter = self._crawler.get_extension(FeedExporter)
         for slot in exporter.slots if exporter else ():
             if slot.file and not slot.file.closed:
                 with suppress(OSError):  # The feed reports its own errors when it is closed.
                     slot.file.flush()
 
 
-class ProgressLog(_Extension):
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
+class LateRows(JobComponent):
+    """Sends the rows that come from the journal through the pipelines: those of URLs that were not
+    fetched, and those that were held back. It keeps the spider open until the last is through."""
+
+    def __init__(self, crawler: Crawler, job: Job) -> None:
+        self._crawler = crawler
+        self._control, self._frontier, self._recorder = job.control, job.frontier, job.recorder
+        self._sending: asyncio.Future[None] | None = None
+        crawler.signals.connect(self._send_if_due, progress_signal)
+        crawler.signals.connect(self._idle, signals.spider_idle)
+
+    def _idle(self) -> None:
+        if self._control.stopping:
+            raise DontCloseSpider  # The heartbeat closes it, with the right reason.
+        if not self._sending and self._recorder.requested:
+            self._recorder.record_lost()
+            wake_engine(self._crawler)
+        if not self._frontier.finished:
+            self._send_if_due()
+            raise DontCloseSpider
+
+    def _send_if_due(self) -> None:
+        if self._frontier.has_due and not self._sending and not self._recorder.summary:
+            self._sending = asyncio.ensure_future(self._send())
+
+    async def _send(self) -> None:
+        control, engine = self._control, self._crawler.engine
+        for sent in count(1):
+            # The spider is gone if an extension has closed it.
+            if control.stopping or not engine.spider or self._recorder.summary:
+                break
+            if not (due := control.safely(self._frontier.next_due)):
+                break
+            await engine.scraper.start_itemproc_async(PageItem(*due, fetched=False), response=None)
+            if not sent % ROWS_AT_A_TIME:
+                await asyncio.sleep(0)
+        self._sending = None
+        wake_engine(self._crawler)
+
+
+class ProgressLog(JobComponent):
+    def __init__(self, crawler: Crawler, job: Job) -> None:
         self._interval = crawler.settings.getfloat("LOGSTATS_INTERVAL")
         if not self._interval:
             raise NotConfigured
@@ -131,18 +166,18 @@ class ProgressLog(_Extension):
                 logger.info(f"  %(url)s: %(bytes)d bytes{percent} in %(seconds).0f s", download)
 
 
-class ResumedFeeds(_Extension):
+class ResumedFeeds(JobComponent):
     """Gives the rows of earlier runs to the feeds that start empty (`-O`, standard output)."""
 
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        if not self.job.resumed:
+    def __init__(self, crawler: Crawler, job: Job) -> None:
+        if job.journal.is_new:
             raise NotConfigured
+        self._crawler, self._rows = crawler, job.journal.rows
         crawler.signals.connect(self._replay, signals.engine_started)
 
     def _replay(self) -> None:
-        exporter = self.crawler.get_extension(FeedExporter)
-        if not exporter or not self.crawler.spider:
+        exporter = self._crawler.get_extension(FeedExporter)
+        if not exporter or not self._crawler.spider:
             return
         appending = [
             slot
@@ -150,6 +185,6 @@ class ResumedFeeds(_Extension):
             if not slot.feed_options.get("overwrite") and not slot.uri.startswith("stdout:")
         ]
         exporter.slots = [slot for slot in exporter.slots if slot not in appending]
-        for row in self.job.journal.rows.final() if exporter.slots else ():
-            exporter.item_scraped(row, self.crawler.spider)
+        for row in self._rows.final() if exporter.slots else ():
+            exporter.item_scraped(row, self._crawler.spider)
         exporter.slots += appending

@@ -1,31 +1,41 @@
-"""Items are plain dicts, shaped as `Row`. What else the pipelines need travels beside them."""
+"""The one kind of item: a URL's row, on its way from the spider to the journal."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from typing import Any
 
-from spidersvc.content.page import PageContent
+from scrapy.http import Response
+
 from spidersvc.journal.entries import Entry, Reading
-from spidersvc.protocol.rows import Row
 
 
-@dataclass(slots=True)
-class Visit:
-    """An entry on its way to the journal."""
+class PageItem(dict[str, Any]):
+    """Its keys are the row's fields (`protocol.rows.Row`), and they are all that feeds see."""
 
-    entry: Entry
-    row: Row
-    page: PageContent | None = None
-    reading: Reading = field(default_factory=Reading)
-    fetched: bool = True  # in this run; if not, the row comes from the journal
+    __slots__ = ("dropped", "entry", "fetched", "followed", "only_followed", "page", "reading")
 
-    def add_title(self, row: Row) -> None:
-        if self.page:
-            row["title"] = self.page.title
+    def __init__(
+        self,
+        entry: Entry,
+        row: Mapping[str, Any],
+        page: Response | None = None,
+        fetched: bool = True,
+    ) -> None:
+        super().__init__(row)
+        self.entry = entry
+        self.page = page  # the answer, if it has a body to count in
+        self.fetched = fetched  # just now; if not, the row was made from the journal
+        self.reading = Reading()  # where the URL leads
+        # What users' own spider code has decided: the links that it wants followed, with their
+        # texts; whether the page's other links are left out; whether feeds are to get no row.
+        self.followed: dict[str, str] = {}
+        self.only_followed = False
+        self.dropped = False
 
-    def add_counts(self, row: Row) -> None:
-        if self.page:
-            tally = self.page
-            row["words"], row["needs_scripts"] = tally.words, tally.needs_scripts
-            row["count"], row["counts"] = sum(tally.counts.values()), tally.counts
-            row["snippets"], row["highlights"] = tally.snippets, tally.highlights
-            row["detail"] = tally.detail
-            self.page = None
+    def set_fields(self, fields: Mapping[str, Any]) -> None:
+        """Take the fields of another item, which users' code has put in the place of this one."""
+        self.clear()
+        self.update(fields)
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, Any]]]:
+        """A copy or a pickle has the fields alone."""
+        return dict, (dict(self),)

@@ -8,6 +8,10 @@ NEWSPIDER_MODULE = "spidersvc.spiders"
 COMMANDS_MODULE = "spidersvc.commands"
 
 USER_AGENT = f"spidersvc/{__version__} (site audit crawler)"
+# Scrapy's would ask for English, and so for another text on some sites. See the language argument.
+DEFAULT_REQUEST_HEADERS = {
+    "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+}
 ROBOTSTXT_OBEY = True
 CRAWL_DELAY_MAX = 300
 
@@ -38,14 +42,15 @@ REMOTE_CONTROL_ENABLED = False
 LOG_LEVEL = "INFO"
 LOG_VERSIONS: list[str] = []  # Looking them up slows every start.
 LOG_FORMATTER = "spidersvc.engine.logs.QuietFormatter"
-STATS_CLASS = "spidersvc.engine.logs.Stats"
 LOGSTATS_INTERVAL = 10
 FEED_EXPORT_ENCODING = "utf-8"
 
+# Shorter ways through Scrapy's engine. The rows are the same without them.
+FAST_PATH = True
 ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 WARN_ON_GENERATOR_RETURN_VALUE = False  # The check reads the callback's source.
 # At Scrapy's 5 MB, one large page being read would hold up every download.
 SCRAPER_SLOT_MAX_ACTIVE_SIZE = 2 * DOWNLOAD_MAXSIZE
 
-# The scheduler, downloader, middlewares, pipelines and extensions of our two spiders are in
+# The scheduler, downloader, middlewares, pipelines and extensions of our spiders are in
 # spiders/components.py. Your own go in the usual settings, and add to them.

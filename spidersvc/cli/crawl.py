@@ -124,27 +124,26 @@ def _run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) ->
     gc.disable()  # Imports make nothing to collect. The job turns it on again.
     from spidersvc import signals
     from spidersvc.cli.display import progress_view, show_results
-    from spidersvc.job.job import Job, JobFailed
+    from spidersvc.execution.run import open_job, project_settings, run_opened
+    from spidersvc.job.job import JobFailed
     from spidersvc.job.resume import resume_command
-    from spidersvc.job.run import project_settings, run_opened
 
     settings = project_settings({"LOG_LEVEL": "WARNING", **overrides})
     try:
-        job = Job(spider, values, settings)
+        job = open_job(spider, values, settings)
     except JobFailed as error:
         print(f"spidersvc: {printable(str(error))}", file=sys.stderr)
         return ExitCode.FAILED
     with progress_view() as view:
         code = run_opened(
             job,
-            spider,
             settings,
             lambda crawler: crawler.signals.connect(view.update, signals.progress),
         )
-    if job.summary:
+    if job.recorder.summary:
         show_results(job.out)
-    if job.error:
-        print(f"spidersvc: {printable(job.error)}", file=sys.stderr)
+    if job.control.error:
+        print(f"spidersvc: {printable(job.control.error)}", file=sys.stderr)
     if job.resumable:
         out = [] if job.arguments.out else ["--out", str(job.out)]
         print(f"Resume with: {resume_command(['spidersvc', *sys.argv[1:], *out])}", file=sys.stderr)

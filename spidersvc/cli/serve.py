@@ -41,8 +41,8 @@ def run(command: str, given: argparse.Namespace) -> int:
         raise BadInput("--cluster: give the scheduler's address, like tcp://127.0.0.1:8786")
     options = Options.parse(vars(given), read_file(given.config) if given.config else {})
     if options.setting:
+        from spidersvc.execution.run import project_settings
         from spidersvc.job.checks import check_settings
-        from spidersvc.job.run import project_settings
 
         check_settings(project_settings(dict(options.setting)))
     if not options.cluster:

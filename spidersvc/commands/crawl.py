@@ -8,10 +8,10 @@ from scrapy.commands import crawl as stock
 from scrapy.crawler import Crawler
 from scrapy.extensions.feedexport import FeedExporter
 
+from spidersvc.execution.run import crawl, job_spider
 from spidersvc.job.job import Job, JobFailed
 from spidersvc.job.resume import resume_command
-from spidersvc.job.run import crawl
-from spidersvc.protocol.arguments import MODELS, REPEATABLE
+from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.text import printable
 from spidersvc.results.wording import headline
@@ -21,12 +21,13 @@ def _say(line: str) -> None:
     print(f"spidersvc: {printable(line)}", file=sys.stderr)
 
 
-def _repeated(pairs: list[str]) -> dict[str, list[str]]:
+def _repeated(pairs: list[str], model: type[Arguments]) -> dict[str, list[str]]:
     """Scrapy would keep only the last `-a keyword=...`, and so lose the others without a word."""
     values = defaultdict(list)
     for name, _, value in (pair.partition("=") for pair in pairs):
         values[name].append(value)
-    return {name: given for name, given in values.items() if name in REPEATABLE and len(given) > 1}
+    repeatable = {name for name, usage in model.usages().items() if usage.repeatable}
+    return {name: given for name, given in values.items() if name in repeatable and len(given) > 1}
 
 
 def _feed_failed(crawler: Crawler) -> bool:
@@ -44,10 +45,11 @@ class Command(stock.Command):
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         pairs = list(opts.spargs)
         super().process_options(args, opts)
-        if len(args) == 1 and args[0] in MODELS:
-            assert self.settings is not None
+        assert self.settings is not None
+        if len(args) == 1 and (spider := job_spider(args[0], self.settings)):
+            values = opts.spargs | _repeated(pairs, spider.arguments_model)
             try:
-                self._job = Job(args[0], opts.spargs | _repeated(pairs), self.settings)
+                self._job = spider.open_job(values, self.settings)
             except (BadInput, JobFailed) as error:
                 _say(str(error))
                 sys.exit(ExitCode.BAD_INPUT if isinstance(error, BadInput) else ExitCode.FAILED)
@@ -65,10 +67,10 @@ class Command(stock.Command):
             return
         crawler = self._create_crawler(args[0])
         self.exitcode = crawl(job, self.crawler_process, crawler, _job=opts.spargs.get("_job"))
-        if job.error:
-            _say(job.error)
-        if job.summary:
-            for line in (headline(job.summary), *job.summary["notices"], f"results: {job.out}"):
+        if job.control.error:
+            _say(job.control.error)
+        if summary := job.recorder.summary:
+            for line in (headline(summary), *summary["notices"], f"results: {job.out}"):
                 _say(line)
             if _feed_failed(crawler):
                 _say("a feed could not be written; the log above has the cause")

@@ -4,22 +4,21 @@ The scheduler sends an origin's robots.txt before its first page. The same reque
 that has stopped answering: if it fails too, the origin's other URLs fail at once with its cause.
 """
 
-from collections.abc import Callable
+import asyncio
+from collections import OrderedDict
+from dataclasses import dataclass
 from time import monotonic
 
 from scrapy import Request
-from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
-from twisted.python.failure import Failure
+from scrapy.settings import BaseSettings
 
 from spidersvc.connections import errors, robots
-from spidersvc.connections.handler import KEEP_FIRST
-from spidersvc.connections.retries import TRIES
-from spidersvc.connections.robots import ALLOW_ALL, Rules
+from spidersvc.connections.limiter import Limiter
+from spidersvc.connections.meta import KEEP_FIRST, ROBOTS_FOR, TRIES
+from spidersvc.connections.robots import ALLOW_ALL, RobotsRules
 from spidersvc.frontier.urls import origin_of
-
-ROBOTS_FOR = "robots_for"  # Request.meta: the origin whose robots.txt this is, through redirects
 
 # An origin is tested when this many URLs in a row have got no answer from it.
 _TEST_AT = (4, 16, 64, 256, 1024)
@@ -29,68 +28,69 @@ _HOPELESS = 40
 _TRIES_AFTER_OUTAGE = 5
 _KEEP_RULES = 24 * 3600
 _KEEP_BARRIER = 600
-# Rules are forgotten, oldest first, past this many bytes of robots.txt.
+# Past this many bytes of robots.txt, rules that are not in use are dropped, to be fetched again if
+# they are ever needed.
 _CACHE_BYTES = 4 * 1024 * 1024
 _ENTRY_BYTES = 100
+_IN_USE = 30.0
+# A host's Crawl-delay is kept after its robots.txt too, up to this many seconds.
+_REST_AFTER_ROBOTS = 2.0
 _UNANSWERED = (errors.UnknownHost, errors.Refused, errors.ConnectionFailed, errors.TimedOut)
 
 
+@dataclass(slots=True)
+class _Known:
+    rules: RobotsRules
+    until: float
+    used: float
+
+
 class Admission:
-    def __init__(self, crawler: Crawler) -> None:
-        settings = crawler.settings
-        self._stats = crawler.stats
+    def __init__(self, settings: BaseSettings, limiter: Limiter, wants_sitemaps: bool) -> None:
+        self._limiter = limiter
         self._obey = settings.getbool("ROBOTSTXT_OBEY")
+        # robots.txt names the sitemaps, so it may be needed even when it is not obeyed.
+        self._always_ask = self._obey or wants_sitemaps
         self._token = robots.product_token(
             settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
         )
         self._longest_delay = settings.getfloat("CRAWL_DELAY_MAX")
-        self._known: dict[str, tuple[Rules, float]] = {}
+        self._known: OrderedDict[str, _Known] = OrderedDict()  # the least recently used first
         self._known_bytes = 0
-        self._asking: set[str] = set()
+        self._asking: dict[str, asyncio.Event] = {}
         self._suspect: set[str] = set()
         self._silences: dict[str, int] = {}
         self._timeouts: dict[str, int] = {}
-        self.always_ask = self._obey
-        self.on_answer: Callable[[str, Rules], None] = lambda origin, rules: None
 
-    def rules(self, origin: str) -> Rules | None:
+    def rules(self, origin: str) -> RobotsRules | None:
         """None if the origin's robots.txt must be fetched first."""
         if origin in self._suspect:
             return None
-        rules, until = self._known.get(origin, (ALLOW_ALL, 0.0))
-        if until > monotonic():
-            return rules
-        if self.always_ask:
+        known, now = self._known.get(origin), monotonic()
+        if known and known.until > now:
+            known.used = now
+            self._known.move_to_end(origin)
+            return known.rules
+        if self._always_ask:
             return None
         self._forget(origin)
         return ALLOW_ALL
 
-    def last_rules(self, url: str) -> Rules:
-        return self._known.get(origin_of(url).text, (ALLOW_ALL, 0.0))[0]
-
     def ask(self, origin: str) -> Request | None:
-        """The request for robots.txt, unless one is under way. `on_answer` tells of its end."""
+        """The request for robots.txt, unless one is under way."""
         if origin in self._asking:
             return None
-        self._asking.add(origin)
+        self._asking[origin] = asyncio.Event()
         meta = {ROBOTS_FOR: origin, KEEP_FIRST: True, "download_maxsize": robots.MAX_BYTES}
         if origin in self._suspect and origin in self._known:
             meta["max_retry_times"] = _TRIES_AFTER_OUTAGE
-        self._stats.inc_value("robotstxt/request_count")
-        return Request(
-            f"{origin}/robots.txt",
-            NO_CALLBACK,
-            meta={**meta, "verbatim_url": True},
-            errback=self._unanswered,
-            dont_filter=True,
-        )
+        meta["verbatim_url"] = True
+        return Request(f"{origin}/robots.txt", NO_CALLBACK, meta=meta, dont_filter=True)
 
-    def check(self, request: Request) -> None:
-        """Raise the reason why the request is not to be sent, if there is one."""
-        if ROBOTS_FOR in request.meta or request.meta.get("dont_obey_robotstxt"):
-            return
-        if refusal := self.last_rules(request.url).refusal(request.url):
-            raise refusal
+    async def answer_for(self, origin: str) -> None:
+        """Wait for the end of the request that `ask` gave."""
+        if asking := self._asking.get(origin):
+            await asking.wait()
 
     def heard_from(self, request: Request) -> None:
         if self._silences and ROBOTS_FOR not in request.meta:
@@ -105,13 +105,13 @@ class Admission:
         origin = origin_of(request.url).text
         if TRIES not in request.meta:
             self._silences[origin] = self._silences.get(origin, 0) + 1
-            if self._silences[origin] in _TEST_AT and not self.last_rules(origin).barrier:
+            if self._silences[origin] in _TEST_AT and not self._is_barred(origin):
                 self._suspect.add(origin)
         if isinstance(error, errors.TimedOut):
             self._timeouts[origin] = self._timeouts.get(origin, 0) + 1
             if self._timeouts[origin] == _HOPELESS:
                 cause = f"The host was given up after {_HOPELESS} timeouts in a row."
-                self._learn(origin, Rules(barrier=errors.TimedOut(cause)))
+                self._learn(origin, RobotsRules(barrier=errors.TimedOut(cause)))
 
     def answered(self, request: Request, response: Response) -> None:
         origin = request.meta[ROBOTS_FOR]
@@ -122,9 +122,9 @@ class Admission:
         elif response.status >= 300:
             rules = ALLOW_ALL
         else:
-            rules = Rules.parse(response.body, self._token)
+            rules = RobotsRules.parse(response.body, self._token)
         if not self._obey:
-            rules = Rules(sitemaps=rules.sitemaps)
+            rules = RobotsRules(sitemaps=rules.sitemaps)
         elif rules.crawl_delay > self._longest_delay:
             rules = _closed(
                 f"asks for {rules.crawl_delay:g} s between requests, more than "
@@ -132,38 +132,52 @@ class Admission:
             )
         self._learn(origin, rules)
 
-    def _unanswered(self, failure: Failure) -> None:
-        origin = failure.request.meta[ROBOTS_FOR]  # type: ignore[attr-defined]
-        error = failure.value
+    def unanswered(self, request: Request, error: Exception) -> None:
+        origin = request.meta[ROBOTS_FOR]
         if origin not in self._asking or isinstance(error, errors.Stopped):
             return
         if not isinstance(error, errors.FetchError) or isinstance(
             error, errors.TooManyRedirects | errors.BadRedirect
         ):
             rules = ALLOW_ALL  # The RFC's "unavailable".
+        elif origin_of(request.url).text != origin:
+            # The origin itself has answered, so its pages are not broken.
+            rules = self._unreadable(origin, f"redirects to {request.url}, which fails")
         elif error.status is None:
-            rules = Rules(barrier=error.again())
+            rules = RobotsRules(barrier=error.again())
         else:
             rules = self._unreadable(origin, f"could not be read ({error.outcome})")
         self._learn(origin, rules)
 
-    def _unreadable(self, origin: str, cause: str) -> Rules:
+    def _is_barred(self, origin: str) -> bool:
+        return origin in self._known and bool(self._known[origin].rules.barrier)
+
+    def _unreadable(self, origin: str, cause: str) -> RobotsRules:
         """The RFC lets an earlier copy stand in. Without one, nothing is allowed."""
-        if origin in self._known and not self._known[origin][0].barrier:
-            return self._known[origin][0]
+        if origin in self._known and not self._is_barred(origin):
+            return self._known[origin].rules
         return _closed(cause) if self._obey else ALLOW_ALL
 
-    def _learn(self, origin: str, rules: Rules) -> None:
-        self._asking.discard(origin)
+    def _learn(self, origin: str, rules: RobotsRules) -> None:
+        if asking := self._asking.pop(origin, None):
+            asking.set()
         self._suspect.discard(origin)
         if rules.barrier:
             self._clear_record(origin)
         self._forget(origin)
+        now = monotonic()
         while self._known_bytes > _CACHE_BYTES:
-            self._forget(next(iter(self._known)))
-        self._known[origin] = rules, monotonic() + (_KEEP_BARRIER if rules.barrier else _KEEP_RULES)
+            oldest, known = next(iter(self._known.items()))
+            if now - known.used < _IN_USE + 2 * known.rules.crawl_delay:
+                break
+            self._forget(oldest)
+        until = now + (_KEEP_BARRIER if rules.barrier else _KEEP_RULES)
+        self._known[origin] = _Known(rules, until, now)
         self._known_bytes += rules.size + _ENTRY_BYTES
-        self.on_answer(origin, rules)
+        name = origin_of(origin).host
+        if rules.crawl_delay:
+            self._limiter.hosts[name].pause(min(rules.crawl_delay, _REST_AFTER_ROBOTS))
+        self._limiter.changed.append(name)
 
     def _clear_record(self, origin: str) -> None:
         self._silences.pop(origin, None)
@@ -171,9 +185,9 @@ class Admission:
 
     def _forget(self, origin: str) -> None:
         if known := self._known.pop(origin, None):
-            self._known_bytes -= known[0].size + _ENTRY_BYTES
+            self._known_bytes -= known.rules.size + _ENTRY_BYTES
 
 
-def _closed(cause: str) -> Rules:
+def _closed(cause: str) -> RobotsRules:
     detail = f"The site's robots.txt {cause}, so no page is fetched."
-    return Rules(barrier=errors.Disallowed(detail))
+    return RobotsRules(barrier=errors.Disallowed(detail))

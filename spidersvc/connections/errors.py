@@ -37,8 +37,16 @@ class ProxyRefused(FetchError, exceptions.DownloadFailedError):
     pass
 
 
+class ProxyWantsLogin(ProxyRefused):
+    pass
+
+
 class TlsFailed(FetchError, exceptions.DownloadFailedError):
     outcome = "tls"
+
+
+class UnknownIssuer(TlsFailed):
+    """The server's certificates do not lead to an authority that we trust."""
 
 
 class TimedOut(FetchError, exceptions.DownloadTimeoutError):
@@ -61,6 +69,13 @@ class Undecodable(FetchError, exceptions.DownloadFailedError):
 
 class ForbiddenAddress(FetchError, exceptions.IgnoreRequest):
     outcome = "forbidden_address"
+
+    @classmethod
+    def of(cls, host: str) -> "ForbiddenAddress":
+        return cls(
+            f"{host} is at a private or local address. "
+            "The service's operator can admit it with --allow-network."
+        )
 
 
 class Disallowed(FetchError, exceptions.IgnoreRequest):

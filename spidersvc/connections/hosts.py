@@ -1,10 +1,9 @@
-"""How much each host may be asked now."""
+"""What is known of each host: how many requests it has, and how many it may have."""
 
 import random
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from time import monotonic
 
-from scrapy import Request
 from scrapy.settings import BaseSettings
 
 
@@ -14,16 +13,28 @@ class Host:
 
     concurrency: int
     delay: float
+    jitter: float
     crawl_delay: float = 0.0
     ready_at: float = 0.0  # no request starts before this moment
-    transferring: set[Request] = field(default_factory=set)
+    active: int = 0  # requests in the downloader, also those that wait or are with a middleware
+    sending: int = 0  # those of them that are on the wire; under HTTP/2, streams
 
     @property
     def limit(self) -> int:
         return 1 if self.crawl_delay else self.concurrency
 
+    @property
+    def transferring(self) -> range:
+        """AutoThrottle's debug line shows its length."""
+        return range(self.sending)
+
     def pause(self, seconds: float) -> None:
         self.ready_at = max(self.ready_at, monotonic() + seconds)
+
+    def gap(self) -> float:
+        """The time to leave after a request begins."""
+        jittered = self.delay and self.delay * (1 + random.uniform(-self.jitter, self.jitter))
+        return max(jittered, self.crawl_delay)
 
 
 class Hosts(dict[str, Host]):
@@ -33,7 +44,8 @@ class Hosts(dict[str, Host]):
         super().__init__()
         self.concurrency = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
         self.delay = settings.getfloat("DOWNLOAD_DELAY")
-        self._jitter = settings.getfloat("DOWNLOAD_DELAY_JITTER")
+        randomize = settings.getbool("RANDOMIZE_DOWNLOAD_DELAY")
+        self._jitter = settings.getfloat("DOWNLOAD_DELAY_JITTER") if randomize else 0.0
         self._special = settings.getdict("DOWNLOAD_SLOTS")
         self._tidy_at = 1000
 
@@ -42,22 +54,15 @@ class Hosts(dict[str, Host]):
             self._tidy()
         special = self._special.get(name, {})
         host = self[name] = Host(
-            special.get("concurrency", self.concurrency), special.get("delay", self.delay)
+            special.get("concurrency", self.concurrency),
+            special.get("delay", self.delay),
+            special.get("jitter", self._jitter),
         )
         return host
-
-    def gap(self, host: Host) -> float:
-        """The time to leave after a request to `host` begins."""
-        jittered = host.delay and host.delay * (1 + random.uniform(-self._jitter, self._jitter))
-        return max(jittered, host.crawl_delay)
 
     def _tidy(self) -> None:
         now = monotonic()
         for name, host in list(self.items()):
-            if (
-                not host.transferring
-                and host.ready_at <= now
-                and host.concurrency >= self.concurrency
-            ):
+            if not host.active and host.ready_at <= now and host.concurrency >= self.concurrency:
                 del self[name]
         self._tidy_at = 1000 + 2 * len(self)

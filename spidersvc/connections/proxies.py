@@ -6,27 +6,38 @@ from functools import lru_cache
 from ipaddress import ip_address, ip_network
 from typing import NamedTuple
 
-from spidersvc.frontier.urls import Origin, authorization, origin_of
+from ada_url import URL
+
+from spidersvc.connections.credentials import login_in
+from spidersvc.frontier.urls import Origin
 from spidersvc.protocol.errors import BadInput
+
+_DEFAULT_PORTS = {"http": 80, "https": 443} | dict.fromkeys(
+    ("socks4", "socks4a", "socks5", "socks5h"), 1080
+)
 
 
 class Proxy(NamedTuple):
-    origin: Origin
-    authorization: bytes | None
+    scheme: str
+    address: str  # host:port
+    login: bytes | None
 
 
 @lru_cache(maxsize=256)
 def parse_proxy(text: str, name: str = "proxy") -> Proxy:
-    url = text if "://" in text else f"http://{text}"
-    try:
-        return Proxy(origin_of(url), authorization(url))
-    except ValueError:
-        # The value is not repeated, as it may hold a password.
-        raise BadInput(
-            f"{name}: give an http or https proxy, as in http://user:password@host:3128 "
-            "(percent-encode any / ? or # in the password)",
-            "proxy",
-        ) from None
+    whole = text if "://" in text else f"http://{text}"
+    with suppress(ValueError):
+        url = URL(whole)
+        scheme = url.protocol.removesuffix(":")
+        if scheme in _DEFAULT_PORTS and url.hostname:
+            port = url.port or _DEFAULT_PORTS[scheme]
+            return Proxy(scheme, f"{url.hostname}:{port}", login_in(whole))
+    # The value is not repeated, as it may hold a password.
+    raise BadInput(
+        f"{name}: give an http, https or SOCKS proxy, as in http://user:password@host:3128 or "
+        "socks5h://host:1080 (percent-encode any / ? or # in the password)",
+        "proxy",
+    )
 
 
 class Proxies:
@@ -42,7 +53,7 @@ class Proxies:
                 name = "proxy" if given else f"{source}_proxy"
                 self._by_scheme[scheme] = parse_proxy(variables[source], name)
 
-    def route(self, origin: Origin) -> Proxy | None:
+    def for_origin(self, origin: Origin) -> Proxy | None:
         proxy = self._by_scheme.get(origin.scheme)
         return None if proxy and self._exempt and self._is_exempt(origin) else proxy
 

@@ -6,19 +6,14 @@ from urllib.parse import quote_from_bytes
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from spidersvc.connections.cookies import add_cookies, cookies_after
 from spidersvc.connections.errors import BadRedirect, TooManyRedirects
-from spidersvc.connections.retries import TRIES
+from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, TRIES
 from spidersvc.frontier.urls import identity, origin_of
 from spidersvc.protocol.text import without_credentials
 
-# Keys of Request.meta.
-COOKIES = "chain_cookies"
-FOLLOW_ONLY = "follow_only"  # if set, redirects to any other URL go to the spider
-_STEPS = "redirect_steps"
+_STEPS = "redirect_steps"  # Request.meta: each URL that was redirected to, with the cookies by then
 
 
 def location(response: Response) -> str | None:
@@ -43,19 +38,19 @@ def follow(request: Request, response: Response, url: str, most: int) -> Request
     meta = {**request.meta, "verbatim_url": True}
     meta.pop(TRIES, None)
     meta["redirect_urls"] = [*meta.get("redirect_urls", ()), request.url]
-    meta[_STEPS] = [*meta.get(_STEPS, ()), (request.url, request.headers.get("Cookie"))]
-    meta[COOKIES] = cookies_after(response, meta.get(COOKIES, []))
-    following = request.replace(url=url, meta=meta, dont_filter=True)
-    following.headers.pop(b"Cookie", None)
+    # A cookie's name and value are the last two fields of its line.
+    step = url, sorted(line.split("\t")[-2:] for line in meta.get(COOKIES, ()))
+    earlier = meta.get(_STEPS, [(request.url, [])])
+    meta[_STEPS] = [*earlier, step]
+    following = request.replace(url=url, meta=meta, cookies=None, dont_filter=True)
     if origin_of(url) != origin_of(request.url):
+        following.headers.pop(b"Cookie", None)
         following.headers.pop(b"Authorization", None)
     if request.method == "POST" and response.status not in (307, 308):
         following = following.replace(method="GET", body=b"")
-    if meta[COOKIES]:
-        add_cookies(following, meta[COOKIES])
 
-    looping = (url, following.headers.get("Cookie")) in meta[_STEPS]
-    if looping or len(meta[_STEPS]) > most:
+    looping = step in earlier
+    if looping or len(earlier) > most:
         error = TooManyRedirects("Its redirects go round in a loop." if looping else too_many(most))
         error.status = response.status
         raise error
@@ -72,8 +67,6 @@ class RedirectMiddleware:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not crawler.settings.getbool("REDIRECT_ENABLED"):
-            raise NotConfigured
         return cls(crawler.settings.getint("REDIRECT_MAX_TIMES"))
 
     def process_response(self, request: Request, response: Response) -> Request | Response:

@@ -11,10 +11,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from spidersvc.connections.errors import FetchError, TimedOut
-
-# Keys of Request.meta.
-NOT_BEFORE = "not_before"  # the scheduler holds the request until this monotonic time
-TRIES = "retry_times"
+from spidersvc.connections.meta import NOT_BEFORE, TRIES
 
 # The pause after a 429 that names none.
 _USUAL_PAUSE = 1.0

@@ -10,6 +10,10 @@ from spidersvc.connections.errors import Disallowed, FetchError
 # The RFC asks for at least 500 KiB.
 MAX_BYTES = 512 * 1024
 
+_AGENT_LINE = re.compile(
+    r"(?:^|(?<=\r))([ \t]*user[- ]?agents?[ \t]*[: ][ \t]*)([\w-]+)[^\r\n]*", re.I | re.M
+)
+
 
 def product_token(user_agent: str) -> str:
     """Our name in robots.txt: `mybot` in `mybot/1.0` and `(compatible; mybot/1.0)`."""
@@ -18,7 +22,7 @@ def product_token(user_agent: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Rules:
+class RobotsRules:
     parsed: Protego | None = None
     token: str = ""
     # If set, no URL of the origin is fetched, and this is why.
@@ -28,10 +32,16 @@ class Rules:
     size: int = 0
 
     @classmethod
-    def parse(cls, body: bytes, token: str) -> "Rules":
+    def parse(cls, body: bytes, token: str) -> "RobotsRules":
         if len(body) > MAX_BYTES:
             body = body[: body.rfind(b"\n", 0, MAX_BYTES) + 1]
-        parsed = Protego.parse(body.decode("utf-8-sig", "ignore"))
+        # The RFC compares whole product names. Protego would take `spider` for `spidersvc`, and
+        # would not know `spidersvc/1.0`.
+        text = _AGENT_LINE.sub(
+            lambda line: line[1] + (token if line[2].lower() == token.lower() else "(another)"),
+            body.decode("utf-8-sig", "ignore"),
+        )
+        parsed = Protego.parse(text)
         delay = parsed.crawl_delay(token) or 0.0
         return cls(parsed, token, None, delay, tuple(parsed.sitemaps), len(body))
 
@@ -43,4 +53,4 @@ class Rules:
         return None
 
 
-ALLOW_ALL = Rules()
+ALLOW_ALL = RobotsRules()

@@ -2,67 +2,90 @@
 
 For each page the stock engine makes five tasks, a queue and a dozen Deferreds, and sends signals
 that nobody hears. Here one task takes a request from the scheduler to the last pipeline. Users'
-components see the same calls and signals in the same order.
+components see the same calls and signals, and the rows are the same with FAST_PATH off.
 """
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
-from inspect import isawaitable
-from typing import Any
+from typing import Any, Self
 
 from pydispatch import dispatcher
 from scrapy import Request, signals
 from scrapy.core.engine import ExecutionEngine
-from scrapy.core.scraper import Scraper
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.extensions.corestats import CoreStats
 from scrapy.http import Response
-from scrapy.pipelines import ItemPipelineManager
 from scrapy.signalmanager import SignalManager
-from scrapy.utils.asyncgen import as_async_generator
-from scrapy.utils.defer import ensure_awaitable
+from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.log import logformatter_adapter
 from twisted.python.failure import Failure
+
+from spidersvc.engine.downloader import Downloader
+from spidersvc.spiders.base import JobSpider
+from spidersvc.spiders.links import LinksSpider
 
 logger = logging.getLogger("scrapy.core.engine")
 
 _ANY_SENDER = id(dispatcher.Any)
+_OUR_PARSE = (JobSpider.parse, LinksSpider.parse)
 
 
-def take_shortcuts(crawler: Crawler) -> None:
-    """Scrapy has no settings for these classes, so the objects it has made are turned into them."""
-    crawler.signals.__class__ = _Signals
-    crawler.engine.__class__ = _Engine
-    crawler.engine.scraper.__class__ = _Scraper
-    if type(crawler.engine.scraper.itemproc) is ItemPipelineManager:
-        crawler.engine.scraper.itemproc.__class__ = _Pipelines
+class FastPath:
+    def __init__(self, crawler: Crawler) -> None:
+        if not crawler.settings.getbool("FAST_PATH"):
+            raise NotConfigured
+        self._crawler = crawler
+        crawler.signals.connect(self._install, signals.spider_opened)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _install(self) -> None:
+        """Scrapy has no settings for these classes, so the objects it has made turn into them."""
+        crawler = self._crawler
+        crawler.signals.__class__ = _Signals
+        crawler.engine.__class__ = _Engine
+        if type(crawler.stats) is MemoryStatsCollector:
+            crawler.stats.__class__ = _Stats
+        # _Signals counts these two itself, so that they need not be sent.
+        if core := crawler.get_extension(CoreStats):
+            crawler.signals.disconnect(core.response_received, signals.response_received)
+            crawler.signals.disconnect(core.item_scraped, signals.item_scraped)
 
 
-def has_receivers(crawler: Crawler, signal: object) -> bool:
-    connections = dispatcher.connections
-    ours = connections.get(id(crawler), ())
-    return signal in ours or _ANY_SENDER in connections or dispatcher.Any in ours
-
-
-def wake_engine(crawler: Crawler) -> None:
-    """Have the engine ask the scheduler again. On its own it does so only every 5 seconds."""
-    if (slot := crawler.engine._slot) and not slot.nextcall._call:
-        slot.nextcall._call = asyncio.get_running_loop().call_soon(slot.nextcall)  # type: ignore[assignment]
+class _Stats(MemoryStatsCollector):
+    # Scrapy's wraps a method anew at each call, only to warn of a deprecated argument.
+    __getattribute__ = object.__getattribute__
 
 
 class _Signals(SignalManager):
     def send_catch_log(self, signal: Any, **kwargs: Any) -> list[tuple[Any, Any]]:
-        if "sender" in kwargs or has_receivers(self.sender, signal):
+        if signal is signals.response_received:
+            self.sender.stats.inc_value("response_received_count")
+        if "sender" in kwargs or self._is_heard(signal):
             return super().send_catch_log(signal, **kwargs)
         return []
 
     async def send_catch_log_async(self, signal: Any, **kwargs: Any) -> list[tuple[Any, Any]]:
-        if "sender" in kwargs or has_receivers(self.sender, signal):
+        if signal is signals.item_scraped:
+            self.sender.stats.inc_value("item_scraped_count")
+        if "sender" in kwargs or self._is_heard(signal):
             return await super().send_catch_log_async(signal, **kwargs)
         return []
 
+    def _is_heard(self, signal: object) -> bool:
+        ours = dispatcher.connections.get(id(self.sender), ())
+        return signal in ours or _ANY_SENDER in dispatcher.connections or dispatcher.Any in ours
+
+
+_tasks: set[asyncio.Task[None]] = set()  # The event loop alone would not keep them alive.
+
 
 class _Engine(ExecutionEngine):
+    downloader: Downloader  # type: ignore[assignment]
+
     def _start_scheduled_request(self) -> bool:
         assert self._slot
         request = self._slot.scheduler.next_request()
@@ -70,23 +93,27 @@ class _Engine(ExecutionEngine):
             self.signals.send_catch_log(signals.scheduler_empty)
             return False
         self._slot.add_request(request)
-        self.downloader.active.add(request)
+        self.downloader.take(request)
         task = asyncio.get_running_loop().create_task(self._carry(request))
         _tasks.add(task)
         task.add_done_callback(_tasks.discard)
         return True
 
+    def _wake(self) -> None:
+        if (slot := self._slot) and not slot.nextcall._call:
+            slot.nextcall._call = asyncio.get_running_loop().call_soon(slot.nextcall)  # type: ignore[assignment]
+
     async def _carry(self, request: Request) -> None:
-        slot, downloader = self._slot, self.downloader
+        slot = self._slot
         assert slot
         try:
             result: Request | Response | Failure
             try:
-                result = await downloader.fetch_async(request)  # type: ignore[attr-defined]
+                result = await self.downloader.download(request)
             except Exception:
                 result = Failure()
-            downloader.hand_over(None, request)  # type: ignore[attr-defined]
-            wake_engine(self.crawler)
+            self.downloader.hand_over(None, request)
+            self._wake()
             if isinstance(result, Request):
                 self.crawl(result)
             else:
@@ -94,70 +121,34 @@ class _Engine(ExecutionEngine):
         except Exception:
             logger.exception("Error while processing %s", request, extra={"spider": self.spider})
         finally:
-            wake_engine(self.crawler)
+            self._wake()
             slot.remove_request(request)
 
     async def _scrape(self, result: Response | Failure, request: Request) -> None:
         scraper, spider = self.scraper, self.spider
-        assert scraper.slot and spider
+        assert scraper.slot and isinstance(spider, JobSpider)
         size = 0
         if isinstance(result, Response):
             size = len(result.body)
-            result.request = result.request or request
-            self.crawler.stats.inc_value("response_received_count")
-            if entry := self.logformatter.crawled(result.request, result, spider):
+            result.request = request = result.request or request
+            if entry := self.logformatter.crawled(request, result, spider):
                 logger.log(*logformatter_adapter(entry), extra={"spider": spider})
             self.signals.send_catch_log(
-                signals.response_received, response=result, request=result.request, spider=spider
+                signals.response_received, response=result, request=request, spider=spider
             )
         scraper.slot.active.add(request)
         scraper.slot.active_size += size
         try:
-            await scraper._scrape(result, request)
+            if isinstance(result, Response) and self._is_all_ours(request):
+                await scraper._process_spidermw_output_async(spider.answer(result), result)
+            else:
+                await scraper._scrape(result, request)
         finally:
             scraper.slot.active.remove(request)
             scraper.slot.active_size -= size
             scraper._check_if_closing()
 
-
-_tasks: set[asyncio.Task[None]] = set()  # The event loop alone would not keep them alive.
-
-
-class _Scraper(Scraper):
-    async def _scrape(self, result: Response | Failure, request: Request) -> None:
-        if isinstance(result, Response) and not self.spidermw.middlewares:
-            request = result.request or request
-            if request.callback == getattr(self.crawler.spider, "parse", None):
-                output = request.callback(result)  # type: ignore[misc]
-                await self.handle_spider_output_async(output, request, result)
-                return
-        await super()._scrape(result, request)
-
-    async def handle_spider_output_async(
-        self, result: Any, request: Request, response: Response | Failure
-    ) -> None:
-        """One output at a time, each handled before the spider makes the next.
-
-        Scrapy reads ahead. `links` relies on this order to learn which of a page's links the
-        spider middlewares have passed.
-        """
-        outputs = result if isinstance(result, AsyncIterator) else as_async_generator(result)
-        try:
-            async for output in outputs:
-                await self._process_spidermw_output_async(output, response)
-        except Exception:
-            self.handle_spider_error(Failure(), request, response)
-
-
-class _Pipelines(ItemPipelineManager):
-    async def process_item_async(self, item: Any) -> Any:
-        if self._mw_methods_requiring_spider:
-            item = await super().process_item_async(item)
-        else:
-            for method in self.methods["process_item"]:
-                item = method(item)  # type: ignore[misc]
-                if type(item) is not dict and isawaitable(item):
-                    item = await ensure_awaitable(item)
-        assert self.crawler
-        self.crawler.stats.inc_value("item_scraped_count")
-        return item
+    def _is_all_ours(self, request: Request) -> bool:
+        """With no user's callback or spider middleware, the output is the spider's `answer`."""
+        only_middleware = len(self.scraper.spidermw.middlewares) == 1
+        return only_middleware and getattr(request.callback, "__func__", None) in _OUR_PARSE

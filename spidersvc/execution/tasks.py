@@ -12,11 +12,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from spidersvc.execution import run
 from spidersvc.execution.executor import ARGUMENTS_FILE, LOG_FILE, OUT
-from spidersvc.job import run
+from spidersvc.execution.run import open_job, project_settings, run_opened
 from spidersvc.job.finalize import write_results_so_far
-from spidersvc.job.job import Job, JobFailed
-from spidersvc.job.run import project_settings, run_opened
+from spidersvc.job.job import JobFailed
 from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.errors import BadInput
 
@@ -65,9 +65,9 @@ def _logged_error() -> str:
 def _run(spider: str, arguments: dict[str, Any], overrides: dict[str, Any]) -> str | None:
     """Why the job failed, if it did. It may not have been able to write that down."""
     settings = project_settings({**overrides, "LOG_FILE": LOG_FILE, "LOG_FILE_APPEND": True})
-    job = Job(spider, {**arguments, "out": OUT}, settings)
-    run_opened(job, spider, settings)
-    return job.error
+    job = open_job(spider, {**arguments, "out": OUT}, settings)
+    run_opened(job, settings)
+    return job.control.error
 
 
 def crawl(spider: str, folder: str, settings: dict[str, Any], proxy: str | None, link: int) -> bool:

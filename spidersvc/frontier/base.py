@@ -64,6 +64,11 @@ class Frontier:
         self.journal.rows.add_to_tally(entry.url, row)
         if not reading.redirect:
             self.journal.rows.write(entry.id, row, final)
+        # Outside a site, the only links are those that a subclass of the spider has followed.
+        for url, _ in () if entry.site else reading.links:
+            if self.journal.urls.add([_listed(url)]):
+                self.open += 1
+                self._newly_queued.append(origin_of(url).host)
 
     def next_due(self) -> tuple[Entry, Row] | None:
         """A row that needs no fetch, or that had to wait. `store` it before taking the next."""

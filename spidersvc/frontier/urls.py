@@ -1,10 +1,8 @@
 """URL identity: the WHATWG serialisation, without fragment and credentials."""
 
 import re
-from base64 import b64encode
 from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote_to_bytes
 
 from ada_url import join_url, normalize_url
 
@@ -108,13 +106,3 @@ def shown(bad_url: str) -> str:
     """A URL that cannot be fetched, as its row has it."""
     text = printable(without_credentials(bad_url))
     return text if len(text) <= MAX_URL_LENGTH else f"{text[:MAX_URL_LENGTH]}…"
-
-
-def authorization(url: str) -> bytes | None:
-    """The Basic header value for the credentials in a URL, if it has any."""
-    if "@" not in url:
-        return None
-    user, _, password = _serialise(url).split("/", 3)[2].rpartition("@")[0].partition(":")
-    if not user and not password:
-        return None
-    return b"Basic " + b64encode(unquote_to_bytes(f"{user}:{password}"))

@@ -1,1 +1,1 @@
-"""One job in one process: its folder, its turn-taking between hosts, and its end."""
+"""One job: what it is to do, its folder, and the parts that Scrapy's components work with."""

@@ -5,8 +5,12 @@ import resource
 from contextlib import suppress
 
 from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
 
 from spidersvc.connections.guard import AddressGuard
+from spidersvc.connections.transport.handler import CurlHandler
+from spidersvc.connections.transport.tls import VERSIONS
+from spidersvc.job.foreign_settings import refuse_foreign_settings
 from spidersvc.protocol.errors import BadInput
 
 _COUNTS = (
@@ -22,7 +26,14 @@ _DURATIONS = (
     "RETRY_AFTER_MAX",
     "CRAWL_DELAY_MAX",
 )
-_SWITCHES = ("ROBOTSTXT_OBEY", "DOWNLOAD_VERIFY_CERTIFICATES", "ADDRESS_GUARD")
+_SWITCHES = (
+    "ROBOTSTXT_OBEY",
+    "DOWNLOAD_VERIFY_CERTIFICATES",
+    "ADDRESS_GUARD",
+    "COOKIES_ENABLED",
+    "COMPRESSION_ENABLED",
+    "FAST_PATH",
+)
 _FILES_BESIDE_SOCKETS = 64
 
 
@@ -41,8 +52,27 @@ def check_settings(settings: BaseSettings) -> None:
             raise BadInput(f"{name}: should be true or false, not {settings[name]!r}") from None
     if not (settings["USER_AGENT"] or "").isprintable():
         raise BadInput("USER_AGENT: should be one line of text")
+    for name in ("DOWNLOAD_TLS_MIN_VERSION", "DOWNLOAD_TLS_MAX_VERSION"):
+        if settings[name] and settings[name] not in VERSIONS:
+            raise BadInput(f"{name}: should be one of {', '.join(VERSIONS)}")
     AddressGuard(settings.getlist("ALLOWED_NETWORKS"))
+    refuse_foreign_settings(settings)
+    handler_class(settings)
     _make_room_for_sockets(settings)
+
+
+def handler_class(settings: BaseSettings) -> type[CurlHandler]:
+    """The one download handler, for both http and https, as a host's limits span the two."""
+    named = settings.getdict("DOWNLOAD_HANDLERS")
+    with suppress(ImportError, NameError, ValueError, TypeError):
+        (handler,) = {load_object(named.get(scheme, CurlHandler)) for scheme in ("http", "https")}
+        if issubclass(handler, CurlHandler):
+            return handler
+    raise BadInput(
+        "DOWNLOAD_HANDLERS: another handler would not uphold the limits, the proxy and the "
+        f"address guard. Name one subclass of {CurlHandler.__module__}.CurlHandler for both "
+        "http and https"
+    )
 
 
 def _make_room_for_sockets(settings: BaseSettings) -> None:

@@ -25,7 +25,7 @@ from spidersvc.content.markup import could_balloon
 from spidersvc.content.page import PageContent
 from spidersvc.content.reader import Reader
 from spidersvc.content.rules import Rules
-from spidersvc.job.worker import LENGTH, frame
+from spidersvc.job.worker import LENGTH, frame, read
 
 SMALL = 64 * 1024
 _QUICK = 256 * 1024
@@ -143,7 +143,7 @@ class Readers:
         small = len(body) <= SMALL and not heavy
         worker = self._worker_with_time() if small else None
         if small and not worker and not self._risky and not could_balloon(body):
-            return self._reader.read(body, content_type, url)
+            return read(self._reader, body, content_type, url)
         page: PageContent = await self._ask(
             (body, content_type, url), worker, len(body) < _QUICK and not heavy
         )

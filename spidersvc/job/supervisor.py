@@ -13,44 +13,39 @@ When the supervisor goes away, the job stops.
 import asyncio
 import socket
 from collections import deque
-from typing import Any, Self
+from typing import Any
 
 import orjson
-from scrapy import signals
-from scrapy.crawler import Crawler
-from scrapy.exceptions import NotConfigured
 
 from spidersvc.connections.errors import Stopped
-from spidersvc.engine.downloader import downloader_of
-from spidersvc.job.job import job_of
+from spidersvc.job.control import Control
 from spidersvc.protocol.events import Progress
-from spidersvc.signals import progress as progress_signal
 
 # Progress is skipped while the supervisor is this far behind.
 _MOST_UNSENT = 1024 * 1024
 
 
-class Supervisor(asyncio.Protocol):
-    def __init__(self, crawler: Crawler) -> None:
-        if crawler.settings["SUPERVISOR_FD"] is None:
-            raise NotConfigured
-        self._crawler = crawler
-        self._job = job_of(crawler)
+class SupervisorLink(asyncio.Protocol):
+    def __init__(self, descriptor: int, control: Control) -> None:
+        self._descriptor = descriptor
+        self._control = control
         self._transport: Any = None
         self._unread = b""
         self._asked: dict[str, deque[asyncio.Future[bool]]] = {}
-        crawler.signals.connect(self._connect, signals.spider_opened)
-        crawler.signals.connect(self._report, progress_signal)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+    async def connect(self) -> None:
+        channel = socket.socket(fileno=self._descriptor)
+        await asyncio.get_running_loop().create_connection(lambda: self, sock=channel)
+
+    def report(self, progress: Progress) -> None:
+        if self._transport and self._transport.get_write_buffer_size() < _MOST_UNSENT:
+            self._send(type="progress", progress=progress)
 
     async def acquire(self, host: str, delay: float) -> None:
         granted: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         self._asked.setdefault(host, deque()).append(granted)
         self._send(type="acquire", host=host, delay=delay)
-        if self._job.stopping or not await granted:
+        if self._control.stopping or not await granted:
             raise Stopped
 
     def release(self, host: str, pause: float) -> None:
@@ -76,16 +71,7 @@ class Supervisor(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._transport = None
-        self._job.stop()
-
-    async def _connect(self) -> None:
-        channel = socket.socket(fileno=self._crawler.settings.getint("SUPERVISOR_FD"))
-        await asyncio.get_running_loop().create_connection(lambda: self, sock=channel)
-        downloader_of(self._crawler).broker = self
-
-    def _report(self, progress: Progress) -> None:
-        if self._transport and self._transport.get_write_buffer_size() < _MOST_UNSENT:
-            self._send(type="progress", progress=progress)
+        self._control.stop()
 
     def _send(self, **message: object) -> None:
         if self._transport and not self._transport.is_closing():

@@ -23,19 +23,20 @@ def frame(message: object) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-def _read(reader: Reader, body: bytes, content_type: str | None, url: str) -> Any:
+def read(reader: Reader, body: bytes, content_type: str | None, url: str) -> Any:
+    """A page's content or, without a `content_type`, a sitemap. Raises only Unreadable."""
     try:
         if content_type is None:
             from spidersvc.content.sitemaps import parse_sitemap
 
             return parse_sitemap(body, url)
         return reader.read(body, content_type, url)
-    except Unreadable as error:
-        return error
+    except Unreadable:
+        raise
     except MemoryError:
-        return Unreadable("Reading it takes too much memory.")
+        raise Unreadable("Reading it takes too much memory.") from None
     except Exception as error:
-        return Unreadable(f"Reading it failed: {error!r}.")
+        raise Unreadable(f"Reading it failed: {error!r}.") from None
 
 
 def main(descriptor: int) -> None:
@@ -59,6 +60,9 @@ def main(descriptor: int) -> None:
             # Neither signal has a handler, so each ends the process, even inside a C library.
             signal.setitimer(signal.ITIMER_PROF, seconds)
             signal.setitimer(signal.ITIMER_REAL, seconds * _STALL_FACTOR)
-            answer = frame(_read(reader, *task))
+            try:
+                answer = frame(read(reader, *task))
+            except Unreadable as error:
+                answer = frame(error)
             signal.setitimer(signal.ITIMER_REAL, 0)
             channel.sendall(answer)

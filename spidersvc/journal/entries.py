@@ -50,7 +50,7 @@ class Site:
 class Note(TypedDict, total=False):
     listed: str  # as the user wrote it, if that differs
     detail: str  # why it is not fetched
-    cookies: list[tuple[str, str]]  # set by the redirects that lead here
+    cookies: list[str]  # set by the redirects that lead here, as lines of a cookies.txt
     loop: list[str]  # redirects among these URLs are followed in one go, with cookies
 
 
@@ -106,7 +106,7 @@ class Reading:
     bad_links: Links = ()
     dropped_links: Links = ()  # by a user's spider middleware
     redirect: str | None = None
-    cookies: Sequence[tuple[str, str]] = ()  # for the redirect's target
+    cookies: Sequence[str] = ()  # for the redirect's target
     sitemaps: Sequence[str] = ()  # those that the robots.txt of a start page names
 
     def pack(self) -> bytes:

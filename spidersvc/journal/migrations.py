@@ -1,5 +1,9 @@
 """Bringing older journals to today's format. Nothing else knows what they looked like."""
 
+import re
+import zlib
+from urllib.parse import urlsplit
+
 import orjson
 
 from spidersvc.journal.sql import Database
@@ -18,6 +22,7 @@ def migrate(db: Database, version: int) -> None:
 
 
 def _from_1(db: Database) -> None:
+    _rewrite_cookies(db)
     db.run_script(_TABLES_FROM_1)
     job = orjson.loads(db.value("SELECT value FROM facts WHERE name = 'job'"))
     if "arguments" in job:
@@ -31,6 +36,27 @@ def _from_1(db: Database) -> None:
         job = None  # A cluster's part that has not run yet.
     for name, value in (("job", job), ("implied", _IMPLIED_BY_1)):
         db.execute("REPLACE INTO facts VALUES (?, ?)", (name, orjson.dumps(value)))
+
+
+def _rewrite_cookies(db: Database) -> None:
+    """A redirect's cookies were pairs of a URL and its Set-Cookie header."""
+
+    def line(url: str, header: str) -> str:
+        name, _, value = header.partition(";")[0].partition("=")
+        domain = re.search(r"; *domain *= *\.?([^; ]+)", header, re.IGNORECASE)
+        where = f".{domain[1]}\tTRUE" if domain else f"{urlsplit(url).hostname}\tFALSE"
+        return f"{where}\t/\tFALSE\t0\t{name.strip()}\t{value.strip()}"
+
+    for number, stored in db.execute("SELECT id, note FROM urls WHERE note NOT NULL").fetchall():
+        if "cookies" in (note := orjson.loads(stored)):
+            note["cookies"] = [line(*cookie) for cookie in note["cookies"]]
+            db.execute("UPDATE urls SET note = ? WHERE id = ?", (orjson.dumps(note), number))
+    redirects = db.execute("SELECT id, links FROM readings WHERE redirect NOT NULL").fetchall()
+    for number, stored in redirects:
+        parts = orjson.loads(zlib.decompress(stored))
+        parts[3] = [line(*cookie) for cookie in parts[3]]
+        packed = zlib.compress(orjson.dumps(parts))
+        db.execute("UPDATE readings SET links = ? WHERE id = ?", (packed, number))
 
 
 _STEPS = [_from_1]

@@ -38,9 +38,10 @@ class UrlTable:
 
     # Entering URLs.
 
-    def add(self, found: Iterable[Found]) -> None:
-        """Those that are known stay as they are."""
-        self._db.executemany(f"INSERT OR IGNORE {_INTO}{_VALUES.format(False)}", found)
+    def add(self, found: Iterable[Found]) -> int:
+        """Returns how many were new. Those that are known stay as they are."""
+        statement = f"INSERT OR IGNORE {_INTO}{_VALUES.format(False)}"
+        return self._db.executemany(statement, found).rowcount
 
     def add_linked(self, found: list[Found], sitemap_only: bool = False) -> None:
         """Until it is queued, a known URL takes the nearer of its ranks."""

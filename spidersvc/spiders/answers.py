@@ -1,4 +1,4 @@
-"""The row that an answer or a failure makes, before any page is read."""
+"""The item that an answer or a failure makes, before any page is read."""
 
 from http import HTTPStatus
 
@@ -6,13 +6,15 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from spidersvc.connections.errors import FetchError
-from spidersvc.connections.handler import SECONDS
+from spidersvc.connections import redirects
+from spidersvc.connections.errors import FetchError, TooManyRedirects
+from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, SECONDS
 from spidersvc.connections.retries import pause_asked_for
-from spidersvc.content.errors import Unreadable
 from spidersvc.content.links import PROMPT_SECONDS
+from spidersvc.content.media import media_type
 from spidersvc.content.refresh import parse_refresh
-from spidersvc.journal.entries import Entry
+from spidersvc.items import PageItem
+from spidersvc.journal.entries import Entry, Reading
 from spidersvc.protocol.rows import Row
 
 _PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}
@@ -24,7 +26,15 @@ def _header(response: Response, name: bytes) -> str:
 
 
 def content_type(response: Response) -> str:
-    return _header(response, b"Content-Type")
+    """Of several, the last. As in browsers, it keeps the charset of an earlier one of its type."""
+    *earlier, last = (
+        value.decode("latin-1") for value in dict.get(response.headers, b"Content-Type") or [b""]
+    )
+    for other in reversed(earlier):
+        if "charset" in last.lower() or (media_type(last) not in ("", media_type(other))):
+            break
+        last = other
+    return last
 
 
 def row_for(entry: Entry, response: Response) -> Row:
@@ -67,5 +77,25 @@ def prompt_refresh(response: Response) -> str | None:
     return url if url != response.url and delay <= PROMPT_SECONDS else None
 
 
-def unreadable(error: Exception) -> str:
-    return str(error) if isinstance(error, Unreadable) else f"Reading it failed: {error!r}."
+def redirected(item: PageItem, response: Response, target: str | None, most: int) -> Request | None:
+    """The request that follows a redirect, or None if the item's row now tells of it.
+
+    `search` follows redirects, and gives a URL its target's counts. `links` lists each step.
+    Without a `target`, the step is to the answer's own URL.
+    """
+    request = response.request
+    assert request
+    item.page = None
+    try:
+        url = redirects.resolve(target, response) if target else response.url
+        if target and url in request.meta.get(FOLLOW_ONLY, (url,)):
+            return redirects.follow(request, response, url, most)
+        if item.entry.hops >= most:
+            raise TooManyRedirects(redirects.too_many(most))
+    except FetchError as error:
+        error.status = response.status
+        item.update(row_for_error(item.entry, request, error))
+    else:
+        item["outcome"], item["detail"] = "redirect", f"It redirects to {url}"
+        item.reading = Reading(redirect=url, cookies=request.meta.get(COOKIES, []))
+    return None

@@ -1,38 +1,54 @@
 """What runs our spiders. Any other spider in the project gets Scrapy's stock components.
 
-These are the _BASE settings, so that users' own components add to ours and do not replace them.
+The lists are the _BASE settings, so that users' own components add to ours.
 """
 
 from typing import Any
 
-COMPONENTS: dict[Any, Any] = {
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+
+from spidersvc.protocol.errors import BadInput
+
+COMPONENTS: dict[str, Any] = {
     "SCHEDULER": "spidersvc.engine.scheduler.Scheduler",
     "DOWNLOADER": "spidersvc.engine.downloader.Downloader",
-    "DOWNLOAD_HANDLERS_BASE": {
-        "http": "spidersvc.connections.handler.HttpHandler",
-        "https": "spidersvc.connections.handler.HttpHandler",
-    },
+    "ITEM_PROCESSOR": "spidersvc.engine.items.PageProcessor",
     "DOWNLOADER_MIDDLEWARES_BASE": {
         "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": 300,
         "spidersvc.connections.retries.RetryMiddleware": 550,
+        "spidersvc.engine.middlewares.HandshakeMiddleware": 560,
         "spidersvc.connections.redirects.RedirectMiddleware": 600,
-        "scrapy.downloadermiddlewares.httpcache.HttpCacheMiddleware": 900,
+        "spidersvc.connections.cache.CacheMiddleware": 900,
     },
-    "SPIDER_MIDDLEWARES_BASE": {},
+    "SPIDER_MIDDLEWARES_BASE": {"spidersvc.engine.outputs.OutputMiddleware": -1},
     "ITEM_PIPELINES_BASE": {
-        "spidersvc.pipelines.TitlePipeline": 10,
-        "spidersvc.pipelines.CountPipeline": 20,
+        "spidersvc.pipelines.ReadPipeline": 10,
+        "spidersvc.pipelines.HoldPipeline": 20,
         "spidersvc.pipelines.ResultsPipeline": 1000,
     },
     "EXTENSIONS_BASE": {
-        "spidersvc.engine.logs.CoreStats": 0,
+        "scrapy.extensions.corestats.CoreStats": 0,
         "scrapy.extensions.memusage.MemoryUsage": 0,
         "scrapy.extensions.closespider.CloseSpider": 0,
         "scrapy.extensions.feedexport.FeedExporter": 0,
         "scrapy.extensions.throttle.AutoThrottle": 0,
+        "spidersvc.engine.fast_path.FastPath": 0,
         "spidersvc.extensions.Heartbeat": 0,
+        "spidersvc.extensions.LateRows": 0,
         "spidersvc.extensions.ProgressLog": 0,
         "spidersvc.extensions.ResumedFeeds": 0,
-        "spidersvc.job.supervisor.Supervisor": 0,
     },
 }
+
+
+def add_components(settings: BaseSettings) -> None:
+    """Below the project's own settings, so that `check_components` notices a clash."""
+    settings.setdict(COMPONENTS, "addon")
+
+
+def check_components(settings: BaseSettings) -> None:
+    for name in (*COMPONENTS, "DOWNLOAD_HANDLERS_BASE"):
+        chosen = (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
+        if chosen and settings[name] != COMPONENTS.get(name):
+            instead = name.removesuffix("_BASE") if "_BASE" in name else "a middleware or pipeline"
+            raise BadInput(f"{name} cannot be replaced for this spider: use {instead}")

@@ -1,146 +1,89 @@
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from spidersvc.connections import redirects
-from spidersvc.connections.cookies import add_cookies, cookies_after
-from spidersvc.connections.errors import Stopped, TooManyRedirects
-from spidersvc.connections.handler import WANTED
+from spidersvc.connections.errors import Stopped
+from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, ROBOTS_RULES, WANTED
 from spidersvc.content.errors import Unreadable
-from spidersvc.engine.downloader import downloader_of
-from spidersvc.frontier.crawl import CrawlFrontier
-from spidersvc.items import Visit
-from spidersvc.journal.entries import Entry, Reading
+from spidersvc.content.sitemaps import Sitemap
+from spidersvc.items import PageItem
+from spidersvc.journal.entries import Entry
+from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.spiders import answers
-from spidersvc.spiders.base import ENTRY, FOUND_ON_PAGE, JobSpider
+from spidersvc.spiders.base import ENTRY, JobSpider
 
 
 class LinksSpider(JobSpider):
     """Lists every URL that the start pages lead to, and counts keywords on the way."""
 
     name = "links"
+    arguments_model = LinksArguments
 
-    def _set_up(self) -> None:
-        super()._set_up()
-        self._show_links = any(
-            order is not None for order in self.settings.getwithbase("SPIDER_MIDDLEWARES").values()
-        )
-        if getattr(self.job.arguments, "sitemaps", False):
-            self.crawler.signals.connect(self._ask_for_robots, signals.spider_opened)
-
-    def _ask_for_robots(self) -> None:
-        """It names the sitemaps, so it is needed even when it is not obeyed."""
-        downloader_of(self.crawler).admission.always_ask = True
+    @cached_property
+    def shows_links(self) -> bool:  # type: ignore[override]
+        """Users' spider middlewares get a request for each link. Otherwise none is made."""
+        return any(o is not None for o in self.settings.getdict("SPIDER_MIDDLEWARES").values())
 
     def request_for(self, entry: Entry) -> Request:
         request = super().request_for(entry)
         if entry.sitemap_of:
             request.callback, request.errback = self.parse_sitemap, self.sitemap_failed
-            request.meta[WANTED] = _if_found
+            request.meta[WANTED] = lambda status, *_: status < 300
         elif not entry.site:
             request.callback = self.parse_status
-            request.meta[WANTED] = _never
+            request.meta[WANTED] = lambda *_: False
         else:
             note = entry.note
-            request.meta[redirects.FOLLOW_ONLY] = note.get("loop", (entry.url,))
+            request.meta[FOLLOW_ONLY] = note.get("loop", (entry.url,))
             if cookies := note.get("cookies"):
-                request.meta[redirects.COOKIES] = cookies
-                add_cookies(request, cookies)
+                request.meta[COOKIES] = cookies
         return request
 
-    def outputs(self, response: Response, visit: Visit, refresh: str | None) -> Any:
-        entry, page, reading = visit.entry, visit.page, visit.reading
-        if target := refresh or redirects.location(response):
-            url = redirects.resolve(target, response)
-            if url in response.meta[redirects.FOLLOW_ONLY]:
-                return super().outputs(response, visit, url)
-            return self._redirect(response, visit, url)
-        if response.url != entry.url:  # The way out of a loop led to another of its URLs.
-            return self._redirect(response, visit, response.url)
-        if entry.depth == 0:
-            reading.sitemaps = downloader_of(self.crawler).admission.last_rules(entry.url).sitemaps
-        if page:
-            reading.links, reading.bad_links = page.links, page.bad_links
-        return self._through_middlewares(visit) if self._show_links else self.emit(visit)
+    async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
+        output = self.answer(response)
+        if self.shows_links and isinstance(output, PageItem) and output.page:
+            with suppress(Unreadable, Stopped):  # The pipelines will meet the same.
+                content_type = answers.content_type(response)
+                content = await self.job.readers.page(response.body, content_type, response.url)
+                for url, text in content.links:
+                    yield Request(url, meta={"link_text": text, "verbatim_url": True})
+        yield output
 
-    def _redirect(self, response: Response, visit: Visit, url: str) -> Any:
-        if visit.entry.hops >= self.max_redirects:
-            error = TooManyRedirects(redirects.too_many(self.max_redirects))
-            error.status = response.status
-            raise error
-        visit.row["outcome"], visit.row["detail"] = "redirect", f"It redirects to {url}"
-        cookies = cookies_after(response, response.meta.get(redirects.COOKIES, []))
-        return self.emit(
-            Visit(visit.entry, visit.row, None, Reading(redirect=url, cookies=cookies))
-        )
+    def answer(self, response: Response) -> PageItem | Request:
+        item = super().answer(response)
+        if isinstance(item, Request) or item.reading.redirect or not item.entry.site:
+            return item
+        if response.url != item.entry.url and item["outcome"] != "too_many_redirects":
+            # A loop of redirects was followed in one go, and its way out was another of its URLs.
+            answers.redirected(item, response, None, self.settings.getint("REDIRECT_MAX_TIMES"))
+        elif item.entry.depth == 0 and (rules := response.meta.get(ROBOTS_RULES)):
+            item.reading.sitemaps = rules.sitemaps
+        return item
 
-    def _through_middlewares(self, visit: Visit) -> Iterator[Any]:
-        """Show users' spider middlewares a request for each link, and follow those they pass."""
-        found = dict(visit.reading.links)
-        passed: dict[str, str] = {}
-        for url, text in found.items():
-            meta = {FOUND_ON_PAGE: partial(_pass, passed, text), "verbatim_url": True}
-            yield Request(url, meta={**meta, "link_text": text})
-        visit.reading.links = list(passed.items())
-        visit.reading.dropped_links = [link for link in found.items() if link[0] not in passed]
-        yield from self.emit(visit)
-
-    def parse_status(self, response: Response) -> Any:
+    def parse_status(self, response: Response) -> list[PageItem]:
         entry = response.meta[ENTRY]
-        row = answers.row_for(entry, response)
-        if row["outcome"] == "ok":
-            row["outcome"], row["detail"] = "offsite", "It is outside the scope, and it answers."
-        return self.emit(Visit(entry, row))
+        item = PageItem(entry, answers.row_for(entry, response))
+        if item["outcome"] == "ok":
+            item["outcome"], item["detail"] = "offsite", "It is outside the scope, and it answers."
+        return [item]
 
     async def parse_sitemap(self, response: Response) -> None:
         entry = response.meta[ENTRY]
-        if problem := answers.row_for(entry, response)["detail"]:
-            self._settle_sitemap(entry, [], [], problem)
-            return
         try:
+            if problem := answers.row_for(entry, response)["detail"]:
+                raise Unreadable(problem)
             sitemap = await self.job.readers.sitemap(response.body, response.url)
         except Unreadable as error:
-            self._settle_sitemap(entry, [], [], str(error))
+            sitemap = Sitemap([], [], str(error))
         except Stopped:
             return
-        else:
-            self._settle_sitemap(entry, sitemap.pages, sitemap.sitemaps, sitemap.problem)
+        self.job.recorder.record_sitemap(entry, sitemap)
 
     def sitemap_failed(self, failure: Failure) -> None:
-        request: Request = failure.request  # type: ignore[attr-defined]
-        entry = request.meta[ENTRY]
-        if failure.value is not None and not isinstance(failure.value, Stopped):
-            problem = answers.row_for_error(entry, request, failure.value)["detail"]
-            self._settle_sitemap(entry, [], [], problem)
-
-    def lost(self, entry: Entry) -> None:
-        if entry.sitemap_of:
-            self._settle_sitemap(entry, [], [], "A middleware or extension took the request.")
-        else:
-            super().lost(entry)
-
-    def _settle_sitemap(
-        self, entry: Entry, pages: list[str], sitemaps: list[str], problem: str | None
-    ) -> None:
-        frontier = self.job.frontier
-        assert isinstance(frontier, CrawlFrontier)
-        if self._asked.pop(entry.id, None):
-            self.job.safely(frontier.settle_sitemap, entry, pages, sitemaps, problem)
-            self._list_due_rows()
-
-
-def _pass(passed: dict[str, str], text: str, url: str) -> None:
-    if url.startswith(("http://", "https://")):
-        passed[url] = text
-
-
-def _if_found(status: int, content_type: str, first_bytes: bytes) -> bool:
-    return status < 300
-
-
-def _never(status: int, content_type: str, first_bytes: bytes) -> bool:
-    return False
+        for item in self.failed(failure):
+            self.job.recorder.record_sitemap(item.entry, Sitemap([], [], item["detail"]))

@@ -1,3 +1,4 @@
+from spidersvc.protocol.arguments import SearchArguments
 from spidersvc.spiders.base import JobSpider
 
 
@@ -5,3 +6,4 @@ class SearchSpider(JobSpider):
     """Counts keywords on the listed pages."""
 
     name = "search"
+    arguments_model = SearchArguments

@@ -5,12 +5,14 @@ import time
 import zlib
 
 import brotli
+from scrapy.utils._compression import zstd
 
 from tests.support.proxy import self_signed
 from tests.support.site import Reply, links, redirect
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n"
 PAGE = b"<p>tea " + b"filler " * 2000 + b"tea"
+ZIPPED = gzip.compress(PAGE)
 
 
 def raw(*pieces):
@@ -58,6 +60,11 @@ def test_each_hard_answer_ends_as_a_row_and_the_job_goes_on(serve, crawl):
         "/cut-brotli": (encoded(brotli.compress(PAGE)[:-3], "br"), "truncated"),
         "/not-gzip": (encoded(b"\x1f\x8bnonsense", "gzip"), "unreadable"),
         "/zstd": (encoded(b"nonsense", "zstd"), "unreadable"),
+        "/half": (Reply(PAGE[:9], 206, headers={"Content-Range": "bytes 0-8/99"}), "truncated"),
+        "/gzip-bombs": (encoded(gzip.compress(gzip.compress(zeros, 1)), "gzip, gzip"), "too_large"),
+        # libcurl refuses these two, which browsers read.
+        "/no-colon": (raw(HEAD + b"junk\r\n\r\ntea"), "connection"),
+        "/gzip-chunks": (raw(HEAD + b"Transfer-Encoding: gzip, chunked\r\n\r\n"), "connection"),
         "/loop": (redirect("/loop"), "too_many_redirects"),
         "/on/0": (redirect("/on/1"), "too_many_redirects"),
         "/reset": (reset, "connection"),
@@ -77,10 +84,11 @@ def test_each_hard_answer_ends_as_a_row_and_the_job_goes_on(serve, crawl):
 
 def test_sloppy_answers_that_browsers_read_are_read(serve, crawl):
     length = b"Content-Length: %d\r\n" % len(PAGE)
+    whole = f"bytes 0-{len(PAGE) - 1}/{len(PAGE)}"
     chunked = HEAD + b"Transfer-Encoding: chunked\r\n\r\n"
     pages = {
         "/two-lengths": raw(HEAD + length + length + b"\r\n" + PAGE),
-        "/junk-lines": raw(HEAD + b"junk\r\nX Y: 1\r\nA: b\r\n c\r\n" + length + b"\r\n" + PAGE),
+        "/junk-lines": raw(HEAD + b"X Y: 1\r\nA: b\r\n c\r\n" + length + b"\r\n" + PAGE),
         "/bare-newlines": raw(b"HTTP/1.0 200\nContent-Type: text/html\n\n" + PAGE),
         "/no-type": raw(b"HTTP/1.1 200 OK\r\n\r\n" + PAGE),
         "/hints": raw(b"HTTP/1.1 103 Hints\r\nLink: <a>\r\n\r\n", HEAD + length + b"\r\n" + PAGE),
@@ -89,7 +97,18 @@ def test_sloppy_answers_that_browsers_read_are_read(serve, crawl):
         "/deflate": encoded(zlib.compress(PAGE), "deflate"),
         "/raw-deflate": encoded(zlib.compress(PAGE, wbits=-15), "deflate"),
         "/brotli": encoded(brotli.compress(PAGE), "br"),
-        "/charset-as-encoding": encoded(PAGE, "utf-8"),
+        "/charset-as-encoding": encoded(PAGE, "UTF-8"),
+        "/none": encoded(PAGE, "none"),
+        "/zstd": encoded(zstd.compress(PAGE[:9]) + zstd.compress(PAGE[9:]), "zstd"),
+        "/gzip-gzip": encoded(gzip.compress(ZIPPED), "gzip, gzip"),
+        "/gzip-lines": encoded(gzip.compress(ZIPPED), "gzip\r\nContent-Encoding: gzip"),
+        "/label-twice": encoded(ZIPPED, "gzip\r\nContent-Encoding: gzip"),
+        "/gzip-br": encoded(brotli.compress(ZIPPED), "gzip, br"),
+        "/identity": encoded(ZIPPED, "gzip\r\nContent-Encoding: identity"),
+        "/empty-label": encoded(ZIPPED, "gzip\r\nContent-Encoding:"),
+        "/no-label": Reply(ZIPPED),
+        "/whole-range": Reply(PAGE, 206, headers={"Content-Range": whole}),
+        "/long-head": Reply(PAGE, headers={f"X-{n}": "x" * 4000 for n in range(7)}),
     }
     site = serve(pages)
     result = crawl("search", urls=list(map(site.url, pages)), keyword="tea")

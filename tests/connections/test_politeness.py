@@ -1,10 +1,11 @@
 import threading
 import time
+from collections import Counter
 from email.utils import formatdate
 from itertools import pairwise
 
 from tests.support.commands import free_port
-from tests.support.site import Reply, Site, redirect
+from tests.support.site import Log, Reply, Site, links, redirect
 
 
 def outcomes(result):
@@ -19,6 +20,9 @@ def test_robots_txt_as_the_rfc_says(serve, crawl):
         (Reply("\ufeffUser-agent: *\nDisallow: /*sort="), "robots"),
         (Reply(f"{closed}\nUser-agent: SpiderSvc\nAllow: /"), "ok"),
         (Reply(f"{closed}\n" + "# filler\n" * 200_000), "robots"),
+        (Reply(f"User-agent: spider\nAllow: /\n\n{closed}"), "robots"),
+        (Reply(f"User-agent: spidersvc/0.1.0\nAllow: /\n\n{closed}"), "ok"),
+        (redirect(f"http://127.0.0.98:{free_port()}/robots.txt"), "robots"),
         (Reply(closed, 404), "ok"),
         (Reply(closed, 403), "ok"),
         (Reply("", 503), "robots"),
@@ -35,6 +39,18 @@ def test_robots_txt_as_the_rfc_says(serve, crawl):
     assert outcomes(result) == [outcome for _, outcome in cases for _ in range(10)]
     assert [len(site.log.paths) for site in sites] == [10 * (to == "ok") for _, to in cases]
     assert [visit.path for visit in sites[0].log.visits] == ["/robots.txt"]
+
+
+def test_many_large_robots_txt_are_all_obeyed_and_fetched_once(serve, crawl):
+    rules = "User-agent: *\nDisallow: /private\nSitemap: /map.txt\n" + "# filler\n" * 7000
+    log, sites = Log(), []
+    for number in range(100):
+        pages = {"/robots.txt": rules, "*": links("/private", "/a")}
+        sites.append(serve(pages, host=f"127.0.1.{number + 1}", log=log))
+        pages["/map.txt"] = Reply(sites[-1].url("/mapped"), type="text/plain")
+    crawl("links", urls=[site.url() for site in sites], sitemaps=True)
+    asked = Counter(visit.path for visit in log.visits)
+    assert (asked["/private"], asked["/mapped"], asked["/robots.txt"]) == (0, 100, 100)
 
 
 def test_a_redirect_cannot_lead_past_robots_txt(serve, crawl):

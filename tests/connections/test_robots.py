@@ -1,4 +1,4 @@
-from spidersvc.connections.robots import Rules, product_token
+from spidersvc.connections.robots import RobotsRules, product_token
 from tests.support.textproto import robots_cases
 
 
@@ -13,7 +13,7 @@ def test_the_public_cases(outside_data):
     standard = [case for case in cases if case.get("test_type") != b"GOOGLE_SPECIFIC"]
     assert len(standard) > 100
     for case in standard:
-        rules = Rules.parse(case["robots"], case["useragent"].decode())
+        rules = RobotsRules.parse(case["robots"], case["useragent"].decode())
         allowed = rules.refusal(case["testurl"].decode()) is None
         assert allowed == (case["expected_outcome"] == b"ALLOWED" or rfc_differs(case)), case
 

@@ -122,7 +122,7 @@ def test_lists_come_from_files(serve, crawl, tmp_path):
         ({"keywrd": "tea"}, {}, "did you mean keyword?"),
         ({"keyword": "(tea", "match": "regex"}, {}, "(tea"),
         ({"keywords_file": "no-such-file.txt"}, {}, "no-such-file.txt"),
-        ({"keyword": "tea", "proxy": "socks5://me:secret@127.0.0.1:1"}, {}, "http or https proxy"),
+        ({"keyword": "tea", "proxy": "ftp://me:secret@127.0.0.1:1"}, {}, "or SOCKS proxy"),
         ({"keyword": "tea"}, {"CONCURRENT_REQUESTS_PER_DOMAIN": 0}, "above 0"),
         ({"keyword": "tea"}, {"MAX_OPEN_HOSTS": -1}, "MAX_OPEN_HOSTS"),
     ],

@@ -1,6 +1,7 @@
 """Scrapy components as users write them."""
 
 import asyncio
+import copy
 
 from itemadapter import ItemAdapter
 from scrapy import Request, signals
@@ -69,3 +70,14 @@ class SideTrips:
         answers = await asyncio.gather(*map(self.crawler.engine.download_async, trips))
         item["trips"] = [answer.status for answer in answers]
         return item
+
+
+class CutQuery:
+    def process_item(self, item, spider):
+        item["url"] = item["url"].partition("?")[0]
+        return copy.deepcopy(item)
+
+
+class AddCookie:
+    def process_request(self, request):
+        request.cookies = {"team": "audit"}

@@ -12,7 +12,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from tests.support.site import Reply
+from tests.support.site import Reply, Site
 
 
 class ProxyPages:
@@ -42,6 +42,23 @@ class ProxyPages:
             threading.Thread(target=_pump, args=(target, visit.socket), daemon=True).start()
             _pump(visit.socket, target)
         return None
+
+
+class SocksProxy(Site):
+    """SOCKS5 with a login. `pages` maps each host name that it knows to a loopback port."""
+
+    def _talk(self, client, connection):
+        with contextlib.suppress(OSError), client, client.makefile("rb") as stream:
+            stream.read(stream.read(2)[1])
+            client.sendall(b"\x05\x02")
+            login = stream.read(stream.read(2)[1]), stream.read(stream.read(1)[0])
+            client.sendall(b"\x01\x00" if login == (b"me", b"hunter2") else b"\x01\x01")
+            host = stream.read(stream.read(5)[4]).decode()
+            stream.read(2)
+            with socket.create_connection(("127.0.0.1", self.pages[host])) as target:
+                client.sendall(b"\x05\x00\x00\x01" + bytes(6))
+                threading.Thread(target=_pump, args=(target, client), daemon=True).start()
+                _pump(client, target)
 
 
 def _pump(source, sink):

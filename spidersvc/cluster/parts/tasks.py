@@ -13,10 +13,11 @@ from time import monotonic
 from spidersvc.cluster.parts.layout import Layout, Part, Round, has_parked_site
 from spidersvc.cluster.parts.merge import catch_up, merge
 from spidersvc.cluster.parts.split import Splitter
+from spidersvc.connections.credentials import login_in
 from spidersvc.execution.disk import locked, write_durably
 from spidersvc.execution.executor import ARGUMENTS_FILE, OUT
 from spidersvc.frontier.build import frontier_for
-from spidersvc.frontier.urls import authorization, identity, origin_of, with_scheme
+from spidersvc.frontier.urls import identity, origin_of, with_scheme
 from spidersvc.job.finalize import write_files
 from spidersvc.job.folder import claim
 from spidersvc.journal import transfer
@@ -88,7 +89,7 @@ def _with_credentials(listed: list[str]) -> list[str]:
     of_origin: dict[str, bytes] = {}
     for typed in (typed for typed in listed if "@" in typed):
         with suppress(ValueError):
-            header, url = authorization(with_scheme(typed)), identity(with_scheme(typed))
+            header, url = login_in(with_scheme(typed)), identity(with_scheme(typed))
             origin = origin_of(url).text
             if header and url not in seen:
                 seen.add(url)

@@ -10,11 +10,13 @@ from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.settings import Settings
+from scrapy.spiderloader import get_spider_loader
 from scrapy.utils.misc import load_object
 
 from spidersvc.job.job import Job
 from spidersvc.protocol.arguments import MODELS
-from spidersvc.protocol.errors import ExitCode
+from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.spiders.base import JobSpider
 from spidersvc.spiders.components import COMPONENTS
 
 # A second Ctrl-C does not wait for the result files. Sooner than this, it is the first one's echo.
@@ -29,6 +31,20 @@ def project_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
     return settings
 
 
+def job_spider(name: str, settings: Settings) -> type[JobSpider] | None:
+    """The project's spider of that name, if it is one of ours or a subclass."""
+    loader = get_spider_loader(settings)
+    spider = loader.load(name) if name in loader.list() else None
+    return spider if spider and issubclass(spider, JobSpider) else None
+
+
+def open_job(name: str, values: Mapping[str, Any], settings: Settings) -> Job:
+    """Raises BadInput or JobFailed."""
+    if not (spider := job_spider(name, settings)):
+        raise BadInput(f"the project has no spider {name!r}")
+    return spider.open_job(values, settings)
+
+
 def crawl(job: Job, process: CrawlerProcessBase, crawler: Crawler, **attributes: Any) -> int:
     first: list[float] = []
 
@@ -36,7 +52,7 @@ def crawl(job: Job, process: CrawlerProcessBase, crawler: Crawler, **attributes:
         first.append(monotonic())
         if first[-1] - first[0] > _IMPATIENT_AFTER:
             os._exit(ExitCode.INCOMPLETE)
-        job.stop()
+        job.control.stop()
 
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
@@ -54,10 +70,10 @@ def crawl(job: Job, process: CrawlerProcessBase, crawler: Crawler, **attributes:
 
 
 def run_opened(
-    job: Job, spider: str, settings: Settings, connect: Callable[[Crawler], None] | None = None
+    job: Job, settings: Settings, connect: Callable[[Crawler], None] | None = None
 ) -> int:
     process = AsyncCrawlerProcess(settings)
-    crawler = process.create_crawler(spider)
+    crawler = process.create_crawler(job.spider)
     if connect:
         connect(crawler)
     return crawl(job, process, crawler)
@@ -69,13 +85,13 @@ def preload() -> None:
     for name in (
         "SCHEDULER",
         "DOWNLOADER",
-        "STATS_CLASS",
+        "ITEM_PROCESSOR",
         "LOG_FORMATTER",
         "TWISTED_DNS_RESOLVER",
         "ASYNCIO_EVENT_LOOP",
     ):
         load_object(settings[name])
-    for name in ("DOWNLOADER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS"):
+    for name in ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS"):
         for path in settings[f"{name}_BASE"]:
             load_object(path)
     import_module("spidersvc.content.literals")

@@ -1,0 +1,26 @@
+"""Scrapy's HTTP cache, without secrets and without bodies that were left unread."""
+
+from scrapy import Request, Spider
+from scrapy.downloadermiddlewares.httpcache import HttpCacheMiddleware
+from scrapy.http import Response
+
+_USUAL_HEADERS = {b"Accept", b"Accept-Language", b"User-Agent"}
+
+
+class CacheMiddleware(HttpCacheMiddleware):
+    def process_response(
+        self, request: Request, response: Response, spider: Spider | None = None
+    ) -> Request | Response:
+        sets_cookie = b"Set-Cookie" in response.headers
+        cut = "download_stopped" in response.flags and 200 <= response.status < 300
+        # What a cookie or a login would change cannot be played back.
+        if cut or response.status == 401 or (sets_cookie and 300 <= response.status < 400):
+            request.meta.pop("cached_response", None)
+            return response
+        # Any other header may be a secret.
+        headers = {name: request.headers[name] for name in _USUAL_HEADERS & request.headers.keys()}
+        stored = response.replace() if sets_cookie else response
+        stored.headers.pop(b"Set-Cookie", None)
+        result = super().process_response(request.replace(headers=headers), stored)
+        request.meta.pop("cached_response", None)
+        return response if result is stored else result

@@ -1,0 +1,1 @@
+"""One request and its answer on the wire, through libcurl."""

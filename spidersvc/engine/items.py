@@ -1,0 +1,58 @@
+"""Takes a PageItem through the pipelines, whatever users' own pipelines do with it."""
+
+from functools import cached_property, partial
+from inspect import isawaitable
+from typing import Any
+
+from scrapy.exceptions import DropItem
+from scrapy.pipelines import ItemPipelineManager
+from scrapy.utils.defer import ensure_awaitable
+from scrapy.utils.deprecate import argument_is_required
+
+from spidersvc.items import PageItem
+from spidersvc.pipelines import PagePipeline, Withheld
+
+
+class PageProcessor(ItemPipelineManager):
+    """A pipeline may return a copy, or drop the item. Ours still get the PageItem, so that no URL
+    is left without its row."""
+
+    @cached_property
+    def _steps(self) -> list[tuple[Any, bool]]:
+        """Each pipeline's method, and whether it is ours."""
+        assert self.crawler
+        return [
+            (
+                partial(method, spider=self.crawler.spider)
+                if argument_is_required(method, "spider")
+                else method,
+                isinstance(getattr(method, "__self__", None), PagePipeline),
+            )
+            for method in self.methods["process_item"]
+            if method
+        ]
+
+    async def process_item_async(self, item: Any) -> Any:
+        if not isinstance(page := item, PageItem):
+            return await super().process_item_async(item)
+        failure: Exception | None = None
+        if page.dropped:
+            failure = DropItem("the spider or a middleware left it out", log_level="DEBUG")
+        for step, ours in self._steps:
+            if failure and not ours:
+                continue
+            if ours and item is not page and item is not None:
+                from itemadapter import ItemAdapter  # Slow to import, and seldom needed.
+
+                page.set_fields(ItemAdapter(item).asdict())
+            try:
+                item = step(page if ours else item)
+                if item is not page and isawaitable(item):
+                    item = await ensure_awaitable(item)
+            except Withheld:
+                raise
+            except Exception as error:
+                failure, item = failure or error, page
+        if failure:
+            raise failure
+        return item

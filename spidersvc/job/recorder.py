@@ -1,0 +1,81 @@
+"""Writes a job's rows to its journal, and at the end its result files."""
+
+from collections.abc import Sequence
+from time import monotonic
+from typing import cast
+
+from spidersvc.content.sitemaps import Sitemap
+from spidersvc.frontier.base import Frontier
+from spidersvc.frontier.crawl import CrawlFrontier
+from spidersvc.items import PageItem
+from spidersvc.job import finalize
+from spidersvc.job.control import Control
+from spidersvc.journal.entries import Entry
+from spidersvc.protocol.record import Ending
+from spidersvc.protocol.rows import Row, new_row
+from spidersvc.protocol.summary import Summary
+
+_BLANK = new_row("", "ok")
+
+
+class Recorder:
+    def __init__(self, frontier: Frontier, control: Control) -> None:
+        self._frontier, self._journal, self._control = frontier, frontier.journal, control
+        self._began = monotonic() - self._journal.facts.elapsed
+        self._started = False
+        self.requested: dict[int, Entry] = {}  # by id: the entries that still lack a row
+        self.summary: Summary | None = None
+
+    @property
+    def elapsed(self) -> float:
+        return monotonic() - self._began
+
+    def start(self, more_urls: Sequence[str]) -> None:
+        """Begin or resume the crawl, with any start URLs that were not among the arguments."""
+        if more_urls and (job := self._journal.facts.job):
+            job["url_count"] += len(more_urls)
+            self._control.safely(self._frontier.seed, more_urls)
+            if self._journal.facts.is_partial:
+                self._control.fail("on a cluster, a spider's start() cannot add URLs")
+        self._control.safely(self._frontier.start)
+        self._started = True
+
+    def record(self, item: PageItem, final: bool = True) -> None:
+        """A row that is not `final` comes back from the journal, once it can no longer change."""
+        row = cast(Row, {**_BLANK, **item})
+        if not item.fetched:
+            self._control.safely(self._frontier.store, item.entry, row)
+        elif self.requested.pop(item.entry.id, None):
+            self._control.safely(self._frontier.settle, item.entry, row, item.reading, final)
+
+    def record_sitemap(self, entry: Entry, sitemap: Sitemap) -> None:
+        assert isinstance(self._frontier, CrawlFrontier)
+        if self.requested.pop(entry.id, None):
+            settle = self._frontier.settle_sitemap
+            self._control.safely(settle, entry, sitemap.pages, sitemap.sitemaps, sitemap.problem)
+
+    def record_lost(self) -> None:
+        """With nothing in flight, give a row to each entry that a user's component has lost."""
+        cause = "A middleware or extension took the request or its answer."
+        for entry in list(self.requested.values()):
+            if entry.sitemap_of:
+                self.record_sitemap(entry, Sitemap([], [], cause))
+            else:
+                self.record(PageItem(entry, entry.row("unreadable", cause)), final=not entry.site)
+
+    def commit(self) -> None:
+        if not self.summary:
+            self._journal.facts.elapsed = self.elapsed
+            self._control.safely(self._journal.commit)
+
+    def finish(self) -> None:
+        self.commit()
+        self._control.safely(self._write_files)
+
+    def _write_files(self) -> None:
+        journal, finished = self._journal, self._started and self._frontier.finished
+        ending: Ending = "finished" if finished else "interrupted"
+        summary = finalize.write_files(journal.folder, journal, ending)
+        journal.facts.finished = finished
+        journal.commit()
+        self.summary = summary
