@@ -64,7 +64,7 @@ class Heartbeat(JobComponent):
         self._facts.pauses = self._limiter.current_pauses()
         self._flush_feeds()
         self._recorder.commit()
-        if self._control.error:
+        if self._control.error or not self._recorder.started:
             return
         progress = self._progress()
         if self._supervisor:

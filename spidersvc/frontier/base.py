@@ -64,8 +64,10 @@ class Frontier:
         self.journal.rows.add_to_tally(entry.url, row)
         if not reading.redirect:
             self.journal.rows.write(entry.id, row, final)
-        # Outside a site, the only links are those that a subclass of the spider has followed.
-        for url, _ in () if entry.site else reading.links:
+
+    def follow(self, urls: Iterable[str]) -> None:
+        """Add URLs that are in no site, while the job runs."""
+        for url in urls:
             if self.journal.urls.add([_listed(url)]):
                 self.open += 1
                 self._newly_queued.append(origin_of(url).host)

@@ -22,7 +22,7 @@ class Recorder:
     def __init__(self, frontier: Frontier, control: Control) -> None:
         self._frontier, self._journal, self._control = frontier, frontier.journal, control
         self._began = monotonic() - self._journal.facts.elapsed
-        self._started = False
+        self.started = False
         self.requested: dict[int, Entry] = {}  # by id: the entries that still lack a row
         self.summary: Summary | None = None
 
@@ -38,7 +38,7 @@ class Recorder:
             if self._journal.facts.is_partial:
                 self._control.fail("on a cluster, a spider's start() cannot add URLs")
         self._control.safely(self._frontier.start)
-        self._started = True
+        self.started = True
 
     def record(self, item: PageItem, final: bool = True) -> None:
         """A row that is not `final` comes back from the journal, once it can no longer change."""
@@ -46,6 +46,8 @@ class Recorder:
         if not item.fetched:
             self._control.safely(self._frontier.store, item.entry, row)
         elif self.requested.pop(item.entry.id, None):
+            if item.followed and not item.entry.site:  # A site takes them from `item.reading`.
+                self._control.safely(self._frontier.follow, item.followed)
             self._control.safely(self._frontier.settle, item.entry, row, item.reading, final)
 
     def record_sitemap(self, entry: Entry, sitemap: Sitemap) -> None:
@@ -73,7 +75,7 @@ class Recorder:
         self._control.safely(self._write_files)
 
     def _write_files(self) -> None:
-        journal, finished = self._journal, self._started and self._frontier.finished
+        journal, finished = self._journal, self.started and self._frontier.finished
         ending: Ending = "finished" if finished else "interrupted"
         summary = finalize.write_files(journal.folder, journal, ending)
         journal.facts.finished = finished
