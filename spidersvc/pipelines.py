@@ -60,17 +60,27 @@ class ReadPipeline(PagePipeline):
 
 
 def _fill_in(item: PageItem, content: PageContent) -> None:
+    reading, followed, identity = item.reading, item.followed, content.identity
     item.update(
         title=content.title,
-        words=content.words,
-        count=sum(content.counts.values()),
-        counts=content.counts,
-        snippets=content.snippets,
-        highlights=content.highlights,
-        needs_scripts=content.needs_scripts,
-        detail=content.detail,
+        canonical=identity.get("canonical"),
+        noindex=identity.get("noindex", False),
     )
-    reading, followed = item.reading, item.followed
+    if content.wall:
+        item["outcome"], item["detail"] = "blocked", content.wall
+    else:
+        item.update(
+            words=content.words,
+            count=sum(content.counts.values()),
+            counts=content.counts,
+            snippets=content.snippets,
+            highlights=content.highlights,
+            needs_scripts=content.needs_scripts,
+            detail=content.detail,
+            missed=content.missed,
+        )
+        reading.passages = content.passages
+    reading.identity, reading.assets, reading.anchors = identity, content.assets, content.anchors
     reading.links, reading.bad_links = content.links, content.bad_links
     if item.only_followed:
         reading.links = list(followed.items())

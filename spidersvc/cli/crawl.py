@@ -1,4 +1,4 @@
-"""`spidersvc search` and `spidersvc links`."""
+"""`spidersvc audit`, `spidersvc search` and `spidersvc links`."""
 
 import argparse
 import gc
@@ -11,6 +11,10 @@ from spidersvc.protocol.quantities import count, duration
 from spidersvc.protocol.text import printable
 
 EXAMPLES = {
+    "audit": """\
+examples:
+  spidersvc audit https://example.com -k "Old Name"
+  spidersvc audit example.com --keywords-file names.txt --out results/march --fail-on match""",
     "search": """\
 examples:
   spidersvc search https://example.com/about -k "green tea" -k coffee

@@ -16,6 +16,7 @@ from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.text import printable, without_credentials
 
 COMMANDS = {
+    "audit": ("crawl", "find every place on a site that has a word, and list what to fix"),
     "search": ("crawl", "count keywords on the listed pages"),
     "links": ("crawl", "list a site's URLs to a depth, and count keywords on the way"),
     "compare": ("compare", "show what changed between two runs"),
@@ -34,6 +35,7 @@ COMMANDS = {
 
 EXAMPLES = """\
 examples:
+  spidersvc audit https://example.com -k "Old Name"
   spidersvc search https://example.com https://example.org -k "green tea"
   spidersvc links https://example.com --depth 3 -k "Old Brand"
   spidersvc compare results/march results/april

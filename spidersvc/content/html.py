@@ -7,12 +7,14 @@ from w3lib.encoding import html_to_unicode
 
 from spidersvc.content import links, markup, tags
 from spidersvc.content.document import Document, empty
+from spidersvc.content.identity import identity_of
 from spidersvc.content.matcher import Findings, Matcher
 from spidersvc.content.media import media_type
 from spidersvc.content.page import Body, PageContent
 from spidersvc.content.scripts import needs_scripts
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
+from spidersvc.content.walls import wall_in
 
 _WITH_LABELS = ":is([alt], [title], a, area, frame, iframe, meta[name=description i])"
 
@@ -42,8 +44,12 @@ class _HtmlPage:
         text = tidy(raw)
         scripted = needs_scripts(document, text)
         detail = None if self._selected else f"Nothing on this page matches {rules.select!r}."
+        identity = identity_of(document, text, self._url, self._resolve)
+        wall = wall_in(document, text, self._source)
         tally = self._count(raw, text)  # last, as it takes the tree apart
-        return PageContent(document.title, *tally, scripted, detail, *found, redirect)
+        return PageContent(
+            document.title, *tally, scripted, detail, *found, redirect, identity=identity, wall=wall
+        )
 
     def _chosen(self, root: LexborNode) -> tuple[list[LexborNode], list[LexborNode]]:
         """The elements that `select` matches, and those that `skip` matches."""

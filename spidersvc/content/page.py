@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from spidersvc.protocol.identity import PageIdentity
+from spidersvc.protocol.rows import Kind, Missed
+
 Link = tuple[str, str]  # a URL, and the text of the first link to it
 
 
@@ -26,3 +29,10 @@ class PageContent:
     links: list[Link] = field(default_factory=list)
     bad_links: list[Link] = field(default_factory=list)  # their targets do not parse as URLs
     redirect: str | None = None  # where a meta refresh sends a browser at once
+    missed: Missed | None = None  # set if `detail` tells of a gap
+    passages: bytes = b""  # from protocol.passages.pack
+    identity: PageIdentity = field(default_factory=PageIdentity)
+    wall: str | None = None  # a sentence, if this is a wall in the place of a page
+    # With `check_assets`: what the page loads, its links to anchors, and the anchors that it has.
+    assets: list[tuple[str, Kind, str]] = field(default_factory=list)  # URL, kind and text
+    anchors: list[str] = field(default_factory=list)

@@ -64,6 +64,8 @@ class Frontier:
         self.journal.rows.add_to_tally(entry.url, row)
         if not reading.redirect:
             self.journal.rows.write(entry.id, row, final)
+        if entry.site or reading.passages:
+            self.journal.readings.write(entry, reading, row)
 
     def follow(self, urls: Iterable[str]) -> None:
         """Add URLs that are in no site, while the job runs."""

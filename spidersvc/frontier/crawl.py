@@ -95,7 +95,6 @@ class CrawlFrontier(Frontier):
     def settle(self, entry: Entry, row: Row, reading: Reading, final: bool = True) -> None:
         super().settle(entry, row, reading, final)
         if entry.site:
-            self.journal.readings.write(entry, reading, row)
             self._apply(entry, row["outcome"], reading)
             self._leave(entry)
 

@@ -76,7 +76,7 @@ def claim(journal: Journal, spider: str, given: Arguments) -> Arguments:
         update={
             name: value
             for name, value in facts.implied.items()
-            if getattr(given, name) == getattr(defaults, name)
+            if hasattr(given, name) and getattr(given, name) == getattr(defaults, name)
         }
     )
     salt = earlier["url_salt"] if earlier else ""

@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from typing import NamedTuple, TypedDict
 
 import orjson
 
+from spidersvc.protocol.identity import PageIdentity
 from spidersvc.protocol.rows import Outcome, Row, new_row
 
 Links = Sequence[tuple[str, str]]  # URL and link text
@@ -95,12 +96,14 @@ class Entry(NamedTuple):
     def place(self, row: Row) -> Row:
         row["depth"], row["found_on"] = self.depth, self.found_on
         row["sitemap_only"] = bool(self.sitemap_only)
+        if not self.site and self.found_on and self.state not in (State.BAD, State.EXCLUDED):
+            row["kind"] = "external"
         return row
 
 
 @dataclass(slots=True)
 class Reading:
-    """Where a fetched URL leads."""
+    """What a fetch revealed beyond the URL's row, such as where it leads."""
 
     links: Links = ()
     bad_links: Links = ()
@@ -108,15 +111,25 @@ class Reading:
     redirect: str | None = None
     cookies: Sequence[str] = ()  # for the redirect's target
     sitemaps: Sequence[str] = ()  # those that the robots.txt of a start page names
+    identity: PageIdentity = field(default_factory=PageIdentity)
+    assets: Sequence[tuple[str, str, str]] = ()  # as in PageContent
+    anchors: Sequence[str] = ()
+    passages: bytes = b""
 
     def pack(self) -> bytes:
-        parts = (self.links, self.bad_links, self.dropped_links, self.cookies, self.sitemaps)
-        return zlib.compress(orjson.dumps(parts), 1)
+        """Compressed JSON, and then the passages."""
+        parts = [getattr(self, name) for name in _PACKED]
+        return zlib.compress(orjson.dumps(parts), 1) + self.passages
 
     @classmethod
     def unpack(cls, stored: bytes, redirect: str | None) -> "Reading":
-        links, bad_links, dropped_links, cookies, sitemaps = orjson.loads(zlib.decompress(stored))
-        return cls(links, bad_links, dropped_links, redirect, cookies, sitemaps)
+        stream = zlib.decompressobj()
+        # An older reading ends before the newer fields.
+        parts = dict(zip(_PACKED, orjson.loads(stream.decompress(stored)), strict=False))
+        return cls(**parts, redirect=redirect, passages=stream.unused_data)
+
+
+_PACKED = [each.name for each in fields(Reading) if each.name not in ("redirect", "passages")]
 
 
 class Fetched(NamedTuple):

@@ -7,9 +7,10 @@ from urllib.parse import urlsplit
 import orjson
 
 from spidersvc.journal.sql import Database
+from spidersvc.protocol.rows import BLANK_ROW, COLUMNS
 
 # How format 1's release behaved, said in today's arguments. A job that it began goes on that way.
-_IMPLIED_BY_1 = {"language": "en"}
+_IMPLIED_BY_1 = {"language": "en", "render": "never", "all_urls": True}
 # SQL that turns the tables of format 1 into those of schema.py.
 _TABLES_FROM_1 = ""
 # The arguments that its fingerprint left out.
@@ -23,6 +24,7 @@ def migrate(db: Database, version: int) -> None:
 
 def _from_1(db: Database) -> None:
     _rewrite_cookies(db)
+    _add_columns(db)
     db.run_script(_TABLES_FROM_1)
     job = orjson.loads(db.value("SELECT value FROM facts WHERE name = 'job'"))
     if "arguments" in job:
@@ -36,6 +38,14 @@ def _from_1(db: Database) -> None:
         job = None  # A cluster's part that has not run yet.
     for name, value in (("job", job), ("implied", _IMPLIED_BY_1)):
         db.execute("REPLACE INTO facts VALUES (?, ?)", (name, orjson.dumps(value)))
+
+
+def _add_columns(db: Database) -> None:
+    added = {name: BLANK_ROW[name] for name, shown in COLUMNS.items() if shown.since > 1}
+    ending = orjson.dumps(added).replace(b"{", b",", 1)
+    for table in ("rows", "readings"):  # Each row is a JSON object; its last byte is the brace.
+        joined = "CAST(substr(row, 1, length(row) - 1) || ? AS BLOB)"
+        db.execute(f"UPDATE {table} SET row = {joined} WHERE row NOT NULL", (ending,))
 
 
 def _rewrite_cookies(db: Database) -> None:

@@ -8,12 +8,14 @@ into the exported copy if its worker is lost.
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import cast
 
 import orjson
 
 from spidersvc.journal.database import FILE_NAME, Journal, connect
 from spidersvc.journal.entries import Fetched, Site, Stage, State
 from spidersvc.journal.sql import json_field, uri
+from spidersvc.protocol.rows import BLANK_ROW, Row
 
 _UNREAD = ("too_deep", "excluded", "over_budget")
 _COLUMNS = "url, sitemap_of, site, host, state, depth, hops, found_on, sitemap_only, note"
@@ -126,7 +128,8 @@ def restore(journal: Journal, pages: Iterable[Fetched], host_of: Callable[[str],
     """When the crawl comes to one of these pages, it finds it read and takes its links."""
     db, sites = journal.db, {site.id for site in journal.sites.load()}
     for page in pages:
-        row = orjson.loads(page.row)
+        row = cast(Row, BLANK_ROW | orjson.loads(page.row))  # It may be of an older format.
+        place: tuple[State, int | None, int, str | None]
         if page.site in sites:
             place = State.FORGOTTEN, 1 << 60, 0, ""
         elif not page.site:
@@ -147,7 +150,7 @@ def restore(journal: Journal, pages: Iterable[Fetched], host_of: Callable[[str],
             continue
         journal.rows.write(number, row, page.final)
         journal.rows.add_to_tally(page.url, row)
-        if page.site:
+        if page.links:
             db.execute("REPLACE INTO readings VALUES (?, ?, NULL, NULL)", (number, page.links))
         db.execute(
             f"UPDATE urls SET state = {State.WAITING if page.site else State.FETCHED} "

@@ -63,6 +63,9 @@ class Arguments(BaseModel):
     urls_file: Annotated[str | None, _LIST_FILE] = Field(
         None, description="read URLs from a text, CSV or xlsx file"
     )
+    list_encoding: Annotated[str | None, Usage("NAME", decides_rows=False, local_only=True)] = (
+        Field(None, description="of the list files, like windows-1252; by default UTF-8")
+    )
     match: Annotated[
         Literal["substring", "word", "regex"],
         Usage(
@@ -133,6 +136,51 @@ class Arguments(BaseModel):
             form=FormField("Language", "For sites that choose one for each visitor.", "de-CH, de"),
         ),
     ] = Field(None, description="ask for pages in this language, like de-CH (Accept-Language)")
+    render: Annotated[
+        Literal["auto", "always", "never"],
+        Usage(
+            changes="counts",
+            formerly="never",
+            form=FormField(
+                "Run pages' scripts",
+                choices={
+                    "auto": "Where they seem to add text or links",
+                    "always": "On every page that has one",
+                    "never": "Never",
+                },
+            ),
+        ),
+    ] = Field("auto", description="when a browser runs a page's scripts")
+    header: Annotated[
+        list[str],
+        _LINES,
+        Usage(
+            "'NAME: VALUE'",
+            repeatable=True,
+            secret=True,
+            form=FormField(
+                "Headers for these sites",
+                "For a login. They are kept secret, and sent to no other site.",
+                "Authorization: Bearer …",
+                widget="lines",
+            ),
+        ),
+    ] = Field([], description="a header for the listed sites alone, kept secret")
+    cookies_file: Annotated[str | None, Usage("FILE", local_only=True, secret=True)] = Field(
+        None, description="log in with a cookies.txt, or Playwright's storage state"
+    )
+    cookies: Annotated[str | None, Usage(secret=True)] = Field(
+        None, description="the content of such a file"
+    )
+    keep_pages: Annotated[
+        bool, Usage(form=FormField("Keep the pages, to count other words later"))
+    ] = Field(False, description="write what was read to pages.warc.gz")
+    archive: Annotated[list[str], _LINES, Usage("FILE", repeatable=True, local_only=True)] = Field(
+        [], description="read pages from this WARC or WACZ file, never from the network"
+    )
+    accept: Annotated[list[str], _WORDS, Usage("CAUSE", repeatable=True, decides_rows=False)] = (
+        Field([], description="a cause that is not to count as a gap, like robots or too_deep")
+    )
     proxy: Annotated[
         str | None, Usage("URL", decides_rows=False, local_only=True, holds_credentials=True)
     ] = Field(None, description="proxy URL; by default http_proxy, https_proxy and no_proxy apply")
@@ -233,7 +281,7 @@ class Arguments(BaseModel):
         from difflib import get_close_matches
 
         if name in LinksArguments.model_fields:
-            hint = "only the links spider takes it"
+            hint = "only the audit and links spiders take it"
         elif close := get_close_matches(name.lower(), cls.model_fields, n=1):
             hint = f"did you mean {close[0]}?"
         else:
@@ -300,6 +348,13 @@ class LinksArguments(Arguments):
     check_external: Annotated[bool, Usage(form=FormField("Check links to other sites"))] = Field(
         False, description="fetch the status of off-site links"
     )
+    check_assets: Annotated[
+        bool, Usage(form=FormField("Check images, scripts, stylesheets and anchors"))
+    ] = Field(False, description="also check images, scripts, stylesheets, media and #anchors")
+    all_urls: Annotated[
+        bool,
+        Usage(changes="reach", formerly=True, form=FormField("Count every address as a page")),
+    ] = Field(False, description="take every distinct URL for a page: no duplicates or views")
     scope: Annotated[
         Literal["site", "subdomains", "path", "any"],
         Usage(
@@ -376,7 +431,26 @@ class LinksArguments(Arguments):
         return domains
 
 
-MODELS: dict[str, type[Arguments]] = {"search": SearchArguments, "links": LinksArguments}
+class AuditArguments(LinksArguments):
+    look_in: Literal["text", "all", "html"] = "all"
+    render: Literal["auto", "always", "never"] = "always"
+    depth: int = 50
+    sitemaps: bool = True
+    check_assets: bool = True
+    keep_pages: bool = True
+    xlsx: bool = True
+
+    def _check_together(self) -> None:
+        super()._check_together()
+        if not self.has_keywords:
+            raise BadInput("keyword: give at least one keyword", "keyword")
+
+
+MODELS: dict[str, type[Arguments]] = {
+    "audit": AuditArguments,
+    "search": SearchArguments,
+    "links": LinksArguments,
+}
 # Of all spiders together.
 USAGES = {name: usage for model in MODELS.values() for name, usage in model.usages().items()}
 LOCAL_ONLY = frozenset(name for name, usage in USAGES.items() if usage.local_only)

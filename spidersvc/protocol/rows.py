@@ -13,12 +13,17 @@ class Meaning(NamedTuple):
 Outcome: TypeAlias = (
     Annotated[Literal["ok"], Meaning("Read", "read")]
     | Annotated[Literal["redirect"], Meaning("Redirect", "not_read")]
+    | Annotated[Literal["duplicate"], Meaning("Duplicate", "not_read")]
+    | Annotated[Literal["view"], Meaning("View", "not_read")]
+    | Annotated[Literal["action"], Meaning("Action", "not_read")]
     | Annotated[Literal["not_text"], Meaning("Not text", "not_read")]
     | Annotated[Literal["offsite"], Meaning("Other site", "not_read")]
     | Annotated[Literal["too_deep"], Meaning("Too deep", "not_read")]
     | Annotated[Literal["excluded"], Meaning("Excluded", "not_read")]
     | Annotated[Literal["over_budget"], Meaning("Over budget", "not_read")]
     | Annotated[Literal["robots"], Meaning("robots.txt", "not_read")]
+    | Annotated[Literal["needs_scripts"], Meaning("Needs scripts", "not_read")]
+    | Annotated[Literal["blocked"], Meaning("Blocked", "failed")]
     | Annotated[Literal["http_error"], Meaning("HTTP error", "failed", broken=True)]
     | Annotated[Literal["bad_url"], Meaning("Bad URL", "failed", broken=True)]
     | Annotated[Literal["dns"], Meaning("Unknown host", "failed", broken=True)]
@@ -38,6 +43,17 @@ FAILED = tuple(outcome for outcome, meaning in OUTCOMES.items() if meaning.group
 BROKEN = frozenset(outcome for outcome, meaning in OUTCOMES.items() if meaning.broken)
 # The `detail` of an `offsite` row that a user may well expect to have been read.
 UNLINKED_ON_ITS_SITE = "It is on a listed site, but only another site links to it."
+
+
+# Why a URL is a gap, where its outcome does not say. The row's `detail` has the particulars.
+Missed = Literal[
+    "format",  # a document in a format that we cannot read
+    "part",  # some of a page or document: scanned pages, frames, embedded files
+    "scripts",  # what its scripts would add
+    "trap",  # one of an endless family of URLs, which was cut short
+]
+# What a URL is to the job, if not a page or document in its scope.
+Kind = Literal["external", "image", "script", "stylesheet", "media", "anchor"]
 
 
 class Shown(NamedTuple):
@@ -71,6 +87,12 @@ class Row(TypedDict):
     found_on: Annotated[str | None, Shown(11)]
     sitemap_only: Annotated[bool, Shown(14, remark="Only in the sitemap")]
     needs_scripts: Annotated[bool, Shown(15, remark="Almost empty without scripts", doubtful=True)]
+    same_as: Annotated[str | None, Shown(17, since=2)]
+    canonical: Annotated[str | None, Shown(18, since=2)]
+    noindex: Annotated[bool, Shown(19, since=2)]
+    rendered: Annotated[bool, Shown(20, since=2)]
+    missed: Annotated[Missed | None, Shown(21, since=2)]
+    kind: Annotated[Kind | None, Shown(22, since=2)]
 
 
 _DECLARED = {name: get_args(hint) for name, hint in Row.__annotations__.items()}
@@ -93,3 +115,4 @@ class BrokenLink(NamedTuple):
     detail: str | None
     page: str
     text: str
+    kind: str = "link"  # or an asset's Kind

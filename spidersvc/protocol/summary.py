@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.record import Ending, SitemapNote
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RESULT_FILES = (
     "results.jsonl",
     "results.csv",

@@ -37,7 +37,7 @@ def test_fail_on_match(serve, tmp_path):
     [
         (["search"], "at least one keyword"),
         (["links", "--dept", "2"], "did you mean --depth?"),
-        (["search", "-k", "tea", "--depth", "1"], "only the links spider"),
+        (["search", "-k", "tea", "--depth", "1"], "only the audit and links spiders"),
         (["links", "--depth", "-1"], "depth: should be greater than or equal to 0"),
         (["links", "--per-host", "0"], "--per-host: give a whole number above 0"),
         (["links", "--timeout", "soon"], "90s"),

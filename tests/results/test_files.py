@@ -137,7 +137,7 @@ def test_leftovers_of_an_earlier_run_are_removed(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [('{"format_version": 2}', "version 2"), ("[]", "damaged"), ('{"format_version": 1}', "lacks")],
+    [('{"format_version": 3}', "version 3"), ("[]", "damaged"), ('{"format_version": 1}', "lacks")],
 )
 def test_an_unknown_summary_is_refused(tmp_path, content, cause):
     (tmp_path / "summary.json").write_text(content)

@@ -102,4 +102,4 @@ process.start()
 def test_other_spiders_and_commands_get_stock_scrapy(serve):
     site = serve({"/": "tea"})
     assert run("scrapy", "fetch", site.url()).stdout.strip() == "tea"
-    assert run("scrapy", "list").stdout.split() == ["links", "search"]
+    assert run("scrapy", "list").stdout.split() == ["audit", "links", "search"]

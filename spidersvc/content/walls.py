@@ -1,0 +1,108 @@
+"""Tells a wall, such as a bot check or a log-in page, from a page that merely speaks of one.
+
+Words differ by language, so a wall is known by its parts: what it asks for, whose script it loads,
+and how little else it has.
+"""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from spidersvc.content.document import Document
+from spidersvc.content.text import Text, tidy
+
+BOT_CHECK = "The site showed a bot check in the page's place."
+LOG_IN = "The site showed a log-in form in the page's place."
+PASSWORD = "The site asks for a password to show this page."
+
+# A bot check or a form's own part of the page has fewer words than this.
+_FEW_WORDS = 120
+# In the source of the pages that stand in for others. Ordinary pages load none of these alone.
+_CHECKS = re.compile(
+    r"/cdn-cgi/challenge-platform/\w+/\w+/orchestrate/|_cf_chl_opt|cf-browser-verification"
+    r"|cf-error-details|captcha-delivery\.com|awswaf\.com/[^\"']*challenge|gokuProps"
+    r"|_Incapsula_Resource\?(?!SWJIYLWA)|id=[\"']px-captcha|anubis_challenge|/\.within\.website/"
+    r"|sucuri_cloudproxy_js|/\.well-known/(?:sgcaptcha|ddos-guard)|check\.ddos-guard\.net"
+    r"|errors\.edgesuite\.net|errors&#46;edgesuite|sec-if-cpt-container|/_fs-ch-|vercel/security"
+    r"|perfdrive\.com|wsidchk|/TSPD/\w+\?type=|queue-it\.net/\?"
+)
+_CHECK_WORDS = re.compile(
+    r"checking (?:your browser|if the site connection)|verify(?:ing)? (?:that )?you are (?:a )?"
+    r"(?:human|not a (?:ro)?bot)|making sure you.re not a bot|are you a robot"
+    r"|the requested url was rejected|enable javascript and cookies to continue",
+    re.IGNORECASE,
+)
+_WIDGETS = ".g-recaptcha, .h-captcha, .cf-turnstile, altcha-widget, .frc-captcha"
+_FIELDS = "textarea, select, input:not([type=hidden i], [type=submit i], [type=checkbox i])"
+_AROUND = "nav, aside, header, footer, dialog, [role=dialog], [role=navigation], [hidden]"
+_SIDE_NAMES = re.compile(r"sidebar|widget|modal|dropdown|popup|menu|header|footer", re.IGNORECASE)
+# How site software marks its own refusal, where that has no form.
+_REFUSALS = ".permissions-errors, .mw-special-Badtitle #mw-content-text a[href*='returnto=']"
+
+
+def wall_in(document: Document, text: Text, source: str) -> str | None:
+    """A sentence for the row, if the rendered document is a wall. Its whole text is `text`."""
+    root = document.root
+    if text.spaced_words < _FEW_WORDS and _is_bot_check(root, text, source):
+        return BOT_CHECK
+    for node in document.nodes["inputs"]:
+        if node.attrs.sget("type").lower() == "password" and (wall := _asks_for_password(node)):
+            return wall
+    if "Badtitle" in source and root.css_first(_REFUSALS):
+        return "The site asks visitors to log in to read this page."
+    return None
+
+
+def _is_bot_check(root: LexborNode, text: Text, source: str) -> bool:
+    if text.words() >= _FEW_WORDS:
+        return False
+    if _CHECKS.search(source, 0, 200_000) and not _CHECKS.search(text.shown):
+        return True
+    # A site's own pages have a menu. A check has hardly a link, and no form to fill in.
+    if len(root.css("a[href]")) > 4 or root.css_first(_FIELDS):
+        return False
+    if root.css_first(_WIDGETS):
+        return True
+    return (
+        text.words() < 60
+        and not root.css_first("article")
+        and bool(_CHECK_WORDS.search(text.shown))
+    )
+
+
+def _asks_for_password(field: LexborNode) -> str | None:
+    """A form in the margin leaves the page readable. One that is the page's content is a wall."""
+    form = content = None
+    node = field
+    while node.parent is not None and node.tag != "body":
+        node = node.parent
+        names = f"{node.attrs.sget('class')} {node.attrs.sget('id')}" if node.tag != "body" else ""
+        if node.tag == "form" and form is None:
+            form = node
+        elif content is None and (
+            node.tag in ("article", "main") or node.attrs.sget("role") == "main"
+        ):
+            content = node
+        elif content is None and (_is_margin(node) or _SIDE_NAMES.search(names)):
+            return None
+    form, content = form or field, content or node
+    fields = form.css(_FIELDS)
+    if len(form.css("input[type=password i]")) > 1 or len(fields) > 3:
+        return None  # It registers someone, or changes a password.
+    if content.tag == "article" and content.parent and len(content.parent.css("article")) > 1:
+        return None  # A list of posts, of which one is locked.
+    if _own_words(content) >= _FEW_WORDS:
+        return None
+    return LOG_IN if len(fields) > 1 else PASSWORD
+
+
+def _is_margin(node: LexborNode) -> bool:
+    return node.tag in ("nav", "aside", "header", "footer", "dialog") or "hidden" in node.attrs
+
+
+def _own_words(content: LexborNode) -> int:
+    around = {node.mem_id: node for node in content.css(f":is({_AROUND}):not(:is({_AROUND}) *)")}
+    links = content.css(f"a:not(:is({_AROUND}) *)")
+    return tidy(content.text()).words() - sum(
+        tidy(node.text()).words() for node in [*around.values(), *links]
+    )
