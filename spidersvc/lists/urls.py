@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
 from spidersvc.lists import tables
-from spidersvc.lists.tables import Row, Unusable, trimmed
+from spidersvc.lists.tables import GARBLED, Found, Line, Unusable, trimmed
+from spidersvc.protocol.rows import BROKEN
 
 _WITH_SCHEME = re.compile(r"https?://[^\s/]", re.IGNORECASE)
 _BARE = re.compile(
@@ -22,28 +23,40 @@ _NEXT_URL = re.compile(r"[,;]\s+|\s+(?=https?://|www\.)|[,;](?=https?://)", re.I
 # A line that may be one URL, separators and all: it has no space or quote, and a path.
 _ONE_URL = re.compile(r'\s*[^\s",;|]*[^\s",;|:/]/[^\s"]*\s*$')
 _SUSPECT = re.compile(r"""[\s,;"<]""")
+# An address without a dot, like intranet/news or wiki:8080, or a URL within other text.
+_MAY_BE_URL = re.compile(r"[^\s/]*/\S*$|[\w-]+:\d+$|.*://")
+# The outcomes of those rows of our own results that are no pages of the site.
+_NO_PAGE = BROKEN | {"offsite", "excluded", "redirect", "duplicate", "view", "action", "not_text"}
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
 
 
-def urls_in(data: bytes, name: str) -> list[str]:
+def urls_in(data: bytes, name: str, encoding: str | None) -> Found:
     if tables.is_workbook(data):
         from spidersvc.lists.workbooks import sheets_of
 
-        for link_targets in (False, True):
-            sheets = sheets_of(data, "Pages", link_targets)
-            if urls := [url for _, rows in sheets for url in _from_rows(rows)]:
-                break
-        return urls
-    lines = tables.lines_of(data)
-    if separator := _separator(tables.sample_of(lines), tables.named_as_table(name)):
-        return _from_rows(tables.rows_of(lines, separator))
-    entries = _entries(lines)
-    first = next((n for n, entry in enumerate(entries) if _is_meant_as_url(entry)), len(entries))
-    return entries[first:]
+        sheets = sheets_of(data, ["Page list", "Pages"], link_targets=True)
+        return chain.from_iterable(_from_rows(rows) for _, rows in sheets)
+    texts = tables.lines_of(data, encoding)
+    if separator := _separator(tables.sample_of(texts), tables.named_as_table(name)):
+        return _from_rows(tables.rows_of(texts, separator))
+    return _from_lines(tables.whole_lines(texts))
+
+
+def _from_lines(lines: Iterator[Line]) -> Found:
+    """Lines above the first one that could be a URL are a title."""
+    begun = False
+    for line in lines:
+        entries = _entries(line.cells)
+        begun = begun or any(
+            _is_meant_as_url(entry) or (_MAY_BE_URL.match(entry) and not _heading_rank(entry))
+            for entry in entries
+        )
+        yield line, entries if begun else []
 
 
 def _is_url(cell: str) -> bool:
-    return bool(_WITH_SCHEME.match(cell) or _BARE.fullmatch(cell))
+    # A garbled letter is still a letter. Its entry is refused later, and must not be lost here.
+    return bool(_WITH_SCHEME.match(cell) or _BARE.fullmatch(cell.replace(GARBLED, "x")))
 
 
 def _is_meant_as_url(cell: str) -> bool:
@@ -53,7 +66,7 @@ def _is_meant_as_url(cell: str) -> bool:
 
 def _entries(cells: Iterable[str]) -> list[str]:
     entries = []
-    for cell in filter(None, map(trimmed, cells)):
+    for cell in filter(None, cells):
         if _SUSPECT.search(cell):
             entries += _untangled(cell)
         else:
@@ -99,34 +112,47 @@ def _separator(lines: list[str], named_as_table: bool) -> str | None:
     return best
 
 
-def _run_on(row: Row) -> bool:
+def _run_on(row: list[str]) -> bool:
     """Whether URLs simply follow each other on this line, with spaces between them."""
     return _is_url(row[0]) and bool(re.search(r"\shttps?://", row[0]))
 
 
-def _from_rows(rows: Iterator[Row]) -> list[str]:
-    above: list[Row] = []
+def _from_rows(rows: Iterator[Line]) -> Found:
+    above: list[Line] = []
     for row in rows:
-        row = list(map(trimmed, row))
-        if any(map(_is_meant_as_url, row)):
+        if any(map(_is_meant_as_url, row.cells)):
             break
-        if any(row):
-            above = [*above[-9:], row]
+        above.append(row)
+        if len(above) > tables.SAMPLE:
+            yield above.pop(0), []
     else:
-        return []
-    sample = [row, *(list(map(trimmed, row)) for row in islice(rows, tables.SAMPLE))]
-    header = next((row for row in above[::-1] if any(map(_heading_rank, row))), None)
-    columns = _columns(sample, header or (above[-1] if above else []))
+        yield from tables.skipped(above)
+        return
+    sample = [row, *islice(rows, tables.SAMPLE)]
+    headed = [n for n, row in enumerate(above) if any(map(_heading_rank, row.cells))]
     # Rows between the header and the first URL are entries too, though bad ones.
-    early = above[above.index(header) + 1 :] if header else []
-    return _entries(row[n] for row in chain(early, sample, rows) for n in columns if n < len(row))
+    start = headed[-1] + 1 if headed else len(above)
+    header = above[start - 1].cells if above else []
+    columns = _columns([row.cells for row in sample], header)
+    is_page = _page_filter([heading.lower() for heading in header])
+    yield from tables.skipped(above[:start])
+    for row in chain(above[start:], sample, rows):
+        yield row, _entries(map(row.cell, columns)) if is_page(row) else []
+
+
+def _page_filter(header: list[str]) -> Callable[[Line], bool]:
+    """Our own results.csv and results.xlsx also have rows for other sites, images and so on."""
+    if not {"url", "title", "outcome", "depth"}.issubset(header):
+        return lambda row: True
+    outcome, kind = header.index("outcome"), [*header, "kind"].index("kind")
+    return lambda row: row.cell(outcome) not in _NO_PAGE and not row.cell(kind)
 
 
 def _heading_rank(cell: str) -> int:
     return next((2 - n for n, heading in enumerate(_HEADINGS) if heading.fullmatch(cell)), 0)
 
 
-def _columns(rows: list[Row], header: Row) -> list[int]:
+def _columns(rows: list[list[str]], header: list[str]) -> list[int]:
     urls = Counter(n for row in rows for n, cell in enumerate(row) if _is_meant_as_url(cell))
     if not header and urls.total() == sum(bool(cell) for row in rows for cell in row):
         return sorted(urls)
@@ -137,7 +163,8 @@ def _columns(rows: list[Row], header: Row) -> list[int]:
         return rank == 2, 2 * urls[n] > max(urls.values()), 2 * full[n] > urls[n], rank
 
     best = [n for n in sorted(urls) if merit(n) == max(map(merit, urls))]
-    if len(best) > 1:
+    # A linked title beside its URL gives the same column twice.
+    if len({tuple("".join(row[n : n + 1]) for row in rows) for n in best}) > 1:
         names = " and ".join(tables.column_name(n, header) for n in best[:4])
         raise Unusable(f"columns {names} hold URLs; give the one to read the heading 'url'")
-    return best
+    return best[:1]

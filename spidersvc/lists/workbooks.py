@@ -1,66 +1,85 @@
-"""The cells of an xlsx file."""
+"""The cells of an xlsx file, as Excel shows them."""
 
 import io
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
-from openpyxl import load_workbook
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils.datetime import CALENDAR_MAC_1904, to_excel
+from xlfmt import format_value
 
-from spidersvc.lists.tables import MAX_ROWS, SAVE_AS, Row, Unusable
+from spidersvc.lists.hyperlinks import Hyperlinks
+from spidersvc.lists.tables import MAX_ROWS, SAVE_AS, Line, Unusable, filled
 from spidersvc.protocol import limits
 
-_DAMAGED = f"it is damaged, or not an xlsx workbook; {SAVE_AS}"
-_RESULT_SHEETS = frozenset({"Summary", "Pages", "Keywords", "Sites", "Passages"})
-_RELATIONS = "xl/worksheets/_rels/"
+_RESULT_SHEETS = frozenset({"Summary", "Pages", "Sites"})
+# A workbook stores these by number, and Excel shows them as its user's system does. These are the
+# forms of an American system; openpyxl's are ones that no system shows.
+_SYSTEM_FORMATS = {"mm-dd-yy": "m/d/yyyy", "m/d/yy h:mm": "m/d/yyyy h:mm"}
 
 
-def sheets_of(
-    data: bytes, in_results: str, link_targets: bool = False
-) -> Iterator[tuple[str, Iterator[Row]]]:
-    """The name and rows of each visible sheet; of a results.xlsx, only the sheet `in_results`.
-
-    With `link_targets`, a linked cell is its URL.
-    """
+@contextmanager
+def _parsing() -> Iterator[None]:
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = archive.infolist()
-        if sum(member.file_size for member in members) > limits.MAX_LIST_BYTES:
-            raise Unusable(f"it unpacks to more than {limits.MAX_LIST_BYTES >> 20} MiB")
-        if link_targets and not any(m.filename.startswith(_RELATIONS) for m in members):
-            return
         with warnings.catch_warnings(action="ignore"):
-            book = load_workbook(io.BytesIO(data), read_only=not link_targets, data_only=True)
+            yield
     except Unusable:
         raise
     except Exception:  # openpyxl passes on whatever its parsers raise
-        raise Unusable(_DAMAGED) from None
-    prefix = in_results if _RESULT_SHEETS.issubset(book.sheetnames) else ""
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible" and sheet.title.startswith(prefix):
-            yield sheet.title, _linked_rows(sheet) if link_targets else _rows(sheet)
+        raise Unusable(f"it is damaged, or not an xlsx workbook; {SAVE_AS}") from None
 
 
-def _rows(sheet: Any) -> Iterator[Row]:
+def sheets_of(
+    data: bytes, in_results: list[str], link_targets: bool = False
+) -> Iterator[tuple[str, Iterator[Line]]]:
+    """The name and filled rows of each visible sheet.
+
+    Of our own results.xlsx, only the first of the sheets `in_results` that it has is read.
+    With `link_targets`, a cell that links to a web page is that page's URL.
+    """
+    with _parsing():
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > limits.MAX_LIST_BYTES:
+                raise Unusable(f"it unpacks to more than {limits.MAX_LIST_BYTES >> 20} MiB")
+        reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
+        reader.read()
+    names = reader.wb.sheetnames
+    ours = [name for name in in_results if name in names and _RESULT_SHEETS.issubset(names)]
+    links = Hyperlinks(data, reader) if link_targets and not ours else None
+    for sheet in reader.wb.worksheets:
+        if sheet.sheet_state == "visible" and (not ours or sheet.title.startswith(ours[0])):
+            yield sheet.title, _lines(sheet, links)
+
+
+def _lines(sheet: Any, links: Hyperlinks | None) -> Iterator[Line]:
+    with _parsing():
+        rows: Iterable[list[str]] = _rows(sheet)
+        if links:
+            rows = links.with_targets(sheet.title, rows)
+        yield from filled(enumerate(rows, 1), sheet.title)
+
+
+def _rows(sheet: Any) -> Iterator[list[str]]:
     sheet.reset_dimensions()  # some programs state a wrong size
-    try:
-        for number, row in enumerate(sheet.iter_rows(values_only=True)):
-            if number > MAX_ROWS:
-                raise ValueError("more rows than a workbook can have")
-            yield list(map(_text, row))
-    except Exception:
-        raise Unusable(_DAMAGED) from None
+    date1904 = sheet.parent.epoch == CALENDAR_MAC_1904
+    for number, row in enumerate(sheet.iter_rows()):
+        if number > MAX_ROWS:
+            raise ValueError("more rows than a workbook can have")
+        yield [_shown(cell, date1904) for cell in row]
 
 
-def _linked_rows(sheet: Any) -> Iterator[Row]:
-    if sheet.max_row * sheet.max_column > MAX_ROWS:
-        raise Unusable("it has too many cells to look for links in; put the URLs in a column")
-    for row in sheet.iter_rows():
-        yield [(cell.hyperlink and cell.hyperlink.target) or _text(cell.value) for cell in row]
-
-
-def _text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else str(value)
+def _shown(cell: Any, date1904: bool) -> str:
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return value or ""
+    code = _SYSTEM_FORMATS.get(cell.number_format, cell.number_format)
+    if isinstance(value, timedelta):
+        value = to_excel(value)
+    # Excel cuts a long number, such as a bar code, to 4.00638E+12. No page has it in that form.
+    if code == "General" and type(value) in (int, float) and value % 1 == 0:
+        code = "0"
+    return str(format_value(value, code, date1904=date1904))

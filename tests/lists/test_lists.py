@@ -7,13 +7,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from spidersvc.lists import read_keywords, read_urls, with_files_read
+from spidersvc.lists import read_list, with_files_read
 from spidersvc.protocol import limits
 from spidersvc.protocol.arguments import SearchArguments
 from spidersvc.protocol.errors import BadInput
 
 A, B, C = URLS = ["https://a.example/", "https://b.example/é?x=1,2;3", "c.example/page"]
 KEYWORDS = ["green tea", "Smith, John", "café"]
+
+
+def read_urls(*file):
+    return list(read_list("urls", *file).entries)
+
+
+def read_keywords(*file):
+    return list(read_list("keywords", *file).entries)
 
 
 def workbook(**sheets):
@@ -59,10 +67,53 @@ def test_url_lists_as_people_save_them(text, name):
     assert read_urls(text.encode(), name) == URLS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_encodings(encoding):
-    assert read_urls("\r\n".join(URLS).encode(encoding), "a.txt") == URLS
-    assert read_keywords("\r\n".join([*KEYWORDS, ""]).encode(encoding), "a.txt") == KEYWORDS
+@pytest.mark.parametrize(
+    ("encoding", "named"),
+    [
+        ("utf-8-sig", None),
+        ("utf-16", None),
+        ("utf-16", "windows-1252"),
+        ("utf-16-le", "utf-16-le"),
+        ("cp1252", "Windows-1252"),
+    ],
+)
+def test_encodings(encoding, named):
+    assert read_urls("\r\n".join(URLS).encode(encoding), "a.txt", named) == URLS
+    assert read_keywords("\r\n".join([*KEYWORDS, ""]).encode(encoding), "a.txt", named) == KEYWORDS
+
+
+@pytest.mark.parametrize(
+    ("read", "data", "named", "cause"),
+    [
+        (read_keywords, b"Keyword\n\ntea\n\xa35 off", None, "line 4 .* UTF-8.*windows-1252"),
+        (read_keywords, b"\xef\xbb\xbfcaf\xe9\n", None, "line 1 .*UTF-8"),
+        (read_urls, b"m\xfcller.example\nb.example", None, "line 1 "),
+        (read_urls, b'note;url\n"a\nb";a.example\nc;b.example/\xe9', None, "line 4 "),
+        (read_urls, b"\x89PNG\0\0", None, "not text"),
+        (read_keywords, b"tea", "klingon", "no known encoding"),
+        (read_keywords, b"tea", "base64", "no known encoding"),
+    ],
+)
+def test_an_encoding_is_never_guessed(read, data, named, cause):
+    with pytest.raises(BadInput, match=f"a.csv: .*{cause}") as refusal:
+        read(data, "a.csv", named)
+    assert refusal.value.argument == "list_encoding"
+
+
+def test_the_encoding_of_other_columns_does_not_matter():
+    assert read_urls(f"Société;URL\nCafé;{A}\nThé;{C}".encode("cp1252"), "a.csv") == [A, C]
+
+
+def test_the_note_says_what_was_read_and_skipped():
+    text = "Audit,\n\nKeyword,Hits\ntea,1\n,2\nbun,3\ntea,4\nTotal,10"
+    assert read_list("keywords", text.encode(), "a.csv").note() == (
+        "Read 2 keywords from a.csv: “tea”, “bun”. Skipped line 1 (“Audit”), "
+        "line 3 (“Keyword, Hits”), line 5 (“2”), line 8 (“Total, 10”). Dropped 1 repeat."
+    )
+    data = workbook(a=[["URL"], [A]], notes=[[f"note {n}"] for n in range(9)])
+    note = read_list("urls", data, "a.xlsx").note()
+    assert note.startswith("Read 1 URL from a.xlsx. Skipped row 1 of sheet a (“URL”), row 1 of")
+    assert note.endswith("(“note 3”) and 5 more.")
 
 
 def test_commas_belong_to_the_urls_of_a_plain_list():
@@ -101,7 +152,7 @@ def test_urls_in_workbooks():
         ("Keyword\tOwner\ngreen tea\tAl\nSmith, John\t\ncafé\tBo", "a.txt"),
         ("green tea\t1\nSmith, John\t2\ncafé\t3", "a.txt"),
         ("green tea\nSmith, John\ncafé", "a.csv"),
-        ('term\ngreen tea\n"Smith, John"\ncafé', "a.csv"),
+        ('term,n\ngreen tea,1\n"Smith, John",2\ncafé,3', "a.csv"),
         ('green tea,,\n"Smith, John",,\ncafé,,', "a.csv"),
         ('green tea,"Smith, John",café', "a.csv"),
         ('Audit,\n,\nowner,keyword\nAl,green tea\nBo,"Smith, John"\nAl,\n,café', "a.csv"),
@@ -121,6 +172,27 @@ def test_every_line_of_a_text_file_is_a_keyword(lines):
     assert read_keywords("\n".join(lines).encode(), "a.txt") == lines
 
 
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+@pytest.mark.parametrize(
+    ("text", "keywords"),
+    [
+        ("link building\nsearch terms\nseo", ["link building", "search terms", "seo"]),
+        ("link building\n\nkeywords\n\nseo", ["link building", "keywords", "seo"]),
+        ("link building\t1\nsearch terms\t2\nseo\t3", ["link building", "search terms", "seo"]),
+        ("Word\t12\nExcel\t3", ["Word", "Excel"]),
+        ("Keyword\nWord\nExcel", ["Word", "Excel"]),
+        ("Keyword\nkeyword\nseo", ["keyword", "seo"]),
+    ],
+)
+def test_a_line_that_can_be_a_keyword_is_no_heading(text, keywords, name):
+    assert read_keywords(text.encode(), name) == keywords
+
+
+@pytest.mark.parametrize("first", ["intranet/news", "wiki:8080", "/about", f"Home: {A}"])
+def test_a_line_that_can_be_a_url_is_no_heading(first):
+    assert read_urls(f"Page/URL\n{first}\n{C}".encode(), "a.txt") == [first, C]
+
+
 def test_keywords_in_workbooks():
     rows = [["Audit"], [], ["Owner", "Search term"], ["Al", "green\ntea"], ["Bo", 2024.0]]
     assert read_keywords(workbook(notes=[["Read me"]], a=rows), "a") == ["green tea", "2024"]
@@ -138,14 +210,15 @@ def other_zip():
     [
         (read_urls, b"", "no URLs"),
         (read_urls, b"just\nsome words", "no URLs"),
-        (read_urls, f"old,new\n{A},{A}".encode(), "'old' and 'new' hold URLs"),
+        (read_urls, f"old,new\n{A},{A}new".encode(), "'old' and 'new' hold URLs"),
         (read_urls, f'url,note\n{A},"open\n{C},x'.encode(), "line 2 .* never closed"),
         (read_urls, b"\xd0\xcf\x11\xe0", "Office"),
-        (read_urls, b"\x89PNG\0\0", "not text"),
         (read_urls, workbook(a=[[A]])[:-40], "damaged"),
         (read_keywords, other_zip(), "not an xlsx"),
         (read_keywords, b"{\\rtf1 tea}", "rich text"),
-        (read_keywords, b"\xef\xbb\xbfcaf\xe9\n", "UTF-8"),
+        (read_keywords, b"term\ntea", "line 1 .* heading or a keyword"),
+        (read_keywords, workbook(a=[["Word"], ["Excel"]]), "row 1 .* heading or a keyword"),
+        (read_keywords, b"tea,ask Al\nbun,\ncake,", "headings or a keyword with a note"),
         (read_keywords, b"keyword\n", "no keywords"),
         (read_keywords, b"tea,drink\nbun,food", "heading 'keyword'"),
         (read_keywords, workbook(a=[["tea"]], b=[["bun"]]), "sheets 'a' and 'b'"),
