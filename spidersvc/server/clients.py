@@ -8,7 +8,7 @@ import time
 from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from typing import Literal
+from typing import Literal, TypedDict
 
 from spidersvc.execution.disk import write_durably
 from spidersvc.protocol.jobs import ADMIN, ADMIN_PASSWORD_VARIABLE
@@ -24,17 +24,22 @@ MAX_SPARE = 100
 Kind = Literal["secret", "unused", "session"]
 
 
-def _hash(secret: str) -> str:
+def hashed(secret: str) -> str:
     # Our secrets are long and random, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def same(given: str, expected: str) -> bool:
-    return hmac.compare_digest(_hash(given), _hash(expected))
+    return hmac.compare_digest(hashed(given), hashed(expected))
 
 
 def _webhook_secret() -> str:
     return "whsec_" + b64encode(secrets.token_bytes(32)).decode()
+
+
+class Origin(TypedDict):
+    created: float
+    parent: str | None  # the hash of the secret whose holder asked for this one
 
 
 @dataclass
@@ -43,6 +48,37 @@ class ClientRecord:
     created: float = field(default_factory=time.time)
     hashes: dict[str, Kind] = field(default_factory=dict)  # oldest first
     webhook_secret: str = field(default_factory=_webhook_secret)
+    # By hash. The secret from registering has none, nor has anything from format version 1.
+    origins: dict[str, Origin] = field(default_factory=dict)
+    first: str = ""  # the hash of the secret from registering
+
+    def __post_init__(self) -> None:
+        self.first = self.first or next(iter(self.hashes), "")
+
+    @property
+    def secret_hashes(self) -> list[str]:
+        return [key for key, kind in self.hashes.items() if kind != "session"]
+
+    def forget(self, key: str) -> None:
+        self.hashes.pop(key, None)
+        self.origins.pop(key, None)
+
+    def secret_behind(self, key: str) -> str | None:
+        """A secret stands for itself, and a session for the secret that it was opened with."""
+        if self.hashes.get(key) != "session":
+            return key
+        return self.origins[key]["parent"] if key in self.origins else None
+
+    def descendants(self, key: str) -> set[str]:
+        """This secret, and all the sessions and secrets that its holders can have got with it."""
+        found = {key}
+        for other, kind in self.hashes.items():  # a parent comes before its children
+            if origin := self.origins.get(other):
+                if origin["parent"] in found:
+                    found.add(other)
+            elif kind == "session" and key not in self.origins:
+                found.add(other)  # it is as old as the secret, and so may come from it
+        return found
 
     @property
     def is_admin(self) -> bool:
@@ -84,12 +120,17 @@ class Clients:
             del self.by_id[client.id]
             raise
 
-    async def issue(self, client: ClientRecord, kind: Kind) -> str:
+    async def issue(self, client: ClientRecord, kind: Kind, asked_with: str = "") -> str:
+        """`asked_with` is the secret or session token of whoever asks."""
         secret = secrets.token_hex(20)
-        client.hashes[_hash(secret)] = kind
-        if kind != "secret":
+        client.hashes[hashed(secret)] = kind
+        if kind == "secret":
+            client.first = hashed(secret)
+        else:
+            parent = client.secret_behind(hashed(asked_with)) if asked_with else None
+            client.origins[hashed(secret)] = {"created": time.time(), "parent": parent}
             for old in [key for key, its in client.hashes.items() if its == kind][:-MAX_SPARE]:
-                del client.hashes[old]
+                client.forget(old)
         await self.save(client)
         return secret
 
@@ -97,22 +138,28 @@ class Clients:
         if client_id == ADMIN:
             return self.admin if same(secret, self.admin_password) else None
         client = self.by_id.get(client_id)
-        if client and client.hashes.get(_hash(secret)) in ("secret", "unused"):
+        if client and client.hashes.get(hashed(secret)) in ("secret", "unused"):
             return client
         return None
 
     async def note_use(self, client: ClientRecord, secret: str) -> None:
         """From its first use on, a secret is never deleted to make room for newer ones."""
-        if client.hashes.get(_hash(secret)) == "unused":
-            client.hashes[_hash(secret)] = "secret"
+        if client.hashes.get(hashed(secret)) == "unused":
+            client.hashes[hashed(secret)] = "secret"
             await self.save(client)
 
     def with_session(self, client_id: str, token: str) -> ClientRecord | None:
         client = self.by_id.get(client_id)
-        return client if client and client.hashes.get(_hash(token)) == "session" else None
+        return client if client and client.hashes.get(hashed(token)) == "session" else None
 
     async def end_session(self, client: ClientRecord, token: str) -> None:
-        client.hashes.pop(_hash(token), None)
+        client.forget(hashed(token))
+        self._on_logout(client.id)
+        await self.save(client)
+
+    async def withdraw(self, client: ClientRecord, keys: set[str]) -> None:
+        for key in keys:
+            client.forget(key)
         self._on_logout(client.id)
         await self.save(client)
 

@@ -123,6 +123,11 @@ class Access:
         client_id, _, token = cookie.partition(".")
         return client_id, token
 
+    def proof(self, request: Any) -> str:
+        """The secret or session token with which the caller came."""
+        given = self.credentials if header(request, "Authorization") else self.session
+        return given(request)[1]
+
     def set_cookie(self, request: Any, value: str) -> None:
         """An empty value ends the cookie. With no path, it stays within a proxy's prefix."""
         request.addCookie(

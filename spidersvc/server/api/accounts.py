@@ -8,10 +8,12 @@ from spidersvc.protocol.jobs import ClientStatus
 from spidersvc.server.api.access import Access, Allowance
 from spidersvc.server.api.endpoint import Call, Reply
 from spidersvc.server.api.replies import Refusal, encode, json_list, with_json
-from spidersvc.server.clients import MAX_SECRETS, ClientRecord, Clients
+from spidersvc.server.clients import MAX_SECRETS, ClientRecord, Clients, hashed
 from spidersvc.server.jobs import Jobs
 from spidersvc.server.options import Options
 from spidersvc.server.status import iso
+
+ID_LENGTH = 8  # a secret is named by the start of its hash
 
 
 @dataclass
@@ -24,8 +26,8 @@ class AccountApi:
     def __post_init__(self) -> None:
         self._allowance = Allowance(self.options.max_registrations, 3600)
 
-    async def _start_session(self, call: Call, client: ClientRecord) -> None:
-        token = await self.clients.issue(client, "session")
+    async def _start_session(self, call: Call, client: ClientRecord, secret: str = "") -> None:
+        token = await self.clients.issue(client, "session", secret)
         self.access.set_cookie(call.request, f"{client.id}.{token}")
 
     async def register(self, call: Call) -> Reply:
@@ -75,7 +77,7 @@ class AccountApi:
         if not client:
             raise Refusal(401, "the ID or the secret is wrong", "code" if code else "secret")
         await clients.note_use(client, secret)
-        await self._start_session(call, client)
+        await self._start_session(call, client, secret)
         return self._session_status(call, client)
 
     async def log_out(self, call: Call) -> Reply:
@@ -90,9 +92,44 @@ class AccountApi:
         if client.is_admin:
             raise Refusal(403, "the admin has one password")
         if len(client.hashes) >= MAX_SECRETS:
-            raise Refusal(429, f"you have the limit of {MAX_SECRETS:,} secrets; use one of them")
-        secret = await self.clients.issue(client, "unused")
-        return {"client": client.id, "secret": secret, "code": f"{client.id}:{secret}"}
+            raise Refusal(429, f"you have the limit of {MAX_SECRETS:,} secrets; withdraw some")
+        secret = await self.clients.issue(client, "unused", self.access.proof(call.request))
+        code, name = f"{client.id}:{secret}", hashed(secret)[:ID_LENGTH]
+        return {"client": client.id, "secret": secret, "code": code, "id": name}
+
+    async def list_secrets(self, call: Call) -> Reply:
+        client = call.client
+        current = client.secret_behind(hashed(self.access.proof(call.request)))
+
+        def status(key: str) -> dict[str, object]:
+            origin = client.origins.get(key)
+            created = origin["created"] if origin else key == client.first and client.created
+            return {
+                "id": key[:ID_LENGTH],
+                "created": iso(created) if created else None,
+                "used": client.hashes[key] == "secret",
+                "first": key == client.first,
+                "current": key == current,
+            }
+
+        return {"secrets": list(map(status, client.secret_hashes))}
+
+    async def delete_secret(self, call: Call) -> Reply:
+        """The caller's own login always stays, so that nobody is locked out."""
+        client, name = call.client, call.form.required("id").strip()
+        own = hashed(self.access.proof(call.request))
+        if name == "all":
+            keys = set(client.hashes)
+        else:
+            key = next((key for key in client.secret_hashes if key[:ID_LENGTH] == name), None)
+            if not key:
+                raise Refusal(404, "you have no such login code", "id")
+            if key == own:
+                raise Refusal(409, "you are using that code; log in with a new one first", "id")
+            keys = client.descendants(key)
+        withdrawn = [key[:ID_LENGTH] for key in client.secret_hashes if key in keys - {own}]
+        await self.clients.withdraw(client, keys - {own})
+        return {"withdrawn": withdrawn}
 
     def _client_status(self, client: ClientRecord) -> ClientStatus:
         states = Counter(job.state for job in self.jobs.of(client.id).values())
