@@ -8,9 +8,21 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from spidersvc.content import tags
 from spidersvc.content.errors import Unreadable
+from spidersvc.content.markup import with_bounded_depth
 from spidersvc.content.text import BLOCK_END
 
-_KEPT_BY_NAME = ("base", "meta", "title", "template", "script", "noscript", "br", "svg", "math")
+_KEPT_BY_NAME = (
+    "base",
+    "meta",
+    "title",
+    "template",
+    "script",
+    "noscript",
+    "br",
+    "rt",
+    "svg",
+    "math",
+)
 _GROUPS = {
     "blocks": tags.BLOCKS,
     "starts": tags.CELLS | tags.BOXES - {"input"},
@@ -27,6 +39,8 @@ _GROUP_OF = {
 A_TAG = _BLANK.create_node("a").tag_id
 _IFRAME_TAG = _BLANK.create_node("iframe").tag_id
 _END = BLOCK_END.encode()
+_HOLD_LINES = tags.BLOCKS | tags.CELLS | {"body"}
+_DEEPEST_SRCDOC = 10
 # These methods take str or bytes. Choosing the bytes form once saves a slow dispatch on each call.
 _node: Any = LexborNode
 _insert_before, _insert_after = _node.insert_before["bytes"], _node.insert_after["bytes"]
@@ -38,8 +52,13 @@ def empty(node: LexborNode) -> None:
         child.decompose()
 
 
+def is_button(node: LexborNode) -> bool:
+    """Of an `input`: whether it shows its value as a label."""
+    return node.attrs.sget("type").lower() in ("submit", "button", "reset")
+
+
 class Document:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, nesting: int = 0) -> None:
         try:
             root = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS).root
         except SelectolaxError:  # it accepts any markup, so it has run out of memory
@@ -53,6 +72,13 @@ class Document:
 
             if show_shadow_roots(self.nodes["template"]):
                 self.nodes = self._sort_nodes()
+        self._frames = [node for node in self.nodes["links"] if node.tag_id == _IFRAME_TAG]
+        for frame in self._frames:
+            empty(frame)
+        if inline := [frame for frame in self._frames if "srcdoc" in frame.attrs]:
+            for frame in inline:
+                _show_srcdoc(frame, nesting + 1)
+            self.nodes = self._sort_nodes()
 
     def _sort_nodes(self) -> dict[str, list[LexborNode]]:
         """All elements that matter, by group. One walk costs less than two CSS queries."""
@@ -76,9 +102,11 @@ class Document:
     def render(self) -> None:
         """Mark the ends of blocks and take out unseen text. Elements and attributes stay."""
         nodes = self.nodes
-        frames = [node for node in nodes["links"] if node.tag_id == _IFRAME_TAG]
+        _move_readings(nodes["rt"])
+        for node in filter(is_button, nodes["inputs"]):
+            node.insert_child(node.attrs.sget("value") + BLOCK_END)
         boxes = [node for node in nodes["inputs"] if node.attrs.sget("type").lower() != "hidden"]
-        boxes += nodes["replaced"] + frames
+        boxes += nodes["replaced"] + self._frames
         deque(map(_insert_before, nodes["blocks"] + nodes["starts"] + boxes, repeat(_END)), 0)
         deque(map(_insert_after, nodes["blocks"], repeat(_END)), 0)
         deque(map(_insert_before, nodes["br"], repeat(b" ")), 0)
@@ -88,8 +116,33 @@ class Document:
         for group in ("script", "title", "template", "unseen", "replaced"):
             for node in nodes[group]:
                 empty(node)
-        for node in frames:
-            empty(node)
+
+
+def _show_srcdoc(frame: LexborNode, nesting: int) -> None:
+    """Put the body of the page that is written in a frame's attribute inside the frame."""
+    if nesting > _DEEPEST_SRCDOC:
+        raise Unreadable(f"It has frames within frames, more than {_DEEPEST_SRCDOC} deep.")
+    inner = Document(with_bounded_depth(frame.attrs.sget("srcdoc")), nesting)
+    for node in inner.nodes["base"] + inner.nodes["meta"]:
+        node.decompose()
+    if body := inner.root.css_first("body"):
+        frame.insert_child(body)
+        frame.insert_child(_END)
+
+
+def _move_readings(readings: list[LexborNode]) -> None:
+    """Ruby readings stand above their line, so they go to the end of their block, word by word."""
+    word = block = None
+    for reading in readings:
+        ruby = reading.parent
+        if ruby is None or ruby.tag not in ("ruby", "rtc"):
+            continue
+        if block is None or ruby.mem_id != word:
+            word, block = ruby.mem_id, ruby
+            while block.tag not in _HOLD_LINES and block.parent is not None:
+                block = block.parent
+            block.insert_child(_END)
+        block.insert_child(reading, move=True)
 
 
 def _render_foreign(top: LexborNode, seen: set[int]) -> None:

@@ -2,12 +2,17 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from spidersvc.content.text import Text, substitute
 
 # The start and end of a stretch of text, and the length of what took its place.
 Edit = tuple[int, int, int]
+# How often a keyword occurs in a folded text, where its matches start, and their length: one for
+# all of them, or for each start its own.
+Hits = tuple[int, list[int], int | dict[int, int]]
+LONGEST_MATCH = 1_000  # No more than this is shown of what a pattern matched.
+_MOST_ACCENTS = 30
 
 
 class Folded:
@@ -22,10 +27,35 @@ class Folded:
         if source.letters and not unicodedata.is_normalized("NFC", text):
             self.text = unicodedata.normalize("NFC", text)
             self.letters = frozenset(self.text)
-        self.aligned = not self._resized and self.text is text
+        self._aligned = not self._resized and self.text is text
 
-    def origins(self, positions: Iterable[int]) -> dict[int, tuple[int, int]]:
+    def spans(self, hits: Mapping[str, Hits]) -> dict[str, list[tuple[int, int]]]:
+        """The start and end of each needle's matches in the shown text."""
+        spans = {
+            needle: [(at, at + size) for at in starts]
+            if isinstance(size, int)
+            else [(at, at + min(size[at], LONGEST_MATCH)) for at in starts]
+            for needle, (_, starts, size) in hits.items()
+        }
+        if self._aligned:
+            return spans
+        origin = self._origins(p for found in spans.values() for a, b in found for p in (a, b - 1))
+        return {
+            needle: [(origin[a][0], self._past_accents(origin[b - 1][1])) for a, b in found]
+            for needle, found in spans.items()
+        }
+
+    def _past_accents(self, end: int) -> int:
+        """An accent that was ignored still belongs to its letter."""
+        limit = min(len(self.shown), end + _MOST_ACCENTS)
+        while end < limit and unicodedata.combining(self.shown[end]):
+            end += 1
+        return end
+
+    def _origins(self, positions: Iterable[int]) -> dict[int, tuple[int, int]]:
         """For characters of the folded text, the stretch of the shown text that each came from."""
+        if self.text is self._uncomposed:
+            return _trace(positions, self._resizings())
         middle = _trace(positions, self._compositions())
         first = _trace((p for a, b in middle.values() for p in (a, b - 1)), self._resizings())
         return {p: (first[a][0], first[b - 1][1]) for p, (a, b) in middle.items()}
@@ -36,8 +66,6 @@ class Folded:
                 yield found.start(), found.end(), self._resized[found[0]]
 
     def _compositions(self) -> Iterator[Edit]:
-        if self.text is self._uncomposed:
-            return
         marks = "".join(c for c in set(self._uncomposed) if unicodedata.category(c)[0] == "M")
         # Korean vowels and final consonants compose as marks do.
         for found in re.finditer(f".?[{marks}\u1160-\u11ff]+", self._uncomposed):

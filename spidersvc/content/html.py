@@ -1,22 +1,31 @@
 """HTML and XHTML pages."""
 
-from collections.abc import Iterator
+from urllib.parse import unquote, urlsplit
 
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
-from spidersvc.content import links, markup, tags
-from spidersvc.content.document import Document, empty
+from spidersvc.content import links, markup
+from spidersvc.content.assets import anchors_of, assets_of
+from spidersvc.content.document import Document
 from spidersvc.content.identity import identity_of
+from spidersvc.content.labels import Labels
 from spidersvc.content.matcher import Findings, Matcher
 from spidersvc.content.media import media_type
 from spidersvc.content.page import Body, PageContent
-from spidersvc.content.scripts import needs_scripts
+from spidersvc.content.parts import Parts
+from spidersvc.content.passages import Layout, Place
+from spidersvc.content.regions import layout_of
+from spidersvc.content.scripts import needs_scripts, script_use
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.content.walls import wall_in
 
-_WITH_LABELS = ":is([alt], [title], a, area, frame, iframe, meta[name=description i])"
+_SOURCE = Layout([0], [Place("source")])
+_SHOWN_FRAMES = (
+    "frame, iframe:not([hidden], [width='0'], [width='1'], [height='0'], [height='1'], "
+    "[style*='display:none'], [style*='display: none'])"
+)
 
 
 def read_html(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
@@ -30,98 +39,105 @@ class _HtmlPage:
         xml = media_type(body.content_type).endswith("xml")
         source = markup.from_xhtml(self._source) if xml else self._source
         self._markup = markup.with_bounded_depth(source)
-        self._document = Document(self._markup)
-        self._resolve = resolver.against(links.base_url(self._document, body.url), charset)
-        # Selectors see the tree as it was written, before rendering changes it.
-        self._selected, self._skipped = self._chosen(self._document.root)
+        self._document = document = Document(self._markup)
+        self._resolve = resolver.against(links.base_url(document, body.url), charset)
+        self._parts = Parts(document.root, self._rules)
+        everywhere = self._rules.look_in == "all" and self._rules.keywords
+        self._labels = Labels(document, body.url, self._spelling) if everywhere else None
 
     def read(self) -> PageContent:
         rules, document = self._rules, self._document
         redirect, refresh_targets = links.refreshes(document, self._url, self._resolve)
+        scripts = script_use(document, self._source)
+        assets = assets_of(document, self._resolve) if rules.check_assets else []
+        anchors = anchors_of(document) if rules.check_assets else []
         document.render()
         found = links.collect(document, refresh_targets, self._resolve) if rules.links else ([], [])
         raw = document.root.text()
         text = tidy(raw)
         scripted = needs_scripts(document, text)
-        detail = None if self._selected else f"Nothing on this page matches {rules.select!r}."
         identity = identity_of(document, text, self._url, self._resolve)
         wall = wall_in(document, text, self._source)
-        tally = self._count(raw, text)  # last, as it takes the tree apart
+        parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
+        unread = self._unread_frames(parts)
+        unselected = (
+            None if self._parts.selected else f"Nothing on this page matches {rules.select!r}."
+        )
         return PageContent(
-            document.title, *tally, scripted, detail, *found, redirect, identity=identity, wall=wall
+            document.title,
+            *self._count(parts, raw, text),
+            needs_scripts=scripted,
+            scripts=scripts,
+            detail=unread or unselected,
+            missed="part" if unread else None,
+            links=found[0],
+            bad_links=found[1],
+            redirect=redirect,
+            identity=identity,
+            wall=wall,
+            assets=assets,
+            anchors=anchors,
+            unmatched_skip=self._parts.unmatched_skip,
         )
 
-    def _chosen(self, root: LexborNode) -> tuple[list[LexborNode], list[LexborNode]]:
-        """The elements that `select` matches, and those that `skip` matches."""
-        select, skip = self._rules.select, self._rules.skip
-        return root.css(select) if select else [root], root.css(skip) if skip else []
-
-    def _count(self, raw: str, text: Text) -> Findings:
-        rules, document = self._rules, self._document
-        parts = [raw]
-        labels = []
-        if rules.select or rules.skip:
-            parts = []
-            for part in _outermost(self._selected, self._skipped):
-                parts.append(part.text())
-                labels += self._labels(part)
-            text = tidy(BLOCK_END.join(parts))
-        else:
-            labels = self._labels(document.root)
+    def _count(self, parts: list[LexborNode], raw: str, text: Text) -> Findings:
+        rules = self._rules
+        if is_partial := rules.select or rules.skip:
+            raw = BLOCK_END.join([part.text() for part in parts])
+            text = tidy(raw)
         words = text.words()
-        if labels:
-            text = tidy(BLOCK_END.join(parts + labels))
-        elif rules.look_in == "html" and (rules.select or rules.skip):
-            text = tidy(BLOCK_END.join(self._sources()))
-        elif rules.look_in == "html":
-            text = tidy_plain(self._source)
-        return self._matcher.tally(text, words)
+        if rules.look_in == "html":
+            text = tidy(self._source_of_parts()) if is_partial else tidy_plain(self._source)
+            return self._matcher.tally(text, words, lambda: _SOURCE)
+        if labels := self._labels.within(parts) if self._labels else {}:
+            text = tidy(BLOCK_END.join([raw, *map(BLOCK_END.join, labels.values())]))
+        return self._matcher.tally(
+            text, words, lambda: layout_of(self._document, parts, labels, self._leaves)
+        )
 
-    def _labels(self, part: LexborNode) -> list[str]:
-        """What `look_in=all` adds to the text of a part."""
-        if self._rules.look_in != "all":
-            return []
-        found = [self._document.title if part.css_first("title:not(svg *)") else None]
-        for node in part.css(_WITH_LABELS):
-            attributes = node.attributes
-            found += [attributes.get("alt"), attributes.get("title")]
-            if node.tag == "meta":
-                found.append(attributes.get("content"))
-            elif node.tag in tags.LINKS and (href := links.target_of(node)):
-                found.append(self._spelling(href))
-        return list(filter(None, found))
+    def _source_of_parts(self) -> str:
+        parts = Parts(Document(self._markup).root, self._rules).cut_out()
+        return BLOCK_END.join([part.html or "" for part in parts])
+
+    def _leaves(self, href: str) -> bool:
+        return not href.startswith("#") and self._resolve(href) != self._url
 
     def _spelling(self, href: str) -> str:
         """A link's target as written, unless a keyword is an address that only its full URL has.
 
         Always taking the full URL would find a site's own name in each of its relative links.
+        Escapes are decoded, as an address bar shows them, unless a keyword has one.
         """
         addresses = self._matcher.addresses
         if addresses and not href.startswith("#") and (url := self._resolve(href)):
             full, written = url.lower(), href.lower()
             if any(address in full and address not in written for address in addresses):
-                return url + "".join(href.partition("#")[1:])
-        return href
+                href = url + "".join(href.partition("#")[1:])
+        if "%" not in href or any(
+            "%" in k and k.lower() in href.lower() for k in self._rules.keywords
+        ):
+            return href
+        return unquote(href)
 
-    def _sources(self) -> list[str]:
-        chosen = self._chosen(Document(self._markup).root)
-        return [part.html or "" for part in _outermost(*chosen)]
+    def _unread_frames(self, parts: list[LexborNode]) -> str | None:
+        """A job that follows links reads each frame as a page. Any other job misses its text."""
+        if self._rules.links or not self._rules.keywords:
+            return None
+        urls = []
+        for frame in [frame for part in parts for frame in part.css(_SHOWN_FRAMES)]:
+            target = links.target_of(frame)
+            url = self._resolve(target) if target else None
+            if (
+                url
+                and url != self._url
+                and (frame.tag == "frame" or _site(url) == _site(self._url))
+            ):
+                urls.append(url)
+        if not urls:
+            return None
+        listed = " ".join(url[:200] for url in urls[:3]) + (" ..." if len(urls) > 3 else "")
+        return f"Its frames are not counted. Add them to the list, or use links: {listed}"
 
 
-def _outermost(selected: list[LexborNode], skipped: list[LexborNode]) -> Iterator[LexborNode]:
-    """The selected parts without the skipped ones. Each is taken apart once it has been used.
-
-    A selected part inside it then has no parent, and is passed over: it is not counted twice.
-    """
-    for node in skipped:
-        if _is_root(node):
-            return
-        node.decompose()
-    for node in selected:
-        if node.parent is not None:
-            yield node
-            empty(node)
-
-
-def _is_root(node: LexborNode) -> bool:
-    return node.parent is not None and node.parent.is_document_node
+def _site(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2].removeprefix("www.")

@@ -7,9 +7,9 @@ from unicodedata import category
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from spidersvc.content.folding import Folded
-from spidersvc.content.snippets import CANDIDATES, Hits
+from spidersvc.content.folding import Folded, Hits
 from spidersvc.content.text import is_unspaced, substitute
+from spidersvc.protocol.passages import MOST_MATCHES
 
 # A long text is searched piece by piece, so that its matches are never all in memory.
 PIECE = 1 << 17
@@ -85,7 +85,8 @@ class LiteralFinder:
                 starts = self._real(needle, starts, text, ends)
             if needle in hits:
                 count, earlier, _ = hits[needle]
-                hits[needle] = count + len(starts), (earlier + starts)[:CANDIDATES], len(needle)
+                earlier += starts[: MOST_MATCHES - len(earlier)]
+                hits[needle] = count + len(starts), earlier, len(needle)
             elif starts:
                 hits[needle] = len(starts), starts, len(needle)
         return hits

@@ -42,8 +42,10 @@ def could_balloon(body: bytes) -> bool:
 
     The parser reopens each unclosed `<b id=1>`, `<b id=2>`, ... in every later paragraph.
     """
-    # In UTF-16 and ISO-2022-JP, bytes do not show the tags.
-    return b"\0" in body or b"\x1b" in body or len(set(_FORMATTING.findall(body))) > _FEW_FORMATS
+    # In UTF-16, in ISO-2022-JP and in a frame's `srcdoc`, bytes do not show the tags.
+    if b"\0" in body or b"\x1b" in body or b"srcdoc" in body:
+        return True
+    return len(set(_FORMATTING.findall(body))) > _FEW_FORMATS
 
 
 def from_xhtml(source: str) -> str:

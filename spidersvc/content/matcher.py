@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from spidersvc.content.folding import Folded
+from spidersvc.content.folding import Folded, Hits
+from spidersvc.content.passages import ALL_TEXT, Layout, passages_of
 from spidersvc.content.rules import Rules
-from spidersvc.content.snippets import Hits, cut
+from spidersvc.content.snippets import cut
 from spidersvc.content.text import Text
 from spidersvc.protocol.letters import fold_keyword, fold_letter, fold_letter_for_regex
+from spidersvc.protocol.passages import pack
 
 
 class Findings(NamedTuple):
@@ -17,6 +19,7 @@ class Findings(NamedTuple):
     counts: dict[str, int]
     snippets: dict[str, list[str]]
     highlights: dict[str, list[tuple[int, int]]]
+    passages: bytes = b""
 
 
 class Finder(Protocol):
@@ -44,27 +47,34 @@ class Matcher:
 
             self._finder = LiteralFinder(self._needles.values(), rules.match == "word")
 
-    def tally(self, text: Text, words: int, label: Callable[[int], str] | None = None) -> Findings:
-        """Count in `text`. `label` gives the prefix for a snippet whose match is at a position."""
-        tally = Findings(words, {}, {}, {})
+    def tally(
+        self,
+        text: Text,
+        words: int,
+        layout: Callable[[], Layout] = lambda: ALL_TEXT,
+        labelled: bool = False,
+    ) -> Findings:
+        """Count in `text`. Its `layout` is asked for only if there is a match.
+
+        If `labelled`, each snippet starts with its place, as in "[page 2] ".
+        """
         if not self._finder:
-            return tally
+            return Findings(words, {}, {}, {})
         folded = Folded(text, self._fold, self._lower_ascii)
         if not (hits := self._finder.find(folded)):
-            return tally
-        shown, cuts = text.shown, cut(folded, hits)
-        _, counts, snippets, highlights = tally
-        for keyword, needle in self._needles.items():
-            if needle not in hits:
-                continue
-            counts[keyword] = hits[needle][0]
-            snippets[keyword] = passages = []
-            highlights[keyword] = spans = []
-            for first, start, end, last in cuts[needle]:
-                passage = shown[first:last]
-                if label:
-                    prefix = label(start)
-                    passage, first = prefix + passage, first - len(prefix)
-                passages.append(passage)
-                spans.append((start - first, end - first))
+            return Findings(words, {}, {}, {})
+        spans, shown, places = folded.spans(hits), text.shown + "\n", layout()
+        matches = {k: spans[needle] for k, needle in self._needles.items() if needle in hits}
+        counts = {keyword: hits[self._needles[keyword]][0] for keyword in matches}
+        tally = Findings(words, counts, {}, {}, pack(passages_of(text.shown, matches, places)))
+        for keyword, found in matches.items():
+            tally.snippets[keyword] = snippets = []
+            tally.highlights[keyword] = highlights = []
+            for first, start, end, last in cut(shown, found):
+                snippet = shown[first:last]
+                if labelled and (where := places.place_at(start).where) != "text":
+                    label = f"[{where}] "
+                    snippet, first = label + snippet, first - len(label)
+                snippets.append(snippet)
+                highlights.append((start - first, end - first))
         return tally

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from bisect import bisect_right
 from collections.abc import Callable
 from itertools import accumulate
 
@@ -12,8 +11,10 @@ from pypdfium2 import raw
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.matcher import Findings, Matcher
 from spidersvc.content.page import Body, PageContent
+from spidersvc.content.passages import Layout, Place
 from spidersvc.content.text import Text, tidy_plain
 from spidersvc.content.urls import Resolver
+from spidersvc.protocol.passages import pack, unpack
 
 # A scan may carry a page number or the scanner's name as real text.
 _STAMP_WORDS = 6
@@ -48,7 +49,7 @@ def read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
         detail += ", which are not counted."
     heading = title if matcher.rules.look_in == "all" else None
     tally = _count(_with_whole_last_words([text or "" for text in pages]), heading, matcher)
-    return PageContent(title, *tally, detail=detail)
+    return PageContent(title, *tally, detail=detail, missed="part" if detail else None)
 
 
 def _extract(body: bytes) -> tuple[str | None, list[str | None]]:
@@ -127,6 +128,7 @@ def _count(pages: list[str], title: str | None, matcher: Matcher) -> Findings:
     mended = _mend(pages, lambda a, b: any(a.endswith(x) and b.startswith(y) for x, y in wanted))
     hyphenated = _count_pages(mended, title, matcher)
     merged = Findings(joined.words, {}, {}, {})
+    passages = [p for p in unpack(joined.passages) if p.keyword not in asked]
     for keyword in matcher.rules.keywords:
         best = max(joined, hyphenated, key=lambda tally: tally.counts.get(keyword, 0))
         source = best if keyword in asked else joined
@@ -134,7 +136,9 @@ def _count(pages: list[str], title: str | None, matcher: Matcher) -> Findings:
             merged.counts[keyword] = source.counts[keyword]
             merged.snippets[keyword] = source.snippets[keyword]
             merged.highlights[keyword] = source.highlights[keyword]
-    return merged
+        if keyword in asked:
+            passages += [p for p in unpack(source.passages) if p.keyword == keyword]
+    return merged._replace(passages=pack(passages))
 
 
 def _mend(pages: list[str], keeps_hyphen: Callable[[str, str], bool]) -> list[str]:
@@ -146,13 +150,13 @@ def _mend(pages: list[str], keeps_hyphen: Callable[[str, str], bool]) -> list[st
 
 def _count_pages(pages: list[str], title: str | None, matcher: Matcher) -> Findings:
     texts = {n: text for n, page in enumerate(pages, 1) if (text := tidy_plain(page)).shown}
-    labels = [f"[page {number}] " for number in texts] + ["[title] "]
-    ends = list(accumulate(len(text.shown) + 1 for text in texts.values()))
+    places = [Place(f"page {number}") for number in texts] + [Place("title")]
+    starts = [0, *accumulate(len(text.shown) + 1 for text in texts.values())]
     # A sentence runs on from one page to the next.
     shown = " ".join(text.shown for text in texts.values()) + (f"\n{title}" if title else "")
     letters = frozenset(c for c in title or "" if not c.isascii())
     letters = letters.union(*(text.letters for text in texts.values()))
     words = sum(text.words() for text in texts.values())
     return matcher.tally(
-        Text(shown, letters, words), words, label=lambda at: labels[bisect_right(ends, at)]
+        Text(shown, letters, words), words, lambda: Layout(starts, places), labelled=True
     )

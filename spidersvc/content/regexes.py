@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.folding import Folded
+from spidersvc.content.folding import Folded, Hits
 from spidersvc.content.literals import in_word
-from spidersvc.content.snippets import CANDIDATES, Hits
+from spidersvc.protocol.passages import MOST_MATCHES
 from spidersvc.protocol.patterns import compile_keyword_regex
 from spidersvc.protocol.regexes import WORD_EDGE
 
@@ -65,7 +65,7 @@ def _find(keyword: str, regex: Any, data: bytes) -> Hits:
             if end - start <= 1 and data[start:end] in (b"", _EDGE):
                 continue
             count += 1
-            if count <= CANDIDATES:
+            if count <= MOST_MATCHES:
                 character += _characters(data[byte:start])
                 byte = start
                 starts.append(character)

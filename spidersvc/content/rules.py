@@ -17,10 +17,11 @@ class Rules:
     select: str | None = None
     skip: str | None = None
     links: bool = False
+    check_assets: bool = False
 
     @classmethod
     def of(cls, arguments: "Arguments") -> Self:
         """For arguments whose list files have been read. Fields are copied by their names."""
-        names = {field.name for field in fields(cls)} - {"keywords", "links"}
-        same = {name: getattr(arguments, name) for name in names}
+        names = {field.name for field in fields(cls)} & type(arguments).model_fields.keys()
+        same = {name: getattr(arguments, name) for name in names - {"keywords", "links"}}
         return cls(tuple(arguments.keyword), links=arguments.follows_links, **same)

@@ -1,13 +1,26 @@
 """A page's matches, grouped by the sentence or attribute that they are in."""
 
-import zlib
+import re
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import orjson
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+# For one keyword on one page. Past either, its occurrences add up to less than its count.
+MOST_PASSAGES = 20_000
+MOST_MATCHES = 200_000
+CUT = "…"  # starts or ends a passage that is only a part of its sentence
+
 
 class PagePassage(NamedTuple):
+    """A page has one of these for each keyword and text."""
+
     keyword: str
     text: str
     spans: list[tuple[int, int]]  # each match's start and end in `text`, in code points
@@ -16,11 +29,21 @@ class PagePassage(NamedTuple):
     prominence: int  # higher if the page is likelier to be its source than a list that quotes it
 
 
-def pack(passages: Iterable[PagePassage]) -> bytes:
+# The same fields, in a plain tuple: a page can have thousands, and these are quicker to make.
+Fields = tuple[str, str, list[tuple[int, int]], str, int, int]
+
+
+def pack(passages: Iterable[Fields]) -> bytes:
     """As a worker sends them and the journal stores them. Empty if there are none."""
-    listed = [tuple(passage) for passage in passages]
-    return zlib.compress(orjson.dumps(listed), 1) if listed else b""
+    listed = list(map(tuple, passages))
+    return zstd.compress(orjson.dumps(listed), 1) if listed else b""
 
 
 def unpack(packed: bytes) -> list[PagePassage]:
-    return list(map(PagePassage._make, orjson.loads(zlib.decompress(packed)))) if packed else []
+    return list(map(PagePassage._make, orjson.loads(zstd.decompress(packed)))) if packed else []
+
+
+def beginning(text: str) -> str | None:
+    """Of a passage that is cut short, as in an archive's excerpt, the text before the ellipsis."""
+    found = re.search(r" ?[\[(]?(?:…|\.\.\.)[\])]?$", text[-8:])
+    return text[: -len(found[0])] if found else None

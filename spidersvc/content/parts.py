@@ -1,0 +1,47 @@
+"""The parts of a web page that `select` and `skip` leave to be counted."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from spidersvc.content.rules import Rules
+
+_TOKEN = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|.""", re.DOTALL)
+
+
+class Parts:
+    """Make this before the document is rendered: selectors see the tree as it was written."""
+
+    def __init__(self, root: LexborNode, rules: Rules) -> None:
+        self.selected = root.css(rules.select) if rules.select else [root]
+        self._skipped = root.css(rules.skip) if rules.skip else []
+        self.unmatched_skip = None
+        if rules.skip:
+            self.unmatched_skip = [s for s in _each_selector(rules.skip) if not root.css_first(s)]
+
+    def cut_out(self) -> list[LexborNode]:
+        """Remove the skipped parts, and return the selected ones that are not inside another."""
+        for node in self._skipped:
+            if node.parent is not None and node.parent.is_document_node:
+                return []
+            node.decompose()
+        parts = []
+        inside: set[int] = set()
+        for node in self.selected:
+            if node.parent is not None and node.mem_id not in inside:
+                parts.append(node)
+                if len(self.selected) > 1:
+                    inside.update(other.mem_id for other in node.traverse())
+        return parts
+
+
+def _each_selector(selectors: str) -> list[str]:
+    """Split at the commas that are not within brackets or quotes."""
+    found, depth = [""], 0
+    for token in _TOKEN.findall(selectors):
+        depth += (token in "([") - (token in ")]")
+        if token == "," and not depth:
+            found.append("")
+        else:
+            found[-1] += token
+    return [selector.strip() for selector in found]

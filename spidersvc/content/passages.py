@@ -1,0 +1,115 @@
+"""Groups a page's matches by the sentence that they are in."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Container, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from spidersvc.content.sentences import sentence_starts
+from spidersvc.protocol.passages import CUT, MOST_PASSAGES, Fields
+
+LONGEST = 400  # Of a longer sentence, each match has a passage with its own surroundings:
+_CONTEXT = 120
+_LINK_PENALTY = 10
+# Between a page's name and its site's, in a title.
+_TITLE_SEPARATOR = re.compile(r" (?:[-–—|·•»«›‹/~]|::) |｜")
+_TITLES = ("title", "social preview")
+
+Span = tuple[int, int]
+
+
+class Place(NamedTuple):
+    where: str
+    prominence: int = 0
+
+
+class Layout(NamedTuple):
+    """The stretches of a text. The first starts at 0."""
+
+    starts: list[int]
+    places: list[Place]
+    links: Container[str] = ()  # the blocks of text that links have
+
+    def place_at(self, position: int) -> Place:
+        return self.places[bisect_right(self.starts, position) - 1]
+
+
+ALL_TEXT = Layout([0], [Place("text")])
+
+
+def passages_of(text: str, matches: Mapping[str, list[Span]], layout: Layout) -> list[Fields]:
+    """From each keyword's matches, in the order of the text."""
+    sentences = _Sentences(text, layout)
+    found: list[Fields] = []
+    for keyword, spans in matches.items():
+        distinct: dict[str, Fields] = {}
+        for passage, marks, (where, prominence) in sentences.around(spans):
+            count = len(marks)
+            if earlier := distinct.get(passage):
+                count += earlier[4]
+                if earlier[5] >= prominence:
+                    where, prominence = earlier[3], earlier[5]
+            elif len(distinct) == MOST_PASSAGES:
+                break
+            distinct[passage] = keyword, passage, marks, where, count, prominence
+        found += distinct.values()
+    return found
+
+
+class _Sentences:
+    def __init__(self, text: str, layout: Layout) -> None:
+        self._text, self._layout = text, layout
+        self._starts = sorted([*sentence_starts(text), *self._title_parts(), len(text)])
+        self._known: dict[Span, tuple[str, Place]] = {}  # Keywords often share a sentence.
+
+    def _title_parts(self) -> Iterator[int]:
+        """A title's separators are sentences of their own, so that "News | Site" gives "News"."""
+        starts, places, _ = self._layout
+        for start, end, place in zip(starts, [*starts[1:], len(self._text)], places, strict=True):
+            if place.where in _TITLES:
+                for found in _TITLE_SEPARATOR.finditer(self._text, start, end):
+                    yield from found.span()
+
+    def around(self, spans: Iterable[Span]) -> list[tuple[str, list[Span], Place]]:
+        """Each passage that has some of the spans, their positions in it, and its place."""
+        starts, known = self._starts, self._known
+        groups = []
+        marks: list[Span] = []
+        origin = last = 0
+        for start, end in spans:
+            if end <= last:
+                marks.append((start - origin, end - origin))
+                continue
+            index = bisect_right(starts, start)
+            origin, last = starts[index - 1], starts[index]
+            while last < end:  # The keyword itself has a sentence's end in it.
+                index += 1
+                last = starts[index]
+            if last - origin > LONGEST:
+                passage, origin, last = self._part(origin, start, end, last)
+                place = self._layout.place_at(start)
+            elif (origin, last) in known and end < last:
+                passage, place = known[origin, last]
+            else:
+                passage, place = known[origin, last] = self._whole(origin, start, end, last)
+            marks = [(start - origin, end - origin)]
+            groups.append((passage, marks, place))
+        return groups
+
+    def _whole(self, first: int, start: int, end: int, last: int) -> tuple[str, Place]:
+        passage = self._text[first:end] + self._text[end:last].rstrip()
+        place = self._layout.place_at(start)
+        if passage in self._layout.links and place.where in ("text", "sidebar"):
+            where = "link" if place.where == "text" else place.where
+            place = Place(where, place.prominence - _LINK_PENALTY)
+        return passage, place
+
+    def _part(self, first: int, start: int, end: int, last: int) -> tuple[str, int, int]:
+        """Whole words around a match; the position that its marks count from; and its end."""
+        text, before, after = self._text, "", ""
+        if (far := start - _CONTEXT) > first:
+            first, before = text.find(" ", far, start) + 1 or far, CUT
+        if (far := end + _CONTEXT) < last - 1:
+            space = text.rfind(" ", end, far)
+            last, after = far if space < 0 else space, CUT
+        return before + text[first:end] + text[end:last].rstrip() + after, first - len(before), last

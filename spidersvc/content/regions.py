@@ -1,0 +1,192 @@
+"""Which part of a web page each block of its text is in, and how likely it is to be written there.
+
+The page's text is taken again, with a marker where each region opens and closes. A marker is a
+block of its own, so the other blocks stay as they were counted.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from selectolax.lexbor import LexborNode
+
+from spidersvc.content import tags
+from spidersvc.content.document import Document, is_button
+from spidersvc.content.passages import Layout, Place
+from spidersvc.content.text import BLOCK_END, tidy
+
+_MARK = os.urandom(8).hex()  # No page has this in its text.
+_CLOSE = "end"
+_BY_TAG = {
+    **{name: name for name in ("header", "footer", "main", "article", "button", "h1")},
+    **dict.fromkeys(("h2", "h3", "h4", "h5", "h6"), "heading"),
+    "nav": "menu",
+    "aside": "sidebar",
+}
+# By an element's role, id or class.
+_BY_NAME = {
+    **dict.fromkeys(("banner", "header", "site-header", "masthead"), "header"),
+    **dict.fromkeys(("contentinfo", "footer", "site-footer", "colophon"), "footer"),
+    **dict.fromkeys(("navigation", "nav", "navbar", "menu", "breadcrumb", "breadcrumbs"), "menu"),
+    **dict.fromkeys(("complementary", "sidebar"), "sidebar"),
+    "comments": "comment",
+    "main": "main",
+}
+_NAMED = frozenset(("div", "section", "ul", "ol", "p"))
+# What surrounds the content is alike on all pages, so none of them is a better one to edit.
+_SURROUNDINGS = ("header", "footer", "menu", "sidebar")
+_PROMINENCE = {"h1": 70, "title": 60, "text": 40, "surroundings": 10}
+_ON_ARTICLE_PAGE = 5
+_UNDER_H1 = 5
+_QUOTED = -25
+
+
+@dataclass(frozen=True)
+class _Region:
+    where: str = "text"
+    in_content: bool = False
+    h1: bool = False
+
+
+def layout_of(
+    document: Document,
+    parts: list[LexborNode],
+    labels: Mapping[str, list[str]],
+    leaves: Callable[[str], bool],
+) -> Layout:
+    """For the text of the rendered `parts`, followed by the `labels`.
+
+    `leaves` tells whether a link's target is another page.
+    """
+    links = tidy(BLOCK_END.join([node.text() for node in document.nodes["links"]])).shown
+    kinds = _mark_regions(document, leaves)
+    marked = [_with_ancestors(part, kinds) for part in parts]
+    for where, texts in labels.items():
+        marked += [_marker(f"={where}"), *texts]
+    first, *pieces = (tidy(BLOCK_END.join(marked)).shown + "\n").split(_MARK)
+    walk = _Walk(_is_article(document))
+    layout = Layout([0], [walk.place()], frozenset(links.split("\n")))
+    position = len(first)
+    for piece in pieces:
+        kind, _, text = piece.partition("\n")
+        walk.step(kind)
+        if text:
+            layout.starts.append(position)
+            layout.places.append(walk.place())
+            position += len(text)
+    return layout
+
+
+def _marker(kind: str) -> str:
+    return f"{BLOCK_END}{_MARK}{kind}{BLOCK_END}"
+
+
+def _mark_regions(document: Document, leaves: Callable[[str], bool]) -> dict[int, str]:
+    kinds = {}
+    found = [(node, _kind(node, leaves)) for node in document.nodes["blocks"]]
+    found += [(node, "button") for node in filter(is_button, document.nodes["inputs"])]
+    for node, kind in found:
+        if kind and node.parent is not None:
+            kinds[node.mem_id] = kind
+            node.insert_before(_marker(kind))
+            node.insert_after(_marker(_CLOSE))
+    return kinds
+
+
+def _kind(node: LexborNode, leaves: Callable[[str], bool]) -> str | None:
+    tag = node.tag or ""
+    if tag in _NAMED:
+        names = node.attributes
+        words = f"{names.get('role')} {names.get('id')} {names.get('class')}" if names else ""
+        return next(filter(None, map(_BY_NAME.get, words.lower().split())), None)
+    kind = _BY_TAG.get(tag)
+    if kind in ("h1", "heading") and _is_link(node, leaves):
+        return "teaser"
+    return "footer" if kind == "sidebar" and _is_above_footer(node) else kind
+
+
+def _is_link(heading: LexborNode, leaves: Callable[[str], bool]) -> bool:
+    parent = heading.parent
+    link = parent if parent and parent.tag in tags.LINKS else heading.css_first("a[href]")
+    return link is not None and leaves(link.attrs.sget("href"))
+
+
+def _is_above_footer(aside: LexborNode) -> bool:
+    """Whether it lies between the footer and the box that holds the content, not beside that."""
+    before, after = _neighbour(aside, "prev"), _neighbour(aside, "next")
+    if not (before and after and after.tag == "footer"):
+        return False
+    return before.tag != "main" and before.css_first("main") is not None
+
+
+def _neighbour(node: LexborNode, side: str) -> LexborNode | None:
+    other: LexborNode | None = getattr(node, side)
+    while other is not None and not other.is_element_node:
+        other = getattr(other, side)
+    return other
+
+
+def _with_ancestors(part: LexborNode, kinds: Mapping[int, str]) -> str:
+    around = [kinds[node.mem_id] for node in _lineage(part) if node.mem_id in kinds]
+    return "".join([*map(_marker, reversed(around)), part.text(), _marker(_CLOSE) * len(around)])
+
+
+def _lineage(node: LexborNode | None) -> Iterable[LexborNode]:
+    while node is not None:
+        yield node
+        node = node.parent
+
+
+def _is_article(document: Document) -> bool:
+    return any(
+        node.attrs.sget("property") == "og:type" and node.attrs.sget("content") == "article"
+        for node in document.nodes["meta"]
+    )
+
+
+class _Walk:
+    """Follows the markers. A heading that links to another page starts a quotation from it."""
+
+    def __init__(self, is_article: bool) -> None:
+        self._open = [_Region()]
+        self._page = _ON_ARTICLE_PAGE if is_article else 0
+        self._heading = 0  # what the last heading adds to the prominence of the text below it
+        self._teasers = 0
+
+    def step(self, kind: str) -> None:
+        region = self._open[-1]
+        if kind == _CLOSE:
+            del self._open[max(1, len(self._open) - 1) :]
+        elif kind.startswith("="):
+            self._open = [_Region(kind[1:])]
+            self._heading = _QUOTED if self._teasers > 1 else 0
+        else:
+            self._open.append(self._inside(region, kind))
+
+    def _inside(self, region: _Region, kind: str) -> _Region:
+        is_heading = kind in ("h1", "heading", "teaser")
+        if kind == "main":
+            self._heading = max(0, self._heading)
+            return _Region(in_content=True)
+        if kind == "article":
+            self._heading = max(0, self._heading)
+            return replace(region, in_content=True)
+        if region.where == "footer" or (is_heading and region.where in _SURROUNDINGS):
+            return region
+        if is_heading:
+            self._teasers += kind == "teaser"
+            if kind != "heading":
+                self._heading = _QUOTED if kind == "teaser" else _UNDER_H1
+            elif self._heading < 0:
+                self._heading = 0
+            return replace(region, where="heading", h1=kind == "h1")
+        if kind in ("header", "footer") and region.in_content:
+            return region  # It is an article's, not the page's.
+        return replace(region, where=kind)
+
+    def place(self) -> Place:
+        region = self._open[-1]
+        if region.where in _SURROUNDINGS:
+            return Place(region.where, _PROMINENCE["surroundings"])
+        rank = "h1" if region.h1 else "title" if region.where == "title" else "text"
+        return Place(region.where, _PROMINENCE[rank] + self._page + self._heading)
