@@ -1,7 +1,7 @@
 """Reads what a page says about itself."""
 
 from spidersvc.content.document import Document
-from spidersvc.content.links import Resolve
+from spidersvc.content.links import Resolve, marked_actions
 from spidersvc.content.text import Text
 from spidersvc.protocol.identity import PageIdentity
 
@@ -13,7 +13,10 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
         is_for_us = node.attrs.sget("name").lower() == "robots"
         if is_for_us and "noindex" in node.attrs.sget("content").lower():
             identity["noindex"] = True
-    link = document.root.css_first("head > link[rel~=canonical i]")
+    head = document.root.css_first("head")
+    link = head and head.css_first("link[rel~=canonical i]")
     if link and (canonical := resolve(link.attrs.sget("href"))):
         identity["canonical"] = canonical
+    if actions := marked_actions(document, url, resolve):
+        identity["actions"] = actions
     return identity

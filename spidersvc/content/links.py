@@ -9,6 +9,8 @@ from spidersvc.content.document import A_TAG, Document
 from spidersvc.content.page import Link
 from spidersvc.content.refresh import split_refresh
 from spidersvc.content.text import BLOCK_END
+from spidersvc.protocol import known
+from spidersvc.protocol.identity import route_of
 
 LINK_TEXT = 100
 PROMPT_SECONDS = 1
@@ -82,18 +84,38 @@ def collect(
         if (href is None or node.tag_id != A_TAG) and (href := target_of(node)) is None:
             continue
         # The "#" stays, as white space before it is part of the URL.
-        path, mark, _ = href.partition("#")
+        path, mark, fragment = href.partition("#")
         key = path + mark
-        if key in seen:
+        is_route = fragment.startswith(("/", "!")) and (path or document.nodes["script"])
+        if key in seen and not is_route:
             continue
         if url := resolve(key):
-            if url not in good:
+            if is_route:
+                url += route_of(join_url(url, mark + fragment))
+            if url not in good and not url.endswith(known.NO_LINKS):
                 good[url] = _text(node)
         elif url is None:
             bad.setdefault(href, _text(node))
             continue
-        seen.add(key)
+        if not is_route:
+            seen.add(key)
     return list(good.items()), list(bad.items())
+
+
+def marked_actions(document: Document, url: str, resolve: Resolve) -> list[str]:
+    """URLs that the page links to only in a way that changes something.
+
+    Rails shows and deletes a record at one URL, so a plain link beside the marked one wins.
+    """
+    marked = {node.mem_id for node in document.root.css(known.ACTING_LINKS)}
+    if not marked:
+        return []
+    acting, plain = set(), {url}
+    for node in document.nodes["links"]:
+        if (href := target_of(node)) and (target := resolve(href)):
+            acts = node.mem_id in marked and not target.endswith(known.DOCUMENTS)
+            (acting if acts else plain).add(target)
+    return sorted(acting - plain)
 
 
 def _text(node: LexborNode) -> str:

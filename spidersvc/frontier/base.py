@@ -53,7 +53,9 @@ class Frontier:
     def give_back(self, entries: Iterable[Entry]) -> None:
         self.journal.urls.set_state(State.QUEUED, entries)
 
-    def must_wait(self, entry: Entry) -> bool:
+    def must_wait(
+        self, entry: Entry, row: Row | None = None, reading: Reading | None = None
+    ) -> bool:
         """Whether the entry's row could still change, and so is not for the pipelines yet."""
         return False
 

@@ -9,13 +9,14 @@ waves start together.
 from collections.abc import Iterable
 
 from spidersvc.frontier import chains
+from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.sites import Sites
 from spidersvc.frontier.urls import origin_of
 from spidersvc.journal.database import Journal
-from spidersvc.journal.entries import Entry, Found, Reading, Site, Stage, State
+from spidersvc.journal.entries import Entry, Found, Reading, Site, Stage, State, packed
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.record import SitemapNote
 from spidersvc.protocol.rows import UNLINKED_ON_ITS_SITE, Outcome, Row
@@ -83,7 +84,9 @@ class CrawlFrontier(Frontier):
                 self._advance(site)
         self._conclude()
 
-    def must_wait(self, entry: Entry) -> bool:
+    def must_wait(
+        self, entry: Entry, row: Row | None = None, reading: Reading | None = None
+    ) -> bool:
         if not entry.site or entry.found_on is None:
             return False
         stage = self._sites[entry.site].stage
@@ -143,7 +146,7 @@ class CrawlFrontier(Frontier):
             if is_start and self._arguments.sitemaps:
                 self._discovery.add_sitemaps(site, [*reading.sitemaps, USUAL_SITEMAP], entry, 0)
             return
-        if is_start:
+        if is_start and not action_in(reading.redirect):
             site, grown = self._sites.add_start(reading.redirect, site)
             if grown:
                 self._sites.set_stage(site, Stage.RETRACE)
@@ -235,6 +238,8 @@ class CrawlFrontier(Frontier):
     def _queued_if_checked(self, found: Found) -> Found:
         check = found.state == State.OFFSITE and self._arguments.check_external
         if check and not self._scope.excludes(found.url):
+            if why := action_in(found.url):
+                return found._replace(stored_note=packed({"outcome": "action", "detail": why}))
             return found._replace(host=origin_of(found.url).host, state=State.QUEUED)
         return found
 
@@ -243,7 +248,7 @@ class CrawlFrontier(Frontier):
             outcome, detail = self._reasons[entry.state]
             if outcome == "offsite" and self._scope.is_covered(entry.url):
                 detail = UNLINKED_ON_ITS_SITE
-            return entry.row(outcome, entry.note.get("detail", detail))
+            return entry.row(entry.note.get("outcome", outcome), entry.note.get("detail", detail))
         if held:
             return entry.place(held)
         return chains.redirect_row(self.journal, entry, self._chain_site(entry.site))

@@ -4,12 +4,15 @@ Each URL keeps the least (depth, hops, found_on) that it was ever found with. Th
 whatever the order in which the pages of a level arrive.
 """
 
+import re
 from collections.abc import Iterable
 
+from spidersvc.frontier.actions import MARKED, action_in
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.urls import checked, identity, origin_of, shown
 from spidersvc.journal.entries import Entry, Found, Rank, Reading, Site, Stage, State, packed
 from spidersvc.journal.urls import UrlTable
+from spidersvc.protocol import known
 
 _FAR: Rank = (2**62, 0, "")
 
@@ -18,6 +21,7 @@ MAX_SITEMAPS = 50_000  # per site; the protocol's limit for one index
 MAX_SITEMAP_NESTING = 4
 # Most links on a page are on the last page too. Remembering them saves most writes.
 _REMEMBERED = 20_000
+_ACTING_TEXT = re.compile(known.ACTING_TEXTS, re.IGNORECASE)
 
 
 class Discovery:
@@ -39,9 +43,14 @@ class Discovery:
             self._remembered = 0
         seen = self._seen.setdefault(site.id, {})
         best = seen.get
-        fresh = [
-            url for url, _ in reading.links if not (best(url, _FAR) <= rank or url == page.url)
-        ]
+        marked, fresh = reading.identity.get("actions", ()), []
+        for url, text in reading.links:
+            if best(url, _FAR) <= rank or url == page.url:
+                continue
+            if url in marked or ("?" in url and _ACTING_TEXT.fullmatch(text)):
+                self._refuse_action(site, shown(url), rank, MARKED)
+            else:
+                fresh.append(url)
         if fresh:
             seen.update(dict.fromkeys(fresh, rank))
             self._remembered += len(fresh)
@@ -82,7 +91,8 @@ class Discovery:
                 url = identity(text, source.url)
             except ValueError:
                 continue
-            self._urls.add_sitemap(url, site.id, origin_of(url).host, nesting)
+            if not action_in(url):
+                self._urls.add_sitemap(url, site.id, origin_of(url).host, nesting)
 
     def _sort_out(
         self,
@@ -101,7 +111,10 @@ class Discovery:
             except ValueError as error:
                 self._refuse(site, shown(found), State.BAD, rank, str(error))
                 continue
-            if owner := self._scope.owner(url, site):
+            owner = self._scope.owner(url, site)
+            if owner and (why := action_in(url)):
+                self._refuse_action(site, url, rank, why)
+            elif owner:
                 fate = state if exempt or self._scope.admits(url) else State.EXCLUDED
                 inside.append(Found(url, owner.id, origin_of(url).host, int(fate), *rank, cookies))
             else:
@@ -113,3 +126,8 @@ class Discovery:
     def _refuse(self, site: Site, url: str, state: State, rank: Rank, detail: str) -> None:
         note = packed({"detail": detail})
         self._urls.add_outside([Found(url, site.id, None, state, *rank, note)])
+
+    def _refuse_action(self, site: Site, url: str, rank: Rank, detail: str) -> None:
+        """It gets this row only if the site has no entry for it, as it has for a listed URL."""
+        note = packed({"outcome": "action", "detail": detail})
+        self._urls.add_outside([Found(url, site.id, None, State.EXCLUDED, *rank, note)])

@@ -1,4 +1,4 @@
-"""URL identity: the WHATWG serialisation, without fragment and credentials."""
+"""URL identity: the WHATWG serialisation, without credentials or a fragment that is no route."""
 
 import re
 from functools import lru_cache
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ada_url import join_url, normalize_url
 
+from spidersvc.protocol.identity import route_of
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 from spidersvc.protocol.text import printable, without_credentials
 
@@ -62,6 +63,13 @@ def target_of(url: str) -> str:
     return target if target.startswith("/") else f"/{target}"
 
 
+def parameters_of(url: str) -> list[tuple[str, str]]:
+    """The names and values in the query, as written. Older software separates them with `;`."""
+    query = url.partition("#")[0].partition("?")[2]
+    parts = (part.partition("=") for part in query.replace(";", "&").split("&") if part)
+    return [(name, value) for name, _, value in parts]
+
+
 def with_scheme(typed: str) -> str:
     return typed if _SCHEME.match(typed) else f"https://{typed.removeprefix('//')}"
 
@@ -89,11 +97,12 @@ def _serialise(url: str, base: str | None = None) -> str:
 
 def identity(url: str, base: str | None = None) -> str:
     """Raises ValueError, with a sentence, for a URL that cannot be fetched."""
-    return checked(_serialise(url, base).partition("#")[0])
+    whole = _serialise(url, base)
+    return checked(whole.partition("#")[0] + route_of(whole) if "#" in whole else whole)
 
 
 def checked(serialised: str) -> str:
-    """The identity of an http(s) URL that is already serialised and has no fragment."""
+    """The identity of an http(s) URL that is already serialised and has no fragment but a route."""
     if len(serialised) > MAX_URL_LENGTH:
         raise ValueError(f"The URL is longer than {MAX_URL_LENGTH:,} characters.")
     if "@" not in serialised:

@@ -51,6 +51,7 @@ class Site:
 class Note(TypedDict, total=False):
     listed: str  # as the user wrote it, if that differs
     detail: str  # why it is not fetched
+    outcome: Outcome  # of its row, where its state does not say
     cookies: list[str]  # set by the redirects that lead here, as lines of a cookies.txt
     loop: list[str]  # redirects among these URLs are followed in one go, with cookies
 

@@ -1,8 +1,19 @@
 """What a page says about itself, by which the frontier tells pages from views and duplicates."""
 
+import re
 from typing import TypedDict
+
+_ROUTE = re.compile(r"#(?:!/?|/)[^/?#].*")  # `#/`, `#!` and `#!/` alone are the page itself
+_HEADING = re.compile(r"\?id=[^&]*$")  # as in docsify's `#/guide?id=heading`
+
+
+def route_of(url: str) -> str:
+    """The fragment with its `#`, if scripts show another page for it, and otherwise nothing."""
+    found = _ROUTE.fullmatch("".join(url.partition("#")[1:]))
+    return _HEADING.sub("", found[0]) if found else ""
 
 
 class PageIdentity(TypedDict, total=False):
     canonical: str
     noindex: bool
+    actions: list[str]  # URLs to which it has only links that are marked as changing something

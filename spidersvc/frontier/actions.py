@@ -1,0 +1,74 @@
+"""Telling by its URL that a link could change something, so that it is never requested."""
+
+import re
+from urllib.parse import unquote
+
+from spidersvc.frontier.urls import origin_of, parameters_of, target_of
+from spidersvc.protocol import known
+
+MARKED = "The page marks this link as one that changes something, so it was not requested."
+
+_ANY_VERB = f"{known.LOG_OUT}|{known.SURE_VERBS}|{known.VERBS}"
+_SCRIPT = r"(?:\.(?:php\d?|aspx?|jsp|do|action|cfm|cgi|pl))?"
+# `delete`, `deleteComment`, `comment_delete`, `user.logout` and `checkout/cart/remove`.
+_COMMAND = re.compile(
+    rf"(?:.*[-_./])?(?:{_ANY_VERB})|(?:delete|remove|destroy).*|(?:{known.VERBS})[-_].*", re.I
+)
+_SURE_SEGMENT = re.compile(rf"(?:{known.LOG_OUT}|{known.SURE_VERBS}){_SCRIPT}", re.I)
+_VERB_SEGMENT = re.compile(
+    rf"(?:{_ANY_VERB}|[a-z]+[-_](?:delete|remove)|(?:delete|remove)[-_]?[a-z]+){_SCRIPT}", re.I
+)
+_LOG_OUT_FILE = re.compile(rf"(?:/account|/users?)?/(?:{known.LOG_OUT})\.html?$", re.I)
+_RECORD = re.compile(r"(?!(?:19|20)\d\d$)\d+|(?=.*\d)[0-9a-f-]{16,}", re.I)
+_DATED = re.compile(r"/(?:19|20)\d\d/\d\d/")
+_NAMES_A_RECORD = re.compile(r"\w*(?:id|token|key)|e?mail|user|item|post", re.I)
+_COMMANDS = re.compile(known.COMMANDS, re.I)
+_ACTING = re.compile(known.ACTING_PARAMETERS, re.I)
+_TOKENS = re.compile(known.FORGERY_TOKENS, re.I)
+_URLS = re.compile(known.ACTING_URLS, re.I)
+_MANUALS = re.compile(known.MANUALS, re.I)
+
+
+def action_in(url: str) -> str | None:
+    """A sentence for the row, if requesting the URL could change something."""
+    target = target_of(url)
+    if target.endswith((".html", ".htm")) and "?" not in target and not _LOG_OUT_FILE.match(target):
+        return None  # Most links of most sites.
+    sign = _in_query(url) or _in_path(url, target)
+    if not sign and (found := _URLS.search(target)):
+        sign = found[0].strip("?&=")
+    return sign and f"It could change something ({sign[:60]}), so it was not requested."
+
+
+def _in_query(url: str) -> str | None:
+    values = {name: unquote(value) for name, value in parameters_of(url)}
+    for name, value in values.items():
+        if _ACTING.fullmatch(name) or (value and _TOKENS.fullmatch(name)):
+            return name
+        if _COMMANDS.fullmatch(name) and _COMMAND.fullmatch(value):
+            return f"{name}={value}"
+    if "token" in values and values.get("action", "view") not in ("view", "show", "download"):
+        return "an action with a token"
+    return None
+
+
+def _in_path(url: str, target: str) -> str | None:
+    path = target.partition("?")[0]
+    segments = [segment.partition(";")[0] for segment in path.split("/") if segment]
+    if _LOG_OUT_FILE.match(path):
+        return segments[-1]
+    for place, segment in enumerate(segments):
+        if not _VERB_SEGMENT.fullmatch(segment):
+            continue
+        before, after = segments[:place], segments[place + 1 :]
+        if any(_NAMES_A_RECORD.fullmatch(name) for name, _ in parameters_of(url)) and not after:
+            return segment
+        if any(map(_MANUALS.fullmatch, [origin_of(url).host.partition(".")[0], *before])):
+            continue
+        if any(map(_RECORD.fullmatch, before[-1:] + after[:1])) and not _DATED.search(path):
+            return segment
+        # A capital makes it an article's name, as in /index.php/Delete.
+        is_name = segment.istitle() and before[-1:] == ["index.php"]
+        if _SURE_SEGMENT.fullmatch(segment) and len(after) < 2 and not is_name:
+            return segment
+    return None

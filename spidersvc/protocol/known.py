@@ -1,0 +1,200 @@
+"""The names and patterns by which site software gives itself away. docs/pages.md has the rules.
+
+Each is a regular expression. Unless a comment says otherwise, it has to match a whole name, value
+or path segment, in any case.
+"""
+
+from typing import Literal, NamedTuple
+
+# Parameters that are taken out of links.
+
+TRACKING = (
+    r"utm_\w+|[gd]clid|gclsrc|[gw]braid|gad_source|fbclid|msclkid|yclid|ttclid|twclid|igshid|srsltid"
+    r"|mc_[ce]id|_ga|_gl|_hs(?:enc|mi)|__hs(?:tc|sc|fp)|hsctatracking|mkt_tok|li_fat_id"
+    r"|(?:pk|mtm|piwik)_(?:campaign|kwd|keyword|source|medium|content|cid)|wt\.mc_id|vero_id"
+)
+SESSIONS = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid|cgisessid|sessid"
+# These may as well number a story or a conference session, so only a long random value counts.
+MAYBE_SESSIONS = r"sid|session_?id"
+SESSION_VALUE = r"[0-9a-f]{32}|(?=.*\d)[0-9a-z]{26}"
+SESSION_SEGMENT = r"/\(S\([0-9a-z]{24}\)\)(?=/)"  # ASP.NET; looked for in the path
+
+INDEX_FILES = r"(?:index|default)\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi)"
+# Parameters that choose what is shown, and those that choose which part of a list.
+IDENTIFIERS = (
+    r"\w*id|p|title|name|slug|article|post|item|product|doc|topic|t|node|path|file|l(?:ang)?"
+)
+PAGINATION = r"page\w*|pg|start|offset|from|after|before|cursor|skip|seite"
+
+# Actions.
+
+LOG_OUT = (
+    r"(?:user|customer|do)?[-_]?(?:log|sign)[-_]?(?:out|off)|abmelden|ausloggen|deconnexion"
+    r"|uitloggen|cerrar[-_]sesion"
+)
+# Wherever these end a path, they act.
+SURE_VERBS = (
+    r"delete|destroy|add[-_]?to[-_]?(?:cart|basket|wishlist)|mark[-_]?(?:all[-_]?)?(?:as[-_]?)?read"
+)
+# These are also ordinary words, and act only as a command's value or beside a record's number.
+VERBS = (
+    r"del|remove|erase|purge|trash|untrash|rollback|revert|restore|undelete|(?:un)?watch"
+    r"|(?:un)?subscribe|(?:un)?follow|(?:un)?like|(?:up|down)?vote|(?:un)?approve|reject"
+    r"|(?:un)?publish|(?:un)?lock|(?:un)?ban|(?:un)?block|(?:de)?activate|enable|disable|toggle\w*"
+    r"|cancel|markpatrolled|(?:un)?flag|(?:un)?favou?rite|spam|clone|duplicate|buy[-_]?now"
+)
+COMMANDS = r"action|act|do|cmd|command|op|task|mode|method|_method|a|func|route"
+ACTING_PARAMETERS = (
+    r"add[-_]?to[-_]?(?:cart|basket|wishlist|compare)|(?:remove|undo|delete)[-_]\w+|empty[-_]cart"
+    r"|delete|del|remove|log_?out|sign_?out|(?:un)?subscribe|unwatch"
+)
+# A site adds one of these to a link to make sure that its user meant to do it.
+FORGERY_TOKENS = (
+    r"_wpnonce|_?csrf\w*|_?xsrf\w*|authenticity_token|sesskey|sectok|form_key|atl_token"
+)
+# Looked for in the path and query.
+ACTING_URLS = (
+    r"[/=][^/=&:]+(?::|%3A)UserLogout|/(?:cart|basket|wishlist|compare)/(?:add|remove|clear|change"
+    r"|update|empty)(?:[/?.]|$)|/wp-cron\.php|[?&]mark=(?:forums|topics|all)|[?&]hash=\w+&mark"
+)
+# Below these, `delete` and `logout` are the names of articles.
+MANUALS = (
+    r"docs?|documentation|help|manual|man|reference|ref|guides?|tutorials?|learn|kb|faq|wiki"
+    r"|commands?|cli|sql|functions?|methods?|operators|statements|tags?|category|glossary"
+    r"|dictionary|define|tree|blob"
+)
+# A link with nothing but such a text, to a URL with a query.
+ACTING_TEXTS = (
+    r"(?:log|sign) ?(?:out|off)|abmelden|(?:se )?déconne(?:xion|cter)|cerrar sesión|löschen"
+)
+# CSS, for links that a script sends in another way than GET, or only after asking.
+ACTING_LINKS = (
+    "a:is([data-method]:not([data-method=get i]),"
+    " [data-turbo-method]:not([data-turbo-method=get i]),"
+    " [data-ajax-method=post i], [data-confirm], [data-turbo-confirm], [data-post], [hx-post],"
+    " [hx-put], [hx-patch], [hx-delete], [onclick*='confirm('])"
+)
+DOCUMENTS = (
+    ".html",
+    ".htm",
+    ".pdf",
+    ".doc",
+    ".docx",
+    ".xls",
+    ".xlsx",
+    ".ppt",
+    ".pptx",
+)  # never act
+NO_LINKS = "/cdn-cgi/l/email-protection"  # how a URL ends that a script turns into `mailto:`
+
+# Views.
+
+
+class View(NamedTuple):
+    what: str  # completes "It is"
+    pattern: str  # looked for in the path and query
+    # What else it takes: nothing; that the page has the title of the one it is a view of, or the
+    # site's word; or the site's word alone, which is `noindex` or a canonical link.
+    needs: Literal["nothing", "title", "word"] = "nothing"
+    read: Literal["none", "some", "all"] = "some"
+    software: str = ""  # only on a site whose `generator` starts with this
+
+
+_SPECIAL = (
+    r"(?:/|title=)(?:Special|Spezial|Sp%C3%A9cial|Especial|Speciale|Speciaal|Specjalna"
+    r"|%D0%A1%D0%BB%D1%83%D0%B6%D0%B5%D0%B1%D0%BD%D0%B0%D1%8F|%E7%89%B9%E5%88%A5)(?::|%3A)"
+)
+_ALL_PAGES = r"(?:AllPages|SpecialPages|Alle_Seiten|Spezialseiten)(?:$|&from=[^&]*$)"
+_GITWEB = r"[?;]p=[^;]+;a="
+_COMMAND = rf"[?&;](?:{COMMANDS}|view|type|format|output|tmpl|layout|display)="
+
+# The first that fits a URL applies.
+VIEWS = (
+    View("a list of the wiki's pages", _SPECIAL + _ALL_PAGES, read="all", software="mediawiki"),
+    View(
+        "a tool of the wiki",
+        _SPECIAL + r"(?!MyLanguage/|FilePath/|Redirect/)",
+        read="none",
+        software="mediawiki",
+    ),
+    View("the form for a missing page", r"\?title=[^:&]+&action=edit&redlink=1", read="all"),
+    View("the form for a missing page", r"&action=edit&redlink=1", read="none"),
+    View("a comparison of versions", r"[?&]diff=", software="mediawiki"),
+    View("an edit form", r"[?&](?:ve)?action=edit", read="none", software="mediawiki"),
+    View("a page's history", r"[?&]action=history", software="mediawiki"),
+    View("a stored version of a page", r"[?&]oldid=", software="mediawiki"),
+    View(
+        "a tool of the wiki",
+        r"[?&](?:action=(?!view)|printable=|redirect=no|useskin=|uselang=|mobileaction=)"
+        r"|/(?:api|load|rest)\.php",
+        read="none",
+        software="mediawiki",
+    ),
+    View(
+        "a tool of the wiki",
+        r"[?&](?:do=(?!index|show)|rev=\d)|/feed\.php",
+        software="dokuwiki",
+    ),
+    View("the wiki's index", r"[?&](?:do=index|idx=)", software="dokuwiki"),
+    View("a reply form", r"[?&]replytocom=\d|/comment/reply/|/posting\.php\?", read="none"),
+    View("a programming interface", r"/wp-json(?:/|$)|[?&]rest_route=|/xmlrpc\.php", read="none"),
+    View("the site's administration", r"/wp-admin(?:/|$)|/wp-login\.php", read="none"),
+    View("a feed", r"/feed/(?:atom/|rss2?/)?$|[?&]feed=", software="wordpress"),
+    View("a sorted listing", r"/\?C=[NMSD][;&]O=[AD]$"),
+    View("an archive of a repository", _GITWEB + "snapshot", read="none"),
+    View(
+        "a repository's history",
+        _GITWEB + r"(?:commit|(?:short)?log|history|blame|blobdiff|patch|rss|atom|search|tags?\b"
+        r"|heads|remotes|blob_plain)|" + _GITWEB + r".*\bhb=(?!HEAD)|" + _GITWEB + "tree;h=",
+    ),
+    View("a list of repositories", r"\?(?:a=(?:opml|project_index)|.*\bo=\w+$)", software="gitweb"),
+    View("an archive of a repository", r"/snapshot/[^/]+$", read="none", software="cgit"),
+    View(
+        "a repository's history",
+        r"^(?:(?!/tree/).)*/(?:commit|log|diff|patch|rawdiff|refs|tag|blame|stats|atom|plain)"
+        r"(?:/|$)|[?&](?:id|s)=",
+        software="cgit",
+    ),
+    View("a sorted listing", r"[?&;](?:sort|order)(?:[-_]?(?:by|dir|order))?=", "title"),
+    View("a print version", rf"[?&;]print(?:able|er)?(?:=|$)|{_COMMAND}print", "title"),
+    View(
+        "a page's history or form",
+        rf"{_COMMAND}(?:history|revisions?|diff|edit|source|raw|reply|quote|share|email)(?:$|[&;])",
+        "title",
+    ),
+    View("a version of a page", r"[?&;](?:rev|revision|oldid|diff|version)=", "word"),
+    View("a search", r"[?&;](?:s|q|query|search|keywords?)=|/search/?\?", "word"),
+    View(
+        "a page's history, form or print version",
+        r"./(?:history|revisions?|diff|compare|edit|reply|print|share|amp)(?:/\d+)*/?(?:$|\?)",
+        "word",
+    ),
+)
+FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
+# Looked for in a log-in form's URL, or in the text of a link to it.
+LOG_IN = (
+    r"(?<![a-z])(?:user|wp-)?(?:log|sign)[-_ ]?(?:in|on)(?![a-z])|/sessions?/new|/oauth2?/.*authorize"
+    r"|anmeld|einloggen|connexion|se connecter|inloggen|iniciar[-_ ]sesi|acceder|accedi|entrar"
+    r"|logga[-_ ]in|zaloguj|войти|вход|ログイン|登录|登入|로그인"
+)
+
+# Traps and missing pages.
+
+# Looked for in the path and query.
+DATES = (
+    r"(?<!\d)(?:1[89]|2\d)\d\d(?:[-/]\d\d?(?:[-/]\d\d?)?|-?W\d\d?)/?(?:$|[?&;])"
+    r"|[?&;][\w-]*(?:date|year|month|week|day|jahr|monat)=[\d-]|(?:[ck]alend[ae]r|agenda).*\d"
+)
+DATE_WORDS = (
+    "january february march april may june july august september october november december "
+    "jan feb mar apr jun jul aug sep oct nov dec "
+    "monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun"
+)
+# Looked for in a page's title and headings, or in all the text of a short one.
+NOT_FOUND = (
+    r"\b404\b|not found|(?:not|n.t|cannot) (?:be found|find|exist)|no longer exists|no such page"
+    r"|nothing (?:found|here)|nicht gefunden|existiert nicht|introuvable|non trouv|n.existe pas"
+    r"|no encontrad|no existe|non trovat|não encontrad|niet gevonden|hittades inte|ikke fun[dn]et"
+    r"|nie znaleziono|nenalezen|bulunamad|не найден|не знайден|見つかりません|未找到|找不到|不存在"
+    r"|찾을 수 없"
+)
