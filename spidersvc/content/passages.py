@@ -14,6 +14,8 @@ _LINK_PENALTY = 10
 # Between a page's name and its site's, in a title.
 _TITLE_SEPARATOR = re.compile(r" (?:[-–—|·•»«›‹/~]|::) |｜")
 _TITLES = ("title", "social preview")
+_LINK_LABELS = ("link", "aria-label", "tooltip")
+_WORD_START = re.compile(r"(?<!\w)\S")
 
 Span = tuple[int, int]
 
@@ -29,6 +31,7 @@ class Layout(NamedTuple):
     starts: list[int]
     places: list[Place]
     links: Container[str] = ()  # the blocks of text that links have
+    headlines: Container[str] = ()  # the texts of headings that link to other pages
 
     def place_at(self, position: int) -> Place:
         return self.places[bisect_right(self.starts, position) - 1]
@@ -42,16 +45,14 @@ def passages_of(text: str, matches: Mapping[str, list[Span]], layout: Layout) ->
     sentences = _Sentences(text, layout)
     found: list[Fields] = []
     for keyword, spans in matches.items():
-        distinct: dict[str, Fields] = {}
+        distinct: dict[tuple[str, str], Fields] = {}
         for passage, marks, (where, prominence) in sentences.around(spans):
             count = len(marks)
-            if earlier := distinct.get(passage):
-                count += earlier[4]
-                if earlier[5] >= prominence:
-                    where, prominence = earlier[3], earlier[5]
+            if earlier := distinct.get((passage, where)):
+                count, prominence = count + earlier[4], max(prominence, earlier[5])
             elif len(distinct) == MOST_PASSAGES:
                 break
-            distinct[passage] = keyword, passage, marks, where, count, prominence
+            distinct[passage, where] = keyword, passage, marks, where, count, prominence
         found += distinct.values()
     return found
 
@@ -88,10 +89,13 @@ class _Sentences:
             if last - origin > LONGEST:
                 passage, origin, last = self._part(origin, start, end, last)
                 place = self._layout.place_at(start)
-            elif (origin, last) in known and end < last:
-                passage, place = known[origin, last]
             else:
-                passage, place = known[origin, last] = self._whole(origin, start, end, last)
+                if (origin, last) not in known or end == last:
+                    known[origin, last] = self._whole(origin, start, end, last)
+                passage, place = known[origin, last]
+                if place.where in _LINK_LABELS:
+                    passage, origin = self._headline_in(passage, origin, start, end)
+                    last = origin + len(passage)
             marks = [(start - origin, end - origin)]
             groups.append((passage, marks, place))
         return groups
@@ -103,6 +107,15 @@ class _Sentences:
             where = "link" if place.where == "text" else place.where
             place = Place(where, place.prominence - _LINK_PENALTY)
         return passage, place
+
+    def _headline_in(self, label: str, origin: int, start: int, end: int) -> tuple[str, int]:
+        """A link that says "Continue reading: Summer fair" only repeats that page's heading."""
+        bare = label.rstrip('"”’»')
+        if self._layout.headlines and end <= origin + len(bare):
+            for word in _WORD_START.finditer(bare, 1, start - origin + 1):
+                if bare[word.start() :] in self._layout.headlines:
+                    return bare[word.start() :], origin + word.start()
+        return label, origin
 
     def _part(self, first: int, start: int, end: int, last: int) -> tuple[str, int, int]:
         """Whole words around a match; the position that its marks count from; and its end."""

@@ -65,11 +65,14 @@ def layout_of(
         marked += [_marker(f"={where}"), *texts]
     first, *pieces = (tidy(BLOCK_END.join(marked)).shown + "\n").split(_MARK)
     walk = _Walk(_is_article(document))
-    layout = Layout([0], [walk.place()], frozenset(links.split("\n")))
+    headlines: set[str] = set()
+    layout = Layout([0], [walk.place()], frozenset(links.split("\n")), headlines)
     position = len(first)
     for piece in pieces:
         kind, _, text = piece.partition("\n")
         walk.step(kind)
+        if kind == "teaser":
+            headlines.add(text.strip())
         if text:
             layout.starts.append(position)
             layout.places.append(walk.place())

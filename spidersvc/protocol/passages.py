@@ -19,7 +19,7 @@ CUT = "…"  # starts or ends a passage that is only a part of its sentence
 
 
 class PagePassage(NamedTuple):
-    """A page has one of these for each keyword and text."""
+    """A page has one of these for each keyword, text and `where`."""
 
     keyword: str
     text: str

@@ -50,9 +50,17 @@ def test_a_long_sentence_gives_the_same_part_wherever_it_starts():
     assert len(one.text) < 250
 
 
-def test_a_repeated_sentence_is_one_passage_in_its_best_place():
-    [passage] = passages("<nav>Tea and tea</nav><h1>Tea and tea</h1><footer>Tea and tea</footer>")
-    assert (passage.where, passage.occurrences, passage.spans) == ("heading", 6, [[0, 3], [8, 11]])
+def test_a_repeated_sentence_is_one_passage_for_each_place():
+    found = passages("<p>Tea and tea<p>Tea and tea<footer>Tea and tea</footer>")
+    assert [(p.where, p.occurrences) for p in found] == [("text", 4), ("footer", 2)]
+    assert found[0].spans == [[0, 3], [8, 11]]
+
+
+def test_a_link_that_repeats_a_headline_has_the_headline_as_its_passage():
+    body = "<h2><a href=/a>Big tea fair</a></h2>"
+    body += "<a href=/a title='To “Big tea fair”'>Read Big tea fair"
+    found = passages(body, look_in="all")
+    assert [(p.text, p.spans) for p in found] == [("Big tea fair", [[4, 7]])] * 3
 
 
 @pytest.mark.parametrize(
@@ -156,4 +164,4 @@ def test_every_occurrence_is_in_one_passage(pieces, match):
         for start, end in passage.spans:
             assert passage.text[start:end].casefold().strip() == passage.keyword.strip()
     assert totals == page.counts
-    assert len({(p.keyword, p.text) for p in found}) == len(found)
+    assert len({(p.keyword, p.text, p.where) for p in found}) == len(found)
