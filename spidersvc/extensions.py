@@ -14,6 +14,7 @@ from scrapy.extensions.feedexport import FeedExporter
 
 from spidersvc.engine.downloader import Downloader
 from spidersvc.engine.scheduler import wake_engine
+from spidersvc.frontier.urls import origin_of
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent
 from spidersvc.protocol.events import Pause, Progress
@@ -49,6 +50,8 @@ class Heartbeat(JobComponent):
     def _beat(self) -> None:
         self._timer = asyncio.get_running_loop().call_later(BEAT, self._beat)
         self._report()
+        if self._limiter.changed:  # An outage has ended without any download to wake the engine.
+            wake_engine(self._crawler)
         if self._control.stopping and not self._closing:
             engine = self._crawler.engine
             self._closing = asyncio.ensure_future(engine.close_spider_async(reason="shutdown"))
@@ -88,11 +91,17 @@ class Heartbeat(JobComponent):
             elapsed=round(self._recorder.elapsed, 2),
             downloads=downloader.handler.downloads(),
         )
-        if facts.pauses:
-            progress["pauses"] = [
-                Pause(host=host, seconds=round(until - time(), 1))
-                for host, until in islice(facts.pauses.items(), PAUSES_SHOWN)
-            ]
+        pauses = [
+            Pause(
+                host=origin_of(origin).host, seconds=round(max(until - time(), 0), 1), outage=True
+            )
+            for origin, until in islice(downloader.outages.waits.items(), PAUSES_SHOWN)
+        ] + [
+            Pause(host=host, seconds=round(until - time(), 1))
+            for host, until in islice(facts.pauses.items(), PAUSES_SHOWN)
+        ]
+        if pauses:
+            progress["pauses"] = pauses[:PAUSES_SHOWN]
         return progress
 
     def _flush_feeds(self) -> None:
@@ -159,7 +168,8 @@ class ProgressLog(JobComponent):
         line = "%(done)d of %(found)d URLs done, %(failed)d failed, %(rate).1f pages/s"
         logger.info(line if progress["depth"] is None else f"{line}, depth %(depth)d", progress)
         for pause in progress.get("pauses", ()):
-            logger.info("  %(host)s asked for a pause: %(seconds).0f s left", pause)
+            what = "is not answering" if pause.get("outage") else "asked for a pause"
+            logger.info(f"  %(host)s {what}: %(seconds).0f s left", pause)
         for download in progress["downloads"][:5]:
             if download["seconds"] >= 1:
                 percent = "" if download["percent"] is None else " (%(percent).0f%%)"

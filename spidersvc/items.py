@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from scrapy import Request
 from scrapy.http import Response
 
 from spidersvc.journal.entries import Entry, Reading
@@ -11,7 +12,16 @@ from spidersvc.journal.entries import Entry, Reading
 class PageItem(dict[str, Any]):
     """Its keys are the row's fields (`protocol.rows.Row`), and they are all that feeds see."""
 
-    __slots__ = ("dropped", "entry", "fetched", "followed", "only_followed", "page", "reading")
+    __slots__ = (
+        "dropped",
+        "entry",
+        "fetched",
+        "followed",
+        "only_followed",
+        "page",
+        "reading",
+        "request",
+    )
 
     def __init__(
         self,
@@ -19,9 +29,11 @@ class PageItem(dict[str, Any]):
         row: Mapping[str, Any],
         page: Response | None = None,
         fetched: bool = True,
+        request: Request | None = None,
     ) -> None:
         super().__init__(row)
         self.entry = entry
+        self.request = request  # the last one that was made for it
         self.page = page  # the answer, if it has a body to count in
         self.fetched = fetched  # just now; if not, the row was made from the journal
         self.reading = Reading()  # where the URL leads

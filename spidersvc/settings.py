@@ -25,10 +25,19 @@ DOWNLOAD_MAXSIZE = 64 * 1024 * 1024
 DOWNLOAD_VERIFY_CERTIFICATES = True
 # Processor seconds for reading one page, PDF or sitemap once it is here.
 READ_TIMEOUT = 30
+# Bytes for pages that are being downloaded or read. Beyond it, work waits.
+MEMORY_BUDGET = 2_000_000_000
 
 RETRY_TIMES = 2
 RETRY_BACKOFF = 0.5
 RETRY_AFTER_MAX = 120
+# Seconds for which a host that was answering may be down before it is given up.
+OUTAGE_WAIT = 60
+
+# The browser that runs pages' scripts. By default, a Chromium, Chrome or Edge on this machine.
+BROWSER_PATH: str | None = None
+# Seconds for which a page's scripts may run, not counting their downloads.
+RENDER_TIMEOUT = 20
 
 # A service sets these for its jobs.
 ADDRESS_GUARD = False

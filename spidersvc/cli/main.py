@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from spidersvc import __version__
+from spidersvc.job.resume import hide_secrets_from_process_list
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.text import printable, without_credentials
 
@@ -69,6 +70,7 @@ def _overview() -> Parser:
 
 
 def _run(words: list[str]) -> int:
+    hide_secrets_from_process_list()
     command = _overview().parse_args(words[:1] or ["--help"]).command
     module_name, summary = COMMANDS[command]
     module = import_module(f"spidersvc.cli.{module_name}")

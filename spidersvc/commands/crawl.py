@@ -10,7 +10,7 @@ from scrapy.extensions.feedexport import FeedExporter
 
 from spidersvc.execution.run import crawl, job_spider
 from spidersvc.job.job import Job, JobFailed
-from spidersvc.job.resume import resume_command
+from spidersvc.job.resume import hide_secrets_from_process_list, resume_command
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.text import printable
@@ -43,6 +43,7 @@ class Command(stock.Command):
     _job: Job | None = None
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        hide_secrets_from_process_list()
         pairs = list(opts.spargs)
         super().process_options(args, opts)
         assert self.settings is not None

@@ -17,8 +17,10 @@ from scrapy.settings import BaseSettings
 from spidersvc.connections import errors, robots
 from spidersvc.connections.limiter import Limiter
 from spidersvc.connections.meta import KEEP_FIRST, ROBOTS_FOR, TRIES
+from spidersvc.connections.retries import pause_asked_for
 from spidersvc.connections.robots import ALLOW_ALL, RobotsRules
 from spidersvc.frontier.urls import origin_of
+from spidersvc.protocol.rows import Outcome
 
 # An origin is tested when this many URLs in a row have got no answer from it.
 _TEST_AT = (4, 16, 64, 256, 1024)
@@ -55,12 +57,15 @@ class Admission:
             settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
         )
         self._longest_delay = settings.getfloat("CRAWL_DELAY_MAX")
+        self._longest_pause = settings.getfloat("RETRY_AFTER_MAX")
         self._known: OrderedDict[str, _Known] = OrderedDict()  # the least recently used first
         self._known_bytes = 0
         self._asking: dict[str, asyncio.Event] = {}
+        self.held: set[str] = set()
         self._suspect: set[str] = set()
         self._silences: dict[str, int] = {}
         self._timeouts: dict[str, int] = {}
+        self._sent_away: set[str] = set()  # their last answer asked for too long a pause
 
     def rules(self, origin: str) -> RobotsRules | None:
         """None if the origin's robots.txt must be fetched first."""
@@ -75,6 +80,22 @@ class Admission:
             return None
         self._forget(origin)
         return ALLOW_ALL
+
+    def barrier(self, origin: str) -> errors.FetchError | None:
+        """Why no URL of the origin is fetched, if that is so."""
+        known = self._known.get(origin)
+        return known.rules.barrier if known and known.until > monotonic() else None
+
+    def hold(self, origin: str) -> None:
+        """The scheduler hands out nothing for the origin until `release`."""
+        self.held.add(origin)
+
+    def release(self, origin: str) -> None:
+        self.held.discard(origin)
+        self._limiter.changed.append(origin_of(origin).host)
+
+    def give_up(self, origin: str, cause: errors.FetchError) -> None:
+        self._learn(origin, RobotsRules(barrier=cause))
 
     def ask(self, origin: str) -> Request | None:
         """The request for robots.txt, unless one is under way."""
@@ -92,26 +113,40 @@ class Admission:
         if asking := self._asking.get(origin):
             await asking.wait()
 
-    def heard_from(self, request: Request) -> None:
+    def heard(self, request: Request, response: Response) -> None:
+        origin = origin_of(request.url).text
         if self._silences and ROBOTS_FOR not in request.meta:
-            self._clear_record(origin_of(request.url).text)
+            self._clear_record(origin)
+        if (pause := pause_asked_for(response)) <= self._longest_pause:
+            self._sent_away.discard(origin)
+        # A 429 is about us. A 503 may be about one URL, until a second says the same.
+        elif response.status == 429 or origin in self._sent_away:
+            cause = f"It answered {response.status} and asked for a pause of {pause:.0f} s."
+            outcome: Outcome = "blocked" if response.status == 429 else "http_error"
+            self.give_up(origin, errors.GivenUp.after(outcome, cause))
+        else:
+            self._sent_away.add(origin)
 
-    def failed(self, request: Request, error: errors.FetchError) -> None:
+    def failed(self, request: Request, error: errors.FetchError, was_answering: bool) -> None:
+        """An origin that `was_answering` is not tested here, as the outage watch probes it."""
         if error.status is not None or not isinstance(error, _UNANSWERED):
-            self.heard_from(request)
+            self._clear_record(origin_of(request.url).text)
             return
         if ROBOTS_FOR in request.meta:
             return
         origin = origin_of(request.url).text
         if TRIES not in request.meta:
             self._silences[origin] = self._silences.get(origin, 0) + 1
-            if self._silences[origin] in _TEST_AT and not self._is_barred(origin):
+            if self._silences[origin] in _TEST_AT and not (
+                was_answering or self._is_barred(origin)
+            ):
                 self._suspect.add(origin)
         if isinstance(error, errors.TimedOut):
             self._timeouts[origin] = self._timeouts.get(origin, 0) + 1
             if self._timeouts[origin] == _HOPELESS:
                 cause = f"The host was given up after {_HOPELESS} timeouts in a row."
-                self._learn(origin, RobotsRules(barrier=errors.TimedOut(cause)))
+                given_up = errors.GivenUp.after("timeout", cause)
+                self.give_up(origin, given_up if was_answering else errors.TimedOut(cause))
 
     def answered(self, request: Request, response: Response) -> None:
         origin = request.meta[ROBOTS_FOR]

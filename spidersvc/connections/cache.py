@@ -4,7 +4,7 @@ from scrapy import Request, Spider
 from scrapy.downloadermiddlewares.httpcache import HttpCacheMiddleware
 from scrapy.http import Response
 
-_USUAL_HEADERS = {b"Accept", b"Accept-Language", b"User-Agent"}
+from spidersvc.connections.headers import PUBLIC
 
 
 class CacheMiddleware(HttpCacheMiddleware):
@@ -17,8 +17,7 @@ class CacheMiddleware(HttpCacheMiddleware):
         if cut or response.status == 401 or (sets_cookie and 300 <= response.status < 400):
             request.meta.pop("cached_response", None)
             return response
-        # Any other header may be a secret.
-        headers = {name: request.headers[name] for name in _USUAL_HEADERS & request.headers.keys()}
+        headers = {name: request.headers[name] for name in PUBLIC.intersection(request.headers)}
         stored = response.replace() if sets_cookie else response
         stored.headers.pop(b"Set-Cookie", None)
         result = super().process_response(request.replace(headers=headers), stored)

@@ -1,4 +1,4 @@
-"""Cookies, which last for one chain of redirects. libcurl parses and matches them.
+"""Cookies, which libcurl parses and matches. But for a login's, they last one chain of redirects.
 
 So every page is read as a first-time visitor sees it. With one jar for the job, a link such as
 `?lang=fr` would change whichever pages happened to be fetched after it.
@@ -23,6 +23,36 @@ def cookie_line(domain: str, name: str, value: str, path: str = "/", secure: boo
     return "\t".join((domain, below, path, str(secure).upper(), "0", name, value))
 
 
+class Session:
+    """The cookies of a login to one site, kept up as the site renews them."""
+
+    def __init__(self, lines: Cookies) -> None:
+        self.lines = lines
+
+    def renew(self, sent: Cookies, after: Cookies) -> Cookies:
+        """Take over the session's cookies from those `after` a request, and return the others.
+
+        A new cookie is the session's if it is HttpOnly. One like `lang=fr` is not.
+        """
+        names = {_name(line) for line in sent}
+        ours = [line for line in after if _name(line) in names or line.startswith("#HttpOnly_")]
+        # An answer to cookies that have been replaced since must not undo that.
+        if sent is self.lines and not _values(ours) <= _values(sent):
+            # The site may name another domain or path than we guessed for a Cookie header.
+            fresh = [line for line in ours if not _values([line]) <= _values(sent)]
+            renewed = {_name(line) for line in fresh}
+            self.lines = [line for line in sent if _name(line) not in renewed] + fresh
+        return [line for line in after if line not in ours]
+
+
+def _name(line: str) -> str:
+    return line.split("\t")[5]
+
+
+def _values(lines: Cookies) -> set[tuple[str, ...]]:
+    return {tuple(line.split("\t")[5:]) for line in lines}
+
+
 def cookies_of(request: Request) -> Cookies:
     """Those from earlier redirects, and those that a middleware put in `request.cookies`."""
     lines: Cookies = request.meta.get(COOKIES, [])
@@ -33,15 +63,15 @@ def cookies_of(request: Request) -> Cookies:
         given = [{"name": name, "value": value} for name, value in given.items()]
     return lines + [
         cookie_line(
-            _text(cookie.get("domain") or host),
-            _text(cookie["name"]),
-            _text(cookie["value"]),
-            _text(cookie.get("path") or "/"),
+            latin1(cookie.get("domain") or host),
+            latin1(cookie["name"]),
+            latin1(cookie["value"]),
+            latin1(cookie.get("path") or "/"),
             bool(cookie.get("secure")),
         )
         for cookie in given
     ]
 
 
-def _text(value: object) -> str:
+def latin1(value: object) -> str:
     return (value if isinstance(value, bytes) else str(value).encode()).decode("latin-1")

@@ -1,5 +1,7 @@
 """Why a download gave no page. Each error also is the Scrapy error that middlewares expect."""
 
+from copy import copy
+
 from scrapy import exceptions
 
 from spidersvc.protocol.rows import Outcome
@@ -14,7 +16,7 @@ class FetchError(Exception):
 
     def again(self) -> "FetchError":
         """A copy to raise for another request, since a raised error keeps its traceback."""
-        return type(self)(*self.args)
+        return copy(self)
 
 
 class UnknownHost(FetchError, exceptions.CannotResolveHostError):
@@ -88,6 +90,24 @@ class TooManyRedirects(FetchError, exceptions.IgnoreRequest):
 
 class BadRedirect(FetchError, exceptions.IgnoreRequest):
     outcome = "bad_url"
+
+
+class GivenUp(FetchError, exceptions.IgnoreRequest):
+    """The host was answering, but no longer is, so it is not asked any more."""
+
+    is_lasting = False  # waiting would not help
+
+    @classmethod
+    def after(cls, outcome: Outcome, cause: str) -> "GivenUp":
+        error = cls(f"We stopped asking this host. {cause}")
+        error.outcome = outcome
+        return error
+
+    @classmethod
+    def logged_out(cls) -> "GivenUp":
+        error = cls.after("blocked", "It no longer accepts the login.")
+        error.is_lasting = True
+        return error
 
 
 class Stopped(exceptions.IgnoreRequest):

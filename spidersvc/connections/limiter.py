@@ -16,6 +16,7 @@ from scrapy.settings import BaseSettings
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.hosts import Host, Hosts
 from spidersvc.connections.retries import pause_asked_for
+from spidersvc.connections.sockets import limits_that_fit
 
 T = TypeVar("T")
 
@@ -40,8 +41,7 @@ class Limiter:
         self.changed: list[str] = []  # hosts that may have room now; the scheduler empties it
         self.stopped = False
         self._shared = shared
-        self._most_requests = settings.getint("CONCURRENT_REQUESTS")
-        self._most_hosts = settings.getint("MAX_OPEN_HOSTS")
+        self._most_requests, self.most_hosts = limits_that_fit(settings)
         self._longest_pause = settings.getfloat("RETRY_AFTER_MAX")
         self._active = self._active_hosts = self._sending = self._sending_hosts = 0
         self._change: asyncio.Future[None] | None = None
@@ -54,7 +54,7 @@ class Limiter:
 
     @property
     def takes_another_host(self) -> bool:
-        return self._active_hosts < self._most_hosts
+        return self._active_hosts < self.most_hosts
 
     def activate(self, name: str) -> None:
         host = self.hosts[name]
@@ -129,7 +129,7 @@ class Limiter:
         return (
             host.sending < host.limit
             and self._sending < self._most_requests
-            and (bool(host.sending) or self._sending_hosts < self._most_hosts)
+            and (bool(host.sending) or self._sending_hosts < self.most_hosts)
             and host.ready_at <= monotonic()
         )
 

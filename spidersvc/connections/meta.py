@@ -6,10 +6,19 @@ KEEP_FIRST = "keep_first_bytes"  # cut a body at download_maxsize instead of fai
 CERTIFICATES_ONLY = "certificates_only"  # send nothing; the body is the server's certificates
 FOR_ISSUER = "for_issuer"  # part of the search for a missing intermediate certificate
 COOKIES = "chain_cookies"  # those to send; after the download, also those that it set
+OUTDATED = "outdated"  # another answer renewed the session while this request was on its way
 SECONDS = "download_seconds"  # summed over redirects and retries
 
 NOT_BEFORE = "not_before"  # the request is held until this monotonic time
 TRIES = "retry_times"
+SENT_AT = "sent_at"  # when the last try went on the wire, by the monotonic clock
+FAILED_AT = "failed_at"  # when the first try for this URL failed
+OUTAGES = "outages"  # how many of them the URL has met
+# Not a page of the job: a page's script, a checked link, a probe. No outage is waited out for it.
+INCIDENTAL = "subresource"
+ASKED_BY = "asked_by"  # the page whose script wants it. Another site's page gets no login
+OUTLAST = "outlast"  # it makes no row, so the downloader itself waits out an outage
+HELD_UP = "held_up"  # the memory budget paused its download, so a failure may be our doing
 
 ROBOTS_FOR = "robots_for"  # the origin whose robots.txt this is, through redirects
 ROBOTS_RULES = "robots_rules"  # the robots.RobotsRules that let the request pass

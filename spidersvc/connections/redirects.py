@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from spidersvc.connections.errors import BadRedirect, TooManyRedirects
-from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, TRIES
+from spidersvc.connections.meta import COOKIES, FAILED_AT, FOLLOW_ONLY, TRIES
 from spidersvc.frontier.urls import identity, origin_of
 from spidersvc.protocol.text import without_credentials
 
@@ -37,6 +37,7 @@ def follow(request: Request, response: Response, url: str, most: int) -> Request
     """The request for the next hop. Raises TooManyRedirects."""
     meta = {**request.meta, "verbatim_url": True}
     meta.pop(TRIES, None)
+    meta.pop(FAILED_AT, None)
     meta["redirect_urls"] = [*meta.get("redirect_urls", ()), request.url]
     # A cookie's name and value are the last two fields of its line.
     step = url, sorted(line.split("\t")[-2:] for line in meta.get(COOKIES, ()))

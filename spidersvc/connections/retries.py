@@ -11,7 +11,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from spidersvc.connections.errors import FetchError, TimedOut
-from spidersvc.connections.meta import NOT_BEFORE, TRIES
+from spidersvc.connections.meta import HELD_UP, NOT_BEFORE, TRIES
 
 # The pause after a 429 that names none.
 _USUAL_PAUSE = 1.0
@@ -60,6 +60,8 @@ class RetryMiddleware:
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if not (isinstance(exception, FetchError) and exception.passing):
             return None
+        if request.meta.pop(HELD_UP, False):
+            return request.replace(dont_filter=True)
         # A timeout has cost its whole time already, so it gets one more try at most.
         if isinstance(exception, TimedOut) and request.meta.get(TRIES):
             return None

@@ -1,16 +1,18 @@
 """How a request is to reach its server: through which proxy, as whom, and to which addresses."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple
 
 from scrapy import Request
 
+from spidersvc.connections.cookies import Cookies, Session
 from spidersvc.connections.credentials import Credentials
 from spidersvc.connections.errors import ForbiddenAddress, UnknownHost
 from spidersvc.connections.guard import AddressGuard
 from spidersvc.connections.lookup import look_up
+from spidersvc.connections.meta import ASKED_BY
 from spidersvc.connections.proxies import Proxies, Proxy, parse_proxy
 from spidersvc.frontier.urls import origin_of
 
@@ -25,7 +27,16 @@ class Route(NamedTuple):
     # A login is sent at once, as HTTP Basic. If that was turned down: `digest` or `ntlm`.
     challenge: str | None
     proxy_challenge: str | None
+    headers: Mapping[bytes, list[bytes]]  # secret ones, which take the place of the request's own
+    session: Session | None
+    cookies: Cookies  # the session's, as they are sent
     issuers: bytes | None  # certificates that the server should have sent, as PEM
+
+
+def is_from_own_site(request: Request) -> bool:
+    """False if a page of another site has asked for it, which must not read with our login."""
+    asker = request.meta.get(ASKED_BY)
+    return not asker or origin_of(asker).site == origin_of(request.url).site
 
 
 class Router:
@@ -41,27 +52,28 @@ class Router:
         self.issuers: dict[str, bytes] = {}  # by origin
 
     def route(self, request: Request) -> Route:
-        origin = origin_of(request.url)
-        if "proxy" in request.meta:
-            proxy = parse_proxy(request.meta["proxy"]) if request.meta["proxy"] else None
-        else:
-            proxy = self._proxies.for_origin(origin)
+        origin, proxy = origin_of(request.url), self._proxy_for(request)
+        is_own = is_from_own_site(request)
+        session = self._credentials.session_for(origin) if is_own else None
         return Route(
             proxy,
             None if proxy else self._guard,
-            self._credentials.login_for(request.url),
+            self._credentials.login_for(request.url) if is_own else None,
             self.challenges.get(origin.text),
             self.challenges.get(proxy),
+            self._credentials.headers if session else {},
+            session,
+            session.lines if session else [],
             self.issuers.get(origin.text),
         )
 
-    def needs_lookup(self, route: Route, host: str) -> bool:
+    def needs_lookup(self, request: Request) -> bool:
         """A proxy connects in our place, so the guard has to judge the name beforehand."""
-        if not (route.proxy and self._guard):
+        if not (self._guard and self._proxy_for(request)):
             return False
         if monotonic() > self._admitted_until:
             self._admitted, self._admitted_until = set(), monotonic() + _TRUST_LOOKUP
-        return host not in self._admitted
+        return origin_of(request.url).host not in self._admitted
 
     async def judge(self, host: str) -> None:
         """Raises ForbiddenAddress. A name that only the proxy can look up is its to judge."""
@@ -70,3 +82,8 @@ class Router:
             if not all(map(self._guard.admits, await look_up(host))):
                 raise ForbiddenAddress.of(host)
         self._admitted.add(host)
+
+    def _proxy_for(self, request: Request) -> Proxy | None:
+        if "proxy" not in request.meta:
+            return self._proxies.for_origin(origin_of(request.url))
+        return parse_proxy(request.meta["proxy"]) if request.meta["proxy"] else None

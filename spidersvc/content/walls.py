@@ -20,7 +20,7 @@ _FEW_WORDS = 120
 # In the source of the pages that stand in for others. Ordinary pages load none of these alone.
 _CHECKS = re.compile(
     r"/cdn-cgi/challenge-platform/\w+/\w+/orchestrate/|_cf_chl_opt|cf-browser-verification"
-    r"|cf-error-details|captcha-delivery\.com|awswaf\.com/[^\"']*challenge|gokuProps"
+    r"|captcha-delivery\.com|awswaf\.com/[^\"']*challenge|gokuProps"
     r"|_Incapsula_Resource\?(?!SWJIYLWA)|id=[\"']px-captcha|anubis_challenge|/\.within\.website/"
     r"|sucuri_cloudproxy_js|/\.well-known/(?:sgcaptcha|ddos-guard)|check\.ddos-guard\.net"
     r"|errors\.edgesuite\.net|errors&#46;edgesuite|sec-if-cpt-container|/_fs-ch-|vercel/security"
@@ -51,6 +51,11 @@ def wall_in(document: Document, text: Text, source: str) -> str | None:
     if "Badtitle" in source and root.css_first(_REFUSALS):
         return "The site asks visitors to log in to read this page."
     return None
+
+
+def names_a_bot_check(body: bytes) -> bool:
+    """For an error page, of which only the start has been downloaded."""
+    return bool(_CHECKS.search(body[:50_000].decode("latin-1")))
 
 
 def _is_bot_check(root: LexborNode, text: Text, source: str) -> bool:

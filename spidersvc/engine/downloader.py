@@ -6,6 +6,7 @@ redirect in its first host's slot; both break the per-host limit.
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from time import monotonic
 from typing import Any
 
@@ -13,15 +14,31 @@ from scrapy import Request, signals
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, NotSupported
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
 from spidersvc.connections.errors import FetchError, UnknownHost
+from spidersvc.connections.headers import default_headers
 from spidersvc.connections.lookup import look_up, no_address
-from spidersvc.connections.meta import NOT_BEFORE, ROBOTS_FOR, ROBOTS_RULES, ROUTE
-from spidersvc.frontier.urls import origin_of
+from spidersvc.connections.meta import (
+    FAILED_AT,
+    INCIDENTAL,
+    NOT_BEFORE,
+    OUTAGES,
+    OUTLAST,
+    ROBOTS_FOR,
+    ROBOTS_RULES,
+    ROUTE,
+    SENT_AT,
+    TRIES,
+)
+from spidersvc.connections.routes import is_from_own_site
+from spidersvc.engine.outages import KEPT_PAGES, Finding, OutageWatch, is_mostly_meant
+from spidersvc.engine.probes import Prober
+from spidersvc.frontier.urls import Origin, origin_of
 from spidersvc.job.checks import handler_class
 from spidersvc.job.job import Job
+from spidersvc.journal.gaps import pages_read
 
 
 class Downloader:
@@ -36,11 +53,18 @@ class Downloader:
         self.middleware = DownloaderMiddlewareManager.from_crawler(crawler)
         self.active: set[Request] = set()
         self.slots = job.limiter.hosts  # for AutoThrottle
-        defaults = {"User-Agent": settings["USER_AGENT"]}
-        defaults.update(settings.getdict("DEFAULT_REQUEST_HEADERS"))
-        if job.arguments.language:
-            defaults["Accept-Language"] = job.arguments.language
-        self._default_headers = list(Headers(defaults).items())
+        self._credentials = job.credentials
+        self._public_headers, self._private_headers = default_headers(
+            settings, job.arguments.language
+        )
+        read_earlier = partial(pages_read, job.journal, most=KEPT_PAGES)
+        self.outages = OutageWatch(
+            settings.getfloat("OUTAGE_WAIT"),
+            job.limiter,
+            job.admission,
+            Prober(crawler, job),
+            (lambda origin: []) if job.journal.is_new else read_earlier,
+        )
         crawler.signals.connect(self.handler.close, signals.engine_stopped)
 
     @property
@@ -70,20 +94,20 @@ class Downloader:
 
     async def download(self, request: Request) -> Response | Request:
         """For a request between `take` and `hand_over`."""
-        meta = request.meta
-        for name, values in self._default_headers:
-            dict.setdefault(request.headers, name, values.copy())
+        meta, origin = request.meta, origin_of(request.url)
+        self._add_headers(request, origin)
         if moment := meta.pop(NOT_BEFORE, None):  # It has come past the scheduler.
             await self._limiter.unless_stopped(asyncio.sleep(moment - monotonic()))
         if ROBOTS_FOR in meta:
             return await self._download_robots(request)
         if not meta.get("dont_obey_robotstxt"):
-            origin = origin_of(request.url).text
-            while not (rules := self._admission.rules(origin)):
-                await self._limiter.unless_stopped(self._learn_rules(origin))
+            while not (rules := self._admission.rules(origin.text)):
+                await self._limiter.unless_stopped(self._learn_rules(origin.text))
             if refusal := rules.refusal(request.url):
                 raise refusal
             meta[ROBOTS_RULES] = rules
+        if OUTLAST in meta:
+            return await self._outlast(request)
         return await self.middleware.download_async(self._send, request)
 
     def hand_over(self, result: Any, request: Request) -> Any:
@@ -100,6 +124,35 @@ class Downloader:
         self._limiter.stop()
         self.handler.abort()
 
+    def _add_headers(self, request: Request, origin: Origin) -> None:
+        headers = request.headers
+        for name, values in self._public_headers.items():
+            dict.setdefault(headers, name, values.copy())
+        for name, values in self._private_headers.items():
+            if self._credentials.is_listed(origin) and is_from_own_site(request):
+                dict.setdefault(headers, name, values.copy())
+            elif dict.get(headers, name) == values:  # It has come along through a redirect.
+                del headers[name]
+
+    async def _outlast(self, request: Request) -> Response | Request:
+        """For robots.txt and sitemaps, what the outage pipeline does for pages."""
+        failure, result = None, None
+        try:
+            result = await self.middleware.download_async(self._send, request)
+        except FetchError as error:
+            failure = error
+        meta, status = request.meta, result.status if isinstance(result, Response) else None
+        if FAILED_AT in meta and (failure or (status and status >= 300)):
+            origin, insist = origin_of(request.url).text, not is_mostly_meant(status)
+            finding = await self.outages.explain(origin, meta.pop(FAILED_AT), insist)
+            if finding is Finding.CAME_BACK and OUTAGES not in meta:
+                meta.pop(TRIES, None)
+                return request.replace(meta={**meta, OUTAGES: 1})
+        if failure:
+            raise failure
+        assert result
+        return result
+
     async def _learn_rules(self, origin: str) -> None:
         """The scheduler does this for its own requests, before it hands them out."""
         if request := self._admission.ask(origin):
@@ -110,7 +163,7 @@ class Downloader:
     async def _download_robots(self, request: Request) -> Request:
         self._stats.inc_value("robotstxt/request_count")
         try:
-            result = await self.middleware.download_async(self._send, request)
+            result = await self._outlast(request)
         except Exception as error:
             self._admission.unanswered(request, error)
             raise IgnoreRequest from error
@@ -120,30 +173,39 @@ class Downloader:
         raise IgnoreRequest
 
     async def _send(self, request: Request) -> Response:
-        name, spider = origin_of(request.url).host, self._crawler.spider
+        origin, spider = origin_of(request.url), self._crawler.spider
         send = self._crawler.signals.send_catch_log
         send(signals.request_reached_downloader, request=request, spider=spider)
         try:
-            response = await self._transfer(name, request)
+            response = await self._transfer(origin.host, request)
         except FetchError as error:
-            self._admission.failed(request, error)
+            self._admission.failed(request, error, self.outages.was_answering(origin.text))
+            self._note(request, origin, error.status)
             raise
         else:
-            self._admission.heard_from(request)
+            self._admission.heard(request, response)
+            self._note(request, origin, response.status)
             self._stats.inc_value(f"downloader/response_status_count/{response.status}")
             send(signals.response_downloaded, response=response, request=request, spider=spider)
             return response
         finally:
             send(signals.request_left_downloader, request=request, spider=spider)
 
+    def _note(self, request: Request, origin: Origin, status: int | None) -> None:
+        if not status or status >= 300:
+            request.meta.setdefault(FAILED_AT, monotonic())
+        if not request.meta.get(INCIDENTAL) and ROBOTS_FOR not in request.meta:
+            self.outages.answered(origin.text, status)
+
     async def _transfer(self, name: str, request: Request) -> Response:
         limiter, response = self._limiter, None
-        route = request.meta[ROUTE] = self._router.route(request)
-        if self._router.needs_lookup(route, name):
+        if self._router.needs_lookup(request):
             await limiter.unless_stopped(self._router.judge(name))
         await limiter.start_sending(name)
         self._stats.inc_value("downloader/request_count")
         try:
+            # Only now, as a session may have been renewed while the request was waiting.
+            request.meta[ROUTE], request.meta[SENT_AT] = self._router.route(request), monotonic()
             response = await self.handler.download_request(request)
         except UnknownHost:
             # libcurl does not tell an unknown name from a name server that gave no answer.

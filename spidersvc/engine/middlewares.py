@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from spidersvc.connections.errors import ProxyWantsLogin, UnknownIssuer
-from spidersvc.connections.meta import FOR_ISSUER, ROUTE
+from spidersvc.connections.meta import FOR_ISSUER, OUTDATED, ROUTE
 from spidersvc.connections.routes import Route
 from spidersvc.frontier.urls import origin_of
 from spidersvc.job.job import Job, JobComponent
@@ -17,14 +17,18 @@ _OTHER_SCHEME = re.compile(rb"(?:^|,)\s*(digest|ntlm)\b", re.IGNORECASE)
 
 
 class HandshakeMiddleware(JobComponent):
-    """For Digest and NTLM logins, and for servers that leave out an intermediate certificate."""
+    """For Digest and NTLM, renewed sessions, and servers that leave out a certificate."""
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
-        self._crawler, self._router = crawler, job.router
+        self._crawler, self._router, self._hosts = crawler, job.router, job.limiter.hosts
         self._searches: dict[str, asyncio.Task[bytes | None]] = {}  # by origin
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         route: Route | None = request.meta.get(ROUTE)
+        if request.meta.pop(OUTDATED, False):
+            # The site may accept each cookie only once, so from now on its requests take turns.
+            self._hosts[origin_of(request.url).host].concurrency = 1
+            return request.replace(dont_filter=True)
         if response.status != 401 or not route or not route.login or route.challenge:
             return response
         offered = _OTHER_SCHEME.search(b",".join(response.headers.getlist("WWW-Authenticate")))

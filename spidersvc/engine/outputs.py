@@ -30,7 +30,7 @@ class OutputMiddleware(JobComponent):
             async for output in start:
                 if self._is_for_parse(output):
                     urls.append(output.url)
-                    self._credentials.add(output.url)
+                    self._credentials.add([output.url])
                     self._spider.keep_start_request(output)
                 else:
                     yield output

@@ -79,16 +79,19 @@ class Scheduler(JobComponent, BaseScheduler):
             elif not host.active:
                 self._queues.close(queue)
             return None
-        if host.ready_at > now:
+        origin = origin_of((queue.requests or queue.entries)[0].url).text
+        if origin in self._admission.held:
+            return None
+        # Behind a barrier, no request is sent, so none has to wait.
+        if host.ready_at > now and not self._admission.barrier(origin):
             self._queues.offer_at(queue, host.ready_at)
             return None
-        if host.active and host.delay:
+        if host.active and host.delay and not self._admission.barrier(origin):
             self._queues.offer_at(queue, now + host.delay / 2)  # The last one has yet to start.
             return None
 
         if queue.requests and ROBOTS_FOR in queue.requests[0].meta:
             return queue.requests.popleft()
-        origin = origin_of((queue.requests or queue.entries)[0].url).text
         if not (rules := self._admission.rules(origin)):
             if later:
                 self._queues.offer_at(queue, later[0][0])

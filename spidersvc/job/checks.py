@@ -1,7 +1,6 @@
 """Refusing settings that make no sense, before any request."""
 
 import math
-import resource
 from contextlib import suppress
 
 from scrapy.settings import BaseSettings
@@ -18,6 +17,7 @@ _COUNTS = (
     "CONCURRENT_REQUESTS_PER_DOMAIN",
     "MAX_OPEN_HOSTS",
     "DOWNLOAD_MAXSIZE",
+    "MEMORY_BUDGET",
 )
 _DURATIONS = (
     "HOST_IDLE_TIMEOUT",
@@ -25,6 +25,8 @@ _DURATIONS = (
     "READ_TIMEOUT",
     "RETRY_AFTER_MAX",
     "CRAWL_DELAY_MAX",
+    "OUTAGE_WAIT",
+    "RENDER_TIMEOUT",
 )
 _SWITCHES = (
     "ROBOTSTXT_OBEY",
@@ -34,7 +36,6 @@ _SWITCHES = (
     "COMPRESSION_ENABLED",
     "FAST_PATH",
 )
-_FILES_BESIDE_SOCKETS = 64
 
 
 def check_settings(settings: BaseSettings) -> None:
@@ -58,7 +59,6 @@ def check_settings(settings: BaseSettings) -> None:
     AddressGuard(settings.getlist("ALLOWED_NETWORKS"))
     refuse_foreign_settings(settings)
     handler_class(settings)
-    _make_room_for_sockets(settings)
 
 
 def handler_class(settings: BaseSettings) -> type[CurlHandler]:
@@ -73,17 +73,3 @@ def handler_class(settings: BaseSettings) -> type[CurlHandler]:
         f"address guard. Name one subclass of {CurlHandler.__module__}.CurlHandler for both "
         "http and https"
     )
-
-
-def _make_room_for_sockets(settings: BaseSettings) -> None:
-    """Without it, pages would fail for want of file descriptors; macOS starts with 256."""
-    per_host = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN")
-    in_all = settings.getint("CONCURRENT_REQUESTS")
-    needed = settings.getint("MAX_OPEN_HOSTS") * min(per_host, in_all) + 2 * in_all
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = needed + _FILES_BESIDE_SOCKETS
-    if 0 <= soft < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(
-                resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard)
-            )

@@ -7,9 +7,9 @@ from typing import Self
 from scrapy.crawler import Crawler
 
 from spidersvc.connections.admission import Admission
-from spidersvc.connections.credentials import Credentials
 from spidersvc.connections.guard import AddressGuard
 from spidersvc.connections.limiter import Limiter
+from spidersvc.connections.memory import MemoryBudget
 from spidersvc.connections.routes import Router
 from spidersvc.content.rules import Rules
 from spidersvc.frontier.build import frontier_for
@@ -19,6 +19,7 @@ from spidersvc.job.readers import SMALL_PAGES_ALONE, Readers
 from spidersvc.job.recorder import Recorder
 from spidersvc.job.spec import JobSpec
 from spidersvc.job.supervisor import SupervisorLink
+from spidersvc.journal.gaps import start_urls
 from spidersvc.protocol.errors import ExitCode
 
 
@@ -50,11 +51,14 @@ class Job:
         self.supervisor = SupervisorLink(int(descriptor), self.control) if supervised else None
         guarded = settings.getbool("ADDRESS_GUARD")
         guard = AddressGuard(settings.getlist("ALLOWED_NETWORKS")) if guarded else None
-        self.credentials = Credentials(urls)
+        self.credentials = spec.credentials
+        if self.credentials.needs_sites and not self.journal.is_new:
+            self.credentials.add(start_urls(self.journal))  # A retry or a part is not given them.
         self.router = Router(spec.proxies, self.credentials, guard)
         self.limiter = Limiter(settings, self.supervisor, self.journal.facts.pauses)
         self.admission = Admission(settings, self.limiter, getattr(arguments, "sitemaps", False))
-        self.readers = Readers(Rules.of(arguments), settings.getfloat("READ_TIMEOUT"))
+        self.memory = MemoryBudget(settings.getint("MEMORY_BUDGET"))
+        self.readers = Readers(Rules.of(arguments), settings.getfloat("READ_TIMEOUT"), self.memory)
         # A supervised job is forked with all loaded, so it has no idle time to use.
         if not supervised and (len(urls) > SMALL_PAGES_ALONE or arguments.follows_links):
             self.readers.start_early()

@@ -19,6 +19,7 @@ from typing import Any
 
 import spidersvc
 from spidersvc.connections.errors import Stopped
+from spidersvc.connections.memory import MemoryBudget
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.formats import is_heavy
 from spidersvc.content.markup import could_balloon
@@ -37,6 +38,8 @@ _USUAL_WORKERS = min(_CORES, 4)
 # Further workers start only while all others have been on one page for `_STUCK` seconds.
 _MOST_WORKERS = _USUAL_WORKERS + 2
 _STUCK = 1.0
+# A worker keeps much of the memory that a page took, so it is replaced after one of this size.
+_BLOATS = 8 * 1024 * 1024
 # glibc would give each page's tree back to the system, and fault the memory in again for the next.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
 _START = (
@@ -47,17 +50,22 @@ _START = (
 
 @dataclass(slots=True, eq=False)
 class _Task:
-    message: bytes
+    message: tuple[bytes, str | None, str]  # the arguments of worker.read
     small: bool
     quick: bool  # likely to be read in a moment
     answer: asyncio.Future[Any]
     crashes: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.message[0])
 
 
 class _Worker(asyncio.Protocol):
     def __init__(self, readers: "Readers", greeting: bytes) -> None:
         self.tasks: deque[_Task] = deque()
         self.ready = False
+        self.is_bloated = False
         self.since = monotonic()
         self._readers = readers
         self._greeting = greeting
@@ -94,7 +102,7 @@ class _Worker(asyncio.Protocol):
         if not self.tasks:
             self.since = monotonic()
         self.tasks.append(task)
-        self._transport.write(task.message)
+        self._transport.write(frame(task.message))
 
     def data_received(self, data: bytes) -> None:
         received = self._received
@@ -106,6 +114,7 @@ class _Worker(asyncio.Protocol):
             answer = pickle.loads(received[LENGTH.size : end])
             del received[:end]
             if self.ready and self.tasks:
+                self.is_bloated |= self.tasks[0].size > _BLOATS
                 self._readers.answer(self.tasks.popleft(), answer)
             self.ready, self.since = True, monotonic()
         self._readers.dispatch()
@@ -115,7 +124,8 @@ class _Worker(asyncio.Protocol):
 
 
 class Readers:
-    def __init__(self, rules: Rules, seconds: float) -> None:
+    def __init__(self, rules: Rules, seconds: float, memory: MemoryBudget) -> None:
+        self._memory = memory
         self.rules = rules
         self._reader = Reader(rules)
         self._seconds = seconds
@@ -166,11 +176,17 @@ class Readers:
 
     def answer(self, task: _Task, answer: Any) -> None:
         self.backlog -= 1
+        self._memory.waiting -= task.size
         if not task.answer.done():
             task.answer.set_result(answer)
 
     def dispatch(self) -> None:
+        for worker in [each for each in self._workers if each.is_bloated and not each.tasks]:
+            self._dismiss(worker)
         while self._queue and not self._closed:
+            in_hand = sum(task.size for worker in self._workers for task in worker.tasks)
+            if not self._memory.may_read(in_hand, self._queue[0].size):
+                return
             # A second page in line saves the worker its wait for us, unless the first is huge.
             free = [worker for worker in self._workers if worker.ready and _can_take(worker)]
             if not any(not worker.tasks for worker in free):
@@ -182,28 +198,33 @@ class Readers:
     def lost(self, worker: _Worker) -> None:
         if worker not in self._workers:
             return
-        self._workers.remove(worker)
-        code = worker.process.wait()
+        code = self._dismiss(worker)
         self._queue.extendleft(reversed(worker.tasks))
         if self._queue and (worker.tasks or not worker.ready):
             culprit = self._queue[0]
             culprit.crashes += 1
-            if -code in (signal.SIGPROF, signal.SIGALRM):
+            # The alarm also rings for time in which the job was suspended, so it gets a second go.
+            if -code == signal.SIGPROF or (-code == signal.SIGALRM and culprit.crashes > 1):
                 cause = f"Reading it takes longer than READ_TIMEOUT ({self._seconds:g} s)."
                 self.answer(self._queue.popleft(), Unreadable(cause))
             elif culprit.crashes > 1:  # Once could be the system's doing.
                 self.answer(self._queue.popleft(), Unreadable("It crashes the reader."))
         self.dispatch()
 
+    def _dismiss(self, worker: _Worker) -> int:
+        """Returns its exit code. One that has only lost its socket would never end by itself."""
+        self._workers.remove(worker)
+        worker.process.kill()
+        return worker.process.wait()
+
     async def _ask(
         self, message: tuple[bytes, str | None, str], worker: _Worker | None, quick: bool
     ) -> Any:
         if self._closed:
             raise Stopped
-        task = _Task(
-            frame(message), bool(worker), quick, asyncio.get_running_loop().create_future()
-        )
+        task = _Task(message, bool(worker), quick, asyncio.get_running_loop().create_future())
         self.backlog += 1
+        self._memory.waiting += task.size
         if worker:
             worker.give(task)
         else:

@@ -1,17 +1,38 @@
-"""The command that resumes a job."""
+"""The command line, without its secrets: to resume a job with, and for the process list."""
 
 import re
 import shlex
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 
 from spidersvc.protocol.text import printable
 
 _CREDENTIALS = re.compile(r"(^|//|[\s=])[^/?#\s=]*:[^/?#\s]*@|(//)[^/?#\s]*@")
+_SECRET = re.compile(r"(--|-a|-s|--set=)?(header|cookies|DEFAULT_REQUEST_HEADERS|HTTPAUTH_PASS)=")
 
 
 def resume_command(words: Iterable[str]) -> str:
-    """One line for a shell. Credentials are not shown, so the user has to put them back."""
-    return " ".join(_quoted(_CREDENTIALS.sub(r"\1\2USER:PASSWORD@", word)) for word in words)
+    """One line for a shell. Secrets are not shown, so the user has to put them back."""
+    return " ".join(map(_quoted, _without_secrets(words)))
+
+
+def hide_secrets_from_process_list() -> None:
+    if (shown := list(_without_secrets(sys.orig_argv))) != sys.orig_argv:
+        from setproctitle import setproctitle
+
+        setproctitle(printable(" ".join(shown)))
+
+
+def _without_secrets(words: Iterable[str]) -> Iterator[str]:
+    before = ""
+    for word in words:
+        if before in ("--header", "--cookies"):
+            yield "SECRET"
+        elif named := _SECRET.match(word):
+            yield f"{named[0]}SECRET"
+        else:
+            yield _CREDENTIALS.sub(r"\1\2USER:PASSWORD@", word)
+        before = word
 
 
 def _quoted(word: str) -> str:

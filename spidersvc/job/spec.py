@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from scrapy.settings import BaseSettings
 
+from spidersvc.connections.credentials import Credentials
+from spidersvc.connections.headers import default_headers
 from spidersvc.connections.proxies import Proxies
 from spidersvc.job.checks import check_settings
 from spidersvc.lists import with_files_read
@@ -18,6 +20,7 @@ class JobSpec:
     arguments: Arguments  # with the entries of its list files
     settings: BaseSettings
     proxies: Proxies
+    credentials: Credentials
 
     @classmethod
     def checked(
@@ -32,4 +35,9 @@ class JobSpec:
         given = model.parse(values, urls_required=urls_required)
         check_settings(settings)
         proxies = Proxies(given.proxy)
-        return cls(spider, with_files_read(given), settings, proxies)
+        arguments = with_files_read(given)
+        has_private_headers = bool(default_headers(settings, None)[1])
+        credentials = Credentials(arguments.header, arguments.cookies, has_private_headers)
+        credentials.add(arguments.urls)
+        credentials.check_cookies()
+        return cls(spider, arguments, settings, proxies, credentials)

@@ -10,6 +10,7 @@ from spidersvc.lists.tables import Unusable
 from spidersvc.lists.urls import urls_in
 from spidersvc.protocol import limits, patterns
 from spidersvc.protocol.arguments import Arguments
+from spidersvc.protocol.cookie_files import read_cookie_file
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable
 
@@ -63,6 +64,8 @@ def with_files_read(arguments: A, tell: Callable[[str], object] = lambda note: N
             patterns.check_keywords(changes["keyword"], arguments.match)
         except ValueError as error:
             raise _refusal("keywords_file", name, str(error)) from None
+    if name := arguments.cookies_file:
+        changes["cookies"], changes["cookies_file"] = read_cookie_file(name), None
     return arguments.model_copy(update=changes)
 
 

@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from spidersvc.protocol import limits, patterns
+from spidersvc.protocol.cookie_files import cookies_in
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable, without_credentials
 from spidersvc.protocol.usage import FormField, Usage
@@ -231,6 +232,23 @@ class Arguments(BaseModel):
         if selector is not None:
             patterns.check_selector(selector)
         return selector
+
+    @field_validator("header")
+    @classmethod
+    def _check_headers(cls, headers: list[str]) -> list[str]:
+        for number, header in enumerate(headers, 1):
+            if not re.fullmatch(
+                r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\ud800-\udfff]*", header, re.A
+            ):
+                raise ValueError(f"number {number} should be written as Name: value")
+        return headers
+
+    @field_validator("cookies")
+    @classmethod
+    def _check_cookies(cls, text: str | None) -> str | None:
+        if text:
+            cookies_in(text)
+        return text
 
     @field_validator("language")
     @classmethod

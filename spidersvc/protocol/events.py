@@ -12,7 +12,8 @@ class Download(TypedDict):
 
 class Pause(TypedDict):
     host: str
-    seconds: float  # left of what its Retry-After asked for
+    seconds: float  # left of what its Retry-After asked for, or of our patience in an outage
+    outage: NotRequired[bool]
 
 
 class Progress(TypedDict):

@@ -23,6 +23,7 @@ Outcome: TypeAlias = (
     | Annotated[Literal["over_budget"], Meaning("Over budget", "not_read")]
     | Annotated[Literal["robots"], Meaning("robots.txt", "not_read")]
     | Annotated[Literal["needs_scripts"], Meaning("Needs scripts", "not_read")]
+    | Annotated[Literal["not_archived"], Meaning("Not archived", "not_read")]
     | Annotated[Literal["blocked"], Meaning("Blocked", "failed")]
     | Annotated[Literal["http_error"], Meaning("HTTP error", "failed", broken=True)]
     | Annotated[Literal["bad_url"], Meaning("Bad URL", "failed", broken=True)]
@@ -48,6 +49,7 @@ UNLINKED_ON_ITS_SITE = "It is on a listed site, but only another site links to i
 # Why a URL is a gap, where its outcome does not say. The row's `detail` has the particulars.
 Missed = Literal[
     "format",  # a document in a format that we cannot read
+    "outage",  # its host stopped answering or began to refuse us, and was given up
     "part",  # some of a page or document: scanned pages, frames, embedded files
     "scripts",  # what its scripts would add
     "trap",  # one of an endless family of URLs, which was cut short
@@ -91,6 +93,7 @@ class Row(TypedDict):
     canonical: Annotated[str | None, Shown(18, since=2)]
     noindex: Annotated[bool, Shown(19, since=2)]
     rendered: Annotated[bool, Shown(20, since=2)]
+    has_scripts: Annotated[bool, Shown(since=2)]
     missed: Annotated[Missed | None, Shown(21, since=2)]
     kind: Annotated[Kind | None, Shown(22, since=2)]
 

@@ -7,17 +7,23 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from spidersvc.connections import redirects
-from spidersvc.connections.errors import FetchError, TooManyRedirects
-from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, SECONDS
+from spidersvc.connections.errors import FetchError, GivenUp, TooManyRedirects
+from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, INCIDENTAL, SECONDS
 from spidersvc.connections.retries import pause_asked_for
 from spidersvc.content.links import PROMPT_SECONDS
 from spidersvc.content.media import media_type
 from spidersvc.content.refresh import parse_refresh
+from spidersvc.content.walls import BOT_CHECK, names_a_bot_check
 from spidersvc.items import PageItem
 from spidersvc.journal.entries import Entry, Reading
-from spidersvc.protocol.rows import Row
+from spidersvc.protocol.rows import Outcome, Row
 
 _PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}
+_REFUSALS = (401, 403, 429, 451, 999)
+# Firewalls set these only on an answer that they give in the site's place.
+_CHECK_HEADERS = frozenset(
+    (b"X-Amzn-Waf-Action", b"Cf-Mitigated", b"X-Vercel-Mitigated", b"Sg-Captcha")
+)
 
 
 def _header(response: Response, name: bytes) -> str:
@@ -46,12 +52,24 @@ def row_for(entry: Entry, response: Response) -> Row:
         row["bytes"] = len(response.body)
     elif (length := _header(response, b"Content-Length")).isdecimal() and len(length) < 19:
         row["bytes"] = int(length)
-    if response.status >= 300:
-        answer = f"The server answered {response.status}{_PHRASES.get(response.status, '')}"
-        pause = pause_asked_for(response) if "Retry-After" in response.headers else 0
-        row["outcome"] = "http_error"
-        row["detail"] = answer + (f" and asked for a pause of {pause:.0f} s." if pause else ".")
+    if found := refusal(response):
+        row["outcome"], row["detail"] = found
     return row
+
+
+def refusal(response: Response) -> tuple[Outcome, str] | None:
+    """The outcome and detail of an answer that is plainly not the page."""
+    status = response.status
+    if not _CHECK_HEADERS.isdisjoint(response.headers) or (
+        status >= 400 and names_a_bot_check(response.body)
+    ):
+        return "blocked", f"{BOT_CHECK[:-1]} (status {status})."
+    if status < 300:
+        return None
+    answer = f"The server answered {status}{_PHRASES.get(status, '')}"
+    pause = pause_asked_for(response) if "Retry-After" in response.headers else 0
+    detail = answer + (f" and asked for a pause of {pause:.0f} s." if pause else ".")
+    return "blocked" if status in _REFUSALS else "http_error", detail
 
 
 def row_for_error(entry: Entry, request: Request, error: BaseException) -> Row:
@@ -59,6 +77,8 @@ def row_for_error(entry: Entry, request: Request, error: BaseException) -> Row:
     if isinstance(error, FetchError):
         row = entry.row(error.outcome, str(error))
         row["status"] = error.status
+        if isinstance(error, GivenUp) and not meta.get(INCIDENTAL):
+            row["missed"] = "outage"
     elif isinstance(error, IgnoreRequest):
         row = entry.row("excluded", "A middleware left it out.")
     else:

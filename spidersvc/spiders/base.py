@@ -86,7 +86,7 @@ class JobSpider(Spider):
     def answer(self, response: Response) -> PageItem | Request:
         """The item, whose page the pipelines will read; or the request that follows a redirect."""
         entry = response.meta.get(ENTRY) or self._unlisted(response.url)
-        item = PageItem(entry, answers.row_for(entry, response))
+        item = PageItem(entry, answers.row_for(entry, response), request=response.request)
         is_ok = item["outcome"] == "ok"
         if target := answers.prompt_refresh(response) if is_ok else redirects.location(response):
             most = self.settings.getint("REDIRECT_MAX_TIMES")
@@ -107,7 +107,9 @@ class JobSpider(Spider):
         if failure.value is None or isinstance(failure.value, Stopped):
             return []
         entry = request.meta[ENTRY]
-        return [PageItem(entry, answers.row_for_error(entry, request, failure.value))]
+        return [
+            PageItem(entry, answers.row_for_error(entry, request, failure.value), request=request)
+        ]
 
     def _wants_body(self, status: int, content_type: str, first_bytes: bytes) -> bool:
         return status < 300 and not why_unwanted(self.job.readers.rules, content_type, first_bytes)

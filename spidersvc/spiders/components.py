@@ -23,6 +23,7 @@ COMPONENTS: dict[str, Any] = {
     "SPIDER_MIDDLEWARES_BASE": {"spidersvc.engine.outputs.OutputMiddleware": -1},
     "ITEM_PIPELINES_BASE": {
         "spidersvc.pipelines.ReadPipeline": 10,
+        "spidersvc.engine.probes.OutagePipeline": 12,
         "spidersvc.pipelines.HoldPipeline": 20,
         "spidersvc.pipelines.ResultsPipeline": 1000,
     },

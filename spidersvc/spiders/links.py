@@ -8,7 +8,14 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from spidersvc.connections.errors import Stopped
-from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, ROBOTS_RULES, WANTED
+from spidersvc.connections.meta import (
+    COOKIES,
+    FOLLOW_ONLY,
+    INCIDENTAL,
+    OUTLAST,
+    ROBOTS_RULES,
+    WANTED,
+)
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.sitemaps import Sitemap
 from spidersvc.items import PageItem
@@ -34,9 +41,11 @@ class LinksSpider(JobSpider):
         if entry.sitemap_of:
             request.callback, request.errback = self.parse_sitemap, self.sitemap_failed
             request.meta[WANTED] = lambda status, *_: status < 300
+            request.meta[OUTLAST] = True
         elif not entry.site:
             request.callback = self.parse_status
             request.meta[WANTED] = lambda *_: False
+            request.meta[INCIDENTAL] = True
         else:
             note = entry.note
             request.meta[FOLLOW_ONLY] = note.get("loop", (entry.url,))

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
@@ -16,10 +16,13 @@ from scrapy.http import Headers, HtmlResponse, Response
 
 from spidersvc.connections import errors
 from spidersvc.connections.cookies import MOST_COOKIES, Cookies, cookie_line, cookies_of
+from spidersvc.connections.memory import MemoryBudget
 from spidersvc.connections.meta import (
     CERTIFICATES_ONLY,
     COOKIES,
+    HELD_UP,
     KEEP_FIRST,
+    OUTDATED,
     ROUTE,
     SECONDS,
     WANTED,
@@ -50,16 +53,15 @@ class _Running:
 class CurlHandler:
     lazy = False
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, most_hosts: int, memory: MemoryBudget) -> None:
         settings = crawler.settings
         self._crawler = crawler
         self._timeout = settings.getfloat("DOWNLOAD_TIMEOUT")
         self._max_bytes = settings.getint("DOWNLOAD_MAXSIZE")
         self._compressed = settings.getbool("COMPRESSION_ENABLED")
         self._keeps_cookies = settings.getbool("COOKIES_ENABLED")
-        self._pools = Pools(
-            settings.getint("MAX_OPEN_HOSTS"), settings.getfloat("HOST_IDLE_TIMEOUT")
-        )
+        self._memory = memory
+        self._pools = Pools(most_hosts, settings.getfloat("HOST_IDLE_TIMEOUT"))
         self._model = pycurl.Curl()
         _set(self._model, {k: v for k, v in common_options(settings).items() if v is not None})
         self._multi = pycurl.AsyncCurlMulti()
@@ -71,7 +73,8 @@ class CurlHandler:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        job = crawler.spider.job  # type: ignore[union-attr]
+        return cls(crawler, job.limiter.most_hosts, job.memory)
 
     def downloads(self) -> list[Download]:
         return [running.transfer.progress() for running in self._running.values()]
@@ -106,9 +109,10 @@ class CurlHandler:
         meta = request.meta
         observer = SignalObserver.if_heard(self._crawler, request)
         limit = meta.get("download_maxsize") or self._max_bytes
-        transfer = Transfer(request.url, limit, meta.get(WANTED), KEEP_FIRST in meta, observer)
+        wanted, keep_first = meta.get(WANTED), KEEP_FIRST in meta
+        transfer = Transfer(request.url, limit, wanted, keep_first, observer, self._memory)
         options = request_options(request, meta[ROUTE], self._compressed, token)
-        with closing(self._model.duphandle()) as curl:
+        with closing(self._model.duphandle()) as curl, closing(transfer):
             _set(curl, options)
             response = await self._exchange(request, curl, pool, transfer)
         if observer and observer.stop and observer.stop.fail:
@@ -131,12 +135,13 @@ class CurlHandler:
             curl.setopt(pycurl.PREREQFUNCTION, transfer.tunnel_opened)
         if not pool.http2:
             curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
-        if self._keeps_cookies:
+        if keeps_cookies := self._keeps_cookies or route.session:
             curl.setopt(pycurl.COOKIEFILE, "")  # This turns libcurl's cookies on.
-            for line in cookies_of(request):
+            for line in route.cookies + cookies_of(request):
                 curl.setopt(pycurl.COOKIELIST, line.encode("latin-1"))
 
         failure = await self._perform(curl, transfer, meta.get("download_timeout") or self._timeout)
+        meta[HELD_UP] = transfer.was_paused
         if failure and failure.args[0] in HTTP2_ERRORS:
             pool.http2 = False  # The retry may fare better.
         if CERTIFICATES_ONLY in meta and not failure and not transfer.error:
@@ -150,8 +155,12 @@ class CurlHandler:
             raise proxy_refusal(407)
         _judge_body(transfer, head, failure, asked_for_part=b"Range" in request.headers)
         meta["download_latency"] = curl.getinfo(pycurl.STARTTRANSFER_TIME)
-        if self._keeps_cookies and (b"Set-Cookie" in head.headers or request.cookies):
+        meta[OUTDATED] = bool(route.session and route.cookies is not route.session.lines)
+        if keeps_cookies and (b"Set-Cookie" in head.headers or request.cookies):
             meta[COOKIES] = _cookies(curl, origin, head.headers.get(b"Set-Cookie", ()))
+            if route.session:
+                meta[COOKIES] = route.session.renew(route.cookies, meta[COOKIES])
+            del meta[COOKIES][:-MOST_COOKIES]
         return _response(request, head, transfer)
 
     async def _perform(
@@ -175,15 +184,23 @@ class CurlHandler:
         self._clock = asyncio.get_running_loop().call_later(_TICK, self._tick, monotonic())
 
     def _tick(self, since: float) -> None:
-        """Count the time that the process was awake against each download's timeout."""
+        """Count the time that each download was free to go on against its timeout."""
         self._clock, now = None, monotonic()
+        begun = (running.transfer for running in self._running.values() if running.transfer.head)
+        if first := next(begun, None):
+            first.is_first = True
         for curl, running in list(self._running.items()):
             transfer = running.transfer
-            if now - since < _LONGEST_TICK:
+            if transfer.is_paused:
+                if self._memory.may_download(transfer.is_first):
+                    transfer.is_paused = False
+                    with suppress(pycurl.error):  # The download itself reports it.
+                        curl.unpause()
+            elif now - since < _LONGEST_TICK:
                 running.age += now - max(since, transfer.started)
             if running.age >= running.timeout:
-                begun = transfer.read_head()
-                what = "The page had not fully arrived" if begun else "The server had not answered"
+                head = transfer.read_head()
+                what = "The page had not fully arrived" if head else "The server had not answered"
                 self._end(curl, errors.TimedOut(f"{what} after {running.timeout:g} s."))
         if self._running:
             self._wind_clock()
@@ -224,8 +241,7 @@ def _cookies(curl: pycurl.Curl, origin: Origin, headers: Iterable[bytes]) -> Coo
         if odd := _ODD_AGE.match(header.decode("latin-1")):
             line = cookie_line(origin.host, odd[1], odd[2], secure=origin.scheme == "https")
             curl.setopt(pycurl.COOKIELIST, line.encode("latin-1"))
-    lines = curl.getinfo_raw(pycurl.INFO_COOKIELIST)
-    return [line.decode("latin-1") for line in lines[-MOST_COOKIES:]]
+    return [line.decode("latin-1") for line in curl.getinfo_raw(pycurl.INFO_COOKIELIST)]
 
 
 def _response(request: Request, head: Head, transfer: Transfer) -> Response:

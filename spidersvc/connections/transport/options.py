@@ -45,6 +45,7 @@ def request_options(
     target = target_of(request.url)
     fields = {b"Accept-Encoding": [ACCEPTED]} if compressed else {}
     fields.update(dict.items(request.headers))
+    fields.update(route.headers)
     if token:
         fields[b"Authorization"] = [token]
     options: dict[int, Any] = {pycurl.URL: (origin.text + target).encode()}

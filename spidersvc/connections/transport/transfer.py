@@ -5,13 +5,17 @@ from collections.abc import Callable
 from time import monotonic
 from typing import NamedTuple, Protocol
 
+import pycurl
+
 from spidersvc.connections.errors import FetchError, TooLarge, Truncated
+from spidersvc.connections.memory import MemoryBudget
 from spidersvc.connections.transport.inflating import GZIP_START, Inflater
 from spidersvc.protocol.events import Download
 
 FIRST_BYTES = 1024
 # An unwanted body up to this size is cheaper to receive than a new connection is to open.
 WORTH_DRAINING = 16 * 1024
+_NEVER_PAUSED = 256 * 1024
 
 # Given the status, the Content-Type and the first bytes: is the rest of the body of use?
 Wanted = Callable[[int, str, bytes], bool]
@@ -46,6 +50,7 @@ class Transfer:
         wanted: Wanted | None,
         keep_first: bool,
         observer: Observer | None,
+        memory: MemoryBudget,
     ) -> None:
         self.url = url
         self.started = monotonic()
@@ -54,6 +59,9 @@ class Transfer:
         self.head: Head | None = None
         self.cut = False  # the body was left unread on purpose
         self.error: Exception | None = None  # why we ended it ourselves
+        # It is paused while the memory budget is spent, unless it is the first in line.
+        self.is_paused = self.was_paused = self.is_first = False
+        self._memory = memory
         self._max_bytes = max_bytes
         self._wanted = wanted
         self._keep_first = keep_first  # an oversized body is cut, not refused
@@ -77,6 +85,10 @@ class Transfer:
         try:
             if not self._received:
                 self._begin(data)
+            is_large = self._inflater or self._size > _NEVER_PAUSED
+            if is_large and not self._memory.may_download(self.is_first):
+                self.is_paused = self.was_paused = True
+                return pycurl.WRITEFUNC_PAUSE  # libcurl will offer the same bytes again.
             self._received += len(data)
             if not self.cut:
                 self._keep(data)
@@ -125,6 +137,10 @@ class Transfer:
     def body(self) -> bytes:
         return b"".join(self._parts)
 
+    def close(self) -> None:
+        self._memory.arriving -= self._size
+        self._parts.clear()
+
     def _begin(self, data: bytes) -> None:
         head = self.read_head()
         assert head
@@ -138,6 +154,7 @@ class Transfer:
             data = self._inflater.feed(data, self._max_bytes - self._size)
         self._parts.append(data)
         self._size += len(data)
+        self._memory.arriving += len(data)
         if self._wanted and self._size >= FIRST_BYTES:
             assert self.head
             content_type = self.head.get(b"Content-Type").decode("latin-1")

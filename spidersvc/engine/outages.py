@@ -1,0 +1,176 @@
+"""Telling a host's outage from one URL's failure, and waiting the outage out.
+
+A failure is its URL's own if a later request to the same origin succeeds. Where the crawl gives no
+such evidence, a page that was read before is asked for again. If that probe fails too, the origin
+is held, and probed gently until it is back or given up.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import count
+from time import monotonic, time
+
+from spidersvc.connections.admission import Admission
+from spidersvc.connections.errors import GivenUp, Stopped
+from spidersvc.connections.limiter import Limiter
+from spidersvc.frontier.urls import origin_of
+
+KEPT_PAGES = 3
+# So many failures in a row start a probe. Answers that are mostly meant, like 404 or a redirect,
+# weigh less. After a probe that succeeds, it takes four times as many.
+_STREAK = 4.0
+_LIGHT = 0.4
+_WAIT_FOR_EVIDENCE = 1.0
+_LONGEST_GAP = 10
+_MOST_ORIGINS = 10_000
+
+Probe = Callable[[str], Awaitable[GivenUp | None]]  # None if the URL still gives its page
+
+
+class Finding(Enum):
+    OWN_FAULT = auto()
+    CAME_BACK = auto()  # there was an outage, so the request is worth making again
+    GIVEN_UP = auto()
+
+
+@dataclass(slots=True)
+class _Health:
+    pages: deque[str]  # the last few that were read
+    good_at: float = 0.0  # when the latest request that succeeded was sent
+    back_at: float = 0.0  # the end of the last outage
+    streak: float = 0.0
+    tolerance: float = _STREAK
+    waiting: int = 0  # failures that wait for evidence
+    probing: asyncio.Task[None] | None = None
+    news: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class OutageWatch:
+    def __init__(
+        self,
+        patience: float,
+        limiter: Limiter,
+        admission: Admission,
+        probe: Probe,
+        read_earlier: Callable[[str], list[str]],
+    ) -> None:
+        self._patience = patience
+        self._limiter, self._admission = limiter, admission
+        self._probe, self._read_earlier = probe, read_earlier
+        self._origins: dict[str, _Health] = {}
+        self.waits: dict[str, float] = {}  # each origin that is down, and when it is given up
+
+    def was_answering(self, origin: str) -> bool:
+        return bool(self._health(origin).pages)
+
+    def succeeded(self, origin: str, sent_at: float, page: str | None) -> None:
+        health = self._health(origin)
+        health.good_at = max(health.good_at, sent_at)
+        if page:
+            health.pages.append(page)
+        if health.waiting:
+            health.news.set()
+
+    def answered(self, origin: str, status: int | None) -> None:
+        """Every answer, or None, as it comes off the wire. This is what holds a host in time."""
+        health = self._health(origin)
+        if status and status < 300:
+            health.streak, health.tolerance = 0, _STREAK
+        elif health.pages:
+            health.streak += _LIGHT if is_mostly_meant(status) else 1
+            if health.streak >= health.tolerance:
+                self._start_probing(origin, health)
+
+    async def explain(self, origin: str, failed_at: float, insist: bool = True) -> Finding:
+        """Raises Stopped. Unless we `insist`, no probe is made for this failure alone."""
+        health = self._health(origin)
+        if health.pages:
+            health.waiting += 1
+            try:
+                await self._wait_for_evidence(origin, health, failed_at, insist)
+            finally:
+                health.waiting -= 1
+            if insist and health.good_at <= failed_at:
+                self._start_probing(origin, health)
+        if health.probing:
+            await asyncio.shield(health.probing)
+        if self._limiter.stopped:
+            raise Stopped
+        if isinstance(self._admission.barrier(origin), GivenUp):
+            return Finding.GIVEN_UP
+        return Finding.CAME_BACK if health.back_at > failed_at else Finding.OWN_FAULT
+
+    async def _wait_for_evidence(
+        self, origin: str, health: _Health, failed_at: float, insist: bool
+    ) -> None:
+        name = origin_of(origin).host
+        await asyncio.sleep(0)  # The scheduler may have another request for the host.
+        while (
+            health.good_at <= failed_at
+            and monotonic() < failed_at + _WAIT_FOR_EVIDENCE
+            and self._limiter.hosts[name].active
+            and not health.probing
+            and not (insist and health.waiting >= health.tolerance)
+        ):
+            health.news.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(0.02):
+                    await health.news.wait()
+
+    def _start_probing(self, origin: str, health: _Health) -> None:
+        if not health.probing and not self._admission.barrier(origin):
+            self._admission.hold(origin)
+            health.probing = asyncio.create_task(self._keep_probing(origin, health))
+
+    async def _keep_probing(self, origin: str, health: _Health) -> None:
+        try:
+            with suppress(Stopped):
+                if failure := await self._last_failure(origin, health):
+                    self._admission.give_up(origin, failure)
+        finally:
+            health.probing, health.streak = None, 0
+            self.waits.pop(origin, None)
+            self._admission.release(origin)
+
+    async def _last_failure(self, origin: str, health: _Health) -> GivenUp | None:
+        waited = 0.0  # Each step counts with a bound, as the process may have been suspended.
+        for number in count():
+            sent_at = monotonic()
+            failure = await self._probe(health.pages[-1 - number % len(health.pages)])
+            if not failure:
+                health.good_at = sent_at
+                if number:
+                    health.back_at, health.tolerance = monotonic(), _STREAK
+                else:
+                    health.tolerance *= 4
+                return None
+            waited += min(monotonic() - sent_at, self._patience / 2)
+            if number and (waited >= self._patience or failure.is_lasting):
+                break
+            if self._admission.barrier(origin):
+                return None
+            gap = min(2**number, _LONGEST_GAP, max(self._patience - waited, 0))
+            self.waits[origin] = time() + self._patience - waited
+            await self._limiter.unless_stopped(asyncio.sleep(gap))
+            waited += gap
+        return failure
+
+    def _health(self, origin: str) -> _Health:
+        if health := self._origins.pop(origin, None):
+            self._origins[origin] = health  # The least recently used stay first.
+            return health
+        if len(self._origins) >= _MOST_ORIGINS:
+            oldest = next(iter(self._origins))
+            if not self._origins[oldest].probing:
+                del self._origins[oldest]
+        health = self._origins[origin] = _Health(deque(self._read_earlier(origin), KEPT_PAGES))
+        return health
+
+
+def is_mostly_meant(status: int | None) -> bool:
+    """A redirect or a 404 is a sign of an outage only if there are many in a row."""
+    return status is not None and (300 <= status < 400 or status in (400, 404, 405, 410))

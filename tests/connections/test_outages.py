@@ -1,0 +1,108 @@
+"""A host that was answering fails for a while, or for good."""
+
+import os
+import signal
+import subprocess
+import threading
+import time
+from itertools import pairwise
+
+import pytest
+
+from tests.support.commands import (
+    BIN,
+    ROOT,
+    crawl_words,
+    environment,
+    read_rows,
+    wait_for,
+    without_times,
+)
+from tests.support.outage import Flaky, large_site
+from tests.support.site import Reply, links, redirect
+
+CHECK = "<title>Einen Moment</title><script>window._cf_chl_opt = {}</script>Bitte warten"
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [Reply("", 502), Reply("", 403), Reply("", 404), redirect("/closed"), Reply(CHECK), None],
+    ids=["502", "403", "404", "redirect", "bot-check", "no-answer"],
+)
+def test_a_short_outage_is_waited_out(serve, crawl, trouble):
+    pages = Flaky(large_site(200), trouble, after=20, seconds=2.5)
+    site = serve(pages)
+    result = crawl("links", urls=site.url(), keyword="tea")
+    assert {row["outcome"] for row in result.rows} == {"ok"}
+    assert (result.code, len(result.rows), result.summary["matches"]) == (0, 201, 100)
+    assert pages.refused < 60
+
+
+def test_an_outage_is_noticed_on_a_chain_of_single_pages(serve, crawl):
+    chain = {f"/{number}": "tea " + links(f"/{(number + 1) % 5}") for number in range(5)}
+    site = serve(Flaky(chain, Reply("", 403), after=2, seconds=2))
+    assert [row["count"] for row in crawl("links", urls=site.url("/0"), keyword="tea").rows] == [
+        1
+    ] * 5
+
+
+def test_a_host_that_stays_down_is_probed_gently_and_then_left_alone(serve, crawl):
+    pages = Flaky(large_site(300), Reply("", 403), after=20)
+    site = serve(pages)
+    result = crawl("links", urls=site.url(), keyword="tea", settings={"OUTAGE_WAIT": 3})
+    unread = [row for row in result.rows if row["outcome"] != "ok"]
+    assert len(unread) == 301 - 20
+    assert {(row["outcome"], row["missed"]) for row in unread} == {("blocked", "outage")}
+    assert pages.refused < 15
+    assert all(b.start - a.end > 0.9 for a, b in pairwise(site.log.visits[-3:]))
+
+
+def test_pages_that_fail_by_themselves_are_no_outage(serve, crawl):
+    failing = {f"/{code}/{n}": Reply("", code) for code in (403, 404, 500) for n in range(12)}
+    site = serve({"/": links(*failing, "/z"), "/z": "tea", **failing})
+    result = crawl("links", urls=site.url(), keyword="tea")
+    assert (result.summary["matches"], {row["missed"] for row in result.rows}) == (1, {None})
+    assert result.summary["outcomes"] == {"ok": 2, "blocked": 12, "http_error": 24}
+    assert site.log.paths.count("/") + site.log.paths.count("/z") < 12
+
+
+def test_a_host_that_sends_us_away_for_an_hour_is_given_up_once(serve, crawl):
+    site = serve({"*": Reply("", 429, headers={"Retry-After": 3600})})
+    result = crawl("search", urls=[site.url(f"/{number}") for number in range(50)], keyword="tea")
+    assert {row["outcome"] for row in result.rows} == {"blocked"}
+    assert len(site.log.paths) <= 2
+
+
+def test_a_host_that_is_down_when_the_job_resumes_is_waited_for(serve, crawl, tmp_path):
+    pages = large_site(60)
+    site = serve({**pages, "/p/30": Reply(delay=60)})
+    job = {"urls": site.url(), "keyword": "tea", "sitemaps": True, "out": tmp_path / "job"}
+    words = [BIN / "scrapy", *crawl_words("links", **job)]
+    with subprocess.Popen(words, cwd=ROOT, env=environment(), stderr=subprocess.DEVNULL) as first:
+        wait_for(lambda: "/p/31" in site.log.paths)
+        first.send_signal(signal.SIGINT)
+    site.close()
+    threading.Timer(4, lambda: serve(pages, port=site.port)).start()
+    resumed = crawl("links", **job)
+    assert without_times(resumed.rows) == without_times(
+        crawl("links", urls=site.url(), keyword="tea", sitemaps=True).rows
+    )
+
+
+def test_time_spent_suspended_is_no_timeout(serve, tmp_path):
+    site = serve({"*": Reply("tea " * 40_000, delay=0.2)})
+    limits = {"DOWNLOAD_TIMEOUT": 2, "RETRY_TIMES": 0, "READ_TIMEOUT": 0.25}
+    urls = [site.url(f"/{number}") for number in range(10)]
+    words = crawl_words("search", limits, urls=urls, keyword="tea", out=tmp_path)
+    with subprocess.Popen(
+        [BIN / "scrapy", *words],
+        cwd=ROOT,
+        env=environment(),
+        stderr=subprocess.DEVNULL,
+        process_group=0,
+    ) as job:
+        wait_for(lambda: len(site.log.paths) > 4)
+        os.killpg(job.pid, signal.SIGSTOP)
+        time.sleep(3)
+        os.killpg(job.pid, signal.SIGCONT)
+    assert [row["count"] for row in read_rows(tmp_path / "results.jsonl")] == [40_000] * 10
