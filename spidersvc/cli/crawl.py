@@ -138,6 +138,8 @@ def _run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) ->
     except JobFailed as error:
         print(f"spidersvc: {printable(str(error))}", file=sys.stderr)
         return ExitCode.FAILED
+    for note in job.list_notes:
+        print(note, file=sys.stderr)
     with progress_view() as view:
         code = run_opened(
             job,

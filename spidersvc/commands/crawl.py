@@ -66,6 +66,8 @@ class Command(stock.Command):
                 sys.exit(ExitCode.BAD_INPUT)
             super().run(args, opts)
             return
+        for note in job.list_notes:
+            _say(note)
         crawler = self._create_crawler(args[0])
         self.exitcode = crawl(job, self.crawler_process, crawler, _job=opts.spargs.get("_job"))
         if job.control.error:

@@ -31,7 +31,7 @@ class Job:
     def __init__(self, spec: JobSpec) -> None:
         """Take the folder, and begin or resume its journal. Raises BadInput or JobFailed."""
         settings, urls = spec.settings, spec.arguments.urls
-        self.spider = spec.spider
+        self.spider, self.list_notes = spec.spider, spec.list_notes
         self.out = folder.make(spec.arguments.out, spec.spider)
         self.control = Control(self.out)
         try:

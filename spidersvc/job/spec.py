@@ -21,6 +21,7 @@ class JobSpec:
     settings: BaseSettings
     proxies: Proxies
     credentials: Credentials
+    list_notes: list[str]  # for the user: what was read from each list file
 
     @classmethod
     def checked(
@@ -35,9 +36,10 @@ class JobSpec:
         given = model.parse(values, urls_required=urls_required)
         check_settings(settings)
         proxies = Proxies(given.proxy)
-        arguments = with_files_read(given)
+        notes: list[str] = []
+        arguments = with_files_read(given, notes.append)
         has_private_headers = bool(default_headers(settings, None)[1])
         credentials = Credentials(arguments.header, arguments.cookies, has_private_headers)
         credentials.add(arguments.urls)
         credentials.check_cookies()
-        return cls(spider, arguments, settings, proxies, credentials)
+        return cls(spider, arguments, settings, proxies, credentials, notes)
