@@ -2,3 +2,5 @@
 
 # Sent with `progress` (protocol.events.Progress) after each commit of the journal.
 progress = object()
+# Sent with `response` and `original` when a page's scripts have been run, or found not to run.
+rendered = object()

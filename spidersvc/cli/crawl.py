@@ -87,6 +87,9 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     group.add_argument("--detach", action="store_true", help="only submit it")
     group.add_argument("--name", help="a name for the job")
     group.add_argument("--webhook", metavar="URL", help="notify it at the end")
+    group.add_argument("--keep", action="store_true", help="leave it there, to retry or recount")
+    group.add_argument("--series", metavar="NAME", help="keep it as a run of this series")
+    group.add_argument("--every", metavar="TIME", help="and run it again this often, like 7d")
 
 
 def _settings(options: argparse.Namespace) -> dict[str, Any]:
@@ -118,7 +121,7 @@ def run(command: str, options: argparse.Namespace) -> int:
         if settings:
             raise BadInput("the service has its own connection settings; drop them, or --server")
         return submit(command, arguments, options)
-    for name in ("detach", "name", "webhook"):
+    for name in ("detach", "name", "webhook", "keep", "series", "every"):
         if getattr(options, name, None):
             raise BadInput(f"--{name} needs --server")
     return _run_here(command, values, settings)

@@ -84,6 +84,10 @@ class Disallowed(FetchError, exceptions.IgnoreRequest):
     outcome = "robots"
 
 
+class ActionRefused(FetchError, exceptions.IgnoreRequest):
+    outcome = "action"
+
+
 class TooManyRedirects(FetchError, exceptions.IgnoreRequest):
     outcome = "too_many_redirects"
 

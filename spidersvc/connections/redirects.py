@@ -8,8 +8,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from spidersvc.connections.errors import BadRedirect, TooManyRedirects
+from spidersvc.connections.errors import ActionRefused, BadRedirect, TooManyRedirects
 from spidersvc.connections.meta import COOKIES, FAILED_AT, FOLLOW_ONLY, TRIES
+from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.urls import identity, origin_of
 from spidersvc.protocol.text import without_credentials
 
@@ -34,7 +35,12 @@ def resolve(target: str, response: Response) -> str:
 
 
 def follow(request: Request, response: Response, url: str, most: int) -> Request:
-    """The request for the next hop. Raises TooManyRedirects."""
+    """The request for the next hop. Raises TooManyRedirects or ActionRefused."""
+    # A listed URL is asked for whatever it does, and may redirect to itself to set a cookie.
+    if url != request.url and (why := action_in(url)):
+        refusal = ActionRefused(f"It redirects to {url} {why}")
+        refusal.status = response.status
+        raise refusal
     meta = {**request.meta, "verbatim_url": True}
     meta.pop(TRIES, None)
     meta.pop(FAILED_AT, None)

@@ -94,6 +94,7 @@ class Row(TypedDict):
     noindex: Annotated[bool, Shown(19, since=2)]
     rendered: Annotated[bool, Shown(20, since=2)]
     has_scripts: Annotated[bool, Shown(since=2)]
+    unmatched_skip: Annotated[list[str] | None, Shown(since=2)]  # selectors that match nothing here
     missed: Annotated[Missed | None, Shown(21, since=2)]
     kind: Annotated[Kind | None, Shown(22, since=2)]
 
