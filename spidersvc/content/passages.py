@@ -65,7 +65,7 @@ class _Sentences:
 
     def _title_parts(self) -> Iterator[int]:
         """A title's separators are sentences of their own, so that "News | Site" gives "News"."""
-        starts, places, _ = self._layout
+        starts, places = self._layout.starts, self._layout.places
         for start, end, place in zip(starts, [*starts[1:], len(self._text)], places, strict=True):
             if place.where in _TITLES:
                 for found in _TITLE_SEPARATOR.finditer(self._text, start, end):
