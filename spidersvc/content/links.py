@@ -110,7 +110,8 @@ def marked_actions(document: Document, url: str, resolve: Resolve) -> list[str]:
     marked = {node.mem_id for node in document.root.css(known.ACTING_LINKS)}
     if not marked:
         return []
-    acting, plain = set(), {url}
+    acting: set[str] = set()
+    plain = {url}
     for node in document.nodes["links"]:
         if (href := target_of(node)) and (target := resolve(href)):
             acts = node.mem_id in marked and not target.endswith(known.DOCUMENTS)

@@ -173,7 +173,8 @@ VIEWS = (
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 # Looked for in a log-in form's URL, or in the text of a link to it.
 LOG_IN = (
-    r"(?<![a-z])(?:user|wp-)?(?:log|sign)[-_ ]?(?:in|on)(?![a-z])|/sessions?/new|/oauth2?/.*authorize"
+    r"(?<![a-z])(?:user|wp-)?(?:log|sign)[-_ ]?(?:in|on)(?![a-z])|/sessions?/new"
+    r"|/oauth2?/.*authorize"
     r"|anmeld|einloggen|connexion|se connecter|inloggen|iniciar[-_ ]sesi|acceder|accedi|entrar"
     r"|logga[-_ ]in|zaloguj|войти|вход|ログイン|登录|登入|로그인"
 )
