@@ -18,7 +18,8 @@ from pathlib import Path
 
 import orjson
 
-from spidersvc.protocol.record import JobRecord
+from spidersvc.protocol.passages import PagePassage, pack
+from spidersvc.protocol.record import JobRecord, StoredRow
 from spidersvc.protocol.rows import BrokenLink, new_row
 from spidersvc.results.files import write_results
 
@@ -55,18 +56,24 @@ def make_rows(path: Path, rows: int, keywords: list[str]) -> None:
             row.update(count=5 * len(found), counts=dict.fromkeys(found, 5), found_on=url[:31])
             row["snippets"] = {keyword: chance.sample(passages, 3) for keyword in found}
             row["highlights"] = {keyword: [(60, 65)] * 3 for keyword in found}
-            file.write(orjson.dumps(row) + b"\n")
+            packed = pack(
+                PagePassage(keyword, text, [(60, 65)], "text", count, 0)
+                for keyword, texts in row["snippets"].items()
+                for text, count in zip(texts, (3, 1, 1), strict=True)
+            )
+            file.write(b"%b\n%b\n" % (orjson.dumps(row), packed.hex().encode()))
 
 
 class FileSource:
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def lines(self) -> Iterator[bytes]:
+    def rows(self) -> Iterator[StoredRow]:
         with self._path.open("rb") as file:
-            yield from (line[:-1] for line in file)
+            for line in file:
+                yield StoredRow(line[:-1], passages=bytes.fromhex(next(file).decode()))
 
-    def pending_urls(self) -> Iterator[str]:
+    def pending(self) -> Iterator[tuple[str, int]]:
         return iter(())
 
     def broken_links(self) -> Iterator[BrokenLink]:

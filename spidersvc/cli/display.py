@@ -9,7 +9,7 @@ from spidersvc.protocol.events import Progress
 from spidersvc.protocol.summary import Summary, read_summary
 from spidersvc.protocol.text import printable
 from spidersvc.results.lines import read_rows
-from spidersvc.results.wording import headline, timing
+from spidersvc.results.wording import closing_lines, timing
 
 
 class ProgressView(Protocol):
@@ -54,5 +54,6 @@ def _print_data(out: Path, summary: Summary) -> None:
             row["url"], row["outcome"], row["count"], row["seconds"], row["depth"], row["title"]
         )
     sys.stdout.flush()
-    for line in (*summary["notices"], f"{headline(summary)}. {timing(summary)}. Results: {out}"):
+    *lines, totals = closing_lines(summary, "command", out)
+    for line in (*lines, f"{totals}. {timing(summary)}. Results: {out}"):
         print(printable(line), file=sys.stderr)

@@ -57,7 +57,11 @@ def render(progress: Progress, width: int, height: int) -> RenderableType:
     parts: list[RenderableType] = [top, Text(" · ").join(facts)]
 
     for pause in progress.get("pauses", ()):
-        line = f"  {printable(pause['host'])} asked for a pause: {pause['seconds']:.0f} s left"
+        host, left = printable(pause["host"]), f"{pause['seconds']:.0f} s"
+        if pause.get("outage"):
+            line = f"  {host} is not answering; waiting up to {left} more"
+        else:
+            line = f"  {host} asked for a pause: {left} left"
         parts.append(Text(line, "yellow"))
 
     downloads = progress["downloads"]

@@ -4,6 +4,8 @@ import heapq
 import io
 import sys
 from collections.abc import Iterable
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -17,12 +19,17 @@ from spidersvc.protocol.rows import FAILED, Row
 from spidersvc.protocol.summary import RESULT_FILES, Summary, follows_links
 from spidersvc.protocol.text import printable
 from spidersvc.results.lines import read_rows
-from spidersvc.results.wording import duration, headline, plural, timing
+from spidersvc.results.pages import SeenPages
+from spidersvc.results.passages import Passage, read_passages
+from spidersvc.results.wording import duration, gap_lines, headline, plural, timing
 
 ALL_ROWS = 40  # a job of up to this many rows is shown whole
 MOST_ROWS = 15
 MOST_FAILURES = 8
 MOST_KEYWORDS = 15
+MOST_PASSAGES = 35
+MOST_SITES = 20
+VERDICT_STYLES = {"found": "bold red", "unknown": "bold yellow", "clear": "bold green"}
 NARROWEST = 14
 
 Cell = str | Text
@@ -90,9 +97,22 @@ def print_path(console: Console, label: str, path: Path) -> None:
 
 def print_results(out: Path, summary: Summary) -> None:
     console = terminal()
+    style = VERDICT_STYLES.get(summary["verdict"] or "", "")
+    if summary["conclusion"]:
+        print_line(console, summary["conclusion"], style)
+    for line in gap_lines(summary, "command", out):
+        # Not broken into lines, as it may hold a command to copy.
+        console.print(Text(printable(f"Gap: {line}"), "yellow"), soft_wrap=True)
+    console.print()
+    _print_passages(console, out, summary)
     _print_rows(console, out, summary)
+    _print_sites(console, summary)
     _print_keywords(console, summary)
-    print_line(console, f"{headline(summary)}.", "bold")
+    # By now the verdict may have scrolled out of sight.
+    verdict = f"{summary['verdict'].title()}: " if summary["verdict"] else ""
+    gaps = sum(summary["gaps"].values())
+    gaps_note = f", {plural(gaps, 'gap')} (see above)" if gaps else ""
+    print_line(console, f"{verdict}{headline(summary)}{gaps_note}.", style or "bold")
     if summary["outcomes"].keys() - {"ok"}:
         outcomes = (f"{rows:,} {outcome}" for outcome, rows in summary["outcomes"].items())
         print_line(console, f"Outcomes: {', '.join(outcomes)}.")
@@ -101,7 +121,8 @@ def print_results(out: Path, summary: Summary) -> None:
         print_line(console, f"Broken: {links} to {urls}, listed in broken-links.csv.")
     if count := summary["sitemap_only"]["count"]:
         print_line(console, f"Only in sitemaps, with no link to them: {plural(count, 'URL')}.")
-    print_line(console, f"{timing(summary)}.")
+    for line in (*summary["asides"], f"{timing(summary)}."):
+        print_line(console, line)
     for notice in summary["notices"]:
         print_line(console, notice, "bold yellow")
     console.print()
@@ -110,15 +131,68 @@ def print_results(out: Path, summary: Summary) -> None:
     print_line(console, f"Beside it: {', '.join(others)}", "dim")
 
 
+def print_passage(console: Console, label: str, passage: Passage) -> None:
+    """Two lines: its text with the matches marked, and where to edit it."""
+    text = Text(printable(passage["passage"]))
+    for start, end in passage["spans"]:
+        text.stylize("bold reverse", start, end)
+    console.print(Text.assemble((label, "bold"), text))
+    others = passage["pages"] - 1
+    more = f" and {plural(others, 'more page')}" if others else ""
+    place = f"{' ' * len(label)}{passage['where']} · {passage['page']}{more}"
+    console.print(Text(printable(place), "dim"), soft_wrap=True)
+
+
+def _print_passages(console: Console, out: Path, summary: Summary) -> None:
+    total, in_views = summary["passages"] + summary["view_passages"], False
+    for number, passage in enumerate(islice(read_passages(out, summary), MOST_PASSAGES), 1):
+        if passage["only_in_views"] and not in_views:
+            in_views = True
+            print_line(console, "Only in views, such as a page's history, and not counted:", "bold")
+        print_passage(console, f"{number:>2}. ", passage)
+    if total > MOST_PASSAGES:
+        print_line(console, f"And {total - MOST_PASSAGES:,} more, in passages.csv.", "dim")
+    if total:
+        console.print()
+
+
+def _print_sites(console: Console, summary: Summary) -> None:
+    if (
+        summary["site_count"] < 2
+        or not summary["keywords"]
+        or not follows_links(summary["arguments"])
+    ):
+        return
+    more = summary["site_count"] - MOST_SITES
+    print_table(
+        console,
+        ["Site", "Verdict", ">Matches", ">Pages", "Gaps"],
+        (
+            [
+                *(site["site"], site["verdict"] or ""),
+                "" if site["counts"] is None else f"{sum(site['counts'].values()):,}",
+                *(f"{site['pages']:,}", site["note"]),
+            ]
+            for site in summary["sites"][:MOST_SITES]
+        ),
+        f"And {more:,} more, in sites.csv." if more > 0 else "",
+    )
+
+
 def _print_rows(console: Console, out: Path, summary: Summary) -> None:
     failures: list[Row] = []
+    crawl = follows_links(summary["arguments"])
 
     def others() -> Iterable[Row]:
-        for row in read_rows(out, summary, brief=True):
-            if row["outcome"] not in FAILED:
-                yield row
-            elif len(failures) < ALL_ROWS:
-                failures.append(row)
+        with closing(SeenPages(crawl)) as seen:
+            for row in read_rows(out, summary, brief=True):
+                seen.mark(row)
+                if row["outcome"] in FAILED:
+                    if len(failures) < ALL_ROWS:
+                        failures.append(row)
+                # In a crawl, the passages say all that a table of pages would.
+                elif not (crawl and summary["passages"]):
+                    yield row
 
     caption = ""
     if summary["rows"] <= ALL_ROWS:
@@ -130,7 +204,7 @@ def _print_rows(console: Console, out: Path, summary: Summary) -> None:
         caption = f"The {len(rows)} rows {which}, of {summary['rows']:,}."
 
     header = ["URL", "Title or outcome"]
-    header += [">Depth"] * follows_links(summary["arguments"])
+    header += [">Depth"] * crawl
     header += [">Count"] * bool(summary["keywords"])
     print_table(console, [*header, ">Time"], (_cells(row, summary) for row in rows), caption)
     more = summary["failed"] - len(failures)
@@ -154,6 +228,8 @@ def _outcome(row: Row) -> Text:
 
 def _cells(row: Row, summary: Summary) -> list[Cell]:
     title = ("(needs scripts) " if row["needs_scripts"] else "") + (row["title"] or "")
+    if row["outcome"] == "ok" and row["same_as"]:
+        title = "(counted once, with another row)"
     cells: list[Cell] = [row["url"], title if row["outcome"] == "ok" else _outcome(row)]
     if follows_links(summary["arguments"]):
         cells.append("" if row["depth"] is None else str(row["depth"]))

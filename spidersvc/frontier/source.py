@@ -6,20 +6,45 @@ from spidersvc.frontier.chains import chain
 from spidersvc.frontier.discovery import USUAL_SITEMAP
 from spidersvc.frontier.urls import shown, target_of
 from spidersvc.journal.database import Journal
-from spidersvc.protocol.record import SitemapNote
-from spidersvc.protocol.rows import BROKEN, BrokenLink, Outcome
+from spidersvc.journal.listing import Listing
+from spidersvc.protocol.gaps import is_outage
+from spidersvc.protocol.record import SitemapNote, StoredRow
+from spidersvc.protocol.rows import BROKEN, BrokenLink, Outcome, Row
 from spidersvc.protocol.text import without_credentials
+
+
+def _kind(row: Row) -> str:
+    kind = row.get("kind")  # A journal of version 1 has rows without it.
+    return kind if kind and kind != "external" else "link"
 
 
 class JournalRows:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
+        self._listing = Listing(journal)
+
+    def rows(self) -> Iterator[StoredRow]:
+        return self._listing.rows()
 
     def lines(self) -> Iterator[bytes]:
         return self._journal.rows.lines()
 
-    def pending_urls(self) -> Iterator[str]:
-        return self._journal.rows.pending_urls()
+    def pending(self) -> Iterator[tuple[str, int]]:
+        return self._listing.pending()
+
+    def unread_sitemaps(self) -> list[tuple[int, str]]:
+        """Those with a problem, unless we only guessed that there is one at the usual place."""
+
+        def is_named(site: int, url: str) -> bool:
+            return target_of(url) != USUAL_SITEMAP or any(
+                target_of(named) == USUAL_SITEMAP for named in self._listing.named_sitemaps(site)
+            )
+
+        return [
+            (site, note["url"])
+            for site, note in self._journal.urls.sitemap_notes()
+            if note["problem"] and (note["urls"] or is_named(site, note["url"]))
+        ]
 
     def sitemaps(self) -> list[SitemapNote]:
         notes = self._journal.urls.sitemap_notes()
@@ -34,24 +59,30 @@ class JournalRows:
     def broken_links(self) -> Iterator[BrokenLink]:
         if broken := self._broken():
             for url, page, text in self._journal.readings.sorted_links(self._links_to(broken)):
-                yield BrokenLink(url, *broken[url], page, text)
+                outcome, status, detail, kind = broken[url]
+                yield BrokenLink(url, outcome, status, detail, page, text, kind)
 
-    def _broken(self) -> dict[str, tuple[Outcome, int | None, str | None]]:
-        """Each broken URL's outcome, status and detail."""
+    def _broken(self) -> dict[str, tuple[Outcome, int | None, str | None, str]]:
+        """Each broken URL's outcome, status, detail and kind."""
         with_outcome = self._journal.rows.crawled_with
         broken = {
-            url: (row["outcome"], row["status"], row["detail"]) for url, row in with_outcome(BROKEN)
+            url: (row["outcome"], row["status"], row["detail"], _kind(row))
+            for url, row in with_outcome(BROKEN)
+            if not is_outage(row)
         }
-        for url, _ in with_outcome(["redirect"]) if broken else ():
+        for url, row in with_outcome(["redirect"]) if broken else ():
             if (end := chain(self._journal, url)[-1]) in broken:
-                outcome, status, detail = broken[end]
-                broken[url] = outcome, status, f"It redirects to {end}. {detail}"
+                outcome, status, detail, _ = broken[end]
+                broken[url] = outcome, status, f"It redirects to {end}. {detail}", _kind(row)
         return broken
 
     def _links_to(self, broken: Container[str]) -> Iterator[tuple[str, str, str]]:
         for page, reading in self._journal.readings.by_page():
             for url, text in reading.links:
                 if url in broken or ("@" in url and (url := without_credentials(url)) in broken):
+                    yield url, page, text
+            for url, _, text in reading.assets:  # links to anchors too
+                if url in broken:
                     yield url, page, text
             for href, text in reading.bad_links:
                 if shown(href) in broken:

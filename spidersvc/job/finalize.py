@@ -7,16 +7,18 @@ from pathlib import Path
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
 from spidersvc.journal.database import FILE_NAME, Journal
+from spidersvc.journal.listing import Listing
 from spidersvc.protocol.record import Ending, JobRecord
-from spidersvc.protocol.summary import Summary
+from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.results.files import write_results
 
 
 def write_files(out: Path, journal: Journal, ending: Ending, error: str | None = None) -> Summary:
-    rows, job = JournalRows(journal), journal.facts.job
+    rows, listing, job = JournalRows(journal), Listing(journal), journal.facts.job
     assert job
     if ending == "finished" and journal.urls.count_waiting():
         ending = "over_budget"
+    with_sitemaps = job["arguments"].get("sitemaps")
     record = JobRecord(
         spider=job["spider"],
         arguments=job["arguments"],
@@ -25,9 +27,11 @@ def write_files(out: Path, journal: Journal, ending: Ending, error: str | None =
         finished=folder.now(),
         elapsed_seconds=journal.facts.elapsed,
         ending=ending,
-        pending=journal.rows.count_pending() if ending in ("interrupted", "failed") else 0,
+        pending=listing.count_pending() if ending not in ("finished", "over_budget") else 0,
         error=error,
-        sitemaps=rows.sitemaps() if job["arguments"].get("sitemaps") else [],
+        sitemaps=rows.sitemaps() if with_sitemaps else [],
+        unread_sitemaps=rows.unread_sitemaps() if with_sitemaps else [],
+        starts=listing.starts() if follows_links(job["arguments"]) else [],
     )
     return write_results(out, record, rows)
 

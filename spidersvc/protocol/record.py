@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypedDict
+from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
 from spidersvc.protocol.rows import BrokenLink
 
-Ending = Literal["finished", "over_budget", "interrupted", "failed"]
+# `incomplete`: the job ended by itself, but a host was given up or an archive is damaged.
+Ending = Literal["finished", "over_budget", "incomplete", "interrupted", "failed"]
 
 
 class SitemapNote(TypedDict):
@@ -28,16 +29,28 @@ class JobRecord:
     pending: int = 0  # URLs found that have no row yet
     error: str | None = None
     sitemaps: list[SitemapNote] = field(default_factory=list)
+    # The site and URL of each sitemap that a site names, but that could not be read in full.
+    unread_sitemaps: list[tuple[int, str]] = field(default_factory=list)
+    # Of a crawl: each start URL and the number of its site, in the list's order.
+    starts: list[tuple[str, int]] = field(default_factory=list)
+    # A pattern for `exclude` that covers most of a crawl, and its number of URLs.
+    dominant: tuple[str, int] | None = None
+
+
+class StoredRow(NamedTuple):
+    line: bytes  # JSON, without a line end
+    site: int = 0  # in a crawl, the number of the site that it is in
+    passages: bytes = b""  # from protocol.passages.pack
 
 
 class RowSource(Protocol):
     """The rows of a job. Each call starts a new pass, and none holds all rows in memory."""
 
-    def lines(self) -> Iterator[bytes]:
-        """Each row as JSON without a line end, in the order of the result files."""
+    def rows(self) -> Iterator[StoredRow]:
+        """In the order of the result files."""
 
-    def pending_urls(self) -> Iterator[str]:
-        """Those that were found, but have no row yet."""
+    def pending(self) -> Iterator[tuple[str, int]]:
+        """Each URL in the job's scope that has no row yet, and its site."""
 
     def broken_links(self) -> Iterator[BrokenLink]:
         """Ordered by URL, then page."""

@@ -3,9 +3,10 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict, cast
 
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.gaps import Verdict
 from spidersvc.protocol.record import Ending, SitemapNote
 
 FORMAT_VERSION = 2
@@ -13,12 +14,22 @@ RESULT_FILES = (
     "results.jsonl",
     "results.csv",
     "results.xlsx",
+    "passages.csv",
+    "passages.jsonl",
+    "pages.csv",
+    "sites.csv",
     "urls.txt",
     "pending.txt",
     "broken-links.csv",
+    "pages.warc.gz",
     "report.html",
     "summary.json",
 )
+# All that `compare` reads. Not every folder has the last two.
+COMPARED_FILES = ("summary.json", "results.jsonl", "passages.jsonl", "pending.txt")
+
+# Where advice is read: after `spidersvc` or `scrapy crawl`, in the web page, or in a result file.
+Place = Literal["command", "scrapy", "web", "file"]
 
 
 class KeywordTotal(TypedDict):
@@ -37,8 +48,29 @@ class NamedUrls(TypedDict):
     urls: list[str]  # the first few
 
 
+class GapNote(TypedDict):
+    cause: str
+    count: int
+    what: str  # "24 URLs lie beyond depth 5"
+    advice: dict[Place, str]
+    urls: list[str]  # the first few
+
+
+class SiteTotal(TypedDict):
+    site: str
+    verdict: Verdict | None
+    pages: int
+    gaps: int
+    counts: dict[str, int] | None  # without zeros; None if nothing was read
+    note: str  # why nothing was read, or else the causes of its gaps
+
+
 class Summary(TypedDict):
     format_version: int
+    verdict: Verdict | None  # None without keywords
+    conclusion: str  # the verdict, as a sentence
+    gaps: dict[str, int]  # cause → URLs, without the causes in `accept`
+    gap_notes: list[GapNote]
     spider: str
     arguments: dict[str, Any]
     url_count: int
@@ -49,6 +81,7 @@ class Summary(TypedDict):
     error: str | None
     exit_code: int
     notices: list[str]  # what a reader must know before trusting the totals
+    asides: list[str]  # what is worth knowing, but no cause for doubt
     elapsed_seconds: float
     page_seconds: float
     rows: int
@@ -56,16 +89,25 @@ class Summary(TypedDict):
     pages: int  # distinct pages that were read
     pages_with_matches: int
     matches: int
+    passages: int  # distinct ones, without those that are only in views
+    unlisted_matches: dict[str, int]  # keyword → matches that are in no listed passage
+    view_matches: int
+    view_passages: int  # those that are only in views
+    folded: int  # duplicates and views
     failed: int
     broken_urls: int  # the URLs and the rows of broken-links.csv
     broken_links: int
     outcomes: dict[str, int]
     keywords: dict[str, KeywordTotal]
     depths: list[DepthTotal]
+    rendered: int  # pages whose scripts were run, and pages with scripts that were not
+    scripts_not_run: int
     needs_scripts: NamedUrls
     nothing_selected: NamedUrls
     sitemap_only: NamedUrls
     sitemaps: list[SitemapNote]
+    site_count: int
+    sites: list[SiteTotal]  # the first of `site_count`
 
 
 def follows_links(arguments: Mapping[str, Any]) -> bool:
@@ -90,6 +132,23 @@ def read_summary(folder: Path) -> Summary:
         raise BadInput(
             f"{path} has format version {version!r}; this spidersvc reads version {FORMAT_VERSION}"
         )
+    if version == 1:
+        summary = cast(Summary, _not_in_format_1(summary) | summary)
     if missing := Summary.__required_keys__ - summary.keys():
         raise BadInput(f"{path} is damaged: it lacks {min(missing)}")
     return summary
+
+
+def _not_in_format_1(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """That format did not look for gaps, so none of its jobs is known to be clear."""
+    keywords = summary.get("keywords", {})
+    return {
+        "verdict": ("found" if summary.get("matches") else "unknown") if keywords else None,
+        "conclusion": "",
+        "rendered": 0,
+        "scripts_not_run": 0,
+        "gaps": {},
+        "unlisted_matches": {word: n["count"] for word, n in keywords.items() if n["count"]},
+        **{name: [] for name in ("gap_notes", "asides", "sites")},
+        **dict.fromkeys(("passages", "view_matches", "view_passages", "folded", "site_count"), 0),
+    }

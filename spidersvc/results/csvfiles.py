@@ -1,9 +1,12 @@
 """CSV files that open right in Excel, and in which no text can act as a formula."""
 
 import codecs
+import csv
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from spidersvc.protocol.rows import COLUMNS, Row
@@ -13,9 +16,9 @@ LONGEST_CELL = 32_000  # Excel holds 32,767 UTF-16 units in a cell, and spills t
 
 # Where Excel's list separator is a semicolon, a cell also starts after each semicolon.
 _FORMULA = r"""(?=['"]*[-=+@])"""
-_UNGUARDED = re.compile(rf"(^\s*|;){_FORMULA}")
+_UNGUARDED_START = re.compile(rf"\s*{_FORMULA}")
+_UNGUARDED_LATER = re.compile(f";{_FORMULA}")
 _GUARDED = re.compile(rf"(^\s*|;)'{_FORMULA}")
-_SUSPECT_STARTS = frozenset("-=+@'\" ")
 
 
 def shortened(text: str) -> str:
@@ -30,20 +33,31 @@ def text_cell(text: str | None) -> str:
         return ""
     if not text.isprintable():
         text = printable(text)
-    if text[0] in _SUSPECT_STARTS or ";" in text or text[0].isspace():
-        text = _UNGUARDED.sub(r"\1'", text)
+    if ";" in text:
+        text = _UNGUARDED_LATER.sub(";'", text)
+    if start := _UNGUARDED_START.match(text):
+        text = f"{start[0]}'{text[start.end() :]}"
     text = shortened(text)
     if "," in text or '"' in text or ";" in text:
         return '"' + text.replace('"', '""') + '"'
     return text
 
 
-def unguarded(cell: str) -> str:
+def unguarded(stored: str) -> str:
     """The text of a cell, without the apostrophes that keep it from being a formula."""
-    return _GUARDED.sub(r"\1", cell)
+    return _GUARDED.sub(r"\1", stored)
 
 
-def _cell(value: Any) -> str:
+def read_csv(path: Path) -> Iterator[list[str]]:
+    """The lines of one of our CSV files, without its header."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        lines = csv.reader(file)
+        next(lines)
+        for line in lines:
+            yield list(map(unguarded, line))
+
+
+def cell(value: Any) -> str:
     kind = type(value)
     if value is None:
         return ""
@@ -51,9 +65,16 @@ def _cell(value: Any) -> str:
         return "true" if value else "false"
     if kind is int or kind is float:
         return str(value)
-    if kind is dict:  # snippets: those of the first keyword
-        value = " | ".join(next(iter(value.values()), ()))
     return text_cell(str(value))
+
+
+def _labelled(snippets: dict[str, list[str]]) -> str:
+    """Every keyword's snippets. If a cell cannot hold them, as much of each one's first as fits."""
+    text = " | ".join([f"[{word}] {' | '.join(each)}" for word, each in snippets.items()])
+    if len(text) > LONGEST_CELL:
+        share = LONGEST_CELL // len(snippets) - 3
+        text = " | ".join([f"[{word}] {''.join(s[:1])}"[:share] for word, s in snippets.items()])
+    return text
 
 
 class CsvFile:
@@ -63,7 +84,7 @@ class CsvFile:
         self.write(header)
 
     def write(self, values: Iterable[str | float | None]) -> None:
-        self.write_cells(map(_cell, values))
+        self.write_cells(map(cell, values))
 
     def write_cells(self, cells: Iterable[str]) -> None:
         self._file.write((",".join(cells) + "\r\n").encode())
@@ -75,7 +96,7 @@ class ResultsCsv:
     def __init__(self, file: BinaryIO, keywords: list[str]) -> None:
         placed = sorted((shown.csv, name) for name, shown in COLUMNS.items() if shown.csv)
         names = [name for _, name in placed]
-        self._values = itemgetter(*names)
+        self._values, self._snippets = itemgetter(*names), names.index("snippets")
         self._csv = CsvFile(file, [*names, *(f"count: {keyword}" for keyword in keywords)])
         self._places = {keyword: place for place, keyword in enumerate(keywords)}
         self._zeros = ["0"] * len(keywords)
@@ -83,7 +104,12 @@ class ResultsCsv:
         self._unread = ["," * (len(keywords) - 1)] if keywords else []
 
     def add(self, row: Row) -> None:
-        self._csv.write_cells([*map(_cell, self._values(row)), *self._keyword_cells(row["counts"])])
+        values = list(self._values(row))
+        snippets = row["snippets"] or {}
+        values[self._snippets] = (
+            _labelled(snippets) if len(self._places) > 1 else " | ".join(chain(*snippets.values()))
+        )
+        self._csv.write_cells([*map(cell, values), *self._keyword_cells(row["counts"])])
 
     def _keyword_cells(self, counts: dict[str, int] | None) -> list[str]:
         if not counts:

@@ -8,7 +8,7 @@ from typing import Any, cast
 import orjson
 
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.rows import BLANK_ROW, COLUMNS, Row
+from spidersvc.protocol.rows import BLANK_ROW, COLUMNS, Outcome, Row, new_row
 from spidersvc.protocol.summary import Summary
 
 # Quotes inside JSON strings are escaped, so these can only match the row's own structure.
@@ -52,3 +52,14 @@ def read_rows(folder: Path, summary: Summary, *, brief: bool = False) -> Iterato
         raise BadInput(f"{path} is damaged: line {number} is not JSON") from None
     if number != summary["rows"]:
         raise BadInput(f"{path} has {number:,} rows, but its summary says {summary['rows']:,}")
+
+
+def pending_row(url: str) -> Row:
+    """How the tables show a URL that has no row yet."""
+    return new_row(url, cast(Outcome, "pending"), "The job ended before it got to this URL.")
+
+
+def read_pending(folder: Path) -> Iterator[Row]:
+    if (path := folder / "pending.txt").exists():
+        with path.open(encoding="utf-8", errors="replace") as file:
+            yield from (pending_row(line.rstrip("\n")) for line in file)

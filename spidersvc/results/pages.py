@@ -1,8 +1,8 @@
 """Telling when two rows are one page."""
 
-import errno
 import sqlite3
 
+from spidersvc.journal.grouping import as_os_error
 from spidersvc.protocol.rows import Row
 
 
@@ -18,16 +18,24 @@ class SeenPages:
         if not crawl:
             # A nameless database spills to disk as it grows, so memory stays flat.
             self._db = sqlite3.connect("")
-            self._db.execute("CREATE TABLE seen (url TEXT PRIMARY KEY) WITHOUT ROWID")
+            self._db.execute("CREATE TABLE seen (url TEXT PRIMARY KEY, listed TEXT) WITHOUT ROWID")
 
-    def is_new(self, row: Row) -> bool:
+    def mark(self, row: Row) -> bool:
+        """Whether the row is a page that is met for the first time. If not, it now says so."""
+        if row["outcome"] != "ok" or row["kind"]:
+            return False
         if self._db is None:
             return True
-        try:
-            added = self._db.execute("INSERT OR IGNORE INTO seen VALUES (?)", (page_url(row),))
-        except sqlite3.OperationalError as error:
-            raise OSError(errno.EIO, f"cannot write a temporary file: {error}") from error
-        return added.rowcount == 1
+        page = page_url(row)
+        with as_os_error():
+            query = "INSERT OR IGNORE INTO seen VALUES (?, ?)"
+            if self._db.execute(query, (page, row["url"])).rowcount:
+                return True
+            (first,) = self._db.execute("SELECT listed FROM seen WHERE url = ?", [page]).fetchone()
+        row["same_as"] = first
+        same = f"It is the same page as {first}, and is counted once in the totals."
+        row["detail"] = f"{same} {row['detail'] or ''}".rstrip()
+        return False
 
     def close(self) -> None:
         if self._db is not None:

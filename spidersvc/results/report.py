@@ -2,20 +2,25 @@
 
 import zlib
 from base64 import b64encode
+from collections import Counter
 from typing import BinaryIO
 
 import orjson
 
+from spidersvc.protocol.gaps import gap_cause
 from spidersvc.protocol.record import JobRecord
 from spidersvc.protocol.rows import FAILED, BrokenLink, Row
 from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.results.document import bundle, opening, text
-from spidersvc.results.wording import headline, timing
+from spidersvc.results.passages import Passage
+from spidersvc.results.wording import gap_lines, headline, timing
 
 # More rows would make a browser slow. The totals always cover every row.
 MAX_ROWS = 250_000
-MAX_NOTABLE_ROWS = 350_000  # past MAX_ROWS, only matches and failures are kept
+MAX_NOTABLE_ROWS = 350_000  # past MAX_ROWS, only matches, gaps and failures are kept
 MAX_BROKEN_LINKS = 100_000
+MAX_PASSAGES = 50_000  # shared evenly among the keywords
+MAX_PAGES_OF_A_PASSAGE = 1_000
 FULL_ROWS_BYTES = 96 << 20  # past this, a row keeps its counts but only its first passage
 BLOCK_BYTES = 1 << 19
 # Deflating costs more than all other writing together, so a short job is spared it.
@@ -62,6 +67,9 @@ class Report:
         self._file = file
         self._rows = _Blocks(file, b"rows")
         self._broken = _Blocks(file, b"broken")
+        self._passages = _Blocks(file, b"passages")
+        self._by_keyword: Counter[str] = Counter()
+        self._share = MAX_PASSAGES // max(len(record.arguments["keyword"]), 1)
         self._bytes = 0
         urls = record.arguments["urls"]
         self._title = f"spidersvc report: {urls[0]}" if urls else "spidersvc report"
@@ -69,13 +77,21 @@ class Report:
 
     def add(self, line: bytes, row: Row) -> None:
         if self._rows.count >= MAX_ROWS and (
-            self._rows.count >= MAX_NOTABLE_ROWS or not (row["count"] or row["outcome"] in FAILED)
+            self._rows.count >= MAX_NOTABLE_ROWS
+            or not (row["count"] or row["outcome"] in FAILED or gap_cause(row))
         ):
             return
         self._bytes += len(line)
         if self._bytes > FULL_ROWS_BYTES and row["snippets"]:
             line = _with_one_passage(row)
         self._rows.add(line)
+
+    def add_passage(self, line: bytes, passage: Passage) -> None:
+        self._by_keyword[passage["keyword"]] += 1
+        if self._by_keyword[passage["keyword"]] <= self._share:
+            if len(passage["urls"]) > MAX_PAGES_OF_A_PASSAGE:
+                line = orjson.dumps({**passage, "urls": passage["urls"][:MAX_PAGES_OF_A_PASSAGE]})
+            self._passages.add(line)
 
     def add_broken(self, link: BrokenLink) -> None:
         if self._broken.count < MAX_BROKEN_LINKS:
@@ -84,22 +100,25 @@ class Report:
     def finish(self, summary: Summary) -> None:
         self._rows.finish()
         self._broken.finish()
+        self._passages.finish()
         self._file.write(_data(b"crawl", orjson.dumps(follows_links(summary["arguments"]))))
         self._file.write(_data(b"summary", orjson.dumps(summary)))
         self._file.write(self._without_script(summary).encode())
 
     def _without_script(self, summary: Summary) -> str:
         """The totals, for mail previews and other viewers that run no scripts."""
-        notices = "".join(f'<p class="notice">{text(line)}</p>' for line in summary["notices"])
+        lines = (*summary["notices"], *gap_lines(summary, "file"))
+        notices = "".join(f'<p class="notice">{text(line)}</p>' for line in lines)
         keywords = "".join(
             f"<li>{text(keyword)}: {total['count']:,}</li>"
             for keyword, total in summary["keywords"].items()
             if summary["pages"]
         )
         return (
-            f'<main class="page stack"><h1>{text(self._title)}</h1>{notices}'
+            f'<main class="page stack"><h1>{text(self._title)}</h1>'
+            f"<p><strong>{text(summary['conclusion'])}</strong></p>{notices}"
             f"<p>{headline(summary)}. {timing(summary)}.</p><ul>{keywords}</ul>"
-            "<noscript><p>Open this file in a browser for the table and the charts.</p></noscript>"
+            "<noscript><p>Open this file in a browser for passages and tables.</p></noscript>"
             "</main>\n</body>\n</html>\n"
         )
 

@@ -10,13 +10,25 @@ MAX_ROWS = 1_048_576
 MAX_LINKS = 10_000  # Excel takes 65,530 a sheet, but each one is held in memory until the end
 LONGEST_LINK = 2_000
 
-Value = str | float | None
+
+class Link(NamedTuple):
+    text: str
+    target: str
+
+
+class Marked(NamedTuple):
+    text: str
+    spans: list[tuple[int, int]]
+
+
+Value = str | float | Link | Marked | None
 
 
 class Column(NamedTuple):
     title: str
     width: int = 11
     link: bool = False
+    wrap: bool = False
 
 
 class Sheet:
@@ -27,6 +39,8 @@ class Sheet:
         self._header = book.add_format(
             {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F4E79", "valign": "vcenter"}
         )
+        self._wrapped = book.add_format({"text_wrap": True, "align": "left", "valign": "top"})
+        self._mark = book.add_format({"bold": True, "font_color": "#B3261E"})
         self._parts = 0
         self._start()
 
@@ -37,7 +51,9 @@ class Sheet:
         self._row = self._links = 0
         self._sheet.freeze_panes(1, 1)
         for place, column in enumerate(self._columns):
-            self._sheet.set_column(place, place, column.width)
+            self._sheet.set_column(
+                place, place, column.width, self._wrapped if column.wrap else None
+            )
             self._sheet.write_string(0, place, _as_text(column.title), self._header)
 
     def add(self, values: Iterable[Value], more: Iterable[tuple[int, int]] = ()) -> None:
@@ -48,17 +64,31 @@ class Sheet:
         self._row += 1
         for place, value in enumerate(values):
             if isinstance(value, str):
-                self._write_text(place, value)
+                self._write_text(place, value, value if "#" not in value else "")
+            elif isinstance(value, Link):
+                self._write_text(place, *value)
+            elif isinstance(value, Marked):
+                self._write_marked(place, *value)
             elif value is not None:
                 self._sheet.write_number(self._row, place, value)
         for place, number in more:
             self._sheet.write_number(self._row, place, number)
 
-    def _write_text(self, place: int, value: str) -> None:
+    def _write_marked(self, place: int, text: str, spans: list[tuple[int, int]]) -> None:
+        start, end = spans[0] if spans else (0, 0)
+        before, match, after = text[:start], text[start:end], text[end:]
+        # XlsxWriter wants two parts at least, and does not escape all that it should in them.
+        if match and (before or after) and _as_text(text) == text and "_x" not in text:
+            parts = [part for part in (before, self._mark, match, after) if part]
+            self._sheet.write_rich_string(self._row, place, *parts, self._wrapped)
+        else:
+            self._write_text(place, text, "")
+
+    def _write_text(self, place: int, value: str, target: str) -> None:
         text = _as_text(value)
-        if self._columns[place].link and self._links < MAX_LINKS and _is_plain_url(text):
+        if self._columns[place].link and self._links < MAX_LINKS and _is_plain_url(target):
             self._links += 1
-            self._sheet.write_url(self._row, place, text, string=text)
+            self._sheet.write_url(self._row, place, target, string=text)
         elif text:
             # Never `write`, which would make a formula of "=...".
             self._sheet.write_string(self._row, place, text)
@@ -79,5 +109,6 @@ def _is_plain_url(text: str) -> bool:
         text.startswith(("http://", "https://"))
         and len(text) <= LONGEST_LINK
         and text.isascii()
-        and not any(character in text for character in ' "<>[]\\^`{|}#@')
+        and text.isprintable()
+        and not any(character in text for character in ' "<>[]\\^`{|}@')
     )

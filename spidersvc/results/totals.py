@@ -1,13 +1,21 @@
 """Adding rows up into a summary."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import BinaryIO
 
 from spidersvc.protocol.errors import ExitCode
+from spidersvc.protocol.gaps import gap_cause, is_outage, judge
 from spidersvc.protocol.record import JobRecord
 from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, UNLINKED_ON_ITS_SITE, BrokenLink, Row
-from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, Summary, follows_links
-from spidersvc.results.pages import SeenPages
-from spidersvc.results.wording import notices
+from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, Summary
+from spidersvc.results.advice import GapTally
+from spidersvc.results.idle_rules import IdleRules
+from spidersvc.results.lines import pending_row
+from spidersvc.results.passages import MAX_PASSAGES, PassageList
+from spidersvc.results.sites import SiteTotals
+from spidersvc.results.wording import asides, notices, plural, verdict_line
 
 URLS_NAMED = 100
 
@@ -21,7 +29,11 @@ def _name(named: NamedUrls, url: str) -> None:
 class Totals:
     def __init__(self, record: JobRecord) -> None:
         self._record = record
-        self._seen = SeenPages(follows_links(record.arguments))
+        self._accepted = frozenset(record.arguments.get("accept", ()))
+        self._accepted_gaps: Counter[str] = Counter()
+        self._gaps = GapTally(record.arguments)
+        self._sites = SiteTotals(record)
+        self._idle = IdleRules(record.arguments)
         self._selects = bool(record.arguments.get("select"))
         self._outcomes: dict[str, int] = dict.fromkeys(OUTCOMES, 0)
         self._counts: dict[str, int] = dict.fromkeys(record.arguments["keyword"], 0)
@@ -29,17 +41,33 @@ class Totals:
         self._rows_by_depth: dict[int, int] = defaultdict(int)
         self._pages_by_depth: dict[int | None, int] = defaultdict(int)
         self._seconds = 0.0
+        self._rendered = self._scripts_not_run = 0
+        self._has_outage = self._has_broken_row = False
         self._pages_with_matches = 0
         self._needs_scripts = NamedUrls(count=0, urls=[])
         self._nothing_selected = NamedUrls(count=0, urls=[])
         self._sitemap_only = NamedUrls(count=0, urls=[])
         self._broken_urls = self._broken_links = self._unlinked = 0
         self._last_broken: str | None = None
+        for site, url in record.unread_sitemaps:
+            if self._count_gap("sitemap", pending_row(url)):
+                self._sites.add_unread_sitemap(site, url)
 
-    def close(self) -> None:
-        self._seen.close()
-
-    def add(self, row: Row) -> None:
+    def add(self, row: Row, site: int, is_page: bool) -> None:
+        cause = gap_cause(row)
+        if cause in ("scripts", "needs_scripts"):
+            _name(self._needs_scripts, row["url"])
+        elif cause and is_outage(row) and self._record.ending in ("finished", "over_budget"):
+            error = "A site stopped answering, or letting us in."
+            self._record = replace(self._record, ending="incomplete", error=error)
+            self._has_outage = True
+        self._has_broken_row |= row["outcome"] in BROKEN and not is_outage(row)
+        self._rendered += row["rendered"]
+        self._scripts_not_run += bool(row.get("has_scripts")) and is_page and not row["rendered"]
+        # A page that is listed twice is one gap.
+        counts = is_page or row["outcome"] != "ok"
+        self._sites.add(row, site, is_page, self._count_gap(cause, row) if counts else None)
+        self._idle.add(row)
         self._outcomes[row["outcome"]] += 1
         self._seconds += row["seconds"] or 0
         if row["depth"] is not None:
@@ -47,13 +75,24 @@ class Totals:
         self._unlinked += row["detail"] == UNLINKED_ON_ITS_SITE
         if row["sitemap_only"]:
             _name(self._sitemap_only, row["url"])
-        if row["outcome"] == "ok" and self._seen.is_new(row):
+        if is_page:
             self._add_page(row)
+
+    def add_pending(self, row: Row, site: int) -> None:
+        self._sites.add(row, site, False, self._count_gap(gap_cause(row), row))
+        self._idle.add(row)
+
+    def _count_gap(self, cause: str | None, row: Row) -> str | None:
+        """Returns the cause, unless the user accepts it."""
+        if cause and cause in self._accepted:
+            self._accepted_gaps[cause] += 1
+            return None
+        if cause:
+            self._gaps.add(cause, row)
+        return cause
 
     def _add_page(self, row: Row) -> None:
         self._pages_by_depth[row["depth"]] += 1
-        if row["needs_scripts"]:
-            _name(self._needs_scripts, row["url"])
         if self._selects and row["detail"] and not row["words"]:
             _name(self._nothing_selected, row["url"])
         if counts := row["counts"]:
@@ -67,10 +106,19 @@ class Totals:
         self._broken_urls += link.url != self._last_broken
         self._last_broken = link.url
 
-    def summary(self) -> Summary:
-        record = self._record
+    def summary(self, passages: PassageList, sites_csv: BinaryIO) -> Summary:
+        record, gaps = self._record, self._gaps.by_cause()
+        pages, matches = sum(self._pages_by_depth.values()), sum(self._counts.values())
+        # A job that ended early may not even know of all that it missed.
+        whole = record.ending in ("finished", "over_budget") or self._has_outage
+        verdict = judge(matches, len(gaps) or not whole, pages) if self._counts else None
+        listed = passages.listed_matches
         summary = Summary(
             format_version=FORMAT_VERSION,
+            verdict=verdict,
+            conclusion="",
+            gaps=gaps,
+            gap_notes=self._gaps.notes(),
             spider=record.spider,
             arguments=record.arguments,
             url_count=record.url_count,
@@ -79,15 +127,21 @@ class Totals:
             complete=record.ending == "finished",
             ending=record.ending,
             error=record.error,
-            exit_code=int(self._exit_code()),
+            exit_code=int(self._exit_code(verdict)),
             notices=[],
+            asides=[],
             elapsed_seconds=round(record.elapsed_seconds, 3),
             page_seconds=round(self._seconds, 3),
             rows=sum(self._outcomes.values()),
             pending=record.pending,
-            pages=sum(self._pages_by_depth.values()),
+            pages=pages,
             pages_with_matches=self._pages_with_matches,
-            matches=sum(self._counts.values()),
+            matches=matches,
+            passages=passages.count,
+            unlisted_matches={k: n - listed[k] for k, n in self._counts.items() if n > listed[k]},
+            view_matches=passages.view_matches,
+            view_passages=passages.view_count,
+            folded=self._outcomes["duplicate"] + self._outcomes["view"],
             failed=sum(self._outcomes[outcome] for outcome in FAILED),
             broken_urls=self._broken_urls,
             broken_links=self._broken_links,
@@ -100,21 +154,54 @@ class Totals:
                 {"depth": depth, "rows": rows, "pages": self._pages_by_depth.get(depth, 0)}
                 for depth, rows in sorted(self._rows_by_depth.items())
             ],
+            rendered=self._rendered,
+            scripts_not_run=self._scripts_not_run + self._outcomes["needs_scripts"],
             needs_scripts=self._needs_scripts,
             nothing_selected=self._nothing_selected,
             sitemap_only=self._sitemap_only,
             sitemaps=record.sitemaps,
+            site_count=len(self._sites),
+            sites=self._sites.write(sites_csv, whole),
         )
-        summary["notices"] = notices(summary, self._unlinked)
+        summary["conclusion"], summary["asides"] = verdict_line(summary), asides(summary)
+        summary["notices"] = [*notices(summary, self._unlinked), *self._remarks(summary, passages)]
         return summary
 
-    def _exit_code(self) -> ExitCode:
+    def _remarks(self, summary: Summary, passages: PassageList) -> Iterator[str]:
+        unlisted = plural(sum(summary["unlisted_matches"].values()), "match")
+        if passages.at_limit:
+            first, *others = passages.at_limit
+            more = f" and {plural(len(others), 'more keyword')}" if others else ""
+            yield (
+                f"The limit of {MAX_PASSAGES:,} passages was reached for “{first}”{more}. "
+                f"Counted, but in no listed passage: {unlisted}."
+            )
+        elif summary["unlisted_matches"]:
+            yield f"Counted, but in no listed passage: {unlisted}."
+        if accepted := [f"{n:,} {cause}" for cause, n in self._accepted_gaps.items()]:
+            yield f"Not read, but accepted as no gaps: {', '.join(accepted)}."
+        yield from self._idle.notices(self._record.ending == "finished")
+        if self._record.dominant:
+            pattern, count = self._record.dominant
+            yield (
+                f"One pattern makes up most of this crawl, with {plural(count, 'URL')}. "
+                f"If those are not wanted, exclude {pattern}"
+            )
+
+    def _exit_code(self, verdict: str | None) -> ExitCode:
         ending, fail_on = self._record.ending, self._record.arguments.get("fail_on", ())
         if ending == "interrupted":
             return ExitCode.INCOMPLETE
-        if ending == "failed" or not self._outcomes["ok"]:
+        if ending == "failed":
             return ExitCode.FAILED
-        broken = self._broken_links or any(self._outcomes[outcome] for outcome in BROKEN)
-        if ("match" in fail_on and self._pages_with_matches) or ("broken" in fail_on and broken):
+        if not self._pages_by_depth:
+            # With `fail_on`, a wall in front of the whole site is `unknown` like any other gap.
+            unsettled = ending == "incomplete" or ("match" in fail_on and self._gaps.by_cause())
+            return ExitCode.INCOMPLETE if unsettled else ExitCode.FAILED
+        broken = self._broken_links or self._has_broken_row
+        if ("match" in fail_on and verdict == "found") or ("broken" in fail_on and broken):
             return ExitCode.FAIL_ON
-        return ExitCode.INCOMPLETE if ending == "over_budget" else ExitCode.DONE
+        if "match" in fail_on and verdict == "unknown":
+            return ExitCode.INCOMPLETE
+        finished = ending == "finished" or (ending == "over_budget" and ending in self._accepted)
+        return ExitCode.DONE if finished else ExitCode.INCOMPLETE

@@ -1,9 +1,11 @@
 """Sentences about a job, the same in the terminal, the report and the workbook."""
 
+import shlex
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
-from spidersvc.protocol.summary import Summary, follows_links
+from spidersvc.protocol.summary import Place, Summary, follows_links
 
 
 def plural(number: int, noun: str) -> str:
@@ -37,29 +39,64 @@ def timing(summary: Summary) -> str:
     return f"{elapsed} elapsed; the page times add up to {pages}"
 
 
+def verdict_line(summary: Summary) -> str:
+    """The sentence that every view of a job leads with. Empty without keywords."""
+    read, gaps = plural(summary["pages"], "page"), sum(summary["gaps"].values())
+    unread = f"{plural(gaps, 'URL')} {'was' if gaps == 1 else 'were'} not read, or not in full"
+    if summary["verdict"] == "found":
+        found = plural(summary["matches"], "match")
+        if summary["passages"] and not summary["unlisted_matches"]:
+            found = f"{plural(summary['passages'], 'passage')}, with {found}"
+        more = f" There may be more: {unread}." if gaps else ""
+        return f"Found: {found} on {plural(summary['pages_with_matches'], 'page')}.{more}"
+    if summary["verdict"] == "clear":
+        return f"Clear: no match on {read}, and no gap."
+    if not summary["verdict"]:
+        return ""
+    if not summary["pages"]:
+        return "Unknown: no page could be read."
+    return f"Unknown: no match on {read}, but {unread if gaps else 'the job is incomplete'}."
+
+
+def asides(summary: Summary) -> list[str]:
+    """What is worth knowing, but no cause for doubt."""
+    outcomes, found = summary["outcomes"], []
+    if summary["folded"]:
+        kinds = [plural(outcomes[kind], kind) for kind in ("duplicate", "view") if kind in outcomes]
+        found.append(f"Not counted as pages: {' and '.join(kinds)}.")
+    if count := summary["view_matches"]:
+        found.append(f"Left out of the totals: {plural(count, 'match')} in views, such as history.")
+    if count := summary["scripts_not_run"]:
+        found.append(f"Scripts were not run on {plural(count, 'page')} with scripts.")
+    return found
+
+
+def gap_lines(summary: Summary, place: Place, folder: Path | None = None) -> list[str]:
+    path = shlex.quote(str(folder or "FOLDER"))
+    return [
+        f"{note['what']}: {note['advice'][place].replace('FOLDER', path)}"
+        for note in summary["gap_notes"]
+    ]
+
+
+def closing_lines(summary: Summary, place: Place, folder: Path) -> list[str]:
+    """For a log: the verdict, the gaps and the notices, and last the totals."""
+    verdict, gaps = summary["conclusion"], gap_lines(summary, place, folder)
+    lines = [verdict, *gaps, *summary["notices"], *summary["asides"], headline(summary)]
+    return [line for line in lines if line]
+
+
 def notices(summary: Summary, unlinked: int) -> list[str]:
-    """What limits the totals. For an incomplete job, the first one says so."""
+    """What limits the totals, besides gaps. For an incomplete job, the first one says so."""
     found = [] if summary["complete"] else [_incomplete(summary)]
     if not summary["pages"]:
         found.append("No page could be read, so nothing was counted.")
-    if count := summary["outcomes"].get("robots"):
-        found.append(f"Not read because of robots.txt: {plural(count, 'URL')}.")
-    if count := summary["outcomes"].get("forbidden_address"):
-        found.append(
-            f"At a private address: {plural(count, 'URL')}. "
-            "The service's operator can admit it with --allow-network."
-        )
     if summary["pages"] and summary["arguments"].get("match") != "regex":
         found += islice(_taken_literally(summary), 1)
     if unlinked:
         found.append(
             f"Not read: {plural(unlinked, 'URL')} on a listed site that only another site links "
-            "to. To follow such links, name the sites in `domains` too."
-        )
-    if count := summary["needs_scripts"]["count"]:
-        found.append(
-            f"Almost empty without scripts: {plural(count, 'page')}. "
-            "Scripts are not run, so a zero there proves nothing."
+            "to. To follow such links, name the sites as further hosts to follow links to."
         )
     if count := summary["nothing_selected"]["count"]:
         found.append(
@@ -82,16 +119,13 @@ def _taken_literally(summary: Summary) -> Iterator[str]:
 
 
 def _incomplete(summary: Summary) -> str:
-    left = (
-        f" with {plural(summary['pending'], 'URL')} still to do, listed in pending.txt"
-        if summary["pending"]
-        else ""
-    )
+    left = f" with {plural(summary['pending'], 'URL')} still to do" if summary["pending"] else ""
     if summary["ending"] == "over_budget":
         unread = summary["outcomes"].get("over_budget", 0) + summary["pending"]
         cause = f"the page budget ran out, leaving {plural(unread, 'URL')} unread"
     else:
-        cause = f"the job {'failed' if summary['ending'] == 'failed' else 'was stopped'}{left}"
+        verbs = {"failed": "failed", "incomplete": "could not read everything"}
+        cause = f"the job {verbs.get(summary['ending'], 'was stopped')}{left}"
     if summary["error"]:
         cause += f" ({summary['error'].rstrip('.')})"
     return f"Incomplete: {cause}. The totals cover only the pages that were read."

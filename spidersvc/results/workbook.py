@@ -1,24 +1,26 @@
 """results.xlsx, made from the other files in a result folder."""
 
-import csv
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import ada_url
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
+from spidersvc.protocol.gaps import gap_cause
 from spidersvc.protocol.rows import COLUMNS, FAILED, Row
 from spidersvc.protocol.summary import Summary, follows_links, read_summary
 from spidersvc.results.atomic import replacing, scratch_folder
-from spidersvc.results.csvfiles import unguarded
-from spidersvc.results.lines import read_rows
-from spidersvc.results.pages import SeenPages, page_url
-from spidersvc.results.sheets import Column, Sheet, Value
+from spidersvc.results.csvfiles import read_csv
+from spidersvc.results.format1 import rewrite
+from spidersvc.results.lines import read_pending, read_rows
+from spidersvc.results.pages import SeenPages
+from spidersvc.results.passages import matched, read_passages
+from spidersvc.results.sheets import Column, Link, Marked, Sheet, Value
+from spidersvc.results.wording import gap_lines
 
 # Past this many cells, zeros are left blank: they would take minutes to write and to open.
 MAX_ZEROS = 500_000
@@ -34,8 +36,11 @@ def write_workbook(out: Path, summary: Summary | None = None) -> Path:
     summary = summary or read_summary(out)
     path = out / "results.xlsx"
     with replacing(path) as file, scratch_folder(out) as scratch:
+        folder = out
+        if summary["format_version"] == 1:
+            summary = rewrite(out, summary, folder := Path(scratch))
         book = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        _Sheets(book, summary).fill(out)
+        _Sheets(book, summary).fill(folder)
         try:
             book.close()
         except FileCreateError as error:
@@ -43,22 +48,13 @@ def write_workbook(out: Path, summary: Summary | None = None) -> Path:
     return path
 
 
-@dataclass(slots=True)
-class _Site:
-    rows: int = 0
-    pages: int = 0
-    failed: int = 0
-    pages_with_matches: int = 0
-    counts: Counter[str] = field(default_factory=Counter)
-
-
 class _Sheets:
     def __init__(self, book: Any, summary: Summary) -> None:
         self._summary = summary
         self._crawl = follows_links(summary["arguments"])
+        self._accepted = summary["arguments"].get("accept", ())
         self._places = {keyword: place for place, keyword in enumerate(summary["keywords"])}
         self._zeros = summary["outcomes"].get("ok", 0) * len(self._places) <= MAX_ZEROS
-        self._by_site: dict[str, _Site] = defaultdict(_Site)
         self._sheets: list[Sheet] = []
 
         def sheet(name: str, *columns: Column) -> Sheet:
@@ -66,49 +62,65 @@ class _Sheets:
             return self._sheets[-1]
 
         keywords = [Column(keyword, min(max(len(keyword) + 4, 8), 30)) for keyword in self._places]
-        title, keyword, total = Column("Title", 40), Column("Keyword", 28), Column("Matches")
+        keyword, total, pages = Column("Keyword", 20), Column("Matches"), Column("Pages")
         outcome, status, cause = Column("Outcome", 14), Column("Status"), Column("Cause", 50)
-        self._about = Sheet(book, "Summary", [Column("Summary", 30), Column("", 110)])
-        self._pages = sheet("Pages", *_PAGE_COLUMNS.values(), *keywords)
-        self._keywords = sheet("Keywords", keyword, total, Column("Pages"), Column("Sites"))
+        found_on, kind = Column("Found on", 60, link=True), Column("Kind")
+        self._about = Sheet(book, "Summary", [Column("Summary", 24), Column("", 120, wrap=True)])
+        self._passages = sheet(
+            "Passages",
+            *(keyword, Column("Match", 16), Column("Passage", 80, wrap=True), URL),
+            *(Column("Where", 14), pages, Column("Occurrences", 15), Column("Only in views", 16)),
+        )
+        self._gaps = sheet("Gaps", URL, Column("Gap", 16), status, cause, found_on)
         self._sites = sheet(
             "Sites",
-            *(Column("Site", 36), Column("URLs"), Column("Pages read", 14), Column("Failed")),
-            *(Column("Pages with matches", 22), total, *keywords),
+            *(Column("Site", 36), Column("Verdict"), Column("Pages read", 14), Column("Gaps")),
+            *(Column("Note", 30), total, *keywords),
         )
-        self._passages = sheet(
-            "Passages", keyword, Column("Match", 20), Column("Passage", 110), URL, title
-        )
-        self._failures = sheet(
-            "Failures", URL, outcome, status, cause, Column("Found on", 60, link=True)
-        )
+        self._keywords = sheet("Keywords", keyword, total, pages, Column("Sites"))
+        self._page_columns = _PAGE_COLUMNS | ({"kind": kind} if self._crawl else {})
+        self._pages = sheet("Pages", *self._page_columns.values(), *keywords)
+        self._failures = sheet("Failures", URL, outcome, status, cause, found_on)
         if self._crawl:
             page, text = Column("Linked from", 60, link=True), Column("Link text", 36)
-            self._broken = sheet("Broken links", URL, outcome, status, cause, page, text)
+            self._broken = sheet("Broken links", URL, outcome, status, cause, page, text, kind)
 
-    def fill(self, out: Path) -> None:
+    def fill(self, folder: Path) -> None:
         for pair in self._facts():
             self._about.add(pair)
+        self._add_passages(folder)
         with closing(SeenPages(self._crawl)) as seen:
-            for row in read_rows(out, self._summary):
-                self._add_row(row, repeated=row["outcome"] == "ok" and not seen.is_new(row))
-        self._add_totals()
+            for row in chain(read_rows(folder, self._summary, brief=True), read_pending(folder)):
+                seen.mark(row)
+                self._add_row(row)
+        for note in self._summary["gap_notes"]:
+            for url in note["urls"] if note["cause"] == "sitemap" else ():
+                self._gaps.add([url, "sitemap"])
+        self._add_totals(folder)
         if self._crawl:
-            self._add_broken_links(out / "broken-links.csv")
+            for url, outcome, status, *rest in read_csv(folder / "broken-links.csv"):
+                self._broken.add([url, outcome, int(status) if status else None, *rest])
         for sheet in self._sheets:
             sheet.finish()
 
     def _facts(self) -> Iterator[tuple[str, Value]]:
         summary = self._summary
+        if summary["verdict"]:
+            yield "Verdict", summary["conclusion"]
         yield "Complete", "yes" if summary["complete"] else "NO"
-        yield from (("Note", notice) for notice in summary["notices"])
+        yield from (("Gap", line) for line in gap_lines(summary, "file"))
+        yield from (("Note", notice) for notice in (*summary["notices"], *summary["asides"]))
         if not self._zeros:
             yield "Note", "In the keyword columns, a blank is 0 wherever Matches has a number."
         figures = {
-            "URLs": summary["rows"],
-            "Pages read": summary["pages"],
-            "Pages with matches": summary["pages_with_matches"],
+            "Passages": summary["passages"],
             "Matches": summary["matches"],
+            "Pages with matches": summary["pages_with_matches"],
+            "Pages read": summary["pages"],
+            "Gaps": sum(summary["gaps"].values()),
+            "URLs": summary["rows"],
+            "Duplicates and views": summary["folded"],
+            "Matches in views": summary["view_matches"],
             "Failed": summary["failed"],
             "Elapsed seconds": summary["elapsed_seconds"],
             "Sum of page seconds": summary["page_seconds"],
@@ -120,70 +132,51 @@ class _Sheets:
             if value not in (None, []) and name not in ("keyword", "out"):
                 yield name, " ".join(value) if isinstance(value, list) else str(value)
 
+    def _add_passages(self, folder: Path) -> None:
+        for each in read_passages(folder, self._summary):
+            text, page = Marked(each["passage"], each["spans"]), Link(each["page"], each["link"])
+            figures = each["pages"], each["occurrences"], "yes" if each["only_in_views"] else None
+            self._passages.add(
+                [each["keyword"], matched(each), text, page, each["where"], *figures]
+            )
+
     def _counts(self, first: int, counts: dict[str, int] | None) -> Iterator[tuple[int, int]]:
         if counts is not None:
             for keyword in self._places if self._zeros else counts:
                 yield first + self._places[keyword], counts.get(keyword, 0)
 
-    def _add_row(self, row: Row, repeated: bool) -> None:
-        url, outcome = row["url"], row["outcome"]
-        cells: dict[str, Any] = {**row, "detail": _note(row, repeated)}
+    def _add_row(self, row: Row) -> None:
+        cells: dict[str, Any] = {**row, "detail": _note(row)}
         if not self._places:
             cells["count"] = None
-        values = [cells[name] for name in _PAGE_COLUMNS]
+        values = [cells[name] for name in self._page_columns]
         self._pages.add(values, self._counts(len(values), row["counts"]))
-        if outcome == "offsite":
-            return
-        site = self._by_site[_site_of(row)]
-        site.rows += 1
-        if outcome in FAILED:
-            site.failed += 1
-            self._failures.add([url, outcome, row["status"], row["detail"], row["found_on"]])
-        elif outcome == "ok" and not repeated:
-            site.pages += 1
-            site.pages_with_matches += bool(row["count"])
-            site.counts.update(row["counts"])
-            for keyword, passages in (row["snippets"] or {}).items():
-                spans = (row["highlights"] or {})[keyword]
-                for passage, (start, end) in zip(passages, spans, strict=True):
-                    self._passages.add([keyword, passage[start:end], passage, url, row["title"]])
+        why = row["status"], row["detail"], row["found_on"]
+        if (cause := gap_cause(row)) and cause not in self._accepted:
+            self._gaps.add([row["url"], cause, *why])
+        if row["outcome"] in FAILED:
+            self._failures.add([row["url"], row["outcome"], *why])
 
-    def _add_totals(self) -> None:
+    def _add_totals(self, folder: Path) -> None:
         sites_by_keyword: Counter[str] = Counter()
-        for name, site in sorted(self._by_site.items()):
-            sites_by_keyword.update(iter(site.counts))
-            counted = site.pages and self._places
-            values: list[Value] = [name, site.rows, site.pages, site.failed]
-            values += [site.pages_with_matches, site.counts.total()] if counted else [None, None]
-            self._sites.add(values, self._counts(len(values), site.counts if counted else None))
+        for name, verdict, pages, gaps, note, *cells in read_csv(folder / "sites.csv"):
+            values: list[Value] = [name, verdict, int(pages), int(gaps), note, None]
+            counts = None
+            if any(cells):
+                counts = {k: int(n) for k, n in zip(self._places, cells, strict=True) if n != "0"}
+                sites_by_keyword.update(iter(counts))
+                values[-1] = sum(counts.values())
+            self._sites.add(values, self._counts(len(values), counts))
         for keyword, total in self._summary["keywords"].items():
             figures = [total["count"], total["pages"], sites_by_keyword[keyword]]
             self._keywords.add([keyword, *(figures if self._summary["pages"] else [])])
 
-    def _add_broken_links(self, path: Path) -> None:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            lines = csv.reader(file)
-            next(lines)
-            for line in lines:
-                url, outcome, status, *rest = map(unguarded, line)
-                self._broken.add([url, outcome, int(status) if status else None, *rest])
 
-
-def _note(row: Row, repeated: bool) -> str:
-    notes = [
-        repeated and f"Same page as an earlier row, and counted once in totals: {page_url(row)}",
-        row["detail"],
-    ]
+def _note(row: Row) -> str:
+    notes = [row["detail"]]
+    if row["same_as"] and row["same_as"] not in (row["detail"] or ""):
+        notes.append(f"Same as {row['same_as']}")
     for name, remark in _REMARKS.items():
         if value := row.get(name):
             notes.append(f"{remark}." if value is True else f"{remark} {value}")
     return " ".join(note for note in notes if note)
-
-
-def _site_of(row: Row) -> str:
-    url = page_url(row) if row["outcome"] == "ok" else row["url"]
-    try:
-        host = ada_url.URL(url if "://" in url else f"https://{url}").host
-    except ValueError:
-        host = ""
-    return host.removeprefix("www.") if host and row["outcome"] != "bad_url" else "(bad URLs)"

@@ -48,9 +48,11 @@ def test_a_large_job_shows_its_best_rows_within_the_width(tmp_path, capsys, monk
     monkeypatch.setenv("COLUMNS", "70")
     rows = [page(f"/{'far/' * 30}{n}.html", {"tea": n + 1}, title="茶" * 80) for n in range(100)]
     rows += [unread(f"/{n}", "timeout", detail="No answer. " * 5) for n in range(20)]
-    print_results(tmp_path, write(tmp_path, rows, record={"ending": "interrupted"}))
-    text = capsys.readouterr().out
+    print_results(tmp_path, write(tmp_path, rows, "search", record={"ending": "interrupted"}))
+    lead, text = capsys.readouterr().out.split("and 99 more pages\n")
 
+    assert lead.startswith("Found: 1 passage, with 5,050 matches on 100 pages.")
+    assert f"20 URLs timed out: run `spidersvc retry {tmp_path}`" in lead
     assert re.findall(r"/(\d+)\.html", text) == [str(n) for n in range(99, 84, -1)]
     assert max(len(line) + line.count("茶") for line in text.split("Report:")[0].splitlines()) <= 70
     assert "And 12 more." in text

@@ -1,11 +1,13 @@
 """Result folders written from rows that a test declares."""
 
 import csv
+from collections import Counter
 
 import orjson
 
 from spidersvc.protocol.arguments import MODELS
-from spidersvc.protocol.record import JobRecord
+from spidersvc.protocol.passages import PagePassage, pack
+from spidersvc.protocol.record import JobRecord, StoredRow
 from spidersvc.protocol.rows import new_row
 from spidersvc.results.files import write_results
 
@@ -37,21 +39,43 @@ def page(path, counts=None, **fields):
     return unread(path, "ok", **{**usual, **fields})
 
 
+def passage(text, keyword="tea", where="text", occurrences=1, prominence=0):
+    start = text.index(keyword)
+    return PagePassage(
+        keyword, text, [(start, start + len(keyword))], where, occurrences, prominence
+    )
+
+
+def saying(path, *passages, **fields):
+    """A page with these passages."""
+    counts = Counter()
+    for each in passages:
+        counts[each.keyword] += each.occurrences
+    return page(path, dict(counts), passages=passages, **fields)
+
+
 class Source:
-    def __init__(self, rows, broken):
-        self.rows, self.broken = rows, broken
+    """A row's `passages` are stored beside it. Without any, it has one for each keyword."""
 
-    def lines(self):
-        return map(orjson.dumps, self.rows)
+    def __init__(self, rows, broken, pending):
+        self._rows, self._broken, self._pending = rows, broken, pending
 
-    def pending_urls(self):
-        return iter(())
+    def rows(self):
+        for row in self._rows:
+            row = dict(row)
+            counts = (row["counts"] or {}).items()
+            usual = [passage(f"some {word} here", word, occurrences=n) for word, n in counts]
+            passages = pack(row.pop("passages", usual))
+            yield StoredRow(orjson.dumps(row), passages=passages)
+
+    def pending(self):
+        return ((address(path), 0) for path in self._pending)
 
     def broken_links(self):
-        return iter(self.broken)
+        return iter(self._broken)
 
 
-def write(out, rows, spider="links", broken=(), record=None, **arguments):
+def write(out, rows, spider="links", broken=(), record=None, pending=(), **arguments):
     out.mkdir(exist_ok=True)
     arguments = MODELS[spider].parse({"urls": SITE + "/", "keyword": ["tea"], **arguments})
     facts = {
@@ -59,10 +83,12 @@ def write(out, rows, spider="links", broken=(), record=None, **arguments):
         "started": "2026-03-01T09:00:00Z",
         "finished": "2026-03-01T09:00:02Z",
         "elapsed_seconds": 2.0,
-        "ending": "finished",
+        "ending": "interrupted" if pending else "finished",
+        "pending": len(pending),
         **(record or {}),
     }
-    return write_results(out, JobRecord(spider, arguments.public(), **facts), Source(rows, broken))
+    source = Source(rows, broken, pending)
+    return write_results(out, JobRecord(spider, arguments.public(), **facts), source)
 
 
 def read_csv(path):

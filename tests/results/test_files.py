@@ -17,6 +17,7 @@ from spidersvc.results.lines import brief_row
 from tests.results.folders import SITE, page, read_csv, unread, write
 from tests.support.commands import read_rows
 
+NOT_WRITTEN = {"pending.txt", "pages.warc.gz"}
 NOT_FOUND = unread("/gone", "http_error", status=404, seconds=0.5)
 
 
@@ -24,7 +25,7 @@ def test_every_file_has_every_row_in_order(tmp_path):
     rows = [page("/b", {"tea": 2}), NOT_FOUND, page("/a", {"milk": 1})]
     summary = write(tmp_path, rows, keyword=["tea", "milk", "rum"], xlsx=True)
 
-    assert {path.name for path in tmp_path.iterdir()} == set(RESULT_FILES) - {"pending.txt"}
+    assert {path.name for path in tmp_path.iterdir()} == set(RESULT_FILES) - NOT_WRITTEN
     assert read_rows(tmp_path / "results.jsonl") == json.loads(json.dumps(rows))
     assert (tmp_path / "urls.txt").read_text().split() == [row["url"] for row in rows]
     assert [
@@ -69,7 +70,7 @@ def test_totals_count_a_page_once(tmp_path):
         ("failed", [page("/")], [], 1),
         ("interrupted", [], [], 3),
         ("interrupted", [page("/", {"tea": 1})], ["match"], 3),
-        ("over_budget", [page("/")], ["match"], 3),
+        ("over_budget", [page("/"), unread("/a", "over_budget")], ["match"], 3),
         ("over_budget", [page("/", {"tea": 1})], ["match"], 4),
         ("finished", [page("/"), NOT_FOUND], ["match"], 0),
         ("finished", [page("/"), NOT_FOUND], ["broken"], 4),
@@ -94,7 +95,8 @@ def test_doubtful_pages_are_counted_and_named(tmp_path):
     assert summary["needs_scripts"]["urls"] == [f"{SITE}/app{n}" for n in range(100)]
     assert summary["sitemap_only"] == {"count": 1, "urls": [f"{SITE}/orphan"]}
     assert summary["nothing_selected"] == {"count": 1, "urls": [f"{SITE}/bare"]}
-    assert re.search("150 pages.*main matched nothing.*cut short", " ".join(summary["notices"]))
+    assert re.search("main matched nothing.*cut short", " ".join(summary["notices"]))
+    assert summary["gaps"] == {"scripts": 150}
 
 
 def test_broken_links_list_each_page_and_text(tmp_path):
@@ -132,7 +134,7 @@ def test_leftovers_of_an_earlier_run_are_removed(tmp_path):
     write(tmp_path, [page("/"), page("/more")])
 
     names = {path.name for path in tmp_path.iterdir()}
-    assert names == {*RESULT_FILES, "notes.txt"} - {"results.xlsx", "pending.txt"}
+    assert names == {*RESULT_FILES, "notes.txt"} - {"results.xlsx", *NOT_WRITTEN}
 
 
 @pytest.mark.parametrize(

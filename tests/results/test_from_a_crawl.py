@@ -27,7 +27,9 @@ def test_a_search_with_doubtful_pages(serve, crawl):
     assert summary["needs_scripts"]["urls"] == [site.url("/app")]
     assert read_csv(result.out / "results.csv")[0]["title"] == "'=cmd()"
     passages = list(openpyxl.load_workbook(result.out / "results.xlsx")["Passages"].values)
-    assert passages[1:] == [("tea", "TEA", "🍵 Green TEA", site.url("/old"), "=cmd()")]
+    assert passages[1:] == [("tea", "TEA", "🍵 Green TEA", site.url(), "text", 1, 1, None)]
+    repeated = read_csv(result.out / "results.csv")[1]
+    assert (repeated["same_as"], "counted once" in repeated["detail"]) == (site.url("/old"), True)
 
 
 def test_a_crawl_that_runs_out_of_budget(serve, crawl):

@@ -36,11 +36,12 @@ def test_the_sheets_of_an_audit(tmp_path):
         ("offsite", None, None, None),
     ]
     assert list(book["Keywords"].values)[1:] == [("tea", 3, 2, 1), ("milk", 4, 1, 1)]
-    assert table(book["Sites"], "Site", "Pages read", "Failed", "tea") == [
-        ("down.example", 0, 1, None),
-        ("other.example", 1, 0, 0),
-        ("site.example", 2, 0, 3),
+    assert table(book["Sites"], "Site", "Verdict", "Pages read", "Gaps", "tea") == [
+        ("site.example", "found", 2, 0, 3),
+        ("other.example", "clear", 1, 0, 0),
+        ("down.example", "unknown", 0, 1, None),
     ]
+    assert table(book["Gaps"], "URL", "Gap") == [("https://down.example/", "timeout")]
     assert table(book["Passages"], "Match", "Passage")[-1] == ("milk", "some milk here")
     assert table(book["Failures"], "Cause", "Found on") == [("No answer.", f"{SITE}/")]
     assert table(book["Broken links"], "Linked from", "Link text") == [(f"{SITE}/", "-Shop")]
@@ -52,7 +53,7 @@ def test_a_page_listed_twice_is_counted_once(tmp_path):
     write(tmp_path, rows, spider="search")
     book = load(tmp_path)
 
-    assert table(book["Sites"], "URLs", "Pages read", "tea") == [(2, 1, 2)]
+    assert table(book["Sites"], "Pages read", "tea") == [(1, 2)]
     assert len(table(book["Passages"], "Passage")) == 1
     assert "counted once" in table(book["Pages"], "Note")[1][0]
 
@@ -65,7 +66,7 @@ def test_text_stays_text(tmp_path, text):
     for cell in (
         book["Pages"]["B2"],
         book["Pages"]["A3"],
-        book["Pages"]["I1"],
+        book["Pages"]["J1"],
         book["Keywords"]["A2"],
     ):
         assert (cell.data_type, cell.hyperlink) == ("s", None)
@@ -73,9 +74,13 @@ def test_text_stays_text(tmp_path, text):
 
 
 def test_an_incomplete_job_says_so_first(tmp_path):
-    write(tmp_path, [page("/")], record={"ending": "interrupted", "pending": 7})
-    _, complete, note, *_ = load(tmp_path).active.values
+    write(tmp_path, [page("/")], pending=[f"/{n}" for n in range(7)])
+    book = load(tmp_path)
+    _, verdict, complete, gap, note, *_ = book.active.values
 
+    assert verdict[1].startswith("Unknown")
+    assert gap[1].startswith("7 URLs were not reached")
+    assert table(book["Pages"], "Outcome") == [("ok",), *[("pending",)] * 7]
     assert complete == ("Complete", "NO")
     assert "7 URLs still to do" in note[1]
 
