@@ -3,18 +3,24 @@
 Users' own pipelines run between the counts and the journal, so their changes are in the files.
 """
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.http import Response
 
+from spidersvc.browser.downloads import Downloads
+from spidersvc.browser.rendering import Rendering
+from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.page import PageContent
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent
+from spidersvc.protocol.rows import Row
+from spidersvc.signals import rendered
 from spidersvc.spiders import answers
 
 
@@ -30,33 +36,82 @@ class PagePipeline(JobComponent):
 
 
 class ReadPipeline(PagePipeline):
-    """Computes the title, the counts and the links, in a worker process where that pays."""
+    """Computes the title, the counts and the links, in a worker process where that pays.
+
+    A page that needs its scripts is rendered, and read again.
+    """
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
         self._readers = job.readers
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
+        downloads = Downloads(
+            lambda request: crawler.engine.download_async(request), job.credentials
+        )
+        self._runner = ScriptRunner(
+            job.arguments, crawler.settings, downloads, self._read, lambda: job.control.stopping
+        )
+        crawler.signals.connect(self._runner.close, signals.spider_closed)
 
     async def process_item(self, item: Any) -> Any:
         if not isinstance(item, PageItem) or not (page := item.page):
             return item
         try:
-            content = await self._readers.page(page.body, answers.content_type(page), page.url)
+            content = await self._read(page)
+            if self._runner.is_for(page, content):
+                page, content = await self._run_scripts(item, page, content)
         except Stopped:
             raise Withheld("the job is stopping") from None
         except Unreadable as error:
             item["outcome"], item["detail"] = "unreadable", str(error)
             return item
-        if content.redirect:
-            self._redirect(item, page, content.redirect)
+        rendering = Rendering.of(page)
+        if target := (rendering and rendering.redirect) or content.redirect:
+            self._redirect(item, page, target)
         else:
-            _fill_in(item, content)
+            _fill_in(item, _with_rendering(content, rendering) if rendering else content)
+            if rendering:
+                _tell_of_scripts(item, rendering)
         return item
+
+    async def _read(self, page: Response) -> PageContent:
+        return await self._readers.page(page.body, answers.content_type(page), page.url)
+
+    async def _run_scripts(
+        self, item: PageItem, page: Response, static: PageContent
+    ) -> tuple[Response, PageContent]:
+        self._readers.backlog += 1  # The scheduler fetches only so many pages ahead.
+        try:
+            item.page, content = await self._runner.run(page, static)
+        finally:
+            self._readers.backlog -= 1
+        if item.only_followed:  # Users' spider middlewares have not seen what scripts have added.
+            seen = dict(static.links)
+            item.followed.update(link for link in content.links if link[0] not in seen)
+        self._crawler.signals.send_catch_log(rendered, response=item.page, original=page)
+        return item.page, content
 
     def _redirect(self, item: PageItem, page: Response, target: str) -> None:
         if request := answers.redirected(item, page, target, self._most_redirects):
             self._crawler.engine.crawl(request)
             raise Withheld("the page redirects")
+
+
+def _with_rendering(content: PageContent, rendering: Rendering) -> PageContent:
+    if rendering.leads_to and rendering.leads_to not in dict(content.links):
+        content = replace(content, links=[*content.links, (rendering.leads_to, "")])
+    if not rendering.missed:
+        return replace(content, needs_scripts=False)
+    detail = " ".join(filter(None, (content.detail, rendering.missed)))
+    return replace(content, missed=content.missed or "scripts", detail=detail)
+
+
+def _tell_of_scripts(item: PageItem, rendering: Rendering) -> None:
+    item["has_scripts"], item["rendered"] = True, rendering.ran
+    if item["needs_scripts"]:
+        item.update(outcome="needs_scripts", detail=rendering.missed, missed=None)
+        item.update(dict.fromkeys(("words", "count", "counts", "snippets", "highlights")))
+        item.reading.passages = b""
 
 
 def _fill_in(item: PageItem, content: PageContent) -> None:
@@ -65,6 +120,7 @@ def _fill_in(item: PageItem, content: PageContent) -> None:
         title=content.title,
         canonical=identity.get("canonical"),
         noindex=identity.get("noindex", False),
+        has_scripts=content.scripts != "none",
     )
     if content.wall:
         item["outcome"], item["detail"] = "blocked", content.wall
@@ -78,6 +134,7 @@ def _fill_in(item: PageItem, content: PageContent) -> None:
             needs_scripts=content.needs_scripts,
             detail=content.detail,
             missed=content.missed,
+            unmatched_skip=content.unmatched_skip,
         )
         reading.passages = content.passages
     reading.identity, reading.assets, reading.anchors = identity, content.assets, content.anchors
@@ -97,7 +154,10 @@ class HoldPipeline(PagePipeline):
 
     def process_item(self, item: Any) -> Any:
         is_fresh = isinstance(item, PageItem) and item.fetched
-        if is_fresh and (item.reading.redirect or self._frontier.must_wait(item.entry)):
+        if is_fresh and (
+            item.reading.redirect
+            or self._frontier.must_wait(item.entry, cast(Row, item), item.reading)
+        ):
             self._recorder.record(item, final=False)
             raise Withheld("its row may yet change")
         return item

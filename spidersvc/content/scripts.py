@@ -24,16 +24,17 @@ _MOUNTS = (
     "#main, #content, main, app-root, [ng-view], [ui-view], [data-reactroot], router-outlet"
 )
 
-# In a script: putting text into the page, loading data for it, or leaving it for another.
+# In a script: putting text into the page, reading data for it, or leaving it for another.
 _ADDS = re.compile(
-    r"\.(?:(?:inner|outer)(?:HTML|Text)|textContent|nodeValue|title)\s*\+?=(?!=)"
+    r"\.(?:(?:inner|outer)(?:HTML|Text)|textContent|nodeValue)\s*\+?=(?!=)|document\.title\s*=(?!=)"
     r"|\.(?:insertAdjacent(?:HTML|Text)|createTextNode|createContextualFragment|attachShadow"
     r"|setHTML\w*|replaceChildren|replaceWith|cloneNode|importNode|append|prepend|appendTo|after"
-    r"|before|write|writeln|html|text|load|ajax|getJSON|render|mount)\s*\(\s*[^\s)]"
-    r"|\b(?:fetch|import|createRoot|hydrateRoot|createApp|axios(?:\.\w+)?|\$\.(?:get|post))\s*\("
-    r"|\bnew\s+(?:Vue|XMLHttpRequest|Worker|EventSource|WebSocket)\b|customElements\.define"
-    r"|\bimport\s*(?:[\"'{*]|\w+\s+from\b)|createElement\(\s*[\"'`]a[\"'`]"
-    r"|(?<!var )\blocation(?:\.href|\.pathname)?\s*=(?!=)|\blocation\.(?:replace|assign)\s*\("
+    r"|before|html|text|ajax|getJSON|render|mount)\s*\(\s*[^\s)]"
+    r"|\.write(?:ln)?\s*\((?![^<%]{0,20}(?:<|%3C)(?:sc|img|link|style))"
+    r"|\.(?:json\(\)|text\(\)|responseText)|\)\.load\(\s*[\"'`]|\$\.(?:get|post)\("
+    r"|\b(?:import|createRoot|hydrateRoot|createApp)\s*\(|customElements\.define"
+    r"|\bnew\s+Vue\b|\bimport\s*(?:[\"'{*]|\w+\s+from\b)|createElement\(\s*[\"'`]a[\"'`]"
+    r"|(?<!var )(?<![\w&?])location(?:(?:\.href|\.pathname)?\s*=(?!=)|\.(?:replace|assign)\s*\()"
 )
 _LOADS_A_SCRIPT = re.compile(r"createElement\(\s*[\"'`]script")
 # Code that runs only when a visitor does something, up to the bracket that opens it.
@@ -42,23 +43,24 @@ _HANDLER = re.compile(
     r"|\.(?:click|submit|hover)\(|\.on(?:click|submit|change)\s*=[^{;]{0,40}\{"
 )
 _BRACKET = re.compile(r"[(){}]")
-# A tracker's snippet is short. A longer script that names one does other things too.
-_SNIPPET = 1500
 
-# Attributes and elements by which libraries are told to fill something in.
-_DIRECTIVES = (
-    "[hx-trigger*=load], [hx-trigger*=revealed], [hx-trigger*=intersect], [hx-trigger*=every], "
-    "[data-hx-trigger], [x-text], [x-html], [x-for], [x-if], [v-for], [v-text], [v-html], "
-    "[v-cloak], [v-scope], [ng-app], [data-ng-app], [data-bind], [up-defer], turbo-frame[src], "
-    "include-fragment, astro-island[client=only], [data-cfemail], [w3-include-html], "
-    "[data-include], [aria-busy=true], script[type*=template], script[type*=handlebars]"
+# Attributes by which libraries are told to fill something in: htmx, Alpine, Vue, AngularJS,
+# Knockout, and Cloudflare for e-mail addresses.
+# These patterns start with a character that is rare in a page, as that makes them quick.
+_DIRECTIVE = re.compile(
+    r"-(?:(?<=hx-)trigger=[\"']?[^\"'>]*?\b(?:load|revealed|intersect|every)\b"
+    r"|(?<=\s[xv]-)(?:text|html|for|if)=[\"']|(?<=\sv-)(?:cloak|scope)|(?<=ng-)app[\s=>]"
+    r"|(?<=\sdata-)(?:bind|cfemail)=[\"'])"
 )
-_CONTAINERS = "div, section, main, article, aside, header, footer, nav, ul, ol, dl, table, tbody, p"
-_BARE = f":is({_CONTAINERS}, h1, h2, h3, span):not(:has(*))"
+_MUSTACHE = re.compile(r"\{\{\s*[\w.$]+\s*\}\}\s*</(?!span|code|pre)")
+_CUSTOM_ELEMENT = re.compile(r"</[a-z][a-z0-9]*+-[a-z]")  # a custom element
+_LOADING = re.compile(r"L(?<=[>\s]L)oading(?:[^<>]{0,40}(?:\.\.\.|…|&hellip;)\s*<|\s*</(?:div|p)>)")
+_BLANK = ":blank:is(div, section, main, article, aside, header, footer, nav, ul, ol, dl, table, "
+_BLANK += "tbody, p, h1, h2, h3, span:not([id]))"  # An empty `span` with an id is a link's target.
 # Words in the id or class of an empty element that is there for its looks, or for a visitor's use.
 _DECORATION = re.compile(
     r"overlay|backdrop|modal|popup|dialog|toast|tooltip|mask|clear|spac(?:er|ing)|divider|separator"
-    r"|anchor|icon|logo|arrow|burger|toggle|menu|progress|scroll|shadow|cookie|consent|captcha"
+    r"|anchor|icon|logo|arrow|burger|toggle|switch|menu|progress|scroll|shadow|cookie|consent|captcha"
     r"|advert|gpt|dfp|sponsor|share|social|search|error|fb-root"
     r"|(?<![a-z])(?:ads?|top|bg|line|bar)(?![a-z])"
 )
@@ -66,30 +68,30 @@ _FOR_CONTENT = re.compile(
     r"(?<![a-z])(?:app|root|mount|widget|results|list(?:ing)?s?|feed|reviews|comments|posts"
     r"|products|skeleton|spinner|loading|placeholder)(?![a-z])"
 )
-_SOURCE = re.compile(r"data-(?:.*-)?(?:src|url|endpoint|api|feed|component|props|widget|module)$")
-_CUSTOM_ELEMENT = re.compile(r"<[a-z][a-z0-9]*-[a-z]")
+_SOURCE = re.compile(
+    r"aria-busy|up-defer|.*include|data-(?:.*-)?(?:src|url|endpoint|api|feed|component|props|widget)$"
+)
 
 
 def script_use(document: Document, source: str) -> ScriptUse:
     """Judge a document before `render` has taken the code out of its scripts."""
     scripts = [node for node in document.nodes["script"] if _runs(node)]
-    on_load = document.root.css_first("body[onload]") if "onload" in source else None
+    body = document.root.last_child
+    on_load = body.attributes.get("onload") if body else None
     if not scripts and not on_load:
         return "none"
     inline = [node.text() for node in scripts if "src" not in node.attrs]
-    inline += [on_load.attrs.sget("onload")] if on_load else []
-    inline = [code for code in inline if len(code) > _SNIPPET or not mentions_tracker(code)]
+    inline += [on_load or ""]
     if any(_ADDS.search(code) and _ADDS.search(_without_handlers(code)) for code in inline):
         return "adding"
     # What a script file does is not known, so the page must show a place for its work.
     files = [n for n in scripts if "src" in n.attrs and not is_tracker(n.attrs.sget("src"))]
-    if not files and not any(_LOADS_A_SCRIPT.search(code) for code in inline):
+    if not files and not any(_LOADS_A_SCRIPT.search(c) and not mentions_tracker(c) for c in inline):
         return "some"
     has_place = (
         any(map(_stands_in_text, files))
-        or _CUSTOM_ELEMENT.search(source)
-        or document.root.css_first(_DIRECTIVES)
-        or any(map(_awaits_content, document.root.css(_BARE)))
+        or any(sign.search(source) for sign in (_DIRECTIVE, _CUSTOM_ELEMENT, _MUSTACHE, _LOADING))
+        or any(_awaits_content(node, source) for node in document.root.css(_BLANK))
     )
     return "adding" if has_place else "some"
 
@@ -124,21 +126,15 @@ def _stands_in_text(script: LexborNode) -> bool:
     return sibling is not None and sibling.tag in ("p", "h1", "h2", "h3", "ul", "table")
 
 
-def _awaits_content(node: LexborNode) -> bool:
-    if text := node.text().strip():
-        return "{{" in text[:200] if node.tag != "span" and "}}" in text else _says_wait(text)
+def _awaits_content(node: LexborNode, source: str) -> bool:
     attributes = node.attributes
-    names = f"{attributes.get('id') or ''} {attributes.get('class') or ''}".lower()
-    if _DECORATION.search(names) or attributes.get("aria-hidden") == "true":
+    name = attributes.get("id")
+    names = f"{name or ''} {attributes.get('class') or ''}".lower()
+    if not attributes or _DECORATION.search(names) or attributes.get("aria-hidden") == "true":
         return False
-    # An empty `span` with an id is the target of a link.
-    if "id" in attributes and node.tag != "span":
+    if name and f'href="#{name}"' not in source:
         return True
     return bool(_FOR_CONTENT.search(names)) or any(map(_SOURCE.match, attributes))
-
-
-def _says_wait(text: str) -> bool:
-    return bool(_WAITING.match(text)) and (len(text) < 12 or text.endswith(("...", "…")))
 
 
 def needs_scripts(document: Document, text: Text) -> bool:

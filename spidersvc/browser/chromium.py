@@ -1,0 +1,121 @@
+"""The browser's process and its tabs. It ends with the job, even a killed one: Playwright's driver
+and the browser each exit when the pipe to their parent closes."""
+
+import asyncio
+import os
+from contextlib import suppress
+from tempfile import TemporaryDirectory
+
+import psutil
+from playwright.async_api import Browser, Playwright, async_playwright
+
+from spidersvc.browser.errors import NotRendered, TabLost
+from spidersvc.browser.tab import Tab
+
+# A tab's memory grows with the pages that it has shown.
+_PAGES_PER_TAB = 100
+_TAB_BYTES = 1024**3
+_SECONDS_TO_CLOSE = 3
+_SWITCHES = [
+    # What does not come to us as a request (WebSockets, preconnects, WebRTC) finds no address.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # Chrome's name for it
+    "--block-new-web-contents",
+    "--blink-settings=imagesEnabled=false",
+    "--disable-gpu",
+]
+_PASSED_ON = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "FONTCONFIG_PATH")
+
+
+class Chromium:
+    def __init__(self, path: str, user_agent: str, language: str | None) -> None:
+        self._path, self._user_agent, self._language = path, user_agent, language
+        self._starting = asyncio.Lock()
+        self._playwright: Playwright | None = None
+        self._browser: Browser | None = None
+        self._failure: str | None = None
+        self._idle: list[Tab] = []
+        # Chrome does not start without a place for its settings, and a service may have no home.
+        self._folder = TemporaryDirectory(prefix="spidersvc-browser-", ignore_cleanup_errors=True)
+
+    async def take_tab(self) -> Tab:
+        """Raises NotRendered or TabLost."""
+        while self._idle:
+            if not (tab := self._idle.pop()).lost:
+                return tab
+            await self.discard(tab)
+        browser = await self._running()
+        try:
+            return await Tab.open(browser, self._user_agent, self._language)
+        except Exception as error:  # Playwright raises a plain one if its driver has died.
+            await self._stop()
+            raise TabLost(str(error)) from None
+
+    async def give_back(self, tab: Tab, url: str) -> None:
+        if tab.pages_shown < _PAGES_PER_TAB:
+            with suppress(TabLost, TimeoutError):
+                await asyncio.wait_for(tab.forget(url), _SECONDS_TO_CLOSE)
+                self._idle.append(tab)
+                return
+        await self.discard(tab)
+
+    async def discard(self, tab: Tab) -> None:
+        with suppress(Exception):
+            await asyncio.wait_for(tab.close(), _SECONDS_TO_CLOSE)
+
+    def end_greedy_tabs(self) -> None:
+        """Chromium limits a page's objects, but not its buffers or its elements."""
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                is_large = process.memory_info().rss > _TAB_BYTES
+                if is_large and "--type=renderer" in " ".join(process.cmdline()):
+                    process.kill()
+
+    async def close(self) -> None:
+        self._failure = "The job is stopping."
+        async with self._starting:
+            await self._stop()
+        self._folder.cleanup()
+
+    async def _running(self) -> Browser:
+        async with self._starting:
+            if self._failure:
+                raise NotRendered(self._failure)
+            if not (self._browser and self._browser.is_connected()):
+                await self._stop()
+                try:
+                    self._browser = await self._start()
+                except Exception as error:
+                    self._failure = _why_not_started(self._path, str(error))
+                    raise NotRendered(self._failure) from None
+            return self._browser
+
+    async def _start(self) -> Browser:
+        self._playwright = await async_playwright().start()
+        environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
+        folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_CACHE_HOME"), self._folder.name)
+        return await self._playwright.chromium.launch(
+            executable_path=self._path,
+            args=_SWITCHES,
+            ignore_default_args=["--disable-popup-blocking"],
+            env={**environment, **folders},
+            chromium_sandbox=os.geteuid() != 0,  # As root, Chromium cannot start with it.
+            handle_sigint=False,
+            handle_sigterm=False,
+            handle_sighup=False,
+            timeout=60_000,
+        )
+
+    async def _stop(self) -> None:
+        playwright, self._playwright, self._browser = self._playwright, None, None
+        if playwright:
+            with suppress(Exception):
+                await asyncio.wait_for(playwright.stop(), _SECONDS_TO_CLOSE)
+
+
+def _why_not_started(path: str, log: str) -> str:
+    if "sandboxing failed" in log or "No usable sandbox" in log:
+        return f"The browser {path} cannot start its sandbox, which needs user namespaces."
+    return f"The browser {path} did not start: {log.partition(chr(10))[0][:200].rstrip('.')}."

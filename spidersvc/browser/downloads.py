@@ -1,0 +1,113 @@
+"""Sends the browser's requests through the job's downloader, and keeps the scripts."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from time import monotonic
+
+from scrapy import Request
+from scrapy.http import Response
+
+from spidersvc.connections.credentials import Credentials
+from spidersvc.connections.errors import FetchError
+from spidersvc.connections.meta import SECONDS
+from spidersvc.frontier.urls import origin_of
+
+# For one try, and for all that it takes to get an answer from another site.
+PATIENCE = 15.0
+_KEPT_BYTES = 64 * 1024 * 1024
+_ENTRY_BYTES = 2048
+# A script whose failure may pass is asked for again after this long.
+_KEEP_FAILURE = 30.0
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """An answer with a `status`, or else only a `problem`."""
+
+    status: int = 0
+    headers: tuple[tuple[bytes, bytes], ...] = ()
+    body: bytes = b""
+    problem: str | None = None  # a sentence
+    passing: bool = False
+    seconds: float = 0.0  # on the wire
+
+    @classmethod
+    def of(cls, response: Response, seconds: float = 0.0) -> "Answer":
+        status = response.status
+        headers = tuple((name, v) for name, values in response.headers.items() for v in values)
+        problem = f"The server answered {status}." if status >= 400 else None
+        return cls(status, headers, response.body, problem, status == 429 or status >= 500, seconds)
+
+
+class Download:
+    """It runs to its end even if no page waits for it any more, so the limits stay counted."""
+
+    def __init__(self, work: Awaitable[Answer]) -> None:
+        self.task = asyncio.ensure_future(work)
+        self.began = monotonic()
+
+    async def answer(self, patient: bool) -> Answer:
+        """A patient caller also waits for as long as the host's limits and delays ask."""
+        if not self.task.done():
+            left = None if patient else max(0, self.began + PATIENCE - monotonic())
+            await asyncio.wait([self.task], timeout=left)
+        if self.task.done():
+            return self.task.result()
+        return Answer(problem=f"It had not arrived after {PATIENCE:g} s.")
+
+
+class Downloads:
+    def __init__(self, send: Callable[[Request], Awaitable[Response]], logins: Credentials) -> None:
+        self._send, self._logins = send, logins
+        self._running: set[asyncio.Future[Answer]] = set()
+        self._scripts: OrderedDict[str, Download] = OrderedDict()  # the least recently used first
+        self._sizes: dict[str, int] = {}
+        self._size = 0
+
+    def logs_in(self, url: str) -> bool:
+        """Whether the downloader would add a user's login to a request for this URL."""
+        return bool(self._logins.session_for(origin_of(url)) or self._logins.login_for(url))
+
+    def start(self, request: Request) -> Download:
+        download = Download(self._fetch(request))
+        self._running.add(download.task)
+        download.task.add_done_callback(self._running.discard)
+        return download
+
+    def script(self, request: Request) -> Download:
+        """The same download for every page that asks."""
+        # A server names the origin that may use a module, and only if the request has one.
+        key = f"{request.url} {request.headers.get('Origin')!r}"
+        known = self._scripts.get(key)
+        if known and not _is_worth_another_try(known):
+            self._scripts.move_to_end(key)
+            return known
+        self._size -= self._sizes.pop(key, 0)
+        download = self._scripts[key] = self.start(request)
+        download.task.add_done_callback(lambda task: self._keep(key, task))
+        return download
+
+    def _keep(self, key: str, task: asyncio.Future[Answer]) -> None:
+        if task.cancelled() or key not in self._scripts:
+            return
+        self._sizes[key] = len(task.result().body) + _ENTRY_BYTES
+        self._size += self._sizes[key]
+        while self._size > _KEPT_BYTES:
+            self._size -= self._sizes.pop(self._scripts.popitem(last=False)[0], 0)
+
+    async def _fetch(self, request: Request) -> Answer:
+        try:
+            response = await self._send(request)
+        except FetchError as error:
+            seconds = request.meta.get(SECONDS, 0.0)
+            return Answer(problem=str(error), passing=error.passing, seconds=seconds)
+        except Exception as error:  # The job is stopping, or a user's middleware has refused it.
+            return Answer(problem=f"The request failed: {error!r}.")
+        return Answer.of(response, response.meta.get(SECONDS, 0.0))
+
+
+def _is_worth_another_try(download: Download) -> bool:
+    task = download.task
+    return task.done() and task.result().passing and monotonic() - download.began > _KEEP_FAILURE

@@ -1,0 +1,75 @@
+"""Whether a rendered page is whole, and whether it is only the way to another."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from spidersvc.browser.rendering import Rendering
+from spidersvc.browser.traffic import Failure, Traffic
+from spidersvc.content.links import PROMPT_SECONDS
+from spidersvc.content.page import PageContent
+from spidersvc.content.trackers import is_tracker
+from spidersvc.frontier.urls import identity
+
+if TYPE_CHECKING:
+    from spidersvc.browser.tab import Departure, Snapshot
+
+# "Sorry, something went wrong" is not the text that the page was to get.
+_AN_APOLOGY = 12
+_A_SPINNER = 2
+# In characters: "You are being sent on" and little else.
+_A_NOTICE = 300
+
+
+def judge(
+    url: str, before: PageContent, after: PageContent, snapshot: "Snapshot", traffic: Traffic
+) -> Rendering:
+    """`before` and `after` are the page as it reads without and with its scripts."""
+    is_expected = before.needs_scripts or before.scripts == "adding"
+    has_grown = after.words > before.words + _AN_APOLOGY and not after.needs_scripts
+    lacks_something = is_expected and (snapshot["threw"] or not has_grown)
+    failures = list(traffic.failures.values())
+    if (socket := snapshot["socket"]) and not is_tracker(f"http{socket[2:]}"):
+        failures.append(
+            Failure(socket.partition("?")[0], "stream", False, 0, "WebSockets are not opened.")
+        )
+    missed = traffic.excess or _first_needed(failures, is_expected, lacks_something)
+    if not snapshot["settled"]:
+        missed = missed or "Its scripts keep adding to it, so it was read before they had finished."
+    if after.needs_scripts and (snapshot["threw"] or after.words <= _A_SPINNER):
+        missed = missed or "Its scripts have run, but it is still empty."
+    leads_to = None
+    for departure in snapshot["departures"]:
+        is_prompt = departure["seconds"] <= PROMPT_SECONDS + 0.5
+        is_all_it_does = snapshot["size"] <= _A_NOTICE
+        if not (target := _target(departure)):
+            continue
+        if departure["form"] or target == url.partition("#")[0]:
+            if is_prompt and (is_all_it_does or not departure["form"]):
+                what = "submits a form" if departure["form"] else "reloads the page"
+                missed = missed or f"A script {what} at once, which is not done."
+        elif is_prompt or is_all_it_does:
+            return Rendering(ran=True, redirect=target)
+        else:
+            leads_to = leads_to or target
+    return Rendering(ran=True, missed=missed, leads_to=leads_to)
+
+
+def _target(departure: "Departure") -> str | None:
+    try:
+        return identity(departure["url"])
+    except ValueError:
+        return None
+
+
+def _first_needed(failures: Iterable[Failure], is_expected: bool, lacks: bool) -> str | None:
+    for failure in sorted(failures, key=lambda each: (not each.own, each.url)):
+        if not failure.own or failure.kind not in ("script", "data") or failure.status == 401:
+            # Chat boxes and advertisements fail all the time, and so does "who is logged in?".
+            is_needed = lacks
+        elif failure.kind == "script" and failure.status in (404, 410):
+            is_needed = is_expected  # No visitor gets it either.
+        else:
+            is_needed = True
+        if is_needed:
+            return f"Its scripts need {failure.url[:200]}, which was not loaded. {failure.problem}"
+    return None

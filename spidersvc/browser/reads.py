@@ -1,0 +1,66 @@
+"""Tells a script's request that only reads from one that may change something on the site."""
+
+import re
+from typing import Literal
+from urllib.parse import unquote_plus, urlsplit
+
+import orjson
+
+from spidersvc.frontier.actions import action_in
+
+Purpose = Literal["read", "write", "unknown"]
+
+_READING = """browse fetch filter find get list load loadmore lookup more msearch paginate queries
+query render search show"""
+_WRITING = """accept activate add approve beacon buy cancel checkout clear collect confirm create
+delete destroy disable dismiss edit enable heartbeat hit import increment insert install like log
+login logout mark metrics mutation pageview pageviews pay ping publish purge register remove reset
+rum save send set signout submit subscribe sync telemetry toggle track tracking trash unsubscribe
+update upload views visit vote write"""
+_READS, _WRITES = frozenset(_READING.split()), frozenset(_WRITING.split())
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# The field by which one URL serves many purposes, such as WordPress's admin-ajax.php.
+_ACTION = re.compile(
+    r"""(?:^|[?&"])(?:action|wc-ajax|method|_method|op|cmd|task)(?:=|"\s*:\s*"|"\r\n\r\n)([\w./-]+)"""
+)
+_GRAPHQL_READ = re.compile(r"(?:\s|#[^\n]*\n)*+(?:\{|query\b|fragment\b)")
+_GRAPHQL_WRITE = re.compile(r"\b(?:mutation|subscription)\b")
+
+
+def purpose_of(method: str, url: str, body: bytes) -> Purpose:
+    """A POST is judged by its GraphQL operation, or else by the verbs in its name."""
+    if method not in ("GET", "HEAD", "OPTIONS", "POST"):
+        return "write"
+    if queries := _graphql(body):
+        return "write" if any(map(_GRAPHQL_WRITE.search, queries)) else "read"
+    parts = urlsplit(url)
+    actions = _ACTION.findall(unquote_plus(f"{parts.query}&{body.decode('latin-1')}"))
+    if method != "POST" and not action_in(url) and not _words(*actions) & _WRITES:
+        return "read"
+    names = actions or [part for part in parts.path.split("/") if not part.isdigit() and part][-1:]
+    reads = bool(names) and all(_words(name) & _READS for name in names)
+    if _words(*names) & _WRITES and not reads:
+        return "write"
+    return "read" if reads and not _words(parts.path, *actions) & _WRITES else "unknown"
+
+
+def _words(*names: str) -> set[str]:
+    return {word.lower() for name in names for word in _WORD.findall(name)}
+
+
+def _graphql(body: bytes) -> list[str]:
+    """The documents of a GraphQL request or batch. Empty for anything else."""
+    try:
+        sent = orjson.loads(body)
+    except ValueError:
+        return []
+    queries = [
+        each.get("query") if isinstance(each, dict) else None
+        for each in (sent if isinstance(sent, list) else [sent])
+    ]
+    documents = [
+        query
+        for query in queries
+        if isinstance(query, str) and (_GRAPHQL_READ.match(query) or _GRAPHQL_WRITE.search(query))
+    ]
+    return documents if len(documents) == len(queries) else []

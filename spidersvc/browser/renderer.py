@@ -1,0 +1,96 @@
+"""Turns a page as its server sent it into the page that a browser shows, in bounded time."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Callable
+
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+
+from spidersvc.browser.chromium import Chromium
+from spidersvc.browser.downloads import Downloads
+from spidersvc.browser.errors import NotRendered, TabLost
+from spidersvc.browser.tab import Snapshot, Tab
+from spidersvc.browser.traffic import Traffic
+from spidersvc.connections.errors import Stopped
+
+logger = logging.getLogger(__name__)
+
+# Tabs mostly wait, for each other's processes or for the network.
+TABS = min((os.cpu_count() or 1) + 1, 6)
+_TICK = 0.25
+_MOST_DOWNLOAD_SECONDS = 120
+
+
+class Renderer:
+    def __init__(
+        self,
+        path: str,
+        settings: BaseSettings,
+        language: str | None,
+        downloads: Downloads,
+        is_stopping: Callable[[], bool],
+    ) -> None:
+        locale = language and language.partition(",")[0].partition(";")[0].strip()
+        self._chromium = Chromium(path, settings["USER_AGENT"], locale)
+        self._downloads, self._is_stopping = downloads, is_stopping
+        self._seconds = settings.getfloat("RENDER_TIMEOUT")
+        self._most_bytes = settings.getint("DOWNLOAD_MAXSIZE")
+        self._places = asyncio.Semaphore(TABS)
+
+    async def render(self, page: Response) -> tuple[Snapshot, Traffic]:
+        """Raises NotRendered, or Stopped if the job is stopping."""
+        async with self._places:
+            for _ in range(2):  # One crash could be another page's doing, or the system's.
+                traffic = Traffic(page, self._downloads)
+                try:
+                    return await self._show(page.url, traffic), traffic
+                except TabLost as error:
+                    logger.debug("The tab with %s was lost: %s", page.url, error)
+                finally:
+                    self._check_stop()  # The stop may be why it, or a request, has failed.
+        raise NotRendered("They crash the browser, or take too much memory.")
+
+    async def close(self) -> None:
+        await self._chromium.close()
+
+    async def _show(self, url: str, traffic: Traffic) -> Snapshot:
+        self._check_stop()
+        tab = await self._chromium.take_tab()
+        showing = asyncio.ensure_future(tab.show(url, traffic))
+        try:
+            await self._watch(showing, tab, traffic)
+            snapshot = showing.result()
+        except (TabLost, NotRendered):
+            await self._chromium.discard(tab)
+            raise
+        finally:
+            showing.cancel()
+        await self._chromium.give_back(tab, url)
+        if self._most_bytes and len(snapshot["html"]) > self._most_bytes:
+            raise NotRendered(f"They make it larger than {self._most_bytes:,} bytes.")
+        return snapshot
+
+    async def _watch(self, showing: asyncio.Future[Snapshot], tab: Tab, traffic: Traffic) -> None:
+        """Time spent waiting for a host's limits does not count against the page."""
+        ticks = 0
+        while not showing.done():
+            await asyncio.wait([showing], timeout=_TICK)
+            if self._is_stopping():
+                showing.add_done_callback(lambda task: task.cancelled() or task.exception())
+                raise Stopped
+            if showing.done():
+                return
+            if tab.lost:
+                raise TabLost
+            ticks += not traffic.waiting
+            if ticks * _TICK > self._seconds:
+                raise NotRendered(f"They run longer than RENDER_TIMEOUT ({self._seconds:g} s).")
+            if traffic.seconds > _MOST_DOWNLOAD_SECONDS:
+                raise NotRendered(f"What they load takes more than {_MOST_DOWNLOAD_SECONDS} s.")
+            self._chromium.end_greedy_tabs()
+
+    def _check_stop(self) -> None:
+        if self._is_stopping():
+            raise Stopped

@@ -1,0 +1,84 @@
+"""Decides which pages' scripts are run, and runs them. Playwright is imported only then."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+
+from spidersvc.browser.downloads import Downloads
+from spidersvc.browser.errors import NotRendered
+from spidersvc.browser.judging import judge
+from spidersvc.browser.program import INSTALL_COMMAND, find_browser
+from spidersvc.browser.rendering import Rendering, with_html
+from spidersvc.content.errors import Unreadable
+from spidersvc.content.page import PageContent
+from spidersvc.protocol.arguments import Arguments
+
+if TYPE_CHECKING:
+    from spidersvc.browser.renderer import Renderer
+
+
+class ScriptRunner:
+    def __init__(
+        self,
+        arguments: Arguments,
+        settings: BaseSettings,
+        downloads: Downloads,
+        read: Callable[[Response], Awaitable[PageContent]],
+        is_stopping: Callable[[], bool],
+    ) -> None:
+        self._mode, self._language, self._settings = arguments.render, arguments.language, settings
+        self._downloads, self._read, self._is_stopping = downloads, read, is_stopping
+        self._renderer: Renderer | None = None
+
+    def is_for(self, page: Response, content: PageContent) -> bool:
+        """Whether `run` has anything to do or to say about this page."""
+        if content.scripts == "none" or content.redirect or content.wall or Rendering.of(page):
+            return False
+        return _shows_a_sign(page, content) or (self._mode == "always" and bool(self._path))
+
+    async def run(self, page: Response, content: PageContent) -> tuple[Response, PageContent]:
+        """The page with its Rendering, and what is read from it. Raises Stopped."""
+        if _shows_a_sign(page, content):
+            content = replace(content, scripts="adding")
+        try:
+            snapshot, traffic = await self._started().render(page)
+            rendered = with_html(page, snapshot["html"])
+            after = await self._read(rendered)
+        except (NotRendered, Unreadable) as error:
+            state = "It is empty without" if content.needs_scripts else "It may have more with"
+            return Rendering(False, f"{state} its scripts. {error}").put_on(page), content
+        return judge(page.url, content, after, snapshot, traffic).put_on(rendered), after
+
+    async def close(self) -> None:
+        if self._renderer:
+            await self._renderer.close()
+
+    @cached_property
+    def _path(self) -> str | None:
+        return find_browser(self._settings["BROWSER_PATH"])
+
+    def _started(self) -> "Renderer":
+        if self._mode == "never":
+            raise NotRendered("They are not run, as render is never.")
+        if not self._path and self._settings["BROWSER_PATH"]:
+            raise NotRendered(
+                f"No browser was found at BROWSER_PATH. To install one: {INSTALL_COMMAND}"
+            )
+        if not self._path:
+            raise NotRendered(f"No browser was found. To install one: {INSTALL_COMMAND}")
+        if not self._renderer:
+            from spidersvc.browser.renderer import Renderer
+
+            self._renderer = Renderer(
+                self._path, self._settings, self._language, self._downloads, self._is_stopping
+            )
+        return self._renderer
+
+
+def _shows_a_sign(page: Response, content: PageContent) -> bool:
+    """A URL keeps its fragment only if that is a route, which nothing but a script can follow."""
+    return content.needs_scripts or content.scripts == "adding" or "#" in page.url

@@ -1,0 +1,165 @@
+"""One tab, which shows one page after another. It speaks Chromium's DevTools protocol, as
+Playwright's own routes miss redirects and it has no virtual time."""
+
+import asyncio
+from base64 import b64decode, b64encode
+from contextlib import suppress
+from importlib.resources import files
+from time import monotonic
+from typing import Any, TypedDict
+
+from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page
+
+from spidersvc.browser.downloads import Answer
+from spidersvc.browser.errors import TabLost
+from spidersvc.browser.traffic import Asked, Traffic
+from spidersvc.frontier.urls import origin_of
+
+# The page's clock is run this far at a time, until a round brings nothing new.
+_ROUND_MILLISECONDS = 5000
+_MOST_ROUNDS = 8
+# A page that only changes, like one with a slide show, grows by no more than these characters.
+_LITTLE_GROWTH = 200
+# A worker may never answer.
+_WAIT_FOR_WORK = 2.0
+_WORK_STEP_MILLISECONDS = 20
+
+
+class Departure(TypedDict):
+    url: str
+    seconds: float  # after the page began
+    form: bool
+
+
+class Snapshot(TypedDict):
+    html: str
+    size: int  # the characters of its text and links
+    threw: bool  # a script ended with an error
+    socket: str | None  # the URL of a WebSocket that it tried to open
+    departures: list[Departure]
+    settled: bool
+
+
+class Tab:
+    def __init__(self, context: BrowserContext, page: Page, session: CDPSession) -> None:
+        self.lost = False
+        self.pages_shown = 0
+        self._context, self._session = context, session
+        self._traffic: Traffic | None = None
+        self._time_is_up = asyncio.Event()
+        page.on("crash", self._lose)
+        page.on("close", self._lose)
+        session.on("Fetch.requestPaused", self._answer)
+        session.on("Emulation.virtualTimeBudgetExpired", lambda _: self._time_is_up.set())
+
+    @classmethod
+    async def open(cls, browser: Browser, user_agent: str, language: str | None) -> "Tab":
+        """In a context of its own, which is kept in memory and shares nothing with other tabs."""
+        context = await browser.new_context(
+            user_agent=user_agent,
+            locale=language,
+            viewport={"width": 1280, "height": 800},
+            accept_downloads=False,
+            service_workers="block",
+        )
+        await context.add_init_script((files(__package__) / "page.js").read_text())
+        page = await context.new_page()
+        session = await context.new_cdp_session(page)
+        await session.send("Fetch.enable")
+        await session.send("Emulation.setVirtualTimePolicy", {"policy": "pause"})
+        return cls(context, page, session)
+
+    async def show(self, url: str, traffic: Traffic) -> Snapshot:
+        """Raises TabLost. It never returns from a page that hangs."""
+        self.pages_shown += 1
+        self._traffic = traffic
+        try:
+            opened = await self._session.send("Page.navigate", {"url": url})
+            if "errorText" in opened:
+                raise TabLost(opened["errorText"])
+            settled = await self._settle(traffic)
+            snapshot: Snapshot = await self._call("snapshot")
+        except Error as error:
+            raise TabLost(error.message) from None
+        finally:
+            self._traffic = None
+        snapshot["settled"] = settled
+        return snapshot
+
+    async def forget(self, url: str) -> None:
+        """Leave the page, and delete all that it has stored. Raises TabLost."""
+        send, stored = self._session.send, {"origin": origin_of(url).text, "storageTypes": "all"}
+        try:
+            await send("Page.navigate", {"url": "about:blank"})
+            await self._run_clock(1)
+            await asyncio.gather(
+                send("Storage.clearDataForOrigin", stored), send("Network.clearBrowserCookies")
+            )
+        except Error as error:
+            raise TabLost(error.message) from None
+
+    async def close(self) -> None:
+        with suppress(Error):
+            await self._context.close()
+
+    async def _settle(self, traffic: Traffic) -> bool:
+        sizes, patience = [], _WAIT_FOR_WORK
+        for _ in range(_MOST_ROUNDS):
+            await self._run_clock(_ROUND_MILLISECONDS)
+            progress = await self._call("progress")
+            is_quiet = not (progress["is_new"] or progress["loading"] or traffic.waiting)
+            while progress["working"] and patience > 0:
+                is_quiet, began = False, monotonic()
+                await asyncio.sleep(0.01)
+                await self._run_clock(_WORK_STEP_MILLISECONDS)
+                progress = await self._call("progress")
+                patience -= 0 if traffic.waiting else monotonic() - began
+            if is_quiet or traffic.excess:
+                return is_quiet
+            sizes.append(progress["size"])
+        half = _MOST_ROUNDS // 2
+        return not progress["loading"] and sizes[-1] <= max(sizes[:half]) + _LITTLE_GROWTH
+
+    async def _run_clock(self, milliseconds: int) -> None:
+        """Jump from timer to timer, but stand still while a request is under way."""
+        self._time_is_up.clear()
+        policy = {
+            "policy": "pauseIfNetworkFetchesPending",
+            "budget": milliseconds,
+            "maxVirtualTimeTaskStarvationCount": 1000,  # Tasks that post tasks would stop it.
+        }
+        await self._session.send("Emulation.setVirtualTimePolicy", policy)
+        await self._time_is_up.wait()
+
+    async def _call(self, function: str) -> Any:
+        call = {"expression": f"__spidersvc.{function}()", "returnByValue": True}
+        reply = await self._session.send("Runtime.evaluate", call)
+        if "exceptionDetails" in reply:
+            raise TabLost("the page could not be read back")
+        return reply["result"]["value"]
+
+    async def _answer(self, event: dict[str, Any]) -> None:
+        request, reply = event["request"], {"requestId": event["requestId"]}
+        body = b"".join(b64decode(p.get("bytes", "")) for p in request.get("postDataEntries", ()))
+        kind = event["resourceType"]
+        asked = Asked(kind, request["method"], request["url"], request["headers"], body)
+        answer = await self._traffic.answer(asked) if self._traffic else Answer()
+        if answer.status:
+            with suppress(Exception):  # The browser refuses the headers, or the tab has gone.
+                await self._session.send("Fetch.fulfillRequest", reply | _fulfilment(answer))
+                return
+        with suppress(Exception):
+            await self._session.send("Fetch.failRequest", reply | {"errorReason": "Failed"})
+
+    def _lose(self, _: Page) -> None:
+        self.lost = True
+
+
+def _fulfilment(answer: Answer) -> dict[str, Any]:
+    headers = b"\0".join(b": ".join(header) for header in answer.headers)
+    return {
+        "responseCode": answer.status,
+        "responsePhrase": "OK",  # Chromium has none of its own for an unusual status.
+        "binaryResponseHeaders": b64encode(headers).decode(),
+        "body": b64encode(answer.body).decode(),
+    }

@@ -1,0 +1,211 @@
+"""One page's requests: which are sent, which are answered here, and which have failed."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from time import time
+from typing import NamedTuple
+
+from scrapy import Request
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+from w3lib.encoding import html_to_unicode
+
+from spidersvc.browser.downloads import PATIENCE, Answer, Download, Downloads
+from spidersvc.browser.reads import purpose_of
+from spidersvc.connections.meta import ASKED_BY, COOKIES, INCIDENTAL
+from spidersvc.content.trackers import is_tracker
+from spidersvc.frontier.urls import checked, origin_of
+
+_MOST_REQUESTS = {"script": 1000, "data": 200}
+_MOST_BYTES = 128 * 1024 * 1024
+# A page that polls gets this many fresh answers, and after them the last one again.
+_REPEATS = 3
+_NUMBER = re.compile(r"\b0\.\d{10,}|\b\d{13}\b")
+_DAY = 24 * 3600
+
+# By Chromium's names. A worker's script is "Other", and so is the question before a CORS request.
+_KINDS = {"Script": "script", "XHR": "data", "Fetch": "data", "Other": "data", "Preflight": "data"}
+# The downloader sets these, as it does for pages.
+_OUR_HEADERS = re.compile(r"user-agent|accept-(language|encoding)|host|sec-ch-.*", re.IGNORECASE)
+# These are about the transfer, would make the browser act by itself, or would outlast the page.
+_DROPPED_HEADERS = re.compile(
+    rb"content-(length|encoding|disposition)|transfer-encoding|link|refresh|alt-svc|nel|report.*"
+    rb"|strict-transport-security|cache-control|pragma|expires|vary|age|date|www-authenticate"
+    rb"|(accept|critical)-ch|speculation-rules|cross-origin-opener-policy|clear-site-data",
+    re.IGNORECASE,
+)
+_CLOSED_ROOT = re.compile(rb"""(shadowrootmode=["']?)closed""")
+_NO_CONTENT = Answer(204)
+_NO_STYLES = Answer(200, ((b"Content-Type", b"text/css"), (b"Access-Control-Allow-Origin", b"*")))
+_REFUSED = Answer(problem="It is not fetched.")
+
+
+class Asked(NamedTuple):
+    """A request as the browser made it."""
+
+    resource_type: str
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: bytes
+
+
+@dataclass(frozen=True)
+class Failure:
+    url: str
+    kind: str  # "script" or "data"
+    own: bool  # it is on the page's site
+    status: int
+    problem: str
+
+
+class Traffic:
+    def __init__(self, page: Response, downloads: Downloads) -> None:
+        self.failures: dict[str, Failure] = {}
+        self.excess: str | None = None  # a sentence, once the page has asked for too much
+        self.waiting = 0  # requests that have no answer yet
+        self.seconds = 0.0  # that its requests have been on the wire
+        self._page, self._downloads = page, downloads
+        self._opened = False
+        self._sent: Counter[str] = Counter()
+        self._repeats: Counter[object] = Counter()
+        self._latest: dict[object, Download] = {}
+        self._bytes = 0
+
+    async def answer(self, asked: Asked) -> Answer:
+        if asked.resource_type == "Document":
+            # Any other is a frame, which is a page of its own, or a way out of this page.
+            is_first, self._opened = not self._opened, True
+            return _for_browser(self._document()) if is_first else _NO_CONTENT
+        if asked.resource_type == "Stylesheet":
+            return _for_browser(_NO_STYLES, keep=True)
+        kind = _KINDS.get(asked.resource_type)
+        if is_tracker(asked.url) or not asked.url.startswith(("http://", "https://")):
+            return _REFUSED
+        if asked.resource_type == "EventSource":
+            self._note(asked, "stream", Answer(problem="Event streams are not followed."))
+        if not kind or _is_for_an_image(asked):
+            return _REFUSED
+        purpose = purpose_of(asked.method, asked.url, asked.body)
+        if purpose == "write":
+            self._note(asked, "write", Answer(problem="It could change something on the site."))
+            return _REFUSED
+        if purpose == "unknown" and any(map(self._downloads.logs_in, (self._page.url, asked.url))):
+            answer = Answer(problem="It might change something under your login.")
+        else:
+            answer = await self._fetch(asked, kind)
+        self._note(asked, kind, answer)
+        return _for_browser(answer, keep=kind == "script" and answer.status == 200)
+
+    def _document(self) -> Answer:
+        """The page was fetched before, and is not fetched again."""
+        page = self._page
+        content_type = (page.headers.get("Content-Type") or b"").decode("latin-1")
+        answer = Answer.of(page)
+        headers = [header for header in answer.headers if header[0] != b"Content-Type"]
+        content_type = content_type if "html" in content_type.lower() else "text/html"
+        if html_to_unicode(content_type, page.body, url=page.url)[0] == "utf-8":
+            content_type = f"{content_type.partition(';')[0]}; charset=utf-8"  # as we read it
+        headers.append((b"Content-Type", content_type.encode("latin-1")))
+        # A closed shadow root that is written in the markup could not be read back.
+        return Answer(200, tuple(headers), _CLOSED_ROOT.sub(rb"\1open", page.body))
+
+    async def _fetch(self, asked: Asked, kind: str) -> Answer:
+        key = asked.method, _without_cache_busters(asked.url), asked.body
+        own = self._is_own(asked.url)
+        latest = self._latest.get(key)
+        timed_out = latest and latest.task.done() and latest.task.result().seconds >= PATIENCE
+        if latest and (self._repeats[key] >= _REPEATS or timed_out):
+            download = latest
+        elif self._sent[kind] >= _MOST_REQUESTS[kind] or self._bytes > _MOST_BYTES:
+            self.excess = "Its scripts keep loading more, so it was read before they had finished."
+            return _REFUSED
+        else:
+            try:
+                request = self._request(asked)
+            except ValueError as error:
+                return Answer(problem=str(error))
+            start = self._downloads.script if kind == "script" else self._downloads.start
+            download = self._latest[key] = start(request)
+            self._repeats[key] += 1
+            self._sent[kind] += 1
+        is_fresh = not download.task.done()
+        self.waiting += 1
+        try:
+            answer = await download.answer(patient=own)
+        finally:
+            self.waiting -= 1
+        self._bytes += len(answer.body)
+        self.seconds += answer.seconds if is_fresh else 0
+        if kind == "script":  # It is shared, so its cookies would go from one page to another.
+            headers = tuple(header for header in answer.headers if header[0] != b"Set-Cookie")
+            answer = replace(answer, headers=headers)
+        return answer
+
+    def _request(self, asked: Asked) -> Request:
+        headers = {k: v for k, v in asked.headers.items() if not _OUR_HEADERS.fullmatch(k)}
+        # The cookies that the redirects to this page have set, which the browser has not seen.
+        known = {pair.partition("=")[0] for pair in headers.get("Cookie", "").split("; ")}
+        cookies = [c for c in self._page.meta.get(COOKIES, ()) if c.split("\t")[-2] not in known]
+        meta = {
+            INCIDENTAL: True,
+            ASKED_BY: self._page.url,
+            "verbatim_url": True,
+            "dont_redirect": True,  # The browser follows it, and asks us again.
+            "download_timeout": PATIENCE,
+            "max_retry_times": int(asked.method == "GET"),
+            COOKIES: cookies,
+        }
+        url = checked(asked.url)
+        return Request(url, NO_CALLBACK, asked.method, headers, asked.body, meta=meta)
+
+    def _note(self, asked: Asked, kind: str, answer: Answer) -> None:
+        url = asked.url.partition("?")[0]
+        if asked.method == "OPTIONS" and answer.status:
+            return
+        if answer.problem:
+            failure = Failure(url, kind, self._is_own(url), answer.status, answer.problem)
+            self.failures.setdefault(asked.url, failure)
+        elif self.failures and answer.status < 300:
+            # It has come at another try, or the page looks for a file in one folder after another.
+            self.failures = {
+                whole: failure
+                for whole, failure in self.failures.items()
+                if not (whole == asked.url and failure.status) and not _stands_in(url, failure)
+            }
+
+    def _is_own(self, url: str) -> bool:
+        """Whether it is on the page's host, or on one above or below it, such as `api.`."""
+        try:
+            hosts = [origin_of(each).host.removeprefix("www.") for each in (url, self._page.url)]
+        except ValueError:
+            return False
+        shorter, longer = sorted(hosts, key=len)
+        return f".{longer}".endswith(f".{shorter}")
+
+
+def _stands_in(url: str, failure: Failure) -> bool:
+    same_name = url.rpartition("/")[2] == failure.url.rpartition("/")[2]
+    return failure.status == 404 and same_name and len(url) < len(failure.url)
+
+
+def _is_for_an_image(asked: Asked) -> bool:
+    return asked.resource_type == "Other" and asked.headers.get("Accept", "").startswith("image/")
+
+
+def _without_cache_busters(url: str) -> str:
+    """Without a random number, or the time in milliseconds."""
+
+    def kept(number: re.Match[str]) -> str:
+        return "" if "." in number[0] or abs(int(number[0]) / 1000 - time()) < _DAY else number[0]
+
+    path, _, query = url.partition("?")
+    return f"{path}?{_NUMBER.sub(kept, query)}"
+
+
+def _for_browser(answer: Answer, keep: bool = False) -> Answer:
+    """With `keep`, the tab may use it for later pages without asking."""
+    headers = [header for header in answer.headers if not _DROPPED_HEADERS.fullmatch(header[0])]
+    headers.append((b"Cache-Control", b"max-age=86400" if keep else b"no-store"))
+    return replace(answer, headers=tuple(headers))

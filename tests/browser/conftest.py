@@ -1,0 +1,34 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from spidersvc.browser.program import find_browser
+from tests.support.site import Reply
+
+LIBRARIES = {
+    "/react.js": "react/umd/react.production.min.js",
+    "/react-dom.js": "react-dom/umd/react-dom.production.min.js",
+    "/docsify.js": "docsify/lib/docsify.min.js",
+    "/htmx.js": "htmx.org/dist/htmx.min.js",
+    "/vue.js": "vue/dist/vue.esm-browser.prod.js",
+    "/alpine.js": "alpinejs/dist/cdn.min.js",
+    "/jquery.js": "jquery/dist/jquery.min.js",
+}
+
+
+@pytest.fixture(scope="session")
+def has_browser():
+    if not find_browser():
+        pytest.skip("no Chromium, Chrome or Edge was found")
+
+
+@pytest.fixture(scope="session")
+def libraries():
+    """The pages of a Site that serve real libraries."""
+    if not (folder := os.environ.get("SPIDERSVC_LIBRARIES")):
+        pytest.skip("SPIDERSVC_LIBRARIES does not name a node_modules folder")
+    return {
+        path: Reply((Path(folder) / file).read_bytes(), type="text/javascript")
+        for path, file in LIBRARIES.items()
+    }

@@ -1,0 +1,91 @@
+"""Pages that get the word `tea` from a script, each in another way."""
+
+from tests.support.site import Reply, redirect
+
+PROSE = "<p>" + "A long page has many plain words in it. " * 30 + "</p>"
+
+
+def long(markup="", script=""):
+    return f"<!doctype html><title>Page</title>{PROSE}{markup}" + (
+        script and f"<script>{script}</script>"
+    )
+
+
+def filled(script):
+    return long('<div id="out"></div>', script)
+
+
+def js(code, **options):
+    return Reply(code, type="text/javascript", **options)
+
+
+def text(body, **options):
+    return Reply(body, type="text/plain", **options)
+
+
+def loads(url, options="{}"):
+    return f"fetch('{url}', {options}).then(r => r.text()).then(t => out.append(t + ' '));"
+
+
+REACT = """<!doctype html><div id="root"></div>
+<script src="/react.js"></script><script src="/react-dom.js"></script><script>
+function App() {
+  const [text, setText] = React.useState("Loading");
+  React.useEffect(() => { fetch("/data" + location.search).then(r => r.text()).then(setText) }, []);
+  return React.createElement("p", null, text);
+}
+ReactDOM.createRoot(root).render(React.createElement(App));
+</script>"""
+FAR = '<div style="height: 6000px"></div><div id="out"></div>'
+ON_SIGHT = f"new IntersectionObserver(([e]) => {{ if (e.isIntersecting) {loads('/data')} }})"
+SHADOW = """customElements.define("x-note", class extends HTMLElement {
+  connectedCallback() { this.attachShadow({mode: "%s"}).innerHTML = "<p>tea</p><slot></slot>" }
+})"""
+
+KINDS = {
+    "/react": REACT,
+    "/fetch": filled(loads("/data")),
+    "/htmx": long('<div hx-get="/data" hx-trigger="load"></div><script src="/htmx.js"></script>'),
+    "/htmx-revealed": long(
+        f'{FAR}<div hx-get="/data" hx-trigger="revealed"></div><script src="/htmx.js"></script>'
+    ),
+    "/vue": long(
+        """<div id="app"><p v-for="word in words">{{ word }}</p></div><script type="module">
+        const { createApp } = await import("/vue.js");
+        createApp({data: () => ({words: ["t" + "ea", "te" + "a"]})}).mount("#app")</script>"""
+    ),
+    "/alpine": long(
+        """<b x-data="{w: 't' + 'ea'}" x-text="w"></b><script defer src="/alpine.js"></script>"""
+    ),
+    "/jquery": long(
+        '<ul id="out"></ul><script src="/jquery.js"></script><script src="/app.js"></script>'
+    ),
+    "/shadow": long("<x-note>more tea</x-note>", SHADOW % "open"),
+    "/timer": filled("setTimeout(() => out.textContent = 'tea', 2000)"),
+    "/in-view": long(FAR, f"{ON_SIGHT}.observe(out)"),
+    "/on-scroll": long(FAR, "onscroll = () => { if (scrollY > 4000) out.textContent = 'tea' }"),
+    "/polls": filled(
+        "setInterval(async () => out.textContent = await (await fetch('/data?at=' + Date.now()))"
+        ".text() + ' ' + Date.now(), 200)"
+    ),
+    "/idle": filled("requestIdleCallback(() => out.textContent = 'tea')"),
+    "/frames": filled(
+        "requestAnimationFrame(() => requestAnimationFrame(() => out.textContent = 'tea'))"
+    ),
+    "/write": long(script="document.write('<p>t' + 'ea</p>')"),
+    "/worker": filled("new Worker('/worker.js').onmessage = e => out.textContent = e.data"),
+    "/moved-data": filled(loads("/old-data")),
+    "/cookie": Reply(filled(loads("/for-cookie")), headers={"Set-Cookie": "leaf=tea; HttpOnly"}),
+    "/graphql": filled(loads("/api", """{method: "POST", body: '{"query": "{ drink }"}'}""")),
+    "/noscript": long("<noscript>tea tea</noscript>", "document.write('t' + 'ea')"),
+    "/goes": '<script>location.href = "/home"</script>',
+}
+PARTS = {
+    "*": text("green tea"),
+    "/app.js": js("$(() => $.get('/data', text => $('#out').html(`<li>${text}`)))"),
+    "/worker.js": js("fetch('/data').then(r => r.text()).then(postMessage)"),
+    "/old-data": redirect("/data"),
+    "/for-cookie": lambda visit: text(visit.headers.get("cookie", "")),
+    "/api": lambda visit: text("tea" if b"drink" in visit.body else ""),
+    "/home": "<p>tea, tea and tea",
+}
