@@ -14,7 +14,7 @@ from spidersvc.job.resume import hide_secrets_from_process_list, resume_command
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.text import printable
-from spidersvc.results.wording import headline
+from spidersvc.results.wording import closing_lines
 
 
 def _say(line: str) -> None:
@@ -73,7 +73,7 @@ class Command(stock.Command):
         if job.control.error:
             _say(job.control.error)
         if summary := job.recorder.summary:
-            for line in (headline(summary), *summary["notices"], f"results: {job.out}"):
+            for line in (*closing_lines(summary, "scrapy", job.out), f"results: {job.out}"):
                 _say(line)
             if _feed_failed(crawler):
                 _say("a feed could not be written; the log above has the cause")

@@ -18,7 +18,7 @@ from pydantic import (
     field_validator,
 )
 
-from spidersvc.protocol import limits, patterns
+from spidersvc.protocol import gaps, limits, patterns
 from spidersvc.protocol.cookie_files import cookies_in
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable, without_credentials
@@ -249,6 +249,12 @@ class Arguments(BaseModel):
         if text:
             cookies_in(text)
         return text
+
+    @field_validator("accept")
+    @classmethod
+    def _check_causes(cls, causes: list[str]) -> list[str]:
+        gaps.check_causes(causes)
+        return causes
 
     @field_validator("language")
     @classmethod
