@@ -17,6 +17,7 @@ _HEADING = re.compile(
 _TABLE_HEADING = re.compile(r"(term|word|phrase|pattern|regex)s?|query|queries", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+$€£]?[\d.,:/ -]+%?")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
+_REMARK = re.compile(r"# ")  # as above an export: "# Exported: 2024-10-26"
 _TITLE_ROWS = 5
 _MAX_ROWS = 100 * limits.MAX_KEYWORDS
 
@@ -36,7 +37,7 @@ def keywords_in(data: bytes, name: str, encoding: str | None) -> Found:
 def _from_workbook(data: bytes) -> Found:
     from spidersvc.lists.workbooks import sheets_of
 
-    sheets = {name: rows for name, lines in sheets_of(data, ["Keywords"]) if (rows := _all(lines))}
+    sheets = {name: rows for name, lines in sheets_of(data, "Keywords") if (rows := _all(lines))}
     headed = [name for name, rows in sheets.items() if _header(rows, table=True)]
     chosen = headed or [name for name in sheets if _HEADING.fullmatch(name)] or list(sheets)
     if len(chosen) > 1 and not headed:
@@ -105,7 +106,9 @@ def _after_a_gap(rows: list[Line], place: int) -> bool:
 
 def _heads_a_list(rows: list[Line], place: int) -> bool:
     """Whether a line like "Keywords" cannot be one: it is the first, or follows a title."""
-    return not place or (_after_a_gap(rows, place) and not _reads_as_entry(rows[place]))
+    if all(_REMARK.match("".join(row.cells)) for row in rows[:place]):
+        return True
+    return _after_a_gap(rows, place) and not _reads_as_entry(rows[place])
 
 
 def _reads_as_entry(row: Line) -> bool:
@@ -136,24 +139,27 @@ def _from_rows(rows: list[Line], table: bool) -> Found:
     if len(rows) < 2 and not header:
         yield from ((row, list(_keywords(row.cells))) for row in rows)
         return
-    _check_first(rows[0], header, table)
+    _refuse_doubtful_heading(rows, header, table)
     end = len(rows) - _is_total(rows[-1])
     start, column = (header[0] + 1, header[1]) if header else _without_header(rows[:end])
     for place, row in enumerate(rows):
         yield row, list(_keywords([row.cell(column)])) if start <= place < end else []
 
 
-def _check_first(row: Line, header: tuple[int, int] | None, table: bool) -> None:
-    text = "".join(row.cells)
-    if header:
-        doubtful = header[0] == 0 and not table and _reads_as_entry(row)
-    else:
-        doubtful = table and bool(_TABLE_HEADING.fullmatch(text))
-    if doubtful and row.width == 1:
-        raise Unusable(
-            f"{row.place} ({text!r}) could be a heading or a keyword; "
-            "delete it, or put the heading 'keyword' above it"
-        )
+def _refuse_doubtful_heading(rows: list[Line], header: tuple[int, int] | None, table: bool) -> None:
+    for place, row in enumerate(rows[:_TITLE_ROWS]):
+        text = "".join(row.cells)
+        if header:
+            doubtful = header[0] == place == 0 and not table and _reads_as_entry(row)
+        elif place:  # below what may be a title
+            doubtful = text in ("Keyword", "Keywords") and " " in "".join(rows[0].cells)
+        else:
+            doubtful = table and bool(_TABLE_HEADING.fullmatch(text))
+        if doubtful and row.width == 1:
+            raise Unusable(
+                f"{row.place} ({text!r}) could be a heading or a keyword; "
+                "begin the list with the heading 'keyword', and put only keywords below it"
+            )
 
 
 def _without_header(rows: list[Line]) -> tuple[int, int]:

@@ -34,7 +34,7 @@ def urls_in(data: bytes, name: str, encoding: str | None) -> Found:
     if tables.is_workbook(data):
         from spidersvc.lists.workbooks import sheets_of
 
-        sheets = sheets_of(data, ["Page list", "Pages"], link_targets=True)
+        sheets = sheets_of(data, "Pages", link_targets=True)
         return chain.from_iterable(_from_rows(rows) for _, rows in sheets)
     texts = tables.lines_of(data, encoding)
     if separator := _separator(tables.sample_of(texts), tables.named_as_table(name)):

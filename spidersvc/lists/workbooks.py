@@ -34,11 +34,11 @@ def _parsing() -> Iterator[None]:
 
 
 def sheets_of(
-    data: bytes, in_results: list[str], link_targets: bool = False
+    data: bytes, in_results: str, link_targets: bool = False
 ) -> Iterator[tuple[str, Iterator[Line]]]:
     """The name and filled rows of each visible sheet.
 
-    Of our own results.xlsx, only the first of the sheets `in_results` that it has is read.
+    Of our own results.xlsx, only the sheet `in_results` is read.
     With `link_targets`, a cell that links to a web page is that page's URL.
     """
     with _parsing():
@@ -47,11 +47,10 @@ def sheets_of(
                 raise Unusable(f"it unpacks to more than {limits.MAX_LIST_BYTES >> 20} MiB")
         reader = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
         reader.read()
-    names = reader.wb.sheetnames
-    ours = [name for name in in_results if name in names and _RESULT_SHEETS.issubset(names)]
+    ours = {*_RESULT_SHEETS, in_results}.issubset(reader.wb.sheetnames)
     links = Hyperlinks(data, reader) if link_targets and not ours else None
     for sheet in reader.wb.worksheets:
-        if sheet.sheet_state == "visible" and (not ours or sheet.title.startswith(ours[0])):
+        if sheet.sheet_state == "visible" and (not ours or sheet.title.startswith(in_results)):
             yield sheet.title, _lines(sheet, links)
 
 

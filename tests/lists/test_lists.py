@@ -180,6 +180,7 @@ def test_every_line_of_a_text_file_is_a_keyword(lines):
         ("link building\n\nkeywords\n\nseo", ["link building", "keywords", "seo"]),
         ("link building\t1\nsearch terms\t2\nseo\t3", ["link building", "search terms", "seo"]),
         ("Word\t12\nExcel\t3", ["Word", "Excel"]),
+        ("# Exported: today\nKeyword\nseo", ["seo"]),
         ("Keyword\nWord\nExcel", ["Word", "Excel"]),
         ("Keyword\nkeyword\nseo", ["keyword", "seo"]),
     ],
@@ -216,6 +217,7 @@ def other_zip():
         (read_urls, workbook(a=[[A]])[:-40], "damaged"),
         (read_keywords, other_zip(), "not an xlsx"),
         (read_keywords, b"{\\rtf1 tea}", "rich text"),
+        (read_keywords, b"Spring audit\nKeyword\ntea", "line 2 .* heading or a keyword"),
         (read_keywords, b"term\ntea", "line 1 .* heading or a keyword"),
         (read_keywords, workbook(a=[["Word"], ["Excel"]]), "row 1 .* heading or a keyword"),
         (read_keywords, b"tea,ask Al\nbun,\ncake,", "headings or a keyword with a note"),
@@ -264,3 +266,14 @@ def test_any_table_with_a_header_gives_its_column(cells, separator, url_first):
         row[::-1] if url_first else row for row in rows
     )
     assert read_urls(file.getvalue().encode(), "a.csv") == urls
+
+
+def test_the_terminal_says_what_was_read(crawl, serve, tmp_path):
+    site = serve({"/": "£5 off"})
+    (keywords := tmp_path / "k.csv").write_bytes("Keyword\r\n£5 off\r\n".encode("cp1252"))
+    refused = crawl("search", urls=site.url(), keywords_file=keywords)
+    assert (refused.code, site.log.visits) == (2, [])
+    assert "list_encoding: " in refused.process.stderr
+    result = crawl("search", urls=site.url(), keywords_file=keywords, list_encoding="windows-1252")
+    assert result.summary["matches"] == 1
+    assert "k.csv: “£5 off”. Skipped line 1 (“Keyword”)." in result.process.stderr

@@ -97,7 +97,7 @@ def test_lists_saved_by_libreoffice(books, tmp_path):
 
 def test_our_own_results_give_the_pages_alone(crawl, serve):
     other = serve({"/": "tea"}, host="127.0.0.2")
-    targets = "/a", "/old", "/logo.png", other.url()
+    targets = "/a", "/old", "/gone", "/logo.png", other.url(), other.url("/gone")
     site = serve(
         {
             "/": "<title>Tea | Shop; more</title>" + links(*targets),
@@ -107,7 +107,7 @@ def test_our_own_results_give_the_pages_alone(crawl, serve):
         }
     )
     out = crawl("links", urls=site.url(), keyword="Word", xlsx=True, check_external=True).out
-    for name in ("results.csv", "results.xlsx"):
+    for name in ("pages.csv", "results.csv", "results.xlsx"):
         assert sorted(entries("urls", out / name)) == [site.url(), site.url("/a")], name
     assert entries("keywords", out / "results.xlsx") == ["Word"]
 
