@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from spidersvc.results.compare.changes import Comparison
 
 MOST_PAGES = 12  # of each kind
+MOST_PASSAGES = 20  # of each kind
 MOST_KEYWORDS = 20
 
 EXAMPLES = """\
@@ -21,8 +22,8 @@ examples:
   spidersvc compare results/march results/april
   spidersvc compare results/march results/april --out changes
 
-A page that one run could not read is "unknown", never a drop to zero. In a pipe, the output is
-the lines of compare.csv, separated by tabs."""
+A passage is "fixed" only if its pages were read again or are gone. What a run could not read is
+"unknown". In a pipe, the output is the lines of compare.csv, separated by tabs."""
 
 
 def configure(command: str, parser: argparse.ArgumentParser) -> None:
@@ -33,7 +34,7 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
         "--out",
         type=Path,
         metavar="FOLDER",
-        help="where compare.html, compare.csv and compare-keywords.csv go (default: NEW_FOLDER)",
+        help="where compare.html and its CSV files go (default: NEW_FOLDER)",
     )
 
 
@@ -63,14 +64,23 @@ def run(command: str, options: argparse.Namespace) -> int:
 
 
 def _print_tables(comparison: Comparison, paths: list[Path]) -> None:
-    from spidersvc.cli.tables import print_line, print_path, print_table, terminal
+    from spidersvc.cli.tables import print_line, print_passage, print_path, print_table, terminal
     from spidersvc.results.compare.changes import KINDS
     from spidersvc.results.compare.output import details, shown_counts, shown_totals
+    from spidersvc.results.compare.passages import FATES
 
     def rest(total: int, shown: int) -> str:
         return f"And {total - shown:,} more." if total > shown else ""
 
     console = terminal()
+    for fate in FATES:
+        if passages := comparison.passages_that_are(fate):
+            print_line(console, f"Passages, {fate}: {len(passages):,}", "bold")
+            for _, passage, note in passages[:MOST_PASSAGES]:
+                print_passage(console, "  ", passage)
+                if note:
+                    print_line(console, f"  {note}", "yellow")
+            print_line(console, rest(len(passages), MOST_PASSAGES), "dim")
     figures = [">Old", ">New", ">Change"]
     counted = 3 if comparison.shared else 0
     for kind in KINDS:

@@ -21,7 +21,7 @@ from spidersvc.protocol.text import printable
 from spidersvc.results.lines import read_rows
 from spidersvc.results.pages import SeenPages
 from spidersvc.results.passages import Passage, read_passages
-from spidersvc.results.wording import duration, gap_lines, headline, plural, timing
+from spidersvc.results.wording import duration, gap_lines, headline, plural, readable, timing
 
 ALL_ROWS = 40  # a job of up to this many rows is shown whole
 MOST_ROWS = 15
@@ -139,7 +139,7 @@ def print_passage(console: Console, label: str, passage: Passage) -> None:
     console.print(Text.assemble((label, "bold"), text))
     others = passage["pages"] - 1
     more = f" and {plural(others, 'more page')}" if others else ""
-    place = f"{' ' * len(label)}{passage['where']} · {passage['page']}{more}"
+    place = f"{' ' * len(label)}{passage['where']} · {readable(passage['page'])}{more}"
     console.print(Text(printable(place), "dim"), soft_wrap=True)
 
 
@@ -211,7 +211,7 @@ def _print_rows(console: Console, out: Path, summary: Summary) -> None:
     print_table(
         console,
         ["Failed", "Cause"],
-        ([row["url"], _outcome(row)] for row in failures),
+        ([readable(row["url"]), _outcome(row)] for row in failures),
         f"And {more:,} more." if more else "",
     )
 
@@ -230,7 +230,7 @@ def _cells(row: Row, summary: Summary) -> list[Cell]:
     title = ("(needs scripts) " if row["needs_scripts"] else "") + (row["title"] or "")
     if row["outcome"] == "ok" and row["same_as"]:
         title = "(counted once, with another row)"
-    cells: list[Cell] = [row["url"], title if row["outcome"] == "ok" else _outcome(row)]
+    cells: list[Cell] = [readable(row["url"]), title if row["outcome"] == "ok" else _outcome(row)]
     if follows_links(summary["arguments"]):
         cells.append("" if row["depth"] is None else str(row["depth"]))
     if summary["keywords"]:

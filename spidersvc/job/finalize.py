@@ -18,6 +18,8 @@ def write_files(out: Path, journal: Journal, ending: Ending, error: str | None =
     assert job
     if ending == "finished" and journal.urls.count_waiting():
         ending = "over_budget"
+    if ending in ("finished", "over_budget") and journal.facts.shortfalls:
+        ending, error = "incomplete", " ".join(journal.facts.shortfalls)
     with_sitemaps = job["arguments"].get("sitemaps")
     record = JobRecord(
         spider=job["spider"],

@@ -11,6 +11,18 @@ PRAGMA journal_mode = OFF;
 CREATE TABLE pages (id INTEGER PRIMARY KEY, url, cells);
 CREATE TABLE aliases (url PRIMARY KEY, target) WITHOUT ROWID;
 CREATE TABLE passages (keyword, text, spans, place, occurrences, rank, page, in_view);
+CREATE TABLE excerpts (keyword, text, beginning, PRIMARY KEY (keyword, text)) WITHOUT ROWID;
+"""
+# An excerpt takes the text of a whole passage that begins as it does, and is never its source.
+_MERGE_EXCERPTS = """
+CREATE INDEX by_text ON passages (keyword, text);
+CREATE TABLE wholes AS SELECT keyword, text, (
+    SELECT text FROM passages WHERE keyword = cut.keyword AND NOT in_view
+    AND text >= beginning AND text < beginning || char(0x10FFFF)
+    AND (keyword, text) NOT IN (SELECT keyword, text FROM excerpts) ORDER BY text LIMIT 1
+) AS whole FROM excerpts AS cut;
+UPDATE passages SET text = whole, rank = 0 FROM wholes
+WHERE (passages.keyword, passages.text) = (wholes.keyword, wholes.text) AND whole IS NOT NULL;
 """
 # With max(), SQLite takes the other plain columns from the row that has the maximum.
 _PASSAGES = """
@@ -50,6 +62,11 @@ class Grouping:
         """Each has the table's columns. Of one keyword and text, the highest rank is the source."""
         self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)", passages)
 
+    def add_excerpt(self, keyword: int, text: str, beginning: str) -> None:
+        """Say that a passage is a sentence cut short, as in a list of posts."""
+        query = "INSERT OR IGNORE INTO excerpts VALUES (?, ?, ?)"
+        self._db.execute(query, (keyword, text, beginning))
+
     def pages(self) -> Iterator[tuple[str, str | None]]:
         """Each page's cells, and the other URLs that lead to it, separated by spaces."""
         # A redirect may end at a duplicate.
@@ -65,4 +82,6 @@ class Grouping:
 
     def passages(self) -> Iterator[tuple[Any, ...]]:
         """One for each keyword and text: those on most pages first, and those of views last."""
+        if self._db.execute("SELECT 1 FROM excerpts").fetchone():
+            self._db.executescript(_MERGE_EXCERPTS)
         return self._db.execute(_PASSAGES)

@@ -43,7 +43,7 @@ def is_media(row: Row) -> bool:
 
 def is_outage(row: Row) -> bool:
     """Its host stopped answering, or letting us in, and was given up."""
-    return str(row.get("missed")) == "outage"
+    return row.get("missed") == "outage"
 
 
 def gap_cause(row: Row) -> str | None:

@@ -14,7 +14,7 @@ INSTALL_BROWSER = "playwright install --with-deps --only-shell chromium"
 
 # For each kind of gap: what happened, and what to do. `one|many` is a verb's two forms. In advice,
 # {name} stands for one of _PHRASES, or else for an argument.
-_KINDS: dict[str, tuple[str, str]] = {
+KINDS: dict[str, tuple[str, str]] = {
     "pending": ("was|were not reached before the job ended", "{retry} to go on"),
     "too_deep": ("lies|lie beyond depth {depth}", "raise {depth}{go_deeper}"),
     "over_budget": (
@@ -109,7 +109,7 @@ def argument_name(name: str, place: Place) -> str:
     return f"“{form.label}”" if place == "web" else f"“{form.label}” ({option})"
 
 
-def _advice(template: str, cause: str, place: Place) -> str:
+def in_words(template: str, cause: str, place: Place) -> str:
     def words(found: re.Match[str]) -> str:
         name = found[1]
         if name in _PHRASES:
@@ -155,7 +155,7 @@ class GapTally:
     def notes(self) -> list[GapNote]:
         """The most frequent first."""
         for (_, kind), note in self._notes.items():
-            what, todo = _KINDS.get(kind, ("could not be read", "{retry}"))
+            what, todo = KINDS.get(kind, ("could not be read", "{retry}"))
             if forms := re.match(r"(\w+)\|(\w+)", what):
                 what = forms[1 if note["count"] == 1 else 2] + what[forms.end() :]
             if follows_links(self._arguments):
@@ -163,5 +163,5 @@ class GapTally:
             if kind == "trap" and self._trap:
                 what += f" ({self._trap.rstrip('.')})"
             note["what"] = f"{plural(note['count'], 'URL')} {what}"
-            note["advice"] = {place: _advice(todo, note["cause"], place) for place in _PLACES}
+            note["advice"] = {place: in_words(todo, note["cause"], place) for place in _PLACES}
         return sorted(self._notes.values(), key=lambda note: (-note["count"], note["what"]))

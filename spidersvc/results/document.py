@@ -7,6 +7,7 @@ from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
+from spidersvc.protocol import gaps
 from spidersvc.protocol.rows import COLUMNS, OUTCOMES
 from spidersvc.protocol.text import printable
 
@@ -23,6 +24,13 @@ def asset(name: str) -> str:
     if name == "declared.js":
         return data_module(
             OUTCOMES={outcome: meaning._asdict() for outcome, meaning in OUTCOMES.items()},
+            GAPS={
+                "never": gaps.NEVER_GAPS,
+                "outcomes": gaps.GAP_OUTCOMES,
+                "notThere": gaps.NOT_THERE,
+                "mediaUrl": gaps.MEDIA_URL.pattern,
+                "mediaType": gaps.MEDIA_TYPE.pattern,
+            },
             REMARKS={
                 column: {"words": shown.remark, "doubtful": shown.doubtful}
                 for column, shown in COLUMNS.items()
@@ -51,9 +59,9 @@ def _source(code: str) -> str:
     return f"'sha256-{b64encode(sha256(code.encode()).digest()).decode()}'" if code else "'none'"
 
 
-def opening(title: str, script: str = "") -> str:
+def opening(title: str, script: str = "", sheet: str = "results.css") -> str:
     """Everything up to and including <body>."""
-    style = asset("base.css") + asset("results.css")
+    style = asset("base.css") + asset(sheet)
     policy = (
         f"default-src 'none'; script-src {_source(script)}; style-src {_source(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"

@@ -11,7 +11,7 @@ import orjson
 
 from spidersvc.journal.grouping import Grouping
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.passages import PagePassage, unpack
+from spidersvc.protocol.passages import CUT, PagePassage, beginning, unpack
 from spidersvc.protocol.summary import Summary
 from spidersvc.results.csvfiles import CsvFile, text_cell
 
@@ -21,6 +21,7 @@ CSV_COLUMNS = (
     *("pages", "occurrences", "only_in_views", "link"),
 )
 _PAGED = re.compile(r"\?|/page/\d")
+_MOST_PLACES = 5
 _CONTEXT = 24  # characters on each side of a match, in a link to it
 
 
@@ -51,11 +52,17 @@ def link_to(url: str, text: str, spans: list[tuple[int, int]]) -> str:
     last = text.find(" ", end + _CONTEXT)
     words = text[first : last if last > 0 else None]
     # Where a passage was cut, its outermost word may be only part of one.
-    if words.startswith("…") and " " in text[first:start]:
+    if words.startswith(CUT) and " " in text[first:start]:
         words = words.partition(" ")[2]
-    if words.endswith("…") and " " in text[end:]:
+    if words.endswith(CUT) and " " in text[end:]:
         words = words.rpartition(" ")[0]
-    return f"{url}#:~:text={quote(words.strip('… '), safe='').replace('-', '%2D')}"
+    return f"{url}#:~:text={quote(words.strip(CUT + ' '), safe='').replace('-', '%2D')}"
+
+
+def _with_place(places: str, another: str) -> str:
+    """A running footer is on every page of a document, so only the first few are named."""
+    named = list(dict.fromkeys([*places.split(", "), another]))
+    return ", ".join(named if len(named) <= _MOST_PLACES else [*named[:_MOST_PLACES], "…"])
 
 
 def _once_each(passages: list[PagePassage]) -> list[PagePassage]:
@@ -64,7 +71,7 @@ def _once_each(passages: list[PagePassage]) -> list[PagePassage]:
     for each in passages:
         if first := merged.get(key := each[:2]):
             each = first._replace(
-                where=", ".join(dict.fromkeys([*first.where.split(", "), each.where])),
+                where=_with_place(first.where, each.where),
                 occurrences=first.occurrences + each.occurrences,
                 prominence=max(first.prominence, each.prominence),
             )
@@ -84,6 +91,9 @@ class PassageList:
         passages, places = _once_each(unpack(packed)), self._places
         if in_view:
             self.view_matches += sum(each.occurrences for each in passages)
+        for each in passages:
+            if start := beginning(each.text):
+                self._grouping.add_excerpt(places[each.keyword], each.text, start)
         # The page to edit is no view, and then has the highest prominence. Of those, it has no
         # query or page number, and then comes first among the rows: it is nearest to the start.
         rank = (not in_view) * 2**61 + (not _PAGED.search(url)) * 2**32 - page
@@ -118,7 +128,7 @@ class PassageList:
 
     def _passage(self, keyword: int, text: str, stored_spans: bytes, *rest: Any) -> Passage:
         where, page, only_in_views, _, on_pages, in_all, pages, views = rest
-        spans, urls = orjson.loads(stored_spans), sorted((pages or views).split("\n"))
+        spans, urls = orjson.loads(stored_spans), sorted({*(pages or views).split("\n")})
         return {
             "keyword": self._keywords[keyword],
             "passage": text,

@@ -63,7 +63,7 @@ class Totals:
             self._has_outage = True
         self._has_broken_row |= row["outcome"] in BROKEN and not is_outage(row)
         self._rendered += row["rendered"]
-        self._scripts_not_run += bool(row.get("has_scripts")) and is_page and not row["rendered"]
+        self._scripts_not_run += row["has_scripts"] and is_page and not row["rendered"]
         # A page that is listed twice is one gap.
         counts = is_page or row["outcome"] != "ok"
         self._sites.add(row, site, is_page, self._count_gap(cause, row) if counts else None)

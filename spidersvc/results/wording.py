@@ -1,9 +1,11 @@
 """Sentences about a job, the same in the terminal, the report and the workbook."""
 
+import re
 import shlex
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from urllib.parse import unquote
 
 from spidersvc.protocol.summary import Place, Summary, follows_links
 
@@ -11,6 +13,16 @@ from spidersvc.protocol.summary import Place, Summary, follows_links
 def plural(number: int, noun: str) -> str:
     ending = "" if number == 1 else "es" if noun.endswith("ch") else "s"
     return f"{number:,} {noun}{ending}"
+
+
+def readable(url: str) -> str:
+    """With letters for their escapes: /café, not /caf%C3%A9. Spaces and signs stay escaped."""
+
+    def letters(escapes: re.Match[str]) -> str:
+        text = unquote(escapes[0])
+        return text if text.isprintable() and "\ufffd" not in text else escapes[0]
+
+    return re.sub("(?:%[89A-Fa-f][0-9A-Fa-f])+", letters, url)
 
 
 def duration(seconds: float) -> str:

@@ -38,7 +38,7 @@ def test_a_terminal_shows_downloads_in_flight_and_then_a_table(serve, tmp_path):
 
     assert terminal.wait() == 0
     assert re.search(r"\[bold\]Thé\[/x\].* 2 .*s\n", terminal.text)
-    assert re.search(r"/no +http_error: .*403", terminal.text)
+    assert re.search(r"/no +blocked: .*403", terminal.text)
     assert f"Report: {tmp_path / 'out' / 'report.html'}" in terminal.text
     assert b"\x1b]" not in terminal.raw
     assert terminal.raw.rfind(b"\x1b[?25h") > terminal.raw.rfind(b"\x1b[?25l")  # the cursor is back

@@ -76,7 +76,7 @@ def test_what_an_incomplete_run_did_not_reach_is_unknown(compare, ending):
 
 def test_a_page_that_neither_run_read_is_unknown(compare):
     rows = [HOME, unread("/slow", "timeout"), unread("/gone", "http_error", status=404)]
-    rows.append(unread("https://partner.example/", "dns", found_on="/"))
+    rows.append(unread("https://partner.example/", "dns", found_on="/", kind="external"))
     assert verdicts(compare(rows, rows, check_external=True)) == {"/slow": ("unknown", None, None)}
 
 

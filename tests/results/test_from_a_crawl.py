@@ -18,11 +18,19 @@ def test_a_search_with_doubtful_pages(serve, crawl):
         }
     )
     urls = [site.url(path) for path in ("/old", "/", "/bare", "/app")]
-    result = crawl("search", urls=urls, keyword="tea", select="main", xlsx=True, fail_on="match")
+    result = crawl(
+        "search",
+        urls=urls,
+        keyword="tea",
+        select="main",
+        render="never",
+        xlsx=True,
+        fail_on="match",
+    )
 
     summary = result.summary
     assert result.code == summary["exit_code"] == 4
-    assert (summary["rows"], summary["pages"], summary["matches"]) == (4, 3, 1)
+    assert (summary["rows"], summary["pages"], summary["matches"]) == (4, 2, 1)
     assert summary["nothing_selected"]["urls"] == [site.url("/bare")]
     assert summary["needs_scripts"]["urls"] == [site.url("/app")]
     assert read_csv(result.out / "results.csv")[0]["title"] == "'=cmd()"

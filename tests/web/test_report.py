@@ -6,7 +6,8 @@ from spidersvc.protocol.rows import BrokenLink
 from spidersvc.results import report
 from spidersvc.results.compare.changes import Comparison
 from spidersvc.results.compare.output import write_comparison
-from tests.results.folders import SITE, page, unread, write
+from tests.results.folders import SITE, page, passage, saying, unread, write
+from tests.results.test_verdict import CASES
 from tests.web.pages import MARKUP, PHONE, assert_accessible, column, tile
 
 ROWS = [
@@ -58,8 +59,8 @@ def test_totals_sorting_and_filters(tabs, tmp_path):
 
 
 def test_crawled_text_stays_text(tabs, tmp_path):
-    passage = {"snippets": {MARKUP: [f"🍵🍵 {MARKUP}!"]}, "highlights": {MARKUP: [(3, 12)]}}
-    rows = [page("/", {MARKUP: 1}, title=MARKUP, **passage), unread("javascript://%0A1", "bad_url")]
+    snippet = {"snippets": {MARKUP: [f"🍵🍵 {MARKUP}!"]}, "highlights": {MARKUP: [(3, 12)]}}
+    rows = [page("/", {MARKUP: 1}, title=MARKUP, **snippet), unread("javascript://%0A1", "bad_url")]
     broken = [LINK._replace(url="javascript:alert(1)", text=MARKUP)]
     write(tmp_path, rows, keyword=[MARKUP], urls="<i>", broken=broken, record={"error": MARKUP})
     tab = open_report(tabs, tmp_path)
@@ -100,9 +101,9 @@ def test_past_its_limits_the_report_keeps_what_matters(tabs, tmp_path, monkeypat
     write(tmp_path, ROWS, keyword=["tea", "constructor"])
     tab = open_report(tabs, tmp_path)
 
-    expect(column(tab, ".main > .url")).to_have_text(urls("/b", "/", "/gone"))
+    expect(column(tab, ".main > .url")).to_have_text(urls("/b", "/", "/app", "/gone"))
     expect(column(tab, "mark")).to_have_text(["tea", "tea"])
-    expect(tab.get_by_text("holds 3 of 5 rows")).to_be_visible()
+    expect(tab.get_by_text("holds 4 of 5 rows")).to_be_visible()
     expect(tile(tab, "Pages read")).to_have_text("4")
 
 
@@ -117,4 +118,50 @@ def test_report_and_comparison_are_accessible_on_a_phone(tabs, tmp_path):
     assert_accessible(tab)
     tab = tabs.open((new / "compare.html").as_uri(), viewport=PHONE)
     expect(column(tab, ".title").first).to_have_text(MARKUP)
+    assert_accessible(tab)
+
+
+def test_the_gaps_are_one_filter(tabs, tmp_path):
+    summary = write(tmp_path, [row for row, _ in CASES], pending=["/later"], accept="robots")
+    tab = open_report(tabs, tmp_path)
+
+    expect(tab.locator(".results > :first-child")).to_contain_text("Unknown: no match")
+    expect(tab.locator(".gaps")).to_contain_text("3 URLs lie beyond depth 5: raise “Depth”")
+    tab.get_by_role("button", name="Show their URLs").click()
+    gaps = [row["url"] for row, cause in CASES if cause not in (None, "robots")] + urls("/later")
+    expect(column(tab, ".main > .url")).to_have_count(sum(summary["gaps"].values()))
+    assert sorted(column(tab, ".main > .url").all_inner_texts()) == sorted(gaps)
+
+
+def test_passages_are_found_and_all_are_printed(tabs, tmp_path):
+    footer = passage("🍵 tea house", where="footer")
+    rows = [saying(f"/{n}", footer, passage(f"tea number {n}")) for n in range(60)]
+    write(tmp_path, [*rows, saying("/caf%C3%A9-th%C3%A9", passage("iced tea"))])
+    tab = open_report(tabs, tmp_path)
+    lines = tab.locator(".findings .todo > li")
+
+    expect(lines).to_have_count(40)
+    expect(lines.first.locator("mark")).to_have_text("tea")
+    lines.first.get_by_text("All 60 pages").click()
+    expect(lines.first.locator(".sources li")).to_have_count(20)
+    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(lines).to_have_count(62)
+    tab.evaluate("dispatchEvent(new Event('afterprint'))")
+    expect(lines).to_have_count(40)
+
+    tab.get_by_label("Search the passages").fill("café")
+    link = f"{SITE}/caf%C3%A9-th%C3%A9#:~:text=iced%20tea"
+    expect(lines.get_by_role("link")).to_have_attribute("href", link)
+    tab.get_by_label("Filter by").fill("café")
+    expect(column(tab, ".main > .url")).to_have_text(urls("/café-thé"))
+
+
+def test_a_second_row_of_one_page_says_so(tabs, tmp_path):
+    rows = [page("/about", {"tea": 1}), page("/old", {"tea": 1}, final_url="/about")]
+    write(tmp_path, [*rows, unread("https://down.example/", "dns", detail="No host.")], "search")
+    tab = open_report(tabs, tmp_path, viewport=PHONE)
+
+    expect(column(tab, "tr").filter(has_text="counted once")).to_contain_text("/old")
+    down = tab.locator(".sites tbody tr").last.locator("td")
+    expect(down).to_have_text(["unknown", "", "0", "1", "Not read. No host."])
     assert_accessible(tab)

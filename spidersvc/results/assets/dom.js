@@ -49,9 +49,36 @@ export function button(name, label, onclick, attributes = {}) {
   return h(name, { type: "button", onclick, "data-key": label, ...attributes }, label);
 }
 
+/** With letters for their escapes: /café, not /caf%C3%A9. Spaces and signs stay escaped. */
+export function readable(url) {
+  if (!url.includes("%")) return url;
+  return url.replace(/(?:%[89a-f][0-9a-f])+/gi, (escapes) => {
+    try {
+      const letters = decodeURIComponent(escapes);
+      return /[\p{C}\p{Z}]/u.test(letters) ? escapes : letters;
+    } catch {
+      return escapes; // not UTF-8
+    }
+  });
+}
+
+/** A text with <mark> around each [start, end], which are in code points. */
+export function marked(text, spans) {
+  const points = Array.from(text);
+  let done = 0;
+  const upTo = (end) => points.slice(done, (done = Math.max(done, end))).join("");
+  const parts = spans.map(([start, end]) => [upTo(start), end > done && h("mark", {}, upTo(end))]);
+  return [...parts.flat(), upTo(points.length)];
+}
+
+/** Tests whether a text holds what the user typed, in either case. */
+export function textFilter(typed) {
+  return new RegExp(typed.normalize().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+}
+
 /** A link to a crawled URL. Anything but http and https stays plain text. */
 export function urlLink(url, target = url) {
-  const shown = clipped(url, 300);
+  const shown = clipped(readable(url), 300);
   if (!/^https?:\/\//i.test(target)) return h("span.url", {}, shown);
   return h("a.url", { href: target, target: "_blank", rel: "noopener noreferrer" }, shown);
 }

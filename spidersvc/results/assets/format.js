@@ -40,6 +40,7 @@ export function quoted(keywords, count = keywords.length) {
 }
 
 export const isFailure = (outcome) => OUTCOMES[outcome]?.group === "failed";
-export const outcomeName = (outcome) => OUTCOMES[outcome]?.words ?? outcome;
+export const outcomeName = (outcome) =>
+  OUTCOMES[outcome]?.words ?? (outcome === "pending" ? "Not reached" : outcome);
 export const outcomeTone = (outcome) =>
   outcome === "ok" ? "good" : isFailure(outcome) ? "bad" : "plain";

@@ -5,7 +5,7 @@ import { Pager } from "./pager.js";
 import { outcomeBadge } from "./row.js";
 
 /** A list that starts with a few items and grows on request. */
-function growingList(name, items, draw, first) {
+export function growingList(name, items, draw, first) {
   const list = h(name, {}, items.slice(0, first).map(draw));
   const more = button("button.link", "", () => {
     const shown = list.children.length;
@@ -25,14 +25,17 @@ function growingList(name, items, draw, first) {
 function brokenUrl(links) {
   const source = ({ page, text }) =>
     h("li", {}, urlLink(page), text && [" as ", h("q", { dir: "auto" }, text)]);
+  const { kind = "link" } = links[0];
+  const verb = ["link", "anchor"].includes(kind) ? "Linked from" : "Used on";
+  const badges = [kind !== "link" && h("span.badge", {}, kind), outcomeBadge(links[0])];
   return h(
     "li",
     {},
-    h("div.heading", {}, urlLink(links[0].url), outcomeBadge(links[0])),
+    h("div.heading", {}, urlLink(links[0].url), h("span.cluster.badges", {}, badges)),
     links[0].outcome !== "http_error" &&
       links[0].detail &&
       h("p.remark", {}, clipped(links[0].detail, 500)),
-    h("p.remark", {}, `Linked from ${plural(links.length, "page")}:`),
+    h("p.remark", {}, `${verb} ${plural(links.length, "page")}:`),
     growingList("ul.sources", links, source, 3),
   );
 }
@@ -47,7 +50,7 @@ export function brokenLinks(summary, links) {
   groups.sort((a, b) => b.length - a.length);
   const list = h("ul.broken");
   const draw = () => fill(list, pager.take(groups).map(brokenUrl));
-  const pager = new Pager(10, draw);
+  const pager = new Pager(10, draw, draw);
   draw();
   const all = `${plural(summary.broken_links, "link")} to ${plural(summary.broken_urls, "broken URL")}.`;
   const cut = links.length < summary.broken_links;
@@ -66,8 +69,8 @@ export function brokenLinks(summary, links) {
 
 const DOUBTS = {
   needs_scripts: [
-    "Almost empty without scripts",
-    "Scripts are not run, so a zero here proves nothing.",
+    "Incomplete without scripts",
+    "Their scripts were not run, so a zero here proves nothing.",
   ],
   nothing_selected: [
     "Nothing selected",

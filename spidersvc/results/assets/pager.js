@@ -2,11 +2,23 @@
 import { button, h, setText } from "./dom.js";
 import { number } from "./format.js";
 
+let printing = false;
+
+// Paper has no buttons, so a list that asks for it is drawn whole while the page is printed.
+for (const event of ["beforeprint", "afterprint"]) {
+  addEventListener(event, () => {
+    printing = event === "beforeprint";
+    for (const pager of document.querySelectorAll(".pager")) pager.dispatchEvent(new Event("print"));
+  });
+}
+
 export class Pager {
   #page = 0;
   #last = 0;
 
-  constructor(size, onTurn) {
+  /** With `drawForPrint`, all items are printed, and not only the page on screen. */
+  constructor(size, onTurn, drawForPrint = null) {
+    this.printsAll = Boolean(drawForPrint);
     this.size = size;
     const step = (label, page) =>
       button("button.button.small", label, () => {
@@ -17,6 +29,7 @@ export class Pager {
     this.forth = [step("Next", () => this.#page + 1), step("Last", () => this.#last)];
     this.place = h("span.muted");
     this.element = h("div.pager", {}, this.place, h("div.cluster", {}, this.back, this.forth));
+    this.element.addEventListener("print", drawForPrint);
   }
 
   reset() {
@@ -25,6 +38,10 @@ export class Pager {
 
   /** The items of the current page. */
   take(items) {
+    if (printing && this.printsAll) {
+      this.element.hidden = true;
+      return items;
+    }
     this.#last = Math.max(0, Math.ceil(items.length / this.size) - 1);
     this.#page = Math.min(this.#page, this.#last);
     const start = this.#page * this.size;

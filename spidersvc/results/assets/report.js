@@ -44,7 +44,7 @@ function settings(summary) {
 async function showReport() {
   const read = (kind) => JSON.parse(document.querySelector(`script.${kind}`).textContent);
   const summary = read("summary");
-  const job = { crawl: read("crawl"), keywords: summary.arguments.keyword };
+  const job = { crawl: read("crawl"), keywords: summary.arguments.keyword, place: "file" };
   const view = new ResultsView(job);
   const facts = [
     job.keywords.length > 0 && quoted(job.keywords),
@@ -64,6 +64,7 @@ async function showReport() {
     settings(summary),
   );
   view.update(summary, [], "loading");
+  view.showPassages(summary, await readBlocks("passages"));
   view.update(summary, await readBlocks("rows"), "whole");
   if (job.crawl) view.showBroken(summary, await readBlocks("broken"));
 }

@@ -1,6 +1,6 @@
 // One row of the table.
 import { REMARKS } from "./declared.js";
-import { button, clipped, fill, h, urlLink } from "./dom.js";
+import { button, clipped, fill, h, marked, urlLink } from "./dom.js";
 import { duration, isFailure, number, outcomeName, outcomeTone } from "./format.js";
 
 const PASSAGES_AT_FIRST = 3;
@@ -19,17 +19,7 @@ export function outcomeBadge({ outcome, status }) {
   return h(`span.badge.${outcomeTone(outcome)}`, { title: outcome }, name);
 }
 
-function passage(text, [start, end] = [0, 0]) {
-  const points = Array.from(text); // positions are in code points
-  const part = (from, to) => points.slice(from, to).join("");
-  return h(
-    "li",
-    { dir: "auto" },
-    part(0, start),
-    end > start && h("mark", {}, part(start, end)),
-    part(end),
-  );
-}
+const snippet = ({ text, span }) => h("li", { dir: "auto" }, marked(text, span ? [span] : []));
 
 function matches(row, keyword, several) {
   const keywords = keyword ? [keyword] : Object.keys(row.counts);
@@ -48,28 +38,30 @@ function matches(row, keyword, several) {
 
   function draw(all) {
     fill(chips, keywords.slice(0, all ? undefined : KEYWORDS_AT_FIRST).map(chip));
-    fill(
-      list,
-      (all ? passages : first).map(({ text, span }) => passage(text, span)),
-    );
+    fill(list, (all ? passages : first).map(snippet));
     toggle.textContent = all ? "Show less" : "Show more";
     toggle.ariaExpanded = String(all);
   }
 
   draw(false);
+  const count = countOf(row, keyword);
+  const some = `${number(passages.length)} of ${number(count)} matches are quoted here.`;
   return [
     chips,
     list,
+    count > passages.length && h("p.remark", {}, some),
     (passages.length > first.length || keywords.length > KEYWORDS_AT_FIRST) && toggle,
   ];
 }
 
-function remarks(row) {
+function remarks(row, sameAs) {
   const moved = row.final_url && ![row.url, `${row.url}/`].includes(row.final_url);
   const remark = (...content) => h("p.remark", {}, content);
   return [
     row.detail && remark(clipped(row.detail, 500)),
     moved && !row.detail?.includes(row.final_url) && remark("Leads to ", urlLink(row.final_url)),
+    sameAs && remark("The same page as ", urlLink(sameAs), ", and counted once in the totals."),
+    row.same_as && !row.detail?.includes(row.same_as) && remark("Same as ", urlLink(row.same_as)),
     isFailure(row.outcome) && row.found_on && remark("Found on ", urlLink(row.found_on)),
     ...Object.entries(REMARKS).map(([column, { words, doubtful }]) => {
       const badge = h(doubtful ? "span.badge.warn" : "span.badge.plain", {}, words);
@@ -78,8 +70,9 @@ function remarks(row) {
   ];
 }
 
-/** `job` says which columns there are, and `keyword` narrows the count and the passages. */
-export function rowElement(row, job, keyword) {
+/** `job` says which columns there are, and `keyword` narrows the count and the passages.
+ * `sameAs` is the URL of an earlier row that led to the same page. */
+export function rowElement(row, job, keyword, sameAs) {
   const count = countOf(row, keyword);
   const cell = (label, text, name = "td.number") => h(name, { "data-label": label }, text);
   return h(
@@ -90,7 +83,7 @@ export function rowElement(row, job, keyword) {
       {},
       row.title && h("div.title", {}, h("bdi", {}, clipped(row.title, 300))),
       urlLink(row.url, row.url.includes("://") ? row.url : (row.final_url ?? "")),
-      remarks(row),
+      remarks(row, sameAs),
       count > 0 && matches(row, keyword, job.keywords.length > 1),
     ),
     h("td", {}, outcomeBadge(row)),

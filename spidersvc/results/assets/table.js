@@ -1,7 +1,8 @@
 // The rows, to sort and filter. More may arrive at any time.
 import { REMARKS } from "./declared.js";
-import { button, clipped, h, placeChildren, redraw, setText } from "./dom.js";
+import { button, clipped, h, placeChildren, readable, redraw, setText, textFilter } from "./dom.js";
 import { isFailure, number, outcomeName, plural } from "./format.js";
+import { gapCause } from "./gaps.js";
 import { Pager } from "./pager.js";
 import { countOf, rowElement } from "./row.js";
 
@@ -14,6 +15,8 @@ const SORT_KEYS = {
   Time: (row) => row.seconds,
 };
 const LARGEST_FIRST = ["Count", "Time"];
+
+const pageOf = (row) => row.final_url?.split("#")[0];
 
 /** Rows without a value come last, whichever way the others go. */
 function sorted(rows, key, descending) {
@@ -34,6 +37,8 @@ export class RowTable {
   #ordered = { rows: [] };
   #matching = [];
   #drawn = new Map();
+  #accepted = [];
+  #firstRows = new Map(); // in a search: each page, and the first row that led to it
 
   constructor(job) {
     this.job = job;
@@ -50,6 +55,7 @@ export class RowTable {
       { role: "radiogroup", "aria-label": "Show", onchange: changed },
       choice("", "All"),
       job.keywords.length > 0 && choice("matches", "Matches only"),
+      choice("gaps", "Gaps"),
       choice("failures", "Failures only"),
     );
     const label = "Filter by title or address";
@@ -91,10 +97,17 @@ export class RowTable {
   /** `rows` may have grown, or be another list. */
   update(rows, summary, state) {
     this.#rows = rows;
+    this.#accepted = summary.arguments?.accept ?? [];
+    if (!this.job.crawl && state === "whole") {
+      this.#firstRows = new Map(
+        rows.filter((row) => row.outcome === "ok").reverse().map((row) => [pageOf(row), row]),
+      );
+    }
     this.#live = state === "live";
     this.#noRows = state === "loading" ? "Loading the rows…" : "No rows.";
     const kinds = [
       ...Object.keys(summary.outcomes),
+      ...(summary.pending && state === "whole" ? ["pending"] : []),
       ...Object.keys(REMARKS).filter((column) => rows.some((row) => row[column])),
     ];
     const chosen = this.outcome.value;
@@ -108,9 +121,9 @@ export class RowTable {
   }
 
   /** Show the rows behind one of the totals. */
-  narrow({ keyword = "", outcome = "" }) {
+  narrow({ keyword = "", outcome = "", show = "" }) {
     const alone = keyword && this.job.keywords.length === 1;
-    this.show.querySelector(`[value="${alone ? "matches" : ""}"]`).checked = true;
+    this.show.querySelector(`[value="${alone ? "matches" : show}"]`).checked = true;
     this.text.value = "";
     this.keyword.value = alone ? "" : keyword;
     this.outcome.value = outcome;
@@ -152,14 +165,14 @@ export class RowTable {
       this.outcome.value,
       this.text.value.trim(),
     ];
-    const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i");
+    const pattern = textFilter(text);
+    const texts = (row) => [row.url, readable(row.url), row.title ?? "", row.detail ?? ""];
     const tests = [
       (keyword || show === "matches") && ((row) => countOf(row, keyword) > 0),
+      show === "gaps" && ((row) => ![null, ...this.#accepted].includes(gapCause(row))),
       show === "failures" && ((row) => isFailure(row.outcome)),
       outcome && ((row) => (outcome in REMARKS ? row[outcome] : row.outcome === outcome)),
-      text &&
-        ((row) =>
-          pattern.test(row.url) || pattern.test(row.title ?? "") || pattern.test(row.detail ?? "")),
+      text && ((row) => texts(row).some((each) => pattern.test(each))),
     ].filter(Boolean);
     this.#matching = tests.reduce((rows, test) => rows.filter(test), this.#inOrder());
     const all = plural(this.#rows.length, "row");
@@ -197,7 +210,11 @@ export class RowTable {
 
   /** Rows that stay on the page keep their elements, with their focus and what is unfolded. */
   #draw() {
-    const element = (row) => this.#drawn.get(row) ?? rowElement(row, this.job, this.keyword.value);
+    const element = (row) => {
+      const first = row.outcome === "ok" && this.#firstRows.get(pageOf(row));
+      const sameAs = first && first !== row && first.url;
+      return this.#drawn.get(row) ?? rowElement(row, this.job, this.keyword.value, sameAs);
+    };
     this.#drawn = new Map(this.pager.take(this.#matching).map((row) => [row, element(row)]));
     placeChildren(this.body, [...this.#drawn.values()]);
   }

@@ -2,7 +2,10 @@
 import { depthChart, keywordChart, outcomeChart, timeChart } from "./charts.js";
 import { button, card, fill, h, redraw } from "./dom.js";
 import { duration, number, plural } from "./format.js";
+import { gapList } from "./gaps.js";
 import { brokenLinks, namedPages, sitemapList } from "./lists.js";
+import { PassageList } from "./passages.js";
+import { siteTable } from "./sites.js";
 import { RowTable } from "./table.js";
 
 function tiles(summary, job, toBroken) {
@@ -42,11 +45,23 @@ function tiles(summary, job, toBroken) {
   ];
 }
 
+function verdict({ verdict: name, conclusion }) {
+  if (!conclusion) return [];
+  const colon = conclusion.indexOf(":") + 1;
+  const parts = [h("strong", {}, conclusion.slice(0, colon)), conclusion.slice(colon)];
+  return h(`p.verdict.${name}`, {}, parts);
+}
+
 export class ResultsView {
-  /** `job` is { crawl, keywords }. */
+  /** `job` is { crawl, keywords, place }. The place, "web" or "file", picks the words of advice. */
   constructor(job) {
     this.job = job;
     this.table = new RowTable(job);
+    this.verdict = h("div");
+    this.gaps = h("div");
+    this.passages = h("div.stack");
+    this.sites = h("div");
+    this.asides = h("div");
     this.notices = h("div.stack.tight");
     this.tiles = h("dl.tiles");
     const scroller = (label) =>
@@ -55,19 +70,22 @@ export class ResultsView {
     this.outcomes = scroller("Totals by outcome");
     this.depths = scroller("Totals by depth");
     this.times = h("div.stack.tight");
-    const [first, ...others] = [
-      job.keywords.length > 0 && card("By keyword", this.keywords),
-      job.crawl && card("Pages by depth", this.depths),
-      card("By outcome", this.outcomes),
-    ].filter(Boolean);
-    this.charts = h("div.charts", {}, first, card("Page times", this.times));
+    const byKeyword = job.keywords.length > 0 && card("By keyword", this.keywords);
+    const byOutcome = card("By outcome", this.outcomes);
+    const times = card("Page times", this.times);
+    // A search is also about its pages' speed. For a crawl, that comes last.
+    const [early, late] = job.crawl
+      ? [[byKeyword, card("Pages by depth", this.depths)], [byOutcome, times]]
+      : [[byKeyword, times], [byOutcome]];
+    this.charts = h("div.charts", {}, early);
     this.broken = h("div");
     this.lists = h("div.stack");
     this.element = h(
       "div.results.stack",
       {},
-      [this.notices, this.tiles, this.charts, this.table.element],
-      [h("div.charts", {}, others), this.broken, this.lists],
+      [this.verdict, this.notices, this.gaps, this.passages, this.sites, this.broken],
+      [this.tiles, this.asides, this.charts, this.table.element],
+      [this.lists, h("div.charts", {}, late)],
     );
   }
 
@@ -88,6 +106,14 @@ export class ResultsView {
       tiles(summary, this.job, toBroken),
     );
     const { table } = this;
+    redraw(this.verdict, summary.conclusion ?? "", () => verdict(summary));
+    redraw(this.gaps, summary.gap_notes ?? [], () =>
+      gapList(summary, this.job.place ?? "web", () => table.narrow({ show: "gaps" })),
+    );
+    redraw(this.sites, summary.finished ?? "", () => siteTable(summary));
+    redraw(this.asides, summary.asides ?? [], () =>
+      (summary.asides ?? []).map((text) => h("p.muted", {}, text)),
+    );
     redraw(this.keywords, summary.keywords, () =>
       keywordChart(summary, (keyword) => table.narrow({ keyword })),
     );
@@ -102,6 +128,15 @@ export class ResultsView {
     if (state !== "live")
       redraw(this.lists, summary.finished, () => [namedPages(summary), sitemapList(summary)]);
     table.update(rows, summary, state);
+  }
+
+  /** `passages` are the lines of passages.jsonl, or the first of them. */
+  showPassages(summary, passages) {
+    const lists = [false, true].map((inViews) => {
+      const some = passages.filter((each) => each.only_in_views === inViews);
+      return some.length > 0 && new PassageList(summary, some, inViews).element;
+    });
+    fill(this.passages, lists);
   }
 
   showBroken(summary, links) {

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from spidersvc.protocol.arguments import USAGES
+from spidersvc.results.compare.passages import FATES, PassageChange, compare_passages
 from spidersvc.results.compare.run import NOT_LISTED, CountedPage, StoredRun
 from spidersvc.results.wording import plural
 
@@ -89,6 +90,8 @@ class Comparison:
         self.changes = sorted(self._changes(), key=_order)
         self.kinds = Counter(change.kind for change in self.changes)
         self.keywords = self._by_keyword()
+        self.passages = compare_passages(old, new)
+        self.fates = Counter(each.change for each in self.passages)
         self.warnings = list(self._warnings())
 
     def _changes(self) -> Iterator[Change]:
@@ -113,7 +116,7 @@ class Comparison:
                 certain, reason, _ = old.absence(url, new)
                 kind = "added" if certain else "unknown"
                 yield Change(kind, url, page.title, None, page.counts, f"old run: {reason}")
-        before, after = dict(old.failures(new)), dict(new.failures(old))
+        before, after = dict(old.gaps(new)), dict(new.gaps(old))
         for url in before | after:
             runs = (("old", before), ("new", after))
             note = "; ".join(f"{name} run: {run[url].reason}" for name, run in runs if url in run)
@@ -126,6 +129,9 @@ class Comparison:
             yield Change("unknown", url, old.title, old.counts, None, f"new run: {new.doubt}")
         elif self.shared and old.doubt and not new.doubt:
             yield Change("unknown", url, new.title, None, new.counts, f"old run: {old.doubt}")
+        elif self.shared and (old.is_gap or new.is_gap):
+            note = f"both runs: {new.doubt}"
+            yield Change("unknown", url, new.title, old.counts, new.counts, note)
         elif moved_from:
             yield Change("moved", url, new.title, old.counts, new.counts, f"was {moved_from}")
         elif old.counts != new.counts:
@@ -155,6 +161,12 @@ class Comparison:
 
     def _warnings(self) -> Iterator[str]:
         old, new = self.old.summary, self.new.summary
+        if old["format_version"] != new["format_version"]:
+            yield (
+                "One run is from release 0.1, which counted differently: it took every URL for a "
+                "page, ran no scripts and read fewer kinds of text. Counts may differ on unchanged "
+                "pages, and it has no passages to compare."
+            )
         if rules := _differences(self.old, self.new, "counts"):
             yield f"The matching rules differ, so counts may differ on unchanged pages: {rules}."
         if self.old.crawl != self.new.crawl:
@@ -169,6 +181,9 @@ class Comparison:
             if only := [keyword for keyword in summary["keywords"] if keyword not in self.shared]:
                 some = ", ".join(only[:5]) + (f" and {len(only) - 5:,} more" if only[5:] else "")
                 yield f"Only in the {name} run, so not compared: {some}."
+        if new["keywords"] and new["gap_notes"]:
+            gaps = "; ".join(note["what"] for note in new["gap_notes"])
+            yield f"The new run cannot be called clear, as it has gaps: {gaps}."
         if unknown := sum(total.unknown_old for total in self.keywords):
             yield (
                 f"Unknown pages had {plural(unknown, 'match')} in the old run. "
@@ -179,7 +194,40 @@ class Comparison:
 
     def headline(self) -> str:
         kinds = [f"{self.kinds[kind]:,} {kind}" for kind in KINDS if self.kinds[kind]]
-        return f"Pages: {', '.join([*kinds, f'{self.unchanged:,} unchanged'])}."
+        pages = f"Pages: {', '.join([*kinds, f'{self.unchanged:,} unchanged'])}."
+        if not self.has_passages:
+            return pages
+        fates = (f"{self.fates[fate]:,} {fate}" for fate in ("fixed", "new", "left", "unknown"))
+        return f"Passages: {', '.join(fates)}. {pages}"
+
+    @property
+    def has_passages(self) -> bool:
+        """Whether either run looked for any."""
+        runs = self.old.summary, self.new.summary
+        return any(run["keywords"] and run["format_version"] > 1 for run in runs)
+
+    def as_data(self, most: int = 1000) -> dict[str, Any]:
+        """For JSON: the totals, and the first `most` passages of each kind."""
+        fields = ("keyword", "passage", "spans", "where", "page", "link")
+        return {
+            "headline": self.headline(),
+            "warnings": self.warnings,
+            "verdict": self.new.summary["verdict"],
+            "passages": {fate: self.fates[fate] for fate in FATES},
+            "pages": {**{kind: self.kinds[kind] for kind in KINDS}, "unchanged": self.unchanged},
+            "keywords": [
+                {"keyword": k.keyword, "old": k.old, "new": k.new, "change": k.change}
+                for k in self.keywords
+            ],
+            "changes": [
+                {**{name: passage.get(name) for name in fields}, "change": change, "note": note}
+                for fate in FATES
+                for change, passage, note in self.passages_that_are(fate)[:most]
+            ],
+        }
+
+    def passages_that_are(self, fate: str) -> list[PassageChange]:
+        return [each for each in self.passages if each.change == fate]
 
 
 def _order(change: Change) -> tuple[int, int, str]:

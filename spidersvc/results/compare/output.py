@@ -5,16 +5,25 @@ from pathlib import Path
 
 from spidersvc.results.atomic import replacing
 from spidersvc.results.compare.changes import KINDS, Change, Comparison, KeywordChange
+from spidersvc.results.compare.passages import FATES, PassageChange
 from spidersvc.results.compare.run import StoredRun
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.document import opening, text
+from spidersvc.results.wording import plural, readable
 
 PAGE_COLUMNS = ("url", "change", "keyword", "old", "new", "difference", "title", "note")
 KEYWORD_COLUMNS = (
     *("keyword", "old", "new", "difference"),
     *("on_added_pages", "on_removed_pages", "unknown_old", "unknown_new", "note"),
 )
-PAGES_IN_HTML = 2_000  # of each kind
+PASSAGE_COLUMNS = ("keyword", "passage", "page", "change", "where", "pages", "note", "link")
+PAGES_IN_HTML = 2_000  # of each kind, and as many passages
+FATE_MEANINGS = {
+    "new": "In the new run only.",
+    "left": "In both runs, on whatever page.",
+    "unknown": "In one run only, and the other cannot rule them out.",
+    "fixed": "Their pages were read again without them, or are gone.",
+}
 MEANINGS = {
     "changed": "Read in both runs, with different counts.",
     "moved": "Read in both runs, but a redirect now leads to another URL.",
@@ -35,7 +44,13 @@ def page_lines(comparison: Comparison) -> Iterator[tuple[str | int | None, ...]]
 
 
 def write_comparison(comparison: Comparison, folder: Path) -> list[Path]:
-    paths = [folder / name for name in ("compare.html", "compare.csv", "compare-keywords.csv")]
+    names = ("compare.html", "compare.csv", "compare-keywords.csv", "compare-passages.csv")
+    paths = [folder / name for name in names]
+    with replacing(paths[3]) as passages:
+        table = CsvFile(passages, PASSAGE_COLUMNS)
+        for change, each, note in comparison.passages:
+            first = each["keyword"], each["passage"], each["page"]
+            table.write((*first, change, each["where"], each["pages"], note, each["link"]))
     with replacing(paths[0]) as html, replacing(paths[1]) as pages, replacing(paths[2]) as keywords:
         html.writelines(part.encode() for part in _document(comparison))
         table = CsvFile(pages, PAGE_COLUMNS)
@@ -93,11 +108,22 @@ def _document(comparison: Comparison) -> Iterator[str]:
         f'</p><h1>What changed</h1><p class="muted">From {_run(comparison.old)} to '
         f"{_run(comparison.new)}</p></header>"
     )
+    if conclusion := comparison.new.summary["conclusion"]:
+        verdict = text(comparison.new.summary["verdict"])
+        yield f'<p class="verdict {verdict}">The new run. {text(conclusion)}</p>'
     yield from (f'<p class="notice">{text(warning)}</p>' for warning in comparison.warnings)
+    if comparison.has_passages:
+        yield '<dl class="tiles">'
+        for name in ("fixed", "new", "left", "unknown"):
+            figure = comparison.fates[name]
+            yield f'<div class="tile"><dt>Passages {name}</dt><dd>{figure:,}</dd></div>'
+        yield "</dl>"
+    for fate in FATES:
+        yield from _passages(fate, comparison.passages_that_are(fate))
     figures = {kind: comparison.kinds[kind] for kind in KINDS} | {"unchanged": comparison.unchanged}
     yield '<dl class="tiles">'
-    for name, figure in figures.items():
-        yield f'<div class="tile"><dt>Pages {name}</dt><dd>{figure:,}</dd></div>'
+    for kind_name, count in figures.items():
+        yield f'<div class="tile"><dt>Pages {kind_name}</dt><dd>{count:,}</dd></div>'
     yield "</dl>"
     counted = bool(comparison.shared)
     if comparison.keywords:
@@ -117,17 +143,41 @@ def _document(comparison: Comparison) -> Iterator[str]:
     yield "</main>\n</body>\n</html>\n"
 
 
+def _passages(fate: str, changes: list[PassageChange]) -> Iterator[str]:
+    if not changes:
+        return
+    meaning = FATE_MEANINGS[fate]
+    if changes[PAGES_IN_HTML:]:
+        meaning += f" These are {PAGES_IN_HTML:,} of {len(changes):,}; the CSV file has all."
+    yield f'<section class="card"><h2>Passages: {fate}</h2><p class="muted">{meaning}</p>'
+    yield '<ol class="todo">'
+    for _, passage, note in changes[:PAGES_IN_HTML]:
+        words, (start, end) = passage["passage"], (*passage["spans"], (0, 0))[0]
+        marked = f"{text(words[:start])}<mark>{text(words[start:end])}</mark>{text(words[end:])}"
+        more = f" and {plural(passage['pages'] - 1, 'more page')}" if passage["pages"] > 1 else ""
+        yield (
+            f'<li><p class="passage" dir="auto">{marked}</p><p class="remark">'
+            f'<span class="badge">{text(passage["where"])}</span> '
+            f"{_link(passage['page'], passage['link'])}{more}</p>"
+            f'<p class="remark">{text(note)}</p></li>\n'
+        )
+    yield "</ol></section>"
+
+
+def _link(url: str, target: str) -> str:
+    if target.startswith(("http://", "https://")):
+        return f'<a class="url" href="{text(target)}" rel="noreferrer">{text(readable(url))}</a>'
+    return f'<span class="url">{text(url)}</span>'
+
+
 def _run(run: StoredRun) -> str:
     started = run.summary["started"][:16].replace("T", " ")
     return f"<strong>{text(run.folder.resolve().name)}</strong> ({text(started)} UTC)"
 
 
 def _page(change: Change) -> str:
-    url = text(change.url)
     title = f'<div class="title">{text(change.title[:300])}</div>' if change.title else ""
-    if change.url.startswith(("http://", "https://")):
-        return f'{title}<a class="url" href="{url}" rel="noreferrer">{url}</a>'
-    return f'{title}<span class="url">{url}</span>'
+    return title + _link(change.url, change.url)
 
 
 def _section(

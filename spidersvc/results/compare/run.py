@@ -3,26 +3,28 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import ada_url
 
 from spidersvc.protocol.arguments import Arguments, LinksArguments
-from spidersvc.protocol.rows import FAILED
+from spidersvc.protocol.gaps import NOT_THERE, gap_cause, is_outage
 from spidersvc.protocol.summary import follows_links, read_summary
-from spidersvc.results.lines import read_rows
+from spidersvc.results.lines import read_pending, read_rows
 from spidersvc.results.pages import page_url
 
-NOT_THERE = (404, 410)
 NOT_LISTED = "not in the list"
-NEEDS_SCRIPTS = "almost empty without scripts"
+NEEDS_SCRIPTS = "its scripts were not run"
+_LEADS_ON = ("ok", "redirect", "duplicate")
 
 
 class CountedPage(NamedTuple):
     title: str | None
     counts: dict[str, int]  # of the keywords that both runs have
     doubt: str | None  # why a keyword may be on it although its count is 0
+    is_gap: bool
 
 
 class BriefRow(NamedTuple):
@@ -31,6 +33,7 @@ class BriefRow(NamedTuple):
     target: str
     found_on: str | None
     sitemap_only: bool
+    gap: str | None
 
 
 class Absence(NamedTuple):
@@ -56,36 +59,58 @@ class StoredRun:
 
     def load(self, keywords: list[str]) -> None:
         wanted = {keyword: keyword for keyword in keywords}
-        for row in read_rows(self.folder, self.summary, brief=True):
+        rows = read_rows(self.folder, self.summary, brief=True)
+        for row in chain(rows, read_pending(self.folder)):
             url = row["url"] if self.crawl else _normal(row["url"])  # listed URLs are as typed
+            outcome, gap = sys.intern(row["outcome"]), gap_cause(row)
             target = page_url(row) if row["final_url"] else url
+            if outcome == "duplicate":
+                target = row["same_as"] or target
             if target == url:
                 target = url  # one string in memory, not two
-            elif row["outcome"] in ("ok", "redirect"):
+            elif outcome in _LEADS_ON:
                 self._aliases[target].append(url)
             found_on = row["found_on"] and sys.intern(row["found_on"])
-            outcome = sys.intern(row["outcome"])
+            status = None if is_outage(row) else row["status"]  # that of a probe says nothing
             self.entries[url] = BriefRow(
-                outcome, row["status"], target, found_on, row["sitemap_only"]
+                outcome, status, target, found_on, row["sitemap_only"], gap
             )
-            if outcome == "ok" and target not in self.pages:
+            if outcome == "ok" and not row["kind"] and target not in self.pages:
                 counts = {wanted[k]: n for k, n in (row["counts"] or {}).items() if k in wanted}
                 # A page that was read has a detail if part or all of it could not be counted.
-                doubt = NEEDS_SCRIPTS if row["needs_scripts"] else row["detail"]
-                self.pages[target] = CountedPage(row["title"], counts, doubt)
+                doubt = NEEDS_SCRIPTS if gap == "scripts" else row["detail"] or gap
+                self.pages[target] = CountedPage(
+                    row["title"], counts, doubt, self._counts_as_gap(gap)
+                )
 
-    def failures(self, other: "StoredRun") -> Iterator[tuple[str, Absence]]:
-        """URLs that may be pages, which failed here and were not read by the other run either."""
-        # Links to other sites were only checked, so nothing is missing if they fail.
-        checked = self.arguments.get("check_external")
+    def _counts_as_gap(self, cause: str | None) -> bool:
+        return bool(cause) and cause not in self.arguments["accept"]
+
+    def gaps(self, other: "StoredRun") -> Iterator[tuple[str, Absence]]:
+        """This run's unread gaps that the other run did not read either."""
+        # Format 1 does not mark links to other sites, which were only checked.
+        checked = self.summary["format_version"] == 1 and self.arguments.get("check_external")
         hosts = set(map(_host, self.pages)) if checked else set()
         for url, entry in self.entries.items():
             if checked and entry.found_on and _host(url) not in hosts:
                 continue
-            if entry.outcome in FAILED and entry.outcome != "bad_url":
-                answer = self._explain(entry)
-                if not (answer.certain or url in other.pages or other._leads_to_page(url)):
-                    yield url, answer
+            is_gap = entry.outcome != "ok" and self._counts_as_gap(entry.gap)
+            if is_gap and not (url in other.pages or other._leads_to_page(url)):
+                yield url, self._explain(entry)
+
+    def may_hide(self, url: str, keyword: str, other: "StoredRun") -> str | None:
+        """Why a passage that this run does not list could be on that page all the same."""
+        if keyword not in self.summary["keywords"]:
+            return "the keyword was not looked for"
+        if url not in self.pages:
+            certain, reason, target = self.absence(url, other)
+            if not target:
+                return None if certain else reason
+            url = target
+        page = self.pages[url]
+        if page.counts.get(keyword) and keyword in self.summary["unlisted_matches"]:
+            return "the page has matches, and not all passages are listed"
+        return page.doubt
 
     def _leads_to_page(self, url: str) -> bool:
         return url in self.entries and self.entries[url].target in self.pages
@@ -103,15 +128,16 @@ class StoredRun:
         return min(answers, key=lambda answer: answer.certain, default=None)
 
     def _explain(self, entry: BriefRow) -> Absence:
-        if entry.outcome in ("ok", "redirect"):
+        if entry.outcome in _LEADS_ON:
+            verb = "is a duplicate of" if entry.outcome == "duplicate" else "redirects to"
             if entry.target in self.pages:
-                return Absence(True, f"redirects to {entry.target}", entry.target)
+                return Absence(True, f"{verb} {entry.target}", entry.target)
             end = self.entries.get(entry.target)
-            if end is None or end.outcome in ("ok", "redirect"):
-                return Absence(False, f"redirects to {entry.target}, which was not read")
+            if end is None or (end.outcome in _LEADS_ON and end.target not in self.pages):
+                return Absence(False, f"{verb} {entry.target}, which was not read")
             answer = self._explain(end)
-            return answer._replace(reason=f"redirects to {entry.target} ({answer.reason})")
-        if entry.outcome == "http_error":
+            return answer._replace(reason=f"{verb} {entry.target} ({answer.reason})")
+        if entry.outcome == "http_error" and entry.status:
             return Absence(entry.status in NOT_THERE, f"HTTP {entry.status}")
         return Absence(False, f"not read: {entry.outcome}")
 

@@ -1,0 +1,98 @@
+// The list of what to fix: each passage once, however many pages repeat it.
+import { clipped, fill, h, marked, readable, setText, textFilter, urlLink } from "./dom.js";
+import { number, plural } from "./format.js";
+import { growingList } from "./lists.js";
+import { Pager } from "./pager.js";
+
+const WORTH_FILTERING = 10;
+
+function allPages({ urls, pages }) {
+  const list = h("details", {}, h("summary", {}, `All ${plural(pages, "page")}`));
+  const some = `These are the first ${number(urls.length)}; passages.jsonl has all.`;
+  const open = () =>
+    list.append(
+      ...growingList("ul.sources", urls, (url) => h("li", {}, urlLink(url)), 20),
+      urls.length < pages ? h("p.remark", {}, some) : "",
+    );
+  list.addEventListener("toggle", open, { once: true });
+  return list;
+}
+
+function passageItem(each, withKeyword) {
+  const { pages, occurrences } = each;
+  return h(
+    "li",
+    {},
+    h("p.passage", { dir: "auto" }, marked(each.passage, each.spans)),
+    h(
+      "p.remark",
+      {},
+      withKeyword && [h("span.badge.busy", {}, h("bdi", {}, clipped(each.keyword, 40))), " "],
+      [h("span.badge", {}, each.where), " ", urlLink(each.page, each.link)],
+      pages > 1 && ` and ${plural(pages - 1, "more page")}`,
+      occurrences > pages && ` · ${plural(occurrences, "match")}`,
+    ),
+    pages > 1 && allPages(each),
+  );
+}
+
+export class PassageList {
+  /** Passages that are `inViews` only have a list of their own. */
+  constructor(summary, passages, inViews) {
+    this.passages = passages;
+    const keywords = [...new Set(passages.map((each) => each.keyword))];
+    this.several = Object.keys(summary.keywords).length > 1;
+    const changed = () => {
+      this.pager.reset();
+      this.#draw();
+    };
+    const label = inViews ? "Search these passages" : "Search the passages";
+    const box = { type: "search", placeholder: label, "aria-label": label, oninput: changed };
+    this.text = h("input.grow", box);
+    this.keyword = h(
+      "select",
+      { "aria-label": "Passages of", onchange: changed, hidden: keywords.length < 2 },
+      new Option("Every keyword", ""),
+      keywords.map((keyword) => new Option(clipped(keyword, 40), keyword)),
+    );
+    this.tally = h("span.muted", { role: "status" });
+    this.list = h("ol.todo");
+    const turn = () => {
+      this.#draw();
+      this.element.scrollIntoView();
+    };
+    this.pager = new Pager(40, turn, () => this.#draw());
+    const total = inViews ? summary.view_passages : summary.passages;
+    const notes = [
+      inViews && "Not counted: these are only in a page's history, a diff or the like.",
+      passages.length < total &&
+        `These are ${number(passages.length)} of ${number(total)}; passages.csv has all.`,
+    ].filter(Boolean);
+    this.element = h(
+      "section.card.findings",
+      {},
+      h("div.heading", {}, h("h2", {}, inViews ? "Only in views" : "Passages"), this.tally),
+      notes.length > 0 && h("p.muted", {}, notes.join(" ")),
+      h("div.cluster", { hidden: passages.length <= WORTH_FILTERING }, this.text, this.keyword),
+      this.list,
+      this.pager.element,
+    );
+    this.#draw();
+  }
+
+  #draw() {
+    const [keyword, typed] = [this.keyword.value, this.text.value.trim()];
+    const pattern = textFilter(typed);
+    const texts = (each) => [each.passage, each.where, each.page, readable(each.page)];
+    const chosen = this.passages.filter(
+      (each) =>
+        (!keyword || each.keyword === keyword) &&
+        (!typed || texts(each).some((text) => pattern.test(text))),
+    );
+    const all = plural(this.passages.length, "passage");
+    setText(this.tally, keyword || typed ? `${number(chosen.length)} of ${all}` : all);
+    // One by one: a list to print may be longer than a call may have arguments.
+    fill(this.list);
+    for (const each of this.pager.take(chosen)) this.list.append(passageItem(each, this.several));
+  }
+}

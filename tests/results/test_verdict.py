@@ -1,0 +1,136 @@
+"""Verdicts, gaps and their advice."""
+
+import re
+
+import pytest
+
+from spidersvc.protocol.gaps import CAUSES, gap_cause
+from spidersvc.results import advice
+from tests.results.folders import SITE, page, read_csv, unread, write
+from tests.support.site import Reply, links
+
+HOME = page("/")
+# Each row, and why it is a gap.
+CASES = [
+    (HOME, None),
+    (page("/scan.pdf", missed="part"), "part"),
+    (page("/app", needs_scripts=True), "scripts"),
+    *((unread(f"/{o}", o), o) for o in ("blocked", "robots", "too_deep", "timeout", "too_large")),
+    *((unread(f"/{o}", o), None) for o in ("excluded", "offsite", "bad_url", "not_text")),
+    *((unread(f"/{o}", o, missed="part"), None) for o in ("duplicate", "view", "action")),
+    (unread("/gone", "http_error", status=410), None),
+    (unread("/ill", "http_error", status=502), "http_error"),
+    (unread("/book.epub", "not_text", missed="format"), "format"),
+    (unread("/a/a/a/", "excluded", missed="trap"), "trap"),
+    (unread("/logo.PNG?v=2", "too_deep"), None),
+    (unread("/wiki/File:Logo.png", "too_deep"), "too_deep"),
+    (unread("/show?file=logo.png", "too_deep"), "too_deep"),
+    (unread("https://files.zip", "dns"), "dns"),
+    (unread("/film", "too_large", status=200, content_type="video/mp4"), None),
+    (unread("/about.png", "truncated", status=200, content_type="text/html"), "truncated"),
+    (unread("https://far.example/", "timeout", kind="external"), None),
+    (unread("/app.js", "http_error", status=500, kind="script"), None),
+]
+
+
+@pytest.mark.parametrize(("row", "cause"), CASES, ids=[row["url"] for row, _ in CASES])
+def test_what_a_gap_is(row, cause):
+    assert gap_cause(row) == cause
+
+
+@pytest.mark.parametrize(
+    ("rows", "more", "verdict", "code"),
+    [
+        ([page("/", {"tea": 1}), unread("/a", "robots")], {}, "found", 4),
+        ([HOME, unread("/a", "robots")], {}, "unknown", 3),
+        ([HOME, unread("/a", "robots")], {"accept": "robots"}, "clear", 0),
+        ([HOME, unread("/a", "http_error", status=404)], {}, "clear", 0),
+        ([HOME], {"pending": ["/a"]}, "unknown", 3),
+        ([HOME], {"record": {"ending": "incomplete", "error": "Damaged."}}, "unknown", 3),
+        ([HOME], {"record": {"unread_sitemaps": [(0, f"{SITE}/map.xml")]}}, "unknown", 3),
+        ([unread("/", "blocked", status=403)], {}, "unknown", 3),
+        ([unread("/", "http_error", status=404)], {}, "unknown", 1),
+    ],
+)
+def test_verdict_and_exit_code(tmp_path, rows, more, verdict, code):
+    summary = write(tmp_path, rows, fail_on="match", **more)
+
+    assert (summary["verdict"], summary["exit_code"]) == (verdict, code)
+    assert summary["conclusion"].startswith(verdict.title())
+    assert [line["verdict"] for line in read_csv(tmp_path / "sites.csv")] == [verdict]
+
+
+def test_gaps_alone_fail_no_job_and_need_keywords_for_a_verdict(tmp_path):
+    summary = write(tmp_path, [HOME, unread("/a", "too_deep")], keyword=[])
+    assert (summary["verdict"], summary["gaps"], summary["exit_code"]) == (None, {"too_deep": 1}, 0)
+
+
+def test_an_outage_is_incomplete_and_not_broken(tmp_path):
+    rows = [HOME, unread("/a", "connection", missed="outage")]
+    summary = write(tmp_path, rows, fail_on="broken")
+
+    assert (summary["ending"], summary["exit_code"]) == ("incomplete", 3)
+    assert summary["gaps"] == {"connection": 1}
+    assert "stopped answering" in summary["gap_notes"][0]["what"]
+
+
+def test_advice_is_in_the_words_of_each_place(tmp_path):
+    rows = [HOME, *(unread(f"/{n}", "over_budget") for n in range(2))]
+    rows.append(unread("/private", "blocked", status=401))
+    budget, login = write(tmp_path, rows, max_pages=1000)["gap_notes"]
+
+    assert budget["what"] == "2 URLs lie beyond the limit of 1,000 per site"
+    assert budget["advice"]["command"].startswith("raise --max-pages")
+    assert budget["advice"]["scrapy"].startswith("raise -a max_pages")
+    assert budget["advice"]["web"] == "raise “Most pages per site”."
+    assert login["what"] == "1 URL asks for credentials (401)"
+    assert "--header" in login["advice"]["command"]
+
+
+def test_every_cause_has_advice_that_names_no_option_in_the_web_page():
+    assert set(CAUSES) <= advice.KINDS.keys()
+    for _, template in advice.KINDS.values():
+        assert not re.search(r"--|-[as] |_|[{`]", advice.in_words(template, "robots", "web"))
+
+
+def test_a_stopped_job_shows_what_is_missing(tmp_path):
+    summary = write(tmp_path, [HOME], pending=["/a", "/logo.png"])
+
+    assert summary["gaps"] == {"pending": 1}
+    lines = read_csv(tmp_path / "results.csv")
+    assert [(line["outcome"], line["count: tea"]) for line in lines] == [
+        ("ok", "0"),
+        *[("pending", "")] * 2,
+    ]
+    assert "ended before" in read_csv(tmp_path / "pages.csv")[1]["note"]
+
+
+def test_a_pattern_that_matches_nothing_is_named(tmp_path):
+    rows = [HOME, unread("/tag/a", "excluded")]
+    (notice,) = write(tmp_path, rows, exclude=["/tag/", "/tgs/"])["notices"]
+    assert "/tgs/, matched no URL" in notice
+
+
+def test_each_listed_site_has_its_own_verdict(serve, crawl):
+    robots = Reply("Sitemap: /named.xml", headers={"Content-Type": "text/plain"})
+    sites = [
+        serve({"/": "tea"}),
+        serve({"/": Reply(status=401)}),
+        serve({"/": "milk"}),  # It has no /sitemap.xml, which was only a guess.
+        serve({"/": "milk", "/robots.txt": robots}),
+        serve({"/": links("/a"), "/a": links("/b"), "/b": "tea"}),
+    ]
+    urls = [site.url() for site in sites]
+    result = crawl("links", urls=urls, keyword="tea", depth=1, sitemaps=True)
+
+    lines = read_csv(result.out / "sites.csv")
+    assert [f"http://{line['site']}/" for line in lines] == urls
+    assert [(line["verdict"], line["gaps"], line["count: tea"]) for line in lines] == [
+        ("found", "0", "1"),
+        ("unknown", "1", ""),
+        ("clear", "0", "0"),
+        ("unknown", "1", "0"),
+        ("unknown", "1", "0"),
+    ]
+    assert "401" in lines[1]["note"]
+    assert result.summary["gaps"] == {"blocked": 1, "sitemap": 1, "too_deep": 1}
