@@ -39,7 +39,9 @@ LIMITS = (
 )
 
 
-def _add_option(parser: argparse.ArgumentParser, name: str, model: type[Arguments]) -> None:
+def add_option(
+    parser: argparse.ArgumentParser, name: str, model: type[Arguments], show_default: bool = True
+) -> None:
     flag, usage = f"--{name.replace('_', '-')}", USAGES[name]
     if not (field := model.model_fields.get(name)):
         # Taken only to be refused by the model, which says what spider it is for.
@@ -54,22 +56,13 @@ def _add_option(parser: argparse.ArgumentParser, name: str, model: type[Argument
         options["metavar"] = usage.metavar
     if usage.repeatable:
         options |= {"action": "append", "help": f"{field.description}; may be repeated"}
-    elif field.default:
+    elif field.default and show_default:
         options["help"] += f" (default: {'on' if field.default is True else field.default})"
     parser.add_argument(*filter(None, [usage.short_flag, flag]), **options)
 
 
-def configure(command: str, parser: argparse.ArgumentParser) -> None:
+def add_connection_options(parser: argparse.ArgumentParser) -> None:
     from spidersvc import settings
-
-    model = MODELS[command]
-    parser.usage = f"%(prog)s URL... {'' if model.follows_links else '-k WORD '}[options]"
-    parser.epilog = f"{EXAMPLES[command]}\n{EXIT_CODES}"
-    parser.add_argument("urls", nargs="*", metavar="URL", help="no scheme means https")
-    # Those with a short flag come first in the help.
-    for name in sorted(USAGES, key=lambda name: not USAGES[name].short_flag):
-        if name != "urls":
-            _add_option(parser, name, model)
 
     group = parser.add_argument_group("connections")
     for flag, setting, unit, text in LIMITS:
@@ -82,6 +75,18 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
         "-s", "--set", action="append", default=[], metavar="NAME=VALUE", help="any Scrapy setting"
     )
 
+
+def configure(command: str, parser: argparse.ArgumentParser) -> None:
+    model = MODELS[command]
+    parser.usage = f"%(prog)s URL... {'' if model.follows_links else '-k WORD '}[options]"
+    parser.epilog = f"{EXAMPLES[command]}\n{EXIT_CODES}"
+    parser.add_argument("urls", nargs="*", metavar="URL", help="no scheme means https")
+    # Those with a short flag come first in the help.
+    for name in sorted(USAGES, key=lambda name: not USAGES[name].short_flag):
+        if name != "urls":
+            add_option(parser, name, model)
+    add_connection_options(parser)
+
     group = parser.add_argument_group("on a service")
     group.add_argument("--server", metavar="URL", help="run the job there and collect its results")
     group.add_argument("--detach", action="store_true", help="only submit it")
@@ -92,7 +97,7 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     group.add_argument("--every", metavar="TIME", help="and run it again this often, like 7d")
 
 
-def _settings(options: argparse.Namespace) -> dict[str, Any]:
+def settings_of(options: argparse.Namespace) -> dict[str, Any]:
     settings: dict[str, Any] = {"USER_AGENT": options.USER_AGENT} if options.USER_AGENT else {}
     for flag, setting, unit, _ in LIMITS:
         if (text := getattr(options, setting)) is not None:
@@ -114,7 +119,7 @@ def run(command: str, options: argparse.Namespace) -> int:
     given = {name: getattr(options, name) for name in USAGES}
     values = {name: value for name, value in given.items() if value is not None}
     arguments = MODELS[command].parse(values)
-    settings = _settings(options)
+    settings = settings_of(options)
     if options.server:
         from spidersvc.cli.collect import submit
 
@@ -124,10 +129,10 @@ def run(command: str, options: argparse.Namespace) -> int:
     for name in ("detach", "name", "webhook", "keep", "series", "every"):
         if getattr(options, name, None):
             raise BadInput(f"--{name} needs --server")
-    return _run_here(command, values, settings)
+    return run_here(command, values, settings)
 
 
-def _run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) -> int:
+def run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) -> int:
     gc.disable()  # Imports make nothing to collect. The job turns it on again.
     from spidersvc import signals
     from spidersvc.cli.display import progress_view, show_results

@@ -1,5 +1,6 @@
 """The keys of `Request.meta` that steer a download, beside Scrapy's own."""
 
+ENTRY = "entry"  # the journal's entry that the request is for
 ROUTE = "route"  # a routes.Route, which the downloader sets for the transport
 WANTED = "body_wanted"  # a transfer.Wanted; without it, every body is downloaded
 KEEP_FIRST = "keep_first_bytes"  # cut a body at download_maxsize instead of failing

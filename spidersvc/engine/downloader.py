@@ -54,6 +54,7 @@ class Downloader:
         self.active: set[Request] = set()
         self.slots = job.limiter.hosts  # for AutoThrottle
         self._credentials = job.credentials
+        self._is_live = not job.archive  # An archive has no outage, and asks for no pause.
         self._public_headers, self._private_headers = default_headers(
             settings, job.arguments.language
         )
@@ -179,12 +180,14 @@ class Downloader:
         try:
             response = await self._transfer(origin.host, request)
         except FetchError as error:
-            self._admission.failed(request, error, self.outages.was_answering(origin.text))
-            self._note(request, origin, error.status)
+            if self._is_live:
+                self._admission.failed(request, error, self.outages.was_answering(origin.text))
+                self._note(request, origin, error.status)
             raise
         else:
-            self._admission.heard(request, response)
-            self._note(request, origin, response.status)
+            if self._is_live:
+                self._admission.heard(request, response)
+                self._note(request, origin, response.status)
             self._stats.inc_value(f"downloader/response_status_count/{response.status}")
             send(signals.response_downloaded, response=response, request=request, spider=spider)
             return response

@@ -5,6 +5,7 @@ from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 
 from spidersvc.connections.errors import FetchError, GivenUp, Stopped
 from spidersvc.connections.meta import FAILED_AT, INCIDENTAL, OUTAGES, SENT_AT
@@ -74,7 +75,9 @@ class OutagePipeline(PagePipeline):
     """Holds a failed row until it is known whose fault it is, and asks again after an outage."""
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
-        self._crawler, self._admission = crawler, job.admission
+        if job.archive:
+            raise NotConfigured
+        self._crawler, self._admission, self._keeper = crawler, job.admission, job.keeper
 
     def process_item(self, item: Any) -> Any:
         request = item.request if isinstance(item, PageItem) else None
@@ -107,4 +110,6 @@ class OutagePipeline(PagePipeline):
             # What it answered meanwhile, even a redirect or a 404, says nothing about the URL.
             item.update(outcome=barrier.outcome, detail=str(barrier), missed="outage")
             item.reading = Reading()
+            if self._keeper:
+                self._keeper.keep_failure(request, item)
         return item

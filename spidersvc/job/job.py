@@ -6,6 +6,8 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
+from spidersvc.archive.index import Archive
+from spidersvc.archive.keeper import Keeper
 from spidersvc.connections.admission import Admission
 from spidersvc.connections.guard import AddressGuard
 from spidersvc.connections.limiter import Limiter
@@ -32,6 +34,7 @@ class Job:
         """Take the folder, and begin or resume its journal. Raises BadInput or JobFailed."""
         settings, urls = spec.settings, spec.arguments.urls
         self.spider, self.list_notes = spec.spider, spec.list_notes
+        self.archive = spec.archive
         self.out = folder.make(spec.arguments.out, spec.spider)
         self.control = Control(self.out)
         try:
@@ -39,9 +42,14 @@ class Job:
             self.journal, arguments = folder.open_journal(self.out, spec.spider, spec.arguments)
             self.arguments = arguments.model_copy(update={"urls": []})  # The journal has them.
             self.frontier = frontier_for(self.journal, self.arguments)
-            self.recorder = Recorder(self.frontier, self.control)
+            self.keeper: Keeper | None = None
+            if arguments.keep_pages:
+                self.keeper = Keeper(self.out, spec.spider, arguments, self.journal.is_new)
+            self.recorder = Recorder(self.frontier, self.control, self.keeper)
             if self.journal.is_new:
                 self.frontier.seed(urls)
+            if self.archive:
+                self._take_from(self.archive, all_pages=self.journal.is_new and not urls)
             self.journal.commit()
         except (sqlite3.Error, OSError) as error:
             raise JobFailed(self.control.describe(error)) from None
@@ -55,13 +63,21 @@ class Job:
         if self.credentials.needs_sites and not self.journal.is_new:
             self.credentials.add(start_urls(self.journal))  # A retry or a part is not given them.
         self.router = Router(spec.proxies, self.credentials, guard)
-        self.limiter = Limiter(settings, self.supervisor, self.journal.facts.pauses)
+        shared_limit = None if self.archive else self.supervisor
+        self.limiter = Limiter(settings, shared_limit, self.journal.facts.pauses)
         self.admission = Admission(settings, self.limiter, getattr(arguments, "sitemaps", False))
         self.memory = MemoryBudget(settings.getint("MEMORY_BUDGET"))
         self.readers = Readers(Rules.of(arguments), settings.getfloat("READ_TIMEOUT"), self.memory)
         # A supervised job is forked with all loaded, so it has no idle time to use.
         if not supervised and (len(urls) > SMALL_PAGES_ALONE or arguments.follows_links):
             self.readers.start_early()
+
+    def _take_from(self, archive: Archive, all_pages: bool) -> None:
+        facts = self.journal.facts
+        facts.shortfalls += [damage for damage in archive.damage if damage not in facts.shortfalls]
+        if all_pages and facts.job and not self.arguments.follows_links:
+            self.frontier.seed(archive.pages())
+            facts.job["url_count"] = self.journal.urls.last_id()
 
     @property
     def exit_code(self) -> int:
@@ -75,6 +91,9 @@ class Job:
 
     def close(self) -> None:
         self.readers.close()
+        for part in (self.keeper, self.archive):
+            if part:
+                part.close()
         self.journal.close()
         os.close(self._lock)
 

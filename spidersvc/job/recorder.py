@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from time import monotonic
 from typing import cast
 
+from spidersvc.archive.keeper import Keeper
 from spidersvc.content.sitemaps import Sitemap
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.crawl import CrawlFrontier
@@ -19,8 +20,9 @@ _BLANK = new_row("", "ok")
 
 
 class Recorder:
-    def __init__(self, frontier: Frontier, control: Control) -> None:
+    def __init__(self, frontier: Frontier, control: Control, keeper: Keeper | None) -> None:
         self._frontier, self._journal, self._control = frontier, frontier.journal, control
+        self._keeper = keeper
         self._began = monotonic() - self._journal.facts.elapsed
         self.started = False
         self.requested: dict[int, Entry] = {}  # by id: the entries that still lack a row
@@ -68,7 +70,12 @@ class Recorder:
     def commit(self) -> None:
         if not self.summary:
             self._journal.facts.elapsed = self.elapsed
-            self._control.safely(self._journal.commit)
+            self._control.safely(self._commit)
+
+    def _commit(self) -> None:
+        if self._keeper:
+            self._keeper.flush()  # First, so that no row lacks its page.
+        self._journal.commit()
 
     def finish(self) -> None:
         self.commit()

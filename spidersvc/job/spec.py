@@ -6,6 +6,8 @@ from typing import Any, Self
 
 from scrapy.settings import BaseSettings
 
+from spidersvc.archive.handler import go_offline
+from spidersvc.archive.index import Archive
 from spidersvc.connections.credentials import Credentials
 from spidersvc.connections.headers import default_headers
 from spidersvc.connections.proxies import Proxies
@@ -21,6 +23,7 @@ class JobSpec:
     settings: BaseSettings
     proxies: Proxies
     credentials: Credentials
+    archive: Archive | None
     list_notes: list[str]  # for the user: what was read from each list file
 
     @classmethod
@@ -42,4 +45,7 @@ class JobSpec:
         credentials = Credentials(arguments.header, arguments.cookies, has_private_headers)
         credentials.add(arguments.urls)
         credentials.check_cookies()
-        return cls(spider, arguments, settings, proxies, credentials, notes)
+        archive = Archive(arguments.archive) if arguments.archive else None
+        if archive:
+            go_offline(settings)
+        return cls(spider, arguments, settings, proxies, credentials, archive, notes)

@@ -295,7 +295,8 @@ class Arguments(BaseModel):
             arguments = cls.model_validate(given)
         except ValidationError as error:
             raise _refusal(error, cls.usages()) from None
-        if urls_required and not arguments.urls and not arguments.urls_file:
+        reads_all = arguments.archive and not cls.follows_links
+        if urls_required and not (arguments.urls or arguments.urls_file or reads_all):
             raise BadInput("urls: give at least one URL", "urls")
         arguments._check_together()
         return arguments

@@ -6,6 +6,7 @@ from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from spidersvc.archive.replay import KeptFailure
 from spidersvc.connections import redirects
 from spidersvc.connections.errors import FetchError, GivenUp, TooManyRedirects
 from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, INCIDENTAL, SECONDS
@@ -79,6 +80,8 @@ def row_for_error(entry: Entry, request: Request, error: BaseException) -> Row:
         row["status"] = error.status
         if isinstance(error, GivenUp) and not meta.get(INCIDENTAL):
             row["missed"] = "outage"
+        elif isinstance(error, KeptFailure):
+            row.update(error.fields)
     elif isinstance(error, IgnoreRequest):
         row = entry.row("excluded", "A middleware left it out.")
     else:

@@ -10,10 +10,11 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
+from spidersvc.archive.handler import go_offline
 from spidersvc.connections import redirects
 from spidersvc.connections.errors import Stopped
-from spidersvc.connections.meta import WANTED
-from spidersvc.content.formats import why_unwanted
+from spidersvc.connections.meta import ENTRY, WANTED
+from spidersvc.content.formats import format_of, why_unwanted
 from spidersvc.frontier.urls import identity
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job
@@ -23,8 +24,6 @@ from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
 from spidersvc.spiders import answers
 from spidersvc.spiders.components import add_components, check_components
-
-ENTRY = "entry"  # Request.meta: the journal's entry that the request is for
 
 
 class JobSpider(Spider):
@@ -64,6 +63,8 @@ class JobSpider(Spider):
         if not isinstance(job, Job):
             job = cls.open_job(values, crawler.settings)
             crawler.signals.connect(job.close, signals.engine_stopped, weak=False)
+        if job.archive:
+            go_offline(crawler.settings)
         return super().from_crawler(crawler, job=job, _job=values.get("_job"))
 
     def request_for(self, entry: Entry) -> Request:
@@ -107,11 +108,14 @@ class JobSpider(Spider):
         if failure.value is None or isinstance(failure.value, Stopped):
             return []
         entry = request.meta[ENTRY]
-        return [
-            PageItem(entry, answers.row_for_error(entry, request, failure.value), request=request)
-        ]
+        row = answers.row_for_error(entry, request, failure.value)
+        if self.job.keeper:
+            self.job.keeper.keep_failure(request, row)
+        return [PageItem(entry, row, request=request)]
 
     def _wants_body(self, status: int, content_type: str, first_bytes: bytes) -> bool:
+        if self.job.keeper:  # A recount may have keywords for a document that this job leaves out.
+            return status < 300 and bool(format_of(content_type, first_bytes))
         return status < 300 and not why_unwanted(self.job.readers.rules, content_type, first_bytes)
 
     def _unlisted(self, url: str) -> Entry:

@@ -19,9 +19,11 @@ COMPONENTS: dict[str, Any] = {
         "spidersvc.engine.middlewares.HandshakeMiddleware": 560,
         "spidersvc.connections.redirects.RedirectMiddleware": 600,
         "spidersvc.connections.cache.CacheMiddleware": 900,
+        "spidersvc.archive.components.KeepMiddleware": 950,
     },
     "SPIDER_MIDDLEWARES_BASE": {"spidersvc.engine.outputs.OutputMiddleware": -1},
     "ITEM_PIPELINES_BASE": {
+        "spidersvc.archive.components.KeptRenderingPipeline": 5,
         "spidersvc.pipelines.ReadPipeline": 10,
         "spidersvc.engine.probes.OutagePipeline": 12,
         "spidersvc.pipelines.HoldPipeline": 20,

@@ -1,0 +1,82 @@
+"""The download handler of a job with `archive`. It never opens a connection."""
+
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.settings import BaseSettings
+
+from spidersvc.archive.index import Archive
+from spidersvc.archive.keeper import circumstances
+from spidersvc.archive.records import DAMAGE
+from spidersvc.archive.replay import NotArchived, replay
+from spidersvc.connections import robots
+from spidersvc.connections.errors import FetchError, Undecodable
+from spidersvc.connections.meta import KEEP_FIRST, ROBOTS_FOR
+from spidersvc.connections.transport.handler import CurlHandler
+from spidersvc.frontier.urls import origin_of
+
+_HANDLER = f"{__name__}.ArchiveHandler"
+# No server is there to be spared or waited for, and no address to be judged.
+_OFFLINE = {
+    "DOWNLOAD_HANDLERS": {"http": _HANDLER, "https": _HANDLER},
+    "ROBOTSTXT_OBEY": False,
+    "RETRY_ENABLED": False,
+    "RETRY_AFTER_MAX": 0,
+    "DOWNLOAD_DELAY": 0,
+    "DOWNLOAD_SLOTS": {},
+    "AUTOTHROTTLE_ENABLED": False,
+    "HTTPCACHE_ENABLED": False,
+    "ADDRESS_GUARD": False,
+    "CONCURRENT_REQUESTS": 16,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 16,
+}
+
+
+def go_offline(settings: BaseSettings) -> None:
+    """Whatever the user has set."""
+    for name, value in _OFFLINE.items():
+        settings.set(name, value, "cmdline")
+
+
+class ArchiveHandler(CurlHandler):
+    def __init__(self, crawler: Crawler, *parts: Any) -> None:
+        super().__init__(crawler, *parts)
+        settings = crawler.settings
+        self._archive: Archive = crawler.spider.job.archive  # type: ignore[union-attr]
+        self._token = robots.product_token(
+            settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
+        )
+        self._rules_of = lru_cache(maxsize=16)(self._read_rules)
+
+    async def download_request(self, request: Request) -> Response:
+        try:
+            return self._answer(request)
+        except FetchError:
+            if ROBOTS_FOR not in request.meta:
+                raise
+            # It is wanted only for its sitemaps. A failure would bar the pages that are there.
+            return Response(request.url, status=404)
+
+    def _answer(self, request: Request) -> Response:
+        capture = self._archive.find(request.url, *circumstances(request))
+        if not capture or request.method not in ("GET", "HEAD"):
+            refusal = self._rules_of(origin_of(request.url).text).refusal(request.url)
+            raise refusal or NotArchived("It is not in the archive.")
+        try:
+            return replay(self._archive, capture, request, self._max_bytes)
+        except (OSError, *DAMAGE) as error:
+            raise Undecodable(f"The archive could not be read: {error}.") from None
+
+    def _read_rules(self, origin: str) -> robots.RobotsRules:
+        """The archive's robots.txt only explains why a page is missing."""
+        request = Request(f"{origin}/robots.txt", meta={KEEP_FIRST: True})
+        if capture := self._archive.find(request.url, "other"):
+            with suppress(FetchError, OSError, *DAMAGE):
+                response = replay(self._archive, capture, request, robots.MAX_BYTES)
+                if response.status < 300:
+                    return robots.RobotsRules.parse(response.body, self._token)
+        return robots.ALLOW_ALL

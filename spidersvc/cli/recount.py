@@ -1,0 +1,49 @@
+"""`spidersvc recount`."""
+
+import argparse
+from pathlib import Path
+
+from spidersvc.archive.notes import FILE_NAME
+from spidersvc.archive.recount import RECOUNT_ARGUMENTS, recount_arguments
+from spidersvc.cli import crawl
+from spidersvc.protocol.arguments import Arguments
+from spidersvc.protocol.errors import BadInput
+
+EXAMPLES = """\
+No request is made. Keywords and rules that you do not give stay as they were in the first job.
+
+examples:
+  spidersvc recount results/march -k "Old Product" -k "Old Slogan"
+  spidersvc recount results/march -k tea --match word --out results/march-tea"""
+
+
+def configure(command: str, parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FOLDER -k WORD... [options]"
+    parser.epilog = f"{EXAMPLES}\n{crawl.EXIT_CODES}"
+    parser.add_argument(
+        "folder", metavar="FOLDER", help=f"results with a {FILE_NAME}, or that file"
+    )
+    for name in RECOUNT_ARGUMENTS:
+        crawl.add_option(parser, name, Arguments, show_default=False)
+    crawl.add_connection_options(parser)
+    # Taken so that the first job's options can be repeated. Without requests, they change nothing.
+    for flag in ("--header", "--cookies-file", "--proxy"):
+        parser.add_argument(flag, dest="unused", help=argparse.SUPPRESS)
+
+
+def _pages_in(folder: Path) -> Path:
+    pages = folder / FILE_NAME if folder.is_dir() else folder
+    if not folder.exists():
+        raise BadInput(f"there is no folder {folder}")
+    if not pages.exists():
+        raise BadInput(f"{folder} has no {FILE_NAME}: only a job run with --keep-pages keeps them")
+    return pages
+
+
+def run(command: str, options: argparse.Namespace) -> int:
+    given = {name: getattr(options, name) for name in RECOUNT_ARGUMENTS}
+    spider, values = recount_arguments(
+        _pages_in(Path(options.folder).expanduser()),
+        {name: value for name, value in given.items() if value is not None},
+    )
+    return crawl.run_here(spider, values, crawl.settings_of(options))
