@@ -6,9 +6,12 @@ import math
 import shlex
 import sys
 from pathlib import Path
+from typing import Any
 
 from spidersvc.cli.display import print_fields, progress_view, show_results
+from spidersvc.cli.job_views import changes_in_words, gaps_in_words
 from spidersvc.cli.messages import reporting, say, say_outage
+from spidersvc.cli.series_views import say_rhythm
 from spidersvc.client import Client, ServiceError, downloads
 from spidersvc.lists import with_files_read
 from spidersvc.protocol.arguments import LOCAL_ONLY, Arguments
@@ -20,7 +23,7 @@ RESULTS = Path("results")
 
 @reporting
 def submit(spider: str, arguments: Arguments, options: argparse.Namespace) -> int:
-    arguments = with_files_read(arguments)
+    arguments = with_files_read(arguments, say)
     for name in sorted(LOCAL_ONLY - {"out"}):
         if getattr(arguments, name, None):
             raise BadInput(f"{name}: only a local run takes it; drop it, or --server")
@@ -29,13 +32,33 @@ def submit(spider: str, arguments: Arguments, options: argparse.Namespace) -> in
         downloads.prepare(Path(arguments.out).expanduser(), [])
     client = Client.connect(options.server, on_outage=say_outage)
     values = arguments.model_dump(exclude=set(LOCAL_ONLY), exclude_defaults=True)
-    job = client.schedule(spider, {**values, "jobid": options.name, "webhook": options.webhook})
+    controls = {name: getattr(options, name) for name in ("webhook", "series", "every")}
+    job = client.schedule(spider, {**values, **controls, "jobid": options.name})
+    if controls["every"]:
+        say_rhythm(client.series(options.series))
+    return _follow(client, job, arguments.out, options)
+
+
+@reporting
+def go_on(command: str, job: str, values: dict[str, Any], options: argparse.Namespace) -> int:
+    """`retry` or `recount` of a job that is on a service. `values` are the given arguments."""
+    if out := values.pop("out", None):
+        downloads.prepare(Path(out).expanduser(), [])
+    client = Client.saved(options.server, on_outage=say_outage)
+    if command == "retry":
+        client.retry(job, **values)
+    else:
+        job = client.recount(job, **values)
+    return _follow(client, job, out, options)
+
+
+def _follow(client: Client, job: str, out: str | None, options: argparse.Namespace) -> int:
     if options.detach:
         print(job)
-        say(f"Collect it with: {_watch_command(client, job, arguments.out)}")
+        say(f"Collect it with: {_watch_command(client, job, out)}")
         return ExitCode.DONE
     say(f"Job {job} is on {client.server}")
-    return _watch(client, job, arguments.out) or _fetch(client, job, arguments.out)
+    return _watch(client, job, out) or _fetch(client, job, out, keep=options.keep)
 
 
 def collect(client: Client, options: argparse.Namespace, wait: bool) -> int:
@@ -96,6 +119,12 @@ def _fetch(
     status = client.fetch(job, folder, xlsx, keep)
     if status["files"]:
         show_results(folder)
+    if changes := changes_in_words(status["changes"]):
+        say(f"Passages: {changes}. See: spidersvc changes --series {status['series']}")
+    if status["gaps"] and keep:
+        say(f"To fetch the gaps again: spidersvc retry {job} --server {client.server}")
+    elif status["gaps"]:
+        say("The service has deleted this job. With --keep it stays there, and can be retried.")
     return _report(status)
 
 
@@ -112,6 +141,9 @@ def _collect_all(client: Client, options: argparse.Namespace, wait: bool) -> int
             if error.code != 410:  # Another command of ours was quicker.
                 raise
             return
+        if status["verdict"]:
+            gaps = gaps_in_words(status["gaps"]) or "none"
+            say(f"Job {status['id']}: {status['verdict']}. Gaps: {gaps}.")
         print_fields(status["id"], status["outcome"], str(folder) if status["files"] else None)
         sys.stdout.flush()
         codes[status["id"]] = _report(status)

@@ -5,13 +5,13 @@ import sys
 from collections.abc import Sequence
 
 from spidersvc.cli.display import print_fields
-from spidersvc.protocol.jobs import ClientStatus, JobStatus
+from spidersvc.protocol.jobs import ChangeCounts, ClientStatus, JobStatus
 from spidersvc.protocol.text import printable
 
 Cell = str | int | None
 
 
-def _table(heads: list[str] | None, rows: Sequence[Sequence[Cell]]) -> None:
+def show_table(heads: list[str] | None, rows: Sequence[Sequence[Cell]]) -> None:
     if not sys.stdout.isatty():
         for row in rows:
             print_fields(*row)
@@ -22,11 +22,21 @@ def _table(heads: list[str] | None, rows: Sequence[Sequence[Cell]]) -> None:
 
     table = Table(box=None, pad_edge=False, show_header=bool(heads))
     for head in heads or ["", ""]:
-        table.add_column(head, overflow="fold")
+        table.add_column(Text(printable(head)), overflow="fold")
     for row in rows:
         texts = [f"{cell:,}" if isinstance(cell, int) else cell or "" for cell in row]
         table.add_row(*(Text(printable(text)) for text in texts))
     Console().print(table)
+
+
+def gaps_in_words(gaps: dict[str, int]) -> str:
+    return ", ".join(f"{urls:,} {cause}" for cause, urls in gaps.items())
+
+
+def changes_in_words(changes: ChangeCounts | None) -> str | None:
+    return changes and (
+        "{fixed:,} fixed, {new:,} new, {left:,} left, {unknown:,} unknown since run {since}"
+    ).format(**changes)
 
 
 def _results(job: JobStatus) -> str | None:
@@ -57,11 +67,18 @@ def show_jobs(jobs: list[JobStatus], as_json: bool, with_clients: bool) -> None:
             _results(job),
             _first_of(job, "urls", job["url_count"]),
             *([job["client"]] if with_clients else []),
+            job["verdict"],
+            sum(job["gaps"].values()) if job["matches"] is not None else None,
         ]
         for job in jobs
     ]
-    heads = ["job", "state", "rows", "matches", "results", "URLs", "client"]
-    _table(heads[: len(rows[0])], rows)
+    heads = ["job", "state", "rows", "matches", "results", "URLs"]
+    heads += [*(["client"] if with_clients else []), "verdict", "gaps"]
+    if sys.stdout.isatty():
+        # People read the verdict first. In a pipe it is last, as scripts count the fields.
+        heads = [heads[0], *heads[-2:], *heads[1:-2]]
+        rows = [[row[0], *row[-2:], *row[1:-2]] for row in rows]
+    show_table(heads, rows)
 
 
 def show_job(job: JobStatus, as_json: bool) -> None:
@@ -71,6 +88,10 @@ def show_job(job: JobStatus, as_json: bool) -> None:
     progress, hook = job["progress"], job["webhook"]
     facts: dict[str, Cell] = {
         "job": job["id"],
+        "verdict": job["verdict"],
+        "gaps": gaps_in_words(job["gaps"]),
+        "changes": changes_in_words(job["changes"]),
+        "series": job["series"],
         "spider": job["spider"],
         "state": job["outcome"] or job["currstate"],
         "why": job["error"] or job["waiting"],
@@ -85,7 +106,7 @@ def show_job(job: JobStatus, as_json: bool) -> None:
         "files": ", ".join(file["name"] for file in job["files"]),
         "webhook": ": ".join(filter(None, [hook["state"], hook["error"]])) if hook else None,
     }
-    _table(None, [fact for fact in facts.items() if fact[1] not in (None, "")])
+    show_table(None, [fact for fact in facts.items() if fact[1] not in (None, "")])
 
 
 def show_clients(clients: list[ClientStatus], as_json: bool) -> None:
@@ -103,4 +124,4 @@ def show_clients(clients: list[ClientStatus], as_json: bool) -> None:
         ]
         for each in clients
     ]
-    _table(["client", "created", "pending", "running", "finished", "bytes"], rows)
+    show_table(["client", "created", "pending", "running", "finished", "bytes"], rows)

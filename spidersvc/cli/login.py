@@ -19,11 +19,26 @@ def _with_code(server: str, code: str) -> Client:
     return client
 
 
+def _show_codes(client: Client) -> None:
+    for code in client.codes():
+        use = "from registering" if code["first"] else "used" if code["used"] else "never used"
+        here = ", saved here" if code["current"] else ""
+        print(printable(f"{code['id']}  {code['created'] or 'date unknown':20}  {use}{here}"))
+    say("End one with: spidersvc login --withdraw ID")
+
+
 def log_in(options: argparse.Namespace) -> int:
     server = chosen_server(options.server)
     if options.share:
         print(printable(Client.saved(server).new_code()))
-        say("Whoever has this code is you on that service.")
+        say("Whoever has this code is you on that service, until you withdraw it: see --codes.")
+        return ExitCode.DONE
+    if options.codes:
+        _show_codes(Client.saved(server))
+        return ExitCode.DONE
+    if options.withdraw:
+        withdrawn = Client.saved(server).withdraw_code(options.withdraw)
+        say(f"Withdrawn, with every login that came from them: {', '.join(withdrawn) or 'none'}")
         return ExitCode.DONE
     client = None if options.code is None else _with_code(server, options.code)
     with logins.editing() as saved:

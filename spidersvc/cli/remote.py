@@ -36,6 +36,8 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
         add("--invite", metavar="CODE", help="the operator's invite code, if one is needed")
         add("--code", nargs="?", const="", metavar="ID:SECRET", help="asked for, if left out")
         add("--share", action="store_true", help="print a code to log in with elsewhere")
+        add("--codes", action="store_true", help="list your login codes")
+        add("--withdraw", metavar="ID", help="end that code and its logins, or `all` but this one")
         add("--replace", action="store_true", help="give up the login that is saved here")
         return
     if command == "revoke":

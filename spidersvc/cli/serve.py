@@ -35,6 +35,7 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
 
 
 def run(command: str, given: argparse.Namespace) -> int:
+    from spidersvc.execution.local import LocalExecutor
     from spidersvc.server.main import serve
 
     if given.cluster == "":
@@ -48,7 +49,9 @@ def run(command: str, given: argparse.Namespace) -> int:
     if not options.cluster:
         if options.tls_ca_file or options.tls_cert or options.tls_key:
             raise BadInput("the TLS options are for --cluster; for HTTPS, put a proxy in front")
-        serve(options)
+        serve(
+            options, partial(LocalExecutor, browser_path=dict(options.setting).get("BROWSER_PATH"))
+        )
         return ExitCode.DONE
     try:
         from spidersvc.cluster.executor import ClusterExecutor

@@ -12,18 +12,39 @@ from urllib.parse import quote
 from spidersvc.client import downloads, logins, streams
 from spidersvc.client.connection import CONNECT_SECONDS, OnOutage, ServiceConnection, server_url
 from spidersvc.client.errors import ServiceError
+from spidersvc.protocol.cookie_files import read_cookie_file
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.events import Progress
-from spidersvc.protocol.jobs import STATES, ClientStatus, Event, JobStatus, State, is_live
+from spidersvc.protocol.jobs import (
+    STATES,
+    ClientStatus,
+    Event,
+    JobStatus,
+    SeriesStatus,
+    State,
+    is_live,
+)
 from spidersvc.protocol.rows import Row
 
 SERVER_VARIABLE = "SPIDERSVC_SERVER"
 LOGIN_VARIABLE = "SPIDERSVC_LOGIN"
 PATIENCE = 600.0
 WORKBOOK_SECONDS = 3600
+CHANGES_FILES = ("compare.html", "compare-passages.csv", "compare.csv", "compare-keywords.csv")
 
 Texts = str | list[str]
 Folder = str | os.PathLike[str]
+Run = str | int | None  # a job's name, or a run's number in its series
+
+
+def _sendable(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """A service reads no file of ours, so a `cookies_file` goes as its content."""
+    fields = dict(arguments)
+    if name := fields.pop("cookies_file", None):
+        if fields.get("cookies"):
+            raise BadInput("cookies_file: give it or cookies, not both", "cookies_file")
+        fields["cookies"] = read_cookie_file(os.fspath(name))
+    return fields
 
 
 def split_code(code: str) -> tuple[str, str]:
@@ -97,18 +118,46 @@ class Client:
     def links(self, urls: Texts, **arguments: Any) -> str:
         return self.schedule("links", {"urls": urls, **arguments})
 
+    def audit(self, urls: Texts, keyword: Texts, **arguments: Any) -> str:
+        return self.schedule("audit", {"urls": urls, "keyword": keyword, **arguments})
+
     def schedule(self, spider: str, arguments: Mapping[str, Any]) -> str:
-        """Start a job and return its name. `jobid` and `webhook` may be among the arguments."""
+        """Start a job and return its name.
+
+        `jobid`, `webhook`, `series` and `every` may be among the arguments.
+        """
+        return self._start("schedule.json", spider, {**_sendable(arguments), "spider": spider})
+
+    def recount(self, job: str, keyword: Texts, **rules: Any) -> str:
+        """Start a job that counts in another's kept pages, and return its name."""
+        return self._start("recount.json", "recount", {"job": job, "keyword": keyword, **rules})
+
+    def retry(self, job: str, **changes: Any) -> None:
+        """Have a finished job fetch its gaps again. It is then unfinished, so `wait` for it.
+
+        It takes a larger `depth` or `max_pages`, and a fresh `header`, `cookies_file` or `cookies`.
+        """
+        fields, before = {**_sendable(changes), "job": job}, self.status(job)["retries"]
+        attempts = count()
+
+        def attempt() -> None:
+            # If it was only the answer that got lost, the job must not be retried twice.
+            if not (next(attempts) and self.status(job)["retries"] > before):
+                self.connection.call_once("POST", "retry.json", fields)
+
+        self.connection.persist(attempt)
+
+    def _start(self, call: str, prefix: str, arguments: Mapping[str, Any]) -> str:
         # Named here, so that asking again after a lost answer cannot start a second job.
-        name = arguments.get("jobid") or f"{spider}-{secrets.token_hex(5)}"
-        fields, attempts = {**arguments, "spider": spider, "jobid": name}, count()
+        name = arguments.get("jobid") or f"{prefix}-{secrets.token_hex(5)}"
+        fields, attempts = {**arguments, "jobid": name}, count()
         if arguments.get("jobid") and (old := self._status(name)) and is_live(old):
             raise ServiceError(f"jobid: you already have a job named {name}", 409, "jobid")
 
         def attempt() -> None:
             repeated = next(attempts)
             try:
-                self.connection.call_once("POST", "schedule.json", fields)
+                self.connection.call_once("POST", call, fields)
             except ServiceError:
                 if not (repeated and (job := self._status(name)) and is_live(job)):
                     raise
@@ -206,6 +255,44 @@ class Client:
             if error.code != 410:
                 raise
 
+    def all_series(self) -> list[SeriesStatus]:
+        return self.connection.call("GET", "series.json")["series"]
+
+    def series(self, name: str) -> SeriesStatus:
+        """With its `runs`, oldest first."""
+        if not name:
+            raise BadInput("name: name the series", "name")
+        return self.connection.call("GET", "series.json", name=name)
+
+    def set_series(self, name: str, **changes: Any) -> SeriesStatus:
+        """Add a `job`, set `every` or `paused`, or give a fresh `header` or `cookies_file`."""
+        return self.connection.call("POST", "series.json", name=name, **_sendable(changes))
+
+    def delete_series(self, name: str) -> None:
+        self.connection.call("POST", "delseries.json", name=name)
+
+    def changes(self, old: Run = None, new: Run = None, series: str | None = None) -> Any:
+        """Between two jobs by name, or two runs of a series by number: by default its last two."""
+        fields = {"old": old, "new": new, "series": series}
+        return self.connection.call("GET", "changes.json", **fields)
+
+    def fetch_changes(
+        self, folder: Folder, old: Run = None, new: Run = None, series: str | None = None
+    ) -> list[Path]:
+        """The same, as the files that `spidersvc compare` writes."""
+        fields = {"old": old, "new": new, "series": series}
+        return [
+            downloads.save(self.connection, "changes.json", Path(folder, name), file=name, **fields)
+            for name in CHANGES_FILES
+        ]
+
+    def fetch_trend(self, series: str, folder: Folder) -> list[Path]:
+        path = f"series/{quote(series, safe='')}"
+        return [
+            downloads.save(self.connection, f"{path}/{name}", Path(folder, name))
+            for name in ("trend.html", "trend.csv")
+        ]
+
     def is_known(self) -> bool:
         """Whether the service accepts this login."""
         return self.connection.call("GET", "session.json")["client"] == self.id
@@ -213,6 +300,14 @@ class Client:
     def new_code(self) -> str:
         """A further ID:SECRET for this client, to log in with elsewhere."""
         return self.connection.call("POST", "addsecret.json")["code"]
+
+    def codes(self) -> list[dict[str, Any]]:
+        """This client's login codes, each with `id`, `created`, `used`, `first` and `current`."""
+        return self.connection.call("GET", "listsecrets.json")["secrets"]
+
+    def withdraw_code(self, code_id: str) -> list[str]:
+        """End a code, or "all", and what was got with it. Returns the IDs of the ended codes."""
+        return self.connection.call("POST", "delsecret.json", id=code_id)["withdrawn"]
 
     def clients(self) -> list[ClientStatus]:
         return self.connection.call("GET", "listclients.json")["clients"]

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from spidersvc.client.connection import ServiceConnection
 from spidersvc.client.errors import ServiceError
@@ -68,6 +69,20 @@ def _fill(connection: ServiceConnection, url: str, file: ResultFile, part: Path)
                     stream.write(chunk)
         stream.flush()
         os.fsync(stream.fileno())
+
+
+def save(connection: ServiceConnection, url: str, target: Path, /, **query: Any) -> Path:
+    """Get a file that the service makes on request, in place of any that is there."""
+    part = target.with_name(f".{target.name}.part")
+
+    def attempt() -> None:
+        with connection.send("GET", url, params=query, stream=True) as reply:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with part.open("wb") as stream:
+                stream.writelines(reply.iter_content(CHUNK))
+
+    connection.persist(attempt)
+    return part.replace(target)
 
 
 def make_durable(folder: Path) -> None:

@@ -10,6 +10,7 @@ from distributed.comm import Comm
 
 from spidersvc.cluster.channel import SERVICE_PATIENCE, Channel
 from spidersvc.cluster.parts.layout import Layout, Part
+from spidersvc.execution.argument_files import ARGUMENTS_FILE, SECRETS_FILE
 from spidersvc.execution.broker import Broker
 from spidersvc.execution.executor import LOG_FILE, Assignment, Died
 from spidersvc.journal.rowlog import RowLog
@@ -110,9 +111,13 @@ class Attempt:
 
     def _open(self, name: str) -> BinaryIO:
         order = self._order
+        secrets = order.layout.work / SECRETS_FILE
+        if name == "secrets" and not secrets.exists():
+            return io.BytesIO(b"{}")
         path = {
             "egg": order.assignment.egg,
-            "arguments": order.layout.arguments,
+            "arguments": order.layout.work / ARGUMENTS_FILE,
+            "secrets": secrets,
             "journal": order.layout.part_journal(self._part["number"]),
         }[name]
         return path.open("rb") if path else io.BytesIO(order.installed[1])

@@ -14,7 +14,8 @@ from distributed.comm import Comm
 
 # A worker offers this resource. It ends in the version of the channel's messages, so that a worker
 # which would not understand them gets no part.
-RESOURCE = "spidersvc-1"
+RESOURCE = "spidersvc-2"
+BROWSER = "spidersvc-browser"  # a resource that only says that the worker has one
 ATTACH = "spidersvc_attach"
 
 PIECE_BYTES = 512 * 1024

@@ -12,7 +12,7 @@ from distributed import Client
 from distributed.comm import Comm, connect
 from distributed.security import Security
 
-from spidersvc.cluster.channel import ATTACH, RESOURCE, SERVICE_PATIENCE, cause_of
+from spidersvc.cluster.channel import ATTACH, BROWSER, RESOURCE, SERVICE_PATIENCE, cause_of
 from spidersvc.cluster.reservation import hold_place
 from spidersvc.cluster.security import is_safe
 
@@ -40,6 +40,7 @@ class SchedulerConnection:
         self._reservations: dict[str, asyncio.Queue[str | None]] = {}
         self.ready = asyncio.Event()
         self.slots = 0
+        self.all_have_browsers = False
         self.trouble: str | None = NO_SCHEDULER
         self._said = ""
 
@@ -96,8 +97,10 @@ class SchedulerConnection:
             for address, worker in ours.items()
             if address not in self._shunned and is_safe(address)
         }
+        browsers = sum(BROWSER in ours[address]["resources"] for address in self._workers)
+        self.all_have_browsers = 0 < browsers == len(self._workers)
         if self._workers:
-            self._set_trouble(None, f"{len(self._workers)} connected")
+            self._set_trouble(None, f"{len(self._workers)} connected, {browsers} with a browser")
         else:
             self._set_trouble(UNREACHABLE if ours else NO_WORKER, "")
 

@@ -13,8 +13,10 @@ from spidersvc.cluster.parts.layout import Layout
 from spidersvc.cluster.project import installed_egg
 from spidersvc.cluster.slots import SlotAllocator
 from spidersvc.execution.broker import Broker
-from spidersvc.execution.executor import Assignment, Watcher
+from spidersvc.execution.executor import RETRY_MARK, Assignment, Watcher
 from spidersvc.execution.forker import Forker
+from spidersvc.execution.local import LocalExecutor
+from spidersvc.journal.database import FILE_NAME
 from spidersvc.journal.rowlog import RowLog, rows_after
 
 _STOP_SECONDS = 1.5
@@ -24,6 +26,8 @@ _HAND_BACK_SECONDS = 10
 class ClusterExecutor:
     def __init__(self, address: str, security: Security, forker: Forker, broker: Broker) -> None:
         self._forker, self._broker = forker, broker
+        # For recounts: their pages are here, and they make no request.
+        self._local = LocalExecutor(forker, broker)
         self._allocator = SlotAllocator(self.slots)
         self._connection = SchedulerConnection(address, security, self._allocator.serve)
         # A stopped job stays here until its parts are back.
@@ -39,8 +43,17 @@ class ClusterExecutor:
     def slots(self) -> int:
         return max(1, self._connection.slots)
 
+    def has_browser(self) -> bool:
+        return self._connection.all_have_browsers
+
+    def has_journal(self, assignment: Assignment) -> bool:
+        return (Layout(assignment.folder).work / FILE_NAME).exists()
+
     async def run(self, assignment: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
-        if await self._has_files(assignment):
+        if assignment.is_recount:
+            await self._local.run(assignment, watcher, stop)
+            return
+        if await self._has_files(assignment) and not (assignment.folder / RETRY_MARK).exists():
             return
         running = self._jobs[assignment.key] = asyncio.create_task(
             self._run(assignment, watcher, stop)
@@ -76,13 +89,17 @@ class ClusterExecutor:
         return (assignment.out / "summary.json").exists()
 
     async def finalize(self, assignment: Assignment, error: str | None) -> None:
-        if not await self._has_files(assignment):
+        if assignment.is_recount:
+            await self._local.finalize(assignment, error)
+        elif not await self._has_files(assignment):
             values = {"spider": assignment.spider, "proxy": assignment.proxy, "error": error}
             await run_task(self._forker, assignment, "finalize", **values)
 
     async def rows(
         self, assignment: Assignment, position: int, limit: int
     ) -> tuple[list[bytes], int]:
+        if assignment.is_recount:
+            return await self._local.rows(assignment, position, limit)
         return await asyncio.to_thread(
             rows_after, Layout(assignment.folder).row_log, position, limit
         )

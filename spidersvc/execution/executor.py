@@ -7,9 +7,13 @@ from typing import Any, Protocol
 
 from spidersvc.protocol.events import Progress
 
-ARGUMENTS_FILE = "arguments.json"
 LOG_FILE = "job.log"
 OUT = "out"
+# In a job's folder, it says that the gaps are to be reopened before the job goes on.
+RETRY_MARK = "retry"
+RETRY_LIMITS = ("depth", "max_pages")  # the arguments that a retry may raise
+# In a job's folder, they are the pages that it counts again, in place of the network's.
+KEPT_PAGES = "pages.warc.gz"
 
 
 class Died(Exception):
@@ -22,7 +26,7 @@ class Assignment:
 
     key: str  # unique, and the same when the job is resumed
     spider: str
-    # Holds ARGUMENTS_FILE. Whatever is put here counts against the client's disk quota and is
+    # Holds its arguments. Whatever is put here counts against the client's disk quota and is
     # deleted with the job.
     folder: Path
     settings: dict[str, Any]
@@ -32,6 +36,10 @@ class Assignment:
     @property
     def out(self) -> Path:
         return self.folder / OUT
+
+    @property
+    def is_recount(self) -> bool:
+        return (self.folder / KEPT_PAGES).exists()
 
 
 class Watcher(Protocol):
@@ -54,6 +62,12 @@ class Executor(Protocol):
 
     def slots(self) -> int:
         """How many jobs may run at once. It may change."""
+
+    def has_browser(self) -> bool:
+        """Whether every job can have its pages' scripts run."""
+
+    def has_journal(self, assignment: Assignment) -> bool:
+        """Whether a finished job could be retried."""
 
     async def run(self, assignment: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
         """Start or resume the job, and return when its result files are in its `out` folder.

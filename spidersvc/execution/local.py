@@ -2,20 +2,32 @@
 
 import asyncio
 import contextlib
+import logging
 import os
 from collections.abc import Callable
 from typing import Protocol
 
 import orjson
 
+from spidersvc.browser.program import INSTALL_COMMAND, find_browser
 from spidersvc.execution.executor import Assignment, Died, Watcher
 from spidersvc.execution.forker import ForkedProcess, Forker
+from spidersvc.journal.database import FILE_NAME
 from spidersvc.journal.tail import rows_after
 
 JOBS_PER_CPU = 4
 # A running job reports several times a second. One that hangs would keep its hosts from others.
 SILENT_SECONDS = 120
 FINALIZE_SECONDS = 3600
+
+log = logging.getLogger(__name__)
+
+
+def browser_line(named: str | None = None) -> str:
+    """For the log of a service or a worker."""
+    if path := find_browser(named):
+        return f"Pages' scripts run in {path}"
+    return f"There is no browser, so pages that need scripts are gaps. Get one: {INSTALL_COMMAND}"
 
 
 class GrantHolder(Protocol):
@@ -33,14 +45,20 @@ class Grants(Protocol):
 
 
 class LocalExecutor:
-    def __init__(self, forker: Forker, grants: Grants) -> None:
-        self._forker, self._grants = forker, grants
+    def __init__(self, forker: Forker, grants: Grants, browser_path: str | None = None) -> None:
+        self._forker, self._grants, self._browser_path = forker, grants, browser_path
 
     async def start(self) -> None:
-        pass
+        log.info("%s", browser_line(self._browser_path))
 
     def slots(self) -> int:
         return JOBS_PER_CPU * (os.cpu_count() or 1)
+
+    def has_browser(self) -> bool:
+        return bool(find_browser(self._browser_path))
+
+    def has_journal(self, assignment: Assignment) -> bool:
+        return (assignment.out / FILE_NAME).exists()
 
     async def run(self, assignment: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
         child = await self._forker.spawn(

@@ -13,7 +13,8 @@ from pkgutil import resolve_name
 from typing import Any
 
 from spidersvc.execution import run
-from spidersvc.execution.executor import ARGUMENTS_FILE, LOG_FILE, OUT
+from spidersvc.execution.argument_files import load_arguments
+from spidersvc.execution.executor import LOG_FILE, OUT
 from spidersvc.execution.run import open_job, project_settings, run_opened
 from spidersvc.job.finalize import write_results_so_far
 from spidersvc.job.job import JobFailed
@@ -73,11 +74,11 @@ def _run(spider: str, arguments: dict[str, Any], overrides: dict[str, Any]) -> s
 def crawl(spider: str, folder: str, settings: dict[str, Any], proxy: str | None, link: int) -> bool:
     """Whether the job came to an end, as opposed to being interrupted."""
     _enter(folder)
-    if _ending() in ("finished", "over_budget"):
+    if _ending() in ("finished", "over_budget", "incomplete"):
         return True
     # From here on, a summary means that the files are up to date.
     _SUMMARY.unlink(missing_ok=True)
-    arguments = json.loads(Path(ARGUMENTS_FILE).read_bytes())
+    arguments = load_arguments(Path())
     error = _run(spider, {**arguments, "proxy": proxy}, {**settings, "SUPERVISOR_FD": link})
     if not _ending():
         raise JobFailed(error or _logged_error())

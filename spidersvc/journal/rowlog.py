@@ -28,6 +28,14 @@ CREATE TABLE clock AS SELECT 0.0 AS elapsed;
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+_BEFORE_RETRY = -1  # in place of a part's number
+_ADD = f"""
+INSERT INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url) DO UPDATE SET
+    position = iif(row = excluded.row, position, (SELECT max(position) + 1 FROM rows)),
+    (part, site, hops, final, row, links) =
+        (excluded.part, excluded.site, excluded.hops, excluded.final, excluded.row, excluded.links)
+WHERE part = {_BEFORE_RETRY}
+"""
 
 
 def _has_tables(db: Database) -> bool:
@@ -52,11 +60,13 @@ class RowLog:
     def add(self, part: int | None, rows: Iterable[Fetched]) -> None:
         """Also saves `elapsed`."""
         with self._lock, self._db:
-            self._db.executemany(
-                "INSERT OR IGNORE INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-                ((part, *row) for row in rows),
-            )
+            self._db.executemany(_ADD, ((part, *row) for row in rows))
             self._db.execute("UPDATE clock SET elapsed = ?", (self.elapsed,))
+
+    def begin_retry(self) -> None:
+        """From now on each URL may come once more. Clients get it again if its row differs."""
+        with self._lock, self._db:
+            self._db.execute(f"UPDATE rows SET part = {_BEFORE_RETRY}, links = NULL")
 
     def has(self, part: int) -> bool:
         with self._lock:

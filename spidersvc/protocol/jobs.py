@@ -1,6 +1,6 @@
 """Jobs and clients as a service describes them."""
 
-from typing import Any, Literal, NamedTuple, TypedDict, get_args
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict, get_args
 
 from spidersvc.protocol.events import Progress
 
@@ -28,8 +28,24 @@ class WebhookStatus(TypedDict):
     error: str | None
 
 
+class ChangeCounts(TypedDict):
+    """Numbers of passages."""
+
+    since: int  # the number of the earlier run
+    fixed: int
+    new: int
+    left: int
+    unknown: int
+
+
 class JobStatus(TypedDict):
     id: str
+    verdict: str | None
+    gaps: dict[str, int]
+    matches: int | None
+    changes: ChangeCounts | None
+    series: str | None
+    run: int | None
     client: str
     project: str
     spider: str
@@ -48,7 +64,9 @@ class JobStatus(TypedDict):
     args: dict[str, str]
     url_count: int
     keyword_count: int
+    secrets: list[str]
     restarts: int
+    retries: int
     webhook: WebhookStatus | None
     version: str | None
     settings: dict[str, str]
@@ -64,6 +82,39 @@ def is_live(job: JobStatus) -> bool:
     return job["results"] in (None, "available")
 
 
+class RunStatus(TypedDict):
+    run: int
+    job: str
+    started: str
+    outcome: JobOutcome
+    verdict: str | None
+    gaps: dict[str, int]
+    complete: bool
+    matches: int
+    pages: int
+    passages: int | None
+    changes: ChangeCounts | None
+    # Each keyword's `count`, `pages` and `passages`. Not in a series' `latest`.
+    keywords: NotRequired[dict[str, dict[str, int | None]]]
+
+
+class SeriesStatus(TypedDict):
+    name: str
+    created: str
+    spider: str
+    args: dict[str, str]
+    secrets: list[str]
+    every: str | None
+    paused: bool
+    next: str | None
+    waiting: str | None
+    unfinished: list[str]
+    run_count: int
+    latest: RunStatus | None
+    disk: int
+    runs: NotRequired[list[RunStatus]]  # not in the list of all series
+
+
 class ClientStatus(TypedDict):
     id: str
     created: str
@@ -74,5 +125,5 @@ class ClientStatus(TypedDict):
 
 
 class Event(NamedTuple):
-    name: str  # state, progress, rows, done or ping
+    name: str  # state, progress, rows, done, series or ping
     data: Any

@@ -19,6 +19,7 @@ from spidersvc.server import background, tasks
 from spidersvc.server.api import pages
 from spidersvc.server.api.access import Access
 from spidersvc.server.api.accounts import AccountApi
+from spidersvc.server.api.changes import ChangesApi
 from spidersvc.server.api.endpoint import Intake, Route
 from spidersvc.server.api.events import Events, OpenStreams
 from spidersvc.server.api.jobs import JobApi
@@ -27,15 +28,21 @@ from spidersvc.server.api.projects import ProjectApi
 from spidersvc.server.api.results import ResultFiles
 from spidersvc.server.api.root import Root
 from spidersvc.server.api.schedule import Schedule
+from spidersvc.server.api.series import SeriesApi
 from spidersvc.server.api.site import ApiSite
 from spidersvc.server.clients import Clients
 from spidersvc.server.conclusion import Conclusion
 from spidersvc.server.eggs import EggStorage
+from spidersvc.server.history import History
 from spidersvc.server.jobs import Jobs
 from spidersvc.server.launcher import Launcher
 from spidersvc.server.options import Options
+from spidersvc.server.plans import Plans
 from spidersvc.server.queue import FairQueue, Poller
+from spidersvc.server.repeats import Repeats
+from spidersvc.server.series import SeriesStore
 from spidersvc.server.store import Store
+from spidersvc.server.submissions import Submissions
 from spidersvc.server.upkeep import Upkeep
 from spidersvc.server.webhooks import Webhooks
 
@@ -64,27 +71,35 @@ async def application(
     options: Options, store: Store, make_executor: ExecutorFactory
 ) -> AsyncIterator[ApiSite]:
     """Runs jobs for as long as the block lasts. The caller connects the site to a port."""
-    forker = Forker(preload=[tasks.INTAKE, tasks.NOTICE])
+    forker = Forker(preload=[tasks.INTAKE, tasks.NOTICE, tasks.RUNS])
     executor = make_executor(forker, Broker(options.per_host))
     streams = OpenStreams()
     clients = Clients(store, on_logout=streams.wake)
     eggs = EggStorage(store)
-    jobs = Jobs(options, store, eggs, announce=streams.note)
+    series = SeriesStore(store, announce=streams.note_series)
+    jobs = Jobs(options, store, eggs, series, announce=streams.note)
     queue = FairQueue(jobs, lambda: options.max_proc or executor.slots(), options.max_running_jobs)
     storage = {"spiderqueue": queue, "jobstorage": jobs, "eggstorage": eggs}
     config = _ScrapydConfig(**storage)
     scheduler, poller = SpiderScheduler(config), Poller(config)
     webhooks = Webhooks(store, jobs, clients, forker, options.allow_network)
     metrics = Metrics(jobs, clients, streams, queue.slots)
-    conclusion = Conclusion(jobs, executor, options.keep, [webhooks.send, metrics.count_ended])
+    history = History(store, series, jobs, forker)
+    on_done = [webhooks.send, metrics.count_ended]
+    conclusion = Conclusion(jobs, executor, history, options.keep, on_done)
     launcher = Launcher(jobs, eggs, queue, poller, executor, conclusion, options.max_pages)
-    upkeep = Upkeep(options, jobs, clients, eggs, launcher, forker)
+    plans = Plans(options, store, series, jobs)
+    submissions = Submissions(options, store, jobs, plans, webhooks, scheduler, launcher)
+    repeats = Repeats(options, series, jobs, clients, plans, submissions)
+    upkeep = Upkeep(options, jobs, clients, eggs, launcher, forker, repeats)
 
     access, intake = Access(options, clients), Intake(forker)
     account = AccountApi(options, clients, access, jobs)
     project = ProjectApi(eggs, forker, store, intake)
-    schedule = Schedule(project, options, store, jobs, intake, webhooks, scheduler, launcher)
+    schedule = Schedule(project, options, store, intake, webhooks, plans, submissions)
     job = JobApi(jobs, executor, launcher)
+    series_api = SeriesApi(options, store, series, jobs, plans, history, launcher, intake, job)
+    changes = ChangesApi(store, series, job, series_api, forker)
     events = Events(job, streams, access, options.max_streams)
     results = ResultFiles(job, jobs, forker)
     web, assets = partial(pages.send, pages.web_file), partial(pages.send, asset)
@@ -94,6 +109,8 @@ async def application(
             "anyone", {"GET": account.session, "POST": account.log_in, "DELETE": account.log_out}
         ),
         "addsecret.json": Route("client", {"POST": account.add_secret}),
+        "listsecrets.json": Route("client", {"GET": account.list_secrets}),
+        "delsecret.json": Route("client", {"POST": account.delete_secret}),
         "listclients.json": Route("admin", {"GET": account.list_clients}),
         "revoke.json": Route("admin", {"POST": account.revoke}),
         "schedule.json": Route("client", {"POST": schedule.post}),
@@ -103,6 +120,10 @@ async def application(
         "cancel.json": Route("client", {"POST": job.cancel}),
         "arguments.json": Route("client", {"GET": job.arguments}),
         "rows.json": Route("client", {"GET": job.rows}),
+        "series.json": Route("client", {"GET": series_api.get, "POST": series_api.post}),
+        "delseries.json": Route("client", {"POST": series_api.delete}),
+        "changes.json": Route("client", {"GET": changes.changes}),
+        "series": Route("client", {"GET": changes.trend}, range(2, 3)),
         "daemonstatus.json": Route("client", {"GET": job.daemon_status}),
         "events": Route("client", {"GET": events.get}),
         "results": Route("client", {"GET": results.get, "DELETE": results.delete}, range(1, 3)),
@@ -127,6 +148,8 @@ async def application(
 
     await executor.start()
     await clients.save(clients.admin)
+    for finished in [job for job in jobs.live.values() if job.outcome]:
+        await jobs.clear_up(finished)  # in case the service died before it could
     webhooks.resume()
     # What expired while the service was down is gone before the first request.
     await upkeep.expire()

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from spidersvc.execution import disk
-from spidersvc.execution.executor import Executor
-from spidersvc.protocol.errors import ExitCode
+from spidersvc.execution.executor import Died, Executor
+from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.jobs import JobOutcome, ResultFile
 from spidersvc.protocol.summary import RESULT_FILES
+from spidersvc.server.history import History
 from spidersvc.server.jobs import Jobs, ServiceJob
 
 log = logging.getLogger(__name__)
@@ -23,7 +24,8 @@ def _inspect(out: Path) -> tuple[dict[str, Any] | None, list[ResultFile]]:
     try:
         written = json.loads((out / "summary.json").read_bytes())
         # Only these, since a deployed egg may write a later format.
-        summary = {name: written[name] for name in ("ending", "exit_code", "error")}
+        summary = {name: written[name] for name in ("ending", "exit_code", "error", "matches")}
+        summary |= {"verdict": written.get("verdict"), "gaps": written.get("gaps", {})}
         return summary, [disk.describe(out / n) for n in RESULT_FILES if (out / n).exists()]
     except (OSError, ValueError, KeyError):
         return None, []
@@ -32,13 +34,15 @@ def _inspect(out: Path) -> tuple[dict[str, Any] | None, list[ResultFile]]:
 def _judge(
     job: ServiceJob, summary: dict[str, Any] | None, failure: str | None
 ) -> tuple[JobOutcome, int, str | None]:
-    if summary and summary["ending"] in ("finished", "over_budget"):
+    if summary and summary["ending"] in ("finished", "over_budget", "incomplete"):
         code = summary["exit_code"]
         if code == ExitCode.FAILED:
             return "failed", code, "No page could be read. The rows say why."
         if summary["ending"] == "over_budget":
-            return "incomplete", code, "A site has more pages than max_pages allows."
-        return "succeeded", code, None
+            return "incomplete", code, "A site has more pages than the limit allows."
+        if summary["ending"] == "incomplete":
+            return "incomplete", code, summary["error"]
+        return "succeeded", code, failure  # A retry may have failed to begin.
     if job.stopped_as and not failure:
         return job.stopped_as, ExitCode.INCOMPLETE, job.details.error
     cause = failure or (summary or {}).get("error") or "The job ended without results."
@@ -49,6 +53,7 @@ def _judge(
 class Conclusion:
     jobs: Jobs
     executor: Executor
+    history: History
     keep: float
     on_done: Sequence[Callable[[ServiceJob], None]]
 
@@ -64,16 +69,26 @@ class Conclusion:
         job.stopped_as = outcome  # it is too late to stop it for another reason
         if job.progress:
             job.progress["downloads"] = []
-        await self.jobs.save(
-            job,
-            outcome=outcome,
-            exit_code=exit_code,
-            ended=time.time(),
-            expires=time.time() + self.keep,
-            results="available",
-            files=files,
-            size=await asyncio.to_thread(disk.size_of, assignment.folder),
-        )
+        totals = {name: summary[name] for name in ("verdict", "gaps", "matches")} if summary else {}
+        async with job.lock:
+            try:
+                if summary:
+                    await self.history.keep(job, outcome)
+            except (BadInput, Died, OSError) as cause:
+                log.error("Job %s could not be kept in its series: %s", job.key, cause)
+                job.details.error = job.details.error or "It could not be kept in its series."
+            await self.jobs.save(
+                job,
+                outcome=outcome,
+                exit_code=exit_code,
+                ended=time.time(),
+                expires=time.time() + self.keep,
+                results="available",
+                files=files,
+                size=await asyncio.to_thread(disk.size_of, assignment.folder),
+                **totals,
+            )
+            await self.jobs.clear_up(job)
         log.info("Job %s of client %s has ended: %s", job.name, job.client, outcome)
         self.jobs.announce(job, "done")
         for listener in self.on_done:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 import logging
 import shutil
 import time
@@ -11,27 +10,26 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from spidersvc.execution.executor import Assignment
+from spidersvc.execution.argument_files import delete_secrets
+from spidersvc.execution.executor import RETRY_MARK, Assignment
 from spidersvc.protocol.events import Progress
-from spidersvc.protocol.jobs import JobOutcome, ResultFile, Results, State, WebhookStatus
+from spidersvc.protocol.jobs import (
+    ChangeCounts,
+    JobOutcome,
+    ResultFile,
+    Results,
+    State,
+    WebhookStatus,
+)
+from spidersvc.server.details import DETAILS_FILE, Details
 from spidersvc.server.eggs import EggStorage
 from spidersvc.server.options import Options
+from spidersvc.server.series import Series, SeriesStore
 from spidersvc.server.store import Store
-
-DETAILS_FILE = "details.json"
 
 log = logging.getLogger(__name__)
 
 Change = Literal["state", "progress", "done"]
-
-
-@dataclass
-class Details:
-    """What may reveal a job's URLs or keywords. It is kept in the job's folder, not the store."""
-
-    args: dict[str, str] = field(default_factory=dict)
-    settings: dict[str, str] = field(default_factory=dict)
-    error: str | None = None
 
 
 @dataclass(eq=False)
@@ -60,6 +58,15 @@ class ServiceJob:
     size: int = 0
     progress: Progress | None = None
     webhook: WebhookStatus | None = None
+    secrets: list[str] = field(default_factory=list)  # the arguments that had one
+    retries: int = 0
+    verdict: str | None = None
+    gaps: dict[str, int] = field(default_factory=dict)
+    matches: int | None = None
+    series: str | None = None  # its key
+    series_name: str | None = None
+    run: int | None = None
+    changes: ChangeCounts | None = None
 
     def __post_init__(self) -> None:
         # These are not in the store.
@@ -78,6 +85,14 @@ class ServiceJob:
     def gone(self) -> bool:
         return self.results in ("received", "expired")
 
+    def reopen(self) -> None:
+        """Make a finished job unfinished again, for a retry."""
+        self.outcome = self.stopped_as = self.exit_code = self.details.error = None
+        self.ended = self.expires = self.results = None
+        self.verdict = self.matches = self.changes = self.webhook = None
+        self.files, self.gaps, self.running = [], {}, False
+        self.seconds, self.restarts, self.retries = 0, 0, self.retries + 1
+
     def record(self) -> dict[str, Any]:
         return {**asdict(self), "progress": self.progress and {**self.progress, "downloads": []}}
 
@@ -87,6 +102,7 @@ class Jobs:
     options: Options
     store: Store
     eggs: EggStorage
+    series: SeriesStore
     announce: Callable[[ServiceJob, Change], None]  # tells a job's client that it has changed
 
     def __post_init__(self) -> None:
@@ -104,8 +120,16 @@ class Jobs:
             job.results, job.files, job.size = "expired", [], 0
         self._index(job)
         if not job.gone:
+            job.details = Details.read(self.folder(job))
+
+    async def clear_up(self, job: ServiceJob) -> None:
+        """Delete what only an unfinished job needs."""
+        delete_secrets(self.folder(job))
+        (self.folder(job) / RETRY_MARK).unlink(missing_ok=True)
+        if job.details.webhook:
+            job.details.webhook = None
             with contextlib.suppress(OSError):
-                job.details = Details(**json.loads((self.folder(job) / DETAILS_FILE).read_bytes()))
+                await self.write_details(job)
 
     def _index(self, job: ServiceJob) -> None:
         self.by_client.setdefault(job.client, {})[job.name] = job
@@ -135,13 +159,18 @@ class Jobs:
         return (job for jobs in self.by_client.values() for job in jobs.values())
 
     def disk(self, client: str) -> int:
-        return sum(job.size for job in self.of(client).values())
+        """What counts towards the client's quota."""
+        return sum(job.size for job in self.of(client).values()) + self.series.disk(client)
+
+    def unfinished_in(self, series: Series) -> list[ServiceJob]:
+        jobs = self.of(series.client).values()
+        return [job for job in jobs if job.series == series.key and not job.outcome]
 
     async def add(self, job: ServiceJob) -> None:
         """Its folder exists. It replaces a job of the same name, whose results must be gone."""
         if old := self.of(job.client).get(job.name):
             await self.forget(old)
-        await self._write_details(job)
+        await self.write_details(job)
         await self.store.put("job", job.key, job.record())
         self._index(job)
 
@@ -153,14 +182,14 @@ class Jobs:
         async with job.saving:
             try:
                 if job.details.error:
-                    await self._write_details(job)
+                    await self.write_details(job)
                 if self.of(job.client).get(job.name) is job:
                     await self.store.put("job", job.key, {**job.record(), **changes})
             except OSError as error:
                 log.error("Job %s could not be stored: %s", job.key, error)
             vars(job).update(changes)
 
-    async def _write_details(self, job: ServiceJob) -> None:
+    async def write_details(self, job: ServiceJob) -> None:
         await self.store.write_file(self.folder(job) / DETAILS_FILE, asdict(job.details))
 
     async def discard(self, job: ServiceJob, why: Results) -> None:

@@ -117,7 +117,7 @@ class Launcher(Service):
             self.dispatch()
 
     async def _execute(self, run: RunningJob) -> str | None:
-        """RunningJob the job until it ends or is stopped. Return why it failed, if it did."""
+        """Run the job until it ends or is stopped. Return why it failed, if it did."""
         job = run.job
         if not await self._choose_egg(run):
             return None

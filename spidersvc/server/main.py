@@ -22,7 +22,6 @@ from twisted.logger import (
     globalLogBeginner,
 )
 
-from spidersvc.execution.local import LocalExecutor
 from spidersvc.protocol.errors import BadInput
 from spidersvc.server.api.site import ApiSite
 from spidersvc.server.app import ExecutorFactory, application
@@ -94,7 +93,7 @@ async def _serve(options: Options, make_executor: ExecutorFactory, reactor: Any)
             port.stopListening()
 
 
-def serve(options: Options, make_executor: ExecutorFactory = LocalExecutor) -> None:
+def serve(options: Options, make_executor: ExecutorFactory) -> None:
     _prepare_process()
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)

@@ -72,6 +72,8 @@ class Options(BaseModel):
         "DIR", None, "where all state is kept; by default in your user's data folder"
     )
     keep: Duration = _option("TIME", "3h", "how long results wait for their client")
+    keep_series: Duration = _option("TIME", "400d", "how long a series keeps each run")
+    min_interval: Duration = _option("TIME", "1h", "the shortest time between a series' runs")
     allow_network: list[Network] = _option(
         "CIDR", [], "private addresses that jobs and webhooks may reach"
     )
@@ -89,6 +91,7 @@ class Options(BaseModel):
     max_pages: Count = _option("N", "1000000", "pages that one job may fetch")
     max_run_time: Duration = _option("TIME", "24h", "how long one job may run")
     max_disk: Size = _option("SIZE", "10GB", "disk space per client")
+    max_series: Count = _option("N", "100", "series per client")
     max_streams: Count = _option("N", "32", "open event streams per client")
     max_request_size: Size = _option("SIZE", "128MB", "size of a job, list or egg as sent")
     max_clients: Count = _option("N", "100000", "registered clients")

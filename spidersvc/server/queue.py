@@ -19,6 +19,7 @@ class FairQueue:
         self._jobs, self.slots, self._max_running = jobs, slots, max_running
         self._waiting: dict[str, list[ServiceJob]] = {}
         self._running: Counter[str] = Counter()
+        self._holders: set[ServiceJob] = set()  # of a slot
         self._starts = itertools.count(1)
         self._last_start: dict[str, int] = {}
 
@@ -34,21 +35,26 @@ class FairQueue:
         # Jobs may run for hours, so the last slots are kept for clients that have none.
         crowded = slots - self._running.total() <= slots // 4
         most = 1 if crowded else self._max_running
-        ready = [client for client in self._waiting if self._running[client] < most]
-        if not ready:
+        # The jobs of a series run one at a time.
+        busy = {job.series for job in self._holders if job.series}
+        firsts = (
+            next((job for job in line if job.series not in busy), None)
+            for client, line in self._waiting.items()
+            if self._running[client] < most
+        )
+        if not (job := min(filter(None, firsts), key=self._rank, default=None)):
             return None
-        client = min(ready, key=self._rank)
-        job = self._waiting[client][0]
         self.remove(job)
-        self._running[client] += 1
-        self._last_start[client] = next(self._starts)
+        self._holders.add(job)
+        self._running[job.client] += 1
+        self._last_start[job.client] = next(self._starts)
         return job
 
-    def _rank(self, client: str) -> tuple[float, int, int]:
-        first = self._waiting[client][0]
-        return -first.priority, self._running[client], self._last_start.get(client, 0)
+    def _rank(self, job: ServiceJob) -> tuple[float, int, int]:
+        return -job.priority, self._running[job.client], self._last_start.get(job.client, 0)
 
     def done(self, job: ServiceJob) -> None:
+        self._holders.discard(job)
         self._running -= Counter([job.client])
 
     def remove(self, job: ServiceJob) -> bool:

@@ -21,6 +21,12 @@ def job_status(job: ServiceJob) -> JobStatus:
     expires = job.expires if job.results == "available" else None
     return {
         "id": job.name,
+        "verdict": job.verdict,
+        "gaps": job.gaps,
+        "matches": job.matches,
+        "changes": job.changes if job.outcome else None,
+        "series": job.series_name,
+        "run": job.run,
         "client": job.client,
         "project": PROJECT,
         "spider": job.spider,
@@ -39,7 +45,9 @@ def job_status(job: ServiceJob) -> JobStatus:
         "args": job.details.args,
         "url_count": job.url_count,
         "keyword_count": job.keyword_count,
+        "secrets": job.secrets,
         "restarts": job.restarts,
+        "retries": job.retries,
         "webhook": job.webhook,
         "version": job.version,
         "settings": job.details.settings,

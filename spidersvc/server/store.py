@@ -19,10 +19,11 @@ from typing import Any
 
 from spidersvc.execution.disk import write_durably
 from spidersvc.protocol.errors import BadInput
+from spidersvc.server import migrations
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DATABASE = "service.sqlite"
-FOLDERS = ("jobs", "eggs", "webhooks", "tmp")
+FOLDERS = ("jobs", "series", "eggs", "webhooks", "tmp")
 
 
 class Store:
@@ -53,7 +54,7 @@ class Store:
             raise BadInput(f"{self.folder} has {taken[0]}/ but no {DATABASE}; use another folder")
         database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         version = database.execute("PRAGMA user_version").fetchone()[0]
-        if version not in (0, FORMAT_VERSION):
+        if version not in range(FORMAT_VERSION + 1):
             raise BadInput(
                 f"{path} has format version {version}, and this spidersvc reads {FORMAT_VERSION}"
             )
@@ -64,6 +65,11 @@ class Store:
                 CREATE TABLE records (kind TEXT, key TEXT, data TEXT, PRIMARY KEY (kind, key));
                 PRAGMA user_version = {FORMAT_VERSION};
                 COMMIT;""")
+        elif version == 1:
+            database.execute("BEGIN")
+            migrations.from_version_1(database, self.folder)
+            database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            database.execute("COMMIT")
         return database
 
     def load(self, kind: str) -> list[Any]:

@@ -14,6 +14,7 @@ from spidersvc.server.eggs import EggStorage
 from spidersvc.server.jobs import Jobs
 from spidersvc.server.launcher import Launcher
 from spidersvc.server.options import Options
+from spidersvc.server.repeats import Repeats
 
 TICK_SECONDS = 0.5
 SLOW_TICKS = 60
@@ -31,6 +32,7 @@ class Upkeep:
     eggs: EggStorage
     launcher: Launcher
     forker: Forker
+    repeats: Repeats
 
     async def forever(self) -> None:
         last = time.monotonic()
@@ -39,6 +41,7 @@ class Upkeep:
             try:
                 await self._hold_quotas(seconds)
                 await self.expire()
+                await self.repeats.start_due()
                 if not tick % SLOW_TICKS:
                     await self._tidy()
                 # The number of slots may have grown.
@@ -57,6 +60,8 @@ class Upkeep:
                     await self.jobs.forget(job)
             elif revoked and not job.stopped_as:
                 self.launcher.stop(job, "cancelled")
+        with contextlib.suppress(OSError):  # The disk is full, and the next tick tries again.
+            await self.repeats.expire()
 
     async def _hold_quotas(self, seconds: float) -> None:
         options = self.options

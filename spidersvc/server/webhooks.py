@@ -40,6 +40,11 @@ def signed_headers(secret: str, notice_id: str, body: str) -> dict[str, str]:
     }
 
 
+def _notice_id(job: ServiceJob) -> str:
+    """A job that is retried ends again, and a receiver must not take that for a repeat."""
+    return f"{job.key}-{job.retries}" if job.retries else job.key
+
+
 class Webhooks:
     def __init__(
         self, store: Store, jobs: Jobs, clients: Clients, forker: Forker, allowed: list[str]
@@ -67,29 +72,31 @@ class Webhooks:
                 "webhook",
             )
 
-    async def add(self, job: ServiceJob, url: str) -> None:
+    async def add(self, job: ServiceJob) -> None:
+        if not (url := job.details.webhook):
+            return
         job.webhook = {"state": "pending", "attempts": 0, "error": None}
         notice = {"url": url, "client": job.client, "job": job.name, "attempts": 0, "due": 0}
-        await self._store.write_file(self._folder / job.key, notice)
+        await self._store.write_file(self._folder / _notice_id(job), notice)
 
     def drop(self, key: str) -> None:
         (self._folder / key).unlink(missing_ok=True)
 
     def resume(self) -> None:
         for path in self._folder.iterdir():
-            job = self._jobs.live.get(path.name)
+            job = self._jobs.live.get(path.name.partition("-")[0])
             if path.suffix:
                 path.unlink()
-            elif not job or job.outcome:
+            elif not job or job.outcome or _notice_id(job) != path.name:
                 background.start(self._deliver(path))
 
     def send(self, job: ServiceJob) -> None:
         if job.webhook:
-            background.start(self._deliver(self._folder / job.key))
+            background.start(self._deliver(self._folder / _notice_id(job)))
 
     def _job_of(self, path: Path, notice: dict[str, Any]) -> ServiceJob | None:
         job = self._jobs.of(notice["client"]).get(notice["job"])
-        return job if job and job.key == path.name else None
+        return job if job and _notice_id(job) == path.name else None
 
     async def _deliver(self, path: Path) -> None:
         notice = json.loads(path.read_bytes())

@@ -127,3 +127,14 @@ def test_a_server_that_is_not_there_is_reported_at_once(here):
     process = here("login", f"127.0.0.1:{free_port()}", code=1)
     (line,) = process.stderr.splitlines()
     assert "cannot reach" in line
+
+
+def test_a_login_code_is_withdrawn(service, here, tmp_path):
+    there = Machine(tmp_path / "there")
+    here("login", service.url)
+    there("login", service.url, "--code", typed=here("login", "--share").stdout)
+    own, shared = here("login", "--codes").stdout.splitlines()
+    assert own.endswith("saved here")
+    here("login", "--withdraw", shared.split()[0])
+    assert "does not accept your login" in there("jobs", code=2).stderr
+    here("jobs")

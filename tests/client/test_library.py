@@ -48,7 +48,7 @@ def test_the_example_in_the_docs_runs_without_scrapy_or_twisted(service, serve, 
     program = f"server, site = {service.url!r}, {site.url()!r}\n{example}"
     process = run("python", "-c", f"{program}\nimport sys; print(*sys.modules)", cwd=tmp_path)
     *said, modules = process.stdout.splitlines()
-    assert said[-2:] == [f"{site.url()} 1", "succeeded"], process.stderr
+    assert said[-2:] == [f"{site.url()} 1", "succeeded found {}"], process.stderr
     assert read_rows(tmp_path / "results/tea/results.jsonl")[0]["counts"] == {"green tea": 1}
     assert not re.findall(r"\b(?:scrapy|twisted|spidersvc\.(?!client|protocol))", modules)
 

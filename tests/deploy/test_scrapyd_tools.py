@@ -42,7 +42,7 @@ def test_scrapyds_tools_work_and_the_egg_wins_over_a_normal_install(tmp_path, se
 
         aim(project, service.url, f"username = admin\npassword = {ADMIN_PASSWORD}")
         deployed = run("scrapyd-deploy", "--version", "1.0.0", cwd=project)
-        assert '"spiders": 2' in deployed.stdout, deployed.stderr
+        assert '"spiders": 3' in deployed.stdout, deployed.stderr
         (tmp_path / "broken.egg").write_text("broken")
         assert run("scrapyd-deploy", "--egg", tmp_path / "broken.egg", cwd=project).returncode == 1
 
@@ -95,7 +95,7 @@ def test_the_egg_runs_both_spiders_on_stock_scrapyd(tmp_path, serve):
     try:
         wait_for(answers, 60)
         deployed = run("scrapyd-deploy", cwd=project)
-        assert '"spiders": 2' in deployed.stdout, deployed.stdout + deployed.stderr
+        assert '"spiders": 3' in deployed.stdout, deployed.stdout + deployed.stderr
         shutil.rmtree(project)
         for spider in ("search", "links"):
             api.schedule(spider, jobid=spider, urls=site.url(), keyword="tea", out=home / spider)

@@ -16,7 +16,7 @@ def test_jobs_run_the_right_version(tmp_path, serve):
     with Service(tmp_path) as service:
         user, admin = service.register(), service.admin
         installed = agent_of_a_job(user, serve)
-        assert deploy(service, "1.10.0", egg("ten")).json()["spiders"] == 2
+        assert deploy(service, "1.10.0", egg("ten")).json()["spiders"] == 3
         assert deploy(service, "1.9.0", egg("nine")).json()["default"] == "1.10.0"
         assert user.ok("GET", "listversions.json")["versions"] == ["1.9.0", "1.10.0"]
         assert agent_of_a_job(user, serve) == "ten"

@@ -11,8 +11,9 @@ from types import SimpleNamespace
 import pytest
 
 from spidersvc.execution import local
+from spidersvc.execution.argument_files import ARGUMENTS_FILE
 from spidersvc.execution.broker import Broker
-from spidersvc.execution.executor import ARGUMENTS_FILE, Assignment, Died
+from spidersvc.execution.executor import Assignment, Died
 from spidersvc.execution.forker import Forker
 from tests.support.service import Gate
 

@@ -146,7 +146,8 @@ def test_a_long_list_with_credentials_stays_out_of_sight(service, user, serve):
     seen = [process.cmdline(), process.environ(), service.log.read_text(), log]
     assert "hunter2" not in json.dumps([*seen, service.admin.ok("GET", "listjobs.json")])
     assert service.admin.secret not in json.dumps(seen)
-    assert user.ok("GET", "arguments.json", job=job)["arguments"]["urls"] == urls
+    plain = [url.replace("ann:hunter2@", "") for url in urls]
+    assert user.ok("GET", "arguments.json", job=job)["arguments"]["urls"] == plain
 
 
 def test_the_admin_may_give_settings(service, serve):

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
-from spidersvc.execution.executor import ARGUMENTS_FILE
 from spidersvc.journal.database import FILE_NAME, Journal
 from spidersvc.protocol.events import Progress
 
@@ -15,13 +14,8 @@ class Layout:
 
     @property
     def work(self) -> Path:
-        """Holds the job's journal, and is deleted once the result files are written."""
+        """Holds the job's journal, and the arguments of every part, whose URLs are in its own."""
         return self.job / "cluster"
-
-    @property
-    def arguments(self) -> Path:
-        """Those of every part. Its URLs are in its journal."""
-        return self.work / ARGUMENTS_FILE
 
     @property
     def row_log(self) -> Path:

@@ -3,8 +3,6 @@
 Each locks the folder it works in, as a task of a killed service may still be at work there.
 """
 
-import json
-import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -14,8 +12,9 @@ from spidersvc.cluster.parts.layout import Layout, Part, Round, has_parked_site
 from spidersvc.cluster.parts.merge import catch_up, merge
 from spidersvc.cluster.parts.split import Splitter
 from spidersvc.connections.credentials import login_in
-from spidersvc.execution.disk import locked, write_durably
-from spidersvc.execution.executor import ARGUMENTS_FILE, OUT
+from spidersvc.execution.argument_files import load_arguments, store_arguments
+from spidersvc.execution.disk import locked
+from spidersvc.execution.executor import OUT
 from spidersvc.frontier.build import frontier_for
 from spidersvc.frontier.urls import identity, origin_of, with_scheme
 from spidersvc.job.finalize import write_files
@@ -70,17 +69,34 @@ def _opened(
             if journal.is_new:
                 _seed(layout, journal, spider, proxy)
             journal.commit()
-            arguments = MODELS[spider].parse(json.loads(layout.arguments.read_bytes()))
+            arguments = MODELS[spider].parse(load_arguments(layout.work))
             yield layout, journal, log, arguments
 
 
 def _seed(layout: Layout, journal: Journal, spider: str, proxy: str | None) -> None:
-    given = json.loads((layout.job / ARGUMENTS_FILE).read_bytes())
-    arguments = MODELS[spider].parse({**given, "out": OUT, "proxy": proxy})
-    urls = _with_credentials(arguments.urls) or arguments.urls[:1]
-    for_parts = {**given, "urls": urls, "xlsx": False}
-    write_durably(layout.arguments, json.dumps(for_parts).encode())
+    arguments = _write_part_arguments(layout, spider, proxy)
     frontier_for(journal, claim(journal, spider, arguments)).seed(arguments.urls)
+
+
+def _write_part_arguments(layout: Layout, spider: str, proxy: str | None) -> Arguments:
+    """Returns the whole job's."""
+    given = load_arguments(layout.job)
+    arguments = MODELS[spider].parse({**given, "out": OUT, "proxy": proxy})
+    urls = _with_credentials(arguments.urls)
+    if arguments.header or arguments.cookies:
+        # These go to the listed sites alone, so each part has to know them all.
+        urls = list(dict.fromkeys([*urls, *_one_for_each_origin(arguments.urls)]))
+    for_parts = {**given, "urls": urls or arguments.urls[:1], "xlsx": False}
+    store_arguments(layout.work, for_parts, arguments.usages())
+    return arguments
+
+
+def _one_for_each_origin(listed: list[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for typed in listed:
+        with suppress(ValueError):
+            first.setdefault(origin_of(identity(with_scheme(typed))).text, typed)
+    return list(first.values())
 
 
 def _with_credentials(listed: list[str]) -> list[str]:
@@ -137,4 +153,3 @@ def _conclude(
     journal.facts.elapsed = log.elapsed
     (layout.job / OUT).mkdir(exist_ok=True)
     write_files(layout.job / OUT, journal, ending, error)
-    shutil.rmtree(layout.work)

@@ -13,11 +13,13 @@ from distributed.comm import Comm, connect
 from distributed.core import Status
 from distributed.security import Security
 
-from spidersvc.cluster.channel import ATTACH, RESOURCE, WORKER_PATIENCE, Channel, cause_of
+from spidersvc.browser.program import find_browser
+from spidersvc.cluster.channel import ATTACH, BROWSER, RESOURCE, WORKER_PATIENCE, Channel, cause_of
 from spidersvc.cluster.security import host_of
 from spidersvc.cluster.worker.part import PartRun
 from spidersvc.cluster.worker.storage import Eggs
 from spidersvc.execution.forker import Forker
+from spidersvc.execution.local import browser_line
 from spidersvc.protocol.errors import BadInput
 
 _HAND_BACK_SECONDS = 20
@@ -35,7 +37,7 @@ class Node(Worker):
         super().__init__(
             address,
             nthreads=2 * slots,
-            resources={RESOURCE: 2 * slots},
+            resources={RESOURCE: 2 * slots, **({BROWSER: 1} if find_browser() else {})},
             local_directory=str(folder),
             memory_limit=0,
             dashboard=False,
@@ -136,6 +138,7 @@ async def work(
     assert main
     for number in (signal.SIGTERM, signal.SIGINT):
         loop.add_signal_handler(number, main.cancel)
+    log.info("%s", browser_line())
     forker = Forker()
     eggs = Eggs(folder, forker)
     tidying = asyncio.create_task(_tidy(eggs))

@@ -14,7 +14,8 @@ from typing import Any, Self, TypeVar
 from spidersvc.cluster.channel import PIECE_BYTES, Channel, Lost
 from spidersvc.cluster.parts.layout import has_parked_site
 from spidersvc.cluster.worker.storage import Eggs
-from spidersvc.execution.executor import ARGUMENTS_FILE, LOG_FILE, Assignment, Died
+from spidersvc.execution.argument_files import ARGUMENTS_FILE, SECRETS_FILE
+from spidersvc.execution.executor import LOG_FILE, Assignment, Died
 from spidersvc.execution.forker import Forker
 from spidersvc.execution.local import LocalExecutor
 from spidersvc.journal.database import FILE_NAME, Journal
@@ -137,6 +138,7 @@ class PartRun:
             if not assignment.egg.exists():
                 (assignment.folder / "egg").replace(assignment.egg)
         await self._fetch("arguments", assignment.folder / ARGUMENTS_FILE)
+        await self._fetch("secrets", assignment.folder / SECRETS_FILE)
         assignment.out.mkdir()
         await self._fetch("journal", assignment.out / FILE_NAME)
 

@@ -20,6 +20,7 @@ from spidersvc.server.api.replies import Refusal, with_json
 from spidersvc.server.api.site import ApiRequest
 from spidersvc.server.forms import whole_number
 from spidersvc.server.jobs import Change, ServiceJob
+from spidersvc.server.series import Series
 from spidersvc.server.status import job_status
 
 STALL_SECONDS = 60
@@ -32,6 +33,7 @@ class EventStream:
         self._api, self._request, self._only, self._rows = api, request, only, rows
         self.positions: dict[ServiceJob, int] = {}  # of the jobs whose rows are wanted
         self._changes: dict[ServiceJob, set[Change]] = {}
+        self._series: set[str] = set()  # the names of those that have changed
         self._news, self._writable = asyncio.Event(), asyncio.Event()
         self._writable.set()
         self._over = False
@@ -56,6 +58,11 @@ class EventStream:
                 self.positions.setdefault(job, 0)
             self._news.set()
 
+    def note_series(self, name: str) -> None:
+        if not self._only:
+            self._series.add(name)
+            self._news.set()
+
     def wake(self) -> None:
         self._news.set()
 
@@ -66,6 +73,8 @@ class EventStream:
             self._news.clear()
             for job in list(self._changes):
                 await self._tell(job, self._changes.pop(job))
+            while self._series:
+                await self._send("series", json.dumps({"name": self._series.pop()}).encode())
             if self._over:
                 return
             if loop.time() >= ping_at:
@@ -85,7 +94,7 @@ class EventStream:
             self._changes.setdefault(job, set()).update(changes & {"done"})
             self._news.set()
             return
-        if "done" in changes:
+        if "done" in changes and job.outcome:  # A retry may have begun since.
             self.positions.pop(job, None)
             await self._send("done", self._status(job))
             self._over = self._over or job is self._only
@@ -121,6 +130,10 @@ class OpenStreams:
     def note(self, job: ServiceJob, change: Change) -> None:
         for stream in self.by_client.get(job.client, ()):
             stream.note(job, change)
+
+    def note_series(self, series: Series) -> None:
+        for stream in self.by_client.get(series.client, ()):
+            stream.note_series(series.name)
 
     def wake(self, client_id: str) -> None:
         """Have the client's streams check that it is still logged in."""

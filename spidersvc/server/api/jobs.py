@@ -4,13 +4,16 @@ import asyncio
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from spidersvc.execution.executor import ARGUMENTS_FILE, Executor
+from spidersvc.execution.argument_files import ARGUMENTS_FILE
+from spidersvc.execution.executor import Executor
 from spidersvc.protocol.jobs import STATES, JobStatus, State
 from spidersvc.server.api.endpoint import Call, Reply, check_not_gone, check_project
 from spidersvc.server.api.replies import Refusal, encode, json_list, with_json
 from spidersvc.server.jobs import Jobs, ServiceJob
 from spidersvc.server.launcher import Launcher
+from spidersvc.server.series import Series
 from spidersvc.server.status import job_status
 
 DEFAULT_ROWS = 1000
@@ -18,6 +21,11 @@ MAX_ROWS = 5000
 # With hundreds of keywords a row is large, so replies are bounded in bytes too.
 ROWS_AT_ONCE = 100
 MAX_ROW_BYTES = 700_000
+
+
+async def _arguments(spider: str, secrets: list[str], folder: Path) -> bytes:
+    reply, path = encode({"spider": spider, "secrets": secrets}), folder / ARGUMENTS_FILE
+    return await asyncio.to_thread(lambda: with_json(reply, "arguments", path.read_bytes()))
 
 
 @dataclass
@@ -49,6 +57,15 @@ class JobApi:
         check_not_gone(job)
         return job
 
+    def owner(self, call: Call) -> str:
+        """Whose series the call is about."""
+        return (call.client.is_admin and call.form.optional("client")) or call.client.id
+
+    def find_series(self, call: Call, name: str, parameter: str) -> Series:
+        if not (series := self.jobs.series.of(self.owner(call)).get(name)):
+            raise Refusal(404, "there is no such series", parameter)
+        return series
+
     async def read_rows(self, job: ServiceJob, after: int, limit: int) -> tuple[bytes, int, bool]:
         """A JSON list, the next position, and whether there may be more."""
         rows: list[bytes] = []
@@ -73,7 +90,8 @@ class JobApi:
 
     async def daemon_status(self, call: Call) -> Reply:
         states = Counter(job.state for job in self._visible(call))
-        return {state: states[state] for state in STATES}
+        counts: dict[str, int] = {state: states[state] for state in STATES}
+        return {**counts, "browser": self.executor.has_browser()}
 
     async def list_jobs(self, call: Call) -> Reply:
         reply, unlisted = encode({}), dict.fromkeys(self._visible(call))
@@ -100,11 +118,14 @@ class JobApi:
         return {"prevstate": state}
 
     async def arguments(self, call: Call) -> Reply:
+        if name := call.form.optional("series"):
+            async with self.jobs.series.lock:
+                plan = self.find_series(call, name, "series").plan
+                return await _arguments(plan.spider, plan.secrets, self.jobs.series.folder(plan))
         job = self.find_with_data(call)
-        path, reply = self.jobs.folder(job) / ARGUMENTS_FILE, encode({"spider": job.spider})
         async with job.lock:
             check_not_gone(job)
-            return await asyncio.to_thread(lambda: with_json(reply, "arguments", path.read_bytes()))
+            return await _arguments(job.spider, job.secrets, self.jobs.folder(job))
 
     async def rows(self, call: Call) -> Reply:
         job = self.find_with_data(call)

@@ -19,6 +19,7 @@ WORKBOOK = "results.xlsx"
 WORKBOOK_SECONDS = 1800
 TYPES = {
     ".csv": "text/csv; charset=utf-8",
+    ".gz": "application/gzip",
     ".html": "text/html; charset=utf-8",
     ".json": "application/json",
     ".jsonl": "application/jsonl",
@@ -46,13 +47,13 @@ class ResultFiles:
         name = call.path[1] if len(call.path) > 1 else ""
         if name == LOG_FILE and call.client.is_admin:
             path = self.jobs.folder(self.api.find_with_data(call, call.path[0])) / LOG_FILE
-            return _send(call, path, None)
+            return send_file(call, path, None)
         job = self._finished(call)
         if name == WORKBOOK and job.files:
             await self._make_workbook(job)
         for file in job.files:
             if file["name"] == name:
-                return _send(call, self.jobs.assignment(job).out / name, file["sha256"])
+                return send_file(call, self.jobs.assignment(job).out / name, file["sha256"])
         names = ", ".join(file["name"] for file in job.files) or "none"
         raise Refusal(404, f"the job has no such file; it has {names}")
 
@@ -60,6 +61,8 @@ class ResultFiles:
         assignment = self.jobs.assignment(job)
         async with self._workbooks.take(job.client), job.lock:
             check_not_gone(job)
+            if not job.outcome:
+                raise Refusal(409, "the job is being retried")
             if any(file["name"] == WORKBOOK for file in job.files):
                 return
             try:
@@ -74,7 +77,7 @@ class ResultFiles:
             await self.jobs.save(job)
 
 
-def _send(call: Call, path: Path, sha256: str | None) -> Reply:
+def send_file(call: Call, path: Path, sha256: str | None) -> Reply:
     request = call.request
     if not path.is_file():
         raise Refusal(404, "the job has no such file")

@@ -6,3 +6,8 @@ that its arguments are checked by the code that will use them.
 
 INTAKE = f"{__name__}.intake"
 NOTICE = f"{__name__}.notice"
+RUNS = f"{__name__}.runs"
+
+# Written by the tasks in RUNS.
+KEYWORDS_FILE = "keywords.json"
+CHANGES_FILE = "changes.json"

@@ -6,18 +6,36 @@ import io
 import json
 import resource
 import zipfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from spidersvc.execution.argument_files import (
+    ARGUMENTS_FILE,
+    SECRETS_FILE,
+    split_secrets,
+    store_arguments,
+)
 from spidersvc.execution.disk import write_durably
-from spidersvc.execution.executor import ARGUMENTS_FILE
-from spidersvc.protocol.arguments import LOCAL_ONLY, MODELS
+from spidersvc.execution.executor import RETRY_LIMITS, RETRY_MARK
+from spidersvc.protocol.arguments import LOCAL_ONLY, MODELS, USAGES, Arguments
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.text import printable
+from spidersvc.protocol.text import printable, without_credentials
+from spidersvc.protocol.usage import Usage
 from spidersvc.server.forms import Form
 
 # The parameters of schedule.json that are for the service, not for the spider.
-CONTROLS = ("project", "spider", "jobid", "webhook", "setting", "priority", "_version")
+CONTROLS = (
+    "project",
+    "spider",
+    "jobid",
+    "webhook",
+    "series",
+    "every",
+    "setting",
+    "priority",
+    "_version",
+)
 MAX_CONTROL_LENGTH = 65_536
 SHOWN_ENTRIES = 5
 SHOWN_LENGTH = 200
@@ -62,16 +80,91 @@ def accept_job(
     if local := sorted(name for name in LOCAL_ONLY if any(form.texts(name))):
         raise BadInput(f"{local[0]}: only a local run takes it, not the service", local[0])
     given = {name: form.value(name) for name in form.names if name not in CONTROLS}
-    arguments = MODELS[spider].parse(given)
-    values = arguments.model_dump(exclude_unset=True)
-    write_durably(Path(folder) / ARGUMENTS_FILE, json.dumps(values).encode())
-    public = arguments.public()
+    return {"controls": controls, **_store(MODELS[spider].parse(given), Path(folder))}
+
+
+def _store(arguments: Arguments, folder: Path) -> dict[str, Any]:
+    values, public = arguments.model_dump(exclude_unset=True), arguments.public()
     return {
-        "controls": controls,
+        "secrets": store_arguments(folder, values, arguments.usages()),
         "args": {name: _shown(public[name]) for name in values},
         "url_count": len(arguments.urls),
         "keyword_count": len(arguments.keyword),
     }
+
+
+def _control(form: Form, name: str) -> str | None:
+    if len(text := form.optional(name) or "") > MAX_CONTROL_LENGTH:
+        raise BadInput(f"{name}: it is too long", name)
+    return text or None
+
+
+def _given(form: Form, arguments: Sequence[str], controls: Sequence[str]) -> dict[str, Any]:
+    """Those of the arguments that are not blank. Any other parameter is refused."""
+    for name in form.names:
+        if name not in (*arguments, *controls, "project"):
+            known = ", ".join([*controls, *arguments])
+            raise BadInput(f"unknown parameter {name[:60]!r}; this call takes {known}", name)
+    return {name: form.value(name) for name in arguments if any(map(str.strip, form.texts(name)))}
+
+
+def _secret_names(usages: Mapping[str, Usage]) -> list[str]:
+    return ["urls", *(name for name, use in usages.items() if use.secret and not use.local_only)]
+
+
+def _changed(spider: str, job: str, changes: dict[str, Any]) -> tuple[Arguments, Arguments]:
+    """A job's arguments without its secrets, and the same with these changes."""
+    model, stored = MODELS[spider], json.loads(Path(job, ARGUMENTS_FILE).read_bytes())
+    old, new = model.parse(stored), model.parse({**stored, **changes})
+    if list(dict.fromkeys(map(without_credentials, new.urls))) != old.urls:
+        raise BadInput("urls: give the job's own list, with its credentials put back", "urls")
+    return old, new
+
+
+def read_job_name(body: str, content_type: str, query: str) -> str:
+    return _read_form(body, content_type, query).required("job")[:200]
+
+
+def accept_retry(
+    body: str, content_type: str, query: str, spider: str, job: str, had: list[str]
+) -> dict[str, Any]:
+    """Store the changed arguments and fresh secrets. The job reopens its gaps when it starts."""
+    form, usages = _read_form(body, content_type, query), MODELS[spider].usages()
+    changes = _given(form, [*RETRY_LIMITS, *_secret_names(usages)], ["job", "webhook"])
+    webhook = _control(form, "webhook")
+    old, new = _changed(spider, job, changes)
+    for name in changes.keys() & RETRY_LIMITS:
+        if getattr(new, name) < (least := getattr(old, name)):
+            raise BadInput(f"{name}: give at least the job's own {least:,}", name)
+    if had and not split_secrets(new.model_dump(), usages)[1]:
+        cause = "the job had a login, which the service no longer holds; give it again"
+        raise BadInput(f"{had[0]}: {cause}", had[0])
+    write_durably(Path(job, RETRY_MARK), b"")
+    return {"webhook": webhook, **_store(new, Path(job))}
+
+
+def accept_series(body: str, content_type: str, query: str, into: str) -> dict[str, Any]:
+    """The parameters of POST series.json. Its secrets are left in `into`, still unchecked."""
+    form = _read_form(body, content_type, query)
+    if secrets := _given(form, _secret_names(USAGES), ["name", "job", "every", "paused"]):
+        Path(into, SECRETS_FILE).write_text(json.dumps(secrets))
+    return {
+        "name": form.required("name")[:200],
+        "job": _control(form, "job"),
+        "every": _control(form, "every"),
+        "paused": form.flag("paused", False) if form.optional("paused") else None,
+        "has_secrets": bool(secrets),
+    }
+
+
+def check_secrets(spider: str, job: str, fresh: str) -> list[str]:
+    """Check those that `accept_series` left against the job's arguments. Returns their names."""
+    path = Path(fresh, SECRETS_FILE)
+    arguments = _changed(spider, job, json.loads(path.read_bytes()))[1]
+    if not (secrets := split_secrets(arguments.model_dump(), arguments.usages())[1]):
+        raise BadInput("urls: none of them has credentials", "urls")
+    write_durably(path, json.dumps(secrets).encode())
+    return sorted(secrets)
 
 
 def _check_members(egg: bytes) -> None:
@@ -99,12 +192,21 @@ def accept_egg(body: str, content_type: str, query: str, into: str) -> dict[str,
     return {"project": project[:200], "version": version[:200], "digest": digest}
 
 
-def read_list(body: str, kind: str, name: str, into: str, most: int) -> None:
+def read_list(
+    body: str,
+    kind: Literal["urls", "keywords"],
+    name: str,
+    encoding: str | None,
+    into: str,
+    most: int,
+) -> str:
+    """Write the entries as JSON, and return a note on what was read and skipped."""
     from spidersvc import lists
 
     _bound_memory()
-    read = lists.read_urls if kind == "urls" else lists.read_keywords
-    items = json.dumps(read(Path(body).read_bytes(), name))
+    listing = lists.read_list(kind, Path(body).read_bytes(), name, encoding)
+    items = json.dumps(list(listing.entries))
     if len(items) > most:
         raise BadInput(f"the list is larger than a job may be, {most / 1e6:,g} MB")
     Path(into).write_text(items)
+    return listing.note()

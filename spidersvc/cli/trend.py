@@ -1,0 +1,71 @@
+"""`spidersvc trend FOLDER...`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.protocol.text import printable
+
+EXAMPLES = """\
+examples:
+  spidersvc trend results/march results/april results/may
+  spidersvc trend results/* --out charts
+
+Runs are ordered by when they started. In a pipe, the output is the lines of trend.csv, separated
+by tabs."""
+
+
+def configure(command: str, parser: argparse.ArgumentParser) -> None:
+    parser.epilog = EXAMPLES
+    parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="a run's results")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FOLDER",
+        help="where trend.html and trend.csv go (default: the latest run's folder)",
+    )
+
+
+def run(command: str, options: argparse.Namespace) -> int:
+    from spidersvc.cli.display import print_fields
+    from spidersvc.cli.series_views import show_trend
+    from spidersvc.results.trend import run_totals, trend_lines, write_trend
+
+    given: dict[Path, Path] = {folder.resolve(): folder for folder in options.folders}
+    totals = {folder: {**run_totals(folder), "job": path.name} for path, folder in given.items()}
+    folders = sorted(totals, key=lambda folder: totals[folder]["started"])
+    runs = [totals[folder] for folder in folders]
+    if not any(run["keywords"] for run in runs):
+        raise BadInput("none of these runs counted a keyword, so there is no trend")
+    out = options.out or folders[-1]
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        paths = write_trend(runs, "Keywords over time", out)
+    except OSError as error:
+        cause = f"cannot write to {out}: {error.strerror}; name another folder with --out"
+        raise BadInput(cause, "out") from None
+    if sys.stdout.isatty():
+        show_trend(runs)
+    else:
+        for line in trend_lines(runs):
+            print_fields(*line)
+    sys.stdout.flush()
+    for warning in _differences(folders):
+        print(printable(warning), file=sys.stderr)
+    print(printable(f"Chart: {paths[0]}. Beside it: {paths[1].name}"), file=sys.stderr)
+    return ExitCode.DONE
+
+
+def _differences(folders: list[Path]) -> list[str]:
+    """A change of arguments can look like a rise or a drop."""
+    from spidersvc.protocol.arguments import USAGES, LinksArguments
+    from spidersvc.protocol.summary import read_summary
+
+    runs = [LinksArguments.filled_in(read_summary(folder)["arguments"]) for folder in folders]
+    deciding = [name for name, usage in USAGES.items() if usage.changes]
+    warnings = []
+    for folder, before, now in zip(folders[1:], runs, runs[1:], strict=False):
+        if changed := [name for name in deciding if before[name] != now[name]]:
+            warnings.append(f"{folder} differs from the run before it in: {', '.join(changed)}.")
+    return warnings

@@ -1,0 +1,93 @@
+"""Keywords over several runs: trend.csv, and a page with their charts."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.summary import read_summary
+from spidersvc.results.atomic import replacing
+from spidersvc.results.csvfiles import CsvFile
+from spidersvc.results.document import bundle, opening, text
+
+COLUMNS = ("started", "keyword", "count", "pages", "passages", "verdict", "gaps", "complete", "job")
+
+# What `run_totals` gives, plus `job`, the run's name. A series' runs have this shape too.
+Run = Mapping[str, Any]
+
+
+def run_totals(folder: Path) -> dict[str, Any]:
+    """Of a result folder. One of format 1 has no passages, so their numbers are None."""
+    summary = read_summary(folder)
+    passages = _passages_by_keyword(folder) if (folder / "passages.jsonl").exists() else None
+    return {
+        "started": summary["started"].replace("+00:00", "Z"),
+        "verdict": summary["verdict"],
+        "gaps": summary["gaps"],
+        "complete": summary["complete"],
+        "matches": summary["matches"],
+        "pages": summary["pages"],
+        "passages": None if passages is None else passages.total(),
+        "keywords": {
+            keyword: {
+                "count": total["count"],
+                "pages": total["pages"],
+                "passages": None if passages is None else passages[keyword],
+            }
+            for keyword, total in summary["keywords"].items()
+        },
+    }
+
+
+def _passages_by_keyword(folder: Path) -> Counter[str]:
+    try:
+        with (folder / "passages.jsonl").open("rb") as file:
+            passages = map(orjson.loads, file)
+            return Counter(each["keyword"] for each in passages if not each["only_in_views"])
+    except (OSError, ValueError, KeyError, TypeError):
+        raise BadInput(f"{folder / 'passages.jsonl'} is damaged or cannot be read") from None
+
+
+def trend_lines(runs: Sequence[Run]) -> Iterator[tuple[Any, ...]]:
+    """The lines of trend.csv. The verdict is the keyword's own."""
+    for run in runs:
+        gaps = sum(run["gaps"].values())
+        without_match = "unknown" if gaps or not run["complete"] else "clear"
+        for keyword, total in run["keywords"].items():
+            figures = total["count"], total["pages"], total["passages"]
+            verdict = "found" if total["count"] else without_match
+            if not run["pages"]:
+                figures, verdict = (
+                    (None, None, None),
+                    "unknown",
+                )  # Nothing was read, which is not 0.
+            yield run["started"], keyword, *figures, verdict, gaps, run["complete"], run["job"]
+
+
+def write_trend(runs: Sequence[Run], subject: str, folder: Path) -> list[Path]:
+    """`runs` are oldest first."""
+    paths = [folder / "trend.html", folder / "trend.csv"]
+    with replacing(paths[0]) as html, replacing(paths[1]) as csv:
+        html.write(_document(runs, subject).encode())
+        table = CsvFile(csv, COLUMNS)
+        for line in trend_lines(runs):
+            table.write(line)
+    return paths
+
+
+def _document(runs: Sequence[Run], subject: str) -> str:
+    script = bundle("trend-page.js")
+    # Only "<" can end the element or open a comment in it.
+    data = orjson.dumps(runs).decode().replace("<", "\\u003c")
+    return f"""{opening(f"spidersvc trend: {subject}", script, sheet="trend.css")}\
+<main class="page stack"><header class="masthead"><p class="eyebrow">spidersvc trend</p>
+<h1>{text(subject)}</h1></header>
+<noscript><p class="notice">The charts need scripts. trend.csv has the figures.</p></noscript>
+</main>
+<script type="application/json" id="runs">{data}</script>
+</body>
+</html>
+"""

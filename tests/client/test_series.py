@@ -1,0 +1,28 @@
+import json
+
+from tests.client.test_commands import Machine
+from tests.results.folders import read_csv
+
+COOKIES = "# Netscape HTTP Cookie File\n127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tsesame\n"
+
+
+def test_the_command_follows_a_site_over_time(tmp_path, service, serve):
+    here, site = Machine(tmp_path / "here"), serve({"/": "<p>We sell tea.</p>"})
+    (here.home / "cookies.txt").write_text(COOKIES)
+    job = ["search", site.url(), "-k", "tea", "--server", service.url, "--series", "shop"]
+    assert "every 7d" in here(*job, "--every", "7d", "--cookies-file", "cookies.txt").stderr
+    assert site.log.visits[-1].headers["cookie"] == "id=sesame"
+    site.pages["/"] = "<p>We sell coffee.</p>"
+    assert "1 fixed, 0 new, 0 left, 0 unknown since run 1" in here(*job).stderr
+
+    assert here("series").stdout.split("\t")[:6] == ["shop", "clear", "0", "0", "2", "every 7d"]
+    changed = here("changes", "--series", "shop", "--out", "out")
+    assert changed.stdout == f"fixed\ttea\t{site.url()}\tWe sell tea.\n"
+    assert [line["change"] for line in read_csv(here.home / "out/compare-passages.csv")] == [
+        "fixed"
+    ]
+    paused = json.loads(here("series", "shop", "--pause", "--json", "--out", "out").stdout)
+    assert (paused["paused"], paused["next"]) == (True, None)
+    assert [line["count"] for line in read_csv(here.home / "out/trend.csv")] == ["1", "0"]
+    here("series", "shop", "--delete")
+    assert "no such series" in here("series", "shop", code=2).stderr

@@ -1,0 +1,142 @@
+"""What must hold for a service whether or not it has a cluster."""
+
+import json
+from base64 import b64encode
+from contextlib import suppress
+
+import psutil
+
+from tests.support.commands import wait_for, without_times
+from tests.support.service import Gate
+from tests.support.site import Reply, links
+
+
+def _rows_after(user, job, position):
+    reply = user.ok("GET", "rows.json", job=job, after=position)
+    return reply["rows"], reply["next"]
+
+
+def retry_ends_with_the_rows_of_an_undisturbed_run(service, user, serve):
+    pages = {"/": links("/a", "/b"), "/a": Reply(status=403), "/b": links("/c"), "/c": "tea"}
+    sites = [serve(dict(pages), host=f"127.0.0.{number}") for number in (1, 2)]
+    hook = serve({"/": Reply(status=204)})
+    given = {"urls": [site.url() for site in sites], "keyword": "tea"}
+    job = user.schedule("links", **given, depth=1, series="site", webhook=hook.url())
+    ended = user.wait(job)
+    assert (ended["verdict"], ended["gaps"]) == ("unknown", {"blocked": 2, "too_deep": 2})
+    early, position = _rows_after(user, job, 0)
+
+    for bad in ({"depth": 0}, {"keyword": "coffee"}, {"urls": "http://elsewhere.test/"}):
+        reply = user.post("retry.json", data={"job": job, **bad})
+        assert (reply.status_code, [reply.json()["argument"]]) == (400, list(bad))
+    assert service.register().post("retry.json", data={"job": job}).status_code == 404
+
+    gate = Gate(links("/d"))
+    for site in sites:
+        site.pages.update({"/a": gate, "/d": "tea and tea"})
+        site.log.visits.clear()
+    user.ok("POST", "retry.json", job=job, depth=2, webhook=hook.url())
+    gate.reached()
+    assert user.post("retry.json", data={"job": job}).status_code == 409
+    assert (user.status(job)["verdict"], user.status(job)["files"]) == (None, [])
+    gate.open()
+    ended = user.wait(job)
+    assert (ended["verdict"], ended["gaps"], ended["matches"]) == ("found", {}, 6)
+    assert [sorted(site.log.paths) for site in sites] == [["/a", "/c", "/d"]] * 2
+
+    followed = {row["url"]: row for row in [*early, *_rows_after(user, job, position)[0]]}
+    assert followed == {row["url"]: row for row in user.rows(job)}
+    user.wait(fresh := user.schedule("links", **given, depth=2))
+    assert without_times(user.rows(job)) == without_times(user.rows(fresh))
+    assert [run["matches"] for run in user.ok("GET", "series.json", name="site")["runs"]] == [6]
+    wait_for(lambda: len({visit.headers["webhook-id"] for visit in hook.log.visits}) == 2)
+    user.delete(f"results/{job}")
+    assert user.post("retry.json", data={"job": job}).status_code == 410
+
+
+def retry_takes_a_fresh_login(service, user, serve):
+    def private(visit):
+        return "tea" if visit.headers.get("x-token") == "renewed" else Reply(status=401)
+
+    site = serve({"/": "open", "/private": private})
+    job = user.schedule(urls=[site.url(), site.url("/private")], keyword="tea", header="X-Token: 1")
+    assert (user.wait(job)["verdict"], user.status(job)["secrets"]) == ("unknown", ["header"])
+    assert user.post("retry.json", data={"job": job}).json()["argument"] == "header"
+    user.ok("POST", "retry.json", job=job, header="X-Token: renewed")
+    assert user.wait(job)["verdict"] == "found"
+    assert not service.files_with("renewed")
+
+
+def an_audit_is_recounted_without_a_request(service, user, serve):
+    site = serve({"/": "tea " + links("/a"), "/a": "<p>coffee and coffee</p>"})
+    audit = user.schedule("audit", urls=site.url(), keyword="tea")
+    files = {file["name"] for file in user.wait(audit)["files"]}
+    assert files >= {"pages.warc.gz", "passages.csv", "pages.csv", "sites.csv", "results.xlsx"}
+    site.log.visits.clear()
+    job = user.ok("POST", "recount.json", job=audit, keyword="coffee")["jobid"]
+    user.delete(f"results/{audit}")
+    assert (user.wait(job)["verdict"], user.status(job)["matches"]) == ("found", 2)
+    assert not site.log.visits
+    assert len(_rows_after(user, job, 0)[0]) == 2
+
+    user.wait(fresh := user.schedule("audit", urls=site.url(), keyword="coffee", keep_pages=False))
+    assert without_times(user.rows(job)) == without_times(user.rows(fresh))
+    assert user.post("recount.json", data={"job": fresh, "keyword": "tea"}).status_code == 409
+
+
+CHECKS = [
+    retry_ends_with_the_rows_of_an_undisturbed_run,
+    retry_takes_a_fresh_login,
+    an_audit_is_recounted_without_a_request,
+]
+
+
+def _files_with(processes, secrets):
+    found = set()
+    for process in processes:
+        for path in [process.log, *process.folder.rglob("*")]:
+            with suppress(OSError):
+                if any(secret.encode() in path.read_bytes() for secret in secrets):
+                    found.add(path.name)
+    return found
+
+
+def _command_lines(processes):
+    lines = []
+    for top in (psutil.Process(each.process.pid) for each in processes):
+        for member in [top, *top.children(recursive=True)]:
+            with suppress(psutil.Error):
+                lines += member.cmdline()
+    return lines
+
+
+def secrets_last_as_long_as_their_job(service, serve, others):
+    """`others` are the cluster's processes."""
+    basic = b64encode(b"ann:pw-sesame").decode()
+    secrets, processes = ["pw-sesame", "header-sesame", "cookie-sesame", basic], [service, *others]
+    gate, user = Gate(), service.register()
+    sites = [serve({"/": "tea", "/held": gate}, host=f"127.0.0.{number}") for number in (1, 2)]
+    urls = [site.url(path) for site in sites for path in ("/", "/held")]
+    job = user.schedule(
+        urls=[url.replace("//127.0.0.1", "//ann:pw-sesame@127.0.0.1") for url in urls],
+        keyword="tea",
+        header="X-Token: header-sesame",
+        cookies="# Netscape HTTP Cookie File\n127.0.0.2\tFALSE\t/\tFALSE\t0\tid\tcookie-sesame\n",
+    )
+    gate.reached(2)
+    user.wait_for_rows(job, 2)
+    assert _files_with(processes, secrets) == {"secrets.json"}
+    again = user.ok("GET", "arguments.json", job=job)
+    assert (again["arguments"]["urls"], again["secrets"]) == (urls, ["cookies", "header", "urls"])
+    assert "sesame" not in json.dumps([again, user.status(job), _command_lines(processes)])
+
+    service.kill()
+    service.start()
+    gate.reached(4)
+    gate.open()
+    assert user.wait(job)["matches"] == 4
+    first, second = (site.log.visits[-1].headers for site in sites)
+    assert first["x-token"] == second["x-token"] == "header-sesame"
+    assert (first["authorization"], second["cookie"]) == (f"Basic {basic}", "id=cookie-sesame")
+    assert not _files_with([service], secrets)
+    wait_for(lambda: not _files_with(processes, secrets))
