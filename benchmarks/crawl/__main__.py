@@ -1,7 +1,7 @@
 """Measures whole processes against servers on loopback, and prints Markdown tables.
 
-It needs Linux, nginx, wget2 and Debian's postgresql-doc-15 and python3.11-doc. The Python peers
-are installed in .venv-bench on first use.
+It needs Linux, nginx, wget2, npm, a Chromium, and Debian's postgresql-doc-15 and python3.11-doc.
+The Python peers are installed in .venv-bench on first use.
 """
 
 import argparse
@@ -34,7 +34,9 @@ def main() -> None:
     parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)} (default: all)")
     parser.add_argument("--runs", type=int, default=3, help="runs for each median (default: 3)")
     parser.add_argument("--only", default="", help="only the contenders whose name holds this")
-    parser.add_argument("--small", action="store_true", help="a tenth of the size in `scale`")
+    parser.add_argument(
+        "--small", action="store_true", help="a tenth of `scale` and `browser-memory`"
+    )
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):
         parser.error(f"no such section: {', '.join(sorted(unknown))}")

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,6 +24,8 @@ Command = Sequence[str | Path]
 
 
 class Server(Protocol):
+    requests: int  # all that the last call of `take_pages` found
+
     def take_pages(self) -> set[str]:
         """The HTML pages that were served since the last call."""
 
@@ -32,7 +34,9 @@ class Figures(NamedTuple):
     seconds: float
     cpu_seconds: float
     megabytes: float
+    requests: float
     pages: set[str]
+    right: int  # pages with the right count, if a section checks that
 
 
 @dataclass
@@ -60,21 +64,32 @@ class Bench:
         return python
 
     def compare(
-        self, server: Server, commands: Mapping[str, Command], memory: bool = False, times: int = 1
+        self,
+        server: Server,
+        commands: Mapping[str, Command],
+        memory: bool = False,
+        times: int = 1,
+        check: Callable[[Path], int] = lambda _: 0,
     ) -> dict[str, Figures]:
         """Medians for each command. They take turns, so that a slow minute hurts all alike."""
         runs: dict[str, list[Figures]] = {name: [] for name in commands}
         for _ in range(self.runs * times):
             for name, command in commands.items():
-                runs[name].append(self._run(server, command, memory))
+                runs[name].append(self._run(server, command, memory, check))
         for name, figures in runs.items():
             same_pages(dict(enumerate(figures)), f"runs of {name}")
         return {
-            name: Figures(*(median(f[n] for f in figures) for n in range(3)), figures[0].pages)
+            name: Figures(
+                *(median(f[n] for f in figures) for n in range(4)),
+                figures[0].pages,
+                min(f.right for f in figures),
+            )
             for name, figures in runs.items()
         }
 
-    def _run(self, server: Server, command: Command, memory: bool) -> Figures:
+    def _run(
+        self, server: Server, command: Command, memory: bool, check: Callable[[Path], int]
+    ) -> Figures:
         work, log = self.folder / "work", self.folder / "output"
         shutil.rmtree(work, ignore_errors=True)
         work.mkdir()
@@ -93,7 +108,8 @@ class Bench:
         if code and (command[0], code) != ("wget2", 8):
             sys.exit(f"{command} ended with {code}:\n{log.read_text()[-2000:]}")
         cpu = sum(after[2:4]) - sum(before[2:4])
-        return Figures(seconds, cpu, max(sizes) / 1e6, server.take_pages())
+        pages = server.take_pages()
+        return Figures(seconds, cpu, max(sizes) / 1e6, server.requests, pages, check(work))
 
 
 def _watch(process: subprocess.Popen[bytes], sizes: list[int]) -> None:

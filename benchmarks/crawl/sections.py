@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.crawl.measure import Bench, expect_pages, same_pages, table
+from benchmarks.crawl.scripts import browser_memory, react
 from benchmarks.crawl.servers import delayed, loopback_hosts, nginx
 from spidersvc import settings
 
@@ -192,4 +193,6 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "latency": latency,
     "scale": scale,
     "startup": startup,
+    "react": react,
+    "browser-memory": browser_memory,
 }

@@ -35,7 +35,8 @@ _CONFIG = """
 daemon off; master_process off; pid nginx.pid; error_log stderr;
 events {{ worker_connections {connections}; }}
 http {{
-    types {{ text/html html; text/plain txt; text/css css; application/octet-stream py; }}
+    types {{ text/html html; text/plain txt; text/css css; text/javascript js;
+        application/octet-stream py; }}
     default_type {default_type};
     log_format pages '$status $server_addr$request_uri $sent_http_content_type';
     access_log access.log pages;
@@ -60,12 +61,14 @@ class Nginx:
     def __init__(self, folder: Path) -> None:
         self.port = _free_port()
         self.origin = f"http://127.0.0.1:{self.port}"
+        self.requests = 0
         self._log = folder / "access.log"
 
     def take_pages(self) -> set[str]:
         time.sleep(0.05)  # nginx logs a request after answering it
         lines = [line.split(" ") for line in self._log.read_text().splitlines()]
         self._log.write_text("")
+        self.requests = len(lines)
         return {line[1] for line in lines if line[0] == "200" and line[2] == "text/html"}
 
 
@@ -106,9 +109,11 @@ class Delayed:
         self.port = _free_port()
         self._seconds = seconds
         self._pages: set[str] = set()
+        self.requests = self._answered = 0
 
     def take_pages(self) -> set[str]:
         pages, self._pages = self._pages, set()
+        self.requests, self._answered = self._answered, 0
         return pages
 
     async def talk(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -118,6 +123,7 @@ class Delayed:
                 path = (await reader.readuntil(b"\r\n\r\n")).split(b" ", 2)[1].decode()
                 await asyncio.sleep(self._seconds)
                 status, body = (404, "") if path == "/robots.txt" else (200, _HEAD + TEXT)
+                self._answered += 1
                 if body:
                     self._pages.add(host + path)
                 head = f"Content-Type: text/html\r\nContent-Length: {len(body)}"
