@@ -12,8 +12,6 @@ from playwright.async_api import Browser, Playwright, async_playwright
 from spidersvc.browser.errors import NotRendered, TabLost
 from spidersvc.browser.tab import Tab
 
-# A tab's memory grows with the pages that it has shown.
-_PAGES_PER_TAB = 100
 _TAB_BYTES = 1024**3
 _SECONDS_TO_CLOSE = 3
 _SWITCHES = [
@@ -25,6 +23,11 @@ _SWITCHES = [
     "--block-new-web-contents",
     "--blink-settings=imagesEnabled=false",
     "--disable-gpu",
+    # Without RenderDocument, a tab keeps its frame from page to page, which saves a fifth of the
+    # work. This switch takes the place of Playwright's own, from which the other names come.
+    "--disable-features=RenderDocument,AvoidCorsURLLoaderRestartOnRedirect,HttpsUpgrades,"
+    "HttpsFirstBalancedModeAutoEnable,MediaRouter,OptimizationHints,PaintHolding,"
+    "ThirdPartyStoragePartitioning",
 ]
 _PASSED_ON = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "FONTCONFIG_PATH")
 
@@ -54,7 +57,7 @@ class Chromium:
             raise TabLost(str(error)) from None
 
     async def give_back(self, tab: Tab, url: str) -> None:
-        if tab.pages_shown < _PAGES_PER_TAB:
+        if tab.is_reusable:
             with suppress(TabLost, TimeoutError):
                 await asyncio.wait_for(tab.forget(url), _SECONDS_TO_CLOSE)
                 self._idle.append(tab)

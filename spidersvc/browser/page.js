@@ -78,7 +78,11 @@
   }
   after(IDBFactory.prototype, "open", (opening) => waitForEvent(opening, "success", "error"));
   after(IDBDatabase.prototype, "transaction", (work) => waitForEvent(work, "complete", "abort"));
-  afterNew("Worker", (worker) => waitForEvent(worker, "message", "error"));
+  const workers = [];
+  afterNew("Worker", (worker) => {
+    workers.push(worker);
+    waitForEvent(worker, "message", "error");
+  });
   after(Worker.prototype, "postMessage", (_, worker) => waitForEvent(worker, "message", "error"));
 
   window.requestAnimationFrame = (callback) => setTimeout(() => callback(now()), FRAME);
@@ -215,6 +219,10 @@
     const root = document.documentElement;
     if (!root) return "";
     for (const unseen of document.querySelectorAll("noscript")) unseen.remove();
+    for (const frame of document.querySelectorAll("iframe:not([src^=http], [src^='/'])")) {
+      const written = frame.contentDocument?.body;
+      if (written?.textContent.trim()) frame.srcdoc = written.outerHTML;
+    }
     // A router has changed the address, and with it the meaning of relative links.
     if (withoutFragment(location.href) !== withoutFragment(firstUrl)) {
       const base = document.querySelector("base[href]") ?? document.createElement("base");
@@ -224,6 +232,18 @@
     const start = root.cloneNode().outerHTML.replace(/<\/[^<]*$/, "");
     const inside = root.getHTML({ shadowRoots: shadows });
     return `<!DOCTYPE html>${start}${inside}</html>`.toWellFormed();
+  }
+
+  // The page stays in the tab until the next one comes, and must store nothing more meanwhile.
+  let finished = false;
+  for (const name of ["beforeunload", "pageswap", "pagehide", "visibilitychange", "unload"]) {
+    addEventListener(name, (event) => finished && event.stopImmediatePropagation(), true);
+  }
+  function halt() {
+    finished = true;
+    for (const frame of document.querySelectorAll("iframe")) frame.remove();
+    for (const worker of workers) worker.terminate();
+    for (let timer = setTimeout(() => {}); timer > 0; timer--) clearTimeout(timer);
   }
 
   Object.defineProperty(window, "__spidersvc", {
@@ -239,7 +259,11 @@
           working: working.size > 0,
         };
       },
-      snapshot: () => ({ ...seen, html: serialise(), size: content().length }),
+      finish() {
+        const snapshot = { ...seen, html: serialise(), size: content().length };
+        halt();
+        return snapshot;
+      },
     },
   });
 })();

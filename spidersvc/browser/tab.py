@@ -20,6 +20,8 @@ _ROUND_MILLISECONDS = 5000
 _MOST_ROUNDS = 8
 # A page that only changes, like one with a slide show, grows by no more than these characters.
 _LITTLE_GROWTH = 200
+# A tab's memory grows with the pages that it has shown.
+_PAGES_PER_TAB = 100
 # A worker may never answer.
 _WAIT_FOR_WORK = 2.0
 _WORK_STEP_MILLISECONDS = 20
@@ -43,7 +45,8 @@ class Snapshot(TypedDict):
 class Tab:
     def __init__(self, context: BrowserContext, page: Page, session: CDPSession) -> None:
         self.lost = False
-        self.pages_shown = 0
+        self.is_reusable = True
+        self._pages_shown = 0
         self._context, self._session = context, session
         self._traffic: Traffic | None = None
         self._time_is_up = asyncio.Event()
@@ -71,27 +74,29 @@ class Tab:
 
     async def show(self, url: str, traffic: Traffic) -> Snapshot:
         """Raises TabLost. It never returns from a page that hangs."""
-        self.pages_shown += 1
-        self._traffic = traffic
+        self._pages_shown += 1
         try:
+            if "#" in url:  # From another route of the same page, nothing would be loaded.
+                await self._session.send("Page.navigate", {"url": "about:blank"})
+                await self._run_clock(1)
+            self._traffic = traffic
             opened = await self._session.send("Page.navigate", {"url": url})
             if "errorText" in opened:
                 raise TabLost(opened["errorText"])
             settled = await self._settle(traffic)
-            snapshot: Snapshot = await self._call("snapshot")
+            snapshot: Snapshot = await self._call("finish")
         except Error as error:
             raise TabLost(error.message) from None
         finally:
             self._traffic = None
         snapshot["settled"] = settled
+        self.is_reusable = settled and self._pages_shown < _PAGES_PER_TAB
         return snapshot
 
     async def forget(self, url: str) -> None:
-        """Leave the page, and delete all that it has stored. Raises TabLost."""
+        """Delete all that the last page has stored. Raises TabLost."""
         send, stored = self._session.send, {"origin": origin_of(url).text, "storageTypes": "all"}
         try:
-            await send("Page.navigate", {"url": "about:blank"})
-            await self._run_clock(1)
             await asyncio.gather(
                 send("Storage.clearDataForOrigin", stored), send("Network.clearBrowserCookies")
             )

@@ -1,0 +1,117 @@
+"""A page whose scripts could not do their work is a gap, never a zero."""
+
+import pytest
+
+from spidersvc.browser.program import INSTALL_COMMAND
+from tests.browser.pages import REACT, filled, js, loads, long, text
+from tests.support.commands import free_port
+from tests.support.site import Reply
+
+
+def states(result, site):
+    return {
+        path: (row["outcome"], row["missed"], row["count"])
+        for path, row in result.by_path(site).items()
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"render": "never"}, "render is never"),
+        ({"render": "always", "settings": {"BROWSER_PATH": "/no/browser"}}, INSTALL_COMMAND),
+        ({"settings": {"BROWSER_PATH": "false"}}, "did not start"),
+    ],
+)
+def test_without_a_browser(serve, crawl, options, cause):
+    pages = {
+        "/empty": REACT,
+        "/part": filled(loads("/data")) + "tea",
+        "/menu": long("tea", "document.body.className = 'js'"),
+    }
+    site = serve(pages)
+    result = crawl("search", urls=list(map(site.url, pages)), keyword="tea", **options)
+    assert states(result, site) == {
+        "/empty": ("needs_scripts", None, None),
+        "/part": ("ok", "scripts", 1),
+        "/menu": ("ok", None, 1),
+    }
+    assert all(cause in row["detail"] for row in result.rows[:2])
+    assert sorted(site.log.paths) == sorted(pages)
+
+
+@pytest.mark.usefixtures("has_browser")
+def test_a_failed_request_is_a_gap_if_the_page_needed_it(serve, crawl):
+    closed = serve({"/robots.txt": text("User-agent: *\nDisallow: /")}, host="127.0.0.2")
+    dead = f"http://127.0.0.3:{free_port('127.0.0.3')}"
+    others = f'<script src="{closed.url("/chat.js")}"></script><script src="{dead}/a.js"></script>'
+    gaps = {
+        "/no-data": filled(loads("/gone")),
+        "/broken-data": filled(loads("/broken")),
+        "/forbidden": filled(loads("/private/data")),
+        "/too-large": filled(loads("/large")),
+        "/no-library": long(f'<div id="out"></div>{others}'),
+        "/reloads": filled("location.reload(); out.append('a')"),
+    }
+    whole = {
+        "/chat": long(others),
+        "/chat-and-data": filled(loads("/data")) + others,
+        "/stale-script": long('<script src="/gone.js"></script>'),
+        "/counted": filled("out.append('a')") + '<script src="/matomo.js"></script>',
+    }
+    site = serve(
+        {
+            **gaps,
+            **whole,
+            "/empty": '<div id="root"></div><script src="/gone.js"></script>',
+            "/robots.txt": text("User-agent: *\nDisallow: /private"),
+            "/broken": Reply(status=500),
+            "/large": text("x" * 200_000),
+            "/data": text("word " * 20),
+            "/matomo.js": js(""),
+        }
+    )
+    urls = list(map(site.url, [*gaps, *whole, "/empty"]))
+    settings = {"DOWNLOAD_MAXSIZE": 100_000}
+    result = crawl("search", urls=urls, keyword="tea", render="always", settings=settings)
+    assert states(result, site) == {
+        **dict.fromkeys(gaps, ("ok", "scripts", 0)),
+        **dict.fromkeys(whole, ("ok", None, 0)),
+        "/empty": ("needs_scripts", None, None),
+    }
+    assert site.url("/gone") in result.by_path(site, "detail")["/no-data"]
+    assert not closed.log.paths
+    assert not {"/private/data", "/matomo.js"} & set(site.log.paths)
+    assert site.log.paths.count("/gone.js") == 1
+
+
+@pytest.mark.usefixtures("has_browser")
+def test_hung_and_greedy_pages_end_as_rows(serve, crawl):
+    gaps = {
+        "/hangs": filled("out.append('a'); while (true) {}"),
+        "/greedy": filled(
+            "out.append('a'); const all = [];"
+            "for (let n = 0; n < 30; n++) all.push(new Uint8Array(5e7).fill(1)); while (true) {}"
+        ),
+        "/endless": filled(
+            "onscroll = () => out.insertAdjacentHTML('beforeend', '<p style=height:900px>more');"
+            "onscroll()"
+        ),
+        "/hungry": filled("let n = 0; setInterval(() => { " + loads("/data?' + n++ + '") + "}, 9)"),
+    }
+    whole = {
+        "/asks": filled("alert(1); confirm(2); prompt(3); open('/data'); out.append('tea')"),
+        "/slides": filled(
+            "let n = 0; setInterval(() => out.textContent = 'tea ' + 'abc'[n++ % 3], 3000)"
+        ),
+        "/last": filled("out.append('tea')"),
+    }
+    site = serve({**gaps, **whole, "*": text("word")})
+    urls = list(map(site.url, gaps | whole))
+    result = crawl("search", urls=urls, keyword="tea", settings={"RENDER_TIMEOUT": 5})
+    assert states(result, site) == {
+        **dict.fromkeys(gaps, ("ok", "scripts", 0)),
+        **dict.fromkeys(whole, ("ok", None, 1)),
+    }
+    assert "RENDER_TIMEOUT" in result.by_path(site, "detail")["/hangs"]
+    assert len(site.log.paths) < 220

@@ -1,0 +1,78 @@
+"""The browser lives no longer than its job, wherever that runs."""
+
+import signal
+import subprocess
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.browser.pages import filled, loads, text
+from tests.support.cluster import Cluster, sees_workers
+from tests.support.commands import BIN, ROOT, crawl_words, environment, read_rows, wait_for
+from tests.support.service import Gate
+
+pytestmark = pytest.mark.usefixtures("has_browser")
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+@pytest.fixture
+def held(serve, tmp_path):
+    """A job in the middle of a page: its process, all that it has started, and its arguments."""
+    gate = Gate(text("tea"))
+    site = serve({"/data": gate, "*": filled(loads("/data"))})
+    arguments = {"urls": [site.url(f"/{n}") for n in range(6)], "keyword": "tea"}
+    arguments["out"] = tmp_path / "held"
+    words = [BIN / "scrapy", *crawl_words("search", **arguments)]
+    with subprocess.Popen(words, cwd=ROOT, env=environment(), stderr=subprocess.PIPE) as job:
+        try:
+            gate.reached()
+            yield job, psutil.Process(job.pid).children(recursive=True), gate, arguments
+        finally:
+            gate.open()
+            job.kill()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_job_leaves_no_browser_and_resumes(held, crawl, number):
+    job, family, gate, arguments = held
+    job.send_signal(number)
+    assert b"Traceback" not in job.communicate(timeout=12)[1]
+    wait_for(lambda: not any(map(is_alive, family)))
+    gate.open()
+    rows = crawl("search", **arguments).rows
+    assert [(row["count"], row["missed"]) for row in rows] == [(1, None)] * 6
+
+
+def test_a_killed_browser_is_replaced(held):
+    job, family, gate, arguments = held
+    for process in family:
+        if "--remote-debugging-pipe" in " ".join(process.cmdline()):
+            process.kill()
+            break
+    else:
+        pytest.fail("the job has no browser")
+    gate.open()
+    assert b"Traceback" not in job.communicate(timeout=60)[1]
+    rows = read_rows(arguments["out"] / "results.jsonl")
+    assert [(row["count"], row["missed"]) for row in rows] == [(1, None)] * 6
+
+
+def test_two_clients_on_a_cluster_share_the_limit_of_a_host(serve, tmp_path):
+    page = filled("".join(loads(f"/data{number}") for number in range(4)))
+    site = serve({**{f"/data{n}": text("tea", delay=0.1) for n in range(4)}, "*": page})
+    urls = "\n".join(site.url(f"/{number}") for number in range(5))
+    with Cluster(tmp_path) as cluster:
+        cluster.add_worker()
+        sees_workers(service := cluster.serve(), 1)
+        users = [service.register(), service.register()]
+        jobs = [user.schedule(urls=urls, keyword="tea") for user in users]
+        for user, job in zip(users, jobs, strict=True):
+            user.wait(job)
+            assert [(row["count"], row["rendered"]) for row in user.rows(job)] == [(4, True)] * 5
+    assert site.log.peak == 2
