@@ -230,7 +230,7 @@ class Archive:
         place = record.place or self._copy(start, record)
         record.finish()
         status: int | None
-        if kind == "resource":
+        if kind in ("resource", "conversion"):
             status, media = 200, get("content-type", "")
         else:
             line, label = _STATUS.search(start), _MEDIA.search(start)

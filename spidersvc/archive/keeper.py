@@ -23,7 +23,7 @@ from spidersvc.archive.notes import (
 from spidersvc.archive.writer import FIELDS, HTTP, NewRecord, PagesFile, new_fields, opening
 from spidersvc.connections.meta import CERTIFICATES_ONLY, COOKIES, ENTRY, FOLLOW_ONLY, SECONDS
 from spidersvc.protocol.arguments import Arguments
-from spidersvc.protocol.text import without_credentials
+from spidersvc.protocol.text import printable, without_credentials
 
 _PHRASES = {status.value: status.phrase.encode() for status in HTTPStatus}
 _SECRET_NAME = re.compile(
@@ -64,9 +64,10 @@ class Keeper:
         self._file.add(NewRecord("response", HTTP, fields, head, response.body))
 
     def keep_rendered(self, response: Response) -> None:
-        fields = self._fields(response.url, Note(purpose="row"))
-        head = self._head(response, cut=False)
-        self._file.add(NewRecord("conversion", HTTP, fields, head, response.body))
+        note = Note(purpose="row", head=self._head(response, cut=False).decode("latin-1"))
+        fields = self._fields(response.url, note)
+        label = printable((response.headers.get(b"Content-Type") or b"text/html").decode("latin-1"))
+        self._file.add(NewRecord("conversion", label, fields, body=response.body))
 
     def keep_failure(self, request: Request, row: Mapping[str, Any]) -> None:
         note = self._note(request)

@@ -32,6 +32,7 @@ class Note(TypedDict, total=False):
     # Equal within a chain of redirects if the cookies were. It tells nothing else about them.
     cookies: str
     seconds: float
+    head: str  # of a rendered page, as in HTTP. Replay tools take all its content for the page.
     failure: dict[str, Any]
 
 

@@ -1,5 +1,6 @@
 """From a capture to the Response, or the error, that a download would have given."""
 
+from io import BytesIO
 from typing import IO, Any
 
 from scrapy import Request
@@ -57,8 +58,9 @@ def replay(archive: Archive, capture: Capture, request: Request, max_bytes: int)
 def rendered_page(archive: Archive, page: Response) -> Response | None:
     if not (capture := archive.rendered(page.url)):
         return None
+    head = read_head(BytesIO(capture.note["head"].encode("latin-1")))
     with archive.content(capture) as content:
-        rendered = _response(page.url, read_head(content), content.read(), ["rendered"])
+        rendered = _response(page.url, head, content.read(), ["rendered"])
     rendered.request = page.request
     return rendered
 

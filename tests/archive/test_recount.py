@@ -10,6 +10,7 @@ import subprocess
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
+from spidersvc.browser.program import find_browser
 from spidersvc.journal.tail import rows_after
 from tests.support.commands import BIN, environment, free_port, run, wait_for, without_times
 from tests.support.pdfs import pdf
@@ -145,3 +146,23 @@ def test_a_folder_without_kept_pages_is_refused(command, tmp_path):
     result = command("recount", tmp_path, "-k", "tea")
     assert result.code == 2 and "--keep-pages" in result.process.stderr
     assert not result.out.exists()
+
+
+@pytest.mark.skipif(not find_browser(), reason="no Chromium, Chrome or Edge was found")
+def test_rendered_pages_are_recounted_without_a_browser(serve, command):
+    script = "document.body.innerHTML = 'tea, coffee, coffee <a href=/away>away</a>'"
+    site = serve(
+        {
+            "/": "<body><script src=/app.js></script>",
+            "/app.js": Reply(script, type="text/javascript"),
+            "/away": "<body><script>location.replace('/there')</script>",
+            "/there": "coffee",
+        }
+    )
+    kept = command("links", site.url(), "-k", "tea", "--render", "always", "--keep-pages")
+    assert site.url("/app.js") in answers_in(kept.out)
+    without_browser = {"env": {"PATH": ""}}
+    same = command("recount", kept.out, **without_browser)
+    assert without_times(same.rows) == without_times(kept.rows)
+    other = command("recount", kept.out, "-k", "coffee", **without_browser)
+    assert other.by_path(site, "count") == {"/": 2, "/away": None, "/there": 1}
