@@ -46,6 +46,7 @@ class Attempt:
         self._order, self._part = order, part
         self._channel = channel = Channel(comm, SERVICE_PATIENCE)
         self._account = order.broker.join(lambda host: channel.tell("grant", host))
+        self._pages = order.layout.new_pages_file()
         self._draining: asyncio.TimerHandle | None = None
 
     def stop(self) -> None:
@@ -104,6 +105,8 @@ class Attempt:
                     await channel.put_file(file)
             elif kind == "rows":
                 await asyncio.to_thread(order.log.add, number, value)
+            elif kind == "pages":
+                await asyncio.to_thread(self._keep_pages, value)
             elif kind == "journal":
                 await channel.get_file(order.layout.part_journal(number), durable=True)
             else:
@@ -136,6 +139,10 @@ class Attempt:
 
     def _progress(self, progress: Progress) -> None:
         self._part["progress"] = progress
+
+    def _keep_pages(self, piece: bytes) -> None:
+        with self._pages.open("ab") as file:
+            file.write(piece)
 
     def _keep_log(self, text: bytes) -> None:
         with suppress(OSError), (self._order.assignment.folder / LOG_FILE).open("ab") as file:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from time import time_ns
 from typing import TypedDict
 
 from spidersvc.journal.database import FILE_NAME, Journal
@@ -20,6 +21,15 @@ class Layout:
     @property
     def row_log(self) -> Path:
         return self.job / "rows.sqlite"
+
+    @property
+    def pages(self) -> Path:
+        """Holds the kept pages of each run of a part, until they are joined into one file."""
+        return self.work / "pages"
+
+    def new_pages_file(self) -> Path:
+        """Their names sort in the order in which they were begun."""
+        return self.pages / f"{time_ns():020}.warc.gz"
 
     def part(self, number: int) -> Path:
         return self.work / f"part-{number}"

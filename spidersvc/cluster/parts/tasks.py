@@ -8,12 +8,14 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from time import monotonic
 
+from spidersvc.archive import notes
+from spidersvc.archive.writer import move_into, opening
 from spidersvc.cluster.parts.layout import Layout, Part, Round, has_parked_site
 from spidersvc.cluster.parts.merge import catch_up, merge
 from spidersvc.cluster.parts.split import Splitter
 from spidersvc.connections.credentials import login_in
 from spidersvc.execution.argument_files import load_arguments, store_arguments
-from spidersvc.execution.disk import locked
+from spidersvc.execution.disk import locked, write_durably
 from spidersvc.execution.executor import OUT
 from spidersvc.frontier.build import frontier_for
 from spidersvc.frontier.urls import identity, origin_of, with_scheme
@@ -75,6 +77,9 @@ def _opened(
 
 def _seed(layout: Layout, journal: Journal, spider: str, proxy: str | None) -> None:
     arguments = _write_part_arguments(layout, spider, proxy)
+    if arguments.keep_pages:
+        layout.pages.mkdir(exist_ok=True)
+        write_durably(layout.new_pages_file(), opening(spider, arguments))
     frontier_for(journal, claim(journal, spider, arguments)).seed(arguments.urls)
 
 
@@ -152,4 +157,5 @@ def _conclude(
     log.add(None, transfer.all_rows(journal))
     journal.facts.elapsed = log.elapsed
     (layout.job / OUT).mkdir(exist_ok=True)
+    move_into(layout.job / OUT / notes.FILE_NAME, sorted(layout.pages.glob("*.warc.gz")))
     write_files(layout.job / OUT, journal, ending, error)

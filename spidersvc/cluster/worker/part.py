@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from spidersvc.archive import notes
 from spidersvc.cluster.channel import PIECE_BYTES, Channel, Lost
 from spidersvc.cluster.parts.layout import has_parked_site
 from spidersvc.cluster.worker.storage import Eggs
@@ -71,6 +72,7 @@ class PartRun:
         self.stop = asyncio.Event()
         self._news = asyncio.Event()
         self._relay = Relay(channel)
+        self._pages_sent = 0  # bytes
 
     # The job's Watcher.
 
@@ -169,6 +171,7 @@ class PartRun:
                 rows, position = await asyncio.to_thread(
                     _read, assignment.out, fetched_after, position, PIECE_BYTES
                 )
+                await self._send_pages(assignment)  # First, so that no row lacks its page.
                 if not rows:
                     break
                 await self._channel.put(("rows", [tuple(row) for row in rows]))
@@ -176,3 +179,13 @@ class PartRun:
                 parked := await asyncio.to_thread(_read, assignment.out, has_parked_site)
             ):
                 self._channel.tell("parked")
+
+    async def _send_pages(self, assignment: Assignment) -> None:
+        if not (path := assignment.out / notes.FILE_NAME).exists():
+            return
+        with path.open("rb") as file:
+            end = file.seek(0, os.SEEK_END)
+            file.seek(self._pages_sent)
+            while file.tell() < end and (piece := await asyncio.to_thread(file.read, PIECE_BYTES)):
+                await self._channel.put(("pages", piece))
+            self._pages_sent = file.tell()
