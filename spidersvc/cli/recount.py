@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from spidersvc.archive.notes import FILE_NAME
 from spidersvc.archive.recount import RECOUNT_ARGUMENTS, recount_arguments
@@ -26,6 +27,10 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     for name in RECOUNT_ARGUMENTS:
         crawl.add_option(parser, name, Arguments, show_default=False)
     crawl.add_connection_options(parser)
+    group = parser.add_argument_group("on a service")
+    group.add_argument("--server", metavar="URL", help="FOLDER names a job there: count it there")
+    group.add_argument("--detach", action="store_true", help="only submit it")
+    group.add_argument("--keep", action="store_true", help="leave the new job there")
     # Taken so that the first job's options can be repeated. Without requests, they change nothing.
     for flag in ("--header", "--cookies-file", "--proxy"):
         parser.add_argument(flag, dest="unused", help=argparse.SUPPRESS)
@@ -40,10 +45,24 @@ def _pages_in(folder: Path) -> Path:
     return pages
 
 
+def _run_on_service(given: dict[str, Any], options: argparse.Namespace) -> int:
+    from spidersvc.cli.collect import go_on
+    from spidersvc.cli.messages import say
+    from spidersvc.lists import with_files_read
+
+    # Which keywords are needed depends on the first job, which only the service knows.
+    rules = {name: value for name, value in given.items() if name != "fail_on"}
+    keywords = with_files_read(Arguments.parse(rules, urls_required=False), say).keyword
+    values = {name: given[name] for name in given.keys() - {"keywords_file", "list_encoding"}}
+    return go_on("recount", options.folder, {**values, "keyword": keywords}, options)
+
+
 def run(command: str, options: argparse.Namespace) -> int:
-    given = {name: getattr(options, name) for name in RECOUNT_ARGUMENTS}
-    spider, values = recount_arguments(
-        _pages_in(Path(options.folder).expanduser()),
-        {name: value for name, value in given.items() if value is not None},
-    )
+    values = {name: getattr(options, name) for name in RECOUNT_ARGUMENTS}
+    given = {name: value for name, value in values.items() if value is not None}
+    if options.server:
+        return _run_on_service(given, options)
+    if options.detach or options.keep:
+        raise BadInput("--detach and --keep need --server")
+    spider, values = recount_arguments(_pages_in(Path(options.folder).expanduser()), given)
     return crawl.run_here(spider, values, crawl.settings_of(options))
