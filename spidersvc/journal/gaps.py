@@ -18,3 +18,75 @@ def pages_read(journal: Journal, origin: str, most: int) -> list[str]:
 
 def start_urls(journal: Journal) -> Iterator[str]:
     return journal.db.column("SELECT url FROM urls WHERE found_on IS NULL AND NOT sitemap_of")
+
+
+def forget_gaps(journal: Journal, is_gap: Callable[[Row], bool]) -> set[int]:
+    """Delete the rows that are gaps, and what was read there. Returns their sites.
+
+    A listed URL of no site is queued again. The counters are made anew from the other rows.
+    """
+    db, counters = journal.db, journal.facts.tally
+    counters.fetched = counters.failed = counters.matches = 0
+    gaps, sites = [], set()
+    for number, url, site, stored in db.execute(
+        "SELECT id, url, site, row FROM rows JOIN urls USING (id)"
+    ):
+        if is_gap(row := orjson.loads(stored)):
+            gaps.append((number,))
+            sites.add(site)
+        else:
+            journal.rows.add_to_tally(url, row)
+    for statement in (
+        "DELETE FROM rows WHERE id = ?",
+        "DELETE FROM readings WHERE id = ?",
+        f"UPDATE urls SET state = {State.QUEUED} WHERE id = ? AND site = 0 AND host NOT NULL",
+    ):
+        db.executemany(statement, gaps)
+    return sites
+
+
+def set_checks_aside(journal: Journal) -> None:
+    """Undo the joining of the URLs outside all sites, but keep the rows of those checked."""
+    outside = "site = 0 AND found_on NOT NULL"
+    journal.db.execute(
+        f"UPDATE urls SET state = {State.FORGOTTEN}, depth = 1 << 60 "
+        f"WHERE {outside} AND state = {State.FETCHED} AND id IN (SELECT id FROM rows)"
+    )
+    _delete(journal, f"{outside} AND state != {State.FORGOTTEN}")
+
+
+def join_outside(journal: Journal, found: Iterable[Found]) -> None:
+    """Enter URLs of no site, nearest first. One that was set aside gets its new place."""
+    db, aside = journal.db, f"site = 0 AND state = {State.FORGOTTEN}"
+    if not db.value(f"SELECT 1 FROM urls WHERE {aside}"):
+        journal.urls.add(found)
+        return
+    for each in found:
+        if number := db.value(f"SELECT id FROM urls WHERE url = ? AND {aside}", each.url):
+            db.execute(
+                f"UPDATE urls SET (state, depth, hops, found_on) = ({State.FETCHED}, ?, ?, ?) "
+                "WHERE id = ?",
+                (each.depth, each.hops, each.found_on, number),
+            )
+            row = orjson.loads(db.value("SELECT row FROM rows WHERE id = ?", number))
+            journal.rows.write(number, row | {"depth": each.depth, "found_on": each.found_on}, True)
+        else:
+            journal.urls.add([each])
+    _delete(journal, aside)
+
+
+@contextmanager
+def showing_earlier_pages(journal: Journal) -> Iterator[None]:
+    """A retry that was stopped has not come to all pages again. Its files still list them."""
+    journal.db.execute("SAVEPOINT showing")
+    try:
+        list_restored(journal)
+        yield
+    finally:
+        journal.db.execute("ROLLBACK TO showing")
+        journal.db.execute("RELEASE showing")
+
+
+def _delete(journal: Journal, condition: str) -> None:
+    for table in ("rows", "urls"):
+        journal.db.execute(f"DELETE FROM {table} WHERE id IN (SELECT id FROM urls WHERE {condition})")
