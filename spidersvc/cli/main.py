@@ -20,6 +20,7 @@ COMMANDS = {
     "audit": ("crawl", "find every place on a site that has a word, and list what to fix"),
     "search": ("crawl", "count keywords on the listed pages"),
     "links": ("crawl", "list a site's URLs to a depth, and count keywords on the way"),
+    "retry": ("retry", "fetch a job's gaps again, and go on from them"),
     "recount": ("recount", "count other words in the pages that a job has kept"),
     "compare": ("compare", "show what changed between two runs"),
     "trend": ("trend", "chart keywords over several runs"),

@@ -1,11 +1,12 @@
 """The frontier of a plain list of URLs, which is all that `search` needs."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from spidersvc.frontier.urls import listed_identity, origin_of, shown, with_scheme
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Found, Reading, Site, State, packed
+from spidersvc.journal.gaps import forget_gaps
 from spidersvc.protocol.rows import Row
 
 
@@ -32,6 +33,10 @@ class Frontier:
         """
         if not self.journal.facts.is_partial:
             self._add_starts(map(_listed, listed))
+
+    def reopen_gaps(self, is_gap: Callable[[Row], bool]) -> None:
+        """Before `start`: have the rows that are gaps fetched again."""
+        forget_gaps(self.journal, is_gap)
 
     def start(self) -> None:
         """Go on from wherever the journal is."""

@@ -6,10 +6,11 @@ Sites do not wait for each other, unless their scopes overlap: then they are one
 waves start together.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from spidersvc.frontier import chains
 from spidersvc.frontier.actions import action_in
+from spidersvc.frontier.assets import assets_to_check
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
 from spidersvc.frontier.scope import Scope
@@ -17,6 +18,7 @@ from spidersvc.frontier.sites import Sites
 from spidersvc.frontier.urls import origin_of
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Found, Reading, Site, Stage, State, packed
+from spidersvc.journal.gaps import forget_gaps, join_outside, set_checks_aside
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.record import SitemapNote
 from spidersvc.protocol.rows import UNLINKED_ON_ITS_SITE, Outcome, Row
@@ -71,6 +73,17 @@ class CrawlFrontier(Frontier):
             changed = list(self._sites)
         for site in {self._sites[site.id] for site in changed}:
             self._sites.requeue(site)
+
+    def reopen_gaps(self, is_gap: Callable[[Row], bool]) -> None:
+        """What a gap leads to may be a shorter way to other pages, so its site is traced again."""
+        numbers = forget_gaps(self.journal, is_gap)
+        notes = self.journal.urls.sitemap_notes()
+        numbers.update(number for number, note in notes if note["problem"])
+        for site in self._sites:
+            if numbers and (site.id in numbers or self._scope.shared):
+                self._sites.requeue(site)
+        set_checks_aside(self.journal)
+        self._facts.outside_joined = False
 
     def start(self) -> None:
         self._reopen()
@@ -230,10 +243,17 @@ class CrawlFrontier(Frontier):
         self._ended.clear()
         if not self._own_roots and (self._facts.outside_joined or not self.open):
             if not self._facts.outside_joined:
-                self.journal.urls.add(map(self._queued_if_checked, self.journal.urls.outside()))
+                join_outside(self.journal, self._outside())
                 self._facts.outside_joined = True
                 self._reopen()
             self._due.append(self._unfinished(0))
+
+    def _outside(self) -> Iterator[Found]:
+        """The URLs that are in no site: other sites' pages, and then assets."""
+        yield from map(self._queued_if_checked, self.journal.urls.outside())
+        if self._arguments.check_assets:
+            external = self._arguments.check_external
+            yield from assets_to_check(self.journal, self._scope, self._sites, external)
 
     def _queued_if_checked(self, found: Found) -> Found:
         check = found.state == State.OFFSITE and self._arguments.check_external

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator
 
+from spidersvc.frontier.assets import NO_SUCH_ANCHOR, dead_anchors
 from spidersvc.frontier.chains import chain
 from spidersvc.frontier.discovery import USUAL_SITEMAP
 from spidersvc.frontier.urls import shown, target_of
@@ -74,6 +75,9 @@ class JournalRows:
             if (end := chain(self._journal, url)[-1]) in broken:
                 outcome, status, detail, _ = broken[end]
                 broken[url] = outcome, status, f"It redirects to {end}. {detail}", _kind(row)
+        if (job := self._journal.facts.job) and job["arguments"].get("check_assets"):
+            for url in dead_anchors(self._journal):
+                broken[url] = "bad_url", None, NO_SUCH_ANCHOR, "anchor"
         return broken
 
     def _links_to(self, broken: Container[str]) -> Iterator[tuple[str, str, str]]:

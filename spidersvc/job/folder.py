@@ -4,6 +4,8 @@ import fcntl
 import itertools
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
@@ -49,6 +51,15 @@ def lock(folder: Path) -> int:
         os.close(descriptor)
         raise BadInput(f"out: another job is running in {folder}", "out") from None
     return descriptor
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    descriptor = lock(folder)
+    try:
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def open_journal(folder: Path, spider: str, arguments: Arguments) -> tuple[Journal, Arguments]:
@@ -102,6 +113,7 @@ def claim(journal: Journal, spider: str, given: Arguments) -> Arguments:
         elif changed:
             other = f"an unfinished job with other arguments ({', '.join(changed)})"
     if other:
-        raise BadInput(f"out: {journal.folder} holds {other}; name another folder", "out")
+        instead = ", or fill its gaps with spidersvc retry" if facts.finished else ""
+        raise BadInput(f"out: {journal.folder} holds {other}; name another folder{instead}", "out")
     facts.job = job
     return arguments

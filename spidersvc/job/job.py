@@ -19,8 +19,10 @@ from spidersvc.job import folder
 from spidersvc.job.control import Control
 from spidersvc.job.readers import SMALL_PAGES_ALONE, Readers
 from spidersvc.job.recorder import Recorder
+from spidersvc.job.retry import reopen_gaps
 from spidersvc.job.spec import JobSpec
 from spidersvc.job.supervisor import SupervisorLink
+from spidersvc.journal.database import Journal
 from spidersvc.journal.gaps import start_urls
 from spidersvc.protocol.errors import ExitCode
 
@@ -39,7 +41,11 @@ class Job:
         self.control = Control(self.out)
         try:
             self._lock = folder.lock(self.out)
-            self.journal, arguments = folder.open_journal(self.out, spec.spider, spec.arguments)
+            if spec.arguments.retry:
+                self.journal, arguments = Journal(self.out), spec.arguments
+                reopen_gaps(self.journal, arguments)
+            else:
+                self.journal, arguments = folder.open_journal(self.out, spec.spider, spec.arguments)
             self.arguments = arguments.model_copy(update={"urls": []})  # The journal has them.
             self.frontier = frontier_for(self.journal, self.arguments)
             self.keeper: Keeper | None = None

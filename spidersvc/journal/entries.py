@@ -9,7 +9,7 @@ from typing import NamedTuple, TypedDict
 import orjson
 
 from spidersvc.protocol.identity import PageIdentity
-from spidersvc.protocol.rows import Outcome, Row, new_row
+from spidersvc.protocol.rows import Kind, Outcome, Row, new_row
 
 Links = Sequence[tuple[str, str]]  # URL and link text
 # How a URL was reached: clicks, redirects since the last click, and the page. Less is nearer.
@@ -53,6 +53,7 @@ class Note(TypedDict, total=False):
     detail: str  # why it is not fetched
     outcome: Outcome  # of its row, where its state does not say
     cookies: list[str]  # set by the redirects that lead here, as lines of a cookies.txt
+    kind: Kind  # of an asset
     loop: list[str]  # redirects among these URLs are followed in one go, with cookies
 
 
@@ -98,7 +99,7 @@ class Entry(NamedTuple):
         row["depth"], row["found_on"] = self.depth, self.found_on
         row["sitemap_only"] = bool(self.sitemap_only)
         if not self.site and self.found_on and self.state not in (State.BAD, State.EXCLUDED):
-            row["kind"] = "external"
+            row["kind"] = self.note.get("kind", "external")
         return row
 
 
@@ -113,7 +114,7 @@ class Reading:
     cookies: Sequence[str] = ()  # for the redirect's target
     sitemaps: Sequence[str] = ()  # those that the robots.txt of a start page names
     identity: PageIdentity = field(default_factory=PageIdentity)
-    assets: Sequence[tuple[str, str, str]] = ()  # as in PageContent
+    assets: Sequence[tuple[str, Kind, str]] = ()  # as in PageContent
     anchors: Sequence[str] = ()
     passages: bytes = b""
 

@@ -1,9 +1,15 @@
 """What a job needs from its journal to go on after a gap."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import orjson
 
 from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Found, State
 from spidersvc.journal.sql import json_field
+from spidersvc.journal.transfer import list_restored
+from spidersvc.protocol.rows import Row
 
 
 def pages_read(journal: Journal, origin: str, most: int) -> list[str]:
@@ -89,4 +95,6 @@ def showing_earlier_pages(journal: Journal) -> Iterator[None]:
 
 def _delete(journal: Journal, condition: str) -> None:
     for table in ("rows", "urls"):
-        journal.db.execute(f"DELETE FROM {table} WHERE id IN (SELECT id FROM urls WHERE {condition})")
+        journal.db.execute(
+            f"DELETE FROM {table} WHERE id IN (SELECT id FROM urls WHERE {condition})"
+        )

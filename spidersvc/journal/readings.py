@@ -21,6 +21,10 @@ class ReadingTable:
         values = (entry.id, reading.pack(), reading.redirect, held)
         self._db.execute("REPLACE INTO readings VALUES (?, ?, ?, ?)", values)
 
+    def of(self, entry_id: int) -> Reading:
+        query = "SELECT links, redirect FROM readings WHERE id = ?"
+        return Reading.unpack(*self._db.execute(query, (entry_id,)).fetchone())
+
     def held_row(self, entry: Entry) -> Row:
         row: Row = orjson.loads(self._db.value("SELECT row FROM readings WHERE id = ?", entry.id))
         return row

@@ -188,6 +188,9 @@ class Arguments(BaseModel):
     out: Annotated[str | None, Usage("FOLDER", decides_rows=False, local_only=True)] = Field(
         None, description="folder for the results; an unfinished job there is resumed"
     )
+    retry: Annotated[bool, Usage(decides_rows=False, local_only=True)] = Field(
+        False, description="fetch the gaps of the job in --out again, as `spidersvc retry` does"
+    )
     xlsx: Annotated[bool, Usage(decides_rows=False)] = Field(
         False, description="also write results.xlsx"
     )

@@ -1,5 +1,6 @@
 """The item that an answer or a failure makes, before any page is read."""
 
+import re
 from http import HTTPStatus
 
 from scrapy import Request
@@ -20,6 +21,7 @@ from spidersvc.journal.entries import Entry, Reading
 from spidersvc.protocol.rows import Outcome, Row
 
 _PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}
+_HTML_START = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
 _REFUSALS = (401, 403, 429, 451, 999)
 # Firewalls set these only on an answer that they give in the site's place.
 _CHECK_HEADERS = frozenset(
@@ -55,6 +57,26 @@ def row_for(entry: Entry, response: Response) -> Row:
         row["bytes"] = int(length)
     if found := refusal(response):
         row["outcome"], row["detail"] = found
+    return row
+
+
+def row_for_asset(entry: Entry, response: Response) -> Row:
+    """Only its first bytes were asked for."""
+    row = row_for(entry, response)
+    if response.status in (206, 416):  # The latter is an empty file.
+        size = _header(response, b"Content-Range").rpartition("/")[2]
+        row["outcome"], row["status"] = "ok", 200
+        row["bytes"] = int(size) if size.isdecimal() and len(size) < 19 else None
+    if row["outcome"] != "ok":
+        return row
+    is_page = row["content_type"] == "text/html" and _HTML_START.match(response.body)
+    if is_page:  # Many sites give a page of their own for any address.
+        row["outcome"], row["detail"] = (
+            "http_error",
+            f"The server sent a page for this {row['kind']}.",
+        )
+    else:
+        row["outcome"], row["detail"] = "not_text", f"A page's {row['kind']}, which answers."
     return row
 
 

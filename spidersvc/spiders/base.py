@@ -18,6 +18,7 @@ from spidersvc.content.formats import format_of, why_unwanted
 from spidersvc.frontier.urls import identity
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job
+from spidersvc.job.retry import stored_job, stored_values
 from spidersvc.job.spec import JobSpec
 from spidersvc.journal.entries import Entry, State
 from spidersvc.protocol.arguments import Arguments
@@ -52,9 +53,11 @@ class JobSpider(Spider):
             raise BadInput("allowed_domains does not apply to this spider: use scope and domains")
         has_own_start = cls.start is not Spider.start or hasattr(cls, "start_urls")
         arguments = {name: values[name] for name in values if name != "_job"}  # scrapyd's name
-        return Job(
-            JobSpec.checked(cls.name, cls.arguments_model, arguments, settings, not has_own_start)
-        )
+        model = cls.arguments_model
+        if retries := str(arguments.get("retry")).lower() in ("true", "1", "yes", "on"):
+            arguments = stored_values(stored_job(arguments.get("out")), model) | arguments
+        urls_required = not (has_own_start or retries)
+        return Job(JobSpec.checked(cls.name, model, arguments, settings, urls_required))
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **values: Any) -> Self:

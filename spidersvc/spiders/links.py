@@ -16,8 +16,10 @@ from spidersvc.connections.meta import (
     ROBOTS_RULES,
     WANTED,
 )
+from spidersvc.connections.transport.transfer import FIRST_BYTES
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.sitemaps import Sitemap
+from spidersvc.frontier.urls import origin_of
 from spidersvc.items import PageItem
 from spidersvc.journal.entries import Entry
 from spidersvc.protocol.arguments import LinksArguments
@@ -42,6 +44,15 @@ class LinksSpider(JobSpider):
             request.callback, request.errback = self.parse_sitemap, self.sitemap_failed
             request.meta[WANTED] = lambda status, *_: status < 300
             request.meta[OUTLAST] = True
+        elif not entry.site and "kind" in entry.note:
+            request.callback = self.parse_asset
+            request.meta[WANTED] = lambda *_: False
+            # A server that knows ranges then sends no more, and its connection can stay open.
+            request.headers.update({"Accept": "*/*", "Range": f"bytes=0-{FIRST_BYTES - 1}"})
+            request.headers["Accept-Encoding"] = "identity"
+            request.meta[INCIDENTAL] = (
+                origin_of(entry.url).site != origin_of(entry.found_on or entry.url).site
+            )
         elif not entry.site:
             request.callback = self.parse_status
             request.meta[WANTED] = lambda *_: False
@@ -80,6 +91,10 @@ class LinksSpider(JobSpider):
         if item["outcome"] == "ok":
             item["outcome"], item["detail"] = "offsite", "It is outside the scope, and it answers."
         return [item]
+
+    def parse_asset(self, response: Response) -> list[PageItem]:
+        entry = response.meta[ENTRY]
+        return [PageItem(entry, answers.row_for_asset(entry, response), request=response.request)]
 
     async def parse_sitemap(self, response: Response) -> None:
         entry = response.meta[ENTRY]

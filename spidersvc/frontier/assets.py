@@ -1,0 +1,55 @@
+"""For `check_assets`: the images, scripts and the like to ask for, and the anchors that fail."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from urllib.parse import unquote
+
+from spidersvc.frontier.actions import action_in
+from spidersvc.frontier.chains import chain
+from spidersvc.frontier.scope import Scope
+from spidersvc.frontier.sites import Sites
+from spidersvc.frontier.urls import checked, origin_of
+from spidersvc.journal.assets import anchors_of, pages_nearest_first
+from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Found, State, packed
+
+NO_SUCH_ANCHOR = "The page has no such anchor."
+# Most assets are on the last page too. Remembering them saves most writes.
+_REMEMBERED = 20_000
+
+
+def assets_to_check(
+    journal: Journal, scope: Scope, sites: Sites, check_external: bool
+) -> Iterator[Found]:
+    """Each with the nearest page that loads it. Those of other hosts need `check_external`."""
+    seen: set[str] = set()
+    for page, site, depth, reading in pages_nearest_first(journal):
+        if len(seen) > _REMEMBERED:
+            seen.clear()
+        for written, kind, _ in reading.assets:
+            if kind == "anchor" or written in seen:
+                continue
+            try:
+                origin = origin_of(url := checked(written))
+            except ValueError:
+                continue
+            is_own = origin.site == origin_of(page).site or scope.owner(url, sites[site])
+            if (is_own or check_external) and not scope.excludes(url) and not action_in(url):
+                seen.add(written)
+                note = packed({"kind": kind})
+                yield Found(url, 0, origin.host, State.QUEUED, depth + 1, 0, page, note)
+
+
+def dead_anchors(journal: Journal) -> Iterator[str]:
+    """The URL of each link to an anchor that its target page lacks."""
+
+    @lru_cache(maxsize=2000)
+    def anchors(url: str) -> set[str] | None:
+        return anchors_of(journal, chain(journal, url)[-1])
+
+    for *_, reading in pages_nearest_first(journal):
+        for url, kind, _ in reading.assets:
+            target, _, name = url.partition("#")
+            there = anchors(target) if kind == "anchor" else None
+            if there is not None and name not in there and unquote(name) not in there:
+                yield url
