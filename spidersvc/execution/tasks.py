@@ -12,9 +12,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from spidersvc.archive.recount import RECOUNT_ARGUMENTS, recount_arguments
 from spidersvc.execution import run
 from spidersvc.execution.argument_files import load_arguments
-from spidersvc.execution.executor import LOG_FILE, OUT
+from spidersvc.execution.executor import KEPT_PAGES, LOG_FILE, OUT, RETRY_LIMITS, RETRY_MARK
+from spidersvc.execution.retrying import reopen_gaps
 from spidersvc.execution.run import open_job, project_settings, run_opened
 from spidersvc.job.finalize import write_results_so_far
 from spidersvc.job.job import JobFailed
@@ -74,11 +76,19 @@ def _run(spider: str, arguments: dict[str, Any], overrides: dict[str, Any]) -> s
 def crawl(spider: str, folder: str, settings: dict[str, Any], proxy: str | None, link: int) -> bool:
     """Whether the job came to an end, as opposed to being interrupted."""
     _enter(folder)
+    if Path(RETRY_MARK).exists():
+        reopen_gaps(Path(), _OUT)
     if _ending() in ("finished", "over_budget", "incomplete"):
         return True
     # From here on, a summary means that the files are up to date.
     _SUMMARY.unlink(missing_ok=True)
     arguments = load_arguments(Path())
+    if Path(KEPT_PAGES).exists():
+        rules = {name: value for name, value in arguments.items() if name in RECOUNT_ARGUMENTS}
+        # A retry may have raised these since the pages were first kept.
+        limits = {name: arguments[name] for name in RETRY_LIMITS if name in arguments}
+        spider, arguments = recount_arguments(Path(KEPT_PAGES), rules)
+        arguments |= limits
     error = _run(spider, {**arguments, "proxy": proxy}, {**settings, "SUPERVISOR_FD": link})
     if not _ending():
         raise JobFailed(error or _logged_error())

@@ -25,6 +25,7 @@ from spidersvc.server.api.events import Events, OpenStreams
 from spidersvc.server.api.jobs import JobApi
 from spidersvc.server.api.metrics import Metrics
 from spidersvc.server.api.projects import ProjectApi
+from spidersvc.server.api.reruns import Reruns
 from spidersvc.server.api.results import ResultFiles
 from spidersvc.server.api.root import Root
 from spidersvc.server.api.schedule import Schedule
@@ -98,6 +99,7 @@ async def application(
     project = ProjectApi(eggs, forker, store, intake)
     schedule = Schedule(project, options, store, intake, webhooks, plans, submissions)
     job = JobApi(jobs, executor, launcher)
+    reruns = Reruns(jobs, intake, executor, webhooks, submissions)
     series_api = SeriesApi(options, store, series, jobs, plans, history, launcher, intake, job)
     changes = ChangesApi(store, series, job, series_api, forker)
     events = Events(job, streams, access, options.max_streams)
@@ -120,6 +122,8 @@ async def application(
         "cancel.json": Route("client", {"POST": job.cancel}),
         "arguments.json": Route("client", {"GET": job.arguments}),
         "rows.json": Route("client", {"GET": job.rows}),
+        "retry.json": Route("client", {"POST": reruns.retry}),
+        "recount.json": Route("client", {"POST": reruns.recount}),
         "series.json": Route("client", {"GET": series_api.get, "POST": series_api.post}),
         "delseries.json": Route("client", {"POST": series_api.delete}),
         "changes.json": Route("client", {"GET": changes.changes}),

@@ -93,6 +93,8 @@ class Launcher(Service):
             return
         job.running = True
         run = self.processes[job.key] = RunningJob(self, job)
+        if job.stopped_as:  # while its retry was being stored
+            run.stop.set()
         task = background.start(self._hold_slot(run))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)

@@ -4,7 +4,7 @@ import asyncio
 import re
 import uuid
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -79,6 +79,12 @@ class Submissions:
         """Store the job, whose arguments are in its folder, and queue it."""
         job.size = disk.size_of(self.jobs.folder(job))
         await self.webhooks.add(job)
+        # The lock comes before the claim to the name, as it does when a series starts a job.
+        async with self.plans.series.lock if series else nullcontext():
+            await self._store(job, series, every)
+        self.queue(job)
+
+    async def _store(self, job: ServiceJob, series: str | None, every: str | None) -> None:
         claim = job.client, job.name
         while other := self._storing.get(claim):
             await other.wait()
@@ -89,14 +95,10 @@ class Submissions:
         self._storing[claim] = asyncio.Event()
         try:
             if series:
-                async with self.plans.series.lock:
-                    await self.plans.join(series, job, every, self.plans.draft_of_job(job))
-                    await self.jobs.add(job)
-            else:
-                await self.jobs.add(job)
+                await self.plans.join(series, job, every, self.plans.draft_of_job(job))
+            await self.jobs.add(job)
         finally:
             self._storing.pop(claim).set()
-        self.queue(job)
 
     def queue(self, job: ServiceJob) -> None:
         self.jobs.announce(job, "state")

@@ -2,6 +2,7 @@ import json
 
 from tests.client.test_commands import Machine
 from tests.results.folders import read_csv
+from tests.support.site import Reply
 
 COOKIES = "# Netscape HTTP Cookie File\n127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tsesame\n"
 
@@ -26,3 +27,19 @@ def test_the_command_follows_a_site_over_time(tmp_path, service, serve):
     assert [line["count"] for line in read_csv(here.home / "out/trend.csv")] == ["1", "0"]
     here("series", "shop", "--delete")
     assert "no such series" in here("series", "shop", code=2).stderr
+
+
+def test_the_command_retries_and_recounts_a_job_that_it_left_there(tmp_path, service, serve):
+    here, site = Machine(tmp_path / "here"), serve({"/": "coffee", "/a": Reply(status=403)})
+    there = ["--server", service.url]
+    job = ["search", site.url(), site.url("/a"), "-k", "tea", "--keep-pages", "--name", "shop"]
+    assert "spidersvc retry shop" in here(*job, *there, "--keep").stderr
+    assert here("status", "shop").stdout.splitlines()[1:3] == [
+        "verdict\tunknown",
+        "gaps\t1 blocked",
+    ]
+    site.pages["/a"] = "tea"
+    here("retry", "shop", *there, "--keep", "--out", "again")
+    here("recount", "shop", "-k", "coffee", *there, "--out", "coffee")
+    for folder, counts in {"again": ["0", "1"], "coffee": ["1", "0"]}.items():
+        assert [row["count"] for row in read_csv(here.home / folder / "results.csv")] == counts

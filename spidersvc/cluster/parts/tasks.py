@@ -16,7 +16,8 @@ from spidersvc.cluster.parts.split import Splitter
 from spidersvc.connections.credentials import login_in
 from spidersvc.execution.argument_files import load_arguments, store_arguments
 from spidersvc.execution.disk import locked, write_durably
-from spidersvc.execution.executor import OUT
+from spidersvc.execution.executor import OUT, RETRY_MARK
+from spidersvc.execution.retrying import reopen_gaps
 from spidersvc.frontier.build import frontier_for
 from spidersvc.frontier.urls import identity, origin_of, with_scheme
 from spidersvc.job.finalize import write_files
@@ -67,6 +68,8 @@ def _opened(
     layout = Layout(Path(folder))
     with locked(layout.job):
         layout.work.mkdir(exist_ok=True)
+        if (layout.job / RETRY_MARK).exists():
+            _begin_retry(layout, spider, proxy)
         with closing(Journal(layout.work)) as journal, closing(RowLog(layout.row_log)) as log:
             if journal.is_new:
                 _seed(layout, journal, spider, proxy)
@@ -81,6 +84,13 @@ def _seed(layout: Layout, journal: Journal, spider: str, proxy: str | None) -> N
         layout.pages.mkdir(exist_ok=True)
         write_durably(layout.new_pages_file(), opening(spider, arguments))
     frontier_for(journal, claim(journal, spider, arguments)).seed(arguments.urls)
+
+
+def _begin_retry(layout: Layout, spider: str, proxy: str | None) -> None:
+    _write_part_arguments(layout, spider, proxy)
+    with closing(RowLog(layout.row_log)) as log:
+        log.begin_retry()
+    reopen_gaps(layout.job, layout.work)
 
 
 def _write_part_arguments(layout: Layout, spider: str, proxy: str | None) -> Arguments:

@@ -40,7 +40,10 @@ class Metrics:
                 "Open event streams.",
                 lambda: sum(map(len, streams.by_client.values())),
             ),
-            "disk_bytes": ("Disk used by jobs.", lambda: sum(job.size for job in self._live())),
+            "disk_bytes": (
+                "Disk used by jobs and series.",
+                lambda: sum(job.size for job in self._live()) + sum(s.size for s in jobs.series),
+            ),
             "oldest_pending_seconds": ("Age of the oldest pending job.", self._longest_wait),
         }
         for name, (meaning, read) in gauges.items():

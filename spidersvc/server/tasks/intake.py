@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+from spidersvc.archive.recount import RECOUNT_ARGUMENTS
 from spidersvc.execution.argument_files import (
     ARGUMENTS_FILE,
     SECRETS_FILE,
@@ -141,6 +142,16 @@ def accept_retry(
         raise BadInput(f"{had[0]}: {cause}", had[0])
     write_durably(Path(job, RETRY_MARK), b"")
     return {"webhook": webhook, **_store(new, Path(job))}
+
+
+def accept_recount(
+    body: str, content_type: str, query: str, spider: str, job: str, folder: str
+) -> dict[str, Any]:
+    form = _read_form(body, content_type, query)
+    rules = [name for name in RECOUNT_ARGUMENTS if name not in LOCAL_ONLY]
+    changes = _given(form, rules, ["job", "jobid", "webhook"])
+    controls = {name: _control(form, name) for name in ("jobid", "webhook")}
+    return {**controls, **_store(_changed(spider, job, changes)[1], Path(folder))}
 
 
 def accept_series(body: str, content_type: str, query: str, into: str) -> dict[str, Any]:

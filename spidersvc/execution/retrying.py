@@ -1,0 +1,18 @@
+"""The first step of a job that a client has asked to retry."""
+
+from pathlib import Path
+
+from spidersvc.execution.argument_files import load_arguments
+from spidersvc.execution.executor import OUT, RETRY_LIMITS, RETRY_MARK
+from spidersvc.job.retry import reopen
+from spidersvc.journal.database import FILE_NAME
+
+
+def reopen_gaps(job: Path, journal_folder: Path) -> None:
+    """The mark goes last, so this is done again if it is cut short."""
+    # A job that was cancelled before it began has no journal.
+    if (journal_folder / FILE_NAME).exists():
+        given = load_arguments(job)
+        reopen(journal_folder, {name: given[name] for name in RETRY_LIMITS if name in given})
+    (job / OUT / "summary.json").unlink(missing_ok=True)
+    (job / RETRY_MARK).unlink()

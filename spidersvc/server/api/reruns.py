@@ -1,0 +1,91 @@
+"""Going on from a finished job: fetching its gaps again, or counting its kept pages anew."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+from spidersvc.execution import disk
+from spidersvc.execution.executor import KEPT_PAGES, Executor
+from spidersvc.server.api.endpoint import Call, Intake, Reply, check_not_gone
+from spidersvc.server.api.replies import Refusal
+from spidersvc.server.details import Details
+from spidersvc.server.jobs import Jobs, ServiceJob
+from spidersvc.server.submissions import Submissions, checked_name
+from spidersvc.server.webhooks import Webhooks
+
+
+def _check_ended(job: ServiceJob) -> None:
+    check_not_gone(job)
+    if not job.outcome:
+        raise Refusal(409, "the job has not ended yet")
+
+
+@dataclass
+class Reruns:
+    jobs: Jobs
+    intake: Intake
+    executor: Executor
+    webhooks: Webhooks
+    submissions: Submissions
+
+    async def _finished_job(self, call: Call) -> ServiceJob:
+        """Only the caller's own, also for the admin."""
+        name = await self.intake.run(call, None, "read_job_name", **call.large_form())
+        if not (job := self.jobs.of(call.client.id).get(name)):
+            raise Refusal(404, "there is no such job", "job")
+        _check_ended(job)
+        return job
+
+    async def _read(self, call: Call, job: ServiceJob, task: str, **more: Any) -> dict[str, Any]:
+        """The job's own egg checks the arguments."""
+        assignment = self.jobs.assignment(job)
+        own = {"spider": job.spider, "job": assignment.folder}
+        form = await self.intake.run(call, assignment.egg, task, **call.large_form(), **own, **more)
+        if form["webhook"]:
+            self.webhooks.check(form["webhook"])
+        return form
+
+    async def retry(self, call: Call) -> Reply:
+        job = await self._finished_job(call)
+        async with job.lock:
+            _check_ended(job)
+            self.submissions.check_quotas(job.client)
+            assignment = self.jobs.assignment(job)
+            if assignment.is_recount:
+                raise Refusal(409, "a recount makes no request; retry the job that kept the pages")
+            if job.files and not self.executor.has_journal(assignment):
+                raise Refusal(409, "the service has no journal of this job; run it again instead")
+            try:
+                form = await self._read(call, job, "accept_retry", had=job.secrets)
+                check_not_gone(job)
+            except Exception:
+                await self.jobs.clear_up(job)
+                raise
+            job.reopen()
+            job.secrets, job.details.args = form["secrets"], form["args"]
+            job.details.webhook = form["webhook"]
+            try:
+                await self.webhooks.add(job)
+                await self.jobs.write_details(job)
+            finally:
+                await self.jobs.save(job)
+                self.submissions.queue(job)
+        return {"jobid": job.name}
+
+    async def recount(self, call: Call) -> Reply:
+        source = await self._finished_job(call)
+        async with self.submissions.new_folder(source.client) as (key, folder), source.lock:
+            _check_ended(source)
+            if not any(file["name"] == KEPT_PAGES for file in source.files):
+                raise Refusal(409, "job: it did not keep its pages; run it with keep_pages", "job")
+            form = await self._read(call, source, "accept_recount", folder=folder)
+            pages = self.jobs.assignment(source).out / KEPT_PAGES
+            await asyncio.to_thread(disk.share, pages, folder)
+            name = checked_name(form["jobid"] or key, "jobid")
+            counts = source.url_count, form["keyword_count"]
+            job = ServiceJob(key, source.client, name, source.spider, *counts)
+            job.version, job.egg = source.version, source.egg
+            job.secrets = source.secrets  # It has none, but running it again would need them.
+            job.details = Details(form["args"], source.details.settings, webhook=form["webhook"])
+            await self.submissions.add(job)
+        return {"jobid": job.name}
