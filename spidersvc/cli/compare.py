@@ -73,6 +73,8 @@ def _print_tables(comparison: Comparison, paths: list[Path]) -> None:
         return f"And {total - shown:,} more." if total > shown else ""
 
     console = terminal()
+    print_line(console, comparison.headline(), "bold")
+    console.print()
     for fate in FATES:
         if passages := comparison.passages_that_are(fate):
             print_line(console, f"Passages, {fate}: {len(passages):,}", "bold")

@@ -108,11 +108,7 @@ def print_results(out: Path, summary: Summary) -> None:
     _print_rows(console, out, summary)
     _print_sites(console, summary)
     _print_keywords(console, summary)
-    # By now the verdict may have scrolled out of sight.
-    verdict = f"{summary['verdict'].title()}: " if summary["verdict"] else ""
-    gaps = sum(summary["gaps"].values())
-    gaps_note = f", {plural(gaps, 'gap')} (see above)" if gaps else ""
-    print_line(console, f"{verdict}{headline(summary)}{gaps_note}.", style or "bold")
+    print_line(console, f"{headline(summary)}.", "bold")
     if summary["outcomes"].keys() - {"ok"}:
         outcomes = (f"{rows:,} {outcome}" for outcome, rows in summary["outcomes"].items())
         print_line(console, f"Outcomes: {', '.join(outcomes)}.")
@@ -126,6 +122,8 @@ def print_results(out: Path, summary: Summary) -> None:
     for notice in summary["notices"]:
         print_line(console, notice, "bold yellow")
     console.print()
+    if summary["conclusion"]:  # again, as the first line may have scrolled out of sight
+        print_line(console, summary["conclusion"], style)
     print_path(console, "Report", out / "report.html")
     others = [name for name in RESULT_FILES if name != "report.html" and (out / name).exists()]
     print_line(console, f"Beside it: {', '.join(others)}", "dim")

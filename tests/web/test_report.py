@@ -142,7 +142,7 @@ def test_passages_are_found_and_all_are_printed(tabs, tmp_path):
 
     expect(lines).to_have_count(40)
     expect(lines.first.locator("mark")).to_have_text("tea")
-    lines.first.get_by_text("All 60 pages").click()
+    lines.first.get_by_text("On 60 pages").click()
     expect(lines.first.locator(".sources li")).to_have_count(20)
     tab.evaluate("dispatchEvent(new Event('beforeprint'))")
     expect(lines).to_have_count(62)

@@ -7,7 +7,7 @@ import { Pager } from "./pager.js";
 const WORTH_FILTERING = 10;
 
 function allPages({ urls, pages }) {
-  const list = h("details", {}, h("summary", {}, `All ${plural(pages, "page")}`));
+  const list = h("details", {}, h("summary", {}, `On ${plural(pages, "page")}`));
   const some = `These are the first ${number(urls.length)}; passages.jsonl has all.`;
   const open = () =>
     list.append(
@@ -29,7 +29,6 @@ function passageItem(each, withKeyword) {
       {},
       withKeyword && [h("span.badge.busy", {}, h("bdi", {}, clipped(each.keyword, 40))), " "],
       [h("span.badge", {}, each.where), " ", urlLink(each.page, each.link)],
-      pages > 1 && ` and ${plural(pages - 1, "more page")}`,
       occurrences > pages && ` · ${plural(occurrences, "match")}`,
     ),
     pages > 1 && allPages(each),

@@ -108,16 +108,16 @@ def _document(comparison: Comparison) -> Iterator[str]:
         f'</p><h1>What changed</h1><p class="muted">From {_run(comparison.old)} to '
         f"{_run(comparison.new)}</p></header>"
     )
-    if conclusion := comparison.new.summary["conclusion"]:
-        verdict = text(comparison.new.summary["verdict"])
-        yield f'<p class="verdict {verdict}">The new run. {text(conclusion)}</p>'
-    yield from (f'<p class="notice">{text(warning)}</p>' for warning in comparison.warnings)
     if comparison.has_passages:
         yield '<dl class="tiles">'
         for name in ("fixed", "new", "left", "unknown"):
             figure = comparison.fates[name]
             yield f'<div class="tile"><dt>Passages {name}</dt><dd>{figure:,}</dd></div>'
         yield "</dl>"
+    if conclusion := comparison.new.summary["conclusion"]:
+        verdict = text(comparison.new.summary["verdict"])
+        yield f'<p class="verdict {verdict}"><strong>New run</strong> · {text(conclusion)}</p>'
+    yield from (f'<p class="notice">{text(warning)}</p>' for warning in comparison.warnings)
     for fate in FATES:
         yield from _passages(fate, comparison.passages_that_are(fate))
     figures = {kind: comparison.kinds[kind] for kind in KINDS} | {"unchanged": comparison.unchanged}
