@@ -28,6 +28,7 @@ MOST_ROWS = 15
 MOST_FAILURES = 8
 MOST_KEYWORDS = 15
 MOST_PASSAGES = 35
+MOST_VIEW_PASSAGES = 5
 MOST_SITES = 20
 VERDICT_STYLES = {"found": "bold red", "unknown": "bold yellow", "clear": "bold green"}
 NARROWEST = 14
@@ -142,15 +143,17 @@ def print_passage(console: Console, label: str, passage: Passage) -> None:
 
 
 def _print_passages(console: Console, out: Path, summary: Summary) -> None:
-    total, in_views = summary["passages"] + summary["view_passages"], False
-    for number, passage in enumerate(islice(read_passages(out, summary), MOST_PASSAGES), 1):
-        if passage["only_in_views"] and not in_views:
-            in_views = True
+    for in_views, total in ((False, summary["passages"]), (True, summary["view_passages"])):
+        if not total:
+            continue
+        if in_views:
             print_line(console, "Only in views, such as a page's history, and not counted:", "bold")
-        print_passage(console, f"{number:>2}. ", passage)
-    if total > MOST_PASSAGES:
-        print_line(console, f"And {total - MOST_PASSAGES:,} more, in passages.csv.", "dim")
-    if total:
+        most = MOST_VIEW_PASSAGES if in_views else MOST_PASSAGES
+        chosen = (p for p in read_passages(out, summary) if p["only_in_views"] == in_views)
+        for number, passage in enumerate(islice(chosen, most), 1):
+            print_passage(console, f"{number:>2}. ", passage)
+        if total > most:
+            print_line(console, f"And {total - most:,} more, in passages.csv.", "dim")
         console.print()
 
 

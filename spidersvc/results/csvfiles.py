@@ -35,9 +35,10 @@ def text_cell(text: str | None) -> str:
         text = printable(text)
     if ";" in text:
         text = _UNGUARDED_LATER.sub(";'", text)
-    if start := _UNGUARDED_START.match(text):
+    if not text[0].isalnum() and (start := _UNGUARDED_START.match(text)):
         text = f"{start[0]}'{text[start.end() :]}"
-    text = shortened(text)
+    if len(text) > LONGEST_CELL // 2:
+        text = shortened(text)
     if "," in text or '"' in text or ";" in text:
         return '"' + text.replace('"', '""') + '"'
     return text

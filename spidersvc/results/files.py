@@ -87,12 +87,9 @@ class _Files:
         self._table.add(row)
         self._totals.add(row, stored.site, is_page)
         self._report.add(line, row)
-        number = self._pages.add(row, is_page)
-        if stored.passages and is_page and number:
-            self._passages.add(number, page_url(row), stored.passages, in_view=False)
-        elif stored.passages and row["outcome"] == "view":
-            number = self._grouping.add_page(url, None)
-            self._passages.add(number, url, stored.passages, in_view=True)
+        self._pages.add(row, is_page)
+        if stored.passages and (is_page or row["outcome"] == "view"):
+            self._passages.add(page_url(row), stored.passages, in_view=not is_page)
 
     def _add_pending(self, source: RowSource) -> None:
         file = self._open("pending.txt")

@@ -23,8 +23,7 @@ class PageList:
     def __init__(self, grouping: Grouping) -> None:
         self._grouping = grouping
 
-    def add(self, row: Row, is_page: bool) -> int | None:
-        """Returns the number that `Grouping` knows it by, if it is on the list."""
+    def add(self, row: Row, is_page: bool) -> None:
         url, target = row["url"], page_url(row)
         if row["outcome"] == "duplicate" and row["same_as"]:
             self._grouping.add_alias(url, row["same_as"])
@@ -32,10 +31,10 @@ class PageList:
             self._grouping.add_alias(url, target)
         # A stopped job's list must not pass for the whole site, so it names what is left to do.
         if not (is_page or _is_unread_document(row) or gap_cause(row) == "pending"):
-            return None
+            return
         values = (row["title"], row["depth"], row["words"], row["canonical"], row["noindex"])
         cells = ",".join(map(cell, (target, *values, row["detail"])))
-        return self._grouping.add_page(target, cells)
+        self._grouping.add_page(target, cells)
 
     def write(self, file: BinaryIO) -> None:
         table = CsvFile(file, COLUMNS)

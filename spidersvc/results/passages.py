@@ -1,27 +1,30 @@
 """passages.csv and passages.jsonl: the matches, grouped by the sentence that they are in."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, BinaryIO, TypedDict
+from typing import BinaryIO, TypedDict
 from urllib.parse import quote
 
 import orjson
 
 from spidersvc.journal.grouping import Grouping
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.passages import CUT, PagePassage, beginning, unpack
+from spidersvc.protocol.passages import CUT, unpack
 from spidersvc.protocol.summary import Summary
 from spidersvc.results.csvfiles import CsvFile, text_cell
+from spidersvc.results.repeats import Group, Repeats
 
 MAX_PASSAGES = 10_000  # of each keyword, and as many again of those only in views
 CSV_COLUMNS = (
     *("keyword", "passage", "match", "where", "page"),
     *("pages", "occurrences", "only_in_views", "link"),
 )
-_PAGED = re.compile(r"\?|/page/\d")
-_MOST_PLACES = 5
+_UNUSUAL = re.compile(r"[^A-Za-z0-9 ,.:()'/=*!?_-]")
 _CONTEXT = 24  # characters on each side of a match, in a link to it
 
 
@@ -51,32 +54,16 @@ def link_to(url: str, text: str, spans: list[tuple[int, int]]) -> str:
     first = text.rfind(" ", 0, max(start - _CONTEXT, 0)) + 1
     last = text.find(" ", end + _CONTEXT)
     words = text[first : last if last > 0 else None]
-    # Where a passage was cut, its outermost word may be only part of one.
-    if words.startswith(CUT) and " " in text[first:start]:
-        words = words.partition(" ")[2]
-    if words.endswith(CUT) and " " in text[end:]:
-        words = words.rpartition(" ")[0]
-    return f"{url}#:~:text={quote(words.strip(CUT + ' '), safe='').replace('-', '%2D')}"
-
-
-def _with_place(places: str, another: str) -> str:
-    """A running footer is on every page of a document, so only the first few are named."""
-    named = list(dict.fromkeys([*places.split(", "), another]))
-    return ", ".join(named if len(named) <= _MOST_PLACES else [*named[:_MOST_PLACES], "…"])
-
-
-def _once_each(passages: list[PagePassage]) -> list[PagePassage]:
-    """A page may have the same words in two places, such as its title and its heading."""
-    merged: dict[tuple[str, str], PagePassage] = {}
-    for each in passages:
-        if first := merged.get(key := each[:2]):
-            each = first._replace(
-                where=_with_place(first.where, each.where),
-                occurrences=first.occurrences + each.occurrences,
-                prominence=max(first.prominence, each.prominence),
-            )
-        merged[key] = each
-    return list(merged.values())
+    if CUT in words:  # Where a passage was cut, its outermost word may be only part of one.
+        if words.startswith(CUT) and " " in text[first:start]:
+            words = words.partition(" ")[2]
+        if words.endswith(CUT) and " " in text[end:]:
+            words = words.rpartition(" ")[0]
+        words = words.strip(CUT + " ")
+    # `quote` takes a step for each character, and most text needs none of them.
+    if _UNUSUAL.search(words):
+        words = quote(words, safe=" ,")
+    return f"{url}#:~:text={words.replace(' ', '%20').replace(',', '%2C').replace('-', '%2D')}"
 
 
 class PassageList:
@@ -87,60 +74,68 @@ class PassageList:
         self.listed_matches: Counter[str] = Counter()
         self.at_limit: dict[str, None] = {}  # keywords
 
-    def add(self, page: int, url: str, packed: bytes, in_view: bool) -> None:
-        passages, places = _once_each(unpack(packed)), self._places
-        if in_view:
-            self.view_matches += sum(each.occurrences for each in passages)
-        for each in passages:
-            if start := beginning(each.text):
-                self._grouping.add_excerpt(places[each.keyword], each.text, start)
-        # The page to edit is no view, and then has the highest prominence. Of those, it has no
-        # query or page number, and then comes first among the rows: it is nearest to the start.
-        rank = (not in_view) * 2**61 + (not _PAGED.search(url)) * 2**32 - page
+    def add(self, url: str, packed: bytes, in_view: bool) -> None:
+        by_keyword = defaultdict(list)
+        for each in unpack(packed):
+            by_keyword[each.keyword].append(each[1:])
+            if in_view:
+                self.view_matches += each.occurrences
         self._grouping.add_passages(
-            (places[word], text, orjson.dumps(spans), where, n, rank + (high << 33), page, in_view)
-            for word, text, spans, where, n, high in passages
+            (self._places[keyword], in_view, url, orjson.dumps(passages))
+            for keyword, passages in by_keyword.items()
         )
 
     def write(self, csv: BinaryIO, jsonl: BinaryIO) -> Iterator[tuple[bytes, Passage]]:
         """Gives each passage as it is written, with its JSON."""
         table = CsvFile(csv, CSV_COLUMNS)
-        written: Counter[tuple[str, bool]] = Counter()
-        for group in self._grouping.passages():
-            passage = self._passage(*group)
-            keyword, in_views = key = passage["keyword"], passage["only_in_views"]
-            written[key] += 1
-            if written[key] > MAX_PASSAGES:
-                self.at_limit[keyword] = None
-                continue
-            if in_views:
-                self.view_count += 1
-            else:
-                self.count += 1
-                self.listed_matches[keyword] += passage["occurrences"]
-            texts = (keyword, passage["passage"], matched(passage), passage["where"])
-            figures = f"{passage['pages']},{passage['occurrences']},{str(in_views).lower()}"
-            page, link = text_cell(passage["page"]), text_cell(passage["link"])
-            table.write_cells([*map(text_cell, texts), page, figures, link])
+        recurring = lru_cache(4096)(text_cell)
+        for passage in self._passages():
+            cells = (
+                recurring(passage["keyword"]),
+                text_cell(passage["passage"]),
+                recurring(matched(passage)),
+                recurring(passage["where"]),
+                recurring(passage["page"]),
+                f"{passage['pages']},{passage['occurrences']}",
+                "true" if passage["only_in_views"] else "false",
+                text_cell(passage["link"]),
+            )
+            table.write_cells(cells)
             line = orjson.dumps(passage)
             jsonl.write(line + b"\n")
             yield line, passage
 
-    def _passage(self, keyword: int, text: str, stored_spans: bytes, *rest: Any) -> Passage:
-        where, page, only_in_views, _, on_pages, in_all, pages, views = rest
-        spans, urls = orjson.loads(stored_spans), sorted({*(pages or views).split("\n")})
-        return {
-            "keyword": self._keywords[keyword],
-            "passage": text,
-            "spans": spans,
-            "where": where,
-            "page": page,
-            "pages": len(urls),
-            "occurrences": in_all if only_in_views else on_pages,
-            "only_in_views": bool(only_in_views),
-            "link": link_to(page, text, spans),
-            "urls": urls,
-        }
+    def _passages(self) -> Iterator[Passage]:
+        """Only one keyword's are in memory at a time, and no more than the limit."""
+        for place, of_keyword in groupby(self._grouping.passages(), itemgetter(0)):
+            keyword, on_pages, in_views = self._keywords[place], Repeats(), Repeats()
+            for _, in_view, url, stored in of_keyword:
+                found = orjson.loads(stored)
+                if in_view:
+                    found = [each for each in found if each[0] not in on_pages.by_text]
+                if not (in_views if in_view else on_pages).add(url, found, MAX_PASSAGES):
+                    self.at_limit[keyword] = None
+            listed, apart = on_pages.merged(), in_views.merged()
+            self.count += len(listed)
+            self.view_count += len(apart)
+            self.listed_matches[keyword] = sum(group.occurrences for group in listed)
+            yield from (_passage(keyword, group, False) for group in listed)
+            yield from (_passage(keyword, group, True) for group in apart)
+
+
+def _passage(keyword: str, group: Group, only_in_views: bool) -> Passage:
+    return {
+        "keyword": keyword,
+        "passage": group.text,
+        "spans": group.spans,
+        "where": group.where,
+        "page": group.page,
+        "pages": len(group.urls),
+        "occurrences": group.occurrences,
+        "only_in_views": only_in_views,
+        "link": link_to(group.page, group.text, group.spans),
+        "urls": group.urls,
+    }
 
 
 def read_passages(folder: Path, summary: Summary) -> Iterator[Passage]:

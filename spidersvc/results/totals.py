@@ -178,6 +178,10 @@ class Totals:
             )
         elif summary["unlisted_matches"]:
             yield f"Counted, but in no listed passage: {unlisted}."
+        unread = {url for _, url in self._record.unread_sitemaps}
+        if problems := [note for note in summary["sitemaps"] if note["url"] in unread]:
+            more = f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
+            yield f"Sitemap problem at {problems[0]['url']}{more}: {problems[0]['problem']}"
         if accepted := [f"{n:,} {cause}" for cause, n in self._accepted_gaps.items()]:
             yield f"Not read, but accepted as no gaps: {', '.join(accepted)}."
         yield from self._idle.notices(self._record.ending == "finished")

@@ -78,6 +78,8 @@ def asides(summary: Summary) -> list[str]:
         found.append(f"Not counted as pages: {' and '.join(kinds)}.")
     if count := summary["view_matches"]:
         found.append(f"Left out of the totals: {plural(count, 'match')} in views, such as history.")
+    if summary["sitemaps"] and not any(note["urls"] for note in summary["sitemaps"]):
+        found.append("No sitemap was read, so only pages that are linked to were found.")
     if count := summary["scripts_not_run"]:
         found.append(f"Scripts were not run on {plural(count, 'page')} with scripts.")
     return found
@@ -115,9 +117,6 @@ def notices(summary: Summary, unlinked: int) -> list[str]:
             f"The selector {summary['arguments']['select']} matched nothing on "
             f"{plural(count, 'page')}, so nothing was counted there."
         )
-    if problems := [note for note in summary["sitemaps"] if note["problem"]]:
-        more = f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
-        found.append(f"Sitemap problem at {problems[0]['url']}{more}: {problems[0]['problem']}")
     return found
 
 

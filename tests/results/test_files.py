@@ -89,14 +89,15 @@ def test_doubtful_pages_are_counted_and_named(tmp_path):
     rows = [page(f"/app{n}", needs_scripts=True) for n in range(150)]
     rows += [page("/orphan", sitemap_only=True), page("/bare", words=0, detail="No part matches.")]
     sitemaps = [{"url": f"{SITE}/map.xml", "urls": 0, "problem": "It is cut short."}]
-    summary = write(tmp_path, rows, select="main", record={"sitemaps": sitemaps})
+    record = {"sitemaps": sitemaps, "unread_sitemaps": [(0, f"{SITE}/map.xml")]}
+    summary = write(tmp_path, rows, select="main", record=record)
 
     assert summary["needs_scripts"]["count"] == 150
     assert summary["needs_scripts"]["urls"] == [f"{SITE}/app{n}" for n in range(100)]
     assert summary["sitemap_only"] == {"count": 1, "urls": [f"{SITE}/orphan"]}
     assert summary["nothing_selected"] == {"count": 1, "urls": [f"{SITE}/bare"]}
     assert re.search("main matched nothing.*cut short", " ".join(summary["notices"]))
-    assert summary["gaps"] == {"scripts": 150}
+    assert summary["gaps"] == {"scripts": 150, "sitemap": 1}
 
 
 def test_broken_links_list_each_page_and_text(tmp_path):

@@ -92,9 +92,10 @@ export class ResultsView {
   /** Call again whenever there is more. `state` is "live", "loading" or "whole". */
   update(summary, rows, state) {
     const notices = [...summary.notices];
-    if (state === "whole" && rows.length < summary.rows) {
+    const all = summary.rows + summary.pending;
+    if (state === "whole" && rows.length < all) {
       notices.push(
-        `The table holds ${number(rows.length)} of ${number(summary.rows)} rows; results.csv has all. The totals cover all rows.`,
+        `The table holds ${number(rows.length)} of ${number(all)} rows; results.csv has all. The totals cover all rows.`,
       );
     }
     const isGrave = (place) => place === 0 && (summary.complete === false || !summary.pages);

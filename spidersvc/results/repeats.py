@@ -1,0 +1,73 @@
+"""One keyword's passages: each text once, with the pages that repeat it and the one to edit."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Any
+
+from spidersvc.protocol.passages import beginning
+
+_MOST_PLACES = 5
+_PAGED = re.compile(r"\?|/page/\d")
+_ELLIPSES = tuple(dots + bracket for dots in ("…", "...") for bracket in ("", "]", ")"))
+
+
+@dataclass(slots=True)
+class Group:
+    text: str
+    spans: list[tuple[int, int]]
+    where: str  # on `page`
+    page: str
+    rank: int  # of `page`, as the one to edit
+    occurrences: int
+    urls: list[str]
+    latest_where: str  # on the last of `urls`
+
+
+class Repeats:
+    def __init__(self) -> None:
+        self.by_text: dict[str, Group] = {}
+
+    def add(self, url: str, passages: list[list[Any]], most: int) -> bool:
+        """Take a page's PagePassages, without their keyword. False if one found no room.
+
+        The page to edit has the highest prominence. Of those, it has no query or page number, and
+        then it was added first: it is nearest to the start.
+        """
+        by_text, is_plain, fits = self.by_text, not _PAGED.search(url), True
+        for text, spans, where, occurrences, prominence in passages:
+            rank = 2 * prominence + is_plain
+            if group := by_text.get(text):
+                group.occurrences += occurrences
+                if group.urls[-1] == url:
+                    group.latest_where = _with_place(group.latest_where, where)
+                else:
+                    group.urls.append(url)
+                    group.latest_where = where
+                if rank > group.rank or group.page == url:
+                    group.where, group.page = group.latest_where, url
+                    group.rank = max(group.rank, rank)
+            elif len(by_text) < most:
+                by_text[text] = Group(text, spans, where, url, rank, occurrences, [url], where)
+            else:
+                fits = False
+        return fits
+
+    def merged(self) -> list[Group]:
+        """Those on most pages first. An archive's excerpt joins the sentence that it cuts short."""
+        by_text = self.by_text
+        cut = {t: start for t in by_text if t.endswith(_ELLIPSES) and (start := beginning(t))}
+        wholes = sorted(by_text.keys() - cut.keys()) if cut else []
+        for text, start in cut.items():
+            place = bisect_left(wholes, start)
+            if place < len(wholes) and wholes[place].startswith(start):
+                whole, excerpt = by_text[wholes[place]], by_text.pop(text)
+                whole.occurrences += excerpt.occurrences
+                whole.urls = list(dict.fromkeys(whole.urls + excerpt.urls))
+        return sorted(by_text.values(), key=lambda group: -len(group.urls))
+
+
+def _with_place(places: str, another: str) -> str:
+    """A running footer is on every page of a document, so only the first few are named."""
+    named = list(dict.fromkeys([*places.split(", "), another]))
+    return ", ".join(named if len(named) <= _MOST_PLACES else [*named[:_MOST_PLACES], "…"])
