@@ -4,6 +4,8 @@ import os
 from contextlib import closing
 from pathlib import Path
 
+from spidersvc.archive import notes
+from spidersvc.archive.writer import drop_torn_end
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
 from spidersvc.journal.database import FILE_NAME, Journal
@@ -46,6 +48,7 @@ def write_results_so_far(out: Path, error: str | None) -> None:
     try:
         with closing(Journal(out)) as journal:
             if journal.facts.job and not journal.facts.finished:
+                drop_torn_end(out / notes.FILE_NAME)
                 write_files(out, journal, "failed" if error else "interrupted", error)
     finally:
         os.close(lock)

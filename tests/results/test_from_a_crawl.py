@@ -3,7 +3,7 @@
 import openpyxl
 
 from tests.results.folders import read_csv
-from tests.support.site import links, redirect
+from tests.support.site import Reply, links, redirect
 
 APP = '<title>App</title><main id="root"></main><script src="/app.js"></script>'
 
@@ -48,3 +48,21 @@ def test_a_crawl_that_runs_out_of_budget(serve, crawl):
     assert "leaving 1 URL unread" in result.summary["notices"][0]
     (link,) = read_csv(result.out / "broken-links.csv")
     assert (link["url"], link["page"], link["text"]) == (site.url("/a"), site.url(), "Prices")
+
+
+def test_a_selector_to_skip_that_matches_on_no_page_is_named(serve, crawl):
+    site = serve({"/": "<nav>tea</nav>" + links("/a"), "/a": "<p>milk"})
+    result = crawl("links", urls=site.url(), keyword="tea", skip="nav, .foter")
+
+    (notice,) = result.summary["notices"]
+    assert ".foter, matched nothing" in notice
+
+
+def test_broken_assets_have_their_kind_and_a_refusal_is_not_broken(serve, crawl):
+    site = serve({"/": '<img src="/a.png" alt="Logo">' + links("/no"), "/no": Reply(status=403)})
+    result = crawl("links", urls=site.url(), check_assets=True, fail_on="broken", xlsx=True)
+
+    (line,) = read_csv(result.out / "broken-links.csv")
+    assert (line["url"], line["kind"], result.code) == (site.url("/a.png"), "image", 4)
+    assert result.summary["gaps"] == {"blocked": 1}
+    assert [line["url"] for line in read_csv(result.out / "pages.csv")] == [site.url()]
