@@ -3,3 +3,11 @@
 
 class Unreadable(Exception):
     """The page arrived, but its text cannot be had. The message is a sentence with the cause."""
+
+
+class NotText(Unreadable):
+    """It began like a document, but is something else, such as an installer."""
+
+
+class UnknownFormat(NotText):
+    """It is a document, in a format that we cannot read."""

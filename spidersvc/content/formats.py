@@ -23,14 +23,21 @@ class Format(NamedTuple):
 
 
 def _read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
-    from spidersvc.content.pdf import read_pdf  # PDFium is slow to load, and seldom needed
+    from spidersvc.content.pdf.reading import read_pdf  # PDFium is slow to load
 
     return read_pdf(body, matcher, resolver)
+
+
+def _read_document(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    from spidersvc.content.office.reading import read_document
+
+    return read_document(body, matcher)
 
 
 # The first one that recognises a body reads it.
 FORMATS = (
     Format("A PDF", media.is_pdf, _read_pdf, needs_keywords=True, heavy=True),
+    Format("A document", media.is_document, _read_document, needs_keywords=True, heavy=True),
     Format("A web page", media.is_html, read_html),
     Format("A text file", media.is_plain, read_plain),
 )
@@ -49,10 +56,17 @@ def why_unwanted(rules: Rules, content_type: str, body: bytes) -> str | None:
     """None if the job reads such a body, or else the `detail` of its `not_text` row."""
     if not (found := format_of(content_type, body)):
         label = content_type.partition(";")[0].strip().lower()[:100]
+        if media.is_other_document(content_type, body[:HEAD]):
+            return f"It is a document in a format that cannot be read ({label or 'unlabelled'})."
         return f"It is not a page or text, but {label or 'binary data'}."
     if found.needs_keywords and not rules.keywords:
         return f"{found.noun} is read only when there are keywords to count."
     return None
+
+
+def is_missed(rules: Rules, content_type: str, body: bytes) -> bool:
+    """Of an unwanted body: whether it is a document, which could have held a keyword."""
+    return bool(rules.keywords) and media.is_other_document(content_type, body[:HEAD])
 
 
 def is_heavy(content_type: str, body: bytes) -> bool:

@@ -32,10 +32,14 @@ class Matcher:
         how = (not rules.case_sensitive, rules.ignore_accents)
         regex = rules.match == "regex"
         self._lower_ascii = not rules.case_sensitive and not regex
-        fold = fold_letter_for_regex if regex else fold_letter
-        self._fold = lambda letter: fold(letter, *how)
+        whole_words = rules.match == "word"
+        self._fold = lambda letter: (
+            fold_letter_for_regex(letter, *how) if regex else fold_letter(letter, *how, whole_words)
+        )
         # Keywords that differ as typed may be one and the same needle.
-        self._needles = {k: k if regex else fold_keyword(k, *how) for k in rules.keywords}
+        self._needles = {
+            k: k if regex else fold_keyword(k, *how, whole_words) for k in rules.keywords
+        }
         self.addresses = [keyword.lower() for keyword in rules.keywords if "/" in keyword]
         self._finder: Finder | None = None
         if rules.keywords and regex:
@@ -45,7 +49,7 @@ class Matcher:
         elif rules.keywords:
             from spidersvc.content.literals import LiteralFinder
 
-            self._finder = LiteralFinder(self._needles.values(), rules.match == "word")
+            self._finder = LiteralFinder(self._needles.values(), whole_words)
 
     def tally(
         self,

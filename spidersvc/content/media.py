@@ -6,7 +6,7 @@ from functools import lru_cache
 _MEDIA_TYPE = re.compile(r"(?:^|,)\s*([\w.+*-]+/[\w.+*-]+)")
 _UNKNOWN = {"", "unknown/unknown", "application/unknown", "*/*"}
 _TEXT = re.compile(r"text/.*|application/(.*\+)?(json|xml)|application/(x-)?(java|ecma)script")
-_NOT_TEXT = {"text/rtf", "text/event-stream"}
+_NOT_TEXT = {"text/event-stream"}
 _HTML_START = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*(?=<!doctype html|<html))?<(?:!--|(?:!doctype html"
     rb"|html|head|script|iframe|h1|div|font|table|a|style|title|b|body|br|p|meta)[\s>])",
@@ -14,6 +14,33 @@ _HTML_START = re.compile(
 )
 _XHTML_ROOT = re.compile(rb"<html\s[^>]*http://www\.w3\.org/1999/xhtml")
 _PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
+ZIP_START = b"PK\x03\x04"
+RTF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
+_OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
+# A zip file names each member 30 bytes into its header. These are the first ones of documents.
+_DOCUMENT_MEMBER = re.compile(
+    rb"PK\x03\x04.{26}(?:\[Content_Types\]\.xml|\[trash\]/|(?:_rels|docProps|customXml|word|xl|ppt)/"
+    rb"|mimetype|(?:content|styles|meta|settings|META-INF/manifest)\.xml|Configurations2/"
+    rb"|Thumbnails/thumbnail)",
+    re.DOTALL,
+)
+_DOCUMENT_TYPE = re.compile(
+    r"(application|text)/(x-)?(rtf|msword|ms-?excel|vnd\.(ms-(word|excel|powerpoint).*"
+    r"|openxmlformats-officedocument\..*|oasis\.opendocument\.[\w-]*(?<!-xml)))"
+)
+_INSTALLER_TYPE = re.compile(r"application/(x-)?(msi|ms-installer|windows-installer)")
+# EPUB, iWork, WordPerfect, DjVu, PostScript, compiled help, OneNote and Kindle.
+_OTHER_DOCUMENT_START = re.compile(
+    rb"PK\x03\x04.{26}(?:mimetype.{0,40}application/epub|Index/[\w/-]+\.iwa|Index\.zip"
+    rb"|Data/[^/\0]+-\d+\.(?:jpe?g|png|tiff?|pdf)|QuickLook/|FixedDoc)"
+    rb"|\xffWPC|AT&TFORM|%!PS(?!.{0,12}EPSF)|ITSF|\xe4\x52\x5c\x7b|.{60}BOOKMOBI",
+    re.DOTALL,
+)
+_OTHER_DOCUMENT_TYPE = re.compile(
+    r"message/rfc822|multipart/related|application/(x-|vnd\.)?(epub\+zip|apple\.(pages|keynote|numbers)"
+    r"|iwork-.*|wordperfect.*|ms-(xpsdocument|outlook|works|visio.*|publisher)|oxps|visio|mspublisher"
+    r"|onenote|mobipocket-ebook|amazon\.ebook|hwp|abiword|lotus-.*|mimearchive|.*-flat-xml)"
+)
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x19\x1c-\x1f]")
 
 
@@ -30,9 +57,33 @@ def is_pdf(content_type: str, head: bytes) -> bool:
     return labelled or bool(_PDF_START.match(head))
 
 
+def is_document(content_type: str, head: bytes) -> bool:
+    """Whether it is, or may turn out to be, an Office, OpenDocument or RTF file."""
+    media = media_type(content_type)
+    if head.startswith(_OLD_OFFICE_START):
+        return not _INSTALLER_TYPE.fullmatch(media)
+    if head.startswith(ZIP_START):
+        may_be = _DOCUMENT_MEMBER.search(head) or _DOCUMENT_TYPE.fullmatch(media)
+        return bool(may_be) and not _OTHER_DOCUMENT_START.match(head)
+    if RTF_START.match(head):
+        return True
+    return bool(_DOCUMENT_TYPE.fullmatch(media)) and not (head and _is_text(content_type, head))
+
+
+def is_other_document(content_type: str, head: bytes) -> bool:
+    """Whether it is a document in a format that we have no reader for."""
+    labelled = _OTHER_DOCUMENT_TYPE.fullmatch(media_type(content_type))
+    return bool(labelled or _OTHER_DOCUMENT_START.match(head))
+
+
+def _says_nothing(media: str) -> bool:
+    # Sites label exported tables and CSV files as Excel's or Word's, to have those open them.
+    return media in _UNKNOWN or bool(_DOCUMENT_TYPE.fullmatch(media))
+
+
 def is_html(content_type: str, head: bytes) -> bool:
     media = media_type(content_type)
-    if media in _UNKNOWN:
+    if _says_nothing(media):
         return bool(_HTML_START.match(head))
     if media in ("text/xml", "application/xml"):
         return bool(_XHTML_ROOT.search(head))
@@ -41,7 +92,11 @@ def is_html(content_type: str, head: bytes) -> bool:
 
 def is_plain(content_type: str, head: bytes) -> bool:
     media = media_type(content_type)
-    if media in _NOT_TEXT or not (media in _UNKNOWN or _TEXT.fullmatch(media)):
+    if media in _NOT_TEXT or not (_says_nothing(media) or _TEXT.fullmatch(media)):
         return False
+    return _is_text(content_type, head)
+
+
+def _is_text(content_type: str, head: bytes) -> bool:
     utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in content_type.lower()
     return utf16 or not _BINARY_BYTE.search(head)

@@ -19,21 +19,34 @@ _ACCENT = re.compile(
 )
 _JOINER = re.compile(f"[{JOINERS}]")
 _STROKES = str.maketrans("øØłŁđĐħĦŧŦı", "oOlLdDhHtTi")
-_LOOK_ALIKES = {
-    **dict.fromkeys("‘’‚‛", "'"),
-    **dict.fromkeys("“”„‟", '"'),
-    **dict.fromkeys("\u2010\u2011", "-"),  # the typographer's hyphen, and the no-break one
-}
+_LOOK_ALIKES = str.maketrans(
+    {
+        **dict.fromkeys("‘’‚‛", "'"),
+        **dict.fromkeys("“”„‟", '"'),
+        **dict.fromkeys("\u2010\u2011", "-"),  # the typographer's hyphen, and the no-break one
+        "\u0640": "",  # It only stretches an Arabic word.
+    }
+)
 
 
 @lru_cache(maxsize=1 << 16)
-def fold_letter(letter: str, fold_case: bool, fold_accents: bool) -> str:
-    """What one character is compared as: none, one or several characters."""
+def fold_letter(letter: str, fold_case: bool, fold_accents: bool, keep_edges: bool = False) -> str:
+    """What one character is compared as: none, one or several characters.
+
+    With `keep_edges`, signs that stand for several letters stay signs: ™ ends the word before it.
+    """
     if letter.isspace() and not INVISIBLE.match(letter):
         return " "
     if INVISIBLE.match(letter) or _JOINER.match(letter):
         return ""
-    folded = unicodedata.normalize("NFD", _LOOK_ALIKES.get(letter, letter))
+    folded = unicodedata.normalize("NFKD", letter)
+    is_sign = len(folded) > 1 and unicodedata.category(letter) in ("So", "Sc", "No")
+    # An accent that stands alone, like ´, would become a space and a mark.
+    if (is_sign and keep_edges) or (folded[0] == " " and letter < "\ufb00") or letter == "\uffe3":
+        folded = unicodedata.normalize("NFD", letter)
+    folded = folded.strip(" ").translate(_LOOK_ALIKES)
+    if fold_case:
+        folded = folded.replace("I\u0307", "I")  # Turkish İ is the capital of i.
     if fold_accents:
         folded = _ACCENT.sub("", folded).translate(_STROKES)
     return unicodedata.normalize("NFC", folded.casefold() if fold_case else folded)
@@ -41,13 +54,18 @@ def fold_letter(letter: str, fold_case: bool, fold_accents: bool) -> str:
 
 def fold_letter_for_regex(letter: str, fold_case: bool, fold_accents: bool) -> str:
     """RE2 ignores case itself, which keeps `(?-i)` working; but it does not know that ß is ss."""
-    folded = fold_letter(letter, fold_case, fold_accents)
-    if len(folded) > 1:
+    folded = fold_letter(letter, fold_case, fold_accents, keep_edges=True)
+    if len(folded) > 1 or letter == "İ":
         capital = fold_case and letter.isupper()
         return unicodedata.normalize("NFC", folded.upper()) if capital else folded
-    return fold_letter(letter, False, fold_accents)
+    return fold_letter(letter, False, fold_accents, keep_edges=True)
 
 
-def fold_keyword(keyword: str, fold_case: bool, fold_accents: bool) -> str:
-    folded = "".join([fold_letter(letter, fold_case, fold_accents) for letter in keyword])
+def fold_keyword(
+    keyword: str, fold_case: bool, fold_accents: bool, keep_edges: bool = False
+) -> str:
+    keyword = unicodedata.normalize("NFC", keyword)
+    folded = "".join(
+        [fold_letter(letter, fold_case, fold_accents, keep_edges) for letter in keyword]
+    )
     return unicodedata.normalize("NFC", " ".join(folded.split()))

@@ -3,6 +3,25 @@
 import re
 from typing import Any
 
+# By how RE2's own message starts. {} is the piece of the pattern that it names.
+_CAUSES = {
+    "invalid perl operator": "{} is not supported: a pattern cannot look ahead or behind, and its "
+    "only flags are (?i), (?s), (?m) and (?U). For whole words, use \\b",
+    "invalid named capture group": "a pattern cannot look behind, and a group's name is one word",
+    "invalid escape sequence": "{} is not supported: a pattern cannot refer back to a group, and "
+    "writes a character's code like \\x{{e9}}. For a backslash itself, write \\\\",
+    "missing )": "a ( is never closed. For the sign itself, write \\(",
+    "unexpected )": "a ) closes nothing. For the sign itself, write \\)",
+    "missing ]": "a [ is never closed. For the sign itself, write \\[",
+    "trailing \\": "it ends with a backslash. For the sign itself, write \\\\",
+    "no argument for repetition operator": "{} has nothing before it to repeat. For any text, "
+    "write .* and for the sign itself, put \\ before it",
+    "bad repetition operator": "{} repeats a repetition. For a sign itself, put \\ before it",
+    "invalid repetition size": "{} must go from fewer to more, and to at most 1000",
+    "invalid character class": "{} is neither a range from low to high nor a known class",
+    "pattern too large": "it is too large. Split it into several",
+}
+
 
 def compile_regex(pattern: str, typed: str | None = None, **settings: Any) -> Any:
     import re2
@@ -14,7 +33,9 @@ def compile_regex(pattern: str, typed: str | None = None, **settings: Any) -> An
     try:
         return re2.compile(pattern, options)
     except re2.error as error:
-        cause = error.args[0].decode(errors="replace")
+        message = error.args[0].decode(errors="replace")
+        plain = [words for start, words in _CAUSES.items() if message.startswith(start)]
+        cause = plain[0].format(message.partition(": ")[2]) if plain else message
         raise ValueError(f"{typed or pattern!r} is not a valid RE2 pattern: {cause}") from None
 
 

@@ -52,6 +52,7 @@ def test_a_partly_scanned_pdf_says_which_pages_are_not_counted():
     tally = read_pdf(pdf("tea", SCAN, LOGO + lines("tea")), "tea")
     assert tally.counts == {"tea": 2}
     assert "1 of 3 pages (2)" in tally.detail
+    assert tally.missed == "part"
 
 
 @pytest.mark.parametrize(
@@ -71,3 +72,81 @@ def test_a_partly_scanned_pdf_says_which_pages_are_not_counted():
 def test_unreadable_is_never_zero(data, cause):
     with pytest.raises(Unreadable, match=cause):
         read_pdf(data, "tea")
+
+
+@pytest.mark.parametrize(
+    ("shown", "expected"),
+    [
+        (rb"(Z)-111(\310)444(urich)", "Zürich"),
+        (rb"(Zu)444(\310)-111(rich)", "Zürich"),
+        (rb"(na)27(\310)305(\365ve gar)-83(\313)416(con)", "naïve garçon"),
+        (rb"(x^2 it\302s)", "x^2 it´s"),
+        (rb"(pro\256)278( t)", "profit"),
+        (rb"(a pro)278( \256t b)", "a profit b"),
+        (rb"(tight)130( text)", "tight text"),
+    ],
+)
+def test_glyphs_count_where_they_are_drawn(shown, expected):
+    font = b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"
+    data = pdf(b"BT /Font 12 Tf 72 720 Td [%s] TJ ET" % shown, font=font)
+    assert read_pdf(data, expected).snippets == {expected: [f"[page 1] {expected}"]}
+
+
+def test_a_line_end_is_no_space_in_a_script_without_spaces():
+    font = (
+        b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica"
+        b"/Encoding<</Differences[49/uni500B/uni4EBA/uni60C5/uni5831]>>"
+        b"/FirstChar 49/LastChar 52/Widths[1000 1000 1000 1000]>>"
+    )
+    page = read_pdf(pdf("123\n41", font=font), "個人情報")
+    assert page.counts == {"個人情報": 1}
+
+
+RIGHT_TO_LEFT = [
+    "مرحبا بكم في موقع الشاي الأخضر للسلام، لا إله 2024 مع Leaf Trust هنا",
+    "שלום עולם של תה ירוק",
+    "We like to say الشاي الأخضر here",
+]
+
+
+@pytest.mark.parametrize("font", ["sans-serif", "DejaVu Sans"])
+def test_right_to_left_text_that_chromium_printed(browser, font):
+    tab = browser.new_page()
+    tab.set_content("".join(f"<p dir=auto style='font-family:{font}'>{t}." for t in RIGHT_TO_LEFT))
+    data = tab.pdf()
+    tab.close()
+    keywords = [*RIGHT_TO_LEFT, "للسلام"]
+    assert read_pdf(data, *keywords).counts == dict.fromkeys(keywords, 1)
+
+
+@pytest.mark.parametrize(
+    ("catalog", "annotation", "where"),
+    [
+        (
+            b"/AcroForm<</Fields[5 0 R]>>",
+            b"/Subtype/Widget/FT/Tx/T(tea)/V(tea)",
+            "page 1, form field",
+        ),
+        (b"", b"/Subtype/Widget/FT/Tx/T(name)/V(tea)", "page 1, form field"),
+        (b"", b"/Subtype/FreeText/Contents(tea)", "page 1, comment"),
+        (b"", b"/Subtype/Link/A<</S/URI/URI(mailto:tea)>>", "link target"),
+    ],
+)
+def test_fields_comments_and_links(catalog, annotation, where):
+    page = read_pdf(pdf("Name:", catalog=catalog, annotation=annotation), "tea", look_in="all")
+    assert (page.counts, page.missed) == ({"tea": 1}, None)
+    assert page.snippets["tea"][0].startswith(f"[{where}] ")
+
+
+@pytest.mark.parametrize(
+    ("catalog", "cause"),
+    [
+        (b"/NeedsRendering true/AcroForm<</Fields[]/XFA 4 0 R>>", "XFA"),
+        (b"/AcroForm<</Fields[]/XFA 4 0 R>>", "XFA"),
+        (b"/Collection<<>>/Names<</EmbeddedFiles<</Names[(a)<</F(a.pdf)>>]>>>>", "portfolio"),
+    ],
+)
+def test_a_pdf_whose_page_is_only_a_cover_is_a_gap(catalog, cause):
+    page = read_pdf(pdf("Please use another viewer", catalog=catalog), "tea")
+    assert page.missed == "part"
+    assert cause in page.detail

@@ -28,20 +28,27 @@ def _stream(data, entries=b""):
     return b"<<%s/Length %d>>\nstream\n%s\nendstream" % (entries, len(data), data)
 
 
-def pdf(*pages, title=None, locked=False):
-    """A page is its text, or drawing commands as bytes. No password opens a locked PDF."""
+def pdf(*pages, title=None, locked=False, font=_FONT, catalog=b"", annotation=None):
+    """A page is its text, or drawing commands as bytes. No password opens a locked PDF.
+
+    `catalog` adds entries to the file's root. An `annotation` is on each page, as object 5.
+    """
     kids = b" ".join(b"%d 0 R" % (6 + 2 * n) for n in range(len(pages)))
     objects = [
-        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Catalog/Pages 2 0 R%s>>" % catalog,
         b"<</Type/Pages/Count %d/Kids[%s]>>" % (len(pages), kids),
-        _FONT,
+        font,
         _stream(b"\x80", _PICTURE),
         b"<</Title<FEFF%s>>>" % title.encode("utf-16-be").hex().encode() if title else b"<<>>",
     ]
+    annotations = b"/Annots[5 0 R]" if annotation else b""
+    if annotation:
+        objects[4] = b"<</Type/Annot/Rect[72 600 300 620]%s>>" % annotation
     for page in pages:
         objects.append(
             b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents %d 0 R"
-            b"/Resources<</Font<</Font 3 0 R>>/XObject<</Picture 4 0 R>>>>>>" % (len(objects) + 2)
+            b"/Resources<</Font<</Font 3 0 R>>/XObject<</Picture 4 0 R>>>>%s>>"
+            % (len(objects) + 2, annotations)
         )
         objects.append(_stream(lines(page) if isinstance(page, str) else page))
     data, table = b"%PDF-1.4\n", b"xref\n0 %d\n0000000000 65535 f \n" % (len(objects) + 1)

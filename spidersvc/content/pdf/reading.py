@@ -3,16 +3,17 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from itertools import accumulate
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from spidersvc.content.errors import Unreadable
+from spidersvc.content.extract import Extract
 from spidersvc.content.matcher import Findings, Matcher
 from spidersvc.content.page import Body, PageContent
-from spidersvc.content.passages import Layout, Place
-from spidersvc.content.text import Text, tidy_plain
+from spidersvc.content.pdf.annotations import add_annotations
+from spidersvc.content.pdf.glyphs import text_as_drawn
+from spidersvc.content.text import UNSPACED, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.protocol.passages import pack, unpack
 
@@ -25,6 +26,10 @@ _DRAWN_TEXT_SHAPES = 100
 _BREAK = "\ufffe"
 _LINE_END_HYPHEN = re.compile(r"(?<=[^\W\d])[-\u2010] ?\r\n(?=[^\W\d])|\xad\s*\n|\x02")
 _HARD_HYPHEN = re.compile(r"(?<=\w-) ?\r\n(?=\w)")
+_NO_SPACES = f"[{UNSPACED}\u3001-\u303f\uff01-\uff65]"  # with their punctuation
+_UNSPACED_LINE_END = re.compile(
+    f" ?\r\n(?:(?<={_NO_SPACES}..)|(?<={_NO_SPACES} ..))(?={_NO_SPACES})", re.DOTALL
+)
 _BROKEN_WORD = re.compile(f"(?<!\\w)(\\w*+){_BREAK}(?=(\\w*))")
 _HYPHENATED = re.compile(r"(?<!\w)(\w++)[-\u2010\u2011](?=(\w+))")
 # Latin ligatures, and the joined forms of Arabic letters.
@@ -35,31 +40,33 @@ _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 
 
 def read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
-    title, pages = _extract(body.data)
+    extract = Extract()
+    pages = _extract(body.data, extract)
     scanned = [number for number, text in enumerate(pages, 1) if text is None]
     with_text = sum(bool(text and text.strip()) for text in pages)
-    if not with_text:
-        raise Unreadable("The PDF has no text layer; it may be a scan.")
-    detail = None
+    if not with_text and (scanned or not extract.blocks):
+        raise Unreadable(extract.unread or "The PDF has no text layer; it may be a scan.")
+    detail = extract.unread
     if scanned:
         listed = ", ".join(map(str, scanned[:10])) + (", ..." if len(scanned) > 10 else "")
         detail = f"The PDF has no text layer on {len(scanned)} of {len(pages)} pages ({listed})"
         if len(scanned) > with_text:
             raise Unreadable(f"{detail}; it may be a scan.")
         detail += ", which are not counted."
-    heading = title if matcher.rules.look_in == "all" else None
-    tally = _count(_with_whole_last_words([text or "" for text in pages]), heading, matcher)
-    return PageContent(title, *tally, detail=detail, missed="part" if detail else None)
+    tally = _count(_with_whole_last_words([text or "" for text in pages]), extract, matcher)
+    return PageContent(extract.title, *tally, detail=detail, missed="part" if detail else None)
 
 
-def _extract(body: bytes) -> tuple[str | None, list[str | None]]:
-    """The title, and each page's text: None where the page shows something that is not text."""
+def _extract(body: bytes, extract: Extract) -> list[str | None]:
+    """Each page's text, or None if it shows something else. The rest goes into `extract`."""
     try:
         with pdfium.PdfDocument(body) as document:
             # PDFium opens a file that was cut short, and we would report too low a count.
             if b"%%EOF" not in body.rstrip(b"\0 \r\n")[-65536:]:
                 raise Unreadable("The PDF is damaged: its end is missing.")
-            return _title(document), [_page_text(document, n) for n in range(len(document))]
+            extract.title = _title(document)
+            add_annotations(document, extract)
+            return [_page_text(document, number) for number in range(len(document))]
     except pdfium.PdfiumError as error:
         if error.err_code in _LOCKED:
             raise Unreadable("The PDF is locked with a password.") from None
@@ -76,7 +83,7 @@ def _title(document: pdfium.PdfDocument) -> str | None:
 def _page_text(document: pdfium.PdfDocument, index: int) -> str | None:
     page = document[index]
     try:
-        text: str = page.get_textpage().get_text_range()
+        text = text_as_drawn(page.get_textpage())
         if 2 * len(_NO_LETTER.findall(text)) > len("".join(text.split())):
             return None
         words = tidy_plain(text).words()
@@ -85,6 +92,7 @@ def _page_text(document: pdfium.PdfDocument, index: int) -> str | None:
     finally:
         page.close()
     text = _GLYPHS.sub(lambda glyphs: unicodedata.normalize("NFKC", glyphs[0]), text)
+    text = _UNSPACED_LINE_END.sub("", text)
     return _HARD_HYPHEN.sub("", _LINE_END_HYPHEN.sub(_BREAK, text))
 
 
@@ -112,13 +120,13 @@ def _with_whole_last_words(pages: list[str]) -> list[str]:
     return pages
 
 
-def _count(pages: list[str], title: str | None, matcher: Matcher) -> Findings:
+def _count(pages: list[str], extract: Extract, matcher: Matcher) -> Findings:
     """A hyphen at a line's end is dropped, unless the PDF or a keyword spells the word with it."""
     whole = " ".join(pages)
     if _BREAK not in whole:
-        return _count_pages(pages, title, matcher)
+        return _count_pages(pages, extract, matcher)
     spelled = set(_HYPHENATED.findall(whole.casefold()))
-    joined = _count_pages(_mend(pages, lambda a, b: (a, b) in spelled), title, matcher)
+    joined = _count_pages(_mend(pages, lambda a, b: (a, b) in spelled), extract, matcher)
     asked = {
         k: pairs for k in matcher.rules.keywords if (pairs := _HYPHENATED.findall(k.casefold()))
     }
@@ -126,7 +134,7 @@ def _count(pages: list[str], title: str | None, matcher: Matcher) -> Findings:
         return joined
     wanted = {pair for pairs in asked.values() for pair in pairs}
     mended = _mend(pages, lambda a, b: any(a.endswith(x) and b.startswith(y) for x, y in wanted))
-    hyphenated = _count_pages(mended, title, matcher)
+    hyphenated = _count_pages(mended, extract, matcher)
     merged = Findings(joined.words, {}, {}, {})
     passages = [p for p in unpack(joined.passages) if p.keyword not in asked]
     for keyword in matcher.rules.keywords:
@@ -148,15 +156,7 @@ def _mend(pages: list[str], keeps_hyphen: Callable[[str, str], bool]) -> list[st
     return [_BROKEN_WORD.sub(join, text) for text in pages]
 
 
-def _count_pages(pages: list[str], title: str | None, matcher: Matcher) -> Findings:
-    texts = {n: text for n, page in enumerate(pages, 1) if (text := tidy_plain(page)).shown}
-    places = [Place(f"page {number}") for number in texts] + [Place("title")]
-    starts = [0, *accumulate(len(text.shown) + 1 for text in texts.values())]
+def _count_pages(pages: list[str], extract: Extract, matcher: Matcher) -> Findings:
     # A sentence runs on from one page to the next.
-    shown = " ".join(text.shown for text in texts.values()) + (f"\n{title}" if title else "")
-    letters = frozenset(c for c in title or "" if not c.isascii())
-    letters = letters.union(*(text.letters for text in texts.values()))
-    words = sum(text.words() for text in texts.values())
-    return matcher.tally(
-        Text(shown, letters, words), words, lambda: Layout(starts, places), labelled=True
-    )
+    lines = [(f"page {number}", tidy_plain(page)) for number, page in enumerate(pages, 1)]
+    return extract.tally(matcher, running=lines)

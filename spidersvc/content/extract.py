@@ -1,0 +1,64 @@
+"""The text of a document, by where it is. Each format's extractor fills one in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from spidersvc.content.errors import Unreadable
+from spidersvc.content.matcher import Findings, Matcher
+from spidersvc.content.passages import Layout, Place
+from spidersvc.content.text import BLOCK_END, Text, tidy
+
+MOST_CHARACTERS = 100_000_000
+
+
+@dataclass
+class Extract:
+    title: str | None = None
+    # Texts by where they are, such as "slide 3". Each is one or more blocks.
+    blocks: dict[str, list[str]] = field(default_factory=dict)
+    labels: dict[str, list[str]] = field(default_factory=dict)  # what `look_in=all` adds
+    unread: str | None = None  # a sentence, if a part is left out
+    _size: int = 0
+
+    def add(self, where: str, text: str, times: int = 1) -> None:
+        if not text or text.isspace():
+            return
+        self._size += (len(text) + 1) * times
+        if self._size > MOST_CHARACTERS:
+            raise Unreadable(f"The document has more than {MOST_CHARACTERS:,} characters.")
+        self.blocks.setdefault(where, []).append((text + BLOCK_END) * times)
+
+    def add_once(self, where: str, text: str) -> None:
+        """For a header or footer, which a file may store again for each of its sections."""
+        if text + BLOCK_END not in self.blocks.get(where, ()):
+            self.add(where, text)
+
+    def label(self, where: str, text: str | None) -> None:
+        if text:
+            self.labels.setdefault(where, []).append(text)
+
+    def tally(self, matcher: Matcher, running: Sequence[tuple[str, Text]] = ()) -> Findings:
+        """`running` comes before the blocks: texts that run on, each with its place."""
+        running = [(where, text) for where, text in running if text.shown]
+        pieces = running + _tidied(self.blocks)
+        words = sum(text.words() for _, text in pieces)
+        if matcher.rules.look_in == "all":
+            pieces += _tidied({**self.labels, "title": [self.title or ""]})
+        texts = [text.shown for _, text in pieces]
+        first = [" ".join(texts[: len(running)])] if running else []
+        shown = "\n".join(first + texts[len(running) :])
+        letters = frozenset[str]().union(*(text.letters for _, text in pieces))
+        starts = [0, *accumulate(len(text) + 1 for text in texts[:-1])]
+        layout = Layout(starts, [Place(where) for where, _ in pieces])
+        return matcher.tally(Text(shown, letters, words), words, lambda: layout, labelled=True)
+
+
+def _tidied(blocks: dict[str, list[str]]) -> list[tuple[str, Text]]:
+    texts = [(where, tidy(BLOCK_END.join(listed))) for where, listed in blocks.items()]
+    return [(where, text) for where, text in texts if text.shown]
+
+
+def within(where: str, part: str) -> str:
+    """As in "slide 3, notes". A text document has no larger unit, so there it is just "footer"."""
+    return f"{where}, {part}" if where.startswith(("slide ", "sheet ")) else part

@@ -1,0 +1,1 @@
+"""PDFs, through PDFium."""

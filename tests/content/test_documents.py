@@ -1,0 +1,240 @@
+import io
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+import xlsxwriter
+
+from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
+from spidersvc.content.formats import is_missed, why_unwanted
+from spidersvc.content.rules import Rules
+from spidersvc.protocol.passages import unpack
+from tests.support.reading import read
+
+UNLABELLED = "application/octet-stream"
+RULES = Rules(("tea",))
+SCRIPTS = "Müller чай 緑茶 😀"
+LETTER = {
+    "heading": ["Heading tea"],
+    "text": [
+        *("Split tea", SCRIPTS, "Noted twice", "Boxed tea", "Shaped tea", "Linked tea"),
+        *("Tabbed tea two lines", "green", "tea cell", "Listed tea"),
+    ],
+    "footnote": ["Footnote tea", "Endnote tea"],
+    "comment": ["Remark tea"],
+    "header": ["Top tea"],
+    "footer": ["Bottom tea"],
+}
+BUDGET = {
+    "sheet Budget": [
+        *("Budget", "Boxed tea", "green", "Split tea", "12345", "Formula tea"),
+        *["Repeated tea"] * 4,
+    ],
+    "sheet Budget, comment": ["Remark tea"],
+    "sheet Old tea": ["Old tea", SCRIPTS],
+}
+SHEET_MARGINS = {
+    f"sheet {sheet}, {margin}": LETTER[margin]
+    for sheet in ("Budget", "Old tea")
+    for margin in ("header", "footer")
+}
+DECK = {
+    "slide 1": ["Title tea"],
+    "slide 2": [SCRIPTS, "Grouped tea", "x"],
+    "slide 2, comment": ["Remark tea"],
+    "slide 3": ["Split tea", "green", "tea cell"],
+    "slide master": ["Master tea"],
+}
+EXPECTED = {
+    **dict.fromkeys(("letter.docx", "letter.doc", "letter.odt"), LETTER),
+    "letter.rtf": {**LETTER, "heading": [], "text": LETTER["heading"] + LETTER["text"]},
+    **dict.fromkeys(("budget.xlsx", "budget.xls"), BUDGET | SHEET_MARGINS),
+    "budget.ods": BUDGET | {margin: LETTER[margin] for margin in ("header", "footer")},
+    **dict.fromkeys(("deck.pptx", "deck.odp"), DECK | {"slide 3, notes": ["Spoken tea"]}),
+    "deck.ppt": DECK | {"notes": ["Spoken tea"]},
+}
+
+
+@pytest.fixture(scope="module")
+def convert(tmp_path_factory):
+    """Has LibreOffice save a file in another format."""
+    if not shutil.which("soffice"):
+        pytest.skip("LibreOffice is not installed")
+    folder = tmp_path_factory.mktemp("documents")
+
+    def run(source, extension):
+        target = folder / f"{source.stem}.{extension}"
+        if not target.exists():
+            command = ["soffice", f"-env:UserInstallation={(folder / 'profile').as_uri()}"]
+            command += ["--headless", "--convert-to", extension, "--outdir", folder, source]
+            subprocess.run(command, check=True, capture_output=True)
+        return target.read_bytes()
+
+    return run
+
+
+@pytest.fixture(params=EXPECTED)
+def saved(request, convert):
+    stem, extension = request.param.split(".")
+    [source] = (Path(__file__).parent / "documents").glob(f"{stem}.*")
+    return request.param, convert(source, extension)
+
+
+def blocks(data, **rules):
+    page = read(data, ".+", match="regex", type=UNLABELLED, **rules)
+    return sorted((p.where, p.text) for p in unpack(page.passages) for _ in range(p.occurrences))
+
+
+def zipped(members):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def relations(**targets):
+    types = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    listed = [
+        f'<Relationship Id="{k}" Type="{types}/{k}" Target="{v}"/>' for k, v in targets.items()
+    ]
+    namespace = "http://schemas.openxmlformats.org/package/2006/relationships"
+    return f'<Relationships xmlns="{namespace}">{"".join(listed)}</Relationships>'
+
+
+def docx(body, **others):
+    namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    document = f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>'
+    return zipped(
+        {
+            "[Content_Types].xml": "<Types/>",
+            "_rels/.rels": relations(officeDocument="word/document.xml"),
+            "word/document.xml": document,
+            **others,
+        }
+    )
+
+
+def run(text):
+    return f'<w:r><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def test_all_text_of_what_libreoffice_saved_and_nothing_else(saved):
+    name, data = saved
+    assert why_unwanted(RULES, UNLABELLED, data[:1024]) is None
+    assert blocks(data) == sorted(
+        (w, text) for w, texts in EXPECTED[name].items() for text in texts
+    )
+    assert ("title", "Named tea") in blocks(data, look_in="all")
+
+
+def test_a_document_that_is_cut_short_is_unreadable(saved):
+    data = saved[1]
+    with pytest.raises(Unreadable, match="damaged"):
+        read(data[: len(data) // 2], "tea", type=UNLABELLED)
+
+
+def test_every_row_of_a_long_sheet_counts(convert, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "long.xlsx") as book:
+        book.add_worksheet("First").write("A1", "tea")
+        sheet = book.add_worksheet("Long")
+        sheet.write_column("A1", [f"tea {n}" for n in range(12_000)])
+        sheet.write_comment("A1", "tea", {"author": "Tea Lady"})
+        book.add_worksheet("Last").write("A1", "tea")
+    for data in (path.read_bytes(), convert(path, "xls")):
+        page = read(data, "tea", "shown", "truncated", type=UNLABELLED)
+        assert (page.counts, page.missed) == ({"tea": 12_003}, None)
+        assert unpack(page.passages)[-1].where == "sheet Last"
+
+
+@pytest.mark.parametrize(
+    ("inside", "expected"),
+    [
+        (f"<w:sdt><w:sdtContent>{run('e')}</w:sdtContent></w:sdt>", "tea"),
+        (f"<w:smartTag>{run('e')}</w:smartTag>", "tea"),
+        (f"<w:ins>{run('e')}</w:ins><w:del><w:r><w:delText>x</w:delText></w:r></w:del>", "tea"),
+        (f"<w:fldSimple w:instr='AUTHOR'>{run('e')}</w:fldSimple>", "tea"),
+        (f"<w:r><w:softHyphen/></w:r><w:proofErr w:type='spellStart'/>{run('e')}", "tea"),
+        (f"<w:r><w:ruby><w:rt>{run('x')}</w:rt><w:rubyBase>{run('e')}</w:rubyBase></w:ruby></w:r>",
+         "tea"),
+        ("<w:r><w:noBreakHyphen/></w:r>", "t-a"),
+    ],
+)  # fmt: skip
+def test_what_word_puts_inside_a_word(inside, expected):
+    data = docx(f"<w:p>{run('t')}{inside}{run('a')}</w:p>")
+    assert read(data, expected, type=UNLABELLED).counts == {expected: 1}
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (rb"\ansicpg1251 \'f7\'e0\'e9", "чай"),
+        (rb"{\fonttbl{\f1\fcharset128 Mincho;}}{\f1 \'92\'83\'95\\}", "茶表"),
+        (rb"\uc2\u33590\'92\'83 a\{b", "茶 a{b"),
+        (b"te\r\na{\\pict\\bin2 }}}{\\*\\bkmkstart x}", "tea"),
+    ],
+)
+def test_rtf(source, expected):
+    assert blocks(rb"{\rtf1" + source + b"}") == [("text", expected)]
+
+
+def test_an_embedded_file_is_a_gap():
+    others = {"word/_rels/document.xml.rels": relations(package="old.xlsx"), "word/old.xlsx": ""}
+    page = read(docx(f"<w:p>{run('tea')}</w:p>", **others), "tea", type=UNLABELLED)
+    assert (page.counts, page.missed) == ({"tea": 1}, "part")
+
+
+def test_what_cannot_be_read_says_why():
+    laughs = "".join(f"<!ENTITY a{n + 1} '{f'&a{n};' * 10}'>" for n in range(10))
+    cell = "<table-cell number-columns-repeated='99999'><p>tea</p></table-cell>"
+    row = f"<d><body><s><table-row number-rows-repeated='99999'>{cell}</table-row></s></body></d>"
+    for data, cause in [
+        (docx(" " * (257 << 20)), "unpacks to more than"),
+        (docx(f"<w:p>{run('tea')}</w:tbl>"), "damaged"),
+        (zipped({"content.xml": f"<!DOCTYPE d [<!ENTITY a0 'a'>{laughs}]><d>&a10;</d>"}),
+         "damaged"),
+        (zipped({"content.xml": row}), "more than 100,000,000 characters"),
+        (zipped({"content.xml": "", "META-INF/manifest.xml": "<encryption-data/>"}), "password"),
+        (b"\0\1\2 not a document", "damaged"),
+    ]:  # fmt: skip
+        with pytest.raises(Unreadable, match=cause):
+            read(data, "tea", type="application/msword")
+
+
+@pytest.mark.parametrize("label", [UNLABELLED, "application/zip"])
+def test_a_plain_archive_is_not_downloaded_and_is_no_gap(label):
+    head = zipped({"notes.txt": "tea", "report.docx": docx("")})[:1024]
+    assert why_unwanted(RULES, label, head)
+    assert not is_missed(RULES, label, head)
+
+
+def test_a_document_is_not_downloaded_without_keywords():
+    assert "keywords" in why_unwanted(Rules(), UNLABELLED, docx(""))
+
+
+@pytest.mark.parametrize(
+    ("label", "head"),
+    [
+        (UNLABELLED, b"\xffWPC\0"),
+        (UNLABELLED, zipped({"Index/Document.iwa": "x"})),
+        ("application/epub+zip", zipped({"a": "x"})),
+        ("application/vnd.apple.keynote", b"\0"),
+    ],
+)
+def test_a_format_that_we_cannot_read_is_a_gap(label, head):
+    assert "cannot be read" in why_unwanted(RULES, label, head)
+    assert is_missed(RULES, label, head)
+    assert not is_missed(Rules(), label, head)
+
+
+def test_a_zip_that_only_begins_like_a_document():
+    with pytest.raises(UnknownFormat):
+        read(zipped({"_rels/.rels": relations(), "Pages/1.fpage": ""}), "tea", type=UNLABELLED)
+    with pytest.raises(NotText, match="archive"):
+        read(zipped({"_rels/.rels": relations(), "lib/a.dll": ""}), "tea", type=UNLABELLED)
+
+
+@pytest.mark.parametrize("body", ["name,drink\nAnn,tea", "<table><td title=tea>tea</table>"])
+def test_an_export_that_is_only_labelled_as_excel_s(body):
+    assert read(body, "tea", type="application/vnd.ms-excel").counts == {"tea": 1}
