@@ -14,7 +14,7 @@ from spidersvc.archive.handler import go_offline
 from spidersvc.connections import redirects
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.meta import ENTRY, WANTED
-from spidersvc.content.formats import format_of, why_unwanted
+from spidersvc.content.formats import format_of, is_missed, why_unwanted
 from spidersvc.frontier.urls import identity
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job
@@ -100,6 +100,8 @@ class JobSpider(Spider):
         rules = self.job.readers.rules
         if why := why_unwanted(rules, answers.content_type(response), response.body):
             item["outcome"], item["detail"] = "not_text", why
+            if is_missed(rules, answers.content_type(response), response.body):
+                item["missed"] = "format"
         elif "download_stopped" in response.flags:
             item["outcome"], item["detail"] = "unreadable", "An extension stopped the download."
         else:
