@@ -33,11 +33,16 @@ _GROUPS = {
     **{name: {name} for name in _KEPT_BY_NAME},
 }
 _BLANK = LexborHTMLParser("")
-_GROUP_OF = {
-    _BLANK.create_node(name).tag_id: group for group, names in _GROUPS.items() for name in names
-}
-A_TAG = _BLANK.create_node("a").tag_id
-_IFRAME_TAG = _BLANK.create_node("iframe").tag_id
+
+
+def tag_id(name: str) -> int:
+    """The parser's number for an element, which is quicker to ask a node for than its name."""
+    return _BLANK.create_node(name).tag_id
+
+
+_GROUP_OF = {tag_id(name): group for group, names in _GROUPS.items() for name in names}
+A_TAG = tag_id("a")
+_IFRAME_TAG = tag_id("iframe")
 _END = BLOCK_END.encode()
 _HOLD_LINES = tags.BLOCKS | tags.CELLS | {"body"}
 _DEEPEST_SRCDOC = 10

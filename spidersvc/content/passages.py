@@ -90,9 +90,9 @@ class _Sentences:
                 passage, origin, last = self._part(origin, start, end, last)
                 place = self._layout.place_at(start)
             else:
-                if (origin, last) not in known or end == last:
-                    known[origin, last] = self._whole(origin, start, end, last)
-                passage, place = known[origin, last]
+                if not (whole := known.get((origin, last))) or end == last:
+                    whole = known[origin, last] = self._whole(origin, start, end, last)
+                passage, place = whole
                 if place.where in _LINK_LABELS:
                     passage, origin = self._headline_in(passage, origin, start, end)
                     last = origin + len(passage)

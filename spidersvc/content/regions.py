@@ -6,12 +6,13 @@ block of its own, so the other blocks stay as they were counted.
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from spidersvc.content import tags
-from spidersvc.content.document import Document, is_button
+from spidersvc.content.document import Document, is_button, tag_id
 from spidersvc.content.passages import Layout, Place
 from spidersvc.content.text import BLOCK_END, tidy
 
@@ -32,7 +33,7 @@ _BY_NAME = {
     "comments": "comment",
     "main": "main",
 }
-_NAMED = frozenset(("div", "section", "ul", "ol", "p"))
+_CANDIDATES = frozenset(map(tag_id, [*_BY_TAG, "div", "section", "ul", "ol"]))
 # What surrounds the content is alike on all pages, so none of them is a better one to edit.
 _SURROUNDINGS = ("header", "footer", "menu", "sidebar")
 _PROMINENCE = {"h1": 70, "title": 60, "text": 40, "surroundings": 10}
@@ -41,8 +42,7 @@ _UNDER_H1 = 5
 _QUOTED = -25
 
 
-@dataclass(frozen=True)
-class _Region:
+class _Region(NamedTuple):
     where: str = "text"
     in_content: bool = False
     h1: bool = False
@@ -86,7 +86,8 @@ def _marker(kind: str) -> str:
 
 def _mark_regions(document: Document, leaves: Callable[[str], bool]) -> dict[int, str]:
     kinds = {}
-    found = [(node, _kind(node, leaves)) for node in document.nodes["blocks"]]
+    blocks = [node for node in document.nodes["blocks"] if node.tag_id in _CANDIDATES]
+    found = [(node, _kind(node, leaves)) for node in blocks]
     found += [(node, "button") for node in filter(is_button, document.nodes["inputs"])]
     for node, kind in found:
         if kind and node.parent is not None:
@@ -97,15 +98,17 @@ def _mark_regions(document: Document, leaves: Callable[[str], bool]) -> dict[int
 
 
 def _kind(node: LexborNode, leaves: Callable[[str], bool]) -> str | None:
-    tag = node.tag or ""
-    if tag in _NAMED:
-        names = node.attributes
-        words = f"{names.get('role')} {names.get('id')} {names.get('class')}" if names else ""
-        return next(filter(None, map(_BY_NAME.get, words.lower().split())), None)
-    kind = _BY_TAG.get(tag)
+    if not (kind := _BY_TAG.get(node.tag or "")):
+        return _kind_by_name(*map(node.attributes.get, ("role", "id", "class")))
     if kind in ("h1", "heading") and _is_link(node, leaves):
         return "teaser"
     return "footer" if kind == "sidebar" and _is_above_footer(node) else kind
+
+
+@lru_cache(maxsize=1 << 12)
+def _kind_by_name(*names: str | None) -> str | None:
+    words = " ".join(filter(None, names)).lower().split()
+    return next(filter(None, map(_BY_NAME.get, words)), None)
 
 
 def _is_link(heading: LexborNode, leaves: Callable[[str], bool]) -> bool:
@@ -173,7 +176,7 @@ class _Walk:
             return _Region(in_content=True)
         if kind == "article":
             self._heading = max(0, self._heading)
-            return replace(region, in_content=True)
+            return region._replace(in_content=True)
         if region.where == "footer" or (is_heading and region.where in _SURROUNDINGS):
             return region
         if is_heading:
@@ -182,10 +185,10 @@ class _Walk:
                 self._heading = _QUOTED if kind == "teaser" else _UNDER_H1
             elif self._heading < 0:
                 self._heading = 0
-            return replace(region, where="heading", h1=kind == "h1")
+            return region._replace(where="heading", h1=kind == "h1")
         if kind in ("header", "footer") and region.in_content:
             return region  # It is an article's, not the page's.
-        return replace(region, where=kind)
+        return region._replace(where=kind)
 
     def place(self) -> Place:
         region = self._open[-1]

@@ -1,17 +1,16 @@
 """Where sentences end, in any script. Only nearby text decides, so all pages agree."""
 
 import re
+from functools import lru_cache
+from itertools import accumulate
 
 _CLOSERS = "\"'’”»›)\\]」』）"
 # The stops of Chinese, Japanese, Indic scripts, Arabic, Urdu, Armenian, Ethiopic, Burmese, Khmer,
 # Tibetan and Mongolian. Unlike the dot, they mean nothing else.
 _SURE_STOPS = "。｡！？।॥؟۔։።፧။។៕།᠃"
-_STOPS = ".!?…"
-_END = re.compile(
-    f"[\n{_STOPS}{_SURE_STOPS}](?:(?<=\n)"
-    f"|(?<=[{_SURE_STOPS}])[{_SURE_STOPS}{_CLOSERS}]*+[ \n]?"
-    f"|[{_CLOSERS}]*+ (?![a-z]))"
-)
+_SURE_END = re.compile(f"[{_SURE_STOPS}][{_SURE_STOPS}{_CLOSERS}]*+[ \n]?")
+# One pattern for each stop, as a pattern that starts with a fixed character is many times faster.
+_MAYBE_ENDS = {stop: re.compile(f"{re.escape(stop)}[{_CLOSERS}]*+ (?![a-z])") for stop in ".!?…"}
 # Abbreviations that a capital or a number often follows. Before a small letter, no dot is an end.
 _SHORT = (
     "Mr Mrs Ms Mx Dr Prof Rev Hon Gen Col Capt Lt Sgt Sen Rep Gov Pres Sr Jr St Mt Ft Ave Rd Blvd "
@@ -25,22 +24,27 @@ _LONGEST_ABBREVIATION = 12
 
 
 def sentence_starts(text: str) -> list[int]:
-    """In a tidy text. Each sentence but the last takes the space or line end that follows it."""
-    starts = [0]
-    for found in _END.finditer(text):
-        stop, start = found.span()
-        if text[stop] not in _STOPS or _is_an_end(text, stop, start):
-            starts.append(start)
+    """In a tidy text, unsorted. A sentence takes the space or line end that follows it."""
+    starts = [0, *accumulate([len(line) + 1 for line in text.split("\n")[:-1]])]
+    if any(map(text.__contains__, _SURE_STOPS)):
+        starts += [found.end() for found in _SURE_END.finditer(text)]
+    for stop, pattern in _MAYBE_ENDS.items():
+        if stop in text:
+            starts += [found.end() for found in pattern.finditer(text) if _is_an_end(text, found)]
     return starts
 
 
-def _is_an_end(text: str, stop: int, next_start: int) -> bool:
+def _is_an_end(text: str, found: re.Match[str]) -> bool:
+    stop, next_start = found.span()
     letter = text[next_start : next_start + 1]
     if letter.islower() and not "\u10d0" <= letter <= "\u10ff":  # Georgian uses no capitals
         return False
-    if text[stop] != "." or next_start > stop + 2:
-        return True
-    before = text[max(0, stop - _LONGEST_ABBREVIATION) : stop].rpartition("\n")[2]
-    word = before.rpartition(" ")[2].lstrip("(\"'“‘")
+    before = text[max(0, stop - _LONGEST_ABBREVIATION) : stop]
+    return found[0] != ". " or not _is_abbreviation(before.rpartition(" ")[2])
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_abbreviation(word: str) -> bool:
+    word = word.rpartition("\n")[2].lstrip("(\"'“‘")
     is_initial = _INITIALS.fullmatch(word) and word.lower() != word.upper()
-    return not (is_initial or word in _ABBREVIATIONS)
+    return bool(is_initial or word in _ABBREVIATIONS)
