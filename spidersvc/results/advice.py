@@ -23,8 +23,10 @@ KINDS: dict[str, tuple[str, str]] = {
     ),
     "robots": ("is|are forbidden by robots.txt", "if the site is yours, {disobey}{or_accept}"),
     "robots, unread": ("was|were not asked for, as robots.txt failed", "{retry} once it answers"),
-    "needs_scripts": ("is|are empty without scripts", "{install}, then {retry}"),
-    "scripts": ("was|were read without the scripts that add text", "{install}, then {retry}"),
+    "needs_scripts": ("is|are empty, as scripts could not be run", "the rows say why; {retry}"),
+    "scripts": ("was|were read without some scripts", "the rows say why; {retry}"),
+    "needs_scripts, no browser": ("is|are empty without scripts", "{install}, then {retry}"),
+    "scripts, no browser": ("needs|need scripts for some text", "{install}, then {retry}"),
     "needs_scripts, off": ("is|are empty without scripts", "turn scripts on with {render}"),
     "scripts, off": ("needs|need scripts for some text", "turn scripts on with {render}"),
     "blocked": (
@@ -142,8 +144,11 @@ class GapTally:
             return "blocked, outage" if cause == "blocked" else "outage"
         if cause == "robots" and "so no page is fetched" in (row["detail"] or ""):
             return "robots, unread"
-        if cause in ("scripts", "needs_scripts") and self._arguments.get("render") == "never":
-            return f"{cause}, off"
+        if cause in ("scripts", "needs_scripts"):
+            if self._arguments.get("render") == "never":
+                return f"{cause}, off"
+            if "No browser was found" in (row["detail"] or ""):
+                return f"{cause}, no browser"
         return cause
 
     def by_cause(self) -> dict[str, int]:

@@ -134,3 +134,16 @@ def test_each_listed_site_has_its_own_verdict(serve, crawl):
     ]
     assert "401" in lines[1]["note"]
     assert result.summary["gaps"] == {"blocked": 1, "sitemap": 1, "too_deep": 1}
+
+
+@pytest.mark.parametrize(
+    ("detail", "render", "remedy"),
+    [
+        ("It is empty. No browser was found.", "auto", advice.INSTALL_BROWSER),
+        ("Its scripts did not end.", "auto", "the rows say why"),
+        ("It is empty.", "never", "--render"),
+    ],
+)
+def test_the_advice_on_scripts_fits_their_cause(tmp_path, detail, render, remedy):
+    summary = write(tmp_path, [unread("/", "needs_scripts", detail=detail)], render=render)
+    assert remedy in summary["gap_notes"][0]["advice"]["command"]
