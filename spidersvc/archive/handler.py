@@ -1,5 +1,6 @@
 """The download handler of a job with `archive`. It never opens a connection."""
 
+import asyncio
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -14,7 +15,7 @@ from spidersvc.archive.keeper import circumstances
 from spidersvc.archive.records import DAMAGE
 from spidersvc.archive.replay import NotArchived, replay
 from spidersvc.connections import robots
-from spidersvc.connections.errors import FetchError, Undecodable
+from spidersvc.connections.errors import FetchError, Stopped, Undecodable
 from spidersvc.connections.meta import KEEP_FIRST, ROBOTS_FOR
 from spidersvc.connections.transport.handler import CurlHandler
 from spidersvc.frontier.urls import origin_of
@@ -50,9 +51,14 @@ class ArchiveHandler(CurlHandler):
         self._token = robots.product_token(
             settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
         )
+        self._aborted = False
         self._rules_of = lru_cache(maxsize=16)(self._read_rules)
 
     async def download_request(self, request: Request) -> Response:
+        while not self._memory.may_download(is_first=True):
+            await asyncio.sleep(0.05)
+            if self._aborted:
+                raise Stopped
         try:
             return self._answer(request)
         except FetchError:
@@ -60,6 +66,9 @@ class ArchiveHandler(CurlHandler):
                 raise
             # It is wanted only for its sitemaps. A failure would bar the pages that are there.
             return Response(request.url, status=404)
+
+    def abort(self) -> None:
+        self._aborted = True
 
     def _answer(self, request: Request) -> Response:
         capture = self._archive.find(request.url, *circumstances(request))

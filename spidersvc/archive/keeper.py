@@ -21,7 +21,14 @@ from spidersvc.archive.notes import (
     Purpose,
 )
 from spidersvc.archive.writer import FIELDS, HTTP, NewRecord, PagesFile, new_fields, opening
-from spidersvc.connections.meta import CERTIFICATES_ONLY, COOKIES, ENTRY, FOLLOW_ONLY, SECONDS
+from spidersvc.connections.meta import (
+    CERTIFICATES_ONLY,
+    COOKIES,
+    ENTRY,
+    FOLLOW_ONLY,
+    ROBOTS_FOR,
+    SECONDS,
+)
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.text import printable, without_credentials
 
@@ -51,12 +58,17 @@ class Keeper:
         # A server may echo the headers that the user has given.
         given = (line.partition(":")[0].strip().title().encode() for line in arguments.header)
         self._left_out = _ABOUT_TRANSFER | (set(given) - {b"Content-Type"})
+        in_urls = any(without_credentials(url) != url for url in arguments.urls)
+        self._has_login = bool(arguments.header or arguments.cookies or in_urls)
         self._key = secrets.token_bytes(16)  # It is never stored, so no cookie can be guessed.
 
     def keep_answer(self, request: Request, response: Response) -> None:
         if request.method not in ("GET", "HEAD") or CERTIFICATES_ONLY in request.meta:
             return
-        fields = self._fields(request.url, self._note(request))
+        note = self._note(request)
+        if self._has_login and note["purpose"] == "other" and ROBOTS_FOR not in request.meta:
+            return  # What a page's scripts fetch may well be a token.
+        fields = self._fields(request.url, note)
         cut = "download_stopped" in response.flags or request.method == "HEAD"
         if cut:
             fields["WARC-Truncated"] = "length"

@@ -10,11 +10,12 @@ import brotli
 import pytest
 
 from spidersvc.archive.index import Archive
+from spidersvc.browser.program import find_browser
 from spidersvc.protocol.errors import BadInput
 from tests.support.commands import environment, without_times
 from tests.support.site import Reply, links, redirect
 
-SITE = "http://127.0.0.1:9"
+SITE = "http://archived.test"
 
 
 def record(path, block, type="response", date="2024-01-01T00:00:00Z", **fields):
@@ -213,3 +214,18 @@ def test_what_is_no_archive_is_refused(tmp_path, data, cause):
         (tmp_path / "file").write_bytes(data)
     with pytest.raises(BadInput, match=cause):
         Archive([str(tmp_path / "file")])
+
+
+@pytest.mark.skipif(not find_browser(), reason="no Chromium, Chrome or Edge was found")
+def test_scripts_are_run_from_the_archive_alone(serve, command, tmp_path):
+    site = serve({"*": Reply("document.write('tea')", type="text/javascript")})
+    records = [
+        record("/whole", answer("<body><script src=/app.js></script>")),
+        record("/app.js", Reply("document.write('tea tea')", type="text/javascript").encode()),
+        record("/lacking", answer(f"<body><script src={site.url('/live.js')}></script>")),
+    ]
+    (path := tmp_path / "site.warc").write_bytes(b"".join(records))
+    result = command("search", "--archive", path, "-k", "tea")
+    assert [row["count"] for row in result.rows if "whole" in row["url"]] == [2]
+    assert sum(result.summary["gaps"].values()) == 1
+    assert not site.log.connections

@@ -62,7 +62,9 @@ def varied_site(serve):
     )
     paths = [path for path in site.pages if path not in ("/deep", "/set", "/robots.txt")]
     site.listed = [*map(site.url, paths), site.url("/gone"), f"http://127.0.0.3:{free_port()}/"]
-    site.pages["/"] = "coffee <img src=/logo.png>" + links(*site.listed, other.url())
+    site.pages["/"] = "coffee <img src=/logo.png><img src=/film><link rel=stylesheet href=/a.css>"
+    site.pages["/a.css"] = Reply("a { background: url(/lost.png) }" * 99, type="text/css")
+    site.pages["/"] += links("/packed#nowhere") + links(*site.listed, other.url())
     site.pages["/mapped"] = "coffee"
     site.pages["/sitemap.xml"] = Reply(
         f"<urlset><url><loc>{site.url('/mapped')}</loc></url></urlset>", type="text/xml"
@@ -97,14 +99,34 @@ def test_a_recount_gives_the_rows_of_a_fresh_crawl(varied_site, command, tmp_pat
     assert [len(log.connections) for log in site.logs] == connections
 
 
+def test_a_recount_has_the_gaps_of_its_job_until_a_retry_fills_them(serve, command, crawl):
+    site = serve({"/": "tea" + links("/a", "/b", "/c", "/d"), "/a": "tea" + links("/deep")})
+    site.pages["*"] = Reply("slow down", 429, headers={"Retry-After": "9999"})
+    kept = command(
+        "links", site.url(), "-k", "tea", "--depth", 1, "--per-host", 1, "--keep-pages", *QUICK
+    )
+    assert "outage" in kept.by_path(site, "missed").values()
+    assert without_times(command("recount", kept.out).rows) == without_times(kept.rows)
+
+    site.pages["*"] = "tea"
+    assert run("spidersvc", "retry", kept.out, "--depth", 2).returncode == 0
+    assert kept.summary["matches"] == 6
+    assert without_times(command("recount", kept.out).rows) == without_times(kept.rows)
+    visits = len(site.log.visits)
+    everything = crawl("search", archive=kept.out / "pages.warc.gz", keyword="tea")
+    assert (everything.summary["matches"], len(site.log.visits)) == (6, visits)
+    assert len(set(answers_in(kept.out))) == 7
+
+
 def test_no_secret_is_kept(serve, command, tmp_path):
     echo = {"Set-Cookie": "id=SECRET1", "X-Pass": "SECRET2", "X-Csrf-Token": "SECRET3"}
-    site = serve({"/page": Reply("tea", headers=echo)})
+    page = "<body>tea<script>fetch('/session')</script>"
+    site = serve({"/page": Reply(page, headers=echo), "/session": "SECRET7"})
     site.pages["/"] = redirect(site.url("/page").replace("//", "//me:SECRET4@"), **echo)
     (cookies := tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tSECRET5")
     start = site.url().replace("//", "//me:SECRET6@")
     login = ("--header", "X-Pass: SECRET2", "--cookies-file", cookies)
-    kept = command("search", start, "-k", "tea", "--keep-pages", *login)
+    kept = command("search", start, "-k", "tea", "--keep-pages", "--render", "always", *login)
     text = gzip.decompress((kept.out / "pages.warc.gz").read_bytes())
     assert site.url("/page") in answers_in(kept.out)
     assert b"SECRET" not in text and b"Basic " not in text
