@@ -1,22 +1,126 @@
-"""Reads what a page says about itself."""
+"""Reads what a page says about itself, and makes the digests by which pages are compared."""
+
+import re
+import zlib
+from hashlib import blake2b
+from urllib.parse import unquote
 
 from spidersvc.content.document import Document
 from spidersvc.content.links import Resolve, marked_actions
 from spidersvc.content.text import Text
-from spidersvc.protocol.identity import PageIdentity
+from spidersvc.protocol import known
+from spidersvc.protocol.identity import WORD_BITS, PageIdentity
+
+# A stand-in page has no more words and characters than this.
+_SHORT_WORDS, _SHORT_CHARACTERS = 250, 4000
+_FEW_LINKS = 3
+_MOST_WORDS = 5000  # A longer page is never taken for part of a trap.
+_TOKEN = re.compile(r"(?<![\w-])(?=[\w-]*\d|[\w-]{16})[\w-]+", re.ASCII)
+_NUMBER = re.compile(r"\d+")
+_WORD = re.compile(r"\w+")
+_NOT_FOUND = re.compile(known.NOT_FOUND, re.IGNORECASE)
+_DATES = re.compile(known.DATES, re.IGNORECASE)
+_DATE_WORDS = frozenset(known.DATE_WORDS.split())
 
 
 def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> PageIdentity:
     """For a rendered document, whose whole text is `text`."""
+    identity = _statements(document, resolve)
+    if actions := marked_actions(document, url, resolve):
+        identity["actions"] = actions
+    title, target = document.title or "", "/" + url.split("/", 3)[-1]
+    shown = f"{title}\n{text.shown}"
+    # Only pages at nearly the same URL are compared by it, so a checksum will do.
+    identity["digest"] = zlib.crc32(shown.encode(errors="replace")) + (len(shown) << 32)
+    is_short = text.spaced_words <= _SHORT_WORDS and len(shown) <= _SHORT_CHARACTERS
+    if is_short:
+        _add_likeness(identity, document, text, target, resolve)
+    if _NOT_FOUND.search(shown if is_short else f"{title}\n{_heading(document)}"):
+        identity["not_found"] = _digest(_TOKEN.sub("", _without_address(shown, target)))
+    if text.spaced_words <= _MOST_WORDS and _may_be_in_trap(target):
+        identity["words"] = _vocabulary(shown, target)
+    return identity
+
+
+def identity_of_file(data: bytes) -> PageIdentity:
+    """For any other format. Two files are the same only if their bytes are."""
+    return PageIdentity(digest=zlib.crc32(data) + (len(data) << 32))
+
+
+def _statements(document: Document, resolve: Resolve) -> PageIdentity:
     identity = PageIdentity()
     for node in document.nodes["meta"]:
-        is_for_us = node.attrs.sget("name").lower() == "robots"
-        if is_for_us and "noindex" in node.attrs.sget("content").lower():
+        name = node.attrs.sget("name").lower()
+        if name == "robots" and "noindex" in node.attrs.sget("content").lower():
             identity["noindex"] = True
-    head = document.root.css_first("head")
+        elif name == "generator" and (word := _WORD.match(node.attrs.sget("content"))):
+            identity.setdefault("software", word[0][:30].lower())
+    head = document.root.first_child
+    while head is not None and head.tag != "head":
+        head = head.next
     link = head and head.css_first("link[rel~=canonical i]")
     if link and (canonical := resolve(link.attrs.sget("href"))):
         identity["canonical"] = canonical
-    if actions := marked_actions(document, url, resolve):
-        identity["actions"] = actions
+    if any(node.attrs.sget("type").lower() == "password" for node in document.nodes["inputs"]):
+        identity["asks_for_password"] = True
     return identity
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=7).digest(), "big")
+
+
+def _heading(document: Document) -> str:
+    node = document.root.css_first("h1")
+    return node.text()[:200] if node else ""
+
+
+def _add_likeness(
+    identity: PageIdentity, document: Document, text: Text, target: str, resolve: Resolve
+) -> None:
+    """Numbers that are in the URL too belong to the page. Others may be a wall's changing token."""
+    links = document.nodes["links"]
+    own_words = text.words() - sum(len(node.text().split()) for node in links)
+    if own_words < (5 if document.title else 8):
+        return  # Too little to tell a stand-in from pages that happen to be alike.
+    numbers = {number.lstrip("0") for number in _NUMBER.findall(target)}
+
+    def kept(token: re.Match[str]) -> str:
+        inside = {number.lstrip("0") for number in _NUMBER.findall(token[0])}
+        return token[0] if inside and inside <= numbers else ""
+
+    path = target.partition("?")[0]
+    paths = {(resolve(node.attrs.sget("href")) or "").partition("?")[0] for node in links}
+    elsewhere = sorted(url for url in paths if url and f"/{url.split('/', 3)[-1]}" != path)
+    words = _TOKEN.sub(kept, f"{document.title}\n{text.shown}")
+    identity["likeness"] = _digest(" ".join([words, *elsewhere]))
+    if len(elsewhere) <= _FEW_LINKS:
+        identity["bare"] = True
+
+
+def _without_address(shown: str, target: str) -> str:
+    """A page for a missing address often quotes it."""
+    path = target.partition("?")[0]
+    for quoted in (target, path, path.strip("/"), path.strip("/").rpartition("/")[2]):
+        for spelling in (quoted, unquote(quoted)) if len(quoted) > 1 else ():
+            if spelling in shown:
+                return shown.replace(spelling, "")
+    return shown
+
+
+def _may_be_in_trap(target: str) -> bool:
+    """True of at least the URLs in whose families frontier/families.py looks for new words."""
+    path, _, query = target.partition("?")
+    segments = path.strip("/").split("/")
+    return bool(query or len(set(segments)) < len(segments) or _DATES.search(target))
+
+
+def _vocabulary(shown: str, target: str) -> list[int]:
+    """Dates, tokens and what the URL itself says are nothing new. Short numbers may name goods."""
+    words = set(_WORD.findall(shown.lower())) - set(_WORD.findall(unquote(target).lower()))
+    longest_number = 4 if "?" in target and not _DATES.search(target) else 0
+    return sorted(
+        zlib.crc32(word.encode(errors="replace")) % (1 << WORD_BITS)
+        for word in words - _DATE_WORDS
+        if not _NUMBER.search(word) or len(word) <= longest_number
+    )

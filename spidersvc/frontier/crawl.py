@@ -8,16 +8,23 @@ waves start together.
 
 from collections.abc import Callable, Iterable, Iterator
 
-from spidersvc.frontier import chains
+import orjson
+
+from spidersvc.frontier import chains, sessions, walls
 from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.assets import assets_to_check
 from spidersvc.frontier.base import Frontier
+from spidersvc.frontier.census import Census
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
+from spidersvc.frontier.families import Shares, family_of
+from spidersvc.frontier.folding import Folding
 from spidersvc.frontier.scope import Scope
+from spidersvc.frontier.screening import Screening
 from spidersvc.frontier.sites import Sites
 from spidersvc.frontier.urls import origin_of
+from spidersvc.frontier.verdicts import with_verdict
 from spidersvc.journal.database import Journal
-from spidersvc.journal.entries import Entry, Found, Reading, Site, Stage, State, packed
+from spidersvc.journal.entries import Entry, Found, Learned, Reading, Site, Stage, State, packed
 from spidersvc.journal.gaps import forget_gaps, join_outside, set_checks_aside
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.record import SitemapNote
@@ -27,6 +34,10 @@ from spidersvc.protocol.rows import UNLINKED_ON_ITS_SITE, Outcome, Row
 _FREE = ("redirect", "robots")
 
 
+def _is_start(site: Site, entry: Entry) -> bool:
+    return entry.depth == 0 and site.stage <= Stage.START and not entry.sitemap_only
+
+
 class CrawlFrontier(Frontier):
     def __init__(self, journal: Journal, arguments: LinksArguments) -> None:
         super().__init__(journal)
@@ -34,6 +45,11 @@ class CrawlFrontier(Frontier):
         self._scope = Scope(arguments)
         self._sites = Sites(journal, self._scope)
         self._discovery = Discovery(journal.urls, self._scope, arguments.depth)
+        self._folds = not arguments.all_urls
+        self._screening = Screening(journal, self._verdicts)
+        self._folding = Folding(journal, self._scope, self._screening, self._verdicts, self._folds)
+        self._census = Census(journal)
+        self._shares = Shares()
         self._ended: list[Site] = []
         self._several = False
         self._facts = journal.facts
@@ -49,6 +65,7 @@ class CrawlFrontier(Frontier):
             State.EXCLUDED: ("excluded", "The include and exclude patterns leave it out."),
             State.OFFSITE: ("offsite", "It is outside the scope."),
             State.BAD: ("bad_url", ""),
+            State.SKIPPED: ("view", ""),
         }
 
     def _add_starts(self, starts: Iterable[Found]) -> None:
@@ -87,6 +104,7 @@ class CrawlFrontier(Frontier):
 
     def start(self) -> None:
         self._reopen()
+        self._shares = Shares(self.journal.urls.fetched())
         for number, count in self.journal.urls.queued_by_site().items():
             self._sites[number].open = count
         sites = list(self._sites)
@@ -97,9 +115,7 @@ class CrawlFrontier(Frontier):
                 self._advance(site)
         self._conclude()
 
-    def must_wait(
-        self, entry: Entry, row: Row | None = None, reading: Reading | None = None
-    ) -> bool:
+    def _may_move(self, entry: Entry) -> bool:
         if not entry.site or entry.found_on is None:
             return False
         stage = self._sites[entry.site].stage
@@ -108,17 +124,25 @@ class CrawlFrontier(Frontier):
             return True
         return self._several and self._sites.may_join
 
+    def _may_fold(self, entry: Entry, row: Row, reading: Reading) -> bool:
+        if not entry.site:
+            return False
+        return (
+            super()._may_fold(entry, row, reading)
+            or (self._folds and self._folding.doubts(entry, row, reading))
+            or walls.is_log_in_form(self.journal, entry, row, reading)
+        )
+
     def settle(self, entry: Entry, row: Row, reading: Reading, final: bool = True) -> None:
+        if entry.site and not entry.is_probe:
+            reading = self._folding.tidied(self._sites[entry.site], entry, row, reading)
         super().settle(entry, row, reading, final)
-        if entry.site:
-            self._apply(entry, row["outcome"], reading)
-            self._leave(entry)
 
     def settle_sitemap(
         self, entry: Entry, pages: list[str], sitemaps: list[str], problem: str | None
     ) -> None:
         site = self._sites[entry.site]
-        self._discovery.add_mapped(site, entry, pages)
+        self._discovery.add_mapped(site, entry, pages, self._folds)
         self._discovery.add_sitemaps(site, sitemaps, entry, entry.hops + 1)
         found = SitemapNote(url=entry.url, urls=len(pages) + len(sitemaps), problem=problem)
         self.journal.urls.settle_sitemap(entry, found)
@@ -126,10 +150,10 @@ class CrawlFrontier(Frontier):
         self._leave(entry)
 
     def counts(self) -> tuple[int, int]:
-        found, still_open = super().counts()
-        if self._facts.outside_joined:
-            return self.journal.urls.count_pages(), still_open
-        return found, still_open + self.journal.urls.count_waiting()
+        return self._census.counts(self.open)
+
+    def dominant(self) -> tuple[str, int] | None:
+        return self._shares.dominant()
 
     def unfinished_groups(self) -> list[list[Site]]:
         sites = [site for site in self._sites if site.stage != Stage.FINISHED]
@@ -143,22 +167,41 @@ class CrawlFrontier(Frontier):
             self._sites.admit(site)
 
     def _leave(self, entry: Entry) -> None:
+        self._census.count_fetch()
+        if not entry.site:
+            return
         site = self._sites[entry.site]
         site.open -= 1
         if not site.open and not (self._scope.shared and self.open):
             self._advance(site)
             self._conclude()
 
-    def _apply(self, entry: Entry, outcome: Outcome | None, reading: Reading) -> None:
-        site = self._sites[entry.site]
-        if outcome not in _FREE:
-            self._sites.spend(site)
-        is_start = entry.depth == 0 and site.stage <= Stage.START and not entry.sitemap_only
-        if not reading.redirect:
-            self._discovery.add_links(site, entry, reading)
-            if is_start and self._arguments.sitemaps:
-                self._discovery.add_sitemaps(site, [*reading.sitemaps, USUAL_SITEMAP], entry, 0)
+    def _apply(self, entry: Entry, row: Row, reading: Reading) -> None:
+        if not entry.site:
             return
+        site = self._sites[entry.site]
+        if row["outcome"] not in _FREE:
+            self._sites.spend(site)
+        if reading.redirect:
+            self._add_redirect(site, entry, reading)
+            return
+        super()._apply(entry, row, reading)
+        self._shares.add(family := family_of(entry.url))
+        if walls.is_log_in_form(self.journal, entry, row, reading):
+            self._verdicts.give(entry, walls.LOG_IN_FORM)
+        if self._folds and self._folding.defers(site, entry, row, reading, family):
+            self.journal.urls.set_state(State.UNJUDGED, (entry,))
+        else:
+            self._add_links(site, entry, reading)
+
+    def _add_links(self, site: Site, entry: Entry, reading: Reading) -> None:
+        self._discovery.add_links(site, entry, reading)
+        if _is_start(site, entry) and self._arguments.sitemaps:
+            self._discovery.add_sitemaps(site, [*reading.sitemaps, USUAL_SITEMAP], entry, 0)
+
+    def _add_redirect(self, site: Site, entry: Entry, reading: Reading) -> None:
+        assert reading.redirect
+        is_start = _is_start(site, entry)
         if is_start and not action_in(reading.redirect):
             site, grown = self._sites.add_start(reading.redirect, site)
             if grown:
@@ -182,16 +225,45 @@ class CrawlFrontier(Frontier):
             if stage == Stage.RETRACE:
                 for member in group:
                     self._retrace(member)
-            elif not self._release_wave(group, stage):
+            elif self._judge_wave(group) and not self._release_wave(group, stage):
                 last = stage == Stage.MAPPED or (
                     stage == Stage.CLICKS and not self._arguments.sitemaps
                 )
+                if last and not self._judge_stand_ins(group):
+                    return
                 for member in group:
                     self._discovery.forget(member)
                     self._sites.set_stage(member, Stage.FINISHED if last else Stage(stage + 1))
                 if last:
                     self._ended += group
                     return
+
+    def _judge_wave(self, group: list[Site]) -> bool:
+        """Returns False if it has to wait for probes."""
+        waves = [(site, self.journal.sites.unjudged(site.id)) for site in group if self._folds]
+        waves = [(site, entries) for site, entries in waves if entries]
+        tests = {site: sessions.to_test(self.journal, site, entries) for site, entries in waves}
+        for site, pages in tests.items():
+            site.open += self._probe((entry.url for entry in pages.values()), site.id)
+        if any(site.open for site in tests):
+            return False
+        for site, entries in waves:
+            sessions.learn(self.journal, site, tests[site])
+            for entry, reading in self._folding.judge(site, entries):
+                self._add_links(site, entry, reading)
+            self.journal.urls.set_state(State.FETCHED, entries)
+            self._due.append(self._cleared([entry.url for entry in entries]))
+        return True
+
+    def _judge_stand_ins(self, group: list[Site]) -> bool:
+        """Returns False if it has to wait for probes."""
+        for site in group:
+            site.open += self._probe(self._stand_ins.addresses_to_probe(site.id), site.id)
+        if any(site.open for site in group):
+            return False
+        for site in group:
+            self._stand_ins.judge(site.id, list(self.journal.urls.take_probes(site.id).values()))
+        return True
 
     def _release_wave(self, group: list[Site], stage: int) -> bool:
         depth = None
@@ -201,25 +273,28 @@ class CrawlFrontier(Frontier):
             depth = min((depth for depth in depths if depth is not None), default=None)
             if depth is None or (depth and stage == Stage.START):
                 return False
-            self._facts.depth = max(self._facts.depth or 0, depth)
         fetched_before: list[tuple[Entry, Reading]] = []
         released = False
         for site in group:
             room = None if depth is None else self._arguments.max_pages - site.spent
+            if self._folds and depth is not None and room:
+                room = self._screening.choose(site, depth, room)
             hosts, fetched = self.journal.sites.release(site.id, depth, room)
             fetched_before += fetched
             site.open = sum(hosts.values())
             self.open += site.open
             released |= bool(hosts)
             self._newly_queued += hosts
+        if released and depth:
+            self._facts.depth = max(self._facts.depth or 0, depth)
         for entry, reading in fetched_before:
             self._reapply(entry, reading)
-        return released
+        return released or depth is not None
 
     def _retrace(self, site: Site) -> None:
         """Start over from the start URLs. What was fetched is taken from the journal."""
         self.journal.sites.rewind(site.id)
-        site.spent = 0
+        site.spent, site.learned = 0, Learned()
         self._discovery.forget(site)
         self._sites.set_stage(site, Stage.START)
 
@@ -227,8 +302,12 @@ class CrawlFrontier(Frontier):
         self.journal.urls.set_state(State.FETCHED, (entry,))
         self.open -= 1
         self._sites[entry.site].open -= 1
-        outcome = "redirect" if reading.redirect else self.journal.rows.outcome_of(entry.url)
-        self._apply(entry, outcome, reading)
+        self._census.count_fetch()
+        if not reading.redirect:
+            self._verdicts.take_back(entry)
+        row = self._verdicts.as_read(entry)
+        assert row
+        self._apply(entry, row, reading)
 
     def _conclude(self) -> None:
         """List the unread URLs of the sites that have ended, and at last those of no site."""
@@ -250,12 +329,16 @@ class CrawlFrontier(Frontier):
 
     def _outside(self) -> Iterator[Found]:
         """The URLs that are in no site: other sites' pages, and then assets."""
-        yield from map(self._queued_if_checked, self.journal.urls.outside())
+        yield from map(self._as_entry, self.journal.urls.outside())
         if self._arguments.check_assets:
             external = self._arguments.check_external
             yield from assets_to_check(self.journal, self._scope, self._sites, external)
 
-    def _queued_if_checked(self, found: Found) -> Found:
+    def _as_entry(self, found: Found) -> Found:
+        """What becomes of a URL that no site has claimed."""
+        if found.stored_note and (page := (note := orjson.loads(found.stored_note)).get("same_as")):
+            note["same_as"] = chains.page_behind(self.journal, page)
+            return found._replace(stored_note=packed(note))
         check = found.state == State.OFFSITE and self._arguments.check_external
         if check and not self._scope.excludes(found.url):
             if why := action_in(found.url):
@@ -268,9 +351,12 @@ class CrawlFrontier(Frontier):
             outcome, detail = self._reasons[entry.state]
             if outcome == "offsite" and self._scope.is_covered(entry.url):
                 detail = UNLINKED_ON_ITS_SITE
-            return entry.row(entry.note.get("outcome", outcome), entry.note.get("detail", detail))
-        if held:
-            return entry.place(held)
+            note = entry.note
+            if self._folds and entry.state in (State.WAITING, State.TOO_DEEP):
+                note = self._screening.beyond_limits(self._sites[entry.site], entry)
+            return with_verdict(entry.row(outcome, note.get("detail", detail)), note)
+        if held or not self.journal.readings.redirect_of(entry.url, None):
+            return super()._late_row(entry, held)
         return chains.redirect_row(self.journal, entry, self._chain_site(entry.site))
 
     def _chain_site(self, site: int) -> int | None:

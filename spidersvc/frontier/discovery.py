@@ -8,11 +8,13 @@ import re
 from collections.abc import Iterable
 
 from spidersvc.frontier.actions import MARKED, action_in
+from spidersvc.frontier.addresses import plain, without_tracking
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.urls import checked, identity, origin_of, shown
 from spidersvc.journal.entries import Entry, Found, Rank, Reading, Site, Stage, State, packed
 from spidersvc.journal.urls import UrlTable
 from spidersvc.protocol import known
+from spidersvc.protocol.limits import MAX_URL_LENGTH
 
 _FAR: Rank = (2**62, 0, "")
 
@@ -59,6 +61,8 @@ class Discovery:
             self._urls.add_linked(inside)
             if site.stage == Stage.MAPPED:
                 self._urls.mark_linked(inside)
+        for url in reading.tracked:
+            self._add_tracked(site, url, rank)
         for href, _ in reading.bad_links:
             self._refuse(site, shown(href), State.BAD, rank, "This is not a valid URL.")
         for url, _ in reading.dropped_links:
@@ -72,12 +76,14 @@ class Discovery:
         inside = self._sort_out(site, [reading.redirect], rank, State.WAITING, cookies, is_start)
         self._urls.add_linked(inside, sitemap_only=site.stage == Stage.MAPPED)
 
-    def add_mapped(self, site: Site, sitemap: Entry, listed: Iterable[str]) -> None:
+    def add_mapped(self, site: Site, sitemap: Entry, listed: Iterable[str], clean: bool) -> None:
+        """With `clean`, sessions and tracking are taken out of the URLs."""
         rank = (0, 0, sitemap.url)
         urls = []
         for text in listed:
             try:
-                urls.append(identity(text, sitemap.url))
+                url = identity(text, sitemap.url)
+                urls.append(plain(url, site.learned.sessions) if clean else url)
             except ValueError as error:
                 self._refuse(site, shown(text), State.BAD, rank, str(error))
         self._urls.add_mapped(self._sort_out(site, urls, rank, State.WAITING))
@@ -122,6 +128,14 @@ class Discovery:
         if outside:
             self._urls.add_outside(outside)
         return inside
+
+    def _add_tracked(self, site: Site, url: str, rank: Rank) -> None:
+        """The row of a link as it was written. The link itself leads to the plain URL."""
+        page = without_tracking(url)
+        if len(url) <= MAX_URL_LENGTH and self._scope.owner(page, site) and not action_in(page):
+            detail = "It only adds tracking parameters to another URL, so it was not requested."
+            note = packed({"outcome": "duplicate", "detail": detail, "same_as": page})
+            self._urls.add_outside([Found(shown(url), site.id, None, State.EXCLUDED, *rank, note)])
 
     def _refuse(self, site: Site, url: str, state: State, rank: Rank, detail: str) -> None:
         note = packed({"detail": detail})

@@ -28,6 +28,7 @@ class Scope:
         self._exclude = [compile_url_pattern(pattern) for pattern in arguments.exclude]
         # Where every site may reach the same hosts, all sites go level by level together.
         self.shared = self._kind == "any" or bool(self._domains)
+        self.spans_hosts = self.shared or self._kind == "subdomains"
         self._by_root: dict[str, Site] = {}
         self._below: dict[str, set[str]] = {}
 

@@ -11,6 +11,8 @@ from pathlib import Path
 import orjson
 
 from spidersvc.journal.facts import Counters, Facts
+from spidersvc.journal.lookalikes import LookalikeTable
+from spidersvc.journal.marks import MarkTable
 from spidersvc.journal.migrations import migrate
 from spidersvc.journal.readings import ReadingTable
 from spidersvc.journal.rows import RowTable
@@ -73,6 +75,8 @@ class Journal:
         self.urls = UrlTable(db)
         self.sites = SiteTable(db)
         self.readings = ReadingTable(db)
+        self.marks = MarkTable(db)
+        self.lookalikes = LookalikeTable(db)
         self.rows = RowTable(db, self.facts.tally)
 
     def commit(self) -> None:

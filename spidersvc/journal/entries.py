@@ -9,7 +9,7 @@ from typing import NamedTuple, TypedDict
 import orjson
 
 from spidersvc.protocol.identity import PageIdentity
-from spidersvc.protocol.rows import Kind, Outcome, Row, new_row
+from spidersvc.protocol.rows import Kind, Missed, Outcome, Row, new_row
 
 Links = Sequence[tuple[str, str]]  # URL and link text
 # How a URL was reached: clicks, redirects since the last click, and the page. Less is nearer.
@@ -27,6 +27,8 @@ class State(IntEnum):
     QUEUED = 6
     TAKEN = 7  # by the scheduler
     FETCHED = 8
+    SKIPPED = 9  # a view or part of a trap, as its note says; it is not fetched
+    UNJUDGED = 10  # fetched; it is compared with others, and its links entered, when its wave ends
 
 
 class Stage(IntEnum):
@@ -38,6 +40,16 @@ class Stage(IntEnum):
     FINISHED = 5
 
 
+@dataclass(slots=True)
+class Learned:
+    """What a site's pages have shown about its software."""
+
+    software: list[str] = field(default_factory=list)  # those of protocol.known.SOFTWARE
+    indexable: bool = False  # a start page is not `noindex`
+    tested: list[str] = field(default_factory=list)  # parameters that looked like session IDs
+    sessions: list[str] = field(default_factory=list)  # those of them that are
+
+
 @dataclass(slots=True, eq=False)
 class Site:
     id: int
@@ -45,13 +57,20 @@ class Site:
     roots: dict[str, list[str]] = field(default_factory=dict)
     stage: int = Stage.START
     spent: int = 0  # of max_pages
+    learned: Learned = field(default_factory=Learned)
     open: int = 0  # entries that are queued or being fetched; not stored
 
 
 class Note(TypedDict, total=False):
     listed: str  # as the user wrote it, if that differs
-    detail: str  # why it is not fetched
-    outcome: Outcome  # of its row, where its state does not say
+    # Fields of its row, where its state or its page does not say them. With `outcome`, a verdict.
+    detail: str
+    outcome: Outcome
+    same_as: str
+    missed: Missed
+    doubted: bool  # it may be a view, or the twin of another URL in its wave
+    mapped: bool  # a sitemap lists it, so it is part of no trap
+    probe: bool  # it is fetched only to learn about its site, and gets no row
     cookies: list[str]  # set by the redirects that lead here, as lines of a cookies.txt
     kind: Kind  # of an asset
     loop: list[str]  # redirects among these URLs are followed in one go, with cookies
@@ -59,6 +78,11 @@ class Note(TypedDict, total=False):
 
 def packed(note: Note) -> bytes:
     return orjson.dumps(note)
+
+
+def packed_row(row: Row) -> bytes:
+    """Users' pipelines may have added anything to it."""
+    return orjson.dumps(row, str, orjson.OPT_NON_STR_KEYS)
 
 
 class Found(NamedTuple):
@@ -92,6 +116,10 @@ class Entry(NamedTuple):
     def note(self) -> Note:
         return orjson.loads(self.stored_note) if self.stored_note else {}
 
+    @property
+    def is_probe(self) -> bool:
+        return "probe" in self.note
+
     def row(self, outcome: Outcome, detail: str | None = None) -> Row:
         return self.place(new_row(self.note.get("listed", self.url), outcome, detail))
 
@@ -116,6 +144,7 @@ class Reading:
     identity: PageIdentity = field(default_factory=PageIdentity)
     assets: Sequence[tuple[str, Kind, str]] = ()  # as in PageContent
     anchors: Sequence[str] = ()
+    tracked: Sequence[str] = ()  # links as they were, before tracking was taken out of them
     passages: bytes = b""
 
     def pack(self) -> bytes:

@@ -6,13 +6,12 @@ from urllib.parse import urlsplit
 
 import orjson
 
+from spidersvc.journal.schema import FOR_COMPARING
 from spidersvc.journal.sql import Database
 from spidersvc.protocol.rows import BLANK_ROW, COLUMNS
 
 # How format 1's release behaved, said in today's arguments. A job that it began goes on that way.
 _IMPLIED_BY_1 = {"language": "en", "render": "never", "all_urls": True}
-# SQL that turns the tables of format 1 into those of schema.py.
-_TABLES_FROM_1 = ""
 # The arguments that its fingerprint left out.
 _FREE_IN_1 = {"urls", "urls_file", "keywords_file", "proxy", "out", "xlsx", "fail_on"}
 
@@ -25,7 +24,7 @@ def migrate(db: Database, version: int) -> None:
 def _from_1(db: Database) -> None:
     _rewrite_cookies(db)
     _add_columns(db)
-    db.run_script(_TABLES_FROM_1)
+    db.run_script(FOR_COMPARING)
     job = orjson.loads(db.value("SELECT value FROM facts WHERE name = 'job'"))
     if "arguments" in job:
         # The fingerprint was a digest of these arguments and then the URLs. With the arguments

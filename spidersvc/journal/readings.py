@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import orjson
 
-from spidersvc.journal.entries import Entry, Reading, State, packed
+from spidersvc.journal.entries import Entry, Reading, State, packed, packed_row
 from spidersvc.journal.sql import Database
 from spidersvc.protocol.rows import Row
 
@@ -15,18 +15,30 @@ class ReadingTable:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def write(self, entry: Entry, reading: Reading, row: Row) -> None:
-        """The row is kept only for a redirect, until the end of its chain is known."""
-        held = orjson.dumps(row) if reading.redirect else None
-        values = (entry.id, reading.pack(), reading.redirect, held)
+    def write(self, entry: Entry, reading: Reading, held: Row | None) -> None:
+        values = (entry.id, reading.pack(), reading.redirect, held and packed_row(held))
         self._db.execute("REPLACE INTO readings VALUES (?, ?, ?, ?)", values)
+
+    def rewrite(self, entry: Entry, reading: Reading) -> None:
+        self._db.execute("UPDATE readings SET links = ? WHERE id = ?", (reading.pack(), entry.id))
 
     def of(self, entry_id: int) -> Reading:
         query = "SELECT links, redirect FROM readings WHERE id = ?"
-        return Reading.unpack(*self._db.execute(query, (entry_id,)).fetchone())
+        found = self._db.execute(query, (entry_id,)).fetchone()
+        return Reading.unpack(*found) if found else Reading()
 
-    def held_row(self, entry: Entry) -> Row:
-        row: Row = orjson.loads(self._db.value("SELECT row FROM readings WHERE id = ?", entry.id))
+    def hold(self, entry: Entry, row: Row) -> None:
+        """Keep the row as it was read."""
+        self._db.execute("UPDATE readings SET row = ? WHERE id = ?", (packed_row(row), entry.id))
+
+    def release(self, entry: Entry) -> None:
+        """Drop the held row of a page."""
+        statement = "UPDATE readings SET row = NULL WHERE id = ? AND redirect IS NULL"
+        self._db.execute(statement, (entry.id,))
+
+    def held_row(self, entry: Entry) -> Row | None:
+        stored = self._db.value("SELECT row FROM readings WHERE id = ?", entry.id)
+        row: Row | None = stored and orjson.loads(stored)
         return row
 
     def redirect_of(self, url: str, site: int | None) -> str | None:

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 
 import orjson
 
-from spidersvc.journal.entries import Entry, State
+from spidersvc.journal.entries import Entry, State, packed_row
 from spidersvc.journal.facts import Counters
 from spidersvc.journal.schema import ENTRY_COLUMNS, NEEDS_PLACING
-from spidersvc.journal.sql import Database
+from spidersvc.journal.sql import Database, json_field
 from spidersvc.protocol.rows import FAILED, Outcome, Row
 
 _FAILED = frozenset(FAILED)
@@ -25,23 +25,43 @@ class RowTable:
         self._db.execute(
             "INSERT INTO rows (id, outcome, final, row) VALUES (?, ?, ?, ?) ON CONFLICT (id) "
             "DO UPDATE SET outcome = excluded.outcome, final = excluded.final, row = excluded.row",
-            (entry_id, row["outcome"], final, orjson.dumps(row, str, orjson.OPT_NON_STR_KEYS)),
+            (entry_id, row["outcome"], final, packed_row(row)),
         )
 
-    def add_to_tally(self, url: str, row: Row) -> None:
+    def of(self, entry: Entry) -> Row | None:
+        stored = self._db.value("SELECT row FROM rows WHERE id = ?", entry.id)
+        row: Row | None = stored and orjson.loads(stored)
+        return row
+
+    def has(self, entry: Entry) -> bool:
+        return bool(self._db.value("SELECT 1 FROM rows WHERE id = ?", entry.id))
+
+    def replace(self, entry: Entry, before: Row, row: Row) -> None:
+        """Change a row and the tally, without sending it anywhere again."""
+        statement = "UPDATE rows SET outcome = ?, row = ? WHERE id = ?"
+        self._db.execute(statement, (row["outcome"], packed_row(row), entry.id))
+        self.add_to_tally(entry.url, before, -1)
+        self.add_to_tally(entry.url, row)
+
+    def count_fetch(self, row: Row) -> None:
         self._tally.fetched += row["seconds"] is not None
-        self._tally.failed += row["outcome"] in _FAILED
+
+    def add_to_tally(self, url: str, row: Row, times: int = 1) -> None:
+        """Its failure or its matches."""
+        self._tally.failed += times * (row["outcome"] in _FAILED)
         # A page that is listed itself is not counted again for a URL that redirects to it.
         if row["count"] and (
             row["final_url"] == url
             or not self._db.value("SELECT 1 FROM urls WHERE url = ?", row["final_url"])
         ):
-            self._tally.matches += row["count"]
+            self._tally.matches += times * row["count"]
 
     def outcome_of(self, url: str, site: int | None = None) -> Outcome | None:
-        """With `site`, only if the URL is that site's."""
+        """Also of a row that is held. With `site`, only if the URL is that site's."""
+        verdict, held = json_field("note", "outcome"), json_field("readings.row", "outcome")
         outcome: Outcome | None = self._db.value(
-            "SELECT outcome FROM urls JOIN rows USING (id) "
+            f"SELECT coalesce({verdict}, {held}, outcome) "
+            "FROM urls LEFT JOIN rows USING (id) LEFT JOIN readings USING (id) "
             "WHERE url = ? AND sitemap_of = 0 AND site = coalesce(?, site)",
             url,
             site,

@@ -5,7 +5,24 @@ from spidersvc.journal.entries import State
 FORMAT_VERSION = 2
 # In rows.final: through the pipelines, but its site has joined another, so its depth may change.
 NEEDS_PLACING = 2
-ENTRY_COLUMNS = "urls.id, url, sitemap_of, site, state, depth, hops, found_on, sitemap_only, note"
+ENTRY_COLUMNS = (
+    "urls.id, url, max(sitemap_of, 0), site, state, depth, hops, found_on, sitemap_only, note"
+)
+
+# What format 2 has added.
+FOR_COMPARING = f"""
+CREATE INDEX unjudged ON urls (site) WHERE state = {State.UNJUDGED};
+CREATE INDEX probes ON urls (sitemap_of, host) WHERE sitemap_of < 0;
+
+-- See marks.py.
+CREATE TABLE marks (site INTEGER, mark INTEGER, value, PRIMARY KEY (site, mark)) WITHOUT ROWID;
+
+-- See lookalikes.py.
+CREATE TABLE lookalikes (
+    url TEXT PRIMARY KEY, shown_at TEXT, likeness INTEGER, bare INTEGER, not_found INTEGER, owner
+) WITHOUT ROWID;
+CREATE INDEX alike ON lookalikes (owner, likeness);
+"""
 
 SCHEMA = f"""
 -- JSON, for each field of facts.Facts.
@@ -16,7 +33,7 @@ CREATE TABLE sites (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY,                 -- in `search`, the order of the list
     url TEXT NOT NULL,
-    sitemap_of INTEGER NOT NULL DEFAULT 0,  -- for a sitemap, the site that named it
+    sitemap_of INTEGER NOT NULL DEFAULT 0,  -- for a sitemap, the site that named it; for a probe, ~site
     site INTEGER NOT NULL DEFAULT 0,        -- 0 if the URL is in no site's scope
     host TEXT,
     state INTEGER NOT NULL,
@@ -37,7 +54,8 @@ CREATE TABLE outside (
     PRIMARY KEY (site, url)
 ) WITHOUT ROWID;
 
--- What fetching a site's URL revealed. A redirect's row waits here for the end of its chain.
+-- What fetching a URL revealed. `row` has its row as it was read, while that may still change, as
+-- a redirect's may, and for good if a verdict has changed it.
 CREATE TABLE readings (id INTEGER PRIMARY KEY, links BLOB, redirect TEXT, row BLOB);
 
 CREATE TABLE rows (
@@ -47,4 +65,4 @@ CREATE TABLE rows (
     final INTEGER NOT NULL,                 -- 0 until it has been through the pipelines
     row BLOB NOT NULL
 );
-"""
+{FOR_COMPARING}"""

@@ -1,14 +1,26 @@
 """A crawl's sites, and the changes that concern all URLs of one."""
 
+from collections.abc import Generator
+from contextlib import closing
+
 import orjson
 
-from spidersvc.journal.entries import Entry, Reading, Site, State
+from spidersvc.journal.entries import Entry, Learned, Reading, Site, State
 from spidersvc.journal.schema import ENTRY_COLUMNS, NEEDS_PLACING
 from spidersvc.journal.sql import Database, json_field
 
 _WAITING = f"FROM urls WHERE state = {State.WAITING} AND site = ?"
 _WAVE = f"{_WAITING} AND depth IS ? ORDER BY url LIMIT ?"
 _OF_SITE = "id IN (SELECT id FROM urls WHERE site = ?)"
+_FORGETTING = (
+    "DELETE FROM outside WHERE site = ?",
+    "DELETE FROM marks WHERE site = ?",
+    "DELETE FROM lookalikes WHERE owner = ?",
+)
+_WITHOUT_JUDGEMENT = (
+    "CAST(json_remove(CAST(note AS TEXT), "
+    "'$.outcome', '$.detail', '$.same_as', '$.missed', '$.doubted', '$.mapped') AS BLOB)"
+)
 
 
 class SiteTable:
@@ -19,7 +31,11 @@ class SiteTable:
     def load(self) -> list[Site]:
         self.flush()
         stored = self._db.execute("SELECT id, data FROM sites")
-        return [Site(number, *orjson.loads(data)) for number, data in stored]
+        sites = []
+        for number, data in stored:
+            roots, stage, spent, *learned = orjson.loads(data)  # Format 1 has learned nothing.
+            sites.append(Site(number, roots, stage, spent, Learned(**dict(*learned))))
+        return sites
 
     def save(self, site: Site) -> None:
         """It is written at the next commit, as it is then."""
@@ -27,7 +43,7 @@ class SiteTable:
 
     def flush(self) -> None:
         for site in self._unsaved.values():
-            data = orjson.dumps((site.roots, site.stage, site.spent))
+            data = orjson.dumps((site.roots, site.stage, site.spent, site.learned))
             self._db.execute("REPLACE INTO sites VALUES (?, ?)", (site.id, data))
         self._unsaved.clear()
 
@@ -38,12 +54,26 @@ class SiteTable:
     def remove(self, site: int) -> None:
         self._unsaved.pop(site, None)
         self._delete_urls("site = ?", site)
-        self._run(site, "DELETE FROM outside WHERE site = ?", "DELETE FROM sites WHERE id = ?")
+        self._run(site, *_FORGETTING, "DELETE FROM sites WHERE id = ?")
 
     def nearest_waiting(self, site: int) -> int | None:
         """The least depth at which the site has URLs to fetch."""
         depth: int | None = self._db.value(f"SELECT min(depth) {_WAITING}", site)
         return depth
+
+    def waiting(self, site: int, depth: int) -> Generator[Entry, None, None]:
+        """In the order in which `release` takes them. Close it before changing any."""
+        with closing(
+            self._db.execute(f"SELECT {ENTRY_COLUMNS} {_WAVE}", (site, depth, -1))
+        ) as found:
+            yield from map(Entry._make, found)
+
+    def unjudged(self, site: int) -> list[Entry]:
+        query = (
+            f"SELECT {ENTRY_COLUMNS} FROM urls INDEXED BY unjudged WHERE state = {State.UNJUDGED}"
+        )
+        found = self._db.execute(f"{query} AND site = ? AND NOT sitemap_of", (site,))
+        return list(map(Entry._make, found))
 
     def release(
         self, site: int, depth: int | None, most: int | None
@@ -82,6 +112,7 @@ class SiteTable:
 
     def rewind(self, site: int) -> None:
         """Forget how the site's URLs were reached, but not what fetching them revealed."""
+        self._delete_urls("site = ? AND sitemap_of", site)
         # A loop of redirects was fetched in one go, and has to be fetched step by step again.
         in_loop = f"site = ? AND {json_field('note', 'loop')} IS NOT NULL"
         self._run(
@@ -89,8 +120,8 @@ class SiteTable:
             f"DELETE FROM readings WHERE id IN (SELECT id FROM urls WHERE {in_loop})",
             f"DELETE FROM rows WHERE id IN (SELECT id FROM urls WHERE {in_loop})",
             f"UPDATE urls SET note = NULL WHERE {in_loop}",
-            "DELETE FROM outside WHERE site = ?",
-            "DELETE FROM urls WHERE site = ? AND sitemap_of",
+            *_FORGETTING,
+            f"UPDATE urls SET note = {_WITHOUT_JUDGEMENT} WHERE site = ? AND note NOT NULL",
             f"UPDATE urls SET state = {State.FORGOTTEN}, depth = 1 << 60, sitemap_only = 0 "
             "WHERE site = ? AND found_on IS NOT NULL",
             f"UPDATE urls SET state = {State.WAITING} WHERE site = ? AND found_on IS NULL",

@@ -34,7 +34,7 @@ _COPY = (
     f"""INSERT INTO main.urls ({_COLUMNS}) SELECT {_COLUMNS} {_CHOSEN} ORDER BY id
     ON CONFLICT (url, sitemap_of) DO UPDATE SET
         state = max(state, excluded.state),
-        note = coalesce(note, excluded.note),
+        note = iif(site, coalesce(note, excluded.note), excluded.note),
         depth = iif(excluded.found_on IS NULL, excluded.depth, depth),
         hops = iif(excluded.found_on IS NULL, 0, hops),
         found_on = iif(excluded.found_on IS NULL, NULL, found_on)""",
@@ -46,6 +46,9 @@ _COPY = (
     WHERE outcome IN {_UNREAD}
     OR (excluded.outcome NOT IN {_UNREAD} AND {json_field("excluded.row", "found_on")} IS NULL)""",
     f"INSERT INTO main.outside SELECT * FROM source.outside WHERE site IN {_SITES}",
+    f"INSERT INTO main.marks SELECT * FROM source.marks WHERE site IN {_SITES}",
+    f"""REPLACE INTO main.lookalikes SELECT * FROM source.lookalikes
+    WHERE url IN (SELECT url {_CHOSEN})""",
     f"INSERT INTO main.sites SELECT * FROM source.sites WHERE id IN {_SITES}",
 )
 
@@ -77,7 +80,7 @@ def import_part(journal: Journal, folder: Path) -> Iterator[list[Site]]:
     with closing(Journal(folder)) as part:
         part.commit()  # It may have been migrated.
         sites = [] if part.facts.sites_on_loan else part.sites.load()
-        entries = list(part.db.column("SELECT id FROM urls WHERE site = 0"))
+        entries = list(part.db.column("SELECT id FROM urls WHERE site = 0 AND NOT sitemap_of"))
     journal.facts.tally.add(part.facts.tally)
     if part.facts.depth:
         journal.facts.depth = max(part.facts.depth, journal.facts.depth or 0)
@@ -102,13 +105,15 @@ def fetched_after(journal: Journal, position: int, most_bytes: int) -> tuple[lis
     """Rows of pages, and the position to go on from.
 
     Rows that cost no request wait for the end of the job, as another part may yet change them.
-    So do redirects and the members of a loop of them, whose rows depend on each other.
+    So do redirects and the members of a loop of them, whose rows depend on each other, and rows
+    that a verdict has changed, from which the page could not be judged again.
     """
     found: list[Fetched] = []
     for at, *columns in journal.db.execute(
         "SELECT position, url, site, hops, final, rows.row, links "
         "FROM rows CROSS JOIN urls USING (id) LEFT JOIN readings USING (id) "
-        f"WHERE position > ? AND state = {State.FETCHED} AND redirect IS NULL "
+        f"WHERE position > ? AND state IN ({State.FETCHED}, {State.UNJUDGED}) "
+        "AND readings.row IS NULL "
         f"AND {json_field('note', 'loop')} IS NULL ORDER BY position",
         (position,),
     ):
@@ -149,6 +154,7 @@ def restore(journal: Journal, pages: Iterable[Fetched], host_of: Callable[[str],
         if not number:
             continue
         journal.rows.write(number, row, page.final)
+        journal.rows.count_fetch(row)
         journal.rows.add_to_tally(page.url, row)
         if page.links:
             db.execute("REPLACE INTO readings VALUES (?, ?, NULL, NULL)", (number, page.links))

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import orjson
 
-from spidersvc.journal.entries import Entry, Found, State
+from spidersvc.journal.entries import Entry, Found, Note, Reading, State, packed
 from spidersvc.journal.schema import ENTRY_COLUMNS
-from spidersvc.journal.sql import Database
+from spidersvc.journal.sql import Database, json_field
 from spidersvc.protocol.record import SitemapNote
 
 _QUEUED = f"FROM urls WHERE state = {State.QUEUED}"
@@ -48,11 +48,12 @@ class UrlTable:
         self._db.executemany(_LINKED.format(sitemap_only), found)
 
     def add_mapped(self, found: list[Found]) -> None:
-        """From a sitemap. A linked URL keeps its depth, but is now read even if it is too deep."""
+        """From a sitemap. A linked URL keeps its depth, but is read even if too deep or in a trap."""
         self._db.executemany(_MAPPED, found)
         self._db.executemany(
-            f"UPDATE urls SET state = {State.WAITING} WHERE url = ? AND state = {State.TOO_DEEP}",
-            [each[:1] for each in found],
+            f"UPDATE urls SET state = {State.WAITING}, note = ? WHERE url = ? AND "
+            f"(state = {State.TOO_DEEP} OR {json_field('note', 'missed')} = 'trap' AND NOT sitemap_of)",
+            [(packed({"mapped": True}), each.url) for each in found],
         )
 
     def add_outside(self, found: list[Found]) -> None:
@@ -82,8 +83,27 @@ class UrlTable:
 
     def sitemap_notes(self) -> list[tuple[int, SitemapNote]]:
         """Each with its site."""
-        query = "SELECT site, note FROM urls WHERE sitemap_of AND note IS NOT NULL ORDER BY url"
+        query = "SELECT site, note FROM urls WHERE sitemap_of > 0 AND note NOT NULL ORDER BY url"
         return [(site, orjson.loads(note)) for site, note in self._db.execute(query)]
+
+    def get(self, url: str) -> Entry | None:
+        query = f"SELECT {ENTRY_COLUMNS} FROM urls WHERE url = ? AND sitemap_of = 0"
+        found = self._db.execute(query, (url,)).fetchone()
+        return found and Entry._make(found)
+
+    def unknown(self, urls: list[str]) -> list[str]:
+        """Those that no page has led to so far."""
+        known = f"SELECT 1 FROM urls WHERE url = value AND sitemap_of = 0 AND state != {State.FORGOTTEN}"
+        query = f"SELECT value FROM json_each(?) WHERE NOT EXISTS ({known})"
+        return list(self._db.column(query, orjson.dumps(urls).decode()))
+
+    def fetched(self) -> Iterator[str]:
+        """The fetched URLs of all sites."""
+        query = f"SELECT url FROM urls WHERE state IN ({State.FETCHED}, {State.UNJUDGED})"
+        return self._db.column(f"{query} AND site AND NOT sitemap_of")
+
+    def set_note(self, entry: Entry, note: Note) -> None:
+        self._db.execute("UPDATE urls SET note = ? WHERE id = ?", (packed(note), entry.id))
 
     def mark_linked(self, found: list[Found]) -> None:
         query = "UPDATE urls SET sitemap_only = 0 WHERE url = ? AND sitemap_only"
@@ -107,8 +127,26 @@ class UrlTable:
 
     def siteless_without_row(self) -> Iterator[tuple[int, str | None]]:
         """The ID and host of each."""
-        query = "SELECT id, host FROM urls WHERE site = 0 AND id NOT IN (SELECT id FROM rows)"
-        return self._db.execute(query)
+        query = "SELECT id, host FROM urls WHERE site = 0 AND NOT sitemap_of"
+        return self._db.execute(f"{query} AND id NOT IN (SELECT id FROM rows)")
+
+    # Probes. Like sitemaps they are no pages, so one may have the URL of a page.
+
+    def add_probe(self, url: str, site: int, host: str) -> bool:
+        """Queue it, unless it is there already."""
+        statement = "INSERT OR IGNORE INTO urls (url, sitemap_of, site, host, state, note) VALUES"
+        values = url, ~site, site, host, State.QUEUED.value, packed({"probe": True})
+        return bool(self._db.execute(f"{statement} (?, ?, ?, ?, ?, ?)", values).rowcount)
+
+    def take_probes(self, site: int, host: str | None = None) -> dict[str, Reading]:
+        """What the probes of a site, or without one those of a host, revealed. Removes them."""
+        chosen = "sitemap_of < 0 AND sitemap_of = ?" + (" AND host = ?" if host else "")
+        values = (~site, host) if host else (~site,)
+        query = f"SELECT id, url, links, redirect FROM urls JOIN readings USING (id) WHERE {chosen}"
+        found = self._db.execute(query, values).fetchall()
+        for table in ("readings", "urls"):
+            self._db.executemany(f"DELETE FROM {table} WHERE id = ?", [each[:1] for each in found])
+        return {url: Reading.unpack(links, redirect) for _, url, links, redirect in found}
 
     # The queue.
 

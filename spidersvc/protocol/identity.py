@@ -13,7 +13,17 @@ def route_of(url: str) -> str:
     return _HEADING.sub("", found[0]) if found else ""
 
 
+WORD_BITS = 24
+
+
 class PageIdentity(TypedDict, total=False):
     canonical: str
     noindex: bool
     actions: list[str]  # URLs to which it has only links that are marked as changing something
+    software: str  # the first word of its `generator`
+    asks_for_password: bool
+    digest: int  # of its title and text
+    likeness: int  # of a short page: a digest of its text and links, without changing tokens
+    bare: bool  # it has a likeness, and hardly a link
+    not_found: int  # if it says so: a digest of its text, without tokens and its own address
+    words: list[int]  # if it may be in a trap: a number of WORD_BITS bits for each distinct word

@@ -21,9 +21,7 @@ SESSION_SEGMENT = r"/\(S\([0-9a-z]{24}\)\)(?=/)"  # ASP.NET; looked for in the p
 
 INDEX_FILES = r"(?:index|default)\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi)"
 # Parameters that choose what is shown, and those that choose which part of a list.
-IDENTIFIERS = (
-    r"\w*id|p|title|name|slug|article|post|item|product|doc|topic|t|node|path|file|l(?:ang)?"
-)
+IDENTIFIERS = r"\w*id|p|title|name|slug|article|post|item|product|doc|topic|t|node|path|file"
 PAGINATION = r"page\w*|pg|start|offset|from|after|before|cursor|skip|seite"
 
 # Actions.
@@ -93,9 +91,9 @@ NO_LINKS = "/cdn-cgi/l/email-protection"  # how a URL ends that a script turns i
 class View(NamedTuple):
     what: str  # completes "It is"
     pattern: str  # looked for in the path and query
-    # What else it takes: nothing; that the page has the title of the one it is a view of, or the
-    # site's word; or the site's word alone, which is `noindex` or a canonical link.
-    needs: Literal["nothing", "title", "word"] = "nothing"
+    # What else it takes: nothing; that the page has the title of the one it is a view of, names that
+    # as canonical, or is `noindex`; one of the last two; or the last.
+    needs: Literal["nothing", "title", "canonical", "noindex"] = "nothing"
     read: Literal["none", "some", "all"] = "some"
     software: str = ""  # only on a site whose `generator` starts with this
 
@@ -162,14 +160,15 @@ VIEWS = (
         rf"{_COMMAND}(?:history|revisions?|diff|edit|source|raw|reply|quote|share|email)(?:$|[&;])",
         "title",
     ),
-    View("a version of a page", r"[?&;](?:rev|revision|oldid|diff|version)=", "word"),
-    View("a search", r"[?&;](?:s|q|query|search|keywords?)=|/search/?\?", "word"),
+    View("a version of a page", r"[?&;](?:rev|revision|oldid|diff)=", "canonical"),
+    View("a search", r"[?&;](?:s|q|query|search|keywords?)=|/search/?\?", "canonical"),
     View(
         "a page's history, form or print version",
         r"./(?:history|revisions?|diff|compare|edit|reply|print|share|amp)(?:/\d+)*/?(?:$|\?)",
-        "word",
+        "canonical",
     ),
 )
+SOFTWARE = frozenset(view.software for view in VIEWS if view.software)
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 # Looked for in a log-in form's URL, or in the text of a link to it.
 LOG_IN = (

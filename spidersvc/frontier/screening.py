@@ -1,0 +1,115 @@
+"""Choosing a wave: which waiting URLs are fetched now, which later, and which not at all.
+
+It sees only what earlier waves have shown, so it does not depend on timing.
+"""
+
+from collections import Counter, defaultdict
+from contextlib import closing
+
+from spidersvc.frontier import views
+from spidersvc.frontier.addresses import plainness, twin_key
+from spidersvc.frontier.families import PATIENCE, breeds, family_of
+from spidersvc.frontier.urls import origin_of
+from spidersvc.frontier.verdicts import Verdicts
+from spidersvc.frontier.views import Finder, Suspect
+from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Entry, Note, Site, Stage, State
+
+# After this many views of one shape in a row have led to no new page, the rest are not fetched.
+SURE_VIEWS, LIKELY_VIEWS = 5, 20
+# A wave has at most this many URLs of one family, and as many twins, whose rows wait for its end.
+_MOST_HELD = 500
+# Where the depth or the budget ends a family, this many barren pages name it as a trap.
+_LOOKS_ENDLESS = 2
+
+
+class Screening:
+    def __init__(self, journal: Journal, verdicts: Verdicts) -> None:
+        self._journal, self._marks, self._verdicts = journal, journal.marks, verdicts
+
+    def choose(self, site: Site, depth: int, room: int) -> int:
+        """Set aside what is not to be fetched. Returns how many of the rest make the wave."""
+        skipped: list[tuple[Entry, Note]] = []
+        doubted: list[Entry] = []
+        twins: defaultdict[str, list[Entry]] = defaultdict(list)
+        taken: Counter[str] = Counter()
+        finders: dict[str, Finder] = {}
+        size = 0
+        with closing(self._journal.sites.waiting(site.id, depth)) as waiting:
+            for entry in waiting:
+                found = self.suspect(site, entry, finders) if site.stage > Stage.START else None
+                allowed, verdict = self._allowances(site, entry, found)
+                if verdict:
+                    skipped.append((entry, verdict))
+                    continue
+                is_full = size == room or size - len(twins) == _MOST_HELD
+                if is_full or any(taken[name] >= most for name, most in allowed.items()):
+                    break
+                size += 1
+                taken.update(iter(allowed))
+                twins[twin_key(entry.url)].append(entry)
+                if found:
+                    doubted.append(entry)
+        for entries in twins.values():
+            if len(entries) > 1:
+                doubted += sorted(entries, key=lambda each: plainness(each.url, each.found_on))[1:]
+        urls = self._journal.urls
+        for entry in doubted:
+            urls.set_note(entry, entry.note | Note(doubted=True))
+        for entry, verdict in skipped:
+            urls.set_note(entry, entry.note | verdict)
+        urls.set_state(State.SKIPPED, (entry for entry, _ in skipped))
+        return size
+
+    def beyond_limits(self, site: Site, entry: Entry) -> Note:
+        """For a URL that is too deep or over budget: a verdict, if raising those would not help."""
+        found = self.suspect(site, entry, {})
+        if found and found.is_sure:
+            return _unread_view(found)
+        return self._allowances(site, entry, found, _LOOKS_ENDLESS)[1] or Note()
+
+    def suspect(self, site: Site, entry: Entry, finders: dict[str, Finder]) -> Suspect | None:
+        """`finders` saves looking a page up again."""
+        if entry.found_on is None:
+            return None
+        if entry.found_on not in finders:
+            finders[entry.found_on] = self._finder(entry.found_on)
+        found = views.suspect(entry.url, finders[entry.found_on], site.learned.software)
+        # What a sitemap lists is a page, unless its URL leaves no doubt.
+        return found if found and (entry.depth or found.is_sure) else None
+
+    def _finder(self, url: str) -> Finder:
+        entry = self._journal.urls.get(url)
+        row = entry and self._verdicts.as_read(entry)
+        if not entry or not row:
+            return Finder(url, None, False, False)
+        is_start = entry.found_on is None or twin_key(url) == origin_of(url).site
+        return Finder(url, row["title"], entry.note.get("outcome") == "view", is_start)
+
+    def _allowances(
+        self, site: Site, entry: Entry, found: Suspect | None, patience: int | None = None
+    ) -> tuple[dict[str, int], Note | None]:
+        """How many URLs of each of the entry's families a wave may have; or why it is left out."""
+        allowed = {}
+        if found and found.view.read == "none":
+            return {}, _unread_view(found)
+        if found and found.view.read == "some":
+            brought = self._marks.yield_of(site.id, found.shape)
+            left = (SURE_VIEWS if found.is_sure else LIKELY_VIEWS) - brought.barren
+            if not brought.has_page:
+                if left <= 0:
+                    return {}, _unread_view(found)
+                allowed[found.shape] = min(left + brought.fruitful, _MOST_HELD)
+        family = family_of(entry.url) if entry.depth and "mapped" not in entry.note else None
+        if family and not (found and found.is_sure) and breeds(family, entry.found_on or ""):
+            brought = self._marks.yield_of(site.id, str(family))
+            left = (patience or PATIENCE[family.kind]) - brought.barren
+            if left <= 0:
+                return {}, Note(outcome="over_budget", missed="trap", detail=family.detail())
+            allowed[str(family)] = min(left + brought.fruitful, _MOST_HELD)
+        return allowed, None
+
+
+def _unread_view(found: Suspect) -> Note:
+    why = "by its URL" if found.is_sure else "like all others of its shape"
+    return Note(outcome="view", detail=f"It is {found.view.what}, {why}. It was not requested.")

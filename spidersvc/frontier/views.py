@@ -1,0 +1,116 @@
+"""Telling a view, such as a page's history or print version, from a page."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from spidersvc.frontier.addresses import IDENTIFIER, PAGINATION, twin_key
+from spidersvc.frontier.urls import origin_of, parameters_of, target_of
+from spidersvc.protocol import known
+from spidersvc.protocol.identity import PageIdentity
+from spidersvc.protocol.known import View
+
+LOG_IN = re.compile(known.LOG_IN, re.IGNORECASE)
+_COMMAND = re.compile(r"=\w")
+# For software that we do not know. Only `noindex` makes these views.
+_VARIANT = View("another form of the page that links to it", "", "noindex")
+_BEHIND_A_VIEW = View("reached only through a view", "", "noindex")
+
+
+class Finder(NamedTuple):
+    """The page that links to a URL."""
+
+    url: str
+    title: str | None
+    is_view: bool
+    is_start: bool
+
+
+class Suspect(NamedTuple):
+    """A URL that looks like a view."""
+
+    view: View
+    sign: str  # the part of the URL that does
+    shape: str  # the same for URLs that are views for the same reason
+
+    @property
+    def is_sure(self) -> bool:
+        return self.view.needs == "nothing"
+
+
+@lru_cache(maxsize=64)
+def _views(software: tuple[str, ...]) -> list[tuple[View, re.Pattern[str]]]:
+    fitting = (view for view in known.VIEWS if not view.software or view.software in software)
+    return [(view, re.compile(view.pattern, re.IGNORECASE)) for view in fitting]
+
+
+def suspect(url: str, finder: Finder, software: Sequence[str]) -> Suspect | None:
+    target = target_of(url)
+    if not software and "?" not in target and target.endswith(".html") and not finder.is_view:
+        return None
+    for number, (view, pattern) in enumerate(_views(tuple(software))):
+        if found := pattern.search(target):
+            if view.needs == "nothing":
+                return Suspect(view, found[0], f"{view.pattern} {finder.is_view}")
+            sign = re.sub(r"\d+", "", found[0].lstrip("?&;") if "=" in found[0] else found[0][1:])
+            return Suspect(view, found[0], f"{number} {sign} {_outline(url)}")
+    if "?" in target and (added := _added_to(finder.url, url)):
+        return Suspect(_VARIANT, "", re.sub(r"\d+", "", f"{added} {_outline(url)}"))
+    if finder.is_view and re.search(r"[?\d]", target):
+        return Suspect(_BEHIND_A_VIEW, "", re.sub(r"\d+", "", target))
+    return None
+
+
+def _outline(url: str) -> str:
+    """The URL's host, first folder, number of folders, and the names of its parameters."""
+    *folders, _ = target_of(url).partition("?")[0].rstrip("/").split("/")
+    names = sorted({name for name, _ in parameters_of(url)})
+    return f"{origin_of(url).site} {folders[1:2]} {len(folders)} {names}"
+
+
+def _added_to(base: str, url: str) -> list[tuple[str, str]]:
+    """What `url` adds to the query of `base`, if that is all, and it chooses no other content."""
+    own, others = set(parameters_of(url)), set(parameters_of(base))
+    if url.partition("?")[0] != base.partition("?")[0] or not others < own:
+        return []
+    if not others and twin_key(base) == origin_of(base).site:
+        return []  # Many sites have all their pages at `/?name=value`.
+    added = sorted(own - others)
+    chooses = any(IDENTIFIER.fullmatch(name) or PAGINATION.fullmatch(name) for name, _ in added)
+    return [] if chooses else added
+
+
+def evidence(
+    url: str, found: Suspect, title: str | None, said: PageIdentity, finder: Finder, indexable: bool
+) -> str | None:
+    """Why the fetched page is a view, or None if it is not.
+
+    `noindex` means nothing on a site that is not `indexable` at all, such as a staging site.
+    """
+    if found.is_sure:
+        return "by its URL"
+    if indexable and said.get("noindex"):
+        return "as it is marked noindex"
+    if found.view.needs == "noindex":
+        return None
+    # Many sites name their home page as every page's canonical, and have its title in every title.
+    rearranges = found.view.needs == "title" and not _COMMAND.search(found.sign)
+    if finder.is_start and not rearranges:
+        return None
+    canonical = said.get("canonical", url)
+    if canonical != url and twin_key(canonical) == twin_key(finder.url) and not _turns(url, finder):
+        return "as it names the page that links to it as canonical"
+    same_path = url.partition("?")[0] == finder.url.partition("?")[0]
+    has_title = same_path and finder.title and finder.title in (title or "")
+    if found.view.needs == "title" and has_title and not _turns(url, finder):
+        return "as it has the title of the page that links to it"
+    return None
+
+
+def _turns(url: str, finder: Finder) -> bool:
+    """Whether the link leads from a page to other content, such as the next part of a list."""
+    return not finder.is_view and any(
+        IDENTIFIER.fullmatch(name) or PAGINATION.fullmatch(name)
+        for name, _ in set(parameters_of(url)) ^ set(parameters_of(finder.url))
+    )

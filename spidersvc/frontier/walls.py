@@ -1,0 +1,38 @@
+"""What a wall at one URL means for others: those that redirect to it, and its own address."""
+
+from urllib.parse import unquote
+
+from spidersvc.frontier.urls import target_of
+from spidersvc.frontier.views import LOG_IN
+from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Entry, Note, Reading
+from spidersvc.protocol.rows import Outcome, Row
+
+LOG_IN_FORM = Note(outcome="view", detail="It is the log-in form, at its own address.")
+_LONGEST_LABEL = 25
+
+
+def _is_log_in_address(url: str) -> bool:
+    """The values of a query are left out, as they often name where to go afterwards."""
+    path, _, query = unquote(target_of(url)).partition("?")
+    return bool(LOG_IN.search(path) or LOG_IN.search(query.partition("&")[0].partition("/")[0]))
+
+
+def is_log_in_form(journal: Journal, entry: Entry, row: Row, reading: Reading) -> bool:
+    """Whether this is the form that a link promised, and not a wall in the place of a page."""
+    if row["outcome"] != "blocked" or "asks_for_password" not in reading.identity:
+        return False
+    if not entry.depth or not entry.found_on:
+        return False
+    if _is_log_in_address(entry.url):
+        return True
+    finder = journal.urls.get(entry.found_on)
+    label = dict(journal.readings.of(finder.id).links).get(entry.url, "") if finder else ""
+    return len(label) <= _LONGEST_LABEL and bool(LOG_IN.match(label))
+
+
+def redirects_to_wall(steps: list[str], end: Outcome | None) -> bool:
+    """For a chain of redirects whose last URL has that outcome, or None if it is off-site."""
+    if _is_log_in_address(steps[0]):
+        return False
+    return end == "blocked" or (end != "ok" and any(map(_is_log_in_address, steps[1:])))
