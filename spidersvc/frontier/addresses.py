@@ -63,7 +63,7 @@ def cleaned(reading: Reading, site: str | None, learned: Collection[str]) -> Rea
     if not (learned or "/(S(" in listed or ("=" in listed and _KNOWN.search(listed))):
         return reading
     links: dict[str, str] = {}
-    tracked = list(reading.tracked)
+    tracked = [without_session(url, learned) for url in reading.tracked]
     for url, text in reading.links:
         if site is None or url.split("/", 3)[2].removeprefix("www.") == site:
             with_tracking = without_session(url, learned)

@@ -66,13 +66,9 @@ class Frontier:
     def give_back(self, entries: Iterable[Entry]) -> None:
         self.journal.urls.set_state(State.QUEUED, entries)
 
-    def must_wait(
-        self, entry: Entry, row: Row | None = None, reading: Reading | None = None
-    ) -> bool:
+    def must_wait(self, entry: Entry, row: Row, reading: Reading) -> bool:
         """Whether the entry's row could still change, and so is not for the pipelines yet."""
-        if entry.is_probe or self._may_move(entry):
-            return True
-        return bool(row and reading and self._may_fold(entry, row, reading))
+        return entry.is_probe or self._may_move(entry) or self._may_fold(entry, row, reading)
 
     def settle(self, entry: Entry, row: Row, reading: Reading, final: bool = True) -> None:
         """Record the end of a fetch."""

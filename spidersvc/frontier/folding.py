@@ -21,6 +21,7 @@ from spidersvc.frontier.verdicts import Verdicts
 from spidersvc.frontier.views import Finder, Suspect
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading, Site, Stage, State
+from spidersvc.journal.marks import Yield
 from spidersvc.protocol import known
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 from spidersvc.protocol.rows import Row
@@ -191,6 +192,6 @@ class Folding:
         return False
 
     def _count(self, site: Site, family: str, is_new: bool, is_page: bool = False) -> None:
-        barren, fruitful, has_page = before = self._marks.yield_of(site.id, family)
+        barren, fruitful, has_page = self._marks.yield_of(site.id, family)
         after = (0, fruitful + 1) if is_new else (barren + 1, fruitful)
-        self._marks.set_yield(site.id, family, before._make((*after, has_page or is_page)))
+        self._marks.set_yield(site.id, family, Yield(*after, has_page or is_page))

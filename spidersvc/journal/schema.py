@@ -33,7 +33,7 @@ CREATE TABLE sites (id INTEGER PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE urls (
     id INTEGER PRIMARY KEY,                 -- in `search`, the order of the list
     url TEXT NOT NULL,
-    sitemap_of INTEGER NOT NULL DEFAULT 0,  -- for a sitemap, the site that named it; for a probe, ~site
+    sitemap_of INTEGER NOT NULL DEFAULT 0,  -- a sitemap's site, or ~site for a probe
     site INTEGER NOT NULL DEFAULT 0,        -- 0 if the URL is in no site's scope
     host TEXT,
     state INTEGER NOT NULL,

@@ -48,11 +48,12 @@ class UrlTable:
         self._db.executemany(_LINKED.format(sitemap_only), found)
 
     def add_mapped(self, found: list[Found]) -> None:
-        """From a sitemap. A linked URL keeps its depth, but is read even if too deep or in a trap."""
+        """From a sitemap. A linked URL keeps its depth, but is read if too deep or in a trap."""
+        in_trap = f"{json_field('note', 'missed')} = 'trap'"
         self._db.executemany(_MAPPED, found)
         self._db.executemany(
             f"UPDATE urls SET state = {State.WAITING}, note = ? WHERE url = ? AND "
-            f"(state = {State.TOO_DEEP} OR {json_field('note', 'missed')} = 'trap' AND NOT sitemap_of)",
+            f"(state = {State.TOO_DEEP} OR {in_trap})",
             [(packed({"mapped": True}), each.url) for each in found],
         )
 
@@ -93,9 +94,9 @@ class UrlTable:
 
     def unknown(self, urls: list[str]) -> list[str]:
         """Those that no page has led to so far."""
-        known = f"SELECT 1 FROM urls WHERE url = value AND sitemap_of = 0 AND state != {State.FORGOTTEN}"
-        query = f"SELECT value FROM json_each(?) WHERE NOT EXISTS ({known})"
-        return list(self._db.column(query, orjson.dumps(urls).decode()))
+        known = f"url = value AND sitemap_of = 0 AND state != {State.FORGOTTEN}"
+        query = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM urls WHERE {})"
+        return list(self._db.column(query.format(known), orjson.dumps(urls).decode()))
 
     def fetched(self) -> Iterator[str]:
         """The fetched URLs of all sites."""

@@ -91,8 +91,8 @@ NO_LINKS = "/cdn-cgi/l/email-protection"  # how a URL ends that a script turns i
 class View(NamedTuple):
     what: str  # completes "It is"
     pattern: str  # looked for in the path and query
-    # What else it takes: nothing; that the page has the title of the one it is a view of, names that
-    # as canonical, or is `noindex`; one of the last two; or the last.
+    # The weakest sign that confirms it. The page has the title of the one that links to it, or
+    # names that one as canonical, or is `noindex`.
     needs: Literal["nothing", "title", "canonical", "noindex"] = "nothing"
     read: Literal["none", "some", "all"] = "some"
     software: str = ""  # only on a site whose `generator` starts with this

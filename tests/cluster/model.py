@@ -21,21 +21,37 @@ HOSTS = ["a.test", "www.a.test", "sub.a.test", "b.test", "c.test:8080", "d.test"
 URLS = [f"http://{host}/{path}" for host in HOSTS for path in ("", "1", "2", "in/3", "in/4")]
 
 
-class Web:
-    """Each URL has links, redirects, or is missing."""
+def _identity(pick, url):
+    said = {"digest": pick.randrange(2)}
+    if pick.random() < 0.3:
+        said["canonical"] = pick.choice(URLS[:10])
+    if pick.random() < 0.2:
+        said["not_found"] = 1
+    if url.split("/")[2] in ("a.test", "www.a.test", "d.test"):
+        said.update(likeness=1, bare=True)
+    return said
 
-    def __init__(self, seed):
+
+class Web:
+    """Each URL has links, redirects, or is missing. With `alike`, pages may be each other's twins."""
+
+    def __init__(self, seed, alike=False):
         pick, self.leads, self.fetched = random.Random(seed), {}, Counter()
         for url in URLS:
             near = [other for other in URLS if other.split("/")[2] == url.split("/")[2]]
             links = sorted({*pick.sample(near, 2), pick.choice(URLS)})
             kinds = [links, pick.choice(URLS), pick.choice(near), None]
             self.leads[url] = pick.choices(kinds, [14, 3, 2, 1])[0]
+        self.says = {url: _identity(pick, url) for url in URLS} if alike else {}
 
     def fetch(self, frontier, entry):
         if entry.sitemap_of:
             listed = [url for url in URLS[::3] if url.split("/")[2] == entry.url.split("/")[2]]
             return frontier.settle_sitemap(entry, listed, [], None)
+        if entry.is_probe:
+            return frontier.settle(
+                entry, entry.row("ok"), Reading(identity={"not_found": 1}), False
+            )
         leads = self.leads[entry.url]
         if isinstance(leads, str) and entry.site and "loop" not in entry.note:
             return frontier.settle(entry, entry.row("redirect"), Reading(redirect=leads))
@@ -46,9 +62,10 @@ class Web:
         row = {**entry.row(outcome), "seconds": 0.5, "final_url": entry.url}
         links = []
         if outcome == "ok":
-            row.update(count=1, counts={"tea": 1}, words=9, snippets={}, highlights={})
+            row.update(count=1, counts={"tea": 1}, words=29, snippets={}, highlights={})
             links = [(url, "text") for url in leads]
-        return frontier.settle(entry, row, Reading(links), not frontier.must_wait(entry))
+        reading = Reading(links, identity=dict(self.says.get(entry.url, {})) if links else {})
+        return frontier.settle(entry, row, reading, not frontier.must_wait(entry, row, reading))
 
     def crawl(self, journal, arguments, pick, steps=10**6):
         """Go on from the journal, with pages arriving in any order."""

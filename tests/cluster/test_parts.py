@@ -39,10 +39,12 @@ def files(out):
     return read_rows(out / "results.jsonl"), broken, {k: summary[k] for k in summary.keys() - times}
 
 
-def compare(spider, arguments, web_seed, seed, faults):
+def compare(spider, arguments, web_seed, seed, faults, alike=False):
     with tempfile.TemporaryDirectory() as folder:
-        alone(Path(folder, "alone"), one := Web(web_seed), spider, arguments)
-        split = Split(Path(folder, "split"), many := Web(web_seed), spider, arguments, seed, faults)
+        alone(Path(folder, "alone"), one := Web(web_seed, alike), spider, arguments)
+        split = Split(
+            Path(folder, "split"), many := Web(web_seed, alike), spider, arguments, seed, faults
+        )
         assert any(not split.step() for _ in range(200))
         assert files(split.out) == files(Path(folder, "alone"))
         listed = {row["url"] for row in files(split.out)[0]}
@@ -61,6 +63,14 @@ def test_a_split_crawl_equals_a_whole_one(arguments, web_seed, seed, faults):
     moving = any(isinstance(Web(web_seed).leads.get(url), str) for url in arguments["urls"])
     assume(not moving or arguments["max_pages"] > len(arguments["urls"]))
     compare("links", arguments, web_seed, seed, faults)
+
+
+@settings(max_examples=60)
+@given(st.sampled_from(["links", "links", "search"]), CRAWLS, SEEDS, SEEDS)
+def test_duplicates_and_stand_ins_are_those_of_one_machine(spider, arguments, web_seed, seed):
+    urls = arguments["urls"] + URLS[:5] * (spider == "search")
+    arguments = {**arguments, "max_pages": 100} if spider == "links" else {"keyword": ["tea"]}
+    compare(spider, {**arguments, "urls": urls}, web_seed, seed, faults=True, alike=True)
 
 
 @settings(max_examples=25)

@@ -52,9 +52,10 @@ def crawl(web, arguments, seed, kills=0.0, added_later=()):
                 if isinstance(leads, str):
                     frontier.settle(entry, entry.row("redirect"), Reading(redirect=leads))
                 else:
-                    row, final = entry.row("ok"), not frontier.must_wait(entry)
+                    row, reading = entry.row("ok"), Reading([(url, "") for url in leads])
+                    final = not frontier.must_wait(entry, row, reading)
                     streamed += [row] * final
-                    frontier.settle(entry, row, Reading([(url, "") for url in leads]), final)
+                    frontier.settle(entry, row, reading, final)
             elif due := frontier.next_due():
                 streamed.append(due[1])
                 frontier.store(*due)

@@ -19,8 +19,10 @@ from tests.upgrade.web import FIXTURES, Web
 
 SPIDERS = pytest.mark.parametrize("spider", ["links", "search"])
 # With these, a new job behaves as one of the first release did.
-AS_BEFORE = {"language": "en"}
-OPTIONS = [f"--{name}={value}" for name, value in AS_BEFORE.items()]
+AS_BEFORE = {"search": {"language": "en", "render": "never"}}
+AS_BEFORE["links"] = {**AS_BEFORE["search"], "all_urls": True}
+OPTIONS = {"search": ["--language=en", "--render=never"]}
+OPTIONS["links"] = [*OPTIONS["search"], "--all-urls"]
 # Each was read before the fixture's job was stopped.
 ALREADY_READ = {"/", "/a", "/gone", "/new"}
 
@@ -43,7 +45,7 @@ def saved_user(service, folder):
 
 
 def assert_as_if_undisturbed(user, job, spider, urls):
-    fresh = user.schedule(spider, urls=urls, keyword="tea", **AS_BEFORE)
+    fresh = user.schedule(spider, urls=urls, keyword="tea", **AS_BEFORE[spider])
     assert user.wait(job)["outcome"] == user.wait(fresh)["outcome"] == "succeeded"
     assert without_times(user.rows(job)) == without_times(user.rows(fresh))
 
@@ -55,7 +57,7 @@ def test_finished_folders_compare_with_new_runs_and_are_not_overwritten(tmp_path
             stored = {path: path.read_bytes() for path in old.iterdir()}
             refused = run("spidersvc", *words, "--out", old, cwd=tmp_path)
             assert (refused.returncode, "a finished job" in refused.stderr) == (2, True)
-            run("spidersvc", *words, *OPTIONS, "--out", new, cwd=tmp_path)
+            run("spidersvc", *words, *OPTIONS[spider], "--out", new, cwd=tmp_path)
             for before, now in zip(rows_in(old), rows_in(new), strict=True):
                 assert {name: now[name] for name in before} == before
             compared = run("spidersvc", "compare", old, new)
@@ -83,13 +85,13 @@ def test_a_killed_job_resumes_with_the_same_command_and_no_other(tmp_path, spide
         resumed = command()
         assert not ALREADY_READ & set(web.log.paths), resumed.stderr
         assert {visit.headers["accept-language"] for visit in web.log.visits} == {"en"}
-        assert resumed.returncode == command(*OPTIONS, out="fresh").returncode
+        assert resumed.returncode == command(*OPTIONS[spider], out="fresh").returncode
     rows = rows_in(tmp_path / "out")
     assert rows == rows_in(tmp_path / "fresh")
     members = f"{web.starts[0]}members"
     assert [row["count"] for row in rows if row["final_url"] == members and row["count"]] == [1]
     summary = json.loads((tmp_path / "out/summary.json").read_bytes())
-    assert AS_BEFORE.items() <= summary["arguments"].items()
+    assert AS_BEFORE[spider].items() <= summary["arguments"].items()
 
 
 def test_a_service_keeps_its_clients_and_jobs_and_a_saved_login_works(tmp_path):

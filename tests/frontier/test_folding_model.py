@@ -1,0 +1,153 @@
+"""Random sites with twins, views, sessions, traps and walls, read by the real reader."""
+
+import random
+import tempfile
+from pathlib import Path
+
+import orjson
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spidersvc.content.reader import Reader
+from spidersvc.content.rules import Rules
+from spidersvc.frontier.crawl import CrawlFrontier
+from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Reading
+from spidersvc.protocol.arguments import LinksArguments
+from spidersvc.protocol.rows import FAILED
+from tests.support.site import links
+
+READER = Reader(Rules(("tea",), links=True))
+NAMES = ["", "oak", "elm", "ash", "fir", "yew", "box", "bay"]
+FORMS = [
+    *["/{}/"] * 4,
+    "/{}/index.html",
+    "/{}/?from=menu",
+    "/{}/?utm_source=a",
+    "//www.a.test/{}/",
+    "/{}/?print=1",
+    "/{}/?action=history",
+    "/alias/{}",
+    "/moved/{}",
+    "/walled/{}",
+    "/lost/{}",
+    "/calendar/2020-1",
+]
+
+
+class Web:
+    def __init__(self, seed):
+        pick = random.Random(seed)
+        self.has_sessions = pick.random() < 0.3
+        self.links = {
+            name: [pick.choice(FORMS).format(pick.choice(NAMES[1:])) for _ in range(7)]
+            for name in NAMES
+        }
+
+    def page(self, url):
+        """HTML, or in a list where the URL redirects."""
+        path, _, query = url.split("/", 3)[3].partition("?")
+        first, _, rest = path.partition("/")
+        token = f"{random.getrandbits(64):x}1"
+        if first == "moved":
+            return [f"http://a.test/{rest}/"]
+        if first == "walled":
+            return f"<title>Un instant</title>Nous contrôlons votre navigateur, code {token}"
+        if first == "calendar":
+            return f"No events in {rest}" + links(f"2020-{int(rest[5:]) + 1}")
+        name = rest if first == "alias" else first
+        if name not in NAMES:
+            return f"<title>Not found</title>There is no /{path} here."
+        hrefs = self.links[name]
+        if self.has_sessions:
+            hrefs = [f"{href}{'&' if '?' in href else '?'}visit={token}" for href in hrefs]
+        head = f'<title>{name}</title><link rel=canonical href="/{name}/">'
+        if "history" in query:
+            return f"{head}<meta name=robots content=noindex>old tea, old tea" + links(*hrefs)
+        return f"{head}tea {name}" + links(*hrefs)
+
+
+def fetch(frontier, web, entry, streamed):
+    page = web.page(entry.url)
+    if isinstance(page, list):
+        return frontier.settle(entry, entry.row("redirect"), Reading(redirect=page[0]), False)
+    content = READER.read(page.encode(), "text/html; charset=utf-8", entry.url)
+    row = entry.row("ok")
+    row.update(final_url=entry.url, title=content.title, words=content.words, seconds=1.0)
+    row.update(count=sum(content.counts.values()), counts=content.counts)
+    reading = Reading(content.links, identity=content.identity)
+    final = not frontier.must_wait(entry, row, reading)
+    streamed += [row] * final
+    return frontier.settle(entry, row, reading, final)
+
+
+def crawl(folder, web, arguments, seed, kills=0.0, retrace=False):
+    pick, streamed, flying = random.Random(seed), [], []
+    journal = Journal(Path(folder))
+    frontier = CrawlFrontier(journal, arguments)
+    frontier.seed(arguments.urls)
+    for site in list(frontier._sites) * retrace:
+        journal.sites.drop_outside_entries()
+        journal.facts.outside_joined = False
+        frontier._sites.requeue(site)
+    journal.commit()
+    frontier.start()
+    while not frontier.finished:
+        flying += frontier.take("a.test", 100) + frontier.take("www.a.test", 100)
+        if flying and pick.random() < 0.8:
+            entry = flying.pop(pick.randrange(len(flying)))
+            assert entry.is_probe or not retrace
+            fetch(frontier, web, entry, streamed)
+        elif due := frontier.next_due():
+            streamed.append(due[1])
+            frontier.store(*due)
+        if kills and pick.random() < 0.5:
+            journal.commit()
+        if pick.random() < kills:
+            journal.close()
+            journal, flying = Journal(Path(folder)), []
+            frontier = CrawlFrontier(journal, arguments)
+            frontier.start()
+    rows = [orjson.loads(line) for line in journal.rows.lines()]
+    tally = journal.facts.tally
+    assert tally.matches == sum(row["count"] or 0 for row in rows)
+    assert retrace or tally.failed == sum(row["outcome"] in FAILED for row in rows)
+    assert frontier.counts() == (len(rows), 0)
+    journal.commit()
+    journal.close()
+    return rows, sorted(streamed, key=lambda row: (row["depth"], row["url"]))
+
+
+SEEDS = st.integers(0, 10**6)
+JOBS = st.builds(
+    LinksArguments,
+    urls=st.sampled_from([["http://a.test/"], ["http://a.test/", "http://a.test/index.html"]]),
+    depth=st.sampled_from([1, 3, 6, 40]),
+    max_pages=st.sampled_from([7, 20, 500, 500]),
+)
+
+
+@settings(max_examples=50)
+@given(SEEDS, JOBS, SEEDS)
+def test_verdicts_depend_on_neither_timing_nor_kills_nor_retracing(web_seed, arguments, seed):
+    web = Web(web_seed)
+    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+        rows, streamed = crawl(one, web, arguments, 0)
+        assert crawl(other, web, arguments, seed, kills=0.03)[0] == rows
+        assert crawl(one, web, arguments, seed, retrace=True)[0] == rows
+    # A wall's first page may have gone out long before the second came.
+    walls = {row["url"] for row in rows if row["outcome"] == "blocked"}
+    assert [row["url"] for row in streamed] == [row["url"] for row in rows]
+    assert len(changed := [a["url"] for a, b in zip(rows, streamed, strict=True) if a != b]) <= 1
+    assert set(changed) <= walls
+
+    by_url = {row["url"]: row for row in rows}
+    pages = [row["title"] for row in rows if row["count"] == 1 and "?print" not in row["url"]]
+    assert len(pages) == len(set(pages))
+    for row in rows:
+        assert "visit=" not in row["url"]
+        if row["outcome"] == "duplicate" and row["seconds"]:
+            assert by_url[row["same_as"]]["outcome"] == "ok"
+        if row["outcome"] != "ok":
+            assert row["detail"] or row["outcome"] == "redirect"
+            assert (row["count"], row["counts"], row["snippets"]) == (None, None, None)
