@@ -72,6 +72,7 @@ class CrawlFrontier(Frontier):
         urls = self.journal.urls
         changed: list[Site] = []
         for start in starts:
+            urls.list_start(start.url)
             if self._has_run and urls.is_start(start.url):
                 continue
             if self._has_run and self._facts.outside_joined:

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import orjson
 
-from spidersvc.journal.schema import FOR_COMPARING
+from spidersvc.journal.schema import NEW_IN_2
 from spidersvc.journal.sql import Database
 from spidersvc.protocol.rows import BLANK_ROW, COLUMNS
 
@@ -24,7 +24,7 @@ def migrate(db: Database, version: int) -> None:
 def _from_1(db: Database) -> None:
     _rewrite_cookies(db)
     _add_columns(db)
-    db.run_script(FOR_COMPARING)
+    db.run_script(NEW_IN_2)
     job = orjson.loads(db.value("SELECT value FROM facts WHERE name = 'job'"))
     if "arguments" in job:
         # The fingerprint was a digest of these arguments and then the URLs. With the arguments

@@ -9,10 +9,12 @@ ENTRY_COLUMNS = (
     "urls.id, url, max(sitemap_of, 0), site, state, depth, hops, found_on, sitemap_only, note"
 )
 
-# What format 2 has added.
-FOR_COMPARING = f"""
+NEW_IN_2 = f"""
 CREATE INDEX unjudged ON urls (site) WHERE state = {State.UNJUDGED};
 CREATE INDEX probes ON urls (sitemap_of, host) WHERE sitemap_of < 0;
+
+-- The order of a crawl's start URLs, which get new IDs when they come back from a cluster's part.
+CREATE TABLE starts (place INTEGER PRIMARY KEY, url TEXT UNIQUE);
 
 -- See marks.py.
 CREATE TABLE marks (site INTEGER, mark INTEGER, value, PRIMARY KEY (site, mark)) WITHOUT ROWID;
@@ -65,4 +67,4 @@ CREATE TABLE rows (
     final INTEGER NOT NULL,                 -- 0 until it has been through the pipelines
     row BLOB NOT NULL
 );
-{FOR_COMPARING}"""
+{NEW_IN_2}"""

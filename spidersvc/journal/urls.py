@@ -110,6 +110,9 @@ class UrlTable:
         query = "UPDATE urls SET sitemap_only = 0 WHERE url = ? AND sitemap_only"
         self._db.executemany(query, [each[:1] for each in found])
 
+    def list_start(self, url: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO starts (url) VALUES (?)", (url,))
+
     def is_start(self, url: str) -> bool:
         query = "SELECT 1 FROM urls WHERE url = ? AND sitemap_of = 0 AND found_on IS NULL"
         return bool(self._db.value(query, url))

@@ -1,0 +1,182 @@
+"""One page under many URLs, views and traps, through real crawls."""
+
+import itertools
+import re
+import secrets
+from urllib.parse import parse_qsl
+
+import pytest
+
+from tests.support.commands import read_rows
+from tests.support.pdfs import pdf
+from tests.support.proxy import ProxyPages
+from tests.support.site import Reply, links, redirect
+
+NOINDEX = '<meta name="robots" content="noindex, nofollow">'
+TREES = ["oak", "elm", "ash", "fir"]
+
+
+def canonical(href):
+    return f'<link rel="canonical" href="{href}">'
+
+
+def pages_of(result, site):
+    return {path for path, outcome in result.by_path(site, "outcome").items() if outcome == "ok"}
+
+
+def test_one_page_under_many_urls_is_counted_once(serve, crawl, tmp_path):
+    document = Reply(pdf("tea"), type="application/pdf")
+    pages = {
+        "/a": "tea a",
+        "/a?from=menu": "tea a",
+        "/alias": canonical("/a") + "tea a",
+        "/copy": "tea a",
+        "/item?id=1": "tea one",
+        "/item?id=2": "tea two",
+        "/item?page=2": "tea three",
+        "/item?page=2&size=s": "tea four",
+        "/file.pdf": document,
+        "/file.pdf?download=1": document,
+        "/other.pdf": document,
+    }
+    home = "tea" + links(*pages, "/a?utm_source=x", "/index.html", "/gone?gclid=1")
+    site = serve({"/": home, "/index.html": home, **pages})
+    result = crawl("links", "-o", tmp_path / "feed.jsonl", urls=site.url(), keyword="tea")
+    same_as = {path: url for path, url in result.by_path(site, "same_as").items() if url}
+    assert same_as == {
+        "/index.html": site.url("/"),
+        "/a?utm_source=x": site.url("/a"),
+        "/a?from=menu": site.url("/a"),
+        "/alias": site.url("/a"),
+        "/file.pdf?download=1": site.url("/file.pdf"),
+        "/gone?gclid=1": site.url("/gone"),
+    }
+    assert [result.summary[name] for name in ("pages", "matches", "broken_links")] == [9, 9, 1]
+    assert all(row["detail"] and row["count"] is None for row in result.rows if row["same_as"])
+    fed = sorted(read_rows(tmp_path / "feed.jsonl"), key=lambda row: (row["depth"], row["url"]))
+    assert fed == result.rows
+
+    site.pages["/a?utm_source=x"] = "tea a"
+    every = crawl("links", urls=site.url(), keyword="tea", all_urls=True)
+    assert every.summary["outcomes"] == {"ok": 14, "http_error": 1}
+
+
+def test_pages_with_and_without_www_are_one(serve, crawl):
+    home = "tea" + links("/a", "http://www.shop.test/a", "http://www.shop.test/")
+    hosts = "http://shop.test", "http://www.shop.test"
+    pages = {host + path: page for host in hosts for path, page in (("/", home), ("/a", "tea a"))}
+    result = crawl("links", urls=hosts[0], keyword="tea", proxy=serve(ProxyPages(pages)).origin)
+    read = [row["url"] for row in result.rows if row["outcome"] == "ok"]
+    assert read == ["http://shop.test/", "http://shop.test/a"]
+    assert result.summary["outcomes"] == {"ok": 2, "duplicate": 2}
+
+
+@pytest.mark.parametrize("form", [";jsessionid={}", "?besuch={}"])
+def test_session_ids_give_the_same_five_pages_in_every_run(serve, crawl, form):
+    paths = ["/", *(f"/{tree}" for tree in TREES)]
+
+    def page(visit):
+        session = form.format(secrets.token_hex(12))
+        return f"tea {re.split('[;?]', visit.path)[0]}" + links(*(path + session for path in paths))
+
+    site = serve({"*": page})
+    result = crawl("links", urls=site.url(), keyword="tea")
+    assert result.by_path(site, "count") == dict.fromkeys(paths, 1)
+    assert len(site.log.paths) <= 6
+
+
+def test_what_only_looks_like_a_session_or_a_view_is_a_page(serve, crawl):
+    same = "?book=0123456789abcdef"
+    pages = {
+        f"/read{same}": "tea read",
+        f"/buy{same}": "tea buy",
+        "/shelf": "tea" + links(f"/read{same}", f"/buy{same}"),
+        "/thank-you": NOINDEX + "tea thanks",
+        "/blog": "tea" + links("/blog?page=2"),
+        "/blog?page=2": NOINDEX + "tea" + links("/old-post"),
+        "/old-post": "tea old",
+        "/about/history": "tea history",
+        "/feed/": "tea for horses",
+        "/?action=history": "tea since 1900",
+        "/?q=node/1": "tea node",
+    }
+    pages["/"] = links("/shelf", "/thank-you", "/blog", *list(pages)[7:])
+    head = "<title>Shop</title>" + canonical("/")
+    site = serve({path: head + page for path, page in pages.items()})
+    assert pages_of(crawl("links", urls=site.url(), keyword="tea"), site) == set(pages)
+
+
+def test_noindex_means_nothing_on_a_staging_site(serve, crawl):
+    pages = {"/": links("/a", "/a/history"), "/a": links("/a?tab=b"), "/a?tab=b": "b"}
+    site = serve(
+        {path: f"{NOINDEX}tea {page}" for path, page in {**pages, "/a/history": ""}.items()}
+    )
+    assert crawl("links", urls=site.url(), keyword="tea").summary["matches"] == 4
+
+
+def test_views_of_unknown_software_are_sampled_and_their_matches_kept_apart(serve, crawl):
+    names = [f"/note{number}" for number in range(40)]
+
+    def page(visit):
+        path, _, query = visit.path.partition("?")
+        if query == "zeige=alt":
+            return NOINDEX + "It was green tea." + links(*["/orphan"] * (path == "/note0"))
+        views = (f"{path}?zeige=alt", f"{path}?print=1") if path in names and not query else ()
+        return f"<title>{path}</title>{path} {query}" + links(*views)
+
+    site = serve({"/": links(*names), "*": page})
+    result = crawl("links", urls=site.url(), keyword="tea")
+    assert pages_of(result, site) == {"/", "/orphan", *names}
+    assert result.summary["outcomes"] == {"ok": 42, "view": 80}
+    assert (result.summary["matches"], result.summary["view_matches"]) == (0, 21)
+    assert len(site.log.paths) == 42 + 21 + 20
+
+
+def endless(visit):
+    path, _, query = visit.path.partition("?")
+    if path.startswith("/a/"):
+        return f"You are at {path}" + links("next/")
+    if path == "/calendar":
+        year, month = map(int, query.removeprefix("month=").split("-"))
+        around = (divmod(year * 12 + month - 1 + step, 12) for step in (-1, 1))
+        return f"Nothing in {month}/{year}" + links(*(f"?month={y}-{m + 1}" for y, m in around))
+    chosen = dict(parse_qsl(query))
+    more = itertools.product(sorted({"size", "colour", "brand", "age"} - set(chosen)), "abcd")
+    shown = [tree for tree in TREES if not chosen or tree[0] not in chosen.values()]
+    filters = (f"?{query}{'&' * bool(query)}{name}={value}" for name, value in more)
+    return " ".join(shown) + links(*filters, *(f"/{tree}" for tree in shown))
+
+
+@pytest.mark.parametrize("depth", [5, 50])
+def test_traps_are_cut_short_and_name_their_pattern(serve, crawl, depth):
+    trees = {f"/{tree}": f"{tree} tea" for tree in TREES}
+    site = serve({"/": links("/a/", "/calendar?month=2020-1", "/shop"), **trees, "*": endless})
+    result = crawl("links", urls=site.url(), keyword="tea", depth=depth)
+    cut = [row for row in result.rows if row["outcome"] not in ("ok", "duplicate")]
+    assert {(row["outcome"], row["missed"]) for row in cut} == {("over_budget", "trap")}
+    assert (result.summary["matches"], len(site.log.paths) < 130) == (4, True)
+    patterns = sorted({row["detail"].split("'")[1] for row in cut})
+    assert len(patterns) == 3
+    if depth == 5:
+        rest = crawl("links", urls=site.url(), keyword="tea", exclude=patterns)
+        assert (rest.summary["matches"], rest.summary["gaps"]) == (4, {})
+
+
+def test_long_series_that_bring_something_new_are_no_traps(serve, crawl):
+    def page(visit):
+        if not (found := re.search(r"(\d+)$", visit.path)) or "post" in visit.path:
+            return f"tea {visit.path}"
+        following = visit.path.replace(f"={found[1]}", f"={int(found[1]) + 1}")
+        return links(f"/post/{visit.path[1]}{found[1]}", *[following] * (int(found[1]) < 45))
+
+    site = serve({"/": links("/list?a=x&b=y&page=1", "/calendar?week=1"), "*": page})
+    result = crawl("links", urls=site.url(), keyword="tea", depth=50)
+    assert (result.summary["matches"], result.summary["gaps"]) == (90, {})
+
+
+def test_a_site_that_redirects_to_add_a_session_is_read(serve, crawl):
+    site = serve(
+        {"/": redirect("/;jsessionid=A1"), "/;jsessionid=A1": "tea" + links("/a;jsessionid=A1")}
+    )
+    site.pages["/a"] = "tea a"
+    assert crawl("links", urls=site.url(), keyword="tea").summary["matches"] == 2

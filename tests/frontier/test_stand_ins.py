@@ -1,0 +1,71 @@
+"""Walls and missing pages that only comparing pages reveals."""
+
+import secrets
+
+import pytest
+
+from tests.support.commands import read_rows
+from tests.support.site import links, redirect
+
+SPIDERS = pytest.mark.parametrize(
+    ("spider", "more"), [("search", {}), ("links", {}), ("links", {"all_urls": True})]
+)
+FORM = '<form><input name="user"><input type="password"></form>'
+
+
+def wall(_):
+    text = "Odota hetki, tarkistamme selaimesi ennen kuin pääset sivustolle. Tunnus:"
+    return f"<title>Hetkinen</title><p>{text} {secrets.token_hex(10)}"
+
+
+def article(visit):
+    return f"<title>{visit.path}</title>This is one of many long stories about tea and its makers."
+
+
+def run(crawl, spider, site, paths, *words, **more):
+    site.pages["/"] = links(*paths)
+    urls = [site.url(path) for path in paths] if spider == "search" else site.url()
+    return crawl(spider, *words, urls=urls, keyword="tea", **more)
+
+
+@SPIDERS
+def test_a_page_given_for_many_urls_is_a_wall_from_its_first(serve, crawl, tmp_path, spider, more):
+    paths = [f"/story?id={number}" for number in range(40)]
+    site = serve({**dict.fromkeys(paths[:25], article), "*": wall})
+    result = run(crawl, spider, site, paths, "-o", tmp_path / "feed.jsonl", **more)
+    outcomes = result.by_path(site, "outcome")
+    assert [outcomes[path] for path in paths] == ["ok"] * 25 + ["blocked"] * 15
+    fed = read_rows(tmp_path / "feed.jsonl")
+    assert sorted(fed, key=str) == sorted(result.rows, key=str)
+    assert not any("no-such-page" in path for path in site.log.paths)
+
+
+@SPIDERS
+def test_not_found_with_status_200_is_broken(serve, crawl, spider, more):
+    site = serve(
+        {
+            "/errors": "<title>What 404 Not Found means</title>tea",
+            "*": lambda visit: f"<title>Seite nicht gefunden</title>{visit.path} gibt es nicht.",
+        }
+    )
+    result = run(crawl, spider, site, ["/errors", "/gone"], **more)
+    outcomes = result.by_path(site, "outcome")
+    assert (outcomes["/errors"], outcomes["/gone"]) == ("ok", "http_error")
+    assert len(outcomes) == 2 + (spider == "links")
+    assert sum("no-such-page" in path for path in site.log.paths) == 1
+    assert result.summary["broken_links"] == (spider == "links")
+
+
+@SPIDERS
+def test_a_log_in_form_is_a_wall_anywhere_but_at_its_own_address(serve, crawl, spider, more):
+    site = serve({"/members": redirect("/login?next=/members"), "/a": "tea", "*": FORM})
+    result = run(crawl, spider, site, ["/a", "/members", "/report", "/login"], **more)
+    outcomes = result.by_path(site, "outcome")
+    assert (outcomes["/members"], outcomes["/report"]) == ("blocked", "blocked")
+    assert outcomes["/login"] == ("view" if spider == "links" else "blocked")
+
+
+def test_a_redirect_to_an_action_is_not_followed_in_search(serve, crawl):
+    site = serve({"/bye": redirect("/logout"), "*": "tea"})
+    result = run(crawl, "search", site, ["/bye"])
+    assert (result.rows[0]["outcome"], site.log.paths) == ("action", ["/bye"])
