@@ -86,7 +86,7 @@ def twin_key(url: str) -> str:
     choosing = [
         f"{name}={value}"
         for name, value in parameters_of(url)
-        if (PAGINATION.fullmatch(name) and value not in ("", "0", "1"))
+        if (PAGINATION.fullmatch(name) and re.search(r"\d", value) and value not in ("0", "1"))
         or (IDENTIFIER.fullmatch(name) and not (len(value) >= 16 and RANDOM.match(f"?a={value}")))
     ]
     return "&".join([key, *sorted(choosing)])

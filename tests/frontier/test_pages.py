@@ -128,8 +128,8 @@ def test_views_of_unknown_software_are_sampled_and_their_matches_kept_apart(serv
     result = crawl("links", urls=site.url(), keyword="tea")
     assert pages_of(result, site) == {"/", "/orphan", *names}
     assert result.summary["outcomes"] == {"ok": 42, "view": 80}
-    assert (result.summary["matches"], result.summary["view_matches"]) == (0, 21)
-    assert len(site.log.paths) == 42 + 21 + 20
+    assert (result.summary["matches"], result.summary["view_matches"]) == (0, 22)
+    assert len(site.log.paths) == 42 + 22 + 20
 
 
 def endless(visit):
