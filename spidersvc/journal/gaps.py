@@ -7,6 +7,7 @@ import orjson
 
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Found, State
+from spidersvc.journal.sites import WITHOUT_JUDGEMENT
 from spidersvc.journal.sql import json_field
 from spidersvc.journal.transfer import list_restored
 from spidersvc.protocol.rows import Row
@@ -41,11 +42,13 @@ def forget_gaps(journal: Journal, is_gap: Callable[[Row], bool]) -> set[int]:
             gaps.append((number,))
             sites.add(site)
         else:
+            journal.rows.count_fetch(row)
             journal.rows.add_to_tally(url, row)
     for statement in (
         "DELETE FROM rows WHERE id = ?",
         "DELETE FROM readings WHERE id = ?",
-        f"UPDATE urls SET state = {State.QUEUED} WHERE id = ? AND site = 0 AND host NOT NULL",
+        f"UPDATE urls SET state = {State.QUEUED}, note = {WITHOUT_JUDGEMENT} "
+        "WHERE id = ? AND site = 0 AND host NOT NULL",
     ):
         db.executemany(statement, gaps)
     return sites

@@ -17,7 +17,7 @@ _FORGETTING = (
     "DELETE FROM marks WHERE site = ?",
     "DELETE FROM lookalikes WHERE owner = ?",
 )
-_WITHOUT_JUDGEMENT = (
+WITHOUT_JUDGEMENT = (
     "CAST(json_remove(CAST(note AS TEXT), "
     "'$.outcome', '$.detail', '$.same_as', '$.missed', '$.doubted', '$.mapped') AS BLOB)"
 )
@@ -121,7 +121,7 @@ class SiteTable:
             f"DELETE FROM rows WHERE id IN (SELECT id FROM urls WHERE {in_loop})",
             f"UPDATE urls SET note = NULL WHERE {in_loop}",
             *_FORGETTING,
-            f"UPDATE urls SET note = {_WITHOUT_JUDGEMENT} WHERE site = ? AND note NOT NULL",
+            f"UPDATE urls SET note = {WITHOUT_JUDGEMENT} WHERE site = ? AND note NOT NULL",
             f"UPDATE urls SET state = {State.FORGOTTEN}, depth = 1 << 60, sitemap_only = 0 "
             "WHERE site = ? AND found_on IS NOT NULL",
             f"UPDATE urls SET state = {State.WAITING} WHERE site = ? AND found_on IS NULL",

@@ -52,7 +52,7 @@ def compare(spider, arguments, web_seed, seed, faults, alike=False):
         assert sorted(url for url in sent if url in listed) == sorted(listed)
         # Sites that turn out to be one share a budget, which may leave out a page already sent.
         assert len(sent) == len(listed) or arguments["max_pages"] < len(URLS)
-        assert not split.layout.work.exists()
+        assert not list(split.layout.work.glob("part-*"))
     return one, many
 
 

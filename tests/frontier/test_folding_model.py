@@ -86,17 +86,15 @@ def crawl(folder, web, arguments, seed, kills=0.0, retrace=False):
     journal = Journal(Path(folder))
     frontier = CrawlFrontier(journal, arguments)
     frontier.seed(arguments.urls)
-    for site in list(frontier._sites) * retrace:
-        journal.sites.drop_outside_entries()
-        journal.facts.outside_joined = False
-        frontier._sites.requeue(site)
+    if retrace:
+        frontier.reopen_gaps(lambda row: row["outcome"] == "blocked" or row["depth"] == 0)
     journal.commit()
     frontier.start()
     while not frontier.finished:
         flying += frontier.take("a.test", 100) + frontier.take("www.a.test", 100)
         if flying and pick.random() < 0.8:
             entry = flying.pop(pick.randrange(len(flying)))
-            assert entry.is_probe or not retrace
+            assert not retrace or entry.is_probe or entry.depth == 0 or "walled" in entry.url
             fetch(frontier, web, entry, streamed)
         elif due := frontier.next_due():
             streamed.append(due[1])

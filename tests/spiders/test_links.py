@@ -48,7 +48,7 @@ def test_urls_are_requested_as_written_and_each_has_a_row(serve, crawl):
             "*": "page",
         }
     )
-    result = crawl("links", urls=site.url())
+    result = crawl("links", urls=site.url(), all_urls=True)
     assert sorted(site.log.paths) == sorted(
         ["/", *odd, "/a", "/r.pdf", "/a.zip", "/based", "/v2/a"]
     )
