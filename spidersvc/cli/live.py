@@ -1,5 +1,6 @@
 """A job's progress, live on a terminal."""
 
+import shlex
 from typing import Self
 
 from rich.console import Console, Group, RenderableType
@@ -56,6 +57,9 @@ def render(progress: Progress, width: int, height: int) -> RenderableType:
     facts.append(Text(f"{progress['failed']:,} failed", "red" if progress["failed"] else ""))
     parts: list[RenderableType] = [top, Text(" · ").join(facts)]
 
+    if dominant := progress.get("dominant"):
+        option = f"--exclude {shlex.quote(printable(dominant[0]))}"
+        parts.append(Text(f"  Most of this crawl is one pattern; {option} leaves it out", "yellow"))
     for pause in progress.get("pauses", ()):
         host, left = printable(pause["host"]), f"{pause['seconds']:.0f} s"
         if pause.get("outage"):
