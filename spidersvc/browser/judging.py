@@ -1,6 +1,5 @@
 """Whether a rendered page is whole, and whether it is only the way to another."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from spidersvc.browser.rendering import Rendering
@@ -24,19 +23,19 @@ def judge(
     url: str, before: PageContent, after: PageContent, snapshot: "Snapshot", traffic: Traffic
 ) -> Rendering:
     """`before` and `after` are the page as it reads without and with its scripts."""
-    is_expected = before.needs_scripts or before.scripts == "adding"
-    has_grown = after.words > before.words + _AN_APOLOGY and not after.needs_scripts
-    lacks_something = is_expected and (snapshot["threw"] or not has_grown)
     failures = list(traffic.failures.values())
     if (socket := snapshot["socket"]) and not is_tracker(f"http{socket[2:]}"):
         failures.append(
             Failure(socket.partition("?")[0], "stream", False, 0, "WebSockets are not opened.")
         )
-    missed = traffic.excess or _first_needed(failures, is_expected, lacks_something)
+    missed = traffic.excess
+    for failure in sorted(failures, key=lambda each: (not each.own, each.url)):
+        if not missed and _was_needed(failure, before, after, snapshot["threw"]):
+            missed = (
+                f"Its scripts need {failure.url[:200]}, which was not loaded. {failure.problem}"
+            )
     if not snapshot["settled"]:
         missed = missed or "Its scripts keep adding to it, so it was read before they had finished."
-    if after.needs_scripts and (snapshot["threw"] or after.words <= _A_SPINNER):
-        missed = missed or "Its scripts have run, but it is still empty."
     leads_to = None
     for departure in snapshot["departures"]:
         is_prompt = departure["seconds"] <= PROMPT_SECONDS + 0.5
@@ -51,6 +50,8 @@ def judge(
             return Rendering(ran=True, redirect=target)
         else:
             leads_to = leads_to or target
+    if after.needs_scripts and (snapshot["threw"] or after.words <= _A_SPINNER):
+        missed = missed or "Its scripts have run, but it is still empty."
     return Rendering(ran=True, missed=missed, leads_to=leads_to)
 
 
@@ -61,15 +62,14 @@ def _target(departure: "Departure") -> str | None:
         return None
 
 
-def _first_needed(failures: Iterable[Failure], is_expected: bool, lacks: bool) -> str | None:
-    for failure in sorted(failures, key=lambda each: (not each.own, each.url)):
-        if not failure.own or failure.kind not in ("script", "data") or failure.status == 401:
-            # Chat boxes and advertisements fail all the time, and so does "who is logged in?".
-            is_needed = lacks
-        elif failure.kind == "script" and failure.status in (404, 410):
-            is_needed = is_expected  # No visitor gets it either.
-        else:
-            is_needed = True
-        if is_needed:
-            return f"Its scripts need {failure.url[:200]}, which was not loaded. {failure.problem}"
-    return None
+def _was_needed(failure: Failure, before: PageContent, after: PageContent, threw: bool) -> bool:
+    is_expected = before.needs_scripts or before.scripts == "adding"
+    if failure.own and failure.kind == "script":
+        return is_expected or failure.status not in (404, 410)  # No visitor gets those either.
+    if failure.own and failure.kind == "data" and failure.status != 401:
+        return True
+    # Chat boxes and advertisements fail all the time, and so does "who is logged in?". They matter
+    # only if the page has not got what it was expected to get.
+    has_grown = after.words > before.words + (_AN_APOLOGY if failure.kind == "data" else 0)
+    has_new_matches = sum(after.counts.values()) > sum(before.counts.values())
+    return is_expected and (threw or after.needs_scripts or not (has_grown or has_new_matches))

@@ -12,6 +12,9 @@
 
   // The tab has shown other pages before.
   window.name = "";
+  history.back = history.forward = history.go = () => {};
+  const cookies = () => (origin === "null" ? [] : document.cookie.split("; ").filter(Boolean));
+  const firstCookies = cookies();
   try {
     sessionStorage.clear();
   } catch {} // The page's own policy forbids storage.
@@ -32,9 +35,10 @@
     const seconds = (now() - began) / 1000;
     // A refresh that the markup asks for is left to the reader.
     if (seconds > 1.5 && document.querySelector("meta[http-equiv=refresh i]")) return;
+    const set = cookies().filter((cookie) => !firstCookies.includes(cookie));
     const source = event.sourceElement;
     const form = Boolean(event.formData || source?.form || source instanceof HTMLFormElement);
-    seen.departures.push({ url: event.destination.url, seconds, form });
+    seen.departures.push({ url: event.destination.url, seconds, form, cookies: set });
   });
 
   function after(owner, name, note) {
@@ -59,6 +63,9 @@
   const shadowRoots = new WeakMap(); // by host, closed ones too
   after(Element.prototype, "attachShadow", (root, host) => shadowRoots.set(host, root));
   afterNew("WebSocket", (socket) => (seen.socket = socket.url));
+
+  // No image is fetched, but a script may wait for one before it goes on.
+  afterNew("Image", (image) => setTimeout(() => image.dispatchEvent(new Event("load")), FRAME));
 
   // Work on other threads, which the clock does not wait for.
   const working = new Set();
@@ -163,6 +170,13 @@
       return [...this.#inView.keys()].find((target) => !tried.has(target) && isBelow(target));
     }
   };
+
+  // Angular's zone.js copies the methods that `for ... in` shows.
+  for (const { prototype } of [ResizeObserver, IntersectionObserver]) {
+    for (const name of ["observe", "unobserve", "disconnect"]) {
+      Object.defineProperty(prototype, name, { enumerable: true });
+    }
+  }
 
   // A visitor who scrolls to the end of the page, and on when it grows.
   const tried = new WeakSet();

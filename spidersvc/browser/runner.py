@@ -13,8 +13,11 @@ from spidersvc.browser.errors import NotRendered
 from spidersvc.browser.judging import judge
 from spidersvc.browser.program import INSTALL_COMMAND, find_browser
 from spidersvc.browser.rendering import Rendering, with_html
+from spidersvc.connections.cookies import cookie_line, latin1
+from spidersvc.connections.meta import COOKIES
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.page import PageContent
+from spidersvc.frontier.urls import origin_of
 from spidersvc.protocol.arguments import Arguments
 
 if TYPE_CHECKING:
@@ -51,7 +54,10 @@ class ScriptRunner:
         except (NotRendered, Unreadable) as error:
             state = "It is empty without" if content.needs_scripts else "It may have more with"
             return Rendering(False, f"{state} its scripts. {error}").put_on(page), content
-        return judge(page.url, content, after, snapshot, traffic).put_on(rendered), after
+        rendering = judge(page.url, content, after, snapshot, traffic)
+        if rendering.redirect:
+            _pass_on(snapshot["departures"][0]["cookies"], page)
+        return rendering.put_on(rendered), after
 
     async def close(self) -> None:
         if self._renderer:
@@ -77,6 +83,14 @@ class ScriptRunner:
                 self._path, self._settings, self._language, self._downloads, self._is_stopping
             )
         return self._renderer
+
+
+def _pass_on(cookies: list[str], page: Response) -> None:
+    """Like those of an HTTP redirect, a script's cookies go with the request for its target."""
+    host = origin_of(page.url).host
+    pairs = [latin1(cookie).partition("=") for cookie in cookies]
+    lines = [cookie_line(host, name, value) for name, _, value in pairs]
+    page.meta[COOKIES] = [*page.meta.get(COOKIES, ()), *lines]
 
 
 def _shows_a_sign(page: Response, content: PageContent) -> bool:

@@ -31,6 +31,7 @@ class Departure(TypedDict):
     url: str
     seconds: float  # after the page began
     form: bool
+    cookies: list[str]  # `name=value`, for those that scripts had set by then
 
 
 class Snapshot(TypedDict):

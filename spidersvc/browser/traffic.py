@@ -54,7 +54,7 @@ class Asked(NamedTuple):
 @dataclass(frozen=True)
 class Failure:
     url: str
-    kind: str  # "script" or "data"
+    kind: str  # "script", "data", "stream" or "write"
     own: bool  # it is on the page's site
     status: int
     problem: str

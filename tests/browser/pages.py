@@ -78,7 +78,7 @@ KINDS = {
     "/cookie": Reply(filled(loads("/for-cookie")), headers={"Set-Cookie": "leaf=tea; HttpOnly"}),
     "/graphql": filled(loads("/api", """{method: "POST", body: '{"query": "{ drink }"}'}""")),
     "/noscript": long("<noscript>tea tea</noscript>", "document.write('t' + 'ea')"),
-    "/goes": '<script>location.href = "/home"</script>',
+    "/goes": '<script>document.cookie = "a=tea"; location.href = "/home"</script>',
 }
 PARTS = {
     "*": text("green tea"),
@@ -87,5 +87,5 @@ PARTS = {
     "/old-data": redirect("/data"),
     "/for-cookie": lambda visit: text(visit.headers.get("cookie", "")),
     "/api": lambda visit: text("tea" if b"drink" in visit.body else ""),
-    "/home": "<p>tea, tea and tea",
+    "/home": lambda visit: "<p>tea, tea and " + visit.headers.get("cookie", "").count("a=") * "tea",
 }

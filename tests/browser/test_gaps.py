@@ -55,6 +55,7 @@ def test_a_failed_request_is_a_gap_if_the_page_needed_it(serve, crawl):
     }
     whole = {
         "/chat": long(others),
+        "/chat-and-word": filled("out.append('word')") + others,
         "/chat-and-data": filled(loads("/data")) + others,
         "/stale-script": long('<script src="/gone.js"></script>'),
         "/counted": filled("out.append('a')") + '<script src="/matomo.js"></script>',
@@ -100,10 +101,13 @@ def test_hung_and_greedy_pages_end_as_rows(serve, crawl):
         "/hungry": filled("let n = 0; setInterval(() => { " + loads("/data?' + n++ + '") + "}, 9)"),
     }
     whole = {
-        "/asks": filled("alert(1); confirm(2); prompt(3); open('/data'); out.append('tea')"),
+        "/asks": filled(
+            "alert(1); confirm(2); prompt(3); open('/data'); history.back(); out.append('tea')"
+        ),
         "/slides": filled(
             "let n = 0; setInterval(() => out.textContent = 'tea ' + 'abc'[n++ % 3], 3000)"
         ),
+        "/preloads": filled("i = new Image; i.onload = () => out.append('tea'); i.src = '/i'"),
         "/last": filled("out.append('tea')"),
     }
     site = serve({**gaps, **whole, "*": text("word")})
