@@ -15,7 +15,7 @@ from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.rendering import Rendering
 from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
-from spidersvc.content.errors import Unreadable
+from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
 from spidersvc.content.page import PageContent
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent
@@ -63,7 +63,9 @@ class ReadPipeline(PagePipeline):
         except Stopped:
             raise Withheld("the job is stopping") from None
         except Unreadable as error:
-            item["outcome"], item["detail"] = "unreadable", str(error)
+            item["outcome"] = "not_text" if isinstance(error, NotText) else "unreadable"
+            item["detail"] = str(error)
+            item["missed"] = "format" if isinstance(error, UnknownFormat) else None
             return item
         rendering = Rendering.of(page)
         if target := (rendering and rendering.redirect) or content.redirect:
