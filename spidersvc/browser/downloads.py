@@ -11,11 +11,12 @@ from scrapy.http import Response
 
 from spidersvc.connections.credentials import Credentials
 from spidersvc.connections.errors import FetchError
-from spidersvc.connections.meta import SECONDS
+from spidersvc.connections.meta import ROBOTS_RULES, SECONDS
 from spidersvc.frontier.urls import origin_of
 
 # For one try, and for all that it takes to get an answer from another site.
 PATIENCE = 15.0
+_LONGEST_QUEUE = 600.0
 _KEPT_BYTES = 64 * 1024 * 1024
 _ENTRY_BYTES = 2048
 # A script whose failure may pass is asked for again after this long.
@@ -44,18 +45,22 @@ class Answer:
 class Download:
     """It runs to its end even if no page waits for it any more, so the limits stay counted."""
 
-    def __init__(self, work: Awaitable[Answer]) -> None:
+    def __init__(self, request: Request, work: Awaitable[Answer]) -> None:
         self.task = asyncio.ensure_future(work)
         self.began = monotonic()
+        self._request = request
 
     async def answer(self, patient: bool) -> Answer:
-        """A patient caller also waits for as long as the host's limits and delays ask."""
+        """A patient caller also waits while the host's limits and delays hold the request up."""
+        await self._wait(PATIENCE)
+        # But not for a robots.txt. It may be in the scheduler, which waits for pages to be read.
+        if patient and ROBOTS_RULES in self._request.meta:
+            await self._wait(_LONGEST_QUEUE)
+        return self.task.result() if self.task.done() else Answer(problem="It took too long.")
+
+    async def _wait(self, seconds: float) -> None:
         if not self.task.done():
-            left = None if patient else max(0, self.began + PATIENCE - monotonic())
-            await asyncio.wait([self.task], timeout=left)
-        if self.task.done():
-            return self.task.result()
-        return Answer(problem=f"It had not arrived after {PATIENCE:g} s.")
+            await asyncio.wait([self.task], timeout=max(0, self.began + seconds - monotonic()))
 
 
 class Downloads:
@@ -71,7 +76,7 @@ class Downloads:
         return bool(self._logins.session_for(origin_of(url)) or self._logins.login_for(url))
 
     def start(self, request: Request) -> Download:
-        download = Download(self._fetch(request))
+        download = Download(request, self._fetch(request))
         self._running.add(download.task)
         download.task.add_done_callback(self._running.discard)
         return download
