@@ -33,14 +33,6 @@ def read_list(kind: ListKind, data: bytes, name: str, encoding: str | None = Non
     return listing
 
 
-def read_urls(data: bytes, name: str) -> list[str]:
-    return list(read_list("urls", data, name).entries)
-
-
-def read_keywords(data: bytes, name: str) -> list[str]:
-    return list(read_list("keywords", data, name).entries)
-
-
 def with_files_read(arguments: A, tell: Callable[[str], object] = lambda note: None) -> A:
     """The arguments with the entries of their files added to `urls` and `keyword`.
 

@@ -9,6 +9,7 @@ import pytest
 from tests.support.site import Reply
 
 MARKUP = "</script><!--<script><img src=x onerror=\"alert(1)\"><b>&amp; 'x'"
+LAPTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 360, "height": 740}
 
 
@@ -21,6 +22,13 @@ class Tabs:
         context = self.browser.new_context(**options)
         context.set_default_timeout(30_000)
         self.contexts.append(context)
+        return self._watched(context, url)
+
+    def beside(self, tab):
+        """A second tab in the same browser."""
+        return self._watched(tab.context, tab.url)
+
+    def _watched(self, context, url):
         home = url if url.startswith("file:") else "/".join(url.split("/")[:3])
         tab = context.new_page()
         tab.on("pageerror", lambda error: self.faults.append(error.stack or str(error)))
@@ -68,9 +76,14 @@ def assert_accessible(tab):
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
-def start(tab, urls, keywords=""):
-    tab.get_by_label("URLs").fill(urls)
-    tab.get_by_label("Keywords").fill(keywords)
+def fill_in(tab, urls, keywords="", kind="These pages"):
+    tab.get_by_role("radio", name=kind).check()
+    tab.get_by_label("URLs", exact=True).fill(urls)
+    tab.get_by_label("Keywords", exact=True).fill(keywords)
+
+
+def start(tab, *job, **kind):
+    fill_in(tab, *job, **kind)
     tab.get_by_role("button", name="Start").click()
 
 
@@ -81,6 +94,19 @@ def state(tab):
 
 def press(tab, name, within="#job"):
     tab.locator(within).get_by_role("button", name=name, exact=True).click()
+
+
+def tap_twice(tab, button):
+    """At one spot, 300 ms apart, whatever has moved there meanwhile."""
+    button.hover()  # waits until it is in view and still
+    box = button.bounding_box()
+    for pause in (300, 900):
+        tab.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        tab.wait_for_timeout(pause)
+
+
+def stored(tab):
+    return tab.evaluate("JSON.stringify([localStorage, sessionStorage])")
 
 
 def download(tab, name):

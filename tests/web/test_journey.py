@@ -1,6 +1,7 @@
 """The web page in Chromium, against the real service."""
 
 import io
+import re
 from contextlib import closing
 from html import escape
 
@@ -10,7 +11,7 @@ from playwright.sync_api import expect
 from tests.support.commands import wait_for
 from tests.support.service import Service
 from tests.support.site import Reply, links, redirect
-from tests.web.pages import MARKUP, column, download, press, start, state, tile
+from tests.web.pages import LAPTOP, MARKUP, column, download, press, start, state, tile
 from tests.web.relay import Relay
 
 
@@ -43,6 +44,7 @@ def test_from_a_first_visit_to_the_spreadsheet(tabs, service, serve, held):
     assert list(book["Keywords"].values)[1][:3] == ("tea", 3, 2)
     assert service.files_with(site.url("/slow"))
     press(tab, "Remove from server", within=".offer")
+    press(tab, "Remove", within="#question")
     expect(state(tab)).to_have_text("Removed")
     expect(tab.locator(".rows")).to_have_count(0)
 
@@ -73,10 +75,13 @@ def test_a_whole_site_with_further_options(tabs, service, serve):
     tab.get_by_label("Webhook").fill(other.url("/hook"))
     for option in ("Ignore accents", "from the sitemap", "Check links"):
         tab.get_by_label(option).check()
-    start(tab, site.url(), "cafe")
+    start(tab, site.url(), "cafe", "Whole site")
 
     expect(state(tab)).to_have_text("Done")
     expect(tile(tab, "Matches")).to_have_text("3")
+    for option in ("Depth: 2", "Match: Whole words only", "Leave out: nav", "Check links to other"):
+        expect(tab.locator(".job").get_by_label("Options")).to_contain_text(option)
+    expect(tab.locator("#job-list")).to_contain_text(re.compile(r"\b20\d\d, \d+:\d\d"))
     expect(tab.locator(".broken q")).to_have_text(['=Prices, "old"', "Partner"])
     expect(tab.locator(".broken .sources .url")).to_have_text([site.url("/a")] * 2)
     expect(tab.get_by_label("Totals by depth").locator("tbody th")).to_have_count(4)
@@ -93,6 +98,24 @@ def test_a_whole_site_with_further_options(tabs, service, serve):
     expect(tab.locator("#job-list .badge")).to_have_text(["Done", "Removed"])
 
 
+def test_a_job_leads_with_what_to_fix_in_the_words_of_the_form(tabs, service, serve):
+    site = serve({"/": "<p>Old Name is here.</p>" + links("/a", "/b"), "*": "<p>More"})
+    tab = tabs.open(service.url, viewport=LAPTOP)
+    tab.get_by_text("More options").click()
+    tab.get_by_label("Leave out").fill(".foter")
+    tab.get_by_label("Not addresses like").fill("/privat/")
+    tab.get_by_label("Most pages per site").fill("2")
+    start(tab, site.url(), "Old Name", "Audit")
+
+    job = tab.locator("#job")
+    expect(job.get_by_text("Found:")).to_be_in_viewport()
+    expect(job.locator(".findings")).to_contain_text("Old Name is here.")
+    expect(job).to_contain_text("raise “Most pages per site”")
+    expect(job.locator(".job")).not_to_contain_text("max_pages")
+    for idle in (".foter", "/privat/"):
+        expect(job.locator(".notice", has_text=idle)).to_contain_text("matched no")
+
+
 def test_two_jobs_run_at_once_and_cancel_keeps_the_rows(tabs, service, serve, held):
     sites = [serve({"/": "tea", "/slow": held}, host=f"127.0.0.{n}") for n in (3, 4)]
     tab = tabs.open(service.url)
@@ -104,7 +127,8 @@ def test_two_jobs_run_at_once_and_cancel_keeps_the_rows(tabs, service, serve, he
     press(tab, "Cancel")
     expect(tab.locator("#job-list .badge")).to_have_text(["Cancelled", "Running"])
     expect(tab.locator(".notice.grave:visible")).to_contain_text("Incomplete")
-    expect(column(tab, ".url")).to_have_text([sites[1].url()])
+    expect(column(tab, ".url")).to_have_text([sites[1].url(), sites[1].url("/slow")])
+    expect(column(tab, ".badge")).to_have_text(["Read", "Not reached"])
     tab.go_back()
     expect(column(tab, ".url")).to_have_text([sites[0].url()])
     held.go.set()

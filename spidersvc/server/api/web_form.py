@@ -14,20 +14,39 @@ from spidersvc.results.document import data_module
 def declared_module() -> str:
     return data_module(
         CRAWLING_SPIDERS=[name for name, model in MODELS.items() if model.follows_links],
+        DEFAULTS={spider: _defaults(model) for spider, model in MODELS.items()},
+        FIELDS={
+            name: {"label": usage.form.label, "choices": usage.form.choices}
+            for name, usage in USAGES.items()
+            if usage.form
+        },
         FORMAT_VERSION=FORMAT_VERSION,
         SECRETS=[name for name, usage in USAGES.items() if usage.secret],
     )
 
 
+def _defaults(model: type[Arguments]) -> dict[str, str]:
+    """What each of the form's fields holds until the user changes it, as text."""
+    defaults = {
+        n: model.model_fields[n].default for n, usage in model.usages().items() if usage.form
+    }
+    return {
+        name: "" if value in (None, []) else str(value).lower() for name, value in defaults.items()
+    }
+
+
 def with_fields(page: str) -> str:
-    """Fill each `<!-- fields: SECTION, KIND -->`. KIND is `any` job, or only a `crawl`."""
+    """Fill each `<!-- fields: SECTION, KIND -->`. KIND is `any` job, or only a `crawl`.
+
+    Fields for secrets are in the section `login`. The page gives all fields their values.
+    """
 
     def fields(place: re.Match[str]) -> str:
         return "\n".join(
             _field(name, LinksArguments.model_fields[name], usage.form)
             for name, usage in LinksArguments.usages().items()
             if usage.form
-            and usage.form.section == place[1]
+            and ("login" if usage.secret else usage.form.section) == place[1]
             and (name in Arguments.model_fields) == (place[2] == "any")
         )
 
@@ -37,21 +56,19 @@ def with_fields(page: str) -> str:
 def _field(name: str, declared: FieldInfo, form: FormField) -> str:
     label, named = escape(form.label), f'id="{name}" name="{name}"'
     if declared.annotation is bool:
-        box = f'<input type="checkbox" {named}{" checked" if declared.default else ""}>'
+        box = f'<input type="checkbox" {named}>'
         return f'<label class="check">{box} {label}</label>'
     typed = f'placeholder="{escape(form.placeholder)}" spellcheck="false" autocapitalize="off"'
     if form.choices:
         options = "".join(
-            f'<option value="{value}"{" selected" if value == declared.default else ""}>'
-            f"{escape(words)}</option>"
+            f'<option value="{value}">{escape(words)}</option>'
             for value, words in form.choices.items()
         )
         control = f"<select {named}>{options}</select>"
     elif form.widget == "lines":
         control = f'<textarea {named} rows="1" {typed}></textarea>'
     elif declared.annotation is int:
-        value = declared.default if form.section == "main" else ""
-        control = f'<input {named} inputmode="numeric" value="{value}">'
+        control = f'<input {named} inputmode="numeric">'
     else:
         control = f"<input {named} {typed}>"
     hint = f'<p class="hint">{escape(form.hint)}</p>' if form.hint else ""

@@ -1,78 +1,172 @@
 // What a user can do with a job.
-import { h } from "../assets/dom.js";
+import { button, h } from "../assets/dom.js";
 import { ApiError, call, post, query, request, resultsPath } from "./api.js";
 import { announce, ask, reporting } from "./feedback.js";
-import { describe, isGone } from "./jobs.js";
+import { describe, fileName, gapCount, hasFile, isGone } from "./jobs.js";
 import { recall, remember } from "./memory.js";
+import { CRAWLING_SPIDERS, DEFAULTS } from "./protocol.js";
+
+// Starting or cancelling moves and swaps the buttons. Within this time a second tap is the same one.
+export const SETTLE_MS = 700;
+// A larger file goes straight to the disk.
+const LARGEST_IN_MEMORY = 200e6;
+const MATCHING = ["match", "case_sensitive", "ignore_accents", "look_in", "select", "skip"];
 
 export const canRunAgain = (job) => !isGone(job) || Boolean(recall(job)?.request);
+export const canRecount = (job) => hasFile(job, "pages.warc.gz");
+export const canRetry = (job) =>
+  hasFile(job, "summary.json") && (gapCount(job) > 0 || job.outcome !== "succeeded");
 
 export class Actions {
   /** Ids of the jobs that were just downloaded, whose server copy we offer to remove. */
   offers = new Set();
   #underWay = new Set();
+  #settling = 0;
 
-  /** `select(id)` brings a job on screen. */
-  constructor(jobs, select) {
-    Object.assign(this, { jobs, select });
+  /** `select(address)` brings a job or a series on screen. */
+  constructor(jobs, dialog, select) {
+    Object.assign(this, { jobs, dialog, select });
+  }
+
+  get settling() {
+    return this.#settling > 0;
+  }
+
+  /** A button that does nothing while the page settles. Draw it again when `settling` changes. */
+  button(name, label, action) {
+    const attributes = { "aria-disabled": this.settling && "true" };
+    return button(name, label, () => this.settling || action(), attributes);
   }
 
   isBusy(job, task) {
     return this.#underWay.has(`${job.id}/${task}`);
   }
 
-  async start(values) {
-    const { jobid } = await post("schedule.json", { project: "spidersvc", ...values });
-    // The job is accepted; if this fails, the event stream will bring it.
-    await this.jobs.refresh(jobid).catch(() => {});
-    if (this.jobs.get(jobid)) remember(this.jobs.get(jobid), values);
-    this.select(jobid);
+  async schedule(values) {
+    const job = await this.#begin("schedule.json", { project: "spidersvc", ...values });
+    if (job) remember(job, values);
+  }
+
+  /** Start a job with these arguments, after asking for any login that they had. */
+  async repeat(values, secrets) {
+    if (secrets.length === 0) return this.schedule(values);
+    this.dialog.open({
+      title: "Run again",
+      fields: this.dialog.login(secrets, values.urls),
+      yes: "Start",
+      send: (login) => this.schedule({ ...values, ...login }),
+    });
   }
 
   runAgain(job) {
     return this.#once(job, "again", "The job could not be started", async () => {
-      if (recall(job)?.request) return this.start(recall(job).request);
-      const given = await call(query("arguments.json", { job: job.id }));
-      return this.start({ spider: given.spider, ...given.arguments });
+      // Only this browser knows the webhook, and only the server what a retry has changed.
+      const values = { ...recall(job)?.request, ...(!isGone(job) && (await this.#arguments(job))) };
+      await this.repeat({ ...values, series: job.series ?? "" }, job.secrets ?? []);
+    });
+  }
+
+  retry(job) {
+    return this.#once(job, "retry", "The job cannot be retried", async () => {
+      const { dialog } = this;
+      const given = { ...DEFAULTS[job.spider], ...(await this.#arguments(job)) };
+      const reach = CRAWLING_SPIDERS.includes(job.spider) ? ["depth", "max_pages"] : [];
+      const webhook = recall(job)?.request?.webhook;
+      const login = job.gaps.blocked ? ["header", "cookies"] : [];
+      dialog.open({
+        title: "Retry the gaps",
+        text: "Only what was not read is fetched, and the pages that it leads to.",
+        fields: [
+          ...reach.map((name) => dialog.field(name, given[name])),
+          ...dialog.login(job.secrets, given.urls),
+          ...login.filter((name) => !job.secrets.includes(name)).map((name) => dialog.field(name)),
+        ],
+        yes: "Retry",
+        send: (values) => this.#begin("retry.json", { job: job.id, webhook, ...values }),
+      });
+    });
+  }
+
+  recount(job) {
+    return this.#once(job, "recount", "The pages cannot be counted again", async () => {
+      const given = { ...DEFAULTS[job.spider], ...(await this.#arguments(job)) };
+      const rules = MATCHING.map((name) => this.dialog.field(name, String(given[name] ?? "")));
+      this.dialog.open({
+        title: "Count other words",
+        text: "They are counted in the pages that this job kept. The site is not asked again.",
+        fields: [
+          this.dialog.field("keyword"),
+          h("details", {}, h("summary", {}, "How words match"), h("div.stack.tight", {}, rules)),
+        ],
+        yes: "Count",
+        send: (values) => this.#begin("recount.json", { job: job.id, ...values }),
+      });
     });
   }
 
   cancel(job) {
     return this.#once(job, "cancel", "The job could not be cancelled", () =>
-      post("cancel.json", { project: "spidersvc", job: job.id }),
+      this.#settled(post("cancel.json", { project: "spidersvc", job: job.id })),
     );
   }
 
   /** The whole file is fetched first, so that we never offer to remove one still on its way. */
   download(job, name) {
+    const save = (href) => h("a", { href, download: fileName(job, name) }).click();
+    if (job.files.some((file) => file.name === name && file.size > LARGEST_IN_MEMORY))
+      return save(resultsPath(job, name));
     return this.#once(job, name, "The download failed", async () => {
       const response = await request(resultsPath(job, name));
       const blob = await response.blob().catch(() => {
         throw new ApiError("The connection was lost. The file is still on the server.");
       });
       const href = URL.createObjectURL(blob);
-      h("a", { href, download: name }).click();
+      save(href);
       setTimeout(() => URL.revokeObjectURL(href), 600_000);
       this.offers.add(job.id);
-      this.select(job.id);
+      this.select({ job: job.id });
       announce(`Downloaded ${name}. You can now remove the server's copy.`);
     });
   }
 
   keep(job) {
     this.offers.delete(job.id);
-    this.select(job.id);
+    this.select({ job: job.id });
   }
 
-  async remove(job, { sure = false } = {}) {
+  async remove(job) {
     const warning = `The results of ${describe(job).title} will be deleted for good. Files that you have downloaded stay with you.`;
-    if (!sure && !(await ask("Remove from the server?", warning, "Keep", "Remove"))) return;
+    if (!(await ask("Remove from the server?", warning, "Keep", "Remove"))) return;
     await this.#once(job, "remove", "The results could not be removed", async () => {
       await call(resultsPath(job), { method: "DELETE" });
       this.offers.delete(job.id);
       await this.jobs.refresh(job.id);
-      this.select(job.id);
+      this.select({ job: job.id });
     });
+  }
+
+  async #arguments(job) {
+    const given = await call(query("arguments.json", { job: job.id }));
+    return { spider: given.spider, ...given.arguments };
+  }
+
+  /** Make a call that sets a job going, and bring that job on screen. */
+  async #begin(path, values) {
+    const { jobid } = await this.#settled(post(path, values));
+    // The job is accepted; if this fails, the event stream will bring it.
+    await this.jobs.refresh(jobid).catch(() => {});
+    this.dialog.close();
+    this.select({ job: jobid });
+    return this.jobs.get(jobid);
+  }
+
+  #settled(call) {
+    const change = (step) => {
+      this.#settling += step;
+      this.jobs.onChange();
+    };
+    change(1);
+    return call.finally(() => setTimeout(change, SETTLE_MS, -1));
   }
 
   /** A second click while the first is under way does nothing. */

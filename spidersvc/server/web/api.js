@@ -21,6 +21,10 @@ export async function request(path, options = {}) {
     throw new ApiError("The server cannot be reached. Try again in a moment.");
   }
   if (response.ok) return response;
+  if (response.status === 401) {
+    dispatchEvent(new Event("unauthorized"));
+    throw new ApiError("You are logged out.", 401);
+  }
   // A proxy's error page is not JSON.
   const { message, argument } = await response.json().catch(() => ({}));
   const fallback =

@@ -1,6 +1,9 @@
-// Wires the page together. The URL's fragment names the job on screen, so a reload returns to it.
+// Wires the page together. The URL's fragment names what is on screen, so a reload returns to it.
 import { fill } from "../assets/dom.js";
 import { Actions } from "./actions.js";
+import { call } from "./api.js";
+import { fragment } from "./choices.js";
+import { RequestDialog } from "./dialog.js";
 import { announce, byId, describeFields } from "./feedback.js";
 import { JobForm } from "./form.js";
 import { Identity } from "./identity.js";
@@ -8,30 +11,40 @@ import { JobList } from "./joblist.js";
 import { describe, isActive, Jobs, span, stateOf } from "./jobs.js";
 import { forgetOthers } from "./memory.js";
 import { JobPanel } from "./panel.js";
+import { drawSeriesList, KeptSeries } from "./series.js";
+import { SeriesActions } from "./seriesactions.js";
+import { SeriesPanel } from "./seriespanel.js";
 import { Stream } from "./stream.js";
 
-let jobs = new Jobs(drawSoon);
-let actions = new Actions(jobs, select);
-let panel = null;
-let drawing = 0;
-
+const jobs = new Jobs(drawSoon);
+const kept = new KeptSeries(drawSoon);
+const dialog = new RequestDialog(byId("new"), largestFile);
+const actions = new Actions(jobs, dialog, select);
+const seriesActions = new SeriesActions(kept, actions);
 const list = new JobList(draw);
-const identity = new Identity(switchClient);
-const form = new JobForm(byId("new"), identity.arrive(), (values) => actions.start(values));
+const form = new JobForm(byId("new"), start, largestFile);
+const identity = new Identity({
+  onChange: switchClient,
+  onLogOut: () => form.clear(), // the next person at this browser is not to see it
+  hasJobs: () => jobs.all.length + kept.all.length > 0,
+});
+const arrived = identity.arrive().then(() => form.restore(identity.session.client));
 const stream = new Stream({
   job(job) {
     const before = jobs.get(job.id);
     if (before && isActive(before) && !isActive(job))
       announce(`${describe(job).title}: ${stateOf(job)[0]}`);
     jobs.put(job);
+    if (job.series) kept.refresh().catch(() => {});
   },
   progress: (id, progress) => jobs.progress(id, progress),
+  series: () => kept.refresh().catch(() => {}),
   connected() {
     byId("offline").hidden = true;
     // Another tab may have switched to another ID.
     identity
       .check()
-      .then(() => jobs.refresh())
+      .then(refresh)
       .catch(() => setTimeout(wake, 5000));
   },
   lost(failures) {
@@ -40,20 +53,48 @@ const stream = new Stream({
   },
 });
 
-function switchClient({ client, keep, quotas }) {
+let panel = null;
+let panelKey = "";
+let drawing = 0;
+
+async function largestFile() {
+  await arrived;
+  return identity.session.quotas.request_size;
+}
+
+/** The cookie decides whose job it will be, and it may have changed or gone. */
+async function start(values) {
+  await arrived;
+  await identity.check();
+  if (!identity.session.client) return false;
+  await actions.schedule(values);
+  return true;
+}
+
+async function refresh() {
+  const [{ browser }] = await Promise.all([
+    call("daemonstatus.json"),
+    jobs.refresh(),
+    kept.refresh(),
+  ]);
+  byId("no-browser").hidden = browser !== false;
+}
+
+function switchClient({ client, keep }) {
   if (jobs.loaded) history.replaceState(null, "", location.pathname);
-  if (identity.loggedOut) form.clear(); // the next person at this browser is not to see it
   forgetOthers(client);
-  jobs = new Jobs(drawSoon);
-  actions = new Actions(jobs, select);
-  form.largestFile = quotas.request_size;
+  jobs.clear();
+  kept.clear();
+  dialog.close();
+  byId("question").close();
+  announce("");
   byId("keep").textContent = `The server keeps results for ${span(keep)} after a job ends.`;
   byId("offline").hidden = true;
   stream.close();
   if (client) {
     stream.open();
-    // On a phone, the job that the URL names is further down.
-    jobs.refresh().then(
+    // On a phone, what the URL names is further down.
+    refresh().then(
       () => location.hash && reveal(),
       () => {},
     );
@@ -61,8 +102,8 @@ function switchClient({ client, keep, quotas }) {
   draw();
 }
 
-function select(id) {
-  if (location.hash !== `#job=${id}`) history.pushState(null, "", `#job=${id}`);
+function select(address) {
+  if (location.hash !== fragment(address)) history.pushState(null, "", fragment(address));
   reveal();
   panel?.title.focus({ preventScroll: true });
 }
@@ -73,11 +114,13 @@ function reveal() {
   if (top < 0 || top > innerHeight / 2) byId("stage").scrollIntoView();
 }
 
-/** The job that the URL names; else the one on screen, a running one, or the newest. */
-function selectedJob() {
-  const named = jobs.get(new URLSearchParams(location.hash.slice(1)).get("job"));
-  if (named || !jobs.loaded) return named;
-  return jobs.get(panel?.job.id) ?? jobs.all.find(isActive) ?? jobs.all[0];
+/** The job or series that the URL names; else the job on screen, a running one, or the newest. */
+function selection() {
+  const named = new URLSearchParams(location.hash.slice(1));
+  if (named.has("series")) return { series: kept.withRuns(named.get("series")), isNamed: true };
+  if (named.has("job")) return { job: jobs.get(named.get("job")), isNamed: true };
+  if (!jobs.loaded) return {};
+  return { job: jobs.get(panel?.job?.id) ?? jobs.all.find(isActive) ?? jobs.all[0] };
 }
 
 function drawSoon() {
@@ -87,17 +130,23 @@ function drawSoon() {
 function draw() {
   clearTimeout(drawing);
   drawing = 0;
-  const job = selectedJob();
-  // A job's name is free again once its results are gone.
-  if (panel?.job.id !== job?.id || panel?.job.created !== job?.created) {
+  const { job, series, isNamed } = selection();
+  // A name is free again once its results are gone, and a retry begins a job's results anew.
+  const key = JSON.stringify([job?.id, job?.created, job?.retries, series?.name, series?.created]);
+  if (key !== panelKey) {
     panel?.close();
-    panel = job && new JobPanel(job, actions);
+    const Panel = job ? JobPanel : SeriesPanel;
+    panel = (job ?? series) && new Panel(job ?? series, actions, seriesActions);
+    panelKey = key;
     fill(byId("job"), panel?.element);
   }
-  panel?.draw(job);
-  byId("welcome").hidden = Boolean(job) || !jobs.loaded;
+  panel?.draw(job ?? series);
+  const isEmpty = !panel && jobs.loaded;
+  byId("welcome").hidden = !isEmpty || isNamed;
+  byId("not-found").hidden = !(isEmpty && kept.loaded && isNamed);
   list.draw(jobs.all, job?.id, actions);
-  document.title = job ? `${stateOf(job)[0]}: ${describe(job).title} · spidersvc` : "spidersvc";
+  drawSeriesList(kept.all, series?.name, actions);
+  document.title = panel ? `${panel.caption} · spidersvc` : "spidersvc";
   // A browser opens six connections to a server at most, so idle tabs must not hold one each.
   if (document.hidden && jobs.loaded && !(job && isActive(job))) stream.close();
 }
@@ -110,5 +159,6 @@ function wake() {
 describeFields(document);
 addEventListener("hashchange", draw);
 addEventListener("online", wake);
+addEventListener("pagehide", () => identity.session && form.save(identity.session.client));
 document.addEventListener("visibilitychange", wake);
 setInterval(draw, 10_000); // the time left

@@ -1,11 +1,14 @@
 // Brings one job's rows to its results view: as they arrive, then from the result files.
+import { pendingRow } from "../assets/gaps.js";
 import { ResultsView } from "../assets/view.js";
 import { call, pause, query, request, resultsPath } from "./api.js";
 import { CRAWLING_SPIDERS, FORMAT_VERSION } from "./protocol.js";
 import { hasFile, isActive } from "./jobs.js";
-import { Rows, RunningTotals } from "./rows.js";
+import { LiveRows, Rows, RunningTotals } from "./rows.js";
 
 const MAX_BROKEN_LINKS = 100_000;
+const MAX_PASSAGES = 50_000;
+const MAX_PENDING = 250_000;
 
 /** A file's lines, a batch at a time, with pauses in which the page can respond. */
 async function* batches(response) {
@@ -29,12 +32,12 @@ async function* batches(response) {
 
 /** A line of broken-links.csv. Its cells hold no line breaks, and ' guards what looks like a formula. */
 function brokenLink(line) {
-  const [url, outcome, status, detail, page, text] = Array.from(
+  const [url, outcome, status, detail, page, text, kind] = Array.from(
     line.matchAll(/(?:"((?:[^"]|"")*)"|([^,\r]*))[,\r]/g),
     ([, inQuotes, bare]) =>
       (bare ?? inQuotes.replaceAll('""', '"')).replace(/(^\s*|;)'(?=['"]*[-=+@])/g, "$1"),
   );
-  return { url, outcome, status, detail, page, text };
+  return { url, outcome, status, detail, page, text, kind };
 }
 
 export class Feed {
@@ -42,7 +45,7 @@ export class Feed {
   #view = null;
   #wake = () => {};
 
-  /** `show(element)` and `trouble(text)` put things on screen. */
+  /** `show(view)` and `trouble(text)` put things on screen. */
   constructor(job, show, trouble) {
     Object.assign(this, { job, show, trouble });
     this.#run();
@@ -58,7 +61,7 @@ export class Feed {
   }
 
   async #run() {
-    const live = { rows: new Rows(), totals: null, position: 0 };
+    const live = { rows: new LiveRows(), totals: null, position: 0 };
     while (!this.#stop.signal.aborted) {
       try {
         const { job } = this;
@@ -77,8 +80,8 @@ export class Feed {
 
   #open(job, keywords) {
     const crawl = CRAWLING_SPIDERS.includes(job.spider);
-    this.#view ??= new ResultsView({ crawl, keywords });
-    this.show(this.#view.element);
+    this.#view ??= new ResultsView({ crawl, keywords, place: "web" });
+    this.show(this.#view);
     return this.#view;
   }
 
@@ -95,8 +98,10 @@ export class Feed {
     while (more && performance.now() < until) {
       const reply = await call(query("rows.json", { job: job.id, after: live.position }), options);
       for (const row of reply.rows) {
+        // A job that retries its gaps gives a URL again, and the later row counts.
+        const earlier = live.rows.add(row);
+        if (earlier) live.totals.add(earlier, -1);
         live.totals.add(row);
-        live.rows.add(row);
       }
       ({ next: live.position, more } = reply);
     }
@@ -130,19 +135,28 @@ export class Feed {
     const view = this.#open(job, summary.arguments.keyword);
     const rows = new Rows();
     if (isFirstSight) view.update(summary, [], "loading");
+    const firstLines = async (name, most) => {
+      const found = [];
+      if (!hasFile(job, name)) return found;
+      for await (const lines of batches(await request(resultsPath(job, name), options))) {
+        for (const line of lines) found.push(line);
+        if (found.length >= most) break;
+      }
+      return found.slice(0, most);
+    };
+    const passages = await firstLines("passages.jsonl", MAX_PASSAGES);
+    view.showPassages(
+      summary,
+      passages.map((line) => JSON.parse(line)),
+    );
     for await (const lines of batches(await request(resultsPath(job, "results.jsonl"), options))) {
       for (const line of lines) rows.add(JSON.parse(line));
     }
+    for (const url of await firstLines("pending.txt", MAX_PENDING)) rows.add(pendingRow(url));
     view.update(summary, rows.list, "whole");
     if (hasFile(job, "broken-links.csv")) {
-      const links = [];
-      for await (const lines of batches(
-        await request(resultsPath(job, "broken-links.csv"), options),
-      )) {
-        for (const line of lines) links.push(brokenLink(line));
-        if (links.length > MAX_BROKEN_LINKS) break;
-      }
-      view.showBroken(summary, links.slice(1, MAX_BROKEN_LINKS + 1));
+      const [, ...lines] = await firstLines("broken-links.csv", MAX_BROKEN_LINKS + 1);
+      view.showBroken(summary, lines.map(brokenLink));
     }
     return this.trouble("");
   }

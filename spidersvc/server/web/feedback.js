@@ -4,7 +4,7 @@ import { fill, h } from "../assets/dom.js";
 export const byId = (id) => document.getElementById(id);
 
 // Messages start in lower case, but so may a file's name.
-const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
+export const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (first) => first.toUpperCase());
 
 export function announce(text) {
   byId("announcer").textContent = text;
@@ -13,7 +13,8 @@ export function announce(text) {
 /** Tie each field's hint and error to its control. */
 export function describeFields(root) {
   for (const field of root.querySelectorAll(".field")) {
-    const control = field.querySelector("[id]");
+    const control = field.querySelector(":is(input, textarea, select)[id]");
+    if (!control) continue;
     const notes = [...field.querySelectorAll(".hint, .error")];
     notes.forEach((note) => (note.id = `${control.id}-${note.className}`));
     control.setAttribute("aria-describedby", notes.map((note) => note.id).join(" "));
@@ -31,20 +32,25 @@ export function showError(form, { message, argument }) {
   const control = argument ? form.elements.namedItem(argument) : null;
   const field = control?.closest?.(".field");
   // The label beside it already says which argument is meant.
-  const named = field && message.match(/^(\w+): /);
-  const meant = named && [argument, "urls_file", "keywords_file"].includes(named[1]);
-  const text = meant ? message.slice(named[0].length) : message;
-  (field ?? form).append(h("p.error", { role: "alert" }, sentence(text)));
-  if (!field) return;
-  describeFields(form);
-  control.ariaInvalid = "true";
-  control.closest("details")?.setAttribute("open", "");
-  control.focus();
-  field.addEventListener("input", () => clearErrors(field), { once: true });
+  const text = field ? message.replace(`${argument}: `, "") : message;
+  const error = h("p.error", { role: "alert" }, sentence(text));
+  (field ?? form).append(error);
+  if (field) {
+    describeFields(form);
+    control.ariaInvalid = "true";
+    control.closest("details")?.setAttribute("open", "");
+    control.focus();
+  }
+  error.scrollIntoView({ block: "nearest" });
 }
 
 /** Run `action` on submit, one at a time, and show what it throws. */
 export function onSubmit(form, action, usualField = null) {
+  // A choice, such as Match, can put any field right. Typing can only put its own right.
+  form.addEventListener("input", ({ target }) => {
+    const isChoice = target.matches("select, [type=radio], [type=checkbox]");
+    clearErrors(isChoice ? form : (target.closest(".field") ?? form));
+  });
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (form.ariaBusy) return;

@@ -1,178 +1,119 @@
 // The form for a new job.
-import { button, h } from "../assets/dom.js";
-import { fileSize, plural } from "../assets/format.js";
-import { ApiError, call, query } from "./api.js";
-import { CRAWLING_SPIDERS } from "./protocol.js";
-import { announce, byId, clearErrors, onSubmit, showError } from "./feedback.js";
+import { SETTLE_MS } from "./actions.js";
+import { controlsOf, setValue, valueOf, valuesOf, withoutSecrets } from "./fields.js";
+import { byId, clearErrors, onSubmit } from "./feedback.js";
+import { ListField, takeDrops } from "./listfield.js";
+import { CRAWLING_SPIDERS, DEFAULTS, SECRETS } from "./protocol.js";
 
-// A longer list would make typing slow, so it is attached to the field instead.
-const MOST_LINES = 2000;
-const URL_SEPARATOR = /,?\s+|,(?=https?:\/\/)/i;
-
-/** A text area that also takes list files. */
-class ListField {
-  #attached = new Map(); // chip → items
-  #fromFiles = new Set(); // those with a space in them
-  reading = Promise.resolve();
-
-  constructor(field, form) {
-    this.form = form;
-    this.kind = field.dataset.list;
-    this.area = field.querySelector("textarea");
-    const picker = h("input", {
-      type: "file",
-      accept: ".txt,.csv,.tsv,.xlsx,text/*",
-      hidden: true,
-    });
-    picker.addEventListener("change", () => {
-      this.read([...picker.files]);
-      picker.value = "";
-    });
-    field.append(picker);
-    field.querySelector("button").addEventListener("click", () => picker.click());
-    this.area.addEventListener("paste", (event) => {
-      const lines = event.clipboardData
-        .getData("text")
-        .split(/[\r\n]+/)
-        .filter((line) => line.trim());
-      if (lines.length <= MOST_LINES) return;
-      event.preventDefault();
-      this.area.setRangeText("");
-      this.#add("Pasted list", lines);
-    });
-  }
-
-  get values() {
-    const lines = this.area.value.split("\n").concat(...this.#attached.values());
-    // White space separates typed URLs, but a file's cell is one URL whatever is in it.
-    const split = (line) =>
-      this.kind !== "urls" || this.#fromFiles.has(line) ? line : line.split(URL_SEPARATOR);
-    return lines.flatMap(split).filter((item) => item.trim());
-  }
-
-  clear() {
-    for (const chip of this.#attached.keys()) chip.remove();
-    this.#attached.clear();
-  }
-
-  read(files) {
-    for (const file of files) this.reading = this.reading.then(() => this.#readOne(file));
-  }
-
-  async #readOne(file) {
-    const form = this.area.form;
-    clearErrors(form);
-    try {
-      await this.form.ready;
-      const { largestFile } = this.form;
-      if (file.size > largestFile)
-        throw new ApiError(`${file.name} is larger than ${fileSize(largestFile)}.`);
-      const path = query("readlist.json", { kind: this.kind, name: file.name });
-      const headers = { "Content-Type": "application/octet-stream" };
-      const { items } = await call(path, { method: "POST", body: file, headers });
-      for (const item of items) if (/\s/.test(item)) this.#fromFiles.add(item);
-      this.#add(file.name, items);
-    } catch ({ message }) {
-      showError(form, { message, argument: this.area.name });
-    }
-  }
-
-  #add(name, items) {
-    const size = plural(items.length, this.kind === "urls" ? "URL" : "keyword");
-    announce(`Added ${size} from ${name}.`);
-    if (items.length <= MOST_LINES) {
-      this.area.value = [this.area.value.trimEnd(), ...items].filter(Boolean).join("\n");
-      return;
-    }
-    const detach = () => {
-      this.#attached.delete(chip);
-      chip.remove();
-      this.area.focus();
-    };
-    const chip = h(
-      "p.attached.heading",
-      {},
-      h("span", {}, `${name}: ${size}`),
-      button("button.link", "Take out", detach),
-    );
-    this.#attached.set(chip, items);
-    this.area.after(chip);
-  }
-}
+const DRAFT = `spidersvc.form:${new URL(".", location).pathname}`;
 
 export class JobForm {
-  largestFile = Infinity;
+  #chosen = new Set(); // the names of the options that the user has changed
+  #started = -Infinity; // when a job was started from what the form holds now
 
-  /** `ready` resolves once this browser has an ID, and `start(values)` starts a job. */
-  constructor(form, ready, start) {
+  /** `start(values)` starts a job and says whether it did. For `largestFile`, see ListField. */
+  constructor(form, start, largestFile) {
     this.element = form;
-    this.ready = ready;
     this.lists = [...form.querySelectorAll("[data-list]")].map(
-      (field) => new ListField(field, this),
+      (field) => new ListField(field, largestFile),
     );
-    form.addEventListener("change", () => this.#showMode());
-    this.#showMode();
-    this.#takeDrops();
-    const { keyword, match } = form.elements;
-    keyword.addEventListener("input", () => {
-      byId("commas").hidden =
-        match.value === "regex" || !/^[^\n]+, [^\n]+\n?$/.test(keyword.value.slice(0, 1000));
+    takeDrops(window, this.lists);
+    form.addEventListener("input", ({ target }) => {
+      this.#chosen.add(target.name);
+      this.#started = -Infinity;
+      this.#draw();
     });
     form.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
     });
     onSubmit(form, async () => {
-      await Promise.all([ready, ...this.lists.map((list) => list.reading)]);
-      // A file that was still being read has failed: without it, this is not the job that was meant.
-      if (!form.querySelector(".error")) await start(this.#values());
+      if (performance.now() - this.#started < SETTLE_MS) return;
+      // Without a file that has just failed, this is not the job that was meant.
+      const read = await Promise.all(this.lists.map((list) => list.finishReading()));
+      if (read.includes(false) || !(await start(await this.#values()))) return;
+      this.#started = performance.now();
+      // The next job may be for another site, which is not to get this login.
+      for (const name of SECRETS) if (form.elements[name]) form.elements[name].value = "";
+      this.#draw();
     });
+    this.#draw();
+  }
+
+  get #spider() {
+    return this.element.elements.spider.value;
+  }
+
+  /** The options that differ from the spider's defaults. */
+  get #changed() {
+    const defaults = DEFAULTS[this.#spider];
+    return controlsOf(this.element).filter(
+      (control) => !["", defaults[control.name]].includes(valueOf(control)),
+    );
+  }
+
+  async #values() {
+    const lists = this.lists.map((list) => [list.area.name, list.values]);
+    const options = await valuesOf(this.#changed);
+    return { spider: this.#spider, ...Object.fromEntries(lists), ...options };
   }
 
   clear() {
     this.element.reset();
+    this.#chosen.clear();
     for (const list of this.lists) list.clear();
     clearErrors(this.element);
-    byId("commas").hidden = true;
-    this.#showMode();
+    withStorage((storage) => storage.removeItem(DRAFT));
+    this.#draw();
   }
 
-  #values() {
-    const values = {};
-    for (const [name, value] of new FormData(this.element)) {
-      if (value.trim())
-        values[name] = this.element.elements[name].type === "checkbox" ? "true" : value;
+  /** Keep what was entered, without secrets, for this client and this tab. */
+  save(client) {
+    const options = this.#changed.map((control) => [control.name, valueOf(control)]);
+    const lists = this.lists.map((list) => [list.area.name, list.lines]);
+    const values = withoutSecrets(Object.fromEntries([...options, ...lists]));
+    withStorage((storage) => {
+      storage.removeItem(DRAFT);
+      if (client) storage.setItem(DRAFT, JSON.stringify({ client, spider: this.#spider, values }));
+    });
+  }
+
+  restore(client) {
+    const draft = withStorage((storage) => JSON.parse(storage.getItem(DRAFT)));
+    withStorage((storage) => storage.removeItem(DRAFT));
+    if (!draft || draft.client !== client || this.#chosen.size > 0) return;
+    const { elements } = this.element;
+    elements.spider.value = draft.spider;
+    for (const [name, value] of Object.entries(draft.values)) {
+      const list = this.lists.find(({ area }) => area.name === name);
+      if (list) list.add(value, "Your list");
+      else if (elements[name]) setValue(elements[name], value);
+      this.#chosen.add(name);
     }
-    // A form leaves out a box that is not ticked, which would give the argument its default.
-    for (const box of this.element.querySelectorAll("[type=checkbox][checked]:enabled"))
-      values[box.name] = String(box.checked);
-    for (const list of this.lists) values[list.area.name] = list.values;
-    return values;
+    this.#draw();
   }
 
-  #showMode() {
-    const crawl = CRAWLING_SPIDERS.includes(this.element.elements.spider.value);
-    // Disabled fields are not sent.
-    for (const part of this.element.querySelectorAll("[data-crawl]"))
-      part.hidden = part.disabled = !crawl;
-  }
+  #draw() {
+    const form = this.element;
+    const spider = this.#spider;
+    for (const part of form.querySelectorAll("[data-crawl]"))
+      part.hidden = part.disabled = !CRAWLING_SPIDERS.includes(spider);
+    for (const hint of form.querySelectorAll("[data-spider]"))
+      hint.hidden = hint.dataset.spider !== spider;
+    for (const [name, value] of Object.entries(DEFAULTS[spider]))
+      if (!this.#chosen.has(name)) setValue(form.elements[name], value);
 
-  /** A file dropped beside the fields is taken for URLs; the browser would leave the page for it. */
-  #takeDrops() {
-    const target = (event) =>
-      this.lists.find((list) => list.area.parentElement.contains(event.target)) ?? this.lists[0];
-    const mark = (chosen) =>
-      this.lists.forEach((list) => list.area.classList.toggle("dropping", list === chosen));
-    const withFiles = (handle) => (event) => {
-      if (!event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      mark(null);
-      handle(target(event), [...event.dataTransfer.files]);
-    };
-    addEventListener("dragover", withFiles(mark));
-    addEventListener("dragleave", () => mark(null));
-    addEventListener(
-      "drop",
-      withFiles((list, files) => list.read(files)),
-    );
+    const folded = this.#changed.filter((control) => control.closest("details")).length;
+    Object.assign(byId("options-set"), { hidden: !folded, textContent: `${folded} set` });
+    const { keyword, match } = form.elements;
+    form.querySelector(".commas").hidden =
+      match.value === "regex" || !/^[^\n]+, [^\n]+\n?$/.test(keyword.value.slice(0, 1000));
+  }
+}
+
+function withStorage(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return null; // it is full or switched off
   }
 }

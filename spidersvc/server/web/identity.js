@@ -1,37 +1,53 @@
-// Who this browser is: registering, carrying the login elsewhere, and logging out.
+// Who this browser is: registering, logging in and out, and following what other tabs do.
 import { ApiError, call, pause, post } from "./api.js";
-import { byId, clearErrors, onSubmit, reporting, showError } from "./feedback.js";
+import { LoginCodes } from "./codes.js";
+import { ask, byId, clearErrors, onSubmit, reporting, showError } from "./feedback.js";
+
+/** One tab at a time. Browsers have no locks on plain http, which servers in an office often use. */
+const alone = (action) => navigator.locks?.request("spidersvc.register", action) ?? action();
 
 export class Identity {
   session = null;
-  loggedOut = false; // by the user's own wish
+  #tabs = new BroadcastChannel("spidersvc");
+  #codes = new LoginCodes();
 
-  /** `onChange` gets the session, whose `client` is null while nobody is logged in. */
-  constructor(onChange) {
-    this.onChange = onChange;
-    const account = byId("account");
-    byId("identity").addEventListener("click", () => account.showModal());
-    account.addEventListener("close", () => this.#showCode(""));
-
-    const register = async () => {
-      await post("register.json", { session: true, invite: byId("invite").value.trim() });
+  /**
+   * `onChange` gets the session, whose `client` is null while nobody is logged in. `onLogOut` is
+   * called in every tab, and `hasJobs` says whether there is anything to lose.
+   */
+  constructor({ onChange, onLogOut, hasJobs }) {
+    Object.assign(this, { onChange, onLogOut, hasJobs });
+    byId("identity").addEventListener("click", () => {
+      byId("account").showModal();
+      this.#codes.open();
+    });
+    byId("account").addEventListener("close", () => this.#codes.close());
+    onSubmit(byId("register"), async () => {
+      await this.#register(byId("invite").value.trim());
       await this.check();
-    };
-    onSubmit(byId("register"), register);
+    });
     for (const form of document.querySelectorAll("[data-login]")) {
       onSubmit(form, () => this.#logIn(form), "code");
     }
-    const getCode = async () => this.#showCode((await post("addsecret.json")).code);
-    byId("get-code").addEventListener("click", reporting("No code could be made", getCode));
-    byId("copy-code").addEventListener("click", () => {
-      byId("my-code").select();
-      // The clipboard API is missing on plain http, which servers in an office often use.
-      if (document.execCommand("copy")) byId("copy-code").textContent = "Copied";
-    });
     byId("log-out").addEventListener(
       "click",
       reporting("You are still logged in", () => this.#logOut()),
     );
+    const checkQuietly = () => this.check().catch(() => {});
+    addEventListener("unauthorized", checkQuietly);
+    this.#tabs.addEventListener("message", ({ data }) => {
+      if (data === "out") this.onLogOut();
+      checkQuietly();
+    });
+  }
+
+  /** A new ID would take the place of one that another tab has got meanwhile, with its jobs. */
+  #register(invite) {
+    return alone(async () => {
+      if ((await call("session.json")).client) return;
+      await post("register.json", { session: true, invite });
+      this.#tabs.postMessage("in");
+    });
   }
 
   /** A first visit gets an ID without being asked, unless the server wants an invite code. */
@@ -40,7 +56,7 @@ export class Identity {
     let refusal = new ApiError("This page needs cookies to keep your ID. Please allow them.");
     const registers = !session.client && !session.invite_required;
     if (registers) {
-      await post("register.json", { session: true }).catch((error) => (refusal = error));
+      await this.#register("").catch((error) => (refusal = error));
       session = await this.#sessionAtLast();
     }
     this.#show(session, "Welcome");
@@ -69,14 +85,20 @@ export class Identity {
           : error;
       },
     );
-    form.reset();
+    this.#tabs.postMessage("in");
     byId("account").close();
+    form.reset();
     this.#show(session);
   }
 
   async #logOut() {
+    if (this.hasJobs() && !(await this.#codes.exist())) {
+      const warning = "You have no login code, so you could never get back to your jobs.";
+      if (!(await ask("Log out for good?", warning, "Stay", "Log out"))) return;
+    }
     await call("session.json", { method: "DELETE" });
-    this.loggedOut = true;
+    this.onLogOut();
+    this.#tabs.postMessage("out");
     await this.check();
   }
 
@@ -91,19 +113,11 @@ export class Identity {
     byId("invite-field").hidden = !session.invite_required;
     byId("gate-title").textContent = gateTitle;
     byId("account").close();
-    clearErrors(byId("gate"));
+    for (const form of document.querySelectorAll("#register, [data-login]")) {
+      form.reset();
+      clearErrors(form);
+    }
     if (wasShown) byId(client ? "urls" : "gate-title").focus();
     this.onChange(session);
-    this.loggedOut = false;
-  }
-
-  #showCode(code) {
-    byId("carry").hidden = !code;
-    byId("get-code").hidden = Boolean(code);
-    byId("my-code").value = code;
-    byId("copy-code").textContent = "Copy";
-    byId("login-command").textContent =
-      `spidersvc login ${new URL(".", location).href.slice(0, -1)} --code`;
-    if (code) byId("my-code").select();
   }
 }

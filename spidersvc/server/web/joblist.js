@@ -1,9 +1,10 @@
 // "My jobs".
-import { bar, button, h, placeChildren, redraw, setText } from "../assets/dom.js";
+import { bar, h, placeChildren, redraw, setText } from "../assets/dom.js";
 import { moment, number, plural } from "../assets/format.js";
 import { canRunAgain } from "./actions.js";
 import { byId } from "./feedback.js";
-import { describe, expiry, hasFile, isActive, stateOf } from "./jobs.js";
+import { choiceHead } from "./choices.js";
+import { describe, expiry, gapCount, hasFile, isActive, stateOf, verdictOf } from "./jobs.js";
 
 const AT_FIRST = 6;
 
@@ -39,42 +40,33 @@ function newItem() {
 }
 
 function drawItem(item, job, selected, actions) {
-  const [state, tone] = stateOf(job);
+  const state = stateOf(job);
   const { title, facts } = describe(job);
   item.element.classList.toggle("selected", selected);
-  redraw(item.head, [title, facts, state, selected], () => {
-    const open = (event) => {
-      if (event.ctrlKey || event.metaKey) return;
-      event.preventDefault();
-      actions.select(job.id);
-    };
-    const link = {
-      href: `#job=${job.id}`,
-      onclick: open,
-      "aria-current": selected && "true",
-      "data-key": "open",
-    };
-    return [
-      h("div.heading", {}, h("a.name", link, title), h(`span.badge.${tone}`, {}, state)),
-      facts.length > 0 && h("p.hint.clip", {}, facts.join(" · ")),
-    ];
-  });
+  redraw(item.head, [title, facts, state, selected], () => [
+    choiceHead({ job: job.id }, title, state, selected, actions),
+    h("p.hint.clip", {}, [moment(job.created), ...facts].join(" · ")),
+  ]);
   setText(item.figures, figures(job));
   const share = job.progress ? job.progress.done / Math.max(job.progress.found, 1) : 0;
   redraw(item.meter, [job.currstate, share], () => job.currstate === "running" && bar(share));
 
   const busy = actions.isBusy(job, "results.xlsx");
-  redraw(item.tools, [state, job.created, busy, selected, canRunAgain(job)], () => {
-    const tool = (label, action) => button("button.link", label, action);
-    if (selected) return []; // its panel has them all
-    if (isActive(job)) return tool("Cancel", () => actions.cancel(job));
-    return [
-      hasFile(job, "summary.json") &&
-        tool(busy ? "Preparing…" : "Excel", () => actions.download(job, "results.xlsx")),
-      canRunAgain(job) && tool("Run again", () => actions.runAgain(job)),
-      job.results === "available" && tool("Remove", () => actions.remove(job)),
-    ];
-  });
+  redraw(
+    item.tools,
+    [state, job.created, busy, selected, canRunAgain(job), actions.settling],
+    () => {
+      const tool = (label, action) => actions.button("button.link", label, action);
+      if (selected) return []; // its panel has them all
+      if (isActive(job)) return tool("Cancel", () => actions.cancel(job));
+      return [
+        hasFile(job, "summary.json") &&
+          tool(busy ? "Preparing…" : "Excel", () => actions.download(job, "results.xlsx")),
+        canRunAgain(job) && tool("Run again", () => actions.runAgain(job)),
+        job.results === "available" && tool("Remove", () => actions.remove(job)),
+      ];
+    },
+  );
 }
 
 function figures(job) {
@@ -84,6 +76,9 @@ function figures(job) {
   const counted = progress && job.outcome !== "failed" && progress.done > progress.failed;
   const result =
     counted &&
-    (job.keyword_count ? plural(progress.matches, "match") : plural(progress.done, "URL"));
-  return [result, expiry(job) || moment(job.ended)].filter(Boolean).join(" · ");
+    (job.keyword_count
+      ? plural(job.matches ?? progress.matches, "match")
+      : plural(progress.done, "URL"));
+  const gaps = gapCount(job) > 0 && plural(gapCount(job), "gap");
+  return [verdictOf(job)?.[0], gaps, result, expiry(job)].filter(Boolean).join(" · ");
 }

@@ -1,15 +1,23 @@
 // This client's jobs as the server last described them.
 import { quoted, subject } from "../assets/format.js";
 import { call, query } from "./api.js";
-import { CRAWLING_SPIDERS } from "./protocol.js";
+import { FIELDS, SECRETS } from "./protocol.js";
 import { recall } from "./memory.js";
 
 export class Jobs {
   #byId = new Map();
   #news = 0;
+  #clearings = 0;
 
   constructor(onChange) {
     this.onChange = onChange;
+    this.loaded = false;
+  }
+
+  /** For another client. Answers that are still on their way are dropped too. */
+  clear() {
+    this.#byId.clear();
+    this.#clearings += 1;
     this.loaded = false;
   }
 
@@ -20,6 +28,16 @@ export class Jobs {
   /** Newest first. */
   get all() {
     return [...this.#byId.values()].reverse().sort((a, b) => b.created.localeCompare(a.created));
+  }
+
+  /** Earlier jobs with the same URLs and keywords whose results are still there, newest first. */
+  earlierRuns(job) {
+    const question = ({ spider, args, url_count, keyword_count }) =>
+      JSON.stringify([spider, args.urls, args.keyword, url_count, keyword_count]);
+    const { all } = this;
+    return all
+      .slice(all.indexOf(job) + 1)
+      .filter((other) => hasFile(other, "summary.json") && question(other) === question(job));
   }
 
   put(job) {
@@ -34,8 +52,9 @@ export class Jobs {
 
   /** Ask for all jobs, or for one. An event that overtakes the answer is newer, and stays. */
   async refresh(id) {
-    const asked = this.#news;
+    const [asked, clearings] = [this.#news, this.#clearings];
     const reply = await call(id ? query("status.json", { job: id }) : "listjobs.json");
+    if (clearings !== this.#clearings) return;
     const jobs = id ? [reply] : [...reply.finished, ...reply.running, ...reply.pending];
     for (const job of jobs
       .filter((job) => job.currstate)
@@ -57,10 +76,11 @@ export const isActive = (job) => job.currstate !== "finished";
 export const isGone = (job) => ["received", "expired"].includes(job.results);
 export const hasFile = (job, name) => job.files.some((file) => file.name === name);
 
+const KINDS = { audit: "Audit", search: "These pages", links: "Whole site" };
 const STATES = {
   pending: ["Waiting", "plain"],
   running: ["Running", "busy"],
-  succeeded: ["Done", "good"],
+  succeeded: ["Done", "plain"], // green would look like an all-clear
   incomplete: ["Incomplete", "warn"],
   cancelled: ["Cancelled", "warn"],
   failed: ["Failed", "bad"],
@@ -73,19 +93,66 @@ export function stateOf(job) {
   return STATES[isGone(job) ? job.results : (job.outcome ?? job.currstate)];
 }
 
-/** What to call a job, and what it looks for. */
+const lines = (text) => (text ? text.split("\n") : []);
+
+/** The arguments of a job or a series, as texts. The server forgets a job's with its results. */
+export const argsOf = (job) => (job.args.urls ? job.args : (recall(job)?.args ?? {}));
+
+/** What to call a job or a series, what it looks for, and the options that it was given. */
 export function describe(job) {
-  const given = job.args.urls ? job.args : (recall(job)?.args ?? {});
-  const lines = (text) => (text ? text.split("\n") : []);
-  const reach =
-    CRAWLING_SPIDERS.includes(job.spider) &&
-    (given.depth ? `whole site, depth ${given.depth}` : "whole site");
+  const given = argsOf(job);
   const keywords = lines(given.keyword);
+  const options = Object.entries(given).map(([name, value]) => optionInWords(name, value));
   return {
     title: given.urls ? subject(lines(given.urls), job.url_count) : `Job ${job.id.slice(0, 12)}`,
-    facts: [keywords.length > 0 && quoted(keywords, job.keyword_count), reach].filter(Boolean),
+    facts: [KINDS[job.spider], keywords.length > 0 && quoted(keywords, job.keyword_count)].filter(
+      Boolean,
+    ),
+    options: options.filter(Boolean),
   };
 }
+
+function optionInWords(name, value) {
+  if (SECRETS.includes(name)) return `Logged in with ${name === "header" ? "headers" : name}`;
+  if (!FIELDS[name]) return null;
+  const { label, choices } = FIELDS[name];
+  if (value === "true") return label;
+  return `${label}: ${value === "false" ? "no" : (choices[value] ?? lines(value).join(", "))}`;
+}
+
+/** The job's first site, in letters that suit a file's name or a series'. */
+export function siteName(job) {
+  const host = (argsOf(job).urls ?? "").replace(/^\w+:\/\//, "").split(/[\s/?#]/)[0];
+  return plainName(host) || "job";
+}
+
+export function plainName(text) {
+  const unaccented = text.normalize("NFKD").replace(/\p{M}/gu, "");
+  return unaccented
+    .replace(/[^\w.-]+/g, "-")
+    .replace(/^[_.-]+|-+$/g, "")
+    .slice(0, 80);
+}
+
+/** Like example.com_2026-03-01_093000_results.csv, in the user's own time. */
+export function fileName(job, name) {
+  const created = new Date(job.created);
+  const local = new Date(created - 60_000 * created.getTimezoneOffset()).toISOString();
+  const time = local.slice(0, 19).replace("T", "_").replaceAll(":", "");
+  const partial = job.outcome !== "succeeded" && "incomplete";
+  return [siteName(job), time, partial, name].filter(Boolean).join("_");
+}
+
+const VERDICTS = {
+  found: ["Found", "bad"],
+  clear: ["Clear", "good"],
+  unknown: ["Unknown", "warn"],
+};
+
+/** The name and tone of a job's or a run's verdict, if it has one. */
+export const verdictOf = ({ verdict }) => VERDICTS[verdict];
+
+export const gapCount = ({ gaps = {} }) => Object.values(gaps).reduce((sum, n) => sum + n, 0);
 
 export function span(seconds) {
   const minutes = Math.max(1, Math.round(seconds / 60));

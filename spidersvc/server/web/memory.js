@@ -1,6 +1,6 @@
 // The server forgets a job's arguments with its results. This browser keeps those of the last
 // jobs that it started, so that "Run again" still works next week. Logging out clears them.
-import { SECRETS } from "./protocol.js";
+import { withoutSecrets } from "./fields.js";
 
 const KEY = `spidersvc.jobs:${new URL(".", location).pathname}`;
 const MOST_JOBS = 30;
@@ -28,10 +28,9 @@ function save(jobs) {
 }
 
 export function remember({ client, id, args }, request) {
-  const hasPassword = [request.urls].flat().some((url) => /(^|\/\/)[^/?#\s]*@/.test(url));
-  const hasSecret = hasPassword || SECRETS.some((name) => request[name]);
-  const kept = !hasSecret && JSON.stringify(request).length <= LONGEST;
-  save([{ client, id, args, request: kept ? request : null }, ...known].slice(0, MOST_JOBS));
+  const text = JSON.stringify(withoutSecrets(request));
+  const entry = { client, id, args, request: text.length <= LONGEST ? JSON.parse(text) : null };
+  save([entry, ...known].slice(0, MOST_JOBS));
 }
 
 export const recall = ({ client, id }) =>

@@ -1,33 +1,43 @@
 // The job on screen: its state, what can be done with it, its progress and its results.
-import { button, fill, h, placeChildren, redraw, setText } from "../assets/dom.js";
+import { fill, h, placeChildren, redraw, setText } from "../assets/dom.js";
 import { fileSize, moment } from "../assets/format.js";
-import { canRunAgain } from "./actions.js";
+import { canRecount, canRetry, canRunAgain } from "./actions.js";
 import { resultsPath } from "./api.js";
+import { ChangesCard, sinceEarlierJobs, sinceEarlierRuns } from "./changes.js";
 import { Feed } from "./feed.js";
-import { describe, expiry, hasFile, isActive, isGone, stateOf } from "./jobs.js";
+import { describe, expiry, fileName, hasFile, isActive, isGone, stateOf } from "./jobs.js";
 import { ProgressCard } from "./progress.js";
 
 const FILES = {
   "results.xlsx": "Download Excel",
-  "results.csv": "CSV",
   "report.html": "Report",
+  "passages.csv": "Passages",
+  "results.csv": "CSV",
   "broken-links.csv": "Broken links",
+};
+const MORE_FILES = {
+  "pages.csv": "Page list",
+  "sites.csv": "Sites",
   "urls.txt": "URL list",
   "pending.txt": "URLs not reached",
   "results.jsonl": "JSON lines",
   "summary.json": "Summary",
+  "pages.warc.gz": "Kept pages",
 };
 
 export class JobPanel {
   #feed = null;
 
-  constructor(job, actions) {
-    Object.assign(this, { job, actions });
+  constructor(job, actions, seriesActions) {
+    Object.assign(this, { job, actions, seriesActions });
     this.title = h("h2", { tabindex: -1 });
     this.badge = h("span");
     this.expiry = h("span.muted");
     this.facts = h("p.muted");
+    this.options = h("ul.chips", { "aria-label": "Options" });
     this.tools = h("div.cluster.tools");
+    this.next = h("div.cluster");
+    this.changes = new ChangesCard();
     this.files = h("div.cluster.files");
     this.message = h("div.stack.tight");
     this.trouble = h("p.notice.grave", { role: "alert" });
@@ -38,14 +48,23 @@ export class JobPanel {
       {},
       h("div.cluster", {}, this.title, this.badge, this.expiry),
       this.facts,
+      this.options,
     );
     const head = h("div.heading.wrap", {}, names, this.tools);
-    const top = h("section.card.job", {}, head, this.progress.element, this.files, this.message);
+    const parts = [head, this.progress.element, this.next, this.files, this.message];
+    const top = h("section.card.job", {}, parts);
     this.element = h("div.stack", {}, top, this.trouble, this.results);
     if (!isGone(job)) {
-      const show = (element) => placeChildren(this.results, element ? [element] : []);
+      const show = (view) => {
+        placeChildren(this.results, view ? [view.element] : []);
+        if (!this.changes.element.parentElement) view?.notices.after(this.changes.element);
+      };
       this.#feed = new Feed(job, show, (text) => setText(this.trouble, text));
     }
+  }
+
+  get caption() {
+    return `${stateOf(this.job)[0]}: ${describe(this.job).title}`;
   }
 
   close() {
@@ -57,11 +76,12 @@ export class JobPanel {
     this.#feed?.update(job);
     const hadFocus = this.element.contains(document.activeElement);
     const [state, tone] = stateOf(job);
-    const { title, facts } = describe(job);
+    const { title, facts, options } = describe(job);
     setText(this.title, title);
     setText(this.badge, state);
     this.badge.className = `badge ${tone}`;
     setText(this.facts, [...facts, moment(job.created)].join(" · "));
+    redraw(this.options, options, () => options.map((option) => h("li", {}, option)));
     setText(this.expiry, expiry(job));
     this.progress.element.hidden = !isActive(job);
     if (isActive(job)) this.progress.draw(job);
@@ -71,44 +91,71 @@ export class JobPanel {
       fill(this.trouble);
     }
     const offered = this.actions.offers.has(job.id);
-    const busy = Object.keys(FILES).filter((name) => this.actions.isBusy(job, name));
-    redraw(this.tools, [isActive(job), job.results, offered], () => this.#tools(offered));
+    const busy = Object.keys({ ...FILES, ...MORE_FILES }).filter((name) =>
+      this.actions.isBusy(job, name),
+    );
+    const series = this.seriesActions.kept.withRuns(job.series);
+    const now = [state, job.results, offered, this.actions.settling];
+    redraw(this.tools, now, () => this.#tools(offered));
+    redraw(this.next, [...now, series?.name], () => this.#next(series));
     redraw(this.files, [job.results, busy], () => this.#files(busy));
-    redraw(this.message, [state, offered], () => this.#message(offered));
+    redraw(this.message, now, () => this.#message(offered));
+    this.changes.draw(this.#comparisons(series));
     if (hadFocus && !this.element.contains(document.activeElement))
       this.title.focus({ preventScroll: true });
   }
 
+  #comparisons(series) {
+    const { job } = this;
+    const inSeries = series && job.run ? sinceEarlierRuns(series, job.run) : [];
+    if (inSeries?.length !== 0 || !hasFile(job, "summary.json")) return inSeries;
+    return sinceEarlierJobs(job, this.actions.jobs.earlierRuns(job));
+  }
+
   #tools(offered) {
     const { job, actions } = this;
-    if (isActive(job)) return button("button.button", "Cancel", () => actions.cancel(job));
+    if (isActive(job)) return actions.button("button.button", "Cancel", () => actions.cancel(job));
     const removable = job.results === "available" && !offered;
     return [
-      canRunAgain(job) && button("button.button", "Run again", () => actions.runAgain(job)),
-      removable && button("button.button.danger", "Remove from server", () => actions.remove(job)),
+      canRunAgain(job) && actions.button("button.button", "Run again", () => actions.runAgain(job)),
+      removable &&
+        actions.button("button.button.danger", "Remove from server", () => actions.remove(job)),
+    ];
+  }
+
+  /** The ways to go on from these results. */
+  #next(series) {
+    const { job, actions, seriesActions } = this;
+    const tool = (label, action) => actions.button("button.button.small", label, action);
+    return [
+      canRetry(job) && tool("Retry the gaps", () => actions.retry(job)),
+      canRecount(job) && tool("Count other words", () => actions.recount(job)),
+      series
+        ? tool("All runs", () => actions.select({ series: series.name }))
+        : hasFile(job, "summary.json") && tool("Keep or repeat", () => seriesActions.keep(job)),
     ];
   }
 
   #files(busy) {
     const { job, actions } = this;
     if (!hasFile(job, "summary.json")) return [];
-    return Object.entries(FILES).map(([name, label]) => {
+    return Object.entries({ ...FILES, ...MORE_FILES }).map(([name, label]) => {
       const file = job.files.find((file) => file.name === name);
       const isWorkbook = name === "results.xlsx"; // made at the first request
       const onclick = (event) => {
         event.preventDefault();
         actions.download(job, name);
       };
-      const title = file ? `${name}, ${fileSize(file.size)}` : name;
       const link = {
         href: resultsPath(job, name),
-        download: name,
-        title,
+        download: fileName(job, name),
+        title: file ? `${name}, ${fileSize(file.size)}` : name,
         onclick,
         "data-key": name,
       };
       const text = busy.includes(name) ? "Preparing…" : label;
-      return (file || isWorkbook) && h(isWorkbook ? "a.button.primary" : "a.button", link, text);
+      const look = isWorkbook ? "a.button.primary" : name in FILES ? "a.button" : "a.link";
+      return (file || isWorkbook) && h(look, link, text);
     });
   }
 
@@ -140,10 +187,10 @@ export class JobPanel {
           "div.offer.cluster",
           {},
           h("p.grow", {}, "Have all the files you need? Then the server can delete its copy."),
-          button("button.button.small.danger", "Remove from server", () =>
-            actions.remove(job, { sure: true }),
+          actions.button("button.button.small.danger", "Remove from server", () =>
+            actions.remove(job),
           ),
-          button("button.button.small", "Keep it", () => actions.keep(job)),
+          actions.button("button.button.small", "Keep it", () => actions.keep(job)),
         ),
     ];
   }

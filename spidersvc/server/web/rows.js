@@ -1,5 +1,6 @@
 // Rows held in the browser, within what it holds with ease, and their totals so far.
 import { isFailure } from "../assets/format.js";
+import { gapCause } from "../assets/gaps.js";
 
 // The same limits as report.html's.
 const MAX_ROWS = 250_000;
@@ -12,8 +13,8 @@ export class Rows {
 
   add(row) {
     const held = this.list.length;
-    if (held >= MAX_ROWS && (held >= MAX_NOTABLE_ROWS || !(row.count || isFailure(row.outcome))))
-      return;
+    const isNotable = () => row.count || isFailure(row.outcome) || gapCause(row);
+    if (held >= MAX_ROWS && (held >= MAX_NOTABLE_ROWS || !isNotable())) return;
     const snippets = Object.entries(row.snippets ?? {});
     for (const [, passages] of snippets) this.#passages += passages.length;
     if (this.#passages > MAX_PASSAGES && snippets.length > 0) {
@@ -22,6 +23,21 @@ export class Rows {
       row.highlights = { [keyword]: row.highlights[keyword] };
     }
     this.list.push(row);
+  }
+}
+
+export class LiveRows extends Rows {
+  #places = new Map();
+
+  /** Returns the earlier row of the same URL, which this one replaces. */
+  add(row) {
+    const place = this.#places.get(row.url);
+    if (place === undefined) {
+      super.add(row);
+      if (this.list.at(-1) === row) this.#places.set(row.url, this.list.length - 1);
+      return null;
+    }
+    return this.list.splice(place, 1, row)[0];
   }
 }
 
@@ -36,25 +52,29 @@ export class RunningTotals {
     this.keywords = new Map(keywords.map((keyword) => [keyword, { count: 0, pages: 0 }]));
   }
 
-  add(row) {
+  /** With a `sign` of -1, the row is taken out again. */
+  add(row, sign = 1) {
     const sums = this.#sums;
     const level =
       row.depth !== null && (this.#depths[row.depth] ??= { depth: row.depth, rows: 0, pages: 0 });
-    sums.rows += 1;
-    sums.failed += isFailure(row.outcome);
-    sums.page_seconds += row.seconds ?? 0;
-    this.#outcomes[row.outcome] = (this.#outcomes[row.outcome] ?? 0) + 1;
-    if (level) level.rows += 1;
-    if (row.outcome !== "ok" || this.#seen.has(row.final_url)) return;
-    if (level) level.pages += 1;
-    else this.#seen.add(row.final_url); // only listed URLs can share a page
-    sums.pages += 1;
-    sums.pages_with_matches += row.count > 0;
-    sums.matches += row.count;
+    sums.rows += sign;
+    sums.failed += sign * isFailure(row.outcome);
+    sums.page_seconds += sign * (row.seconds ?? 0);
+    this.#outcomes[row.outcome] = (this.#outcomes[row.outcome] ?? 0) + sign;
+    if (level) level.rows += sign;
+    if (row.outcome !== "ok" || row.kind) return;
+    // Only listed URLs can share a page.
+    if (level) level.pages += sign;
+    else if (sign > 0 === this.#seen.has(row.final_url)) return;
+    else if (sign > 0) this.#seen.add(row.final_url);
+    else this.#seen.delete(row.final_url);
+    sums.pages += sign;
+    sums.pages_with_matches += sign * (row.count > 0);
+    sums.matches += sign * row.count;
     for (const [keyword, count] of Object.entries(row.counts)) {
       const total = this.keywords.get(keyword);
-      total.count += count;
-      total.pages += 1;
+      total.count += sign * count;
+      total.pages += sign;
     }
   }
 

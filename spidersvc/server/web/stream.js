@@ -8,7 +8,7 @@ export class Stream {
   #timer = 0;
   #failures = 0;
 
-  /** `handlers` has job(job), progress(id, progress), connected() and lost(failures). */
+  /** `handlers` has job(job), progress(id, progress), series(), connected() and lost(failures). */
   constructor(handlers) {
     this.handlers = handlers;
   }
@@ -26,6 +26,7 @@ export class Stream {
     on("state", this.handlers.job);
     on("done", this.handlers.job);
     on("progress", ({ job, progress }) => this.handlers.progress(job, progress));
+    on("series", this.handlers.series);
     on("ping", () => {
       if (!greeted) this.handlers.connected();
       greeted = true;

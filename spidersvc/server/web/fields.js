@@ -1,0 +1,37 @@
+// The values of a form's fields, as texts in the form that the service takes.
+import { SECRETS } from "./protocol.js";
+
+export const valueOf = (control) =>
+  control.type === "checkbox" ? String(control.checked) : control.value.trim();
+
+export function setValue(control, value) {
+  if (control.type === "checkbox") control.checked = value === "true";
+  else control.value = value;
+}
+
+/** The controls that hold one argument each. A disabled one does not apply to this job. */
+export const controlsOf = (form) =>
+  [...form.querySelectorAll("[name]:enabled:not([type=radio])")].filter(
+    (control) => !control.closest("[data-list]"),
+  );
+
+/** Their values by name. A file stands for its content. */
+export async function valuesOf(controls) {
+  const pair = async (control) => [
+    control.name,
+    (await control.files?.[0]?.text()) ?? valueOf(control),
+  ];
+  return Object.fromEntries(await Promise.all(controls.map(pair)));
+}
+
+const withoutPassword = (text) => text.replace(/(^|\/\/|\s)[^/?#\s]*@/g, "$1");
+
+/** What may go into the browser's storage. */
+export function withoutSecrets(values) {
+  const kept = Object.entries(values).filter(([name]) => !SECRETS.includes(name));
+  const cleaned = ([name, value]) => {
+    if (!["urls", "webhook"].includes(name)) return [name, value];
+    return [name, Array.isArray(value) ? value.map(withoutPassword) : withoutPassword(value)];
+  };
+  return Object.fromEntries(kept.map(cleaned));
+}
