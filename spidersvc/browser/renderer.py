@@ -17,8 +17,8 @@ from spidersvc.connections.errors import Stopped
 
 logger = logging.getLogger(__name__)
 
-# Tabs mostly wait, for each other's processes or for the network.
-TABS = min((os.cpu_count() or 1) + 1, 6)
+# Tabs often wait for each other's processes or for the network. Each takes about 200 MB.
+TABS = min((os.cpu_count() or 1) + 1, 4)
 _TICK = 0.25
 _MOST_DOWNLOAD_SECONDS = 120
 
