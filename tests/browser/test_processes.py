@@ -10,7 +10,7 @@ import pytest
 from tests.browser.pages import filled, loads, text
 from tests.support.cluster import Cluster, sees_workers
 from tests.support.commands import BIN, ROOT, crawl_words, environment, read_rows, wait_for
-from tests.support.service import Gate
+from tests.support.service import Gate, Service
 
 pytestmark = pytest.mark.usefixtures("has_browser")
 
@@ -63,16 +63,25 @@ def test_a_killed_browser_is_replaced(held):
     assert [(row["count"], row["missed"]) for row in rows] == [(1, None)] * 6
 
 
-def test_two_clients_on_a_cluster_share_the_limit_of_a_host(serve, tmp_path):
+@pytest.fixture(params=["one machine", "cluster"])
+def service(request, tmp_path):
+    if request.param == "cluster":
+        with Cluster(tmp_path) as cluster:
+            cluster.add_worker()
+            sees_workers(running := cluster.serve(), 1)
+            yield running
+    else:
+        with Service(tmp_path) as running:
+            yield running
+
+
+def test_two_clients_share_the_limit_of_a_host(serve, service):
     page = filled("".join(loads(f"/data{number}") for number in range(4)))
     site = serve({**{f"/data{n}": text("tea", delay=0.1) for n in range(4)}, "*": page})
     urls = "\n".join(site.url(f"/{number}") for number in range(5))
-    with Cluster(tmp_path) as cluster:
-        cluster.add_worker()
-        sees_workers(service := cluster.serve(), 1)
-        users = [service.register(), service.register()]
-        jobs = [user.schedule(urls=urls, keyword="tea") for user in users]
-        for user, job in zip(users, jobs, strict=True):
-            user.wait(job)
-            assert [(row["count"], row["rendered"]) for row in user.rows(job)] == [(4, True)] * 5
+    users = [service.register(), service.register()]
+    jobs = [user.schedule(urls=urls, keyword="tea") for user in users]
+    for user, job in zip(users, jobs, strict=True):
+        user.wait(job)
+        assert [(row["count"], row["rendered"]) for row in user.rows(job)] == [(4, True)] * 5
     assert site.log.peak == 2
