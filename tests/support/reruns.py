@@ -67,6 +67,31 @@ def retry_takes_a_fresh_login(service, user, serve):
     assert not service.files_with("renewed")
 
 
+def a_cancelled_job_is_retried_to_a_larger_budget(service, user, serve):
+    gate, outside = Gate(links("/b", "/c")), serve({"/": "elsewhere"}, host="127.0.0.3")
+    site = serve({"/": links("/a", outside.url()), "/a": gate, "*": "tea"})
+    given = {"urls": site.url(), "keyword": "tea", "check_external": True, "keep_pages": True}
+    job = user.schedule("links", **given, max_pages=3)
+    gate.reached()
+    user.cancel(job)
+    assert (user.wait(job)["outcome"], user.status(job)["verdict"]) == ("cancelled", "unknown")
+    gate.open()
+    user.ok("POST", "retry.json", job=job)
+    assert (user.wait(job)["outcome"], user.status(job)["gaps"]) == (
+        "incomplete",
+        {"over_budget": 1},
+    )
+    user.ok("POST", "retry.json", job=job, max_pages=9)
+    assert (user.wait(job)["outcome"], user.status(job)["retries"]) == ("succeeded", 2)
+    assert (site.log.paths.count("/b"), outside.log.paths) == (1, ["/"])
+
+    recount = user.ok("POST", "recount.json", job=job)["jobid"]
+    user.wait(fresh := user.schedule("links", **given, max_pages=9))
+    user.wait(recount)
+    for other in (fresh, recount):
+        assert without_times(user.rows(job)) == without_times(user.rows(other))
+
+
 def an_audit_is_recounted_without_a_request(service, user, serve):
     site = serve({"/": "tea " + links("/a"), "/a": "<p>coffee and coffee</p>"})
     audit = user.schedule("audit", urls=site.url(), keyword="tea")
@@ -87,6 +112,7 @@ def an_audit_is_recounted_without_a_request(service, user, serve):
 CHECKS = [
     retry_ends_with_the_rows_of_an_undisturbed_run,
     retry_takes_a_fresh_login,
+    a_cancelled_job_is_retried_to_a_larger_budget,
     an_audit_is_recounted_without_a_request,
 ]
 
