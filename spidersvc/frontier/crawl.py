@@ -57,7 +57,7 @@ class CrawlFrontier(Frontier):
         self._own_roots = set(self._facts.own_roots)
         self._has_run = journal.urls.any_released()
         self._reasons: dict[int, tuple[Outcome, str]] = {
-            State.WAITING: (
+            State.OVER_BUDGET: (
                 "over_budget",
                 f"The site's max_pages ({arguments.max_pages:,}) ran out.",
             ),
@@ -317,6 +317,7 @@ class CrawlFrontier(Frontier):
         for site in dict.fromkeys(self._sites[site.id] for site in self._ended):
             if site.stage == Stage.FINISHED:
                 self.journal.sites.drop_forgotten(site.id)
+                self.journal.sites.end_waiting(site.id)
                 if self._arguments.sitemaps:
                     self.journal.sites.mark_redirect_targets_linked(site.id, self._scope.shared)
                 self._due.append(self._unfinished(site.id))
@@ -353,7 +354,7 @@ class CrawlFrontier(Frontier):
             if outcome == "offsite" and self._scope.is_covered(entry.url):
                 detail = UNLINKED_ON_ITS_SITE
             note = entry.note
-            if self._folds and entry.state in (State.WAITING, State.TOO_DEEP):
+            if self._folds and entry.state in (State.OVER_BUDGET, State.TOO_DEEP):
                 note = self._screening.beyond_limits(self._sites[entry.site], entry)
             return with_verdict(entry.row(outcome, note.get("detail", detail)), note)
         if held or not self.journal.readings.redirect_of(entry.url, None):

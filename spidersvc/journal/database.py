@@ -57,6 +57,7 @@ class Journal:
             if self.is_new:
                 # A file without data has nothing to lose, and each sync costs milliseconds.
                 db.execute("PRAGMA synchronous = OFF")
+                db.execute("PRAGMA auto_vacuum = FULL")
             db.execute("PRAGMA journal_mode = WAL")
             db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA cache_size = -6000")

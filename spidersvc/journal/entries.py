@@ -29,6 +29,7 @@ class State(IntEnum):
     FETCHED = 8
     SKIPPED = 9  # a view or part of a trap, as its note says; it is not fetched
     UNJUDGED = 10  # fetched; it is compared with others, and its links entered, when its wave ends
+    OVER_BUDGET = 11  # it was still waiting when its site ended
 
 
 class Stage(IntEnum):

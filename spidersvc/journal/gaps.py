@@ -36,7 +36,7 @@ def forget_gaps(journal: Journal, is_gap: Callable[[Row], bool]) -> set[int]:
     counters.fetched = counters.failed = counters.matches = 0
     gaps, sites = [], set()
     for number, url, site, stored in db.execute(
-        "SELECT id, url, site, row FROM rows JOIN urls USING (id)"
+        "SELECT id, url, site, row FROM whole_rows JOIN urls USING (id)"
     ):
         if is_gap(row := orjson.loads(stored)):
             gaps.append((number,))

@@ -22,14 +22,25 @@ class RowTable:
 
     def write(self, entry_id: int, row: Row, final: int) -> None:
         """`final` says whether the row has been through the pipelines."""
+        self._write(entry_id, row["outcome"], final, packed_row(row))
+
+    def write_unread(self, entry: Entry, row: Row) -> None:
+        """The final row of a URL that was not fetched. Most differ only in what their entry has."""
+        if row["url"] == entry.url and row["found_on"] == entry.found_on and entry.found_on:
+            blank = packed_row({**row, "url": "", "found_on": None}).decode()
+            self._write(entry.id, row["outcome"], True, self._db.keep_text(blank))
+        else:
+            self.write(entry.id, row, True)
+
+    def _write(self, entry_id: int, outcome: Outcome, final: int, stored: bytes) -> None:
         self._db.execute(
             "INSERT INTO rows (id, outcome, final, row) VALUES (?, ?, ?, ?) ON CONFLICT (id) "
             "DO UPDATE SET outcome = excluded.outcome, final = excluded.final, row = excluded.row",
-            (entry_id, row["outcome"], final, packed_row(row)),
+            (entry_id, outcome, final, stored),
         )
 
     def of(self, entry: Entry) -> Row | None:
-        stored = self._db.value("SELECT row FROM rows WHERE id = ?", entry.id)
+        stored = self._db.value("SELECT row FROM whole_rows WHERE id = ?", entry.id)
         row: Row | None = stored and orjson.loads(stored)
         return row
 
@@ -91,16 +102,16 @@ class RowTable:
             f"SELECT id FROM rows CROSS JOIN urls USING (id) WHERE {_PAGES} "
             "ORDER BY depth, iif(depth IS NULL, id, url)"
         ):
-            yield self._db.value("SELECT row FROM rows WHERE id = ?", number)
+            yield self._db.value("SELECT row FROM whole_rows WHERE id = ?", number)
 
     def final(self) -> Iterator[Row]:
         """The rows that have been through the pipelines."""
-        return map(orjson.loads, self._db.column("SELECT row FROM rows WHERE final"))
+        return map(orjson.loads, self._db.column("SELECT row FROM whole_rows WHERE final"))
 
     def crawled_with(self, outcomes: Collection[Outcome]) -> Iterator[tuple[str, Row]]:
         """The URL and row of each entry that has a depth and one of these outcomes."""
         for url, row in self._db.execute(
-            "SELECT url, row FROM urls JOIN rows USING (id) "
+            "SELECT url, row FROM urls JOIN whole_rows USING (id) "
             f"WHERE depth IS NOT NULL AND outcome IN ({', '.join('?' * len(outcomes))})",
             tuple(outcomes),
         ):

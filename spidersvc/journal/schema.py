@@ -5,13 +5,27 @@ from spidersvc.journal.entries import State
 FORMAT_VERSION = 2
 # In rows.final: through the pipelines, but its site has joined another, so its depth may change.
 NEEDS_PLACING = 2
+KEY_BYTES = 8  # of a key in `texts`; a row's JSON is always longer
+FOUND_ON = "coalesce((SELECT value FROM texts WHERE key = found_on), found_on)"
 ENTRY_COLUMNS = (
-    "urls.id, url, max(sitemap_of, 0), site, state, depth, hops, found_on, sitemap_only, note"
+    f"urls.id, url, max(sitemap_of, 0), site, state, depth, hops, {FOUND_ON}, sitemap_only, note"
 )
 
 NEW_IN_2 = f"""
 CREATE INDEX unjudged ON urls (site) WHERE state = {State.UNJUDGED};
 CREATE INDEX probes ON urls (sitemap_of, host) WHERE sitemap_of < 0;
+
+-- A crawl may know a hundred URLs for each that it reads. What those share is kept here once, under
+-- its digest. urls.found_on may be a key. So may rows.row, for a row without its URL and finder.
+CREATE TABLE texts (key BLOB PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE VIEW whole_rows AS SELECT position, id, outcome, final, iif(
+    length(row) = {KEY_BYTES},
+    (
+        SELECT CAST(json_set(blank.value, '$.url', url, '$.found_on', {FOUND_ON}) AS BLOB)
+        FROM texts AS blank, urls WHERE blank.key = row AND urls.id = rows.id
+    ),
+    row
+) AS row FROM rows;
 
 -- The order of a crawl's start URLs, which get new IDs when they come back from a cluster's part.
 CREATE TABLE starts (place INTEGER PRIMARY KEY, url TEXT UNIQUE);

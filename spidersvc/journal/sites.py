@@ -6,7 +6,7 @@ from contextlib import closing
 import orjson
 
 from spidersvc.journal.entries import Entry, Learned, Reading, Site, State
-from spidersvc.journal.schema import ENTRY_COLUMNS, NEEDS_PLACING
+from spidersvc.journal.schema import ENTRY_COLUMNS, KEY_BYTES, NEEDS_PLACING
 from spidersvc.journal.sql import Database, json_field
 
 _WAITING = f"FROM urls WHERE state = {State.WAITING} AND site = ?"
@@ -105,7 +105,8 @@ class SiteTable:
             f"DELETE FROM rows WHERE {_OF_SITE} AND NOT EXISTS "
             "(SELECT 1 FROM readings WHERE readings.id = rows.id AND redirect IS NULL)",
             f"UPDATE rows SET final = {NEEDS_PLACING} "
-            f"WHERE final AND {_OF_SITE} AND {json_field('row', 'found_on')} IS NOT NULL",
+            f"WHERE final AND {_OF_SITE} "
+            f"AND iif(length(row) = {KEY_BYTES}, 1, {json_field('row', 'found_on')} NOT NULL)",
             f"UPDATE urls SET state = {State.WAITING} "
             f"WHERE site = ? AND state IN ({State.QUEUED}, {State.TAKEN}) AND found_on IS NOT NULL",
         )
@@ -126,6 +127,11 @@ class SiteTable:
             "WHERE site = ? AND found_on IS NOT NULL",
             f"UPDATE urls SET state = {State.WAITING} WHERE site = ? AND found_on IS NULL",
         )
+
+    def end_waiting(self, site: int) -> None:
+        """For a site that has ended. Its unread URLs leave the index, which is as large as they."""
+        statement = f"UPDATE urls SET state = {State.OVER_BUDGET} WHERE state = {State.WAITING}"
+        self._run(site, f"{statement} AND site = ?")
 
     def drop_forgotten(self, site: int) -> None:
         """Remove the URLs that were not reached again after `rewind`."""

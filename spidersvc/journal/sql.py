@@ -2,8 +2,11 @@
 
 import sqlite3
 from collections.abc import Iterator
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
+
+from spidersvc.journal.schema import KEY_BYTES
 
 
 def uri(path: Path, mode: str) -> str:
@@ -33,8 +36,14 @@ class Database(sqlite3.Connection):
                 self.execute(statement)
                 statement = ""
 
-    def rows_after(self, position: int, limit: int) -> tuple[list[bytes], int]:
+    def keep_text(self, text: str) -> bytes:
+        """Its key in a journal's table `texts`, which is the same in every journal."""
+        key = blake2b(text.encode(), digest_size=KEY_BYTES).digest()
+        self.execute("INSERT OR IGNORE INTO texts VALUES (?, ?)", (key, text))
+        return key
+
+    def rows_after(self, position: int, limit: int, table: str = "rows") -> tuple[list[bytes], int]:
         """For a journal and a row log, of any format so far: both have these columns."""
-        query = "SELECT position, row FROM rows WHERE position > ? ORDER BY position LIMIT ?"
+        query = f"SELECT position, row FROM {table} WHERE position > ? ORDER BY position LIMIT ?"
         found = self.execute(query, (position, limit)).fetchall()
         return [row for _, row in found], found[-1][0] if found else position

@@ -14,10 +14,14 @@ import orjson
 
 from spidersvc.journal.database import FILE_NAME, Journal, connect
 from spidersvc.journal.entries import Fetched, Site, Stage, State
+from spidersvc.journal.schema import KEY_BYTES
 from spidersvc.journal.sql import json_field, uri
 from spidersvc.protocol.rows import BLANK_ROW, Row
 
 _UNREAD = ("too_deep", "excluded", "over_budget")
+_IS_START = (
+    f"iif(length(excluded.row) = {KEY_BYTES}, 0, {json_field('excluded.row', 'found_on')} IS NULL)"
+)
 _COLUMNS = "url, sitemap_of, site, host, state, depth, hops, found_on, sitemap_only, note"
 _SITES = "(SELECT value FROM json_each(:sites))"
 _CHOSEN = (
@@ -44,7 +48,11 @@ _COPY = (
     {_PAIRED.format("rows")} WHERE true ON CONFLICT (id) DO UPDATE
     SET (outcome, final, row) = (excluded.outcome, excluded.final, excluded.row)
     WHERE outcome IN {_UNREAD}
-    OR (excluded.outcome NOT IN {_UNREAD} AND {json_field("excluded.row", "found_on")} IS NULL)""",
+    OR (excluded.outcome NOT IN {_UNREAD} AND {_IS_START})""",
+    f"""INSERT OR IGNORE INTO main.texts SELECT * FROM source.texts WHERE key IN (
+        SELECT found_on {_CHOSEN} UNION SELECT row FROM source.rows
+        WHERE length(row) = {KEY_BYTES} AND id IN (SELECT id {_CHOSEN})
+    )""",
     f"INSERT INTO main.outside SELECT * FROM source.outside WHERE site IN {_SITES}",
     f"INSERT INTO main.marks SELECT * FROM source.marks WHERE site IN {_SITES}",
     f"""REPLACE INTO main.lookalikes SELECT * FROM source.lookalikes
@@ -125,7 +133,7 @@ def fetched_after(journal: Journal, position: int, most_bytes: int) -> tuple[lis
 
 
 def all_rows(journal: Journal) -> Iterator[Fetched]:
-    query = "SELECT url, site, hops, final, row, NULL FROM rows JOIN urls USING (id)"
+    query = "SELECT url, site, hops, final, row, NULL FROM whole_rows JOIN urls USING (id)"
     return map(Fetched._make, journal.db.execute(query))
 
 

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Iterator
 import orjson
 
 from spidersvc.journal.entries import Entry, Found, Note, Reading, State, packed
-from spidersvc.journal.schema import ENTRY_COLUMNS
+from spidersvc.journal.schema import ENTRY_COLUMNS, FOUND_ON
 from spidersvc.journal.sql import Database, json_field
 from spidersvc.protocol.record import SitemapNote
 
 _QUEUED = f"FROM urls WHERE state = {State.QUEUED}"
-_WAITING = f"FROM urls WHERE state = {State.WAITING}"
+_WAITING = f"FROM urls WHERE state IN ({State.WAITING}, {State.OVER_BUDGET})"
 _INTO = "INTO urls (url, site, host, state, depth, hops, found_on, note, sitemap_only) VALUES "
-_VALUES = "(?, ?, ?, ?, ?, ?, ?, ?, {:d})"
-_NEARER = "(excluded.depth, excluded.hops, excluded.found_on) < (depth, hops, found_on)"
+_VALUES = "(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, {:d})"
+_NEARER = f"(?5, ?6, ?7) < (depth, hops, {FOUND_ON})"
 _TAKE_OVER = (
     "DO UPDATE SET state = excluded.state, depth = excluded.depth, hops = excluded.hops, "
     "found_on = excluded.found_on"
@@ -21,8 +21,8 @@ _TAKE_OVER = (
 _UPSERT = (
     f"INSERT {_INTO}{_VALUES} ON CONFLICT (url, sitemap_of) {_TAKE_OVER}, site = excluded.site"
 )
-_LINKED = (
-    f"{_UPSERT}, note = coalesce(excluded.note, note), "
+_LINKED = (  # ?9 is the key of ?7
+    f"{_UPSERT.replace('?7', '?9')}, note = coalesce(excluded.note, note), "
     f"sitemap_only = iif(state = {State.FORGOTTEN}, excluded.sitemap_only, sitemap_only) "
     f"WHERE state < {State.QUEUED} AND {_NEARER}"
 )
@@ -45,7 +45,9 @@ class UrlTable:
 
     def add_linked(self, found: list[Found], sitemap_only: bool = False) -> None:
         """Until it is queued, a known URL takes the nearer of its ranks."""
-        self._db.executemany(_LINKED.format(sitemap_only), found)
+        keys = {url: self._db.keep_text(url) for url in {each.found_on for each in found} if url}
+        values = [(*each, keys.get(each.found_on or "")) for each in found]
+        self._db.executemany(_LINKED.format(sitemap_only), values)
 
     def add_mapped(self, found: list[Found]) -> None:
         """From a sitemap. A linked URL keeps its depth, but is read if too deep or in a trap."""
