@@ -28,7 +28,7 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
     identity = _statements(document, resolve)
     if actions := marked_actions(document, url, resolve):
         identity["actions"] = actions
-    title, target = document.title or "", "/" + url.split("/", 3)[-1]
+    title, target = document.title or "", _target(url)
     shown = f"{title}\n{text.shown}"
     # Only pages at nearly the same URL are compared by it, so a checksum will do.
     identity["digest"] = zlib.crc32(shown.encode(errors="replace")) + (len(shown) << 32)
@@ -66,6 +66,10 @@ def _statements(document: Document, resolve: Resolve) -> PageIdentity:
     return identity
 
 
+def _target(url: str) -> str:
+    return "/" + url.split("/", 3)[-1]
+
+
 def _digest(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=7).digest(), "big")
 
@@ -89,9 +93,11 @@ def _add_likeness(
         inside = {number.lstrip("0") for number in _NUMBER.findall(token[0])}
         return token[0] if inside and inside <= numbers else ""
 
-    path = target.partition("?")[0]
-    paths = {(resolve(node.attrs.sget("href")) or "").partition("?")[0] for node in links}
-    elsewhere = sorted(url for url in paths if url and f"/{url.split('/', 3)[-1]}" != path)
+    urls = set(filter(None, (resolve(node.attrs.sget("href")) for node in links)))
+    here = {url for url in urls if _target(url).partition("?")[0] == target.partition("?")[0]}
+    if sum(_target(url) != target for url in here) > 1:
+        return  # Filters or pagination. A wall has at most a link to try again.
+    elsewhere = sorted({url.partition("?")[0] for url in urls - here})
     words = _TOKEN.sub(kept, f"{document.title}\n{text.shown}")
     identity["likeness"] = _digest(" ".join([words, *elsewhere]))
     if len(elsewhere) <= _FEW_LINKS:

@@ -59,7 +59,7 @@ class CrawlFrontier(Frontier):
         self._reasons: dict[int, tuple[Outcome, str]] = {
             State.OVER_BUDGET: (
                 "over_budget",
-                f"The site's max_pages ({arguments.max_pages:,}) ran out.",
+                f"The site's limit of {arguments.max_pages:,} pages was reached.",
             ),
             State.TOO_DEEP: ("too_deep", f"It is deeper than the limit of {arguments.depth}."),
             State.EXCLUDED: ("excluded", "The include and exclude patterns leave it out."),
@@ -84,7 +84,7 @@ class CrawlFrontier(Frontier):
             site, _ = self._sites.add_start(start.url)
             urls.add([Found(start.url, site.id, start.host, State.WAITING, depth=0)])
             if self._has_run:
-                urls.make_start(start.url)
+                urls.make_start(start.url, start.host)
                 changed.append(site)
         # A new start URL may be a shorter way to pages that an earlier run has found.
         if changed and self._scope.shared:

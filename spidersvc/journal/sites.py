@@ -129,9 +129,15 @@ class SiteTable:
         )
 
     def end_waiting(self, site: int) -> None:
-        """For a site that has ended. Its unread URLs leave the index, which is as large as they."""
-        statement = f"UPDATE urls SET state = {State.OVER_BUDGET} WHERE state = {State.WAITING}"
-        self._run(site, f"{statement} AND site = ?")
+        """For a site that has ended. Its unread URLs give up what only the queue needs.
+
+        If it is traced again, they get their hosts back as they are found.
+        """
+        self._run(
+            site,
+            f"UPDATE urls SET state = {State.OVER_BUDGET}, "
+            f"host = iif(found_on IS NULL, host, NULL) WHERE state = {State.WAITING} AND site = ?",
+        )
 
     def drop_forgotten(self, site: int) -> None:
         """Remove the URLs that were not reached again after `rewind`."""

@@ -38,6 +38,7 @@ _COPY = (
     f"""INSERT INTO main.urls ({_COLUMNS}) SELECT {_COLUMNS} {_CHOSEN} ORDER BY id
     ON CONFLICT (url, sitemap_of) DO UPDATE SET
         state = max(state, excluded.state),
+        host = coalesce(host, excluded.host),
         note = iif(site, coalesce(note, excluded.note), excluded.note),
         depth = iif(excluded.found_on IS NULL, excluded.depth, depth),
         hops = iif(excluded.found_on IS NULL, 0, hops),

@@ -19,7 +19,7 @@ _TAKE_OVER = (
     "found_on = excluded.found_on"
 )
 _UPSERT = (
-    f"INSERT {_INTO}{_VALUES} ON CONFLICT (url, sitemap_of) {_TAKE_OVER}, site = excluded.site"
+    f"INSERT {_INTO}{_VALUES} ON CONFLICT (url, sitemap_of) {_TAKE_OVER}, site = ?2, host = ?3"
 )
 _LINKED = (  # ?9 is the key of ?7
     f"{_UPSERT.replace('?7', '?9')}, note = coalesce(excluded.note, note), "
@@ -119,9 +119,9 @@ class UrlTable:
         query = "SELECT 1 FROM urls WHERE url = ? AND sitemap_of = 0 AND found_on IS NULL"
         return bool(self._db.value(query, url))
 
-    def make_start(self, url: str) -> None:
+    def make_start(self, url: str, host: str | None) -> None:
         query = "UPDATE urls SET depth = 0, hops = 0, found_on = NULL, sitemap_only = 0"
-        self._db.execute(f"{query} WHERE url = ? AND sitemap_of = 0", (url,))
+        self._db.execute(f"{query}, host = ? WHERE url = ? AND sitemap_of = 0", (host, url))
 
     def listed_in_sitemaps(self) -> Iterator[tuple[str, str]]:
         """Each URL that only a sitemap leads to, and that sitemap."""
