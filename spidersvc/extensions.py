@@ -102,6 +102,8 @@ class Heartbeat(JobComponent):
         ]
         if pauses:
             progress["pauses"] = pauses[:PAUSES_SHOWN]
+        if dominant := self._frontier.dominant():
+            progress["dominant"] = dominant
         return progress
 
     def _flush_feeds(self) -> None:
@@ -167,6 +169,8 @@ class ProgressLog(JobComponent):
         self._logged = monotonic()
         line = "%(done)d of %(found)d URLs done, %(failed)d failed, %(rate).1f pages/s"
         logger.info(line if progress["depth"] is None else f"{line}, depth %(depth)d", progress)
+        if dominant := progress.get("dominant"):
+            logger.info("  To leave out most of this crawl, exclude %s (%d URLs)", *dominant)
         for pause in progress.get("pauses", ()):
             what = "is not answering" if pause.get("outage") else "asked for a pause"
             logger.info(f"  %(host)s {what}: %(seconds).0f s left", pause)

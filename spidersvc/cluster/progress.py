@@ -31,4 +31,7 @@ def combined(current: Round, elapsed: float, before: Progress | None) -> Progres
     total["found"] = max(total["found"], total["done"])
     if pauses := [pause for one in each for pause in one.get("pauses", ())]:
         total["pauses"] = list({pause["host"]: pause for pause in pauses}.values())[:_MOST_PAUSES]
+    families = [one["dominant"] for one in each if "dominant" in one]
+    if dominant := [family for family in families if 2 * family[1] > total["fetched"]]:
+        total["dominant"] = dominant[0]
     return total

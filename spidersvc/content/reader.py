@@ -1,7 +1,10 @@
 """Reads responses under one job's rules."""
 
+from dataclasses import replace
+
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.formats import format_of
+from spidersvc.content.identity import identity_of_file
 from spidersvc.content.matcher import Matcher
 from spidersvc.content.page import Body, PageContent
 from spidersvc.content.rules import Rules
@@ -20,4 +23,5 @@ class Reader:
         """Raises Unreadable."""
         if not (found := format_of(content_type, body)):
             raise Unreadable("The content is not text.")
-        return found.read(Body(body, content_type, url), self._matcher, self._resolver)
+        content = found.read(Body(body, content_type, url), self._matcher, self._resolver)
+        return content if content.identity else replace(content, identity=identity_of_file(body))

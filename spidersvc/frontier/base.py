@@ -202,11 +202,14 @@ class Frontier:
     def _list(self, entry: Entry, row: Row, final: bool) -> None:
         """Write a row that was made from the journal."""
         journal = self.journal
-        is_new = entry.state != State.FETCHED or not journal.rows.has(entry)
-        journal.rows.write(entry.id, row, final)
-        if is_new:
+        if entry.state != State.FETCHED:
+            journal.rows.write_unread(entry, row)
             journal.rows.add_to_tally(entry.url, row)
-        if is_new and entry.state == State.FETCHED and (now := journal.urls.get(entry.url)):
+            return
+        is_new = not journal.rows.has(entry)
+        journal.rows.write(entry.id, row, final)
+        if is_new and (now := journal.urls.get(entry.url)):
+            journal.rows.add_to_tally(entry.url, row)
             if now.note.get("outcome", row["outcome"]) != row["outcome"]:
                 self._verdicts.give(now, now.note)  # It came while the row was in the pipelines.
             elif "outcome" not in now.note:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from spidersvc.archive import notes
 from spidersvc.archive.writer import drop_torn_end
+from spidersvc.frontier.families import Shares
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
 from spidersvc.journal.database import FILE_NAME, Journal
@@ -36,6 +37,7 @@ def write_files(out: Path, journal: Journal, ending: Ending, error: str | None =
         sitemaps=rows.sitemaps() if with_sitemaps else [],
         unread_sitemaps=rows.unread_sitemaps() if with_sitemaps else [],
         starts=listing.starts() if follows_links(job["arguments"]) else [],
+        dominant=Shares(journal.urls.fetched()).dominant(),
     )
     return write_results(out, record, rows)
 

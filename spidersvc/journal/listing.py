@@ -16,7 +16,6 @@ AND id NOT IN (SELECT id FROM rows)"""
 class Listing:
     def __init__(self, journal: Journal) -> None:
         self._db = journal.db
-        self._was_split = bool(journal.facts.last_part)
 
     def rows(self) -> Iterator[StoredRow]:
         """By depth and URL. Rows without a depth are in the order of their list."""
@@ -25,7 +24,7 @@ class Listing:
             f"SELECT id, site FROM rows CROSS JOIN urls USING (id) WHERE {_LISTED} "
             "ORDER BY depth, iif(depth IS NULL, id, url)"
         ):
-            query = "SELECT row, outcome FROM rows WHERE id = ?"
+            query = "SELECT row, outcome FROM whole_rows WHERE id = ?"
             line, outcome = self._db.execute(query, [number]).fetchone()
             # Unpacking a reading costs more than the rest of a row, so it is not done in vain.
             may_match = outcome == "view" or (outcome == "ok" and b',"count":0,' not in line)
@@ -44,10 +43,10 @@ class Listing:
 
     def starts(self) -> list[tuple[str, int]]:
         """Each start URL and its site, in the list's order."""
-        # An entry that comes back from a cluster's part has a new id, but its site has not.
-        order = "site, id" if self._was_split else "id"
-        query = f"SELECT url, site FROM urls WHERE {_LISTED} AND found_on IS NULL ORDER BY {order}"
-        return self._db.execute(query).fetchall()
+        return self._db.execute(
+            "SELECT url, site FROM urls LEFT JOIN starts USING (url) "
+            f"WHERE {_LISTED} AND found_on IS NULL ORDER BY place, id"
+        ).fetchall()
 
     def named_sitemaps(self, site: int) -> Iterator[str]:
         """Those in the robots.txt of the site's start pages."""

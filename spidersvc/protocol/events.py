@@ -27,3 +27,5 @@ class Progress(TypedDict):
     elapsed: float
     downloads: list[Download]  # the slowest first
     pauses: NotRequired[list[Pause]]  # only while there are any
+    # If one family of URLs makes up most of the crawl: its pattern for `exclude`, and its size.
+    dominant: NotRequired[tuple[str, int]]
