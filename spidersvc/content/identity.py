@@ -55,6 +55,9 @@ def _statements(document: Document, resolve: Resolve) -> PageIdentity:
             identity["noindex"] = True
         elif name == "generator" and (word := _WORD.match(node.attrs.sget("content"))):
             identity.setdefault("software", word[0][:30].lower())
+    for selector, what in known.VIEW_MARKUP.items() if "noindex" in identity else ():
+        if document.root.css_first(selector):
+            identity["view"] = what
     head = document.root.first_child
     while head is not None and head.tag != "head":
         head = head.next

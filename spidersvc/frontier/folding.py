@@ -56,7 +56,8 @@ class Folding:
         """Whether a page that has just been read may be a duplicate or a view."""
         if reading.redirect:
             return False
-        if "doubted" in entry.note or row["content_type"] in known.FEED_TYPES:
+        says_so = "view" in reading.identity or row["content_type"] in known.FEED_TYPES
+        if says_so or "doubted" in entry.note:
             return True
         if not (content := _content(entry.url, row, reading)):
             return False
@@ -149,6 +150,8 @@ class Folding:
     ) -> Note | None:
         if row["content_type"] in known.FEED_TYPES and row["outcome"] in ("ok", "not_text"):
             return Note(outcome="view", detail="It is a feed, by its content type.")
+        if (what := reading.identity.get("view")) and row["outcome"] == "ok":
+            return Note(outcome="view", detail=f"It is {what}, by its markup.")
         if not found or row["status"] in (404, 410):
             return None
         if row["outcome"] != "ok" and not found.is_sure:

@@ -21,6 +21,7 @@ class PageIdentity(TypedDict, total=False):
     noindex: bool
     actions: list[str]  # URLs to which it has only links that are marked as changing something
     software: str  # the first word of its `generator`
+    view: str  # what its markup says it is, if no page
     asks_for_password: bool
     digest: int  # of its title and text
     likeness: int  # of a short page: a digest of its text and links, without changing tokens

@@ -168,6 +168,12 @@ VIEWS = (
         "canonical",
     ),
 )
+# CSS by which software marks a view. It is looked for only on pages that are `noindex`.
+VIEW_MARKUP = {
+    "#mw-content-text > .noarticletext": "the wiki's notice that nobody has written this page",
+    "body.mediawiki.ns-special": "a tool of the wiki",
+    "body.search-results, body.search-no-results": "a search",
+}
 SOFTWARE = frozenset(view.software for view in VIEWS if view.software)
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 # Looked for in a log-in form's URL, or in the text of a link to it.
