@@ -37,7 +37,7 @@ _FIELDS = "textarea, select, input:not([type=hidden i], [type=submit i], [type=c
 _AROUND = "nav, aside, header, footer, dialog, [role=dialog], [role=navigation], [hidden]"
 _SIDE_NAMES = re.compile(r"sidebar|widget|modal|dropdown|popup|menu|header|footer", re.IGNORECASE)
 # How site software marks its own refusal, where that has no form.
-_REFUSALS = ".permissions-errors, .mw-special-Badtitle #mw-content-text a[href*='returnto=']"
+_REFUSALS = ".permissions-errors, .mw-special-Badtitle #mw-content-text a[href*=':']"
 
 
 def wall_in(document: Document, text: Text, source: str) -> str | None:
