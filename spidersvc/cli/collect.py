@@ -118,13 +118,11 @@ def _fetch(
     folder = Path(out).expanduser() if out else _free_folder(RESULTS, status)
     status = client.fetch(job, folder, xlsx, keep)
     if status["files"]:
-        show_results(folder)
+        show_results(folder, [job, "--server", client.server])
     if changes := changes_in_words(status["changes"]):
         say(f"Passages: {changes}. See: spidersvc changes --series {status['series']}")
-    if status["gaps"] and keep:
-        say(f"To fetch the gaps again: spidersvc retry {job} --server {client.server}")
-    elif status["gaps"]:
-        say("The service has deleted this job. With --keep it stays there, and can be retried.")
+    if status["gaps"] and not keep:
+        say("The service has deleted this job, so run it again. A retry needs --keep on the job.")
     return _report(status)
 
 

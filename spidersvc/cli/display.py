@@ -29,14 +29,15 @@ def progress_view() -> AbstractContextManager[ProgressView]:
     return LiveProgress()
 
 
-def show_results(out: Path) -> None:
-    summary = read_summary(out)
+def show_results(out: Path, job: list[str] | None = None) -> None:
+    """`job` is how `spidersvc retry` finds a job that ran on a service."""
+    summary, job = read_summary(out), job or [str(out)]
     if sys.stdout.isatty():
         from spidersvc.cli.tables import print_results
 
-        print_results(out, summary)
+        print_results(out, summary, job)
     else:
-        _print_data(out, summary)
+        _print_data(out, summary, job)
 
 
 def print_fields(*values: str | float | None) -> None:
@@ -47,13 +48,13 @@ def print_fields(*values: str | float | None) -> None:
     sys.stdout.buffer.write(("\t".join(fields) + "\n").encode())
 
 
-def _print_data(out: Path, summary: Summary) -> None:
+def _print_data(out: Path, summary: Summary, job: list[str]) -> None:
     sys.stdout.flush()
     for row in read_rows(out, summary, brief=True):
         print_fields(
             row["url"], row["outcome"], row["count"], row["seconds"], row["depth"], row["title"]
         )
     sys.stdout.flush()
-    *lines, totals = closing_lines(summary, "command", out)
+    *lines, totals = closing_lines(summary, "command", job)
     for line in (*lines, f"{totals}. {timing(summary)}. Results: {out}"):
         print(printable(line), file=sys.stderr)

@@ -96,12 +96,12 @@ def print_path(console: Console, label: str, path: Path) -> None:
     console.print(Text(printable(f"{label}: {path}"), "bold"), soft_wrap=True)
 
 
-def print_results(out: Path, summary: Summary) -> None:
+def print_results(out: Path, summary: Summary, job: list[str] | None = None) -> None:
     console = terminal()
     style = VERDICT_STYLES.get(summary["verdict"] or "", "")
     if summary["conclusion"]:
         print_line(console, summary["conclusion"], style)
-    for line in gap_lines(summary, "command", out):
+    for line in gap_lines(summary, "command", job or [str(out)]):
         # Not broken into lines, as it may hold a command to copy.
         console.print(Text(printable(f"Gap: {line}"), "yellow"), soft_wrap=True)
     console.print()

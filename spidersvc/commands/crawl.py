@@ -73,7 +73,8 @@ class Command(stock.Command):
         if job.control.error:
             _say(job.control.error)
         if summary := job.recorder.summary:
-            for line in (*closing_lines(summary, "scrapy", job.out), f"results: {job.out}"):
+            lines = closing_lines(summary, "scrapy", [str(job.out)])
+            for line in (*lines, f"results: {job.out}"):
                 _say(line)
             if _feed_failed(crawler):
                 _say("a feed could not be written; the log above has the cause")

@@ -2,9 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from urllib.parse import unquote
 
 from spidersvc.protocol.summary import Place, Summary, follows_links
@@ -85,17 +84,18 @@ def asides(summary: Summary) -> list[str]:
     return found
 
 
-def gap_lines(summary: Summary, place: Place, folder: Path | None = None) -> list[str]:
-    path = shlex.quote(str(folder or "FOLDER"))
+def gap_lines(summary: Summary, place: Place, job: Sequence[str] = ("FOLDER",)) -> list[str]:
+    """`job` is the words by which `spidersvc retry` finds the job."""
+    path = shlex.join(job)
     return [
         f"{note['what']}: {note['advice'][place].replace('FOLDER', path)}"
         for note in summary["gap_notes"]
     ]
 
 
-def closing_lines(summary: Summary, place: Place, folder: Path) -> list[str]:
+def closing_lines(summary: Summary, place: Place, job: Sequence[str]) -> list[str]:
     """For a log: the verdict, the gaps and the notices, and last the totals."""
-    verdict, gaps = summary["conclusion"], gap_lines(summary, place, folder)
+    verdict, gaps = summary["conclusion"], gap_lines(summary, place, job)
     lines = [verdict, *gaps, *summary["notices"], *summary["asides"], headline(summary)]
     return [line for line in lines if line]
 
