@@ -40,7 +40,8 @@ def _react_site(bench: Bench, pages: int) -> Iterator[Nginx]:
         shutil.copy(library, root / f"{name}.js")
     for number in range(pages):
         (root / f"{number}.html").write_text(_PAGE % number)
-        (root / f"{number}.txt").write_text("Green tea is dried at once. " * _matches_on(number))
+        text = f"Story {number}. " + "Green tea is dried at once. " * _matches_on(number)
+        (root / f"{number}.txt").write_text(text)
     with nginx(bench.folder, root) as server:
         yield server
 
