@@ -18,6 +18,8 @@ from benchmarks.crawl.servers import Nginx, nginx
 class Recounted:
     """The pages that a recount has read, as its rows tell. The server must have seen none."""
 
+    requests = 0
+
     def __init__(self, bench: Bench, server: Nginx) -> None:
         self._rows, self._server = bench.folder / "work/results/results.jsonl", server
 
