@@ -1,4 +1,4 @@
-"""What `make run` runs: a crawl of $URL for $KEYWORD, or else of the sample site."""
+"""What `make run` runs: an audit of $URL for $KEYWORD, or else of the sample site."""
 
 import os
 import subprocess
@@ -26,8 +26,9 @@ def main() -> int:
     if not url:
         url, keyword = serve_sample(), keyword or "Brewster's"
         os.environ["no_proxy"] = "127.0.0.1"
-    command = [sys.executable, "-m", "spidersvc", "links", url, "--depth=2"]
-    return subprocess.call([*command, f"--keyword={keyword}"] if keyword else command)
+    job = ["audit", url, f"--keyword={keyword}"] if keyword else ["links", url]
+    limit = ["--depth=2"] if os.environ.get("URL") else []
+    return subprocess.call([sys.executable, "-m", "spidersvc", *job, *limit])
 
 
 if __name__ == "__main__":

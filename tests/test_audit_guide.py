@@ -14,14 +14,14 @@ def pages(site, name, address):
     return {
         "/": "<nav>Teas</nav>" + links("/about", "/prices.pdf", "/gone"),
         "/about": f'<title>{name}</title>{name} <a href="mailto:a@{address}">Write</a>',
-        "/prices.pdf": Reply(pdf("Prices", f"{name} blend"), type="application/pdf"),
+        "/prices.pdf": Reply(pdf("Prices", f"{name} breakfast blend"), type="application/pdf"),
         "/orphan": f"<p>{name}",
         "/sitemap.xml": Reply(site.url("/orphan"), type="text/plain"),
     }
 
 
 def test_from_the_first_run_to_zero(serve, tmp_path):
-    terms, first, second, gate = re.findall(
+    first, retry, second, recount, gate = re.findall(
         r"```sh\n(.*?)```", (ROOT / "docs/audit.md").read_text(), re.S
     )
     site = serve({})
@@ -34,8 +34,11 @@ def test_from_the_first_run_to_zero(serve, tmp_path):
         summary = json.loads((tmp_path / folder / "summary.json").read_text())
         return [total["count"] for total in summary["keywords"].values()]
 
+    site.pages.update(pages(site, "Brewster's", "brewsters.example"), **{"/orphan": Reply("", 403)})
+    assert shell(first) == 0
+    assert totals("first") == [3, 1]
     site.pages.update(pages(site, "Brewster's", "brewsters.example"))
-    assert shell(terms + first) == 0
+    assert shell(retry) == 0
     assert totals("first") == [4, 1]
     assert site.url("/gone") in (tmp_path / "first/broken-links.csv").read_text()
     assert (tmp_path / "first/results.xlsx").exists()
@@ -44,5 +47,9 @@ def test_from_the_first_run_to_zero(serve, tmp_path):
     site.pages.update(pages(site, "Leaf and Kettle", "leaf.example"))
     assert shell(second) == 0
     assert totals("second") == [0, 0]
-    assert (tmp_path / "second/compare.csv").read_text().count("changed") >= 3
+    assert (tmp_path / "second/compare-passages.csv").read_text().count("fixed") >= 3
     assert shell(gate) == 0
+
+    site.close()
+    assert shell(recount) == 0
+    assert totals("blend") == [1]
