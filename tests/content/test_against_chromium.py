@@ -20,6 +20,7 @@ VOIDS = "br wbr hr img input link"
 OWN_PAGES = {
     **{f"<{tag}>": f"green<{tag}>tea</{tag}>pot" for tag in ELEMENTS.split()},
     **{f"<{tag}/>": f"<p>tea<{tag}>pot, green <{tag}>tea" for tag in VOIDS.split()},
+    "button label": "green<input type=submit value='green tea'>pot",
     "hidden input": "tea<input type=HIDDEN>pot",
     "table": "green<table>tea<caption>tea<tr><th>pot<td>green<td> tea<tr><td>pot</table>tea",
     "select": "<select><optgroup><option>green<option>tea</select>pot",

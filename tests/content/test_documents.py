@@ -4,6 +4,7 @@ import subprocess
 import zipfile
 from pathlib import Path
 
+import olefile
 import pytest
 import xlsxwriter
 
@@ -12,6 +13,7 @@ from spidersvc.content.formats import is_missed, why_unwanted
 from spidersvc.content.rules import Rules
 from spidersvc.protocol.passages import unpack
 from tests.support.reading import read
+from tests.support.site import Reply
 
 UNLABELLED = "application/octet-stream"
 RULES = Rules(("tea",))
@@ -238,3 +240,35 @@ def test_a_zip_that_only_begins_like_a_document():
 @pytest.mark.parametrize("body", ["name,drink\nAnn,tea", "<table><td title=tea>tea</table>"])
 def test_an_export_that_is_only_labelled_as_excel_s(body):
     assert read(body, "tea", type="application/vnd.ms-excel").counts == {"tea": 1}
+
+
+def test_a_locked_word_file_is_unreadable(convert):
+    buffer = io.BytesIO(convert(Path(__file__).parent / "documents/letter.fodt", "doc"))
+    file = olefile.OleFileIO(buffer, write_mode=True)
+    stream = bytearray(file.openstream("WordDocument").read())
+    stream[11] |= 1  # fEncrypted
+    file.write_stream("WordDocument", bytes(stream))
+    with pytest.raises(Unreadable, match="password"):
+        read(buffer.getvalue(), "tea", type=UNLABELLED)
+
+
+def test_each_kind_of_file_has_its_row_in_a_job(serve, crawl):
+    files = {
+        "/form": docx(f"<w:p>{run('tea')}</w:p>"),
+        "/damaged": docx("")[:-50],
+        "/archive": zipped({"notes.txt": "tea"}),
+        "/package": zipped({"_rels/.rels": relations(), "lib/a.dll": "tea"}),
+        "/wordperfect": b"\xffWPC\0tea",
+        "/xps": zipped({"_rels/.rels": relations(), "Pages/1.fpage": "tea"}),
+    }
+    site = serve({path: Reply(data, type=UNLABELLED) for path, data in files.items()})
+    result = crawl("search", urls=" ".join(site.url(path) for path in files), keyword="tea")
+    rows = result.rows
+    assert {r["url"].rpartition("/")[2]: (r["outcome"], r["count"], r["missed"]) for r in rows} == {
+        "form": ("ok", 1, None),
+        "damaged": ("unreadable", None, None),
+        "archive": ("not_text", None, None),
+        "package": ("not_text", None, None),
+        "wordperfect": ("not_text", None, "format"),
+        "xps": ("not_text", None, "format"),
+    }

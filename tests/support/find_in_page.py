@@ -21,19 +21,24 @@ for (const element of elements(document)) {
             links.push(URL.parse(element.src)?.href ?? "");
     }
 }
-return [document.title, links.filter((url) => /^https?:/.test(url)).map((u) => u.split("#")[0])];
+const page = (url) => /^[^#]*#[/!]./.test(url) ? url : url.split("#")[0];  // A route is a page.
+return [document.title, links.filter((url) => /^https?:/.test(url)).map(page)];
 """
-# The site's styling off, everything unfolded, no attribute as text, and all white space alike.
+# The site's styling off, everything unfolded, no attribute as text but a button's label, and all
+# white space alike.
 _UNFOLD = """
 for (const element of elements(document)) {
     const name = element.localName;
+    const isButton = name == "input" && /^(submit|button|reset)$/.test(element.type);
+    const label = isButton && element.value;
     if (name == "style" || name == "link") element.remove();
     for (const attribute of ["style", "hidden", "popover", "inert", "display", "visibility",
                              "value", "placeholder", "label", "alt", "name"])
         if (attribute != "name" || name == "details") element.removeAttribute(attribute);
     if (name == "details" || name == "dialog") element.setAttribute("open", "");
     if (name == "select") element.size = element.length + 2;
-    if (name == "input" && element.type != "hidden") element.type = "text";
+    if (name == "input" && element.type != "hidden") element.type = isButton ? "button" : "text";
+    if (isButton) element.value = label;
     if (name == "br") element.replaceWith(" ");
     for (const node of element.childNodes)
         if (node.nodeType == Node.TEXT_NODE || node.nodeType == Node.CDATA_SECTION_NODE)
