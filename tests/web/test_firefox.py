@@ -1,5 +1,6 @@
 """The web page and the report in Firefox, driven through Marionette."""
 
+import re
 import shutil
 
 import pytest
@@ -31,12 +32,11 @@ class Firefox:
 
     def script_errors(self):
         with self.driver.using_context("chrome"):
-            return self.driver.execute_script(
-                """return Services.console.getMessageArray()
-                    .filter((line) => /^(http:..127|file:)/.test(line.sourceName))
-                    .filter((line) => /javascript|CSP/.test(line.category) && !line.flags)
-                    .map((line) => line.message)"""
+            lines = self.driver.execute_script(
+                "return Services.console.getMessageArray().map((line) => line.message)"
             )
+        ours = re.compile(r'JavaScript Error: .*\{file: "(http://127|file:)', re.DOTALL)
+        return [line for line in lines if ours.search(line)]
 
 
 @pytest.fixture(scope="module")
@@ -121,3 +121,7 @@ def test_the_report_works_from_a_file(firefox, crawl, serve):
     )
     wait_for(lambda: len(rows()) == 1)
     assert firefox.script_errors() == []
+    # Such an error would have been seen.
+    (faulty := result.out / "faulty.html").write_text("<script>missing()</script>")
+    firefox.driver.navigate(faulty.as_uri())
+    assert "missing" in wait_for(firefox.script_errors)[0]

@@ -111,7 +111,7 @@ function select(address) {
 function reveal() {
   draw();
   const { top } = byId("stage").getBoundingClientRect();
-  if (top < 0 || top > innerHeight / 2) byId("stage").scrollIntoView();
+  if (top < 0 || top > innerHeight / 4) byId("stage").scrollIntoView();
 }
 
 /** The job or series that the URL names; else the job on screen, a running one, or the newest. */

@@ -154,7 +154,11 @@ export class JobPanel {
         "data-key": name,
       };
       const text = busy.includes(name) ? "Preparing…" : label;
-      const look = isWorkbook ? "a.button.primary" : name in FILES ? "a.button" : "a.link";
+      const look = isWorkbook
+        ? "a.button.small.primary"
+        : name in FILES
+          ? "a.button.small"
+          : "a.link";
       return (file || isWorkbook) && h(look, link, text);
     });
   }
