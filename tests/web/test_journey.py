@@ -111,7 +111,7 @@ def test_a_job_leads_with_what_to_fix_in_the_words_of_the_form(tabs, service, se
     expect(job.get_by_text("Found:")).to_be_in_viewport()
     expect(job.locator(".findings")).to_contain_text("Old Name is here.")
     expect(job).to_contain_text("raise “Most pages per site”")
-    expect(job.locator(".job")).not_to_contain_text("max_pages")
+    expect(job).not_to_contain_text("max_pages")
     for idle in (".foter", "/privat/"):
         expect(job.locator(".notice", has_text=idle)).to_contain_text("matched no")
 
