@@ -272,3 +272,15 @@ def test_each_kind_of_file_has_its_row_in_a_job(serve, crawl):
         "wordperfect": ("not_text", None, "format"),
         "xps": ("not_text", None, "format"),
     }
+
+
+def test_a_chart_s_title_counts_without_the_library_s_label():
+    with xlsxwriter.Workbook(buffer := io.BytesIO()) as book:
+        sheet = book.add_worksheet("A")
+        charts = [book.add_chart({"type": "bar"}) for _ in range(2)]
+        for chart in charts:
+            chart.add_series({"values": "=A!A1:A1"})
+            chart.set_title({"name": "tea"})
+        sheet.insert_chart("D1", charts[0])
+        book.add_chartsheet("Tea sales").set_chart(charts[1])
+    assert read(buffer.getvalue(), "tea", "title", "chart", type=UNLABELLED).counts == {"tea": 3}

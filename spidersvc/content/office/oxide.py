@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+import orjson
 from office_oxide import Document as OfficeFile
 from office_oxide import OfficeOxideError
 
@@ -22,7 +23,7 @@ _LINES = str.maketrans("\t\n", BLOCK_END * 2)
 def extract_with_oxide(data: bytes, extension: Any) -> Extract:
     try:
         file = OfficeFile.from_bytes(data, extension)
-        tree = file.to_ir()
+        tree = orjson.loads(file.to_ir_json())  # This takes less memory than `to_ir`.
     except OfficeOxideError as error:
         if "password" in str(error) or "encrypted" in str(error):
             raise Unreadable("The document is locked with a password.") from None
@@ -40,7 +41,8 @@ def extract_with_oxide(data: bytes, extension: Any) -> Extract:
             _add_section(extract, section, "slide master" if is_master else f"slide {number}")
         elif extension.startswith("doc"):
             _add_section(extract, section, "text")
-        elif not section.get("sheet_kind"):
+        elif section.get("sheet_kind") in (None, "chart"):  # None is the charts of all worksheets.
+            extract.add("chart", section["title"] if section.get("sheet_kind") else "")
             _add_charts(extract, section)
         elif any(_SHORTENED.fullmatch(_line(node)) for node in section["elements"]):
             _add_long_sheet(extract, sections, number - 1, file.plain_text())
