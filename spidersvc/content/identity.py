@@ -9,13 +9,14 @@ from spidersvc.content.document import Document
 from spidersvc.content.links import Resolve, marked_actions
 from spidersvc.content.text import Text
 from spidersvc.protocol import known
-from spidersvc.protocol.identity import WORD_BITS, PageIdentity
+from spidersvc.protocol.identity import PageIdentity, word_number
 
 # A stand-in page has no more words and characters than this.
 _SHORT_WORDS, _SHORT_CHARACTERS = 250, 4000
 _FEW_LINKS = 3
 _MOST_WORDS = 5000  # A longer page is never taken for part of a trap.
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]*\d|[\w-]{16})[\w-]+", re.ASCII)
+_LONG_TOKEN = re.compile(r"\b(?=[a-z]*\d)[a-z\d]{12,}", re.ASCII | re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"\w+")
 _NOT_FOUND = re.compile(known.NOT_FOUND, re.IGNORECASE)
@@ -101,7 +102,10 @@ def _add_likeness(
     if sum(_target(url) != target for url in here) > 1:
         return  # Filters or pagination. A wall has at most a link to try again.
     elsewhere = sorted({url.partition("?")[0] for url in urls - here})
-    words = _TOKEN.sub(kept, f"{document.title}\n{text.shown}")
+    shown = f"{document.title}\n{text.shown}"
+    if _LONG_TOKEN.search(unaddressed := _without_address(shown, target)):
+        shown = unaddressed  # A wall may quote the address too.
+    words = _TOKEN.sub(kept, shown)
     identity["likeness"] = _digest(" ".join([words, *elsewhere]))
     if len(elsewhere) <= _FEW_LINKS:
         identity["bare"] = True
@@ -129,7 +133,7 @@ def _vocabulary(shown: str, target: str) -> list[int]:
     words = set(_WORD.findall(shown.lower())) - set(_WORD.findall(unquote(target).lower()))
     longest_number = 4 if "?" in target and not _DATES.search(target) else 0
     return sorted(
-        zlib.crc32(word.encode(errors="replace")) % (1 << WORD_BITS)
+        word_number(word)
         for word in words - _DATE_WORDS
         if not _NUMBER.search(word) or len(word) <= longest_number
     )

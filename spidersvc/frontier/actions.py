@@ -9,15 +9,19 @@ from spidersvc.protocol import known
 MARKED = "The page marks this link as one that changes something, so it was not requested."
 
 _ANY_VERB = f"{known.LOG_OUT}|{known.SURE_VERBS}|{known.VERBS}"
-_SCRIPT = r"(?:\.(?:php\d?|aspx?|jsp|do|action|cfm|cgi|pl))?"
+_SCRIPT = r"(?:\.(?:php\d?|aspx?|jsp|do|action|cfm|cgi|pl))"
 # `delete`, `deleteComment`, `comment_delete`, `user.logout` and `checkout/cart/remove`.
 _COMMAND = re.compile(
     rf"(?:.*[-_./])?(?:{_ANY_VERB})|(?:delete|remove|destroy).*|(?:{known.VERBS})[-_].*", re.I
 )
-_SURE_SEGMENT = re.compile(rf"(?:{known.LOG_OUT}|{known.SURE_VERBS}){_SCRIPT}", re.I)
+_SURE_SEGMENT = re.compile(rf"(?:{known.LOG_OUT}|{known.SURE_VERBS}){_SCRIPT}?", re.I)
+# Also `delete_user` and `removeitem.php`, but not `remove-stains`, which names an article.
 _VERB_SEGMENT = re.compile(
-    rf"(?:{_ANY_VERB}|[a-z]+[-_](?:delete|remove)|(?:delete|remove)[-_]?[a-z]+){_SCRIPT}", re.I
+    rf"(?:{_ANY_VERB}|[a-z]+_(?:delete|remove)|(?:delete|remove)_[a-z]+){_SCRIPT}?"
+    rf"|[a-z-]*(?:delete|remove)[a-z-]*{_SCRIPT}",
+    re.I,
 )
+_NOUN = re.compile(known.NOUNS, re.I)
 _LOG_OUT_FILE = re.compile(rf"(?:/account|/users?)?/(?:{known.LOG_OUT})\.html?$", re.I)
 _RECORD = re.compile(r"(?!(?:19|20)\d\d$)\d+|(?=.*\d)[0-9a-f-]{16,}", re.I)
 _DATED = re.compile(r"/(?:19|20)\d\d/\d\d/")
@@ -61,6 +65,8 @@ def _in_path(url: str, target: str) -> str | None:
         if not _VERB_SEGMENT.fullmatch(segment):
             continue
         before, after = segments[:place], segments[place + 1 :]
+        if _NOUN.fullmatch(segment) and not any(map(_RECORD.fullmatch, before[-1:])):
+            continue
         if any(_NAMES_A_RECORD.fullmatch(name) for name, _ in parameters_of(url)) and not after:
             return segment
         if any(map(_MANUALS.fullmatch, [origin_of(url).host.partition(".")[0], *before])):

@@ -23,6 +23,7 @@ from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading, Site, Stage, State
 from spidersvc.journal.marks import Yield
 from spidersvc.protocol import known
+from spidersvc.protocol.identity import word_number
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 from spidersvc.protocol.rows import Row
 
@@ -177,8 +178,13 @@ class Folding:
     def _is_new(self, site: Site, family: Family, reading: Reading, verdict: Note | None) -> bool:
         if family.kind == "set of copies":
             return not verdict or verdict["outcome"] != "duplicate"
-        words = reading.identity.get("words")
-        return words is None or self._marks.add_words(site.id, str(family), words) > 0
+        if (words := reading.identity.get("words")) is None:
+            return True
+        if family.kind == "calendar":
+            # A blog's archive lists posts that are known, and may differ in nothing else.
+            posts = (url for url, _ in reading.links if "?" not in url and not family_of(url))
+            words = words + list(map(word_number, posts))
+        return self._marks.add_words(site.id, str(family), words) > 0
 
     def _leads_on(self, site: Site, entry: Entry, reading: Reading, family: Family | None) -> bool:
         """Whether it links to an unknown URL that may be a page, and is not of its own sort."""

@@ -1,8 +1,10 @@
 """What a page says about itself, by which the frontier tells pages from views and duplicates."""
 
 import re
+import zlib
 from typing import TypedDict
 
+WORD_BITS = 24
 _ROUTE = re.compile(r"#(?:!/?|/)[^/?#].*")  # `#/`, `#!` and `#!/` alone are the page itself
 _HEADING = re.compile(r"\?id=[^&]*$")  # as in docsify's `#/guide?id=heading`
 
@@ -13,7 +15,8 @@ def route_of(url: str) -> str:
     return _HEADING.sub("", found[0]) if found else ""
 
 
-WORD_BITS = 24
+def word_number(word: str) -> int:
+    return zlib.crc32(word.encode(errors="replace")) % (1 << WORD_BITS)
 
 
 class PageIdentity(TypedDict, total=False):
@@ -27,4 +30,4 @@ class PageIdentity(TypedDict, total=False):
     likeness: int  # of a short page: a digest of its text and links, without changing tokens
     bare: bool  # it has a likeness, and hardly a link
     not_found: int  # if it says so: a digest of its text, without tokens and its own address
-    words: list[int]  # if it may be in a trap: a number of WORD_BITS bits for each distinct word
+    words: list[int]  # if it may be in a trap: the `word_number` of each distinct word

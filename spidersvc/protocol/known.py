@@ -41,6 +41,8 @@ VERBS = (
     r"|(?:un)?publish|(?:un)?lock|(?:un)?ban|(?:un)?block|(?:de)?activate|enable|disable|toggle\w*"
     r"|cancel|markpatrolled|(?:un)?flag|(?:un)?favou?rite|spam|clone|duplicate|buy[-_]?now"
 )
+# Of those, the ones that may as well name a kind of page, as in /watch/12.
+NOUNS = r"watch|like|vote|lock|ban|block|flag|favou?rite|spam|clone|trash|publish|follow"
 COMMANDS = r"action|act|do|cmd|command|op|task|mode|method|_method|a|func|route"
 ACTING_PARAMETERS = (
     r"add[-_]?to[-_]?(?:cart|basket|wishlist|compare)|(?:remove|undo|delete)[-_]\w+|empty[-_]cart"
@@ -145,6 +147,7 @@ VIEWS = (
         _GITWEB + r"(?:commit|(?:short)?log|history|blame|blobdiff|patch|rss|atom|search|tags?\b"
         r"|heads|remotes|blob_plain)|" + _GITWEB + r".*\bhb=(?!HEAD)|" + _GITWEB + "tree;h=",
     ),
+    View("a stored version of a file", _GITWEB + r"blob;(?!.*\bhb=)"),
     View("a list of repositories", r"\?(?:a=(?:opml|project_index)|.*\bo=\w+$)", software="gitweb"),
     View("an archive of a repository", r"/snapshot/[^/]+$", read="none", software="cgit"),
     View(

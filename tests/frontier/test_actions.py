@@ -16,6 +16,7 @@ ACTIONS = """
 PAGES = """
     / /help/how-to-delete-your-account /logout-policy /docs/sql/delete /wiki/Delete /vote/2024
     /library/os/remove.html /2020/05/like /unsubscribe /watch?v=12 /?action=view&id=3 /blog/cancel
+    /watch/12 /watch?id=3 /tips/12/remove-stains /block/7
     /index.php/Delete /search?q=delete /file?token=abc /?action=history /cart /follow /?mode=list
 """
 

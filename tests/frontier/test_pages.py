@@ -174,6 +174,16 @@ def test_long_series_that_bring_something_new_are_no_traps(serve, crawl):
     assert (result.summary["matches"], result.summary["gaps"]) == (90, {})
 
 
+def test_archives_of_known_posts_are_pages_and_their_share_is_told(serve, crawl):
+    months = [f"/{2000 + number // 12}/{number % 12 + 1}/" for number in range(120)]
+    posts = [f"/post{number}" for number in range(60)]
+    pages = {month: links(posts[number // 2], *months) for number, month in enumerate(months)}
+    site = serve({"/": links(months[0], *posts), **pages, "*": "tea"})
+    summary = crawl("links", urls=site.url(), keyword="tea").summary
+    assert (summary["pages"], summary["gaps"]) == (181, {})
+    assert any(r"exclude /\d+/\d+/$" in notice for notice in summary["notices"])
+
+
 def test_a_site_that_redirects_to_add_a_session_is_read(serve, crawl):
     site = serve(
         {"/": redirect("/;jsessionid=A1"), "/;jsessionid=A1": "tea" + links("/a;jsessionid=A1")}

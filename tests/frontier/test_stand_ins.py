@@ -13,9 +13,9 @@ SPIDERS = pytest.mark.parametrize(
 FORM = '<form><input name="user"><input type="password"></form>'
 
 
-def wall(_):
+def wall(visit):
     text = "Odota hetki, tarkistamme selaimesi ennen kuin pääset sivustolle. Tunnus:"
-    return f"<title>Hetkinen</title><p>{text} {secrets.token_hex(10)}"
+    return f"<title>Hetkinen</title><p>{text} 7{secrets.token_hex(10)}, {visit.path}"
 
 
 def article(visit):
