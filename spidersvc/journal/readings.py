@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import orjson
 
 from spidersvc.journal.entries import Entry, Reading, State, packed, packed_row
-from spidersvc.journal.sql import Database
+from spidersvc.journal.sql import Database, json_field
 from spidersvc.protocol.rows import Row
 
 _FETCHED = f"FROM urls JOIN readings USING (id) WHERE state = {State.FETCHED}"
@@ -61,7 +61,9 @@ class ReadingTable:
             )
 
     def by_page(self) -> Iterator[tuple[str, Reading]]:
-        for page, links, redirect in self._db.execute(f"SELECT url, links, redirect {_FETCHED}"):
+        """Without duplicates, whose links are their page's."""
+        query = f"SELECT url, links, redirect {_FETCHED} AND {json_field('note', 'outcome')}"
+        for page, links, redirect in self._db.execute(f"{query} IS NOT 'duplicate'"):
             yield page, Reading.unpack(links, redirect)
 
     def sorted_links(self, links: Iterable[tuple[str, str, str]]) -> Iterator[tuple[str, str, str]]:
