@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-import orjson
 from office_oxide import Document as OfficeFile
 from office_oxide import OfficeOxideError
 
@@ -23,7 +22,7 @@ _LINES = str.maketrans("\t\n", BLOCK_END * 2)
 def extract_with_oxide(data: bytes, extension: Any) -> Extract:
     try:
         file = OfficeFile.from_bytes(data, extension)
-        tree = orjson.loads(file.to_ir_json())  # This takes less memory than `to_ir`.
+        tree = file.to_ir()
     except OfficeOxideError as error:
         if "password" in str(error) or "encrypted" in str(error):
             raise Unreadable("The document is locked with a password.") from None
