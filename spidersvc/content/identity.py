@@ -13,13 +13,14 @@ from spidersvc.protocol.identity import PageIdentity, word_number
 
 # A stand-in page has no more words and characters than this.
 _SHORT_WORDS, _SHORT_CHARACTERS = 250, 4000
+_BRIEF_WORDS = 60  # In a longer page, only the title and headings can say "not found".
 _FEW_LINKS = 3
 _MOST_WORDS = 5000  # A longer page is never taken for part of a trap.
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]*\d|[\w-]{16})[\w-]+", re.ASCII)
 _LONG_TOKEN = re.compile(r"\b(?=[a-z]*\d)[a-z\d]{12,}", re.ASCII | re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"\w+")
-_NOT_FOUND = re.compile(known.NOT_FOUND, re.IGNORECASE)
+_NOT_FOUND = re.compile(known.NOT_FOUND)
 _DATES = re.compile(known.DATES, re.IGNORECASE)
 _DATE_WORDS = frozenset(known.DATE_WORDS.split())
 
@@ -36,7 +37,8 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
     is_short = text.spaced_words <= _SHORT_WORDS and len(shown) <= _SHORT_CHARACTERS
     if is_short:
         _add_likeness(identity, document, text, target, resolve)
-    if _NOT_FOUND.search(shown if is_short else f"{title}\n{_heading(document)}"):
+    is_brief = is_short and text.spaced_words <= _BRIEF_WORDS
+    if _NOT_FOUND.search((shown if is_brief else f"{title}\n{_headings(document)}").lower()):
         identity["not_found"] = _digest(_TOKEN.sub("", _without_address(shown, target)))
     if text.spaced_words <= _MOST_WORDS and _may_be_in_trap(target):
         identity["words"] = _vocabulary(shown, target)
@@ -78,9 +80,8 @@ def _digest(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=7).digest(), "big")
 
 
-def _heading(document: Document) -> str:
-    node = document.root.css_first("h1")
-    return node.text()[:200] if node else ""
+def _headings(document: Document) -> str:
+    return "\n".join(node.text()[:100] for node in document.root.css("h1, h2")[:2])
 
 
 def _add_likeness(
@@ -103,10 +104,11 @@ def _add_likeness(
         return  # Filters or pagination. A wall has at most a link to try again.
     elsewhere = sorted({url.partition("?")[0] for url in urls - here})
     shown = f"{document.title}\n{text.shown}"
-    if _LONG_TOKEN.search(unaddressed := _without_address(shown, target)):
+    unaddressed = _without_address(shown, target)
+    if unaddressed != shown and _LONG_TOKEN.search(unaddressed):
         shown = unaddressed  # A wall may quote the address too.
-    words = _TOKEN.sub(kept, shown)
-    identity["likeness"] = _digest(" ".join([words, *elsewhere]))
+    words = (w if w.isalpha() and len(w) < 16 else _TOKEN.sub(kept, w) for w in shown.split())
+    identity["likeness"] = _digest(" ".join([*words, *elsewhere]))
     if len(elsewhere) <= _FEW_LINKS:
         identity["bare"] = True
 

@@ -4,27 +4,26 @@ A wave is the URLs of a site's nearest unread level, in URL order, as far as its
 next wave starts when the last has ended, so depths, budgets and `found_on` never depend on timing.
 Sites do not wait for each other, unless their scopes overlap: then they are one site group, whose
 waves start together.
+
+Unless `all_urls` is on, screening.py chooses each wave, and folding.py judges it when it has ended.
 """
 
-from collections.abc import Callable, Iterable, Iterator
-
-import orjson
+from collections.abc import Callable, Iterable
 
 from spidersvc.frontier import chains, sessions, walls
 from spidersvc.frontier.actions import action_in
-from spidersvc.frontier.assets import assets_to_check
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.census import Census
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
 from spidersvc.frontier.families import Shares, family_of
 from spidersvc.frontier.folding import Folding
+from spidersvc.frontier.outside import outside_entries
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.screening import Screening
 from spidersvc.frontier.sites import Sites
-from spidersvc.frontier.urls import origin_of
 from spidersvc.frontier.verdicts import with_verdict
 from spidersvc.journal.database import Journal
-from spidersvc.journal.entries import Entry, Found, Learned, Reading, Site, Stage, State, packed
+from spidersvc.journal.entries import Entry, Found, Learned, Reading, Site, Stage, State
 from spidersvc.journal.gaps import forget_gaps, join_outside, set_checks_aside
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.record import SitemapNote
@@ -324,29 +323,11 @@ class CrawlFrontier(Frontier):
         self._ended.clear()
         if not self._own_roots and (self._facts.outside_joined or not self.open):
             if not self._facts.outside_joined:
-                join_outside(self.journal, self._outside())
+                found = outside_entries(self.journal, self._arguments, self._scope, self._sites)
+                join_outside(self.journal, found)
                 self._facts.outside_joined = True
                 self._reopen()
             self._due.append(self._unfinished(0))
-
-    def _outside(self) -> Iterator[Found]:
-        """The URLs that are in no site: other sites' pages, and then assets."""
-        yield from map(self._as_entry, self.journal.urls.outside())
-        if self._arguments.check_assets:
-            external = self._arguments.check_external
-            yield from assets_to_check(self.journal, self._scope, self._sites, external)
-
-    def _as_entry(self, found: Found) -> Found:
-        """What becomes of a URL that no site has claimed."""
-        if found.stored_note and (page := (note := orjson.loads(found.stored_note)).get("same_as")):
-            note["same_as"] = chains.page_behind(self.journal, page)
-            return found._replace(stored_note=packed(note))
-        check = found.state == State.OFFSITE and self._arguments.check_external
-        if check and not self._scope.excludes(found.url):
-            if why := action_in(found.url):
-                return found._replace(stored_note=packed({"outcome": "action", "detail": why}))
-            return found._replace(host=origin_of(found.url).host, state=State.QUEUED)
-        return found
 
     def _late_row(self, entry: Entry, held: Row | None) -> Row:
         if entry.state != State.FETCHED:

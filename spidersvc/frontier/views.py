@@ -11,7 +11,6 @@ from spidersvc.protocol import known
 from spidersvc.protocol.identity import PageIdentity
 from spidersvc.protocol.known import View
 
-LOG_IN = re.compile(known.LOG_IN, re.IGNORECASE)
 _COMMAND = re.compile(r"=\w")
 # For software that we do not know. Only `noindex` makes these views.
 _VARIANT = View("another form of the page that links to it", "", "noindex")

@@ -1,11 +1,12 @@
 """What a wall at one URL means for others: those that redirect to it, and its own address."""
 
+import re
 from urllib.parse import unquote
 
 from spidersvc.frontier.urls import target_of
-from spidersvc.frontier.views import LOG_IN
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading
+from spidersvc.protocol import known
 from spidersvc.protocol.rows import Outcome, Row
 
 LOG_IN_FORM = Note(outcome="view", detail="It is the log-in form, at its own address.")
@@ -13,9 +14,10 @@ _LONGEST_LABEL = 25
 
 
 def _is_log_in_address(url: str) -> bool:
-    """The values of a query are left out, as they often name where to go afterwards."""
+    """Only the start of a query counts, as the rest often names where to go afterwards."""
     path, _, query = unquote(target_of(url)).partition("?")
-    return bool(LOG_IN.search(path) or LOG_IN.search(query.partition("&")[0].partition("/")[0]))
+    first = query.partition("&")[0].partition("/")[0]
+    return bool(re.search(known.LOG_IN, f"{path} {first}", re.IGNORECASE))
 
 
 def is_log_in_form(journal: Journal, entry: Entry, row: Row, reading: Reading) -> bool:
@@ -28,7 +30,7 @@ def is_log_in_form(journal: Journal, entry: Entry, row: Row, reading: Reading) -
         return True
     finder = journal.urls.get(entry.found_on)
     label = dict(journal.readings.of(finder.id).links).get(entry.url, "") if finder else ""
-    return len(label) <= _LONGEST_LABEL and bool(LOG_IN.match(label))
+    return len(label) <= _LONGEST_LABEL and bool(re.match(known.LOG_IN, label, re.IGNORECASE))
 
 
 def redirects_to_wall(steps: list[str], end: Outcome | None) -> bool:

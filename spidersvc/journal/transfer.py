@@ -56,7 +56,8 @@ _COPY = (
     )""",
     f"INSERT INTO main.outside SELECT * FROM source.outside WHERE site IN {_SITES}",
     f"INSERT INTO main.marks SELECT * FROM source.marks WHERE site IN {_SITES}",
-    f"""REPLACE INTO main.lookalikes SELECT * FROM source.lookalikes
+    f"DELETE FROM main.lookalikes WHERE url IN (SELECT url {_CHOSEN})",
+    f"""INSERT INTO main.lookalikes SELECT * FROM source.lookalikes
     WHERE url IN (SELECT url {_CHOSEN})""",
     f"INSERT INTO main.sites SELECT * FROM source.sites WHERE id IN {_SITES}",
 )

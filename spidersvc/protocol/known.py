@@ -199,7 +199,7 @@ DATE_WORDS = (
     "jan feb mar apr jun jul aug sep oct nov dec "
     "monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat sun"
 )
-# Looked for in a page's title and headings, or in all the text of a short one.
+# Looked for in a page's title and headings, or in all the text of a brief one. Lower case.
 NOT_FOUND = (
     r"\b404\b|not found|(?:not|n.t|cannot) (?:be found|find|exist)|no longer exists|no such page"
     r"|nothing (?:found|here)|nicht gefunden|existiert nicht|introuvable|non trouv|n.existe pas"
