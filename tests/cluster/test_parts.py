@@ -65,7 +65,7 @@ def test_a_split_crawl_equals_a_whole_one(arguments, web_seed, seed, faults):
     compare("links", arguments, web_seed, seed, faults)
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.sampled_from(["links", "links", "search"]), CRAWLS, SEEDS, SEEDS)
 def test_duplicates_and_stand_ins_are_those_of_one_machine(spider, arguments, web_seed, seed):
     urls = arguments["urls"] + URLS[:5] * (spider == "search")

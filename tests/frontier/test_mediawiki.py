@@ -35,8 +35,9 @@ def test_a_private_wiki_is_blocked(wiki, crawl):
 
 
 def test_an_admin_reads_a_private_wiki_and_edits_nothing(wiki, crawl):
-    wiki.set_private(True)
+    wiki.set_private(False)
     cookies, edits = wiki.log_in(), wiki.edits()
+    wiki.set_private(True)
     result = crawl("links", urls=wiki.url(), keyword="Northfield", cookies_file=cookies)
     assert counts(result, wiki) == PAGES
     assert any("rollback" in row["url"] for row in result.rows if row["outcome"] == "action")

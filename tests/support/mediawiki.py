@@ -43,7 +43,7 @@ class MediaWiki:
         return self.origin + path
 
     def log_in(self):
-        """The path of an admin's cookies.txt."""
+        """The path of an admin's cookies.txt. This works only while the wiki is public."""
         subprocess.run(self._words("login"), env=environment(), check=True)
         return self.folder / "cookies.txt"
 
