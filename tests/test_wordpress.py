@@ -39,7 +39,12 @@ def test_an_audit_lists_each_place_and_then_what_was_fixed(browser, tmp_path):
     passages = [p for p in read_rows(first.out / "passages.jsonl") if not p["only_in_views"]]
     (footer,) = [passage for passage in passages if "Registered charity" in passage["passage"]]
     assert footer["pages"] > 120
-    found = Counter(name_of(passage["page"]) for passage in passages if passage is not footer)
+    found = Counter(
+        name_of(passage["page"])
+        for passage in passages
+        for _ in passage["where"].split(", ")  # One text in two places of a page is one line.
+        if passage is not footer
+    )
     assert not Counter(PLACES) - found
     assert len(passages) <= 35
 

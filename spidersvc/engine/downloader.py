@@ -21,6 +21,7 @@ from spidersvc.connections.errors import FetchError, UnknownHost
 from spidersvc.connections.headers import default_headers
 from spidersvc.connections.lookup import look_up, no_address
 from spidersvc.connections.meta import (
+    ENTRY,
     FAILED_AT,
     INCIDENTAL,
     NOT_BEFORE,
@@ -197,7 +198,11 @@ class Downloader:
     def _note(self, request: Request, origin: Origin, status: int | None) -> None:
         if not status or status >= 300:
             request.meta.setdefault(FAILED_AT, monotonic())
-        if not request.meta.get(INCIDENTAL) and ROBOTS_FOR not in request.meta:
+        meta = request.meta
+        is_later_hop = "redirect_urls" in meta or (ENTRY in meta and meta[ENTRY].hops)
+        if status and 300 <= status < 400 and is_later_hop:
+            return  # A long chain of redirects is one URL's affair.
+        if not meta.get(INCIDENTAL) and ROBOTS_FOR not in meta:
             self.outages.answered(origin.text, status)
 
     async def _transfer(self, name: str, request: Request) -> Response:

@@ -10,8 +10,13 @@ _FETCHED = f"urls JOIN rows USING (id) WHERE state = {State.FETCHED} AND site"
 
 
 def pages_nearest_first(journal: Journal) -> Iterator[tuple[str, int, int, Reading]]:
-    """The URL, site, depth and reading of each page that was read."""
-    query = f"SELECT id, url, site, depth FROM {_FETCHED} AND outcome = 'ok' ORDER BY depth, url"
+    """The URL, site, depth and reading of each fetched page that is no view or duplicate."""
+    # Not by their rows, some of which are still held back when the last site ends.
+    query = (
+        "SELECT id, url, site, depth FROM urls JOIN readings USING (id) "
+        f"WHERE state = {State.FETCHED} AND site AND redirect IS NULL "
+        f"AND {json_field('note', 'outcome')} IS NULL ORDER BY depth, url"
+    )
     for number, url, site, depth in journal.db.execute(query):
         yield url, site, depth, journal.readings.of(number)
 

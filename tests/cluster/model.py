@@ -33,7 +33,7 @@ def _identity(pick, url):
 
 
 class Web:
-    """Each URL has links, redirects, or is missing. With `alike`, pages may be each other's twins."""
+    """Each URL has links, redirects, or is missing. With `alike`, pages may be twins."""
 
     def __init__(self, seed, alike=False):
         pick, self.leads, self.fetched = random.Random(seed), {}, Counter()

@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 from distributed import Client
@@ -135,7 +136,8 @@ def test_workers_run_the_egg_and_keep_nothing(cluster, sites, tmp_path):
     for worker in cluster.workers:
         assert listening(worker.process) == [worker.address.removeprefix("tcp://")]
     assert listening(service.process) == [service.url.removeprefix("http://")]
-    known = asyncio.run(all_the_scheduler_knows(cluster.address))
+    with ThreadPoolExecutor() as pool:  # Playwright may have a loop running in this thread.
+        known = pool.submit(asyncio.run, all_the_scheduler_knows(cluster.address)).result()
     assert "part-" in known
     go_on.set()
     user.wait(job)

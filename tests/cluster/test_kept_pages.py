@@ -13,7 +13,7 @@ def test_the_file_has_the_pages_of_a_lost_worker(cluster, sites, tmp_path):
     both, go_on = sites(2, 5), threading.Event()
     for site in both:
         site.pages["/0"] = links("/held")
-        site.pages["/held"] = lambda visit: go_on.wait(90) and links("/last")
+        site.pages["/held"] = lambda visit: links("/last") if go_on.wait(90) else None
     lost, _ = cluster.add_worker(slots=1), cluster.add_worker(slots=1)
     service = cluster.serve()
     sees_workers(service, 2)

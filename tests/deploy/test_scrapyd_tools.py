@@ -58,7 +58,7 @@ def test_scrapyds_tools_work_and_the_egg_wins_over_a_normal_install(tmp_path, se
         assert agents(after) == {"deployed"}
 
         client = ScrapydClient(service.url, user.id, user.secret)
-        assert client.spiders("spidersvc") == ["links", "search"]
+        assert client.spiders("spidersvc") == ["audit", "links", "search"]
         assert client.versions("spidersvc") == ["1.0.0"]
         held = client.schedule("spidersvc", "links", [("urls", serve({"/": Gate()}).url())])
         assert client.status(held, "spidersvc")["currstate"] == "running"

@@ -45,7 +45,7 @@ def test_a_broken_egg_is_refused_and_the_last_good_one_stays(tmp_path, serve):
     broken = {
         "not a ZIP": b"egg=path",
         "no spidersvc package": b"PK\x05\x06" + bytes(18),
-        "SyntaxError": egg("bad", {"content/pdf.py": "def ("}),
+        "SyntaxError": egg("bad", {"content/pdf/__init__.py": "def ("}),
         "ZeroDivisionError": egg("bad", {"pipelines.py": "1 / 0"}),
         "nowhere": egg("bad", {"settings.py": "ITEM_PIPELINES = {'nowhere.Pipeline': 1}"}),
         "links": egg("bad", without=["spiders/links.py"]),
