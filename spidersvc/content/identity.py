@@ -3,9 +3,10 @@
 import re
 import zlib
 from hashlib import blake2b
+from itertools import islice
 from urllib.parse import unquote
 
-from spidersvc.content.document import Document
+from spidersvc.content.document import Document, tag_id
 from spidersvc.content.links import Resolve, marked_actions
 from spidersvc.content.text import Text
 from spidersvc.protocol import known
@@ -18,6 +19,7 @@ _FEW_LINKS = 3
 _MOST_WORDS = 5000  # A longer page is never taken for part of a trap.
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]*\d|[\w-]{16})[\w-]+", re.ASCII)
 _LONG_TOKEN = re.compile(r"\b(?=[a-z]*\d)[a-z\d]{12,}", re.ASCII | re.IGNORECASE)
+_HEADINGS = (tag_id("h1"), tag_id("h2"))
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"\w+")
 _NOT_FOUND = re.compile(known.NOT_FOUND)
@@ -81,7 +83,8 @@ def _digest(text: str) -> int:
 
 
 def _headings(document: Document) -> str:
-    return "\n".join(node.text()[:100] for node in document.root.css("h1, h2")[:2])
+    headings = (node for node in document.nodes["blocks"] if node.tag_id in _HEADINGS)
+    return "\n".join(node.text()[:100] for node in islice(headings, 2))
 
 
 def _add_likeness(
@@ -107,7 +110,10 @@ def _add_likeness(
     unaddressed = _without_address(shown, target)
     if unaddressed != shown and _LONG_TOKEN.search(unaddressed):
         shown = unaddressed  # A wall may quote the address too.
-    words = (w if w.isalpha() and len(w) < 16 else _TOKEN.sub(kept, w) for w in shown.split())
+    words = [
+        _TOKEN.sub(kept, w) if len(w) >= 16 or (not w.isalpha() and _NUMBER.search(w)) else w
+        for w in shown.split()
+    ]
     identity["likeness"] = _digest(" ".join([*words, *elsewhere]))
     if len(elsewhere) <= _FEW_LINKS:
         identity["bare"] = True

@@ -11,6 +11,7 @@ from spidersvc.protocol.passages import CUT, MOST_PASSAGES, Fields
 LONGEST = 400  # Of a longer sentence, each match has a passage with its own surroundings:
 _CONTEXT = 120
 _LINK_PENALTY = 10
+_SPARSE = 1000  # characters for each match, above which only the blocks with one are split
 # Between a page's name and its site's, in a title.
 _TITLE_SEPARATOR = re.compile(r" (?:[-–—|·•»«›‹/~]|::) |｜")
 _TITLES = ("title", "social preview")
@@ -42,7 +43,7 @@ ALL_TEXT = Layout([0], [Place("text")])
 
 def passages_of(text: str, matches: Mapping[str, list[Span]], layout: Layout) -> list[Fields]:
     """From each keyword's matches, in the order of the text."""
-    sentences = _Sentences(text, layout)
+    sentences = _Sentences(text, layout, _blocks_with(text, matches))
     found: list[Fields] = []
     for keyword, spans in matches.items():
         distinct: dict[tuple[str, str], Fields] = {}
@@ -57,10 +58,24 @@ def passages_of(text: str, matches: Mapping[str, list[Span]], layout: Layout) ->
     return found
 
 
+def _blocks_with(text: str, matches: Mapping[str, list[Span]]) -> set[Span]:
+    """The blocks that have a match; or, where there are many matches, the whole text."""
+    if sum(map(len, matches.values())) * _SPARSE > len(text):
+        return {(0, len(text))}
+    return {
+        (text.rfind("\n", 0, start) + 1, text.find("\n", end) + 1 or len(text))
+        for spans in matches.values()
+        for start, end in spans
+    }
+
+
 class _Sentences:
-    def __init__(self, text: str, layout: Layout) -> None:
+    def __init__(self, text: str, layout: Layout, blocks: set[Span]) -> None:
         self._text, self._layout = text, layout
-        self._starts = sorted([*sentence_starts(text), *self._title_parts(), len(text)])
+        starts = {*self._title_parts(), len(text)}
+        for first, last in blocks:
+            starts.update([first + start for start in sentence_starts(text[first:last])])
+        self._starts = sorted(starts)
         self._known: dict[Span, tuple[str, Place]] = {}  # Keywords often share a sentence.
 
     def _title_parts(self) -> Iterator[int]:

@@ -24,6 +24,7 @@ _BY_TAG = {
     "nav": "menu",
     "aside": "sidebar",
 }
+_BY_TAG_ID = {tag_id(name): kind for name, kind in _BY_TAG.items()}
 # By an element's role, id or class.
 _BY_NAME = {
     **dict.fromkeys(("banner", "header", "site-header", "masthead"), "header"),
@@ -98,8 +99,9 @@ def _mark_regions(document: Document, leaves: Callable[[str], bool]) -> dict[int
 
 
 def _kind(node: LexborNode, leaves: Callable[[str], bool]) -> str | None:
-    if not (kind := _BY_TAG.get(node.tag or "")):
-        return _kind_by_name(*map(node.attributes.get, ("role", "id", "class")))
+    if not (kind := _BY_TAG_ID.get(node.tag_id)):
+        named = node.attributes.get
+        return _kind_by_name(named("role"), named("id"), named("class"))
     if kind in ("h1", "heading") and _is_link(node, leaves):
         return "teaser"
     return "footer" if kind == "sidebar" and _is_above_footer(node) else kind
