@@ -34,12 +34,22 @@ def _read_document(body: Body, matcher: Matcher, resolver: Resolver) -> PageCont
     return read_document(body, matcher)
 
 
+def _read_download(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    if not media.is_html("", body.data[:HEAD]):
+        return read_plain(body, matcher, resolver)
+    # A visitor saves it like a document, so it has no links to follow and no scripts to run.
+    page = read_html(body, matcher, resolver)
+    found = page.words, page.counts, page.snippets, page.highlights, page.passages
+    return PageContent(page.title, *found)
+
+
 # The first one that recognises a body reads it.
 FORMATS = (
     Format("A PDF", media.is_pdf, _read_pdf, needs_keywords=True, heavy=True),
     Format("A document", media.is_document, _read_document, needs_keywords=True, heavy=True),
     Format("A web page", media.is_html, read_html),
     Format("A text file", media.is_plain, read_plain),
+    Format("A download", media.is_text_download, _read_download, needs_keywords=True),
 )
 
 

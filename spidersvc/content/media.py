@@ -97,6 +97,13 @@ def is_plain(content_type: str, head: bytes) -> bool:
     return _is_text(content_type, head)
 
 
+def is_text_download(content_type: str, head: bytes) -> bool:
+    """Whether it plainly is text, under a label that makes a browser save it."""
+    is_download = media_type(content_type).startswith(("application/", "binary/"))
+    is_text = bool(head) and _is_text(content_type, head)
+    return is_download and is_text and not is_other_document(content_type, head)
+
+
 def _is_text(content_type: str, head: bytes) -> bool:
     utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in content_type.lower()
     return utf16 or not _BINARY_BYTE.search(head)

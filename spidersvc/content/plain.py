@@ -1,21 +1,49 @@
 """Plain text, and formats that a browser shows as such: JSON, XML, scripts."""
 
+import re
+from urllib.parse import urlsplit
+
 from w3lib.encoding import html_to_unicode
 
 from spidersvc.content.data import decoded_json, decoded_xml
 from spidersvc.content.matcher import Matcher
 from spidersvc.content.media import media_type
 from spidersvc.content.page import Body, PageContent
-from spidersvc.content.text import tidy_plain
+from spidersvc.content.text import BLOCK_END, tidy
 from spidersvc.content.urls import Resolver
+
+_TABLES = ("csv", "tsv", "tab-separated-values", "excel")
+_CARDS = ("calendar", "vcard", "ics", "vcf")
+_FOLD = re.compile(r"\r?\n[ \t]")  # Cards and calendars break a long line anywhere, even in a word.
+_ESCAPE = re.compile(r"\\([,;nN])")
 
 
 def read_plain(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
-    source = html_to_unicode(body.content_type, body.data, url=body.url)[1]
-    media = media_type(body.content_type) if matcher.rules.look_in != "html" else ""
-    if media.endswith("json"):
+    source = html_to_unicode(body.content_type, body.data, url=body.url)[1].replace(BLOCK_END, "")
+    kind = _kind(body) if matcher.rules.look_in != "html" else ""
+    if kind.endswith("json"):
         source = decoded_json(source)
-    elif media.endswith("xml"):
+    elif kind.endswith(("xml", "rss")):
         source = decoded_xml(source)
-    text = tidy_plain(source)
+    elif kind.endswith(_TABLES):
+        source = _by_records(source)
+    elif kind.endswith(_CARDS):
+        source = _FOLD.sub("", source).replace("\n", BLOCK_END)
+        source = _ESCAPE.sub(lambda found: " " if found[1] in "nN" else found[1], source)
+    text = tidy(source)
     return PageContent(None, *matcher.tally(text, text.words()))
+
+
+def _kind(body: Body) -> str:
+    """The media type or, where that only says "download", the ending of the file's name."""
+    media = media_type(body.content_type)
+    if media.endswith(("octet-stream", "download")):
+        return urlsplit(body.url).path.rpartition(".")[2].lower()
+    return media
+
+
+def _by_records(table: str) -> str:
+    """A line end within quotes is part of a cell."""
+    pieces = table.split('"')
+    pieces[::2] = [piece.replace("\n", BLOCK_END) for piece in pieces[::2]]
+    return '"'.join(pieces)

@@ -125,11 +125,15 @@ def test_only_a_prompt_refresh_to_another_url_is_a_redirect(head, redirect, link
         ("application/ld+json", b"{}", "text"),
         ("application/pdf", b"", "pdf"),
         ("application/octet-stream", b"%PDF-1.7", "pdf"),
-        ("application/octet-stream", b"<html>", None),
+        ("application/octet-stream", b"<html>", "download"),
+        ("application/yaml", b"a: tea", "download"),
+        ("application/octet-stream", b"\x7fELF\x02", None),
+        ("application/postscript", b"%!PS-Adobe", None),
         ("image/svg+xml", b"<svg", None),
     ],
 )
 def test_kinds(content_type, head, kind):
     found = format_of(content_type, head)
     nouns = {"html": "A web page", "text": "A text file", "pdf": "A PDF", None: None}
+    nouns["download"] = "A download"
     assert (found and found.noun) == nouns[kind]

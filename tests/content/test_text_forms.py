@@ -57,6 +57,28 @@ def test_json_and_xml_are_decoded(body, type, keyword, expected):
     assert count(body, keyword, type=type) == expected
 
 
+@pytest.mark.parametrize(
+    ("body", "type", "snippet"),
+    [
+        ("<p>Old<p>Our t<b>ea</b><a href=/x></a>", "application/octet-stream", "Our tea"),
+        ("Our tea", "application/force-download", "Our tea"),
+        ('a,b\n1,"Our\ntea"\n2,milk', "text/csv", '1,"Our tea"'),
+        (
+            "BEGIN:VEVENT\r\nSUMMARY:Our t\r\n ea\\, hot\r\nEND",
+            "text/calendar",
+            "SUMMARY:Our tea, hot",
+        ),
+        ('{"a":1,"b":"Our tea, hot","c":2}', "application/json", '"b":"Our tea, hot",'),
+        ("<list><item>Our tea</item><item>milk</item></list>", "text/xml", "Our tea"),
+        ("<rss><d><![CDATA[<p>Jo&#8217;s t<b>ea</b></p>]]></d></rss>", "text/xml", "Jo’s tea"),
+        ("<feed><d>&lt;p&gt;Our &lt;i&gt;tea&lt;/i&gt;</d></feed>", "text/xml", "Our tea"),
+    ],
+)
+def test_data_and_downloads_are_quoted_by_the_item(body, type, snippet):
+    page = read(body, "tea", type=type)
+    assert (page.snippets, page.links) == ({"tea": [snippet]}, [])
+
+
 def test_each_form_of_a_letter_that_chromium_finds(browser):
     forms = {}
     for letter in map(chr, range(0xA0, 0x30000)):
