@@ -4,12 +4,12 @@ and the browser each exit when the pipe to their parent closes."""
 import asyncio
 import os
 from contextlib import suppress
-from tempfile import TemporaryDirectory
 
 import psutil
 from playwright.async_api import Browser, Playwright, async_playwright
 
 from spidersvc.browser.errors import NotRendered, TabLost
+from spidersvc.browser.folder import ScratchFolder
 from spidersvc.browser.tab import Tab
 
 _TAB_BYTES = 1024**3
@@ -23,6 +23,7 @@ _SWITCHES = [
     "--block-new-web-contents",
     "--blink-settings=imagesEnabled=false",
     "--disable-gpu",
+    "--enable-begin-frame-control",  # A headless shell then draws only on request: never.
     # Without RenderDocument, a tab keeps its frame from page to page, which saves a fifth of the
     # work. This switch takes the place of Playwright's own, from which the other names come.
     "--disable-features=RenderDocument,AvoidCorsURLLoaderRestartOnRedirect,HttpsUpgrades,"
@@ -41,7 +42,7 @@ class Chromium:
         self._failure: str | None = None
         self._idle: list[Tab] = []
         # Chrome does not start without a place for its settings, and a service may have no home.
-        self._folder = TemporaryDirectory(prefix="spidersvc-browser-", ignore_cleanup_errors=True)
+        self._folder = ScratchFolder()
 
     async def take_tab(self) -> Tab:
         """Raises NotRendered or TabLost."""
@@ -80,7 +81,7 @@ class Chromium:
         self._failure = "The job is stopping."
         async with self._starting:
             await self._stop()
-        self._folder.cleanup()
+        self._folder.remove()
 
     async def _running(self) -> Browser:
         async with self._starting:
@@ -98,7 +99,7 @@ class Chromium:
     async def _start(self) -> Browser:
         self._playwright = await async_playwright().start()
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-        folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_CACHE_HOME"), self._folder.name)
+        folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_CACHE_HOME"), self._folder.path)
         return await self._playwright.chromium.launch(
             executable_path=self._path,
             args=_SWITCHES,

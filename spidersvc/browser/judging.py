@@ -55,6 +55,14 @@ def judge(
     return Rendering(ran=True, missed=missed, leads_to=leads_to)
 
 
+def passing_match(gone: PageContent, after: PageContent) -> str | None:
+    """A sentence, if a keyword was only in text that has `gone`, so that its zero is in doubt."""
+    for keyword, snippets in gone.snippets.items():
+        if snippets and keyword not in after.counts:
+            return f"Its scripts show this only for a while, so it is not counted: {snippets[0]}"
+    return None
+
+
 def _target(departure: "Departure") -> str | None:
     try:
         return identity(departure["url"])

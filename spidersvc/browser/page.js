@@ -5,6 +5,8 @@
 (() => {
   if (window !== top || !location.protocol.startsWith("http")) return;
   const FRAME = 50;
+  const FIRST_LOOK = 5000; // one of tab.py's rounds
+  const MOST_GONE = 1_000_000; // characters
   const { setTimeout, clearTimeout, setInterval, scrollTo } = window;
   const now = performance.now.bind(performance);
   const began = now();
@@ -178,10 +180,56 @@
     }
   }
 
+  // What was on the page and is taken away again: a slide, a notice, the rows scrolled past.
+  const gone = new Set();
+  let goneSize = 0;
+  const removals = new MutationObserver((changes) => {
+    for (const { target, oldValue, removedNodes } of changes) {
+      if (goneSize > MOST_GONE) return removals.disconnect();
+      if (/^(script|style|head|title)$/.test(target.localName ?? target.parentNode?.localName)) {
+        continue;
+      }
+      const texts = [...removedNodes].filter((node) => node.nodeType !== Node.COMMENT_NODE);
+      const html = [...texts, new Text(oldValue ?? "")]
+        .map((node) => node.outerHTML ?? node.data?.replace(/&/g, "&amp;").replace(/</g, "&lt;"))
+        .join("");
+      if (!html.trim() || gone.has(html)) continue;
+      gone.add(html);
+      goneSize += html.length;
+    }
+  });
+
+  // Some sites hold all their scripts back until the mouse moves, and ignore its first move.
+  let moves = 0;
+  function arrive() {
+    const watched = { subtree: true, childList: true, characterDataOldValue: true };
+    if (!moves) removals.observe(document, watched);
+    const where = { bubbles: true, clientX: 600 + ++moves, clientY: 400 };
+    for (const name of ["mouseover", "mousemove"]) {
+      document.body?.dispatchEvent(new MouseEvent(name, where));
+    }
+  }
+
+  // Nothing is drawn, so an animation would not end, and scripts may wait for that.
+  function endAnimations() {
+    for (const animation of document.getAnimations()) {
+      const { effect, animationName, transitionProperty: propertyName } = animation;
+      const isEndless = effect.getComputedTiming().endTime === Infinity;
+      if (animation.playState !== "running" || !animation.playbackRate || isEndless) continue;
+      animation.finish();
+      animation.dispatchEvent(new AnimationPlaybackEvent("finish"));
+      const details = { bubbles: true, animationName, propertyName };
+      if (animationName) effect.target.dispatchEvent(new AnimationEvent("animationend", details));
+      if (propertyName) effect.target.dispatchEvent(new TransitionEvent("transitionend", details));
+    }
+  }
+
   // A visitor who scrolls to the end of the page, and on when it grows.
   const tried = new WeakSet();
   let reached = 0;
   setInterval(() => {
+    if (moves < 3 && document.readyState === "complete") arrive();
+    endAnimations();
     const height = document.scrollingElement?.scrollHeight ?? 0;
     let step = 0;
     if (document.readyState === "complete" && reached + innerHeight < height) {
@@ -233,6 +281,11 @@
     const root = document.documentElement;
     if (!root) return "";
     for (const unseen of document.querySelectorAll("noscript")) unseen.remove();
+    // What a script puts into a field is not in the markup.
+    for (const field of document.querySelectorAll("textarea, input:not([type=file])")) {
+      const isTyped = !/^(checkbox|radio|range|color)$/.test(field.type);
+      if (isTyped && field.value !== field.defaultValue) field.defaultValue = field.value;
+    }
     for (const frame of document.querySelectorAll("iframe:not([src^=http], [src^='/'])")) {
       const written = frame.contentDocument?.body;
       if (written?.textContent.trim()) frame.srcdoc = written.outerHTML;
@@ -260,24 +313,29 @@
     for (let timer = setTimeout(() => {}); timer > 0; timer--) clearTimeout(timer);
   }
 
+  function finish(size) {
+    removals.disconnect();
+    const snapshot = { ...seen, html: serialise(), size };
+    snapshot.gone = [...gone].map((html) => `<div>${html}</div>`).join("").toWellFormed();
+    halt();
+    return snapshot;
+  }
+
+  // Most pages are complete by then, and need to be asked only once.
+  setTimeout(() => working.size || contents.add(content()), FIRST_LOOK);
+
   Object.defineProperty(window, "__spidersvc", {
     value: {
-      progress() {
+      // With `mayFinish`, a page that has nothing new gives its snapshot at once.
+      progress(mayFinish, waitsForWork) {
         const current = content();
-        const isNew = !contents.has(current);
+        const loading = document.readyState !== "complete";
+        const isQuiet = contents.has(current) && !loading && !(waitsForWork && working.size);
         contents.add(current);
-        return {
-          is_new: isNew,
-          size: current.length,
-          loading: document.readyState !== "complete",
-          working: working.size > 0,
-        };
+        const snapshot = mayFinish && isQuiet ? finish(current.length) : null;
+        return { snapshot, size: current.length, loading, working: working.size > 0 };
       },
-      finish() {
-        const snapshot = { ...seen, html: serialise(), size: content().length };
-        halt();
-        return snapshot;
-      },
+      finish: () => finish(content().length),
     },
   });
 })();

@@ -10,7 +10,7 @@ from scrapy.settings import BaseSettings
 
 from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.errors import NotRendered
-from spidersvc.browser.judging import judge
+from spidersvc.browser.judging import judge, passing_match
 from spidersvc.browser.program import INSTALL_COMMAND, find_browser
 from spidersvc.browser.rendering import Rendering, with_html
 from spidersvc.connections.cookies import cookie_line, latin1
@@ -51,10 +51,13 @@ class ScriptRunner:
             snapshot, traffic = await self._started().render(page)
             rendered = with_html(page, snapshot["html"])
             after = await self._read(rendered)
+            gone = await self._read(with_html(page, snapshot["gone"])) if snapshot["gone"] else None
         except (NotRendered, Unreadable) as error:
             state = "It is empty without" if content.needs_scripts else "It may have more with"
             return Rendering(False, f"{state} its scripts. {error}").put_on(page), content
         rendering = judge(page.url, content, after, snapshot, traffic)
+        if gone and not (rendering.missed or rendering.redirect):
+            rendering = replace(rendering, missed=passing_match(gone, after))
         if rendering.redirect:
             _pass_on(snapshot["departures"][0]["cookies"], page)
         return rendering.put_on(rendered), after

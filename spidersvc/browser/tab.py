@@ -2,6 +2,7 @@
 Playwright's own routes miss redirects and it has no virtual time."""
 
 import asyncio
+import json
 from base64 import b64decode, b64encode
 from contextlib import suppress
 from importlib.resources import files
@@ -36,6 +37,7 @@ class Departure(TypedDict):
 
 class Snapshot(TypedDict):
     html: str
+    gone: str  # the HTML of what scripts took away after it had been shown
     size: int  # the characters of its text and links
     threw: bool  # a script ended with an error
     socket: str | None  # the URL of a WebSocket that it tried to open
@@ -84,8 +86,7 @@ class Tab:
             opened = await self._session.send("Page.navigate", {"url": url})
             if "errorText" in opened:
                 raise TabLost(opened["errorText"])
-            settled = await self._settle(traffic)
-            snapshot: Snapshot = await self._call("finish")
+            snapshot, settled = await self._settle(traffic)
         except Error as error:
             raise TabLost(error.message) from None
         finally:
@@ -108,23 +109,25 @@ class Tab:
         with suppress(Error):
             await self._context.close()
 
-    async def _settle(self, traffic: Traffic) -> bool:
+    async def _settle(self, traffic: Traffic) -> tuple[Snapshot, bool]:
+        """The page as it ends up, and whether it has come to rest."""
         sizes, patience = [], _WAIT_FOR_WORK
-        for _ in range(_MOST_ROUNDS):
-            await self._run_clock(_ROUND_MILLISECONDS)
-            progress = await self._call("progress")
-            is_quiet = not (progress["is_new"] or progress["loading"] or traffic.waiting)
+        for rounds in (2, *[1] * (_MOST_ROUNDS - 2)):  # page.js looks after the first by itself.
+            await self._run_clock(rounds * _ROUND_MILLISECONDS)
+            progress = await self._call("progress", not traffic.waiting, patience > 0)
+            if progress["snapshot"]:
+                return progress["snapshot"], True
             while progress["working"] and patience > 0:
-                is_quiet, began = False, monotonic()
+                began = monotonic()
                 await asyncio.sleep(0.01)
                 await self._run_clock(_WORK_STEP_MILLISECONDS)
                 progress = await self._call("progress")
                 patience -= 0 if traffic.waiting else monotonic() - began
-            if is_quiet or traffic.excess:
-                return is_quiet
+            if traffic.excess:
+                return await self._call("finish"), False
             sizes.append(progress["size"])
-        half = _MOST_ROUNDS // 2
-        return not progress["loading"] and sizes[-1] <= max(sizes[:half]) + _LITTLE_GROWTH
+        has_grown = sizes[-1] > max(sizes[: len(sizes) // 2]) + _LITTLE_GROWTH
+        return await self._call("finish"), not (progress["loading"] or has_grown)
 
     async def _run_clock(self, milliseconds: int) -> None:
         """Jump from timer to timer, but stand still while a request is under way."""
@@ -137,8 +140,11 @@ class Tab:
         await self._session.send("Emulation.setVirtualTimePolicy", policy)
         await self._time_is_up.wait()
 
-    async def _call(self, function: str) -> Any:
-        call = {"expression": f"__spidersvc.{function}()", "returnByValue": True}
+    async def _call(self, function: str, *given: bool) -> Any:
+        call = {
+            "expression": f"__spidersvc.{function}(...{json.dumps(given)})",
+            "returnByValue": True,
+        }
         reply = await self._session.send("Runtime.evaluate", call)
         if "exceptionDetails" in reply:
             raise TabLost("the page could not be read back")

@@ -49,7 +49,7 @@ _BRACKET = re.compile(r"[(){}]")
 # These patterns start with a character that is rare in a page, as that makes them quick.
 _DIRECTIVE = re.compile(
     r"-(?:(?<=hx-)trigger=[\"']?[^\"'>]*?\b(?:load|revealed|intersect|every)\b"
-    r"|(?<=\s[xv]-)(?:text|html|for|if)=[\"']|(?<=\sv-)(?:cloak|scope)|(?<=ng-)app[\s=>]"
+    r"|(?<=\s[xv]-)(?:text|html|for|if)=[\"'\w]|(?<=\sv-)(?:cloak|scope)|(?<=ng-)app[\s=>]"
     r"|(?<=\sdata-)(?:bind|cfemail)=[\"'])"
 )
 _MUSTACHE = re.compile(r"\{\{\s*[\w.$]+\s*\}\}\s*</(?!span|code|pre)")
@@ -66,7 +66,7 @@ _DECORATION = re.compile(
 )
 _FOR_CONTENT = re.compile(
     r"(?<![a-z])(?:app|root|mount|widget|results|list(?:ing)?s?|feed|reviews|comments|posts"
-    r"|products|skeleton|spinner|loading|placeholder)(?![a-z])"
+    r"|header|footer|products|skeleton|spinner|loading|placeholder)(?![a-z])"
 )
 _SOURCE = re.compile(
     r"aria-busy|up-defer|.*include|data-(?:.*-)?(?:src|url|endpoint|api|feed|component|props|widget)$"
@@ -130,8 +130,10 @@ def _awaits_content(node: LexborNode, source: str) -> bool:
     attributes = node.attributes
     name = attributes.get("id")
     names = f"{name or ''} {attributes.get('class') or ''}".lower()
-    if not attributes or _DECORATION.search(names) or attributes.get("aria-hidden") == "true":
+    if _DECORATION.search(names) or attributes.get("aria-hidden") == "true":
         return False
+    if node.tag in ("header", "footer", "main"):  # A script includes the same one in each page.
+        return True
     if name and f'href="#{name}"' not in source:
         return True
     return bool(_FOR_CONTENT.search(names)) or any(map(_SOURCE.match, attributes))

@@ -72,6 +72,11 @@ KINDS = {
     "/frames": filled(
         "requestAnimationFrame(() => requestAnimationFrame(() => out.textContent = 'tea'))"
     ),
+    "/animated": filled("out.animate({opacity: [0, 1]}, 500).onfinish = () => out.append('tea')"),
+    "/faded-in": long(
+        '<style>@keyframes in {to {opacity: 0.9}}</style><p id="out" style="animation: in 1s"></p>',
+        "out.onanimationend = () => out.append('tea')",
+    ),
     "/write": long(script="document.write('<p>t' + 'ea</p>')"),
     "/worker": filled("new Worker('/worker.js').onmessage = e => out.textContent = e.data"),
     "/moved-data": filled(loads("/old-data")),

@@ -119,3 +119,24 @@ def test_hung_and_greedy_pages_end_as_rows(serve, crawl):
     }
     assert "RENDER_TIMEOUT" in result.by_path(site, "detail")["/hangs"]
     assert len(site.log.paths) < 220
+
+
+@pytest.mark.usefixtures("has_browser")
+def test_text_that_comes_late_or_goes_again_is_no_clean_zero(serve, crawl):
+    shown = "out.textContent = 'Our t' + 'ea';"
+    pages = {
+        "/notice": filled(shown + "setTimeout(() => out.remove(), 3000)"),
+        "/slide": filled(shown + "setTimeout(() => out.firstChild.data = 'milk', 3000)"),
+        "/redrawn": filled(f"setInterval(() => {{ {shown} }}, 1000)"),
+        "/never-seen": filled(shown + "out.textContent = 'milk'"),
+        "/on-mouse": filled(f"onmousemove = () => {{ {shown} }}"),
+        "/field": long("<textarea id=out></textarea>", "out.value = 't' + 'ea'"),
+    }
+    site = serve(pages)
+    result = crawl("search", urls=list(map(site.url, pages)), keyword="tea", render="always")
+    assert states(result, site) == {
+        **dict.fromkeys(["/notice", "/slide"], ("ok", "scripts", 0)),
+        **dict.fromkeys(["/redrawn", "/on-mouse", "/field"], ("ok", None, 1)),
+        "/never-seen": ("ok", None, 0),
+    }
+    assert result.rows[0]["detail"].endswith("Our tea")

@@ -3,6 +3,7 @@
 import signal
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -41,9 +42,12 @@ def held(serve, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_job_leaves_no_browser_and_resumes(held, crawl, number):
     job, family, gate, arguments = held
+    named = {word for process in family if is_alive(process) for word in process.cmdline()}
+    [folder] = [Path(word) for word in named if Path(word).name.startswith("spidersvc-browser-")]
     job.send_signal(number)
     assert b"Traceback" not in job.communicate(timeout=12)[1]
     wait_for(lambda: not any(map(is_alive, family)))
+    assert not folder.exists()
     gate.open()
     rows = crawl("search", **arguments).rows
     assert [(row["count"], row["missed"]) for row in rows] == [(1, None)] * 6
