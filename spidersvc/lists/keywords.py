@@ -116,10 +116,25 @@ def _reads_as_entry(row: Line) -> bool:
     return bool(re.fullmatch(r"[a-z]+ [a-z]+", "".join(row.cells)))
 
 
+def _last_of_the_headings(rows: list[Line], place: int) -> bool:
+    """Whether a column has words in all rows down to this one, and figures in all below it."""
+
+    def figures(part: list[Line], column: int) -> set[bool]:
+        return {bool(_NUMBER.fullmatch(cell)) for row in part if (cell := row.cell(column))}
+
+    return any(
+        figures(rows[: place + 1], column) == {False}
+        and figures(rows[place + 1 :], column) == {True}
+        for column, cell in enumerate(rows[place].cells)
+        if cell
+    )
+
+
 def _heads_a_table(rows: list[Line], place: int, column: int) -> bool:
     row = rows[place]
     under_a_title = all(above.width < row.width for above in rows[:place])
-    if row.width < 2 or not (under_a_title or _after_a_gap(rows, place)):
+    set_off = under_a_title or _after_a_gap(rows, place) or _last_of_the_headings(rows, place)
+    if row.width < 2 or not set_off:
         return False
     if re.fullmatch("keywords?", row.cells[column], re.IGNORECASE):
         return True

@@ -277,3 +277,8 @@ def test_the_terminal_says_what_was_read(crawl, serve, tmp_path):
     result = crawl("search", urls=site.url(), keywords_file=keywords, list_encoding="windows-1252")
     assert result.summary["matches"] == 1
     assert "k.csv: “£5 off”. Skipped line 1 (“Keyword”)." in result.process.stderr
+
+
+def test_a_heading_is_found_below_a_row_that_groups_the_columns():
+    rows = [["Details", "Figures"], ["Keyword", "Volume"], ["tea", 12], ["bun", 3]]
+    assert read_keywords(workbook(Sheet=rows), "a.xlsx") == ["tea", "bun"]
