@@ -6,23 +6,21 @@ from collections.abc import Iterator
 from io import BufferedReader
 from pathlib import Path
 
-from warcio.limitreader import LimitReader
-from warcio.statusandheaders import StatusAndHeadersParser
-
-from spidersvc.archive.streams import Damaged, Place, Unpacked, warcs_in
+from spidersvc.archive.streams import Damaged, Place, Unpacked, limited, warcs_in
 
 _PIECE = 64 * 1024
 _LONGEST_HEADER = 256 * 1024
-_PARSER = StatusAndHeadersParser(["WARC/"])
 
 
 class WarcRecord:
     def __init__(
         self, stream: "BufferedReader[Unpacked]", first_line: bytes, offset: int | None
     ) -> None:
+        from warcio.statusandheaders import StatusAndHeadersParser
+
         self._stream = stream
-        lines = LimitReader(stream, _LONGEST_HEADER)
-        header = _PARSER.parse(lines, first_line)
+        lines = limited(stream, _LONGEST_HEADER)
+        header = StatusAndHeadersParser(["WARC/"]).parse(lines, first_line)
         # By lower-case name. wget puts angle brackets around more values than others do.
         self.fields = {name.lower(): value.strip("<>") for name, value in header.headers}
         if not (length := self.fields.get("content-length", "")).isdecimal() or len(length) > 18:

@@ -12,13 +12,20 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from isal import isal_zlib
-from warcio.limitreader import LimitReader
 
 ZLIB_ERROR: Any = isal_zlib.error  # Its type stub takes it for an instance.
 
 _PIECE = 16 * 1024
 _GZIP_START = b"\x1f\x8b"
 _ZIP_HEADER = struct.Struct("<26xHH")  # It ends with the lengths of the two fields that follow it.
+
+
+def limited(stream: IO[bytes], length: int) -> IO[bytes]:
+    """The next `length` bytes of the stream."""
+    from warcio.limitreader import LimitReader
+
+    part: IO[bytes] = LimitReader(stream, length)
+    return part
 
 
 class Damaged(Exception):
@@ -119,7 +126,7 @@ def _warcs_in_package(package: zipfile.ZipFile, file: IO[bytes]) -> Iterator[Unp
             elif entry.compress_type == zipfile.ZIP_STORED:
                 file.seek(entry.header_offset)
                 start = file.seek(sum(_ZIP_HEADER.unpack(file.read(_ZIP_HEADER.size))), 1)
-                yield Unpacked(LimitReader(file, entry.file_size), start)
+                yield Unpacked(limited(file, entry.file_size), start)
             else:
                 yield Unpacked(member, None)
 
@@ -129,5 +136,4 @@ def content_at(file: IO[bytes], place: Place) -> IO[bytes]:
     # Content without its WARC header is a plain copy, whatever its first bytes look like.
     stream = BufferedReader(Unpacked(file, None), _PIECE) if place.skip else file
     stream.read(place.skip)
-    content: IO[bytes] = LimitReader(stream, place.length)
-    return content
+    return limited(stream, place.length)

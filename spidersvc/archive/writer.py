@@ -13,10 +13,6 @@ from typing import NamedTuple
 
 import orjson
 from isal import isal_zlib
-from warcio.recordloader import ArcWarcRecord
-from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParser
-from warcio.utils import Digester
-from warcio.warcwriter import WARCWriter
 
 from spidersvc import __version__
 from spidersvc.archive.notes import FILE_NAME, FORMAT_VERSION, JOB_PREFIX, JOB_URI, KeptJob
@@ -46,6 +42,11 @@ def new_fields(url: str | None) -> dict[str, str]:
 
 
 def _member(new: NewRecord) -> bytes:
+    from warcio.recordloader import ArcWarcRecord
+    from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParser
+    from warcio.utils import Digester
+    from warcio.warcwriter import WARCWriter
+
     fields = {
         "WARC-Type": new.type,
         "WARC-Record-ID": StatusAndHeadersParser.make_warc_id(),

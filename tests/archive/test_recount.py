@@ -188,3 +188,9 @@ def test_rendered_pages_are_recounted_without_a_browser(serve, command):
     assert without_times(same.rows) == without_times(kept.rows)
     other = command("recount", kept.out, "-k", "coffee", **without_browser)
     assert other.by_path(site, "count") == {"/": 2, "/away": None, "/there": 1}
+
+
+def test_a_job_that_keeps_no_pages_does_not_load_warcio(serve, command):
+    done = command("search", serve({"/": "tea"}).url(), "-k", "tea", env={"PYTHONVERBOSE": "1"})
+    assert "spidersvc.archive" in done.process.stderr
+    assert "import 'warcio" not in done.process.stderr
