@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
@@ -131,6 +132,13 @@ class Archive:
     def close(self) -> None:
         self._db.close()
         self._copies.close()
+
+    def captured(self) -> str | None:
+        """When the newest of the files was begun, in ISO 8601."""
+        firsts = self._db.execute("SELECT min(date) FROM captures WHERE date != '' GROUP BY file")
+        with suppress(ValueError):
+            return datetime.fromisoformat(f"{max(firsts)[0][:19]}Z").isoformat()
+        return None
 
     def find(self, url: str, purpose: Purpose = "row", via: str = "") -> Capture | None:
         """The latest capture; of those that we kept, the latest of just such a request."""

@@ -42,10 +42,11 @@ def recount_arguments(pages: Path, given: Mapping[str, Any]) -> tuple[str, dict[
     # Only we write this record, but the file may have come from anywhere.
     values = {name: value for name, value in job["arguments"].items() if name not in LOCAL_ONLY}
     values.update(archive=[str(pages)], keep_pages=False, fail_on=[])
-    with suppress(BadInput):  # A retry may have raised these since the file was begun.
+    with suppress(BadInput):  # A retry may have changed these since the file was begun.
         latest = read_summary(pages.parent)["arguments"]
         for name in {"depth", "max_pages"} & values.keys() & latest.keys():
             values[name] = max(values[name], latest[name])
+        values["accept"] = latest.get("accept")
     if given.get("keywords_file"):
         values["keyword"] = []
     return job["spider"], {**values, **given}

@@ -12,8 +12,8 @@ examples:
   spidersvc trend results/march results/april results/may
   spidersvc trend results/* --out charts
 
-Runs are ordered by when they started. In a pipe, the output is the lines of trend.csv, separated
-by tabs."""
+Runs are ordered by when their pages were fetched. In a pipe, the output is the lines of trend.csv,
+separated by tabs."""
 
 
 def configure(command: str, parser: argparse.ArgumentParser) -> None:

@@ -135,7 +135,8 @@ class Client:
     def retry(self, job: str, **changes: Any) -> None:
         """Have a finished job fetch its gaps again. It is then unfinished, so `wait` for it.
 
-        It takes a larger `depth` or `max_pages`, and a fresh `header`, `cookies_file` or `cookies`.
+        It takes a larger `depth` or `max_pages`, a fresh `header`, `cookies_file` or `cookies`,
+        and `accept`, `fail_on` and `xlsx`.
         """
         fields, before = {**_sendable(changes), "job": job}, self.status(job)["retries"]
         attempts = count()

@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from spidersvc.execution.executor import KEPT_PAGES
 from spidersvc.protocol.jobs import ResultFile
 
 
@@ -39,10 +40,22 @@ def share(path: Path, folder: Path) -> None:
         shutil.copyfile(path, folder / path.name)
 
 
+def unshare(path: Path) -> None:
+    """Make a file this folder's own again, so that it can be changed."""
+    if path.exists() and path.stat().st_nlink > 1:
+        draft = shutil.copyfile(path, path.with_name(f"{path.name}.draft"))
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
 def size_of(folder: Path) -> int:
+    """Without the pages that a recount has borrowed."""
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:
+            if name == KEPT_PAGES and parent == str(folder):
+                continue
             # A running job replaces its files.
             with contextlib.suppress(FileNotFoundError):
                 total += Path(parent, name).stat().st_size

@@ -12,7 +12,9 @@ OUT = "out"
 # In a job's folder, it says that the gaps are to be reopened before the job goes on.
 RETRY_MARK = "retry"
 RETRY_LIMITS = ("depth", "max_pages")  # the arguments that a retry may raise
+RETRY_ARGUMENTS = (*RETRY_LIMITS, "accept", "fail_on", "xlsx")  # all that it may change
 # In a job's folder, they are the pages that it counts again, in place of the network's.
+# They count towards the quota of the job that kept them, and are deleted when the recount ends.
 KEPT_PAGES = "pages.warc.gz"
 
 
@@ -32,14 +34,11 @@ class Assignment:
     settings: dict[str, Any]
     proxy: str | None
     egg: Path | None  # named by its content; None is the installed project
+    is_recount: bool = False
 
     @property
     def out(self) -> Path:
         return self.folder / OUT
-
-    @property
-    def is_recount(self) -> bool:
-        return (self.folder / KEPT_PAGES).exists()
 
 
 class Watcher(Protocol):

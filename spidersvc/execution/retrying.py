@@ -3,16 +3,18 @@
 from pathlib import Path
 
 from spidersvc.execution.argument_files import load_arguments
-from spidersvc.execution.executor import OUT, RETRY_LIMITS, RETRY_MARK
+from spidersvc.execution.disk import unshare
+from spidersvc.execution.executor import KEPT_PAGES, OUT, RETRY_ARGUMENTS, RETRY_MARK
 from spidersvc.job.retry import reopen
 from spidersvc.journal.database import FILE_NAME
 
 
 def reopen_gaps(job: Path, journal_folder: Path) -> None:
     """The mark goes last, so this is done again if it is cut short."""
+    unshare(job / OUT / KEPT_PAGES)  # A recount may still be reading them.
     # A job that was cancelled before it began has no journal.
     if (journal_folder / FILE_NAME).exists():
         given = load_arguments(job)
-        reopen(journal_folder, {name: given[name] for name in RETRY_LIMITS if name in given})
+        reopen(journal_folder, {name: given[name] for name in RETRY_ARGUMENTS if name in given})
     (job / OUT / "summary.json").unlink(missing_ok=True)
     (job / RETRY_MARK).unlink()

@@ -84,7 +84,7 @@ def crawl(spider: str, folder: str, settings: dict[str, Any], proxy: str | None,
     _SUMMARY.unlink(missing_ok=True)
     arguments = load_arguments(Path())
     if Path(KEPT_PAGES).exists():
-        rules = {name: value for name, value in arguments.items() if name in RECOUNT_ARGUMENTS}
+        rules = {name: arguments.get(name) for name in RECOUNT_ARGUMENTS}
         # A retry may have raised these since the pages were first kept.
         limits = {name: arguments[name] for name in RETRY_LIMITS if name in arguments}
         spider, arguments = recount_arguments(Path(KEPT_PAGES), rules)

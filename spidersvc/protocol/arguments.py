@@ -179,9 +179,28 @@ class Arguments(BaseModel):
     archive: Annotated[list[str], _LINES, Usage("FILE", repeatable=True, local_only=True)] = Field(
         [], description="read pages from this WARC or WACZ file, never from the network"
     )
-    accept: Annotated[list[str], _WORDS, Usage("CAUSE", repeatable=True, decides_rows=False)] = (
-        Field([], description="a cause that is not to count as a gap, like robots or too_deep")
-    )
+    accept: Annotated[
+        list[str],
+        _WORDS,
+        Usage(
+            "CAUSE",
+            repeatable=True,
+            decides_rows=False,
+            form=FormField(
+                "Accept as no gap",
+                "They are still not read, but a job can be clear without them.",
+                choices={
+                    "robots": "Pages that robots.txt forbids",
+                    "blocked": "Pages behind a log-in or a bot check",
+                    "too_deep": "Pages too many clicks away",
+                    "over_budget": "Pages past the limit per site",
+                    "unreadable": "Locked, scanned or damaged files",
+                    "format": "Files in a format that cannot be read",
+                    "part": "Unread parts of a file or page",
+                },
+            ),
+        ),
+    ] = Field([], description="a cause that is not to count as a gap, like robots or too_deep")
     proxy: Annotated[
         str | None, Usage("URL", decides_rows=False, local_only=True, holds_credentials=True)
     ] = Field(None, description="proxy URL; by default http_proxy, https_proxy and no_proxy apply")

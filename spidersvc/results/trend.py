@@ -24,7 +24,7 @@ def run_totals(folder: Path) -> dict[str, Any]:
     summary = read_summary(folder)
     passages = _passages_by_keyword(folder) if (folder / "passages.jsonl").exists() else None
     return {
-        "started": summary["started"].replace("+00:00", "Z"),
+        "started": (summary.get("captured") or summary["started"]).replace("+00:00", "Z"),
         "verdict": summary["verdict"],
         "gaps": summary["gaps"],
         "complete": summary["complete"],

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from spidersvc.execution.argument_files import delete_secrets
-from spidersvc.execution.executor import RETRY_MARK, Assignment
+from spidersvc.execution.executor import KEPT_PAGES, RETRY_MARK, Assignment
 from spidersvc.protocol.events import Progress
 from spidersvc.protocol.jobs import (
     ChangeCounts,
@@ -60,6 +60,7 @@ class ServiceJob:
     webhook: WebhookStatus | None = None
     secrets: list[str] = field(default_factory=list)  # the arguments that had one
     retries: int = 0
+    recount_of: str | None = None  # the name of the job whose pages it counts
     verdict: str | None = None
     gaps: dict[str, int] = field(default_factory=dict)
     matches: int | None = None
@@ -125,7 +126,8 @@ class Jobs:
     async def clear_up(self, job: ServiceJob) -> None:
         """Delete what only an unfinished job needs."""
         delete_secrets(self.folder(job))
-        (self.folder(job) / RETRY_MARK).unlink(missing_ok=True)
+        for name in (RETRY_MARK, KEPT_PAGES):
+            (self.folder(job) / name).unlink(missing_ok=True)
         if job.details.webhook:
             job.details.webhook = None
             with contextlib.suppress(OSError):
@@ -150,7 +152,8 @@ class Jobs:
         # The launcher lets no job crawl while its egg is outdated. Files for the rows that it
         # already has can be written by the installed project.
         egg = self.eggs.file(job.egg) if job.egg and not self.eggs.is_outdated(job.egg) else None
-        return Assignment(job.key, job.spider, self.folder(job), settings, self.options.proxy, egg)
+        folder, proxy = self.folder(job), self.options.proxy
+        return Assignment(job.key, job.spider, folder, settings, proxy, egg, bool(job.recount_of))
 
     def of(self, client: str) -> dict[str, ServiceJob]:
         return self.by_client.get(client, {})

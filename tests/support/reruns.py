@@ -109,7 +109,27 @@ def an_audit_is_recounted_without_a_request(service, user, serve):
     assert user.post("recount.json", data={"job": fresh, "keyword": "tea"}).status_code == 409
 
 
+def rules_can_be_changed_and_taken_back(service, user, serve):
+    pages = {"/": "<nav>tea</nav> coffee" + links("/a"), "/a": Reply(status=403)}
+    sites = [serve(pages, host=f"127.0.0.{number}") for number in (3, 1, 2)]
+    urls = [site.url() for site in sites]
+    job = user.schedule("links", urls=urls, keyword="tea", skip="nav", keep_pages=True)
+    assert user.wait(job)["verdict"] == "unknown"
+    listed = user.get(f"results/{job}/sites.csv").text.splitlines()[1:]
+    assert [f"http://{line.split(',')[0]}/" for line in listed] == urls
+
+    user.ok("POST", "retry.json", job=job, accept="blocked")
+    assert user.wait(job)["verdict"] == "clear"
+    for rules, expected in (
+        ({}, ("clear", {})),
+        ({"skip": "", "accept": ""}, ("found", {"blocked": 3})),
+    ):
+        ended = user.wait(user.ok("POST", "recount.json", job=job, **rules)["jobid"])
+        assert (ended["verdict"], ended["gaps"]) == expected
+
+
 CHECKS = [
+    rules_can_be_changed_and_taken_back,
     retry_ends_with_the_rows_of_an_undisturbed_run,
     retry_takes_a_fresh_login,
     a_cancelled_job_is_retried_to_a_larger_budget,

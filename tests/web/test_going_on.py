@@ -142,3 +142,32 @@ def test_the_page_says_when_the_service_has_no_browser(tabs, service, tmp_path):
     tab = tabs.open(service.url)
     expect(tab.locator("#welcome")).to_be_visible()
     expect(tab.get_by_text("This server has no browser")).to_be_hidden()
+
+
+def test_a_gap_is_accepted_in_a_retry_and_in_the_form(tabs, service, serve):
+    robots = Reply("User-agent: *\nDisallow: /private", type="text/plain")
+    site = serve({"/": "Coffee " + links("/private"), "/robots.txt": robots}, host="127.0.0.13")
+    tab = tabs.open(service.url)
+    box = "Pages that robots.txt forbids"
+    start(tab, site.url(), "tea", "Whole site")
+    press(tab, "Retry the gaps")
+    tab.locator("#request").get_by_label(box).check()
+    press(tab, "Retry", within="#request")
+    expect(tab.locator("#job-list")).to_contain_text("Clear")
+    expect(tab.locator(".job .chips li")).to_have_text([f"Accept as no gap: {box}"])
+
+    tab.get_by_text("More options").click()
+    tab.locator("#new").get_by_label(box).check()
+    tab.reload()
+    expect(tab.locator("#options-set")).to_have_text("1 set")
+    press(tab, "Start", within="#new")
+    expect(tab.locator("#job-list li")).to_have_text([re.compile("Clear")] * 2)
+
+
+def test_a_pattern_that_makes_up_most_of_a_crawl_is_named(tabs, service, serve, held):
+    copies = [f"/list?colour={n}" for n in range(120)]
+    pages = {path: f"Colour number {n}" + links("/held") for n, path in enumerate(copies)}
+    site = serve({"/": links(*copies), **pages, "/held": held}, host="127.0.0.14")
+    tab = tabs.open(service.url)
+    start(tab, site.url(), "", "Whole site")
+    expect(tab.locator(".job .notice code")).to_contain_text("colour")

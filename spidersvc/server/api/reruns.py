@@ -84,7 +84,7 @@ class Reruns:
             name = checked_name(form["jobid"] or key, "jobid")
             counts = source.url_count, form["keyword_count"]
             job = ServiceJob(key, source.client, name, source.spider, *counts)
-            job.version, job.egg = source.version, source.egg
+            job.version, job.egg, job.recount_of = source.version, source.egg, source.name
             job.secrets = source.secrets  # It has none, but running it again would need them.
             job.details = Details(form["args"], source.details.settings, webhook=form["webhook"])
             await self.submissions.add(job)

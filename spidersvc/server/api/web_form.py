@@ -58,6 +58,14 @@ def _field(name: str, declared: FieldInfo, form: FormField) -> str:
     if declared.annotation is bool:
         box = f'<input type="checkbox" {named}>'
         return f'<label class="check">{box} {label}</label>'
+    hint = f'<p class="hint">{escape(form.hint)}</p>' if form.hint else ""
+    if form.choices and declared.annotation == list[str]:
+        boxes = "".join(
+            f'<label class="check"><input type="checkbox" value="{value}"> {escape(words)}</label>'
+            for value, words in form.choices.items()
+        )
+        group = f"<fieldset {named}><legend>{label}</legend>{boxes}</fieldset>"
+        return f'<div class="field">{group}{hint}</div>'
     typed = f'placeholder="{escape(form.placeholder)}" spellcheck="false" autocapitalize="off"'
     if form.choices:
         options = "".join(
@@ -71,6 +79,5 @@ def _field(name: str, declared: FieldInfo, form: FormField) -> str:
         control = f'<input {named} inputmode="numeric">'
     else:
         control = f"<input {named} {typed}>"
-    hint = f'<p class="hint">{escape(form.hint)}</p>' if form.hint else ""
     classes = "field inline" if form.section == "main" else "field"
     return f'<div class="{classes}"><label for="{name}">{label}</label>{control}{hint}</div>'

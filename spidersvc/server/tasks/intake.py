@@ -18,7 +18,7 @@ from spidersvc.execution.argument_files import (
     store_arguments,
 )
 from spidersvc.execution.disk import write_durably
-from spidersvc.execution.executor import RETRY_LIMITS, RETRY_MARK
+from spidersvc.execution.executor import RETRY_ARGUMENTS, RETRY_LIMITS, RETRY_MARK
 from spidersvc.protocol.arguments import LOCAL_ONLY, MODELS, USAGES, Arguments
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable, without_credentials
@@ -38,6 +38,8 @@ CONTROLS = (
     "_version",
 )
 MAX_CONTROL_LENGTH = 65_536
+# In a retry or a recount, a blank one of these is taken back. Other blanks change nothing.
+_CLEARABLE = ("select", "skip", "accept")
 SHOWN_ENTRIES = 5
 SHOWN_LENGTH = 200
 MEMORY_LIMIT = 4 * 1024**3
@@ -101,12 +103,14 @@ def _control(form: Form, name: str) -> str | None:
 
 
 def _given(form: Form, arguments: Sequence[str], controls: Sequence[str]) -> dict[str, Any]:
-    """Those of the arguments that are not blank. Any other parameter is refused."""
+    """The arguments that are to change. Any other parameter is refused."""
     for name in form.names:
         if name not in (*arguments, *controls, "project"):
             known = ", ".join([*controls, *arguments])
             raise BadInput(f"unknown parameter {name[:60]!r}; this call takes {known}", name)
-    return {name: form.value(name) for name in arguments if any(map(str.strip, form.texts(name)))}
+    blank = {name: None for name in arguments if name in _CLEARABLE and form.texts(name)}
+    filled = (name for name in arguments if any(map(str.strip, form.texts(name))))
+    return blank | {name: form.value(name) for name in filled}
 
 
 def _secret_names(usages: Mapping[str, Usage]) -> list[str]:
@@ -131,7 +135,7 @@ def accept_retry(
 ) -> dict[str, Any]:
     """Store the changed arguments and fresh secrets. The job reopens its gaps when it starts."""
     form, usages = _read_form(body, content_type, query), MODELS[spider].usages()
-    changes = _given(form, [*RETRY_LIMITS, *_secret_names(usages)], ["job", "webhook"])
+    changes = _given(form, [*RETRY_ARGUMENTS, *_secret_names(usages)], ["job", "webhook"])
     webhook = _control(form, "webhook")
     old, new = _changed(spider, job, changes)
     for name in changes.keys() & RETRY_LIMITS:

@@ -15,7 +15,9 @@ const MATCHING = ["match", "case_sensitive", "ignore_accents", "look_in", "selec
 export const canRunAgain = (job) => !isGone(job) || Boolean(recall(job)?.request);
 export const canRecount = (job) => hasFile(job, "pages.warc.gz");
 export const canRetry = (job) =>
-  hasFile(job, "summary.json") && (gapCount(job) > 0 || job.outcome !== "succeeded");
+  hasFile(job, "summary.json") &&
+  !job.recount_of &&
+  (gapCount(job) > 0 || job.outcome !== "succeeded");
 
 export class Actions {
   /** Ids of the jobs that were just downloaded, whose server copy we offer to remove. */
@@ -80,6 +82,7 @@ export class Actions {
           ...reach.map((name) => dialog.field(name, given[name])),
           ...dialog.login(job.secrets, given.urls),
           ...login.filter((name) => !job.secrets.includes(name)).map((name) => dialog.field(name)),
+          dialog.field("accept", String(given.accept)),
         ],
         yes: "Retry",
         send: (values) => this.#begin("retry.json", { job: job.id, webhook, ...values }),

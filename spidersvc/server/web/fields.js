@@ -1,11 +1,17 @@
 // The values of a form's fields, as texts in the form that the service takes.
 import { SECRETS } from "./protocol.js";
 
-export const valueOf = (control) =>
-  control.type === "checkbox" ? String(control.checked) : control.value.trim();
+/** A fieldset with a name is one control, which holds the values of its ticked boxes. */
+export function valueOf(control) {
+  if (control.type === "fieldset")
+    return [...control.querySelectorAll(":checked")].map((box) => box.value).join("\n");
+  return control.type === "checkbox" ? String(control.checked) : control.value.trim();
+}
 
 export function setValue(control, value) {
-  if (control.type === "checkbox") control.checked = value === "true";
+  if (control.type === "fieldset")
+    for (const box of control.elements) box.checked = value.split(/[\s,]+/).includes(box.value);
+  else if (control.type === "checkbox") control.checked = value === "true";
   else control.value = value;
 }
 

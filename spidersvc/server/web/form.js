@@ -19,7 +19,7 @@ export class JobForm {
     );
     takeDrops(window, this.lists);
     form.addEventListener("input", ({ target }) => {
-      this.#chosen.add(target.name);
+      this.#chosen.add(target.closest("[name]")?.name);
       this.#started = -Infinity;
       this.#draw();
     });

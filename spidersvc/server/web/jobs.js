@@ -1,7 +1,7 @@
 // This client's jobs as the server last described them.
 import { quoted, subject } from "../assets/format.js";
 import { call, query } from "./api.js";
-import { FIELDS, SECRETS } from "./protocol.js";
+import { DEFAULTS, FIELDS, SECRETS } from "./protocol.js";
 import { recall } from "./memory.js";
 
 export class Jobs {
@@ -102,12 +102,15 @@ export const argsOf = (job) => (job.args.urls ? job.args : (recall(job)?.args ??
 export function describe(job) {
   const given = argsOf(job);
   const keywords = lines(given.keyword);
-  const options = Object.entries(given).map(([name, value]) => optionInWords(name, value));
+  const options = Object.entries(given)
+    .filter(([name, value]) => value !== DEFAULTS[job.spider]?.[name])
+    .map(([name, value]) => optionInWords(name, value));
   return {
     title: given.urls ? subject(lines(given.urls), job.url_count) : `Job ${job.id.slice(0, 12)}`,
-    facts: [KINDS[job.spider], keywords.length > 0 && quoted(keywords, job.keyword_count)].filter(
-      Boolean,
-    ),
+    facts: [
+      job.recount_of ? "Counted in kept pages" : KINDS[job.spider],
+      keywords.length > 0 && quoted(keywords, job.keyword_count),
+    ].filter(Boolean),
     options: options.filter(Boolean),
   };
 }
@@ -117,7 +120,8 @@ function optionInWords(name, value) {
   if (!FIELDS[name]) return null;
   const { label, choices } = FIELDS[name];
   if (value === "true") return label;
-  return `${label}: ${value === "false" ? "no" : (choices[value] ?? lines(value).join(", "))}`;
+  const words = lines(value).map((line) => (Object.hasOwn(choices, line) ? choices[line] : line));
+  return `${label}: ${value === "false" ? "no" : words.join(", ")}`;
 }
 
 /** The job's first site, in letters that suit a file's name or a series'. */

@@ -1,6 +1,7 @@
 // The progress of a job that is waiting or running.
-import { bar, clipped, fill, h, setText } from "../assets/dom.js";
+import { bar, clipped, fill, h, redraw, setText } from "../assets/dom.js";
 import { duration, fileSize, number, plural } from "../assets/format.js";
+import { FIELDS } from "./protocol.js";
 
 const MOST_DOWNLOADS = 4;
 const STUCK_SECONDS = 10;
@@ -24,6 +25,19 @@ function download({ url, bytes, percent, seconds }) {
   );
 }
 
+function pauseInWords({ host, seconds, outage }) {
+  const left = `${Math.round(seconds)} s`;
+  return outage
+    ? `${host} is not answering: waiting up to ${left} more`
+    : `${host} asked for a pause: ${left} left`;
+}
+
+const dominantInWords = (pattern) => [
+  "Most of this crawl is one pattern. To leave it out, cancel, and start again with ",
+  h("code", {}, pattern),
+  ` in “${FIELDS.exclude.label}”, under More options.`,
+];
+
 export class ProgressCard {
   constructor() {
     this.count = h("b");
@@ -32,7 +46,9 @@ export class ProgressCard {
     this.flying = h("h3.hint");
     this.downloads = h("ul.downloads");
     const heading = h("div.heading.wrap", {}, this.count, this.facts);
-    this.element = h("div.stack.tight", {}, heading, this.bar, this.flying, this.downloads);
+    this.dominant = h("p.notice", { hidden: true });
+    const parts = [heading, this.bar, this.dominant, this.flying, this.downloads];
+    this.element = h("div.stack.tight", {}, parts);
   }
 
   draw({ progress, currstate, waiting }) {
@@ -57,10 +73,12 @@ export class ProgressCard {
     setText(this.facts, moving && !waiting ? facts.filter(Boolean).join(" · ") : idle);
     const downloads = moving ? progress.downloads : [];
     const some = downloads.length > MOST_DOWNLOADS ? `, the slowest ${MOST_DOWNLOADS} shown` : "";
-    const pauses = ((moving && progress.pauses) || []).map(
-      (pause) => `. ${pause.host} asked for a pause: ${Math.round(pause.seconds)} s left`,
-    );
-    setText(this.flying, `${plural(downloads.length, "download")} in flight${some}${pauses.join("")}`);
+    const pauses = ((moving && progress.pauses) || []).map(pauseInWords);
+    const flying = `${plural(downloads.length, "download")} in flight${some}`;
+    setText(this.flying, [flying, ...pauses].join(". "));
+    const pattern = progress?.dominant?.[0] ?? "";
+    this.dominant.hidden = !pattern;
+    redraw(this.dominant, pattern, () => pattern && dominantInWords(pattern));
     fill(this.downloads, downloads.slice(0, MOST_DOWNLOADS).map(download));
     // It grows but never shrinks, so that what is below does not jump about.
     this.lines = Math.max(this.lines ?? 1, this.downloads.children.length);
