@@ -121,8 +121,8 @@ def _fetch(
         show_results(folder, [job, "--server", client.server])
     if changes := changes_in_words(status["changes"]):
         say(f"Passages: {changes}. See: spidersvc changes --series {status['series']}")
-    if status["gaps"] and not keep:
-        say("The service has deleted this job, so run it again. A retry needs --keep on the job.")
+    if status["gaps"] and not keep and not status["recount_of"]:
+        say("The service has deleted this job. To be able to retry one, run it with --keep.")
     return _report(status)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from spidersvc.protocol.events import Progress
-from spidersvc.protocol.summary import Summary, read_summary
+from spidersvc.protocol.summary import Place, Summary, read_summary
 from spidersvc.protocol.text import printable
 from spidersvc.results.lines import read_rows
 from spidersvc.results.wording import closing_lines, timing
@@ -31,13 +31,14 @@ def progress_view() -> AbstractContextManager[ProgressView]:
 
 def show_results(out: Path, job: list[str] | None = None) -> None:
     """`job` is how `spidersvc retry` finds a job that ran on a service."""
+    place: Place = "client" if job else "command"
     summary, job = read_summary(out), job or [str(out)]
     if sys.stdout.isatty():
         from spidersvc.cli.tables import print_results
 
-        print_results(out, summary, job)
+        print_results(out, summary, job, place)
     else:
-        _print_data(out, summary, job)
+        _print_data(out, summary, job, place)
 
 
 def print_fields(*values: str | float | None) -> None:
@@ -48,13 +49,13 @@ def print_fields(*values: str | float | None) -> None:
     sys.stdout.buffer.write(("\t".join(fields) + "\n").encode())
 
 
-def _print_data(out: Path, summary: Summary, job: list[str]) -> None:
+def _print_data(out: Path, summary: Summary, job: list[str], place: Place) -> None:
     sys.stdout.flush()
     for row in read_rows(out, summary, brief=True):
         print_fields(
             row["url"], row["outcome"], row["count"], row["seconds"], row["depth"], row["title"]
         )
     sys.stdout.flush()
-    *lines, totals = closing_lines(summary, "command", job)
+    *lines, totals = closing_lines(summary, place, job)
     for line in (*lines, f"{totals}. {timing(summary)}. Results: {out}"):
         print(printable(line), file=sys.stderr)

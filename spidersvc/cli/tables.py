@@ -16,7 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from spidersvc.protocol.rows import FAILED, Row
-from spidersvc.protocol.summary import RESULT_FILES, Summary, follows_links
+from spidersvc.protocol.summary import RESULT_FILES, Place, Summary, follows_links
 from spidersvc.protocol.text import printable
 from spidersvc.results.lines import read_rows
 from spidersvc.results.pages import SeenPages
@@ -96,12 +96,14 @@ def print_path(console: Console, label: str, path: Path) -> None:
     console.print(Text(printable(f"{label}: {path}"), "bold"), soft_wrap=True)
 
 
-def print_results(out: Path, summary: Summary, job: list[str] | None = None) -> None:
+def print_results(
+    out: Path, summary: Summary, job: list[str] | None = None, place: Place = "command"
+) -> None:
     console = terminal()
     style = VERDICT_STYLES.get(summary["verdict"] or "", "")
     if summary["conclusion"]:
         print_line(console, summary["conclusion"], style)
-    for line in gap_lines(summary, "command", job or [str(out)]):
+    for line in gap_lines(summary, place, job or [str(out)]):
         # Not broken into lines, as it may hold a command to copy.
         console.print(Text(printable(f"Gap: {line}"), "yellow"), soft_wrap=True)
     console.print()

@@ -30,6 +30,7 @@ def write_files(out: Path, journal: Journal, ending: Ending, error: str | None =
         url_count=job["url_count"],
         started=job["started"],
         finished=folder.now(),
+        captured=journal.facts.captured,
         elapsed_seconds=journal.facts.elapsed,
         ending=ending,
         pending=listing.count_pending() if ending not in ("finished", "over_budget") else 0,

@@ -80,6 +80,7 @@ class Job:
 
     def _take_from(self, archive: Archive, all_pages: bool) -> None:
         facts = self.journal.facts
+        facts.captured = archive.captured()
         facts.shortfalls += [damage for damage in archive.damage if damage not in facts.shortfalls]
         if all_pages and facts.job and not self.arguments.follows_links:
             self.frontier.seed(archive.pages())

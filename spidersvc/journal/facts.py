@@ -31,6 +31,7 @@ class Facts:
     # Arguments that the job has without being given them, as the version that began it had.
     implied: dict[str, Any] = field(default_factory=dict)
     finished: bool = False
+    captured: str | None = None  # when the pages of its archive were fetched
     elapsed: float = 0.0
     tally: Counters = field(default_factory=Counters)
     depth: int | None = None  # the deepest level that was released

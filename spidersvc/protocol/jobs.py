@@ -67,6 +67,7 @@ class JobStatus(TypedDict):
     secrets: list[str]
     restarts: int
     retries: int
+    recount_of: str | None
     webhook: WebhookStatus | None
     version: str | None
     settings: dict[str, str]

@@ -28,6 +28,7 @@ class JobRecord:
     ending: Ending
     pending: int = 0  # URLs found that have no row yet
     error: str | None = None
+    captured: str | None = None  # when the pages of its archive were fetched
     sitemaps: list[SitemapNote] = field(default_factory=list)
     # The site and URL of each sitemap that a site names, but that could not be read in full.
     unread_sitemaps: list[tuple[int, str]] = field(default_factory=list)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypedDict, cast
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.gaps import Verdict
@@ -28,8 +28,9 @@ RESULT_FILES = (
 # All that `compare` reads. Not every folder has the last two.
 COMPARED_FILES = ("summary.json", "results.jsonl", "passages.jsonl", "pending.txt")
 
-# Where advice is read: after `spidersvc` or `scrapy crawl`, in the web page, or in a result file.
-Place = Literal["command", "scrapy", "web", "file"]
+# Where advice is read: after `spidersvc` or `scrapy crawl`, in the web page, in a result file, or
+# after `spidersvc --server`.
+Place = Literal["command", "scrapy", "web", "file", "client"]
 
 
 class KeywordTotal(TypedDict):
@@ -76,6 +77,7 @@ class Summary(TypedDict):
     url_count: int
     started: str
     finished: str
+    captured: NotRequired[str | None]  # when the pages of its archive were fetched
     complete: bool
     ending: Ending
     error: str | None

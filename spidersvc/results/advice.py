@@ -81,7 +81,7 @@ _PHRASES: dict[str, tuple[str, ...]] = {
     "or_accept": (
         ", or accept this with --accept CAUSE",
         ", or accept this with -a accept=CAUSE",
-        "",
+        ", or tick it under “Accept as no gap” in a retry or a new job",
         "",
     ),
     "install": (
@@ -96,6 +96,14 @@ _PHRASES: dict[str, tuple[str, ...]] = {
     "larger": ("raise -s DOWNLOAD_MAXSIZE, or ", "raise -s DOWNLOAD_MAXSIZE, or ", "", ""),
     "network": (" with --allow-network", " with --allow-network", "", " (--allow-network)"),
 }
+# A service's client reads the command's words, except for these: it can change no setting.
+_AS_IN_THE_WEB_PAGE = ("disobey", "install", "slowly", "patiently", "larger")
+# A job that reads an archive makes no request, so retrying it would change nothing.
+_FROM_AN_ARCHIVE = {
+    "{retry}": "retry the crawl that kept these pages",
+    "{go_deeper}": "",
+    "{go_further}": "",
+}
 _PLACES: tuple[Place, ...] = get_args(Place)
 
 
@@ -106,7 +114,7 @@ def argument_name(name: str, place: Place) -> str:
     option, form = f"--{name.replace('_', '-')}", USAGES[name].form
     if place == "scrapy":
         return f"-a {name}"
-    if place == "command" or not form:
+    if place in ("command", "client") or not form:
         return option
     return f"“{form.label}”" if place == "web" else f"“{form.label}” ({option})"
 
@@ -114,6 +122,10 @@ def argument_name(name: str, place: Place) -> str:
 def in_words(template: str, cause: str, place: Place) -> str:
     def words(found: re.Match[str]) -> str:
         name = found[1]
+        if name in _PHRASES and place == "client":
+            return _PHRASES[name][
+                _PLACES.index("web" if name in _AS_IN_THE_WEB_PAGE else "command")
+            ]
         if name in _PHRASES:
             return _PHRASES[name][_PLACES.index(place)]
         return argument_name(name, place)
@@ -161,6 +173,9 @@ class GapTally:
         """The most frequent first."""
         for (_, kind), note in self._notes.items():
             what, todo = KINDS.get(kind, ("could not be read", "{retry}"))
+            if self._arguments.get("archive"):
+                for phrase, words in _FROM_AN_ARCHIVE.items():
+                    todo = todo.replace(phrase, words)
             if forms := re.match(r"(\w+)\|(\w+)", what):
                 what = forms[1 if note["count"] == 1 else 2] + what[forms.end() :]
             if follows_links(self._arguments):

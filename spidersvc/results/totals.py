@@ -123,6 +123,7 @@ class Totals:
             arguments=record.arguments,
             url_count=record.url_count,
             started=record.started,
+            captured=record.captured,
             finished=record.finished,
             complete=record.ending == "finished",
             ending=record.ending,

@@ -48,6 +48,7 @@ def job_status(job: ServiceJob) -> JobStatus:
         "secrets": job.secrets,
         "restarts": job.restarts,
         "retries": job.retries,
+        "recount_of": job.recount_of,
         "webhook": job.webhook,
         "version": job.version,
         "settings": job.details.settings,

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 import resource
 import shutil
 import signal
@@ -194,3 +195,13 @@ def test_a_job_that_keeps_no_pages_does_not_load_warcio(serve, command):
     done = command("search", serve({"/": "tea"}).url(), "-k", "tea", env={"PYTHONVERBOSE": "1"})
     assert "spidersvc.archive" in done.process.stderr
     assert "import 'warcio" not in done.process.stderr
+
+
+def test_a_trend_has_a_recount_on_the_day_of_its_pages(serve, command, tmp_path):
+    site = serve({"/": "tea" + links("/a"), "/a": Reply(status=403)})
+    pages = command("links", site.url(), "--keep-pages").out / "pages.warc.gz"
+    text = gzip.decompress(pages.read_bytes())
+    pages.write_bytes(re.sub(rb"WARC-Date: .{19}", b"WARC-Date: 2020-03-01T09:30:00", text))
+    again = command("recount", pages, "-k", "tea")
+    assert run("spidersvc", "trend", again.out).stdout.startswith("2020-03-01T09:30:00Z\ttea\t1")
+    assert "retry the crawl that kept these pages" in again.process.stderr

@@ -147,3 +147,8 @@ def test_each_listed_site_has_its_own_verdict(serve, crawl):
 def test_the_advice_on_scripts_fits_their_cause(tmp_path, detail, render, remedy):
     summary = write(tmp_path, [unread("/", "needs_scripts", detail=detail)], render=render)
     assert remedy in summary["gap_notes"][0]["advice"]["command"]
+
+
+def test_a_services_client_is_not_told_to_change_a_setting():
+    for _, template in advice.KINDS.values():
+        assert not re.search("-s |--per-host|--timeout", advice.in_words(template, "", "client"))

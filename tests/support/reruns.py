@@ -126,6 +126,7 @@ def rules_can_be_changed_and_taken_back(service, user, serve):
     ):
         ended = user.wait(user.ok("POST", "recount.json", job=job, **rules)["jobid"])
         assert (ended["verdict"], ended["gaps"]) == expected
+        assert ended["recount_of"] == job
 
 
 CHECKS = [
