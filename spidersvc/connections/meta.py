@@ -25,3 +25,4 @@ ROBOTS_FOR = "robots_for"  # the origin whose robots.txt this is, through redire
 ROBOTS_RULES = "robots_rules"  # the robots.RobotsRules that let the request pass
 
 FOLLOW_ONLY = "follow_only"  # if set, a redirect to any other URL is left to the spider
+WITHOUT_SESSION = "without_session"  # except one that only adds a session ID

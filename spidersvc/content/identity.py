@@ -9,13 +9,16 @@ from urllib.parse import unquote
 from spidersvc.content.document import Document, tag_id
 from spidersvc.content.links import Resolve, marked_actions
 from spidersvc.content.text import Text
+from spidersvc.content.walls import sends_to_log_in
 from spidersvc.protocol import known
-from spidersvc.protocol.identity import PageIdentity, word_number
+from spidersvc.protocol.identity import SENDS_TO_LOG_IN, PageIdentity, word_number
 
 # A stand-in page has no more words and characters than this.
 _SHORT_WORDS, _SHORT_CHARACTERS = 250, 4000
+_WITH_MENUS = 1500  # words
 _BRIEF_WORDS = 60  # In a longer page, only the title and headings can say "not found".
 _FEW_LINKS = 3
+_SHORT_ERROR = 500  # bytes
 _MOST_WORDS = 5000  # A longer page is never taken for part of a trap.
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]*\d|[\w-]{16})[\w-]+", re.ASCII)
 _LONG_TOKEN = re.compile(r"\b(?=[a-z]*\d)[a-z\d]{12,}", re.ASCII | re.IGNORECASE)
@@ -23,6 +26,9 @@ _HEADINGS = (tag_id("h1"), tag_id("h2"))
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"\w+")
 _NOT_FOUND = re.compile(known.NOT_FOUND)
+_LOG_IN = re.compile(known.LOG_IN, re.IGNORECASE)
+_JSON_ERROR = re.compile(rb'\s*\{.*"(?:errors?|message|detail)"', re.DOTALL)
+_CHOOSES = re.compile(rf"[?&;](?:{known.IDENTIFIERS})=[^&;]*$", re.IGNORECASE)
 _DATES = re.compile(known.DATES, re.IGNORECASE)
 _DATE_WORDS = frozenset(known.DATE_WORDS.split())
 
@@ -37,8 +43,15 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
     # Only pages at nearly the same URL are compared by it, so a checksum will do.
     identity["digest"] = zlib.crc32(shown.encode(errors="replace")) + (len(shown) << 32)
     is_short = text.spaced_words <= _SHORT_WORDS and len(shown) <= _SHORT_CHARACTERS
-    if is_short:
+    if sends_to_log_in(document, text) and not _LOG_IN.search(target):
+        identity["likeness"], identity["bare"] = SENDS_TO_LOG_IN, True
+    elif not text.shown and not title and not document.root.css_first("head *, body *"):
+        identity["likeness"] = _digest("")  # A program that crashes often leaves an empty page.
+    elif is_short:
         _add_likeness(identity, document, text, target, resolve)
+    # Under other queries, as in /contact?from=7, one page is a duplicate and no wall.
+    elif ("?" not in target or _CHOOSES.search(target)) and _is_mostly_menus(document, text):
+        identity["likeness"] = identity["digest"]
     is_brief = is_short and text.spaced_words <= _BRIEF_WORDS
     if _NOT_FOUND.search((shown if is_brief else f"{title}\n{_headings(document)}").lower()):
         identity["not_found"] = _digest(_TOKEN.sub("", _without_address(shown, target)))
@@ -49,7 +62,10 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
 
 def identity_of_file(data: bytes) -> PageIdentity:
     """For any other format. Two files are the same only if their bytes are."""
-    return PageIdentity(digest=zlib.crc32(data) + (len(data) << 32))
+    identity = PageIdentity(digest=zlib.crc32(data) + (len(data) << 32))
+    if len(data) < _SHORT_ERROR and _JSON_ERROR.match(data):
+        identity["likeness"] = identity["digest"]
+    return identity
 
 
 def _statements(document: Document, resolve: Resolve) -> PageIdentity:
@@ -69,8 +85,6 @@ def _statements(document: Document, resolve: Resolve) -> PageIdentity:
     link = head and head.css_first("link[rel~=canonical i]")
     if link and (canonical := resolve(link.attrs.sget("href"))):
         identity["canonical"] = canonical
-    if any(node.attrs.sget("type").lower() == "password" for node in document.nodes["inputs"]):
-        identity["asks_for_password"] = True
     return identity
 
 
@@ -85,6 +99,15 @@ def _digest(text: str) -> int:
 def _headings(document: Document) -> str:
     headings = (node for node in document.nodes["blocks"] if node.tag_id in _HEADINGS)
     return "\n".join(node.text()[:100] for node in islice(headings, 2))
+
+
+def _is_mostly_menus(document: Document, text: Text) -> bool:
+    """Whether a page is short but for its menus. Where it marks no content, links are counted."""
+    if text.spaced_words > _WITH_MENUS:
+        return False
+    if content := document.root.css_first(known.CONTENT):
+        return len(content.text().split(maxsplit=_SHORT_WORDS)) <= _SHORT_WORDS
+    return text.spaced_words - 2 * len(document.nodes["links"]) <= _SHORT_WORDS
 
 
 def _add_likeness(

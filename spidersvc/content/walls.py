@@ -10,13 +10,17 @@ from selectolax.lexbor import LexborNode
 
 from spidersvc.content.document import Document
 from spidersvc.content.text import Text, tidy
+from spidersvc.protocol import known
 
 BOT_CHECK = "The site showed a bot check in the page's place."
 LOG_IN = "The site showed a log-in form in the page's place."
 PASSWORD = "The site asks for a password to show this page."
+NOTICE = "The site showed a refusal or an error notice in the page's place."
 
 # A bot check or a form's own part of the page has fewer words than this.
 _FEW_WORDS = 120
+# A notice has fewer words of its own than this, and fewer than that with its menus.
+_A_NOTICE, _WITH_MENUS = 40, 600
 # In the source of the pages that stand in for others. Ordinary pages load none of these alone.
 _CHECKS = re.compile(
     r"/cdn-cgi/challenge-platform/\w+/\w+/orchestrate/|_cf_chl_opt|cf-browser-verification"
@@ -38,6 +42,20 @@ _AROUND = "nav, aside, header, footer, dialog, [role=dialog], [role=navigation],
 _SIDE_NAMES = re.compile(r"sidebar|widget|modal|dropdown|popup|menu|header|footer", re.IGNORECASE)
 # How site software marks its own refusal, where that has no form.
 _REFUSALS = ".permissions-errors, .mw-special-Badtitle #mw-content-text a[href*=':']"
+_WHO = (
+    "input:is([autocomplete~=username i], [name=username i], [name=identifier i], [name=login i],"
+    " [name=loginfmt i], [name=j_username i])"
+)
+_MAY_LOG_IN = (  # a quick first look
+    "a:is([href*=login i], [href*=logon i], [href*=log-in i], [href*=sign i], [href*=anmeld i],"
+    " [href*=connexion i], [href*=loggen i], [href*=sesi i], [href*=session i], [href*=oauth i])"
+)
+_HANDS_OVER = "input[name=SAMLRequest]"
+_SINGLE_SIGN_ON = re.compile(r"oauth|openid|oidc|saml|\bsso\b|/auth/", re.IGNORECASE)
+_LOG_IN = re.compile(known.LOG_IN, re.IGNORECASE)
+_LOG_IN_HEADING = re.compile(known.LOG_IN_HEADINGS, re.IGNORECASE)
+_REFUSAL_HEADING = re.compile(rf"(?:\d{{3}} )?(?:{known.REFUSAL_HEADINGS})", re.IGNORECASE)
+_SITE_NAME = re.compile(r" [-|–—·] ")
 
 
 def wall_in(document: Document, text: Text, source: str) -> str | None:
@@ -50,7 +68,61 @@ def wall_in(document: Document, text: Text, source: str) -> str | None:
             return wall
     if "Badtitle" in source and root.css_first(_REFUSALS):
         return "The site asks visitors to log in to read this page."
-    return None
+    return _brief_wall(document) if text.spaced_words < _WITH_MENUS else None
+
+
+def sends_to_log_in(document: Document, text: Text) -> bool:
+    """Whether all that a page has to say is a sentence or two with a link to the log-in form.
+
+    This holds in any language, but a real page may be like it too.
+    """
+    if text.spaced_words >= _WITH_MENUS or not document.root.css_first(_MAY_LOG_IN):
+        return False
+    content = _content_of(document)
+    links = _outside_margins(content, "a[href]")
+    if len(links) > 3 or _outside_margins(content, "article, img, video, table, [id*=comment]"):
+        return False
+    # A link in a menu has no words beside it.
+    return _own_words(content) < _A_NOTICE and any(
+        _LOG_IN.search(link.attrs.sget("href"))
+        and link.parent
+        and tidy(link.parent.text(deep=False)).words() >= 3
+        for link in links
+    )
+
+
+def _brief_wall(document: Document) -> str | None:
+    """A notice, or the first step of a log-in, which asks for no password yet."""
+    root = document.root
+    heading = root.css_first("h1")
+    # The heading is the page's own. The title counts without one, and may add the site's name.
+    said = heading.text() if heading else _SITE_NAME.split(document.title or "")[0]
+    said = tidy(said[:200]).shown.strip(" \n.!。")
+    is_refusal, is_log_in = _REFUSAL_HEADING.fullmatch(said), _LOG_IN_HEADING.fullmatch(said)
+    if not (is_refusal or is_log_in or document.nodes["inputs"]):
+        return None
+    content = _content_of(document)
+    fields = _outside_margins(content, _FIELDS)
+    if is_refusal:
+        wall = None if _outside_margins(content, "pre, code") else NOTICE
+    elif len(fields) == 1 and fields[0].css_first(_WHO):
+        is_posted = content.css_first("form[method=post i]")
+        wall = LOG_IN if is_log_in or (is_posted and fields[0].attrs.get("autocomplete")) else None
+    elif is_log_in and len(fields) < 2:
+        ways = content.css("a[href], form[action]")
+        targets = " ".join(way.attrs.sget("href") + way.attrs.sget("action") for way in ways)
+        wall = LOG_IN if _SINGLE_SIGN_ON.search(targets) else None
+    else:
+        wall = LOG_IN if content.css_first(_HANDS_OVER) else None
+    return wall if wall and _own_words(content) < _A_NOTICE else None
+
+
+def _content_of(document: Document) -> LexborNode:
+    return document.root.css_first(known.CONTENT) or document.root
+
+
+def _outside_margins(content: LexborNode, selector: str) -> list[LexborNode]:
+    return content.css(f":is({selector}):not(:is({_AROUND}) *)")
 
 
 def names_a_bot_check(body: bytes) -> bool:
@@ -107,7 +179,7 @@ def _is_margin(node: LexborNode) -> bool:
 
 def _own_words(content: LexborNode) -> int:
     around = {node.mem_id: node for node in content.css(f":is({_AROUND}):not(:is({_AROUND}) *)")}
-    links = content.css(f"a:not(:is({_AROUND}) *)")
+    links = _outside_margins(content, "a")
     return tidy(content.text()).words() - sum(
         tidy(node.text()).words() for node in [*around.values(), *links]
     )

@@ -67,10 +67,11 @@ class OutageWatch:
     def was_answering(self, origin: str) -> bool:
         return bool(self._health(origin).pages)
 
-    def succeeded(self, origin: str, sent_at: float, page: str | None) -> None:
+    def succeeded(self, origin: str, sent_at: float, page: str | None, redirected: bool) -> None:
+        """An outage may redirect to a notice, which would answer every probe."""
         health = self._health(origin)
         health.good_at = max(health.good_at, sent_at)
-        if page:
+        if page and not (redirected and health.pages):
             health.pages.append(page)
         if health.waiting:
             health.news.set()
@@ -94,7 +95,9 @@ class OutageWatch:
                 await self._wait_for_evidence(origin, health, failed_at, insist)
             finally:
                 health.waiting -= 1
-            if insist and health.good_at <= failed_at:
+            # A few in a row may be all that a small level has, and hide the levels behind it.
+            is_run = health.streak >= health.tolerance / 4
+            if (insist or is_run) and health.good_at <= failed_at:
                 self._start_probing(origin, health)
         if health.probing:
             await asyncio.shield(health.probing)

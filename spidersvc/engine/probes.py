@@ -88,7 +88,9 @@ class OutagePipeline(PagePipeline):
         if outcome in _FAILURES and not item["missed"]:
             return self._explained(item, request, watch, origin)
         if item["status"] and item["status"] < 300:
-            watch.succeeded(origin, request.meta[SENT_AT], request.url if outcome == "ok" else None)
+            page = request.url if outcome == "ok" else None
+            redirected = bool(item.entry.hops) or request.url != item.entry.url
+            watch.succeeded(origin, request.meta[SENT_AT], page, redirected)
         return item
 
     async def _explained(

@@ -21,12 +21,15 @@ _VERB_SEGMENT = re.compile(
     rf"|[a-z-]*(?:delete|remove)[a-z-]*{_SCRIPT}",
     re.I,
 )
+_CAMEL_CASE = re.compile(r"(?:delete|remove|destroy)[A-Z][A-Za-z]+")
 _NOUN = re.compile(known.NOUNS, re.I)
 _LOG_OUT_FILE = re.compile(rf"(?:/account|/users?)?/(?:{known.LOG_OUT})\.html?$", re.I)
 _RECORD = re.compile(r"(?!(?:19|20)\d\d$)\d+|(?=.*\d)[0-9a-f-]{16,}", re.I)
 _DATED = re.compile(r"/(?:19|20)\d\d/\d\d/")
 _NAMES_A_RECORD = re.compile(r"\w*(?:id|token|key)|e?mail|user|item|post", re.I)
 _COMMANDS = re.compile(known.COMMANDS, re.I)
+_ROUTES = re.compile(known.ROUTES, re.I)
+_ROUTE_STEP = re.compile(r"[/.]")
 _ACTING = re.compile(known.ACTING_PARAMETERS, re.I)
 _TOKENS = re.compile(known.FORGERY_TOKENS, re.I)
 _URLS = re.compile(known.ACTING_URLS, re.I)
@@ -51,6 +54,10 @@ def _in_query(url: str) -> str | None:
             return name
         if _COMMANDS.fullmatch(name) and _COMMAND.fullmatch(value):
             return f"{name}={value}"
+        # `q` is also a search, and a single word in it is no route.
+        is_route = _ROUTES.fullmatch(name) and (name != "q" or "/" in value)
+        if is_route and _in_path(url, _ROUTE_STEP.sub("/", f"/{value}")):
+            return f"{name}={value}"
     if "token" in values and values.get("action", "view") not in ("view", "show", "download"):
         return "an action with a token"
     return None
@@ -62,7 +69,7 @@ def _in_path(url: str, target: str) -> str | None:
     if _LOG_OUT_FILE.match(path):
         return segments[-1]
     for place, segment in enumerate(segments):
-        if not _VERB_SEGMENT.fullmatch(segment):
+        if not (_VERB_SEGMENT.fullmatch(segment) or _CAMEL_CASE.fullmatch(segment)):
             continue
         before, after = segments[:place], segments[place + 1 :]
         if _NOUN.fullmatch(segment) and not any(map(_RECORD.fullmatch, before[-1:])):

@@ -210,7 +210,8 @@ class Frontier:
         journal.rows.write(entry.id, row, final)
         if is_new and (now := journal.urls.get(entry.url)):
             journal.rows.add_to_tally(entry.url, row)
-            if now.note.get("outcome", row["outcome"]) != row["outcome"]:
+            judged = with_verdict(row, now.note)
+            if (judged["outcome"], judged["missed"]) != (row["outcome"], row["missed"]):
                 self._verdicts.give(now, now.note)  # It came while the row was in the pipelines.
             elif "outcome" not in now.note:
                 journal.readings.release(entry)

@@ -15,7 +15,7 @@ from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.census import Census
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
-from spidersvc.frontier.families import Shares, family_of
+from spidersvc.frontier.families import Shares
 from spidersvc.frontier.folding import Folding
 from spidersvc.frontier.outside import outside_entries
 from spidersvc.frontier.scope import Scope
@@ -186,7 +186,7 @@ class CrawlFrontier(Frontier):
             self._add_redirect(site, entry, reading)
             return
         super()._apply(entry, row, reading)
-        self._shares.add(family := family_of(entry.url))
+        self._shares.add(family := self._screening.family(entry.url, entry.depth))
         if walls.is_log_in_form(self.journal, entry, row, reading):
             self._verdicts.give(entry, walls.LOG_IN_FORM)
         if self._folds and self._folding.defers(site, entry, row, reading, family):

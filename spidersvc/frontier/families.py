@@ -2,25 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from spidersvc.frontier.addresses import IDENTIFIER, PAGINATION
 from spidersvc.frontier.urls import origin_of, parameters_of, target_of
 from spidersvc.protocol import known
 
-Kind = Literal["repeating path", "calendar", "set of filters", "set of copies"]
+Kind = Literal["repeating path", "calendar", "set of filters", "path of filters", "set of copies"]
 # After this many in a row that bring nothing new, a family is cut short.
 PATIENCE: dict[Kind, int] = {
     "repeating path": 10,
     "calendar": 30,
     "set of filters": 30,
+    "path of filters": 30,
     "set of copies": 30,
 }
 DOMINANT_FROM = 100  # URLs
 
 _DATES = re.compile(known.DATES, re.IGNORECASE)
 _SEVERAL_VALUES = re.compile(r"[,|]|%2C|%7C", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(r"/page/\d+/?$")
+_FILTERS_IN_PATH = 3  # With fewer, /docs/v2/install would pass for a combination.
 _SPECIAL = re.compile(r"[.*+?^$|()\[\]{}\\]")
 
 
@@ -65,9 +68,24 @@ def family_of(url: str) -> Family | None:
     return None
 
 
+def filters_in_path(url: str, is_nearer: Callable[[str], bool]) -> Family | None:
+    """As in /shop/red/small/wool/, where /shop/red/, /shop/small/ and /shop/wool/ are nearer."""
+    path = target_of(url).partition("?")[0]
+    segments = _PAGE_NUMBER.sub("", path).strip("/").split("/")
+    if len(segments) < _FILTERS_IN_PATH or "." in segments[-1] or segments[-1].isdecimal():
+        return None
+    origin, end = origin_of(url), "/" * path.endswith("/")
+    for place in range(min(len(segments) - _FILTERS_IN_PATH, 3) + 1):
+        root = "/".join(["", *segments[:place], ""])
+        if all(is_nearer(origin.text + root + name + end) for name in reversed(segments[place:])):
+            pattern = f"//[^/]+{_escaped(root)}[^/]+/[^/]+/[^/?]"
+            return Family("path of filters", origin.site, pattern)
+    return None
+
+
 def breeds(family: Family, found_on: str) -> bool:
     """Whether the URL comes from its own family. Only that can go on without end."""
-    if family.kind == "repeating path":
+    if family.kind in ("repeating path", "path of filters"):
         return True
     if family.kind == "set of copies":
         return "?" in found_on

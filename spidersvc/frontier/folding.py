@@ -135,7 +135,7 @@ class Folding:
         if found and (verdict or row["outcome"] == "ok"):
             is_page = not verdict and not found.is_sure
             self._count(site, found.shape, self._leads_on(site, entry, reading, None), is_page)
-        if (family := family_of(entry.url)) and row["outcome"] == "ok":
+        if (family := self._screening.family(entry.url, entry.depth)) and row["outcome"] == "ok":
             is_new = self._is_new(site, family, reading, verdict)
             self._count(site, str(family), is_new or self._leads_on(site, entry, reading, family))
         return entry, reading
@@ -178,6 +178,8 @@ class Folding:
     def _is_new(self, site: Site, family: Family, reading: Reading, verdict: Note | None) -> bool:
         if family.kind == "set of copies":
             return not verdict or verdict["outcome"] != "duplicate"
+        if family.kind == "path of filters":
+            return False  # Its words are not kept, so only its links tell.
         if (words := reading.identity.get("words")) is None:
             return True
         if family.kind == "calendar":
@@ -192,7 +194,7 @@ class Folding:
         for url in self._journal.urls.unknown([url for url, _ in reading.links]):
             if len(url) > MAX_URL_LENGTH or not self._scope.owner(url, site):
                 continue
-            other = family and family_of(url)
+            other = family and self._screening.family(url, (entry.depth or 0) + 1)
             if other and (other == family or other.kind != "set of copies"):
                 continue
             acts = url in reading.identity.get("actions", ()) or action_in(url)

@@ -8,7 +8,7 @@ from contextlib import closing
 
 from spidersvc.frontier import views
 from spidersvc.frontier.addresses import plainness, twin_key
-from spidersvc.frontier.families import PATIENCE, breeds, family_of
+from spidersvc.frontier.families import PATIENCE, Family, breeds, family_of, filters_in_path
 from spidersvc.frontier.urls import origin_of
 from spidersvc.frontier.verdicts import Verdicts
 from spidersvc.frontier.views import Finder, Suspect
@@ -78,6 +78,15 @@ class Screening:
         # What a sitemap lists is a page, unless its URL leaves no doubt.
         return found if found and (entry.depth or found.is_sure) else None
 
+    def family(self, url: str, depth: int | None) -> Family | None:
+        """Of a URL at that depth. Only nearer levels are looked at, as they no longer change."""
+
+        def is_nearer(other: str) -> bool:
+            entry = self._journal.urls.get(other)
+            return bool(entry and entry.site and (entry.depth or 0) < (depth or 0))
+
+        return (filters_in_path(url, is_nearer) if depth else None) or family_of(url)
+
     def _finder(self, url: str) -> Finder:
         entry = self._journal.urls.get(url)
         row = entry and self._verdicts.as_read(entry)
@@ -100,7 +109,8 @@ class Screening:
                 if left <= 0:
                     return {}, _unread_view(found)
                 allowed[found.shape] = min(left + brought.fruitful, _MOST_HELD)
-        family = family_of(entry.url) if entry.depth and "mapped" not in entry.note else None
+        is_linked = entry.depth and "mapped" not in entry.note
+        family = self.family(entry.url, entry.depth) if is_linked else None
         if family and not (found and found.is_sure) and breeds(family, entry.found_on or ""):
             brought = self._marks.yield_of(site.id, str(family))
             left = (patience or PATIENCE[family.kind]) - brought.barren

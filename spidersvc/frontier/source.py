@@ -1,5 +1,6 @@
 """A journal's contents, as the result files need them."""
 
+import re
 from collections.abc import Container, Iterator
 
 from spidersvc.frontier.assets import NO_SUCH_ANCHOR, dead_anchors
@@ -12,6 +13,11 @@ from spidersvc.protocol.gaps import is_outage
 from spidersvc.protocol.record import SitemapNote, StoredRow
 from spidersvc.protocol.rows import BROKEN, BrokenLink, Outcome, Row
 from spidersvc.protocol.text import without_credentials
+
+# The problems of a sitemap that leave open whether it exists.
+_NO_TELLING = re.compile(
+    r"answered (?:429|5\d\d)|(?:answered|arrived) after|connect|stopped asking"
+)
 
 
 def _kind(row: Row) -> str:
@@ -34,7 +40,7 @@ class JournalRows:
         return self._listing.pending()
 
     def unread_sitemaps(self) -> list[tuple[int, str]]:
-        """Those with a problem, unless we only guessed that there is one at the usual place."""
+        """Those with a problem, unless we only guessed that there is one, and there is none."""
 
         def is_named(site: int, url: str) -> bool:
             return target_of(url) != USUAL_SITEMAP or any(
@@ -44,7 +50,8 @@ class JournalRows:
         return [
             (site, note["url"])
             for site, note in self._journal.urls.sitemap_notes()
-            if note["problem"] and (note["urls"] or is_named(site, note["url"]))
+            if note["problem"]
+            and (note["urls"] or _NO_TELLING.search(note["problem"]) or is_named(site, note["url"]))
         ]
 
     def sitemaps(self) -> list[SitemapNote]:

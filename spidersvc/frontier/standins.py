@@ -4,14 +4,14 @@ The owner of a page is its site, or in `search` its host. Its pages are compared
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from spidersvc.frontier.urls import origin_of, target_of
 from spidersvc.frontier.verdicts import Verdicts
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading
 from spidersvc.journal.lookalikes import Lookalike, Owner
-from spidersvc.protocol.identity import PageIdentity
+from spidersvc.protocol.identity import SENDS_TO_LOG_IN, PageIdentity
 from spidersvc.protocol.rows import Row
 
 # It takes this many unrelated URLs with one page; more if the page has a menu, as real ones do.
@@ -26,6 +26,24 @@ _NOT_FOUND = Note(
     outcome="http_error",
     detail='The server answered 200, but with its "not found" page for any made-up address.',
 )
+_SAME_PAGE = Note(
+    outcome="blocked", detail="The site showed one and the same page for many unrelated URLs."
+)
+_ASKS_TO_LOG_IN = Note(outcome="blocked", detail="The site asks visitors to log in to read this.")
+_MAYBE_WALL = Note(
+    outcome="ok",
+    missed="part",
+    detail="It was counted, but it looks like a wall, and the real page may be behind it.",
+)
+
+
+def _unrelated(urls: Iterable[str]) -> int:
+    """URLs with one name are related, unless only their queries could tell them apart."""
+    queries: defaultdict[str, set[str]] = defaultdict(set)
+    for url in urls:
+        path, _, query = target_of(url).partition("?")
+        queries[path.rstrip("/").rpartition("/")[2].lower()].add(query)
+    return sum(1 if "" in each else len(each) for each in queries.values())
 
 
 def owner_of(entry: Entry) -> Owner:
@@ -76,6 +94,8 @@ class StandIns:
         """Whether the entry's page may yet turn out to be a stand-in."""
         if not (page := self._table.of(entry.url)):
             return False
+        if page.likeness == SENDS_TO_LOG_IN:
+            return True
         owner = owner_of(entry)
         is_watched = entry.url in self._watched.get(owner, ())
         return is_watched or bool(page.not_found) or self._table.has_other(owner, page)
@@ -103,21 +123,32 @@ class StandIns:
                 verdicts[page.url] = _NOT_FOUND
         for url, verdict in verdicts.items():
             if entry := self._journal.urls.get(url):
-                self._verdicts.give(entry, verdict)
+                self._give(entry, verdict)
         return self._table.take(owner)
+
+    def _give(self, entry: Entry, verdict: Note) -> None:
+        """A page with a match stays a page, though it is a gap if it may be a wall."""
+        row = self._verdicts.as_read(entry)
+        if verdict["outcome"] == "blocked" and row and row["count"]:
+            if "outcome" not in entry.note:
+                self._verdicts.give(entry, _MAYBE_WALL)
+        else:
+            self._verdicts.give(entry, verdict)
 
     def _walls(self, owner: Owner) -> Iterator[tuple[str, Note]]:
         for pages in self._table.groups(owner, ENOUGH):
-            queries: defaultdict[str, set[str]] = defaultdict(set)
-            for page in pages:
-                path, _, query = target_of(page.shown_at).partition("?")
-                queries[path.rstrip("/").rpartition("/")[2].lower()].add(query)
-            # URLs with one name are related, unless only their queries could tell them apart.
-            unrelated = sum(1 if "" in each else len(each) for each in queries.values())
+            shown_at = [page.shown_at for page in pages]
+            is_home = "/" in map(target_of, shown_at)
             if pages[0].bare:
-                is_wall = unrelated >= ENOUGH
+                # In `search`, listed URLs may all redirect to the wall.
+                asked = 0 if is_home else _unrelated(page.url for page in pages)
+                is_wall = max(_unrelated(shown_at), asked) >= ENOUGH
             else:
-                is_wall = unrelated >= ENOUGH_WITH_LINKS and "" not in queries.get("", ())
+                is_wall = _unrelated(shown_at) >= ENOUGH_WITH_LINKS and not is_home
             if is_wall:
-                detail = "The site showed one and the same page for many unrelated URLs."
-                yield from ((page.url, Note(outcome="blocked", detail=detail)) for page in pages)
+                yield from ((page.url, _SAME_PAGE) for page in pages)
+        for url, sources in self._table.redirected_to(owner).items():
+            if _unrelated(sources) >= ENOUGH and target_of(url) != "/":
+                yield url, _SAME_PAGE
+        for page in self._table.alike(owner, SENDS_TO_LOG_IN):
+            yield page.url, _ASKS_TO_LOG_IN

@@ -17,7 +17,7 @@ _SAID = ("outcome", "detail", "same_as", "missed")
 def with_verdict(row: Row, note: Note) -> Row:
     if "outcome" not in note:
         return row
-    blank = {name: BLANK_ROW[name] for name in _COUNTED}
+    blank = {} if note["outcome"] == "ok" else {name: BLANK_ROW[name] for name in _COUNTED}
     return cast(Row, {**row, **blank, **{name: note.get(name) for name in _SAID}})
 
 

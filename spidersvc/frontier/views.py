@@ -12,6 +12,7 @@ from spidersvc.protocol.identity import PageIdentity
 from spidersvc.protocol.known import View
 
 _COMMAND = re.compile(r"=\w")
+_CHOOSES = re.compile(f"{known.IDENTIFIERS}|{known.PAGINATION}|{known.PARTS}", re.IGNORECASE)
 # For software that we do not know. Only `noindex` makes these views.
 _VARIANT = View("another form of the page that links to it", "", "noindex")
 _BEHIND_A_VIEW = View("reached only through a view", "", "noindex")
@@ -76,8 +77,7 @@ def _added_to(base: str, url: str) -> list[tuple[str, str]]:
     if not others and twin_key(base) == origin_of(base).site:
         return []  # Many sites have all their pages at `/?name=value`.
     added = sorted(own - others)
-    chooses = any(IDENTIFIER.fullmatch(name) or PAGINATION.fullmatch(name) for name, _ in added)
-    return [] if chooses else added
+    return [] if any(_CHOOSES.fullmatch(name) for name, _ in added) else added
 
 
 def evidence(

@@ -22,8 +22,8 @@ def _is_log_in_address(url: str) -> bool:
 
 def is_log_in_form(journal: Journal, entry: Entry, row: Row, reading: Reading) -> bool:
     """Whether this is the form that a link promised, and not a wall in the place of a page."""
-    if row["outcome"] != "blocked" or "asks_for_password" not in reading.identity:
-        return False
+    if row["outcome"] != "blocked" or not reading.identity:
+        return False  # It is a page, or a refusal by its status.
     if not entry.depth or not entry.found_on:
         return False
     if _is_log_in_address(entry.url):

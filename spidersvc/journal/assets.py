@@ -15,7 +15,7 @@ def pages_nearest_first(journal: Journal) -> Iterator[tuple[str, int, int, Readi
     query = (
         "SELECT id, url, site, depth FROM urls JOIN readings USING (id) "
         f"WHERE state = {State.FETCHED} AND site AND redirect IS NULL "
-        f"AND {json_field('note', 'outcome')} IS NULL ORDER BY depth, url"
+        f"AND coalesce({json_field('note', 'outcome')}, 'ok') = 'ok' ORDER BY depth, url"
     )
     for number, url, site, depth in journal.db.execute(query):
         yield url, site, depth, journal.readings.of(number)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from spidersvc.journal.entries import State
 from spidersvc.journal.sql import Database
 
 Owner = int | str  # a site, or for an entry without one its host
@@ -39,7 +40,23 @@ class LookalikeTable:
         """Each set of at least that many pages that are alike."""
         query = "SELECT likeness FROM lookalikes WHERE owner = ? AND likeness NOT NULL GROUP BY 1"
         for likeness in list(self._db.column(f"{query} HAVING count(*) >= ?", owner, least)):
-            yield list(self._select("owner = ? AND likeness = ?", owner, likeness))
+            yield self.alike(owner, likeness)
+
+    def alike(self, owner: Owner, likeness: int) -> list[Lookalike]:
+        return list(self._select("owner = ? AND likeness = ?", owner, likeness))
+
+    def redirected_to(self, site: Owner) -> dict[str, list[str]]:
+        """For a site's bare pages, the URLs that redirect to them."""
+        query = (
+            "SELECT redirect, urls.url FROM urls CROSS JOIN readings USING (id) "
+            "CROSS JOIN lookalikes ON lookalikes.url = redirect "
+            f"WHERE site = ? AND state = {State.FETCHED} AND bare AND likeness NOT NULL"
+        )
+        sources: dict[str, list[str]] = {}
+        if self._db.value("SELECT 1 FROM lookalikes WHERE owner = ? AND bare", site):
+            for target, url in self._db.execute(query, (site,)):
+                sources.setdefault(target, []).append(url)
+        return sources
 
     def hosts(self) -> list[str]:
         query = "SELECT DISTINCT owner FROM lookalikes WHERE typeof(owner) = 'text'"

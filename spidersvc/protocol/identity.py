@@ -5,6 +5,7 @@ import zlib
 from typing import TypedDict
 
 WORD_BITS = 24
+SENDS_TO_LOG_IN = 0  # the `likeness` of pages that only ask visitors to log in
 _ROUTE = re.compile(r"#(?:!/?|/)[^/?#].*")  # `#/`, `#!` and `#!/` alone are the page itself
 _HEADING = re.compile(r"\?id=[^&]*$")  # as in docsify's `#/guide?id=heading`
 
@@ -25,7 +26,6 @@ class PageIdentity(TypedDict, total=False):
     actions: list[str]  # URLs to which it has only links that are marked as changing something
     software: str  # the first word of its `generator`
     view: str  # what its markup says it is, if no page
-    asks_for_password: bool
     digest: int  # of its title and text
     likeness: int  # of a short page: a digest of its text and links, without changing tokens
     bare: bool  # it has a likeness, and hardly a link

@@ -23,16 +23,19 @@ INDEX_FILES = r"(?:index|default)\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi)"
 # Parameters that choose what is shown, and those that choose which part of a list.
 IDENTIFIERS = r"\w*id|p|title|name|slug|article|post|item|product|doc|topic|t|node|path|file"
 PAGINATION = r"page\w*|pg|start|offset|from|after|before|cursor|skip|seite"
+# These choose a part or a translation of a page, which has text of its own.
+PARTS = r"\w*tab|section|chapter|part|step|lang\w*|locale|hl"
 
 # Actions.
 
 LOG_OUT = (
-    r"(?:user|customer|do)?[-_]?(?:log|sign)[-_]?(?:out|off)|abmelden|ausloggen|deconnexion"
+    r"(?:user|customer|do|my)?[-_]?(?:log|sign)[-_]?(?:out|off)|abmelden|ausloggen|deconnexion"
     r"|uitloggen|cerrar[-_]sesion"
 )
 # Wherever these end a path, they act.
 SURE_VERBS = (
     r"delete|destroy|add[-_]?to[-_]?(?:cart|basket|wishlist)|mark[-_]?(?:all[-_]?)?(?:as[-_]?)?read"
+    r"|do_?delete"
 )
 # These are also ordinary words, and act only as a command's value or beside a record's number.
 VERBS = (
@@ -40,13 +43,17 @@ VERBS = (
     r"|(?:un)?subscribe|(?:un)?follow|(?:un)?like|(?:up|down)?vote|(?:un)?approve|reject"
     r"|(?:un)?publish|(?:un)?lock|(?:un)?ban|(?:un)?block|(?:de)?activate|enable|disable|toggle\w*"
     r"|cancel|markpatrolled|(?:un)?flag|(?:un)?favou?rite|spam|clone|duplicate|buy[-_]?now"
+    r"|loeschen|l%C3%B6schen|entfernen|supprimer|eliminar|borrar|elimina|excluir|verwijderen|usun"
 )
 # Of those, the ones that may as well name a kind of page, as in /watch/12.
 NOUNS = r"watch|like|vote|lock|ban|block|flag|favou?rite|spam|clone|trash|publish|follow"
 COMMANDS = r"action|act|do|cmd|command|op|task|mode|method|_method|a|func|route"
+# Parameters that hold what other sites have in the path, as in ?r=post/delete.
+ROUTES = r"r|q|route|fuseaction|main_page|controller"
 ACTING_PARAMETERS = (
     r"add[-_]?to[-_]?(?:cart|basket|wishlist|compare)|(?:remove|undo|delete)[-_]\w+|empty[-_]cart"
-    r"|delete|del|remove|log_?out|sign_?out|(?:un)?subscribe|unwatch"
+    r"|delete|del|remove|log_?out|sign_?out|(?:un)?subscribe|unwatch|mylogout"
+    r"|loeschen|entfernen|supprimer|eliminar|borrar|verwijderen"
 )
 # A site adds one of these to a link to make sure that its user meant to do it.
 FORGERY_TOKENS = (
@@ -54,8 +61,12 @@ FORGERY_TOKENS = (
 )
 # Looked for in the path and query.
 ACTING_URLS = (
-    r"[/=][^/=&:]+(?::|%3A)UserLogout|/(?:cart|basket|wishlist|compare)/(?:add|remove|clear|change"
-    r"|update|empty)(?:[/?.]|$)|/wp-cron\.php|[?&]mark=(?:forums|topics|all)|[?&]hash=\w+&mark"
+    r"[/=][^/=&:]+(?::|%3A)UserLogout"
+    r"|/(?:cart|basket|wishlist|(?:product_)?compare|warenkorb|panier)/(?:index/)?"
+    r"(?:add|remove|clear|change|update|empty)(?:[/?.&]|$)"
+    r"|/wp-cron\.php|/(?:cron/run|run-cron)\b|/flag/(?:un)?flag/|/build\?(?:delay|token)="
+    r"|[?&]mark=(?:forums|topics|all)|[?&]hash=\w+&mark|[?&](?:watch|bookmark)=.*&hash="
+    r"|[?&]act=Login&CODE=03"
 )
 # Below these, `delete` and `logout` are the names of articles.
 MANUALS = (
@@ -185,6 +196,26 @@ LOG_IN = (
     r"|/oauth2?/.*authorize"
     r"|anmeld|einloggen|connexion|se connecter|inloggen|iniciar[-_ ]sesi|acceder|accedi|entrar"
     r"|logga[-_ ]in|zaloguj|войти|вход|ログイン|登录|登入|로그인"
+)
+CONTENT = "main, [role=main], #content"  # CSS for a page's own part, without its menus
+# A page's whole title or heading, where it asks who is there.
+LOG_IN_HEADINGS = (
+    r"(?:please )?(?:log|sign)[- ]?(?:in|on)(?: to .{1,40})?|single sign-on|anmelden|einloggen"
+    r"|connexion|se connecter|inloggen|iniciar sesión|accedi|entrar|logga in|zaloguj się|войти"
+    r"|вход|ログイン|サインイン|登录|登入|로그인"
+)
+# The same, where it says that the page is withheld or that the site is out of order.
+REFUSAL_HEADINGS = (
+    r"(?:log[- ]?in|sign[- ]?in|authentication|authori[sz]ation) required|unauthori[sz]ed"
+    r"|(?:access|permission) denied|(?:your )?session (?:has )?(?:expired|timed out)"
+    r"|too many requests|service (?:temporarily )?unavailable|bad gateway|internal server error"
+    r"|(?:(?:web)?site (?:is )?)?(?:down for|under|undergoing) (?:scheduled )?maintenance"
+    r"|maintenance mode|error establishing a database connection|database error"
+    r"|(?:this )?account (?:has been )?suspended|anmeldung erforderlich|zugriff verweigert"
+    r"|sitzung abgelaufen|wartungsmodus|connexion (?:nécessaire|requise)|accès (?:refusé|interdit)"
+    r"|site en maintenance|acceso denegado|sitio en mantenimiento|accesso negato|acesso negado"
+    r"|toegang geweigerd|доступ запрещ[её]н|требуется авторизация|ログインが必要です|メンテナンス中"
+    r"|需要登录|拒绝访问"
 )
 
 # Traps and missing pages.

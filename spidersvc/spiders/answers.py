@@ -10,12 +10,13 @@ from scrapy.http import Response
 from spidersvc.archive.replay import KeptFailure
 from spidersvc.connections import redirects
 from spidersvc.connections.errors import FetchError, GivenUp, TooManyRedirects
-from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, INCIDENTAL, SECONDS
+from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, INCIDENTAL, SECONDS, WITHOUT_SESSION
 from spidersvc.connections.retries import pause_asked_for
 from spidersvc.content.links import PROMPT_SECONDS
 from spidersvc.content.media import media_type
 from spidersvc.content.refresh import parse_refresh
 from spidersvc.content.walls import BOT_CHECK, names_a_bot_check
+from spidersvc.frontier.addresses import without_session
 from spidersvc.items import PageItem
 from spidersvc.journal.entries import Entry, Reading
 from spidersvc.protocol.rows import Outcome, Row
@@ -122,6 +123,12 @@ def prompt_refresh(response: Response) -> str | None:
     return url if url != response.url and delay <= PROMPT_SECONDS else None
 
 
+def adds_session(item: PageItem, url: str) -> bool:
+    """Whether `url` is the item's own with a session ID, which is to be left out of its row."""
+    is_wanted = item.request and item.request.meta.get(WITHOUT_SESSION)
+    return bool(is_wanted) and url != item.entry.url == without_session(url)
+
+
 def redirected(item: PageItem, response: Response, target: str | None, most: int) -> Request | None:
     """The request that follows a redirect, or None if the item's row now tells of it.
 
@@ -133,7 +140,7 @@ def redirected(item: PageItem, response: Response, target: str | None, most: int
     item.page = None
     try:
         url = redirects.resolve(target, response) if target else response.url
-        if target and url in request.meta.get(FOLLOW_ONLY, (url,)):
+        if target and (url in request.meta.get(FOLLOW_ONLY, (url,)) or adds_session(item, url)):
             return redirects.follow(request, response, url, most)
         if item.entry.hops >= most:
             raise TooManyRedirects(redirects.too_many(most))

@@ -15,6 +15,7 @@ from spidersvc.connections.meta import (
     OUTLAST,
     ROBOTS_RULES,
     WANTED,
+    WITHOUT_SESSION,
 )
 from spidersvc.connections.transport.transfer import FIRST_BYTES
 from spidersvc.content.errors import Unreadable
@@ -60,6 +61,7 @@ class LinksSpider(JobSpider):
         else:
             note = entry.note
             request.meta[FOLLOW_ONLY] = note.get("loop", (entry.url,))
+            request.meta[WITHOUT_SESSION] = not getattr(self.job.arguments, "all_urls", False)
             if cookies := note.get("cookies"):
                 request.meta[COOKIES] = cookies
         return request
@@ -78,7 +80,9 @@ class LinksSpider(JobSpider):
         item = super().answer(response)
         if isinstance(item, Request) or item.reading.redirect or not item.entry.site:
             return item
-        if response.url != item.entry.url and item["outcome"] != "too_many_redirects":
+        if answers.adds_session(item, response.url):
+            item["final_url"] = item.entry.url
+        if item["final_url"] != item.entry.url and item["outcome"] != "too_many_redirects":
             # A loop of redirects was followed in one go, and its way out was another of its URLs.
             answers.redirected(item, response, None, self.settings.getint("REDIRECT_MAX_TIMES"))
         elif item.entry.depth == 0 and (rules := response.meta.get(ROBOTS_RULES)):

@@ -46,6 +46,14 @@ def test_an_outage_is_noticed_on_a_chain_of_single_pages(serve, crawl):
     ] * 5
 
 
+@pytest.mark.parametrize("trouble", [Reply("", 404), redirect("/")], ids=["404", "redirect"])
+def test_an_outage_that_takes_only_a_small_level_is_noticed(serve, crawl, trouble):
+    sections = {f"/{number}": links(f"/{number}/page") for number in range(4)}
+    pages = {"/": links(*sections), **sections, **{f"{path}/page": "tea" for path in sections}}
+    site = serve(Flaky(pages, trouble, after=1, seconds=1.5))
+    assert crawl("links", urls=site.url(), keyword="tea").summary["matches"] == 4
+
+
 def test_a_host_that_stays_down_is_probed_gently_and_then_left_alone(serve, crawl):
     pages = Flaky(large_site(300), Reply("", 403), after=20)
     site = serve(pages)

@@ -12,11 +12,16 @@ ACTIONS = """
     /comments/delete/12 /ucp.php?mode=logout&sid=1 /delete.php?id=3 /story/12/upvote /cart/add?id=1
     /?do=deleteComment /index.php?option=com_users&task=user.logout /cart/?remove_item=a1
     /unsubscribe?token=a1 /logout;jsessionid=1 /logout.html /remove_user.php?uid=2
+    /index.php?route=checkout/cart/add&product_id=4 /flag/flag/bookmark/12?token=a /?mylogout=
+    /wishlist/index/add/product/4/ /article/3/supprimer /?r=site%2Flogout /?q=node/3/delete
+    /post/deletePost?id=3 /?fuseaction=news.delete&id=2 /job/x/5/doDelete /?main_page=logoff
+    /viewtopic.php?t=2&watch=topic&hash=ab12 /warenkorb?entfernen=3
 """
 PAGES = """
     / /help/how-to-delete-your-account /logout-policy /docs/sql/delete /wiki/Delete /vote/2024
     /library/os/remove.html /2020/05/like /unsubscribe /watch?v=12 /?action=view&id=3 /blog/cancel
-    /watch/12 /watch?id=3 /tips/12/remove-stains /block/7
+    /watch/12 /watch?id=3 /tips/12/remove-stains /block/7 /?q=docs/delete /?r=post/view&id=3
+    /api/Node/removeChild /konto/loeschen /?q=node/3
     /index.php/Delete /search?q=delete /file?token=abc /?action=history /cart /follow /?mode=list
 """
 

@@ -92,7 +92,8 @@ def test_what_only_looks_like_a_session_or_a_view_is_a_page(serve, crawl):
         f"/buy{same}": "tea buy",
         "/shelf": "tea" + links(f"/read{same}", f"/buy{same}"),
         "/thank-you": NOINDEX + "tea thanks",
-        "/blog": "tea" + links("/blog?page=2"),
+        "/blog": "tea" + links("/blog?page=2", "/blog?tab=authors"),
+        "/blog?tab=authors": NOINDEX + "tea authors",
         "/blog?page=2": NOINDEX + "tea" + links("/old-post"),
         "/old-post": "tea old",
         "/about/history": "tea history",
@@ -100,14 +101,14 @@ def test_what_only_looks_like_a_session_or_a_view_is_a_page(serve, crawl):
         "/?action=history": "tea since 1900",
         "/?q=node/1": "tea node",
     }
-    pages["/"] = links("/shelf", "/thank-you", "/blog", *list(pages)[7:])
+    pages["/"] = links("/shelf", "/thank-you", "/blog", *list(pages)[8:])
     head = "<title>Shop</title>" + canonical("/")
     site = serve({path: head + page for path, page in pages.items()})
     assert pages_of(crawl("links", urls=site.url(), keyword="tea"), site) == set(pages)
 
 
 def test_noindex_means_nothing_on_a_staging_site(serve, crawl):
-    pages = {"/": links("/a", "/a/history"), "/a": links("/a?tab=b"), "/a?tab=b": "b"}
+    pages = {"/": links("/a", "/a/history"), "/a": links("/a?skin=b"), "/a?skin=b": "b"}
     site = serve(
         {path: f"{NOINDEX}tea {page}" for path, page in {**pages, "/a/history": ""}.items()}
     )
@@ -182,6 +183,31 @@ def test_archives_of_known_posts_are_pages_and_their_share_is_told(serve, crawl)
     summary = crawl("links", urls=site.url(), keyword="tea").summary
     assert (summary["pages"], summary["gaps"]) == (181, {})
     assert any(r"exclude /\d+/\d+/$" in notice for notice in summary["notices"])
+
+
+def test_filters_in_the_path_are_a_trap(serve, crawl):
+    filters = ["red", "blue", "small", "large", "wool", "silk"]
+
+    def shop(visit):
+        more = [f"{name}/" for name in filters if name not in visit.path]
+        return f"Shop {visit.path}" + links(*more, "/hat")
+
+    site = serve({"/hat": "tea", "*": shop})
+    result = crawl("links", urls=site.url("/shop/"), keyword="tea")
+    assert (result.summary["matches"], set(result.summary["gaps"])) == (1, {"trap"})
+    assert len(site.log.paths) < 80
+
+
+def test_a_session_that_every_request_is_redirected_to_is_in_no_row(serve, crawl):
+    def page(visit):
+        if "/(S(" not in visit.path:
+            return redirect(f"/(S({secrets.token_hex(12)})){visit.path}")
+        return f"tea {visit.path[30:]}" + links("oak", "/elm")
+
+    site = serve({"/robots.txt": "", "*": page})
+    result = crawl("links", urls=site.url(), keyword="tea")
+    assert result.by_path(site, "final_url") == {p: site.url(p) for p in ("/", "/oak", "/elm")}
+    assert result.summary["matches"] == 3
 
 
 def test_a_site_that_redirects_to_add_a_session_is_read(serve, crawl):

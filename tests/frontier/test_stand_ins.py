@@ -5,7 +5,7 @@ import secrets
 import pytest
 
 from tests.support.commands import read_rows
-from tests.support.site import links, redirect
+from tests.support.site import Reply, links, redirect
 
 SPIDERS = pytest.mark.parametrize(
     ("spider", "more"), [("search", {}), ("links", {}), ("links", {"all_urls": True})]
@@ -63,6 +63,36 @@ def test_a_log_in_form_is_a_wall_anywhere_but_at_its_own_address(serve, crawl, s
     outcomes = result.by_path(site, "outcome")
     assert (outcomes["/members"], outcomes["/report"]) == ("blocked", "blocked")
     assert outcomes["/login"] == ("view" if spider == "links" else "blocked")
+
+
+@pytest.mark.parametrize("spider", ["search", "links"])
+def test_walls_without_known_words_are_gaps_and_hide_no_match(serve, crawl, spider):
+    asks = "<title>{}</title>Sinun täytyy <a href=/login>kirjautua</a> nähdäksesi sivun."
+    kinds = {
+        "moved": (4, redirect("/portti")),
+        "empty": (10, ""),
+        "menus": (10, "<nav>" + "<a href=/>Kaikki osastot</a> " * 200 + "</nav>Vain jäsenille."),
+        "json": (10, Reply('{"error": "slow down"}', type="application/json")),
+        "same": (4, "<title>Soon</title>" + "Our shop opens soon. " * 6 + "tea"),
+        "private": (1, asks.format("Virhe")),
+        "teaser": (1, asks.format("") + " tea"),
+    }
+    pages = {f"/{kind}{n}": page for kind, (many, page) in kinds.items() for n in range(many)}
+    gate = "<title>Portti</title>Palvelu ei ole juuri nyt käytettävissä."
+    site = serve({**pages, "/portti": gate, "/login": FORM})
+    rows = run(crawl, spider, site, pages).by_path(site)
+    assert {(p.strip("/0123456789"), rows[p]["outcome"], rows[p]["count"]) for p in pages} == {
+        *((kind, "blocked", None) for kind in ("moved", "empty", "menus", "json", "private")),
+        ("same", "ok", 1),
+        ("teaser", "ok", 1),
+    }
+    assert (rows["/same0"]["missed"], rows["/teaser0"]["missed"]) == ("part", None)
+
+
+def test_a_failing_sitemap_at_the_usual_place_is_a_gap(serve, crawl):
+    site = serve({"/": "coffee", "/sitemap.xml": Reply("", 503)})
+    result = crawl("links", urls=site.url(), keyword="tea", sitemaps=True)
+    assert result.summary["gaps"] == {"sitemap": 1}
 
 
 def test_a_redirect_to_an_action_is_not_followed_in_search(serve, crawl):
