@@ -100,8 +100,10 @@ class ReadPipeline(PagePipeline):
 
 
 def _with_rendering(content: PageContent, rendering: Rendering) -> PageContent:
-    if rendering.leads_to and rendering.leads_to not in dict(content.links):
-        content = replace(content, links=[*content.links, (rendering.leads_to, "")])
+    known = dict(content.links)
+    others = dict.fromkeys([*rendering.passing_links, rendering.leads_to])
+    if added := [(url, "") for url in others if url and url not in known]:
+        content = replace(content, links=[*content.links, *added])
     if not rendering.missed:
         return replace(content, needs_scripts=False)
     detail = " ".join(filter(None, (content.detail, rendering.missed)))

@@ -199,11 +199,18 @@
     }
   });
 
+  // What the page's first work replaces is only a placeholder, which nobody gets to read.
+  let watching = false;
+  function watchRemovals() {
+    if (watching || working.size) return;
+    watching = true;
+    removals.observe(document, { subtree: true, childList: true, characterDataOldValue: true });
+  }
+
   // Some sites hold all their scripts back until the mouse moves, and ignore its first move.
   let moves = 0;
-  function arrive() {
-    const watched = { subtree: true, childList: true, characterDataOldValue: true };
-    if (!moves) removals.observe(document, watched);
+  function moveMouse() {
+    if (moves === 3) return;
     const where = { bubbles: true, clientX: 600 + ++moves, clientY: 400 };
     for (const name of ["mouseover", "mousemove"]) {
       document.body?.dispatchEvent(new MouseEvent(name, where));
@@ -228,7 +235,10 @@
   const tried = new WeakSet();
   let reached = 0;
   setInterval(() => {
-    if (moves < 3 && document.readyState === "complete") arrive();
+    if (document.readyState === "complete") {
+      watchRemovals();
+      moveMouse();
+    }
     endAnimations();
     const height = document.scrollingElement?.scrollHeight ?? 0;
     let step = 0;
@@ -316,7 +326,9 @@
   function finish(size) {
     removals.disconnect();
     const snapshot = { ...seen, html: serialise(), size };
-    snapshot.gone = [...gone].map((html) => `<div>${html}</div>`).join("").toWellFormed();
+    const base = `<base href="${document.baseURI.replace(/["&]/g, (c) => `&#${c.charCodeAt()};`)}">`;
+    const pieces = [...gone].map((html) => `<div>${html}</div>`).join("");
+    snapshot.gone = pieces && (base + pieces).toWellFormed();
     halt();
     return snapshot;
   }

@@ -2,7 +2,7 @@
 same row again without a browser."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from scrapy.http import HtmlResponse, Response
 
@@ -17,6 +17,7 @@ class Rendering:
     missed: str | None = None  # a sentence on why the page may have more than was read
     redirect: str | None = None  # where a script sends the visitor in the page's place
     leads_to: str | None = None  # where a script sends the visitor after a while
+    passing_links: list[str] = field(default_factory=list)  # those that scripts took away again
 
     @classmethod
     def of(cls, page: Response) -> "Rendering | None":

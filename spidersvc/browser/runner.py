@@ -23,6 +23,9 @@ from spidersvc.protocol.arguments import Arguments
 if TYPE_CHECKING:
     from spidersvc.browser.renderer import Renderer
 
+# Links that scripts take away again travel in a header of the kept page.
+_MOST_PASSING, _LONGEST_URL = 200, 1000
+
 
 class ScriptRunner:
     def __init__(
@@ -56,8 +59,14 @@ class ScriptRunner:
             state = "It is empty without" if content.needs_scripts else "It may have more with"
             return Rendering(False, f"{state} its scripts. {error}").put_on(page), content
         rendering = judge(page.url, content, after, snapshot, traffic)
-        if gone and not (rendering.missed or rendering.redirect):
-            rendering = replace(rendering, missed=passing_match(gone, after))
+        if gone and not rendering.redirect:
+            kept = dict(after.links)
+            links = [url for url, _ in gone.links if url not in kept and len(url) <= _LONGEST_URL]
+            rendering = replace(
+                rendering,
+                missed=rendering.missed or passing_match(gone, after),
+                passing_links=links[:_MOST_PASSING],
+            )
         if rendering.redirect:
             _pass_on(snapshot["departures"][0]["cookies"], page)
         return rendering.put_on(rendered), after

@@ -60,8 +60,11 @@ def test_routes_are_pages(serve, crawl, libraries):
 def test_the_rendered_page_is_read_like_any_other(serve, crawl):
     site = serve(
         {
+            "/shop/slide": "<p>tea",
             "/": filled(
                 "history.replaceState(null, '', '/shop/');"
+                "out.insertAdjacentHTML('afterend', '<a id=slide href=slide>Sale</a>');"
+                "setTimeout(() => slide.remove(), 3000);"
                 "out.innerHTML = '<a href=added>tea</a> <i>tea</i> <img alt=tea src=/i.png>'"
             ),
             "/shop/added": '<script>location.replace("/end")</script>',
@@ -86,6 +89,7 @@ def test_the_rendered_page_is_read_like_any_other(serve, crawl):
         "/": ("ok", 0, 2),
         "/shop/added": ("redirect", 1, None),
         "/end": ("ok", 1, 1),
+        "/shop/slide": ("ok", 1, 0),
         "/later": ("ok", 2, 2),
     }
 

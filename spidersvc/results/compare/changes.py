@@ -189,7 +189,7 @@ class Comparison:
                 f"Unknown pages had {plural(unknown, 'match')} in the old run. "
                 "These may still be there, and do not count as a drop."
             )
-        if old["started"] > new["started"]:
+        if (old.get("captured") or old["started"]) > (new.get("captured") or new["started"]):
             yield "The run given as old started after the one given as new."
 
     def headline(self) -> str:

@@ -171,7 +171,7 @@ def _link(url: str, target: str) -> str:
 
 
 def _run(run: StoredRun) -> str:
-    started = run.summary["started"][:16].replace("T", " ")
+    started = (run.summary.get("captured") or run.summary["started"])[:16].replace("T", " ")
     return f"<strong>{text(run.folder.resolve().name)}</strong> ({text(started)} UTC)"
 
 

@@ -16,7 +16,7 @@ from spidersvc.results.lines import read_pending, read_rows
 from spidersvc.results.pages import page_url
 
 NOT_LISTED = "not in the list"
-NEEDS_SCRIPTS = "its scripts were not run"
+NEEDS_SCRIPTS = "what its scripts add was not all read"
 _LEADS_ON = ("ok", "redirect", "duplicate")
 
 
