@@ -72,5 +72,10 @@ def test_a_model_and_its_stored_arguments_agree_on_following_links():
 
 def test_a_menu_offers_every_value():
     for name, usage in USAGES.items():
-        if usage.form and usage.form.choices:
+        if usage.form and usage.form.choices and not usage.repeatable:
             assert (*usage.form.choices,) == get_args(LinksArguments.model_fields[name].annotation)
+
+
+def test_each_box_for_accept_is_a_cause_of_gaps():
+    boxes = list(USAGES["accept"].form.choices)
+    assert LinksArguments.parse({"urls": "a.example", "accept": boxes}).accept == boxes
