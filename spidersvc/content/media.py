@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from spidersvc.protocol.gaps import MEDIA_TYPE
+
 _MEDIA_TYPE = re.compile(r"(?:^|,)\s*([\w.+*-]+/[\w.+*-]+)")
 _UNKNOWN = {"", "unknown/unknown", "application/unknown", "*/*"}
 _TEXT = re.compile(r"text/.*|application/(.*\+)?(json|xml)|application/(x-)?(java|ecma)script")
@@ -99,7 +101,8 @@ def is_plain(content_type: str, head: bytes) -> bool:
 
 def is_text_download(content_type: str, head: bytes) -> bool:
     """Whether it plainly is text, under a label that makes a browser save it."""
-    is_download = media_type(content_type).startswith(("application/", "binary/"))
+    media = media_type(content_type)
+    is_download = media.startswith(("application/", "binary/")) and not MEDIA_TYPE.match(media)
     is_text = bool(head) and _is_text(content_type, head)
     return is_download and is_text and not is_other_document(content_type, head)
 

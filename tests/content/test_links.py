@@ -128,6 +128,7 @@ def test_only_a_prompt_refresh_to_another_url_is_a_redirect(head, redirect, link
         ("application/octet-stream", b"<html>", "download"),
         ("application/yaml", b"a: tea", "download"),
         ("application/octet-stream", b"\x7fELF\x02", None),
+        ("application/zip", b"PK", None),
         ("application/postscript", b"%!PS-Adobe", None),
         ("image/svg+xml", b"<svg", None),
     ],
