@@ -12,13 +12,14 @@ from spidersvc.protocol.rows import BLANK_ROW, BrokenLink, Row
 from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.protocol.text import printable
 from spidersvc.results.atomic import remove_drafts, replacing
-from spidersvc.results.csvfiles import CsvFile, ResultsCsv
+from spidersvc.results.csvfiles import CsvFile, ResultsCsv, text_cell
 from spidersvc.results.lines import pending_row
 from spidersvc.results.pagelist import PageList
 from spidersvc.results.pages import SeenPages, page_url
-from spidersvc.results.passages import PassageList
+from spidersvc.results.passages import CSV_COLUMNS, PassageList
 from spidersvc.results.report import Report
 from spidersvc.results.totals import Totals
+from spidersvc.results.wording import plural
 
 
 def write_results(out: Path, record: JobRecord, source: RowSource) -> Summary:
@@ -70,6 +71,7 @@ class _Files:
             files = self._open("passages.csv"), self._open("passages.jsonl")
             for line, passage in self._passages.write(*files):
                 self._report.add_passage(line, passage)
+            self._say_if_unfinished(files[0], CSV_COLUMNS, "passage", "where")
         summary = self._totals.summary(self._passages, self._open("sites.csv"))
         self._report.finish(summary)
         return summary
@@ -102,8 +104,20 @@ class _Files:
             self._pages.add(row, is_page=False)
 
     def _add_broken_links(self, source: RowSource) -> None:
-        table = CsvFile(self._open("broken-links.csv"), BrokenLink._fields)
+        file = self._open("broken-links.csv")
+        table = CsvFile(file, BrokenLink._fields)
         for link in source.broken_links():
             table.write(link)
             self._totals.add_broken(link)
             self._report.add_broken(link)
+        self._say_if_unfinished(file, BrokenLink._fields, "detail", "outcome")
+
+    def _say_if_unfinished(
+        self, file: BinaryIO, columns: tuple[str, ...], sentence: str, mark: str
+    ) -> None:
+        """A last line, as the list may be passed on without the files that say so."""
+        if pending := self._record.pending:
+            left = plural(pending, "URL")
+            cells = {mark: "pending", sentence: f"Incomplete: the job ended with {left} to do."}
+            line = ",".join(text_cell(cells.get(name)) for name in columns)
+            file.write(f"{line}\r\n".encode())

@@ -96,6 +96,7 @@ def test_ctrl_c_does_not_wait_for_a_stuck_download_and_prints_the_way_on(serve, 
     assert (so_far.code, so_far.summary["complete"], so_far.summary["pending"]) == (3, False, 1)
     assert [row["count"] for row in so_far.rows] == [1]
     assert (out / "pending.txt").read_text().split() == [site.url("/stuck")]
+    assert "ended with 1 URL to do" in (out / "passages.csv").read_text().splitlines()[-1]
 
     site.pages["/stuck"] = "green tea"
     resumed = run(*shlex.split(said.rpartition("Resume with: ")[2]), cwd=tmp_path)

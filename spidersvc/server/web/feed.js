@@ -156,7 +156,8 @@ export class Feed {
     view.update(summary, rows.list, "whole");
     if (hasFile(job, "broken-links.csv")) {
       const [, ...lines] = await firstLines("broken-links.csv", MAX_BROKEN_LINKS + 1);
-      view.showBroken(summary, lines.map(brokenLink));
+      const links = lines.map(brokenLink).filter((link) => link.outcome !== "pending");
+      view.showBroken(summary, links);
     }
     return this.trouble("");
   }
