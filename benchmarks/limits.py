@@ -39,7 +39,7 @@ def main() -> None:
         listen = "".join(f"listen {host};" for host in hosts)
         (folder / "nginx.conf").write_text(
             f"daemon off; pid {folder}/pid; error_log stderr; events {{}} "
-            f"http {{ access_log off; server {{ {listen} root {folder}; }} }}"
+            f"http {{ access_log off; log_not_found off; server {{ {listen} root {folder}; }} }}"
         )
         with subprocess.Popen(["nginx", "-c", folder / "nginx.conf"]) as nginx:
             time.sleep(0.5)

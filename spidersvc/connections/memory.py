@@ -1,17 +1,17 @@
 """One budget for the memory that a job's pages take, while they arrive and while they are read."""
 
-# A page's tree and texts take about this many times its size.
-READING_FACTOR = 20
+# A page's tree and texts take up to about this many times its size.
+READING_FACTOR = 30
 
 
 class MemoryBudget:
-    """A quarter is for bodies and three fifths for reading; the rest is for the job itself.
+    """A tenth is for bodies and three quarters for reading; the rest is for the job itself.
 
     One download and one reading may always go on, so that a job never stands still.
     """
 
     def __init__(self, total: int) -> None:
-        self._for_bodies, self._for_reading = total // 4, total * 3 // 5
+        self._for_bodies, self._for_reading = total // 10, total * 3 // 4
         self.arriving = 0  # bytes of the downloads in flight
         self.waiting = 0  # bytes of the bodies that are with the readers
 
