@@ -11,9 +11,9 @@ from typing import IO, NamedTuple
 
 import orjson
 
-from spidersvc.archive.notes import NOTE_FIELD, Note, Purpose
+from spidersvc.archive.notes import NOTE_FIELD, Purpose, RecordNote
 from spidersvc.archive.records import DAMAGE, WarcRecord, records_in
-from spidersvc.archive.streams import Damaged, Place, content_at
+from spidersvc.archive.streams import Damaged, Position, content_at
 from spidersvc.frontier.urls import identity, target_of
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.rows import OUTCOMES
@@ -72,8 +72,8 @@ class Capture(NamedTuple):
     refers_to_date: str
 
     @property
-    def note(self) -> Note:
-        note: Note = orjson.loads(self.stored_note or "{}")
+    def note(self) -> RecordNote:
+        note: RecordNote = orjson.loads(self.stored_note or "{}")
         return note
 
 
@@ -99,9 +99,9 @@ def _sortable(date: str) -> str:
     return f"{found[1]}.{found[2] or '':0<9}" if found else date
 
 
-def _checked_note(text: str) -> Note:
+def _checked_note(text: str) -> RecordNote:
     with suppress(ValueError, TypeError, KeyError):
-        note: Note = orjson.loads(text)
+        note: RecordNote = orjson.loads(text)
         if note["purpose"] and ("failure" not in note or note["failure"]["outcome"] in OUTCOMES):
             return note
     raise Damaged("it has a record that this spidersvc does not understand")
@@ -192,7 +192,7 @@ class Archive:
 
     @contextmanager
     def content(self, capture: Capture) -> Iterator[IO[bytes]]:
-        place = Place(capture.offset, capture.skip, capture.length)
+        place = Position(capture.offset, capture.skip, capture.length)
         if capture.file == _COPIED:
             yield content_at(self._copies, place)
         else:
@@ -244,7 +244,7 @@ class Archive:
             line, label = _STATUS.search(start), _MEDIA.search(start)
             status = int(line[1]) if line else None
             media = (label[1] or b"").decode("latin-1") if label else ""
-        note = _checked_note(stored_note) if stored_note else Note()
+        note = _checked_note(stored_note) if stored_note else RecordNote()
         refers_to_url = _identity(get("warc-refers-to-target-uri"))
         capture = Capture(
             url,
@@ -274,8 +274,8 @@ class Archive:
             ids = filter(None, map(record.fields.get, ("warc-record-id", "warc-concurrent-to")))
             self._db.executemany("INSERT OR IGNORE INTO not_for_get VALUES (?)", zip(ids))
 
-    def _copy(self, start: bytes, record: WarcRecord) -> Place:
+    def _copy(self, start: bytes, record: WarcRecord) -> Position:
         offset = self._copies.tell()
         self._copies.write(start)
         self._copies.writelines(record.pieces())
-        return Place(offset, 0, record.length)
+        return Position(offset, 0, record.length)

@@ -17,8 +17,8 @@ from spidersvc.archive.notes import (
     FILE_NAME,
     NOTE_FIELD,
     SENT_LENGTH,
-    Note,
     Purpose,
+    RecordNote,
 )
 from spidersvc.archive.writer import FIELDS, HTTP, NewRecord, PagesFile, new_fields, opening
 from spidersvc.connections.meta import (
@@ -42,7 +42,7 @@ _ABOUT_TRANSFER = {b"Content-Length", b"Content-Encoding", b"Transfer-Encoding",
 
 
 def circumstances(request: Request) -> tuple[Purpose, str]:
-    """The `purpose` and `via` of its Note."""
+    """The `purpose` and `via` of its RecordNote."""
     meta = request.meta
     purpose: Purpose = "other"
     if ENTRY in meta:
@@ -76,7 +76,7 @@ class Keeper:
         self._file.add(NewRecord("response", HTTP, fields, head, response.body))
 
     def keep_rendered(self, response: Response) -> None:
-        note = Note(purpose="row", head=self._head(response, cut=False).decode("latin-1"))
+        note = RecordNote(purpose="row", head=self._head(response, cut=False).decode("latin-1"))
         fields = self._fields(response.url, note)
         label = printable((response.headers.get(b"Content-Type") or b"text/html").decode("latin-1"))
         self._file.add(NewRecord("conversion", label, fields, body=response.body))
@@ -93,12 +93,12 @@ class Keeper:
     def close(self) -> None:
         self._file.close()
 
-    def _fields(self, url: str, note: Note) -> dict[str, str]:
+    def _fields(self, url: str, note: RecordNote) -> dict[str, str]:
         return {**new_fields(without_credentials(url)), NOTE_FIELD: orjson.dumps(note).decode()}
 
-    def _note(self, request: Request) -> Note:
+    def _note(self, request: Request) -> RecordNote:
         purpose, via = circumstances(request)
-        note = Note(purpose=purpose, via=via)
+        note = RecordNote(purpose=purpose, via=via)
         if SECONDS in request.meta:
             note["seconds"] = round(request.meta[SECONDS], 4)
         if cookies := request.meta.get(COOKIES):

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypedDict
 FILE_NAME = "pages.warc.gz"
 FORMAT_VERSION = 1
 
-NOTE_FIELD = "Spidersvc-Note"  # a record's Note, as JSON
+NOTE_FIELD = "Spidersvc-Note"  # a record's RecordNote, as JSON
 JOB_URI = "urn:spidersvc:job"
 JOB_PREFIX = b"job: "  # the job's record has one field, a KeptJob as JSON
 # The length that the server gave for a body that was left unread. Common Crawl has this name too.
@@ -24,7 +24,7 @@ Purpose = Literal["row", "loop", "other"]
 FAILURE_FIELDS = ("outcome", "detail", "status", "content_type", "bytes", "missed")
 
 
-class Note(TypedDict, total=False):
+class RecordNote(TypedDict, total=False):
     # A URL may answer in several ways within one job, as in a cookie check. These two tell which
     # request got which answer. `via` is a digest of the URLs that redirected to this one.
     purpose: Purpose

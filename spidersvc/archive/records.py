@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from io import BufferedReader
 from pathlib import Path
 
-from spidersvc.archive.streams import Damaged, Place, Unpacked, limited, warcs_in
+from spidersvc.archive.streams import Damaged, Position, Unpacked, limited, warcs_in
 
 _PIECE = 64 * 1024
 _LONGEST_HEADER = 256 * 1024
@@ -28,7 +28,7 @@ class WarcRecord:
         self.length = self._left = int(length)
         skip = len(first_line) + lines.tell()
         # None if the record can be reached only by reading all that is before it.
-        self.place = None if offset is None else Place(offset, skip, self.length)
+        self.place = None if offset is None else Position(offset, skip, self.length)
 
     def pieces(self) -> Iterator[bytes]:
         """The content that has not been read yet."""

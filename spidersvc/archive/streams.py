@@ -91,7 +91,7 @@ class Unpacked(RawIOBase):
                 return data
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """Where a record's content is."""
 
     offset: int  # in the file
@@ -131,7 +131,7 @@ def _warcs_in_package(package: zipfile.ZipFile, file: IO[bytes]) -> Iterator[Unp
                 yield Unpacked(member, None)
 
 
-def content_at(file: IO[bytes], place: Place) -> IO[bytes]:
+def content_at(file: IO[bytes], place: Position) -> IO[bytes]:
     file.seek(place.offset)
     # Content without its WARC header is a plain copy, whatever its first bytes look like.
     stream = BufferedReader(Unpacked(file, None), _PIECE) if place.skip else file

@@ -42,7 +42,7 @@ class Answer:
         return cls(status, headers, response.body, problem, status == 429 or status >= 500, seconds)
 
 
-class Download:
+class Subrequest:
     """It runs to its end even if no page waits for it any more, so the limits stay counted."""
 
     def __init__(self, request: Request, work: Awaitable[Answer]) -> None:
@@ -67,7 +67,7 @@ class Downloads:
     def __init__(self, send: Callable[[Request], Awaitable[Response]], logins: Credentials) -> None:
         self._send, self._logins = send, logins
         self._running: set[asyncio.Future[Answer]] = set()
-        self._scripts: OrderedDict[str, Download] = OrderedDict()  # the least recently used first
+        self._scripts: OrderedDict[str, Subrequest] = OrderedDict()  # the least recently used first
         self._sizes: dict[str, int] = {}
         self._size = 0
 
@@ -75,13 +75,13 @@ class Downloads:
         """Whether the downloader would add a user's login to a request for this URL."""
         return bool(self._logins.session_for(origin_of(url)) or self._logins.login_for(url))
 
-    def start(self, request: Request) -> Download:
-        download = Download(request, self._fetch(request))
+    def start(self, request: Request) -> Subrequest:
+        download = Subrequest(request, self._fetch(request))
         self._running.add(download.task)
         download.task.add_done_callback(self._running.discard)
         return download
 
-    def script(self, request: Request) -> Download:
+    def script(self, request: Request) -> Subrequest:
         """The same download for every page that asks."""
         # A server names the origin that may use a module, and only if the request has one.
         key = f"{request.url} {request.headers.get('Origin')!r}"
@@ -113,6 +113,6 @@ class Downloads:
         return Answer.of(response, response.meta.get(SECONDS, 0.0))
 
 
-def _is_worth_another_try(download: Download) -> bool:
+def _is_worth_another_try(download: Subrequest) -> bool:
     task = download.task
     return task.done() and task.result().passing and monotonic() - download.began > _KEEP_FAILURE

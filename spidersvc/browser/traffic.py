@@ -11,7 +11,7 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 from w3lib.encoding import html_to_unicode
 
-from spidersvc.browser.downloads import PATIENCE, Answer, Download, Downloads
+from spidersvc.browser.downloads import PATIENCE, Answer, Downloads, Subrequest
 from spidersvc.browser.reads import purpose_of
 from spidersvc.connections.meta import ASKED_BY, COOKIES, INCIDENTAL
 from spidersvc.content.trackers import is_tracker
@@ -70,7 +70,7 @@ class Traffic:
         self._opened = False
         self._sent: Counter[str] = Counter()
         self._repeats: Counter[object] = Counter()
-        self._latest: dict[object, Download] = {}
+        self._latest: dict[object, Subrequest] = {}
         self._bytes = 0
 
     async def answer(self, asked: Asked) -> Answer:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from distributed.comm import Comm
 
 from spidersvc.cluster.channel import SERVICE_PATIENCE, Channel
-from spidersvc.cluster.parts.layout import Layout, Part
+from spidersvc.cluster.parts.layout import Part, PartFolders
 from spidersvc.execution.argument_files import ARGUMENTS_FILE, SECRETS_FILE
 from spidersvc.execution.broker import Broker
 from spidersvc.execution.executor import LOG_FILE, Assignment, Died
@@ -33,8 +33,8 @@ class Order:
     installed: tuple[str, bytes]  # the egg for a job that has none
 
     @property
-    def layout(self) -> Layout:
-        return Layout(self.assignment.folder)
+    def layout(self) -> PartFolders:
+        return PartFolders(self.assignment.folder)
 
 
 def _die(cause: str) -> None:

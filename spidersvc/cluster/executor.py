@@ -9,7 +9,7 @@ from distributed.security import Security
 from spidersvc.cluster.attempt import Order
 from spidersvc.cluster.connection import SchedulerConnection
 from spidersvc.cluster.job import ClusterJob, run_task
-from spidersvc.cluster.parts.layout import Layout
+from spidersvc.cluster.parts.layout import PartFolders
 from spidersvc.cluster.project import installed_egg
 from spidersvc.cluster.slots import SlotAllocator
 from spidersvc.execution.broker import Broker
@@ -47,7 +47,7 @@ class ClusterExecutor:
         return self._connection.all_have_browsers
 
     def has_journal(self, assignment: Assignment) -> bool:
-        return (Layout(assignment.folder).work / FILE_NAME).exists()
+        return (PartFolders(assignment.folder).work / FILE_NAME).exists()
 
     async def run(self, assignment: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
         if assignment.is_recount:
@@ -67,7 +67,7 @@ class ClusterExecutor:
             running.result()
 
     async def _run(self, assignment: Assignment, watcher: Watcher, stop: asyncio.Event) -> None:
-        log = await asyncio.to_thread(RowLog, Layout(assignment.folder).row_log)
+        log = await asyncio.to_thread(RowLog, PartFolders(assignment.folder).row_log)
         order = Order(assignment, log, self._broker, self._installed)
         job = ClusterJob(
             order, watcher, self._forker, self._connection, self._allocator, self._fair_share
@@ -101,7 +101,7 @@ class ClusterExecutor:
         if assignment.is_recount:
             return await self._local.rows(assignment, position, limit)
         return await asyncio.to_thread(
-            rows_after, Layout(assignment.folder).row_log, position, limit
+            rows_after, PartFolders(assignment.folder).row_log, position, limit
         )
 
     async def close(self) -> None:

@@ -15,7 +15,7 @@ from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.census import Census
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
-from spidersvc.frontier.families import Shares
+from spidersvc.frontier.families import FamilyCounts
 from spidersvc.frontier.folding import Folding
 from spidersvc.frontier.outside import outside_entries
 from spidersvc.frontier.scope import Scope
@@ -48,7 +48,7 @@ class CrawlFrontier(Frontier):
         self._screening = Screening(journal, self._verdicts)
         self._folding = Folding(journal, self._scope, self._screening, self._verdicts, self._folds)
         self._census = Census(journal)
-        self._shares = Shares()
+        self._shares = FamilyCounts()
         self._ended: list[Site] = []
         self._several = False
         self._facts = journal.facts
@@ -104,7 +104,7 @@ class CrawlFrontier(Frontier):
 
     def start(self) -> None:
         self._reopen()
-        self._shares = Shares(self.journal.urls.fetched())
+        self._shares = FamilyCounts(self.journal.urls.fetched())
         for number, count in self.journal.urls.queued_by_site().items():
             self._sites[number].open = count
         sites = list(self._sites)

@@ -96,7 +96,7 @@ def breeds(family: Family, found_on: str) -> bool:
     return "?" in found_on and family.pattern.startswith(rf"{path}\?")
 
 
-class Shares:
+class FamilyCounts:
     """Counts fetched URLs by family, to notice when one makes up most of a crawl."""
 
     def __init__(self, urls: Iterable[str] = ()) -> None:

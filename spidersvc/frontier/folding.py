@@ -18,7 +18,7 @@ from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.screening import Screening
 from spidersvc.frontier.urls import origin_of
 from spidersvc.frontier.verdicts import Verdicts
-from spidersvc.frontier.views import Finder, Suspect
+from spidersvc.frontier.views import LinkingPage, Suspect
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading, Site, Stage, State
 from spidersvc.journal.marks import Yield
@@ -108,7 +108,7 @@ class Folding:
 
     def judge(self, site: Site, entries: list[Entry]) -> Iterator[tuple[Entry, Reading]]:
         """Give each its verdict, if any, and yield it. Enter its links before taking the next."""
-        finders: dict[str, Finder] = {}
+        finders: dict[str, LinkingPage] = {}
         deferring = []  # These name another page as canonical, which therefore goes first.
         for entry in sorted(entries, key=lambda each: addresses.plainness(each.url, each.found_on)):
             if _canonical(entry, reading := self._journal.readings.of(entry.id)):
@@ -119,7 +119,7 @@ class Folding:
             yield self._judge(site, entry, self._journal.readings.of(entry.id), finders)
 
     def _judge(
-        self, site: Site, entry: Entry, reading: Reading, finders: dict[str, Finder]
+        self, site: Site, entry: Entry, reading: Reading, finders: dict[str, LinkingPage]
     ) -> tuple[Entry, Reading]:
         row = self._verdicts.as_read(entry)
         assert row
@@ -147,7 +147,7 @@ class Folding:
         row: Row,
         reading: Reading,
         found: Suspect | None,
-        finders: dict[str, Finder],
+        finders: dict[str, LinkingPage],
     ) -> Note | None:
         if row["content_type"] in known.FEED_TYPES and row["outcome"] in ("ok", "not_text"):
             return Note(outcome="view", detail="It is a feed, by its content type.")
@@ -190,7 +190,7 @@ class Folding:
 
     def _leads_on(self, site: Site, entry: Entry, reading: Reading, family: Family | None) -> bool:
         """Whether it links to an unknown URL that may be a page, and is not of its own sort."""
-        finder = Finder(entry.url, None, False, False)
+        finder = LinkingPage(entry.url, None, False, False)
         for url in self._journal.urls.unknown([url for url, _ in reading.links]):
             if len(url) > MAX_URL_LENGTH or not self._scope.owner(url, site):
                 continue

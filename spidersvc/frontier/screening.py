@@ -11,7 +11,7 @@ from spidersvc.frontier.addresses import plainness, twin_key
 from spidersvc.frontier.families import PATIENCE, Family, breeds, family_of, filters_in_path
 from spidersvc.frontier.urls import origin_of
 from spidersvc.frontier.verdicts import Verdicts
-from spidersvc.frontier.views import Finder, Suspect
+from spidersvc.frontier.views import LinkingPage, Suspect
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Site, Stage, State
 
@@ -33,7 +33,7 @@ class Screening:
         doubted: list[Entry] = []
         twins: defaultdict[str, list[Entry]] = defaultdict(list)
         taken: Counter[str] = Counter()
-        finders: dict[str, Finder] = {}
+        finders: dict[str, LinkingPage] = {}
         size = 0
         with closing(self._journal.sites.waiting(site.id, depth)) as waiting:
             for entry in waiting:
@@ -68,7 +68,7 @@ class Screening:
             return _unread_view(found)
         return self._allowances(site, entry, found, _LOOKS_ENDLESS)[1] or Note()
 
-    def suspect(self, site: Site, entry: Entry, finders: dict[str, Finder]) -> Suspect | None:
+    def suspect(self, site: Site, entry: Entry, finders: dict[str, LinkingPage]) -> Suspect | None:
         """`finders` saves looking a page up again."""
         if entry.found_on is None:
             return None
@@ -87,13 +87,13 @@ class Screening:
 
         return (filters_in_path(url, is_nearer) if depth else None) or family_of(url)
 
-    def _finder(self, url: str) -> Finder:
+    def _finder(self, url: str) -> LinkingPage:
         entry = self._journal.urls.get(url)
         row = entry and self._verdicts.as_read(entry)
         if not entry or not row:
-            return Finder(url, None, False, False)
+            return LinkingPage(url, None, False, False)
         is_start = entry.found_on is None or twin_key(url) == origin_of(url).site
-        return Finder(url, row["title"], entry.note.get("outcome") == "view", is_start)
+        return LinkingPage(url, row["title"], entry.note.get("outcome") == "view", is_start)
 
     def _allowances(
         self, site: Site, entry: Entry, found: Suspect | None, patience: int | None = None

@@ -18,7 +18,7 @@ _VARIANT = View("another form of the page that links to it", "", "noindex")
 _BEHIND_A_VIEW = View("reached only through a view", "", "noindex")
 
 
-class Finder(NamedTuple):
+class LinkingPage(NamedTuple):
     """The page that links to a URL."""
 
     url: str
@@ -45,7 +45,7 @@ def _views(software: tuple[str, ...]) -> list[tuple[View, re.Pattern[str]]]:
     return [(view, re.compile(view.pattern, re.IGNORECASE)) for view in fitting]
 
 
-def suspect(url: str, finder: Finder, software: Sequence[str]) -> Suspect | None:
+def suspect(url: str, finder: LinkingPage, software: Sequence[str]) -> Suspect | None:
     target = target_of(url)
     if not software and "?" not in target and target.endswith(".html") and not finder.is_view:
         return None
@@ -81,7 +81,12 @@ def _added_to(base: str, url: str) -> list[tuple[str, str]]:
 
 
 def evidence(
-    url: str, found: Suspect, title: str | None, said: PageIdentity, finder: Finder, indexable: bool
+    url: str,
+    found: Suspect,
+    title: str | None,
+    said: PageIdentity,
+    finder: LinkingPage,
+    indexable: bool,
 ) -> str | None:
     """Why the fetched page is a view, or None if it is not.
 
@@ -107,7 +112,7 @@ def evidence(
     return None
 
 
-def _turns(url: str, finder: Finder) -> bool:
+def _turns(url: str, finder: LinkingPage) -> bool:
     """Whether the link leads from a page to other content, such as the next part of a list."""
     return not finder.is_view and any(
         IDENTIFIER.fullmatch(name) or PAGINATION.fullmatch(name)

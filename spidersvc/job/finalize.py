@@ -6,18 +6,18 @@ from pathlib import Path
 
 from spidersvc.archive import notes
 from spidersvc.archive.writer import drop_torn_end
-from spidersvc.frontier.families import Shares
+from spidersvc.frontier.families import FamilyCounts
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
 from spidersvc.journal.database import FILE_NAME, Journal
-from spidersvc.journal.listing import Listing
+from spidersvc.journal.listing import Readout
 from spidersvc.protocol.record import Ending, JobRecord
 from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.results.files import write_results
 
 
 def write_files(out: Path, journal: Journal, ending: Ending, error: str | None = None) -> Summary:
-    rows, listing, job = JournalRows(journal), Listing(journal), journal.facts.job
+    rows, listing, job = JournalRows(journal), Readout(journal), journal.facts.job
     assert job
     if ending == "finished" and journal.urls.count_waiting():
         ending = "over_budget"
@@ -38,7 +38,7 @@ def write_files(out: Path, journal: Journal, ending: Ending, error: str | None =
         sitemaps=rows.sitemaps() if with_sitemaps else [],
         unread_sitemaps=rows.unread_sitemaps() if with_sitemaps else [],
         starts=listing.starts() if follows_links(job["arguments"]) else [],
-        dominant=Shares(journal.urls.fetched()).dominant(),
+        dominant=FamilyCounts(journal.urls.fetched()).dominant(),
     )
     return write_results(out, record, rows)
 

@@ -13,7 +13,7 @@ AND state NOT IN ({State.EXCLUDED}, {State.OFFSITE}, {State.BAD})
 AND id NOT IN (SELECT id FROM rows)"""
 
 
-class Listing:
+class Readout:
     def __init__(self, journal: Journal) -> None:
         self._db = journal.db
 

@@ -20,7 +20,7 @@ from spidersvc.server.api import pages
 from spidersvc.server.api.access import Access
 from spidersvc.server.api.accounts import AccountApi
 from spidersvc.server.api.changes import ChangesApi
-from spidersvc.server.api.endpoint import Intake, Route
+from spidersvc.server.api.endpoint import Endpoint, Intake
 from spidersvc.server.api.events import Events, OpenStreams
 from spidersvc.server.api.jobs import JobApi
 from spidersvc.server.api.metrics import Metrics
@@ -40,7 +40,7 @@ from spidersvc.server.launcher import Launcher
 from spidersvc.server.options import Options
 from spidersvc.server.plans import Plans
 from spidersvc.server.queue import FairQueue, Poller
-from spidersvc.server.repeats import Repeats
+from spidersvc.server.repeats import SeriesTimer
 from spidersvc.server.series import SeriesStore
 from spidersvc.server.store import Store
 from spidersvc.server.submissions import Submissions
@@ -91,7 +91,7 @@ async def application(
     launcher = Launcher(jobs, eggs, queue, poller, executor, conclusion, options.max_pages)
     plans = Plans(options, store, series, jobs)
     submissions = Submissions(options, store, jobs, plans, webhooks, scheduler, launcher)
-    repeats = Repeats(options, series, jobs, clients, plans, submissions)
+    repeats = SeriesTimer(options, series, jobs, clients, plans, submissions)
     upkeep = Upkeep(options, jobs, clients, eggs, launcher, forker, repeats)
 
     access, intake = Access(options, clients), Intake(forker)
@@ -106,41 +106,41 @@ async def application(
     results = ResultFiles(job, jobs, forker)
     web, assets = partial(pages.send, pages.web_file), partial(pages.send, asset)
     routes = {
-        "register.json": Route("anyone", {"POST": account.register}),
-        "session.json": Route(
+        "register.json": Endpoint("anyone", {"POST": account.register}),
+        "session.json": Endpoint(
             "anyone", {"GET": account.session, "POST": account.log_in, "DELETE": account.log_out}
         ),
-        "addsecret.json": Route("client", {"POST": account.add_secret}),
-        "listsecrets.json": Route("client", {"GET": account.list_secrets}),
-        "delsecret.json": Route("client", {"POST": account.delete_secret}),
-        "listclients.json": Route("admin", {"GET": account.list_clients}),
-        "revoke.json": Route("admin", {"POST": account.revoke}),
-        "schedule.json": Route("client", {"POST": schedule.post}),
-        "readlist.json": Route("client", {"POST": schedule.read_list}),
-        "status.json": Route("client", {"GET": job.status}),
-        "listjobs.json": Route("client", {"GET": job.list_jobs}),
-        "cancel.json": Route("client", {"POST": job.cancel}),
-        "arguments.json": Route("client", {"GET": job.arguments}),
-        "rows.json": Route("client", {"GET": job.rows}),
-        "retry.json": Route("client", {"POST": reruns.retry}),
-        "recount.json": Route("client", {"POST": reruns.recount}),
-        "series.json": Route("client", {"GET": series_api.get, "POST": series_api.post}),
-        "delseries.json": Route("client", {"POST": series_api.delete}),
-        "changes.json": Route("client", {"GET": changes.changes}),
-        "series": Route("client", {"GET": changes.trend}, range(2, 3)),
-        "daemonstatus.json": Route("client", {"GET": job.daemon_status}),
-        "events": Route("client", {"GET": events.get}),
-        "results": Route("client", {"GET": results.get, "DELETE": results.delete}, range(1, 3)),
-        "listprojects.json": Route("client", {"GET": project.list_projects}),
-        "listspiders.json": Route("client", {"GET": project.list_spiders}),
-        "listversions.json": Route("client", {"GET": project.list_versions}),
-        "addversion.json": Route("admin", {"POST": project.add_version}),
-        "delversion.json": Route("admin", {"POST": project.delete_version}),
-        "delproject.json": Route("admin", {"POST": project.delete_project}),
-        "metrics": Route("admin", {"GET": metrics.get}),
-        "": Route("anyone", {"GET": web}, other_sites_may_link=True),
-        "web": Route("anyone", {"GET": web}, range(1, 2), other_sites_may_link=True),
-        "assets": Route("anyone", {"GET": assets}, range(1, 2), other_sites_may_link=True),
+        "addsecret.json": Endpoint("client", {"POST": account.add_secret}),
+        "listsecrets.json": Endpoint("client", {"GET": account.list_secrets}),
+        "delsecret.json": Endpoint("client", {"POST": account.delete_secret}),
+        "listclients.json": Endpoint("admin", {"GET": account.list_clients}),
+        "revoke.json": Endpoint("admin", {"POST": account.revoke}),
+        "schedule.json": Endpoint("client", {"POST": schedule.post}),
+        "readlist.json": Endpoint("client", {"POST": schedule.read_list}),
+        "status.json": Endpoint("client", {"GET": job.status}),
+        "listjobs.json": Endpoint("client", {"GET": job.list_jobs}),
+        "cancel.json": Endpoint("client", {"POST": job.cancel}),
+        "arguments.json": Endpoint("client", {"GET": job.arguments}),
+        "rows.json": Endpoint("client", {"GET": job.rows}),
+        "retry.json": Endpoint("client", {"POST": reruns.retry}),
+        "recount.json": Endpoint("client", {"POST": reruns.recount}),
+        "series.json": Endpoint("client", {"GET": series_api.get, "POST": series_api.post}),
+        "delseries.json": Endpoint("client", {"POST": series_api.delete}),
+        "changes.json": Endpoint("client", {"GET": changes.changes}),
+        "series": Endpoint("client", {"GET": changes.trend}, range(2, 3)),
+        "daemonstatus.json": Endpoint("client", {"GET": job.daemon_status}),
+        "events": Endpoint("client", {"GET": events.get}),
+        "results": Endpoint("client", {"GET": results.get, "DELETE": results.delete}, range(1, 3)),
+        "listprojects.json": Endpoint("client", {"GET": project.list_projects}),
+        "listspiders.json": Endpoint("client", {"GET": project.list_spiders}),
+        "listversions.json": Endpoint("client", {"GET": project.list_versions}),
+        "addversion.json": Endpoint("admin", {"POST": project.add_version}),
+        "delversion.json": Endpoint("admin", {"POST": project.delete_version}),
+        "delproject.json": Endpoint("admin", {"POST": project.delete_project}),
+        "metrics": Endpoint("admin", {"GET": metrics.get}),
+        "": Endpoint("anyone", {"GET": web}, other_sites_may_link=True),
+        "web": Endpoint("anyone", {"GET": web}, range(1, 2), other_sites_may_link=True),
+        "assets": Endpoint("anyone", {"GET": assets}, range(1, 2), other_sites_may_link=True),
     }
     root = Root(routes, access, clients)
 

@@ -37,7 +37,7 @@ def _webhook_secret() -> str:
     return "whsec_" + b64encode(secrets.token_bytes(32)).decode()
 
 
-class Origin(TypedDict):
+class Registration(TypedDict):
     created: float
     parent: str | None  # the hash of the secret whose holder asked for this one
 
@@ -49,7 +49,7 @@ class ClientRecord:
     hashes: dict[str, Kind] = field(default_factory=dict)  # oldest first
     webhook_secret: str = field(default_factory=_webhook_secret)
     # By hash. The secret from registering has none, nor has anything from format version 1.
-    origins: dict[str, Origin] = field(default_factory=dict)
+    origins: dict[str, Registration] = field(default_factory=dict)
     first: str = ""  # the hash of the secret from registering
 
     def __post_init__(self) -> None:

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass
-class Repeats:
+class SeriesTimer:
     options: Options
     series: SeriesStore
     jobs: Jobs

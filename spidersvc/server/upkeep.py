@@ -14,7 +14,7 @@ from spidersvc.server.eggs import EggStorage
 from spidersvc.server.jobs import Jobs
 from spidersvc.server.launcher import Launcher
 from spidersvc.server.options import Options
-from spidersvc.server.repeats import Repeats
+from spidersvc.server.repeats import SeriesTimer
 
 TICK_SECONDS = 0.5
 SLOW_TICKS = 60
@@ -32,7 +32,7 @@ class Upkeep:
     eggs: EggStorage
     launcher: Launcher
     forker: Forker
-    repeats: Repeats
+    repeats: SeriesTimer
 
     async def forever(self) -> None:
         last = time.monotonic()

@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import closing
 
 from spidersvc.cluster.parts import tasks
-from spidersvc.cluster.parts.layout import Layout
+from spidersvc.cluster.parts.layout import PartFolders
 from spidersvc.frontier.build import frontier_for
 from spidersvc.job.finalize import write_files
 from spidersvc.job.folder import claim
@@ -98,7 +98,7 @@ class Split:
     def __init__(self, folder, web, spider, given, seed, faults):
         folder.mkdir()
         (folder / "arguments.json").write_text(json.dumps(given))
-        self.layout, self.out = Layout(folder), folder / "out"
+        self.layout, self.out = PartFolders(folder), folder / "out"
         self._web, self._spider, self._faults = web, spider, faults
         self._arguments = MODELS[spider].parse(given)
         self._pick = random.Random(seed)

@@ -10,7 +10,7 @@ from spidersvc.protocol.events import Progress
 
 
 @dataclass(frozen=True)
-class Layout:
+class PartFolders:
     job: Path
 
     @property

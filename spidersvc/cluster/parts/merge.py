@@ -3,7 +3,7 @@
 import shutil
 from contextlib import closing
 
-from spidersvc.cluster.parts.layout import Layout
+from spidersvc.cluster.parts.layout import PartFolders
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.urls import origin_of
 from spidersvc.journal import transfer
@@ -11,7 +11,7 @@ from spidersvc.journal.database import Journal
 from spidersvc.journal.rowlog import RowLog
 
 
-def catch_up(layout: Layout, number: int, log: RowLog) -> None:
+def catch_up(layout: PartFolders, number: int, log: RowLog) -> None:
     """Bring a part's journal up to the last row that the service got from it."""
     with closing(Journal(layout.part(number))) as part:
         if not part.facts.finished:
@@ -19,7 +19,7 @@ def catch_up(layout: Layout, number: int, log: RowLog) -> None:
             part.commit()
 
 
-def merge(layout: Layout, frontier: Frontier, log: RowLog) -> None:
+def merge(layout: PartFolders, frontier: Frontier, log: RowLog) -> None:
     """Take back every part, finished or not. Each is one transaction."""
     while parts := frontier.journal.facts.parts:
         number, _ = parts.pop(0)

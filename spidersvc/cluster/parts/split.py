@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from spidersvc.cluster.parts.layout import Layout
+from spidersvc.cluster.parts.layout import PartFolders
 from spidersvc.frontier.base import Frontier
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Site
@@ -48,7 +48,7 @@ def _flat(groups: list[list[T]]) -> list[T]:
 
 
 class Splitter:
-    def __init__(self, layout: Layout, frontier: Frontier) -> None:
+    def __init__(self, layout: PartFolders, frontier: Frontier) -> None:
         self._layout, self._frontier, self._journal = layout, frontier, frontier.journal
 
     def split(self, wanted: int) -> None:

@@ -10,7 +10,7 @@ from time import monotonic
 
 from spidersvc.archive import notes
 from spidersvc.archive.writer import move_into, opening
-from spidersvc.cluster.parts.layout import Layout, Part, Round, has_parked_site
+from spidersvc.cluster.parts.layout import Part, PartFolders, Round, has_parked_site
 from spidersvc.cluster.parts.merge import catch_up, merge
 from spidersvc.cluster.parts.split import Splitter
 from spidersvc.connections.credentials import login_in
@@ -49,7 +49,7 @@ def advance(folder: str, spider: str, proxy: str | None, wanted: int, regroup: b
 
 def restore(folder: str, number: int) -> None:
     """Bring a part's journal up to the last row that the service got from it."""
-    layout = Layout(Path(folder))
+    layout = PartFolders(Path(folder))
     with locked(layout.part(number)), closing(RowLog(layout.row_log)) as log:
         catch_up(layout, number, log)
 
@@ -64,8 +64,8 @@ def finalize(folder: str, spider: str, proxy: str | None, error: str | None) -> 
 @contextmanager
 def _opened(
     folder: str, spider: str, proxy: str | None
-) -> Iterator[tuple[Layout, Journal, RowLog, Arguments]]:
-    layout = Layout(Path(folder))
+) -> Iterator[tuple[PartFolders, Journal, RowLog, Arguments]]:
+    layout = PartFolders(Path(folder))
     with locked(layout.job):
         layout.work.mkdir(exist_ok=True)
         if (layout.job / RETRY_MARK).exists():
@@ -78,7 +78,7 @@ def _opened(
             yield layout, journal, log, arguments
 
 
-def _seed(layout: Layout, journal: Journal, spider: str, proxy: str | None) -> None:
+def _seed(layout: PartFolders, journal: Journal, spider: str, proxy: str | None) -> None:
     arguments = _write_part_arguments(layout, spider, proxy)
     if arguments.keep_pages:
         layout.pages.mkdir(exist_ok=True)
@@ -86,14 +86,14 @@ def _seed(layout: Layout, journal: Journal, spider: str, proxy: str | None) -> N
     frontier_for(journal, claim(journal, spider, arguments)).seed(arguments.urls)
 
 
-def _begin_retry(layout: Layout, spider: str, proxy: str | None) -> None:
+def _begin_retry(layout: PartFolders, spider: str, proxy: str | None) -> None:
     _write_part_arguments(layout, spider, proxy)
     with closing(RowLog(layout.row_log)) as log:
         log.begin_retry()
     reopen_gaps(layout.job, layout.work)
 
 
-def _write_part_arguments(layout: Layout, spider: str, proxy: str | None) -> Arguments:
+def _write_part_arguments(layout: PartFolders, spider: str, proxy: str | None) -> Arguments:
     """Returns the whole job's."""
     given = load_arguments(layout.job)
     arguments = MODELS[spider].parse({**given, "out": OUT, "proxy": proxy})
@@ -145,7 +145,7 @@ def _progress(journal: Journal) -> Progress:
     )
 
 
-def _parts(layout: Layout, journal: Journal) -> list[Part]:
+def _parts(layout: PartFolders, journal: Journal) -> list[Part]:
     parts = []
     for number, divisible in journal.facts.parts:
         with closing(Journal(layout.part(number))) as part:
@@ -162,7 +162,7 @@ def _parts(layout: Layout, journal: Journal) -> list[Part]:
 
 
 def _conclude(
-    layout: Layout, journal: Journal, log: RowLog, ending: Ending, error: str | None = None
+    layout: PartFolders, journal: Journal, log: RowLog, ending: Ending, error: str | None = None
 ) -> None:
     log.add(None, transfer.all_rows(journal))
     journal.facts.elapsed = log.elapsed

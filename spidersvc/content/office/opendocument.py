@@ -28,14 +28,14 @@ def extract_opendocument(package: Package) -> Extract:
     if "meta.xml" in package.names:
         extract.title = package.xml("meta.xml").findtext("*/{*}title")
     content = package.xml("content.xml")
-    _Walk(extract, package).body(content, "text")
+    _BodyWalk(extract, package).body(content, "text")
     if "styles.xml" in package.names:
         styles = package.xml("styles.xml")
         used = _masters_named_in(content) | _masters_named_in(styles)
         has_slides = content.find("{*}body/*/{*}page") is not None
         for index, master in enumerate(styles.iterfind("*/{*}master-page")):
             if attributes(master).get("name") in used or not (index or has_slides):
-                _Walk(extract, package).children(master, _MASTER if has_slides else "text")
+                _BodyWalk(extract, package).children(master, _MASTER if has_slides else "text")
     return extract
 
 
@@ -46,7 +46,7 @@ def _masters_named_in(root: Element) -> set[str]:
     return named | {attributes(master).get("next-style-name", "") for master in masters}
 
 
-class _Walk:
+class _BodyWalk:
     def __init__(self, extract: Extract, package: Package) -> None:
         self._extract, self._package = extract, package
         self._times = 1  # Equal rows and cells are written once, with their number.

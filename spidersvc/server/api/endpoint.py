@@ -56,7 +56,7 @@ class Call:
 Handler = Callable[[Call], Awaitable[Reply]]
 
 
-class Route(NamedTuple):
+class Endpoint(NamedTuple):
     who: Literal["admin", "client", "anyone"]
     handlers: dict[str, Handler]  # by HTTP method
     path_length: range = range(1)  # how many parts may follow the route's name

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from spidersvc.protocol.errors import BadInput
 from spidersvc.server import background
 from spidersvc.server.api.access import CHALLENGE, Access
-from spidersvc.server.api.endpoint import Call, Reply, Route
+from spidersvc.server.api.endpoint import Call, Endpoint, Reply
 from spidersvc.server.api.replies import Refusal, encode
 from spidersvc.server.api.site import ApiRequest
 from spidersvc.server.clients import Clients
@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Root:
-    routes: dict[str, Route]  # by the first part of the path
+    routes: dict[str, Endpoint]  # by the first part of the path
     access: Access
     clients: Clients
 
