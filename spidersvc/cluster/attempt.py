@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from distributed.comm import Comm
 
 from spidersvc.cluster.channel import SERVICE_PATIENCE, Channel
-from spidersvc.cluster.parts.layout import Part, PartFolders
+from spidersvc.cluster.parts.folders import Part, PartFolders
 from spidersvc.execution.argument_files import ARGUMENTS_FILE, SECRETS_FILE
 from spidersvc.execution.broker import Broker
 from spidersvc.execution.executor import LOG_FILE, Assignment, Died

@@ -9,7 +9,7 @@ from distributed.security import Security
 from spidersvc.cluster.attempt import Order
 from spidersvc.cluster.connection import SchedulerConnection
 from spidersvc.cluster.job import ClusterJob, run_task
-from spidersvc.cluster.parts.layout import PartFolders
+from spidersvc.cluster.parts.folders import PartFolders
 from spidersvc.cluster.project import installed_egg
 from spidersvc.cluster.slots import SlotAllocator
 from spidersvc.execution.broker import Broker

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from spidersvc.cluster.attempt import Attempt, Order
 from spidersvc.cluster.channel import Lost
 from spidersvc.cluster.connection import SchedulerConnection
-from spidersvc.cluster.parts.layout import Part, Round
+from spidersvc.cluster.parts.folders import Part, Round
 from spidersvc.cluster.progress import combined
 from spidersvc.cluster.slots import SlotAllocator
 from spidersvc.execution.executor import Assignment, Died, Watcher

@@ -2,7 +2,7 @@
 
 import heapq
 
-from spidersvc.cluster.parts.layout import Round
+from spidersvc.cluster.parts.folders import Round
 from spidersvc.protocol.events import Progress
 
 _MOST_DOWNLOADS = 100

@@ -8,7 +8,7 @@ from spidersvc.frontier.chains import chain
 from spidersvc.frontier.discovery import USUAL_SITEMAP
 from spidersvc.frontier.urls import shown, target_of
 from spidersvc.journal.database import Journal
-from spidersvc.journal.listing import Listing
+from spidersvc.journal.readout import Readout
 from spidersvc.protocol.gaps import is_outage
 from spidersvc.protocol.record import SitemapNote, StoredRow
 from spidersvc.protocol.rows import BROKEN, BrokenLink, Outcome, Row
@@ -28,23 +28,23 @@ def _kind(row: Row) -> str:
 class JournalRows:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        self._listing = Listing(journal)
+        self._readout = Readout(journal)
 
     def rows(self) -> Iterator[StoredRow]:
-        return self._listing.rows()
+        return self._readout.rows()
 
     def lines(self) -> Iterator[bytes]:
         return self._journal.rows.lines()
 
     def pending(self) -> Iterator[tuple[str, int]]:
-        return self._listing.pending()
+        return self._readout.pending()
 
     def unread_sitemaps(self) -> list[tuple[int, str]]:
         """Those with a problem, unless we only guessed that there is one, and there is none."""
 
         def is_named(site: int, url: str) -> bool:
             return target_of(url) != USUAL_SITEMAP or any(
-                target_of(named) == USUAL_SITEMAP for named in self._listing.named_sitemaps(site)
+                target_of(named) == USUAL_SITEMAP for named in self._readout.named_sitemaps(site)
             )
 
         return [

@@ -10,7 +10,7 @@ from spidersvc.frontier.families import FamilyCounts
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
 from spidersvc.journal.database import FILE_NAME, Journal
-from spidersvc.journal.listing import Readout
+from spidersvc.journal.readout import Readout
 from spidersvc.protocol.record import Ending, JobRecord
 from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.results.files import write_results

@@ -25,6 +25,7 @@ KINDS: dict[str, tuple[str, str]] = {
     "robots, unread": ("was|were not asked for, as robots.txt failed", "{retry} once it answers"),
     "needs_scripts": ("is|are empty, as scripts could not be run", "the rows say why; {retry}"),
     "scripts": ("was|were read without some scripts", "the rows say why; {retry}"),
+    "scripts, passing": ("shows|show a keyword only for a while", "look at the text in the rows"),
     "needs_scripts, no browser": ("is|are empty without scripts", "{install}, then {retry}"),
     "scripts, no browser": ("needs|need scripts for some text", "{install}, then {retry}"),
     "needs_scripts, off": ("is|are empty without scripts", "turn scripts on with {render}"),
@@ -161,6 +162,8 @@ class GapTally:
                 return f"{cause}, off"
             if "No browser was found" in (row["detail"] or ""):
                 return f"{cause}, no browser"
+            if "only for a while" in (row["detail"] or ""):
+                return "scripts, passing"
         return cause
 
     def by_cause(self) -> dict[str, int]:

@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import closing
 
 from spidersvc.cluster.parts import tasks
-from spidersvc.cluster.parts.layout import PartFolders
+from spidersvc.cluster.parts.folders import PartFolders
 from spidersvc.frontier.build import frontier_for
 from spidersvc.job.finalize import write_files
 from spidersvc.job.folder import claim

@@ -3,7 +3,7 @@
 import shutil
 from contextlib import closing
 
-from spidersvc.cluster.parts.layout import PartFolders
+from spidersvc.cluster.parts.folders import PartFolders
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.urls import origin_of
 from spidersvc.journal import transfer

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from spidersvc.cluster.parts.layout import PartFolders
+from spidersvc.cluster.parts.folders import PartFolders
 from spidersvc.frontier.base import Frontier
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Site

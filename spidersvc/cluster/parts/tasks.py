@@ -10,7 +10,7 @@ from time import monotonic
 
 from spidersvc.archive import notes
 from spidersvc.archive.writer import move_into, opening
-from spidersvc.cluster.parts.layout import Part, PartFolders, Round, has_parked_site
+from spidersvc.cluster.parts.folders import Part, PartFolders, Round, has_parked_site
 from spidersvc.cluster.parts.merge import catch_up, merge
 from spidersvc.cluster.parts.split import Splitter
 from spidersvc.connections.credentials import login_in

@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 
 from spidersvc.archive import notes
 from spidersvc.cluster.channel import PIECE_BYTES, Channel, Lost
-from spidersvc.cluster.parts.layout import has_parked_site
+from spidersvc.cluster.parts.folders import has_parked_site
 from spidersvc.cluster.worker.storage import Eggs
 from spidersvc.execution.argument_files import ARGUMENTS_FILE, SECRETS_FILE
 from spidersvc.execution.executor import LOG_FILE, Assignment, Died
