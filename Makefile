@@ -33,6 +33,7 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m compileall -q spidersvc
 	$(BIN)/python -m benchmarks.crawl
+	$(BIN)/python -m benchmarks.archives
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -42,6 +42,9 @@ def site(package: str, bench: Bench) -> None:
         task = (start, KEYWORD, CONNECTIONS)
         commands = {
             "spidersvc": bench.ours("links", start, "-k", KEYWORD, *WHOLE_SITE),
+            "spidersvc without a browser": bench.ours(
+                "links", start, "-k", KEYWORD, *WHOLE_SITE, "--render", "never"
+            ),
             "Scrapy's CrawlSpider": bench.peer("crawlspider", *task),
             "Crawlee's ParselCrawler": bench.peer("parselcrawler", *task),
             "bare aiohttp loop (no journal, snippets or files)": bench.peer("floor", *task),
