@@ -16,7 +16,7 @@ from spidersvc.spiders.base import JobSpider
 
 _BATCH = 32
 # Pages that may be waiting for the reader, beyond those being downloaded.
-_READ_AHEAD = 48
+_READ_AHEAD = 100
 
 
 def wake_engine(crawler: Crawler) -> None:

@@ -32,7 +32,8 @@ SMALL = 64 * 1024
 _QUICK = 256 * 1024
 # A worker takes a moment to start, which a job of a few small pages would not earn back.
 SMALL_PAGES_ALONE = 20
-_SMALL_PAGES_QUEUED = 16
+# Answers come in bursts. Past this many in a worker's line, the job's own process reads them.
+_SMALL_PAGES_QUEUED = 64
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _USUAL_WORKERS = min(_CORES, 4)
 # Further workers start only while all others have been on one page for `_STUCK` seconds.
