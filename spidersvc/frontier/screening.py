@@ -19,6 +19,7 @@ from spidersvc.journal.entries import Entry, Note, Site, Stage, State
 SURE_VIEWS, LIKELY_VIEWS = 5, 20
 # A wave has at most this many URLs of one family, and as many twins, whose rows wait for its end.
 _MOST_HELD = 500
+_LARGEST_WAVE = 10_000  # A wave's URLs are in memory while it is chosen.
 # Where the depth or the budget ends a family, this many barren pages name it as a trap.
 _LOOKS_ENDLESS = 2
 
@@ -42,7 +43,7 @@ class Screening:
                 if verdict:
                     skipped.append((entry, verdict))
                     continue
-                is_full = size == room or size - len(twins) == _MOST_HELD
+                is_full = size in (room, _LARGEST_WAVE) or size - len(twins) == _MOST_HELD
                 if is_full or any(taken[name] >= most for name, most in allowed.items()):
                     break
                 size += 1
