@@ -140,3 +140,6 @@ def test_text_that_comes_late_or_goes_again_is_no_clean_zero(serve, crawl):
         "/never-seen": ("ok", None, 0),
     }
     assert result.rows[0]["detail"].endswith("Our tea")
+    [note] = result.summary["gap_notes"]
+    assert "only for a while" in note["what"]
+    assert "retry" not in note["advice"]["command"]
