@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.cli.folders import writing_to
+from spidersvc.protocol.errors import ExitCode
 from spidersvc.protocol.text import printable
 
 if TYPE_CHECKING:
@@ -45,12 +46,8 @@ def run(command: str, options: argparse.Namespace) -> int:
 
     comparison = Comparison(options.old, options.new)
     folder = options.out or options.new
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
+    with writing_to(folder):
         paths = write_comparison(comparison, folder)
-    except OSError as error:
-        cause = f"cannot write to {folder}: {error.strerror}; name another folder with --out"
-        raise BadInput(cause, "out") from None
     if sys.stdout.isatty():
         _print_tables(comparison, paths)
     else:

@@ -4,6 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
+from spidersvc.cli.folders import writing_to
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.text import printable
 
@@ -39,12 +40,8 @@ def run(command: str, options: argparse.Namespace) -> int:
     if not any(run["keywords"] for run in runs):
         raise BadInput("none of these runs counted a keyword, so there is no trend")
     out = options.out or folders[-1]
-    try:
-        out.mkdir(parents=True, exist_ok=True)
+    with writing_to(out):
         paths = write_trend(runs, "Keywords over time", out)
-    except OSError as error:
-        cause = f"cannot write to {out}: {error.strerror}; name another folder with --out"
-        raise BadInput(cause, "out") from None
     if sys.stdout.isatty():
         show_trend(runs)
     else:
