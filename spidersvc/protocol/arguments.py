@@ -57,6 +57,7 @@ class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     follows_links: ClassVar[bool] = False
+    needs_keywords: ClassVar[bool] = False
 
     urls: Annotated[
         list[str], _URLS, Usage("URL", repeatable=True, changes="reach", holds_credentials=True)
@@ -338,6 +339,8 @@ class Arguments(BaseModel):
     def _check_together(self) -> None:
         if "match" in self.fail_on and not self.has_keywords:
             raise BadInput("fail_on: match needs a keyword", "fail_on")
+        if self.needs_keywords and not self.has_keywords:
+            raise BadInput("keyword: give at least one keyword", "keyword")
 
     @property
     def has_keywords(self) -> bool:
@@ -374,10 +377,7 @@ class Arguments(BaseModel):
 
 
 class SearchArguments(Arguments):
-    def _check_together(self) -> None:
-        super()._check_together()
-        if not self.has_keywords:
-            raise BadInput("keyword: give at least one keyword", "keyword")
+    needs_keywords: ClassVar[bool] = True
 
 
 class LinksArguments(Arguments):
@@ -479,6 +479,8 @@ class LinksArguments(Arguments):
 
 
 class AuditArguments(LinksArguments):
+    needs_keywords: ClassVar[bool] = True
+
     look_in: Literal["text", "all", "html"] = "all"
     render: Literal["auto", "always", "never"] = "always"
     depth: int = 50
@@ -486,11 +488,6 @@ class AuditArguments(LinksArguments):
     check_assets: bool = True
     keep_pages: bool = True
     xlsx: bool = True
-
-    def _check_together(self) -> None:
-        super()._check_together()
-        if not self.has_keywords:
-            raise BadInput("keyword: give at least one keyword", "keyword")
 
 
 MODELS: dict[str, type[Arguments]] = {
