@@ -8,6 +8,7 @@ from spidersvc.content.links import PROMPT_SECONDS
 from spidersvc.content.page import PageContent
 from spidersvc.content.trackers import is_tracker
 from spidersvc.frontier.urls import identity
+from spidersvc.protocol.gaps import PASSING
 
 if TYPE_CHECKING:
     from spidersvc.browser.tab import Departure, Snapshot
@@ -59,7 +60,7 @@ def passing_match(gone: PageContent, after: PageContent) -> str | None:
     """A sentence, if a keyword was only in text that has `gone`, so that its zero is in doubt."""
     for keyword, snippets in gone.snippets.items():
         if snippets and keyword not in after.counts:
-            return f"Its scripts show this only for a while, so it is not counted: {snippets[0]}"
+            return f"Its scripts show this {PASSING}, so it is not counted: {snippets[0]}"
     return None
 
 

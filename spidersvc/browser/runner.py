@@ -19,6 +19,7 @@ from spidersvc.content.errors import Unreadable
 from spidersvc.content.page import PageContent
 from spidersvc.frontier.urls import origin_of
 from spidersvc.protocol.arguments import Arguments
+from spidersvc.protocol.gaps import NO_BROWSER
 
 if TYPE_CHECKING:
     from spidersvc.browser.renderer import Renderer
@@ -83,11 +84,9 @@ class ScriptRunner:
         if self._mode == "never":
             raise NotRendered("They are not run, as render is never.")
         if not self._path and self._settings["BROWSER_PATH"]:
-            raise NotRendered(
-                f"No browser was found at BROWSER_PATH. To install one: {INSTALL_COMMAND}"
-            )
+            raise NotRendered(f"{NO_BROWSER} at BROWSER_PATH. To install one: {INSTALL_COMMAND}")
         if not self._path:
-            raise NotRendered(f"No browser was found. To install one: {INSTALL_COMMAND}")
+            raise NotRendered(f"{NO_BROWSER}. To install one: {INSTALL_COMMAND}")
         if not self._renderer:
             from spidersvc.browser.renderer import Renderer
 

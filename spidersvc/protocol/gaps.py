@@ -18,6 +18,9 @@ GAP_OUTCOMES = ("pending", *(name for name in OUTCOMES if name not in NEVER_GAPS
 CAUSES = (*GAP_OUTCOMES, *(name for name in get_args(Missed) if name != "outage"), "sitemap")
 # An `http_error` with 200 is the site's own "not found" page.
 NOT_THERE = (404, 410, 200)
+# Words in a row's `detail`, by which the advice for a gap is chosen. Stored rows have them too.
+NO_BROWSER = "No browser was found"
+PASSING = "only for a while"
 
 # The report's script uses these two patterns as well. A colon in the last segment marks a wiki's
 # page about a file, like /wiki/File:Logo.png.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from spidersvc.protocol.gaps import CAUSES, is_outage
+from spidersvc.protocol.gaps import CAUSES, NO_BROWSER, PASSING, is_outage
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import GapNote, Place, follows_links
 from spidersvc.results.wording import plural
@@ -160,9 +160,9 @@ class GapTally:
         if cause in ("scripts", "needs_scripts"):
             if self._arguments.get("render") == "never":
                 return f"{cause}, off"
-            if "No browser was found" in (row["detail"] or ""):
+            if NO_BROWSER in (row["detail"] or ""):
                 return f"{cause}, no browser"
-            if "only for a while" in (row["detail"] or ""):
+            if PASSING in (row["detail"] or ""):
                 return "scripts, passing"
         return cause
 
