@@ -31,12 +31,12 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
 def run(command: str, options: argparse.Namespace) -> int:
     from spidersvc.cli.display import print_fields
     from spidersvc.cli.series_views import show_trend
+    from spidersvc.protocol.summary import read_summary, run_order
     from spidersvc.results.trend import run_totals, trend_lines, write_trend
 
     given: dict[Path, Path] = {folder.resolve(): folder for folder in options.folders}
-    totals = {folder: {**run_totals(folder), "job": path.name} for path, folder in given.items()}
-    folders = sorted(totals, key=lambda folder: totals[folder]["started"])
-    runs = [totals[folder] for folder in folders]
+    folders = sorted(given.values(), key=lambda folder: run_order(read_summary(folder)))
+    runs = [{**run_totals(folder), "job": folder.resolve().name} for folder in folders]
     if not any(run["keywords"] for run in runs):
         raise BadInput("none of these runs counted a keyword, so there is no trend")
     out = options.out or folders[-1]

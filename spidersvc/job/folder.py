@@ -19,7 +19,8 @@ from spidersvc.protocol.text import without_credentials
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+    """Runs are ordered by this, and a script can start several within one second."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def make(out: str | None, spider: str) -> Path:

@@ -154,3 +154,13 @@ def _not_in_format_1(summary: Mapping[str, Any]) -> dict[str, Any]:
         **{name: [] for name in ("gap_notes", "asides", "sites")},
         **dict.fromkeys(("passages", "view_matches", "view_passages", "folded", "site_count"), 0),
     }
+
+
+def fetched_at(summary: Summary) -> str:
+    """When a run began to fetch its pages, to the second. For a recount, when their crawl did."""
+    return (summary.get("captured") or summary["started"])[:19] + "Z"
+
+
+def run_order(summary: Summary) -> tuple[str, str]:
+    """A key that sorts runs from old to new."""
+    return fetched_at(summary), summary["started"]

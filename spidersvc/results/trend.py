@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.summary import read_summary
+from spidersvc.protocol.summary import fetched_at, read_summary
 from spidersvc.results.atomic import replacing
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.document import bundle, opening, text
@@ -24,7 +24,7 @@ def run_totals(folder: Path) -> dict[str, Any]:
     summary = read_summary(folder)
     passages = _passages_by_keyword(folder) if (folder / "passages.jsonl").exists() else None
     return {
-        "started": (summary.get("captured") or summary["started"]).replace("+00:00", "Z"),
+        "started": fetched_at(summary),
         "verdict": summary["verdict"],
         "gaps": summary["gaps"],
         "complete": summary["complete"],

@@ -1,3 +1,5 @@
+import json
+
 from tests.results.folders import read_csv
 from tests.support.commands import run
 from tests.support.site import Reply
@@ -29,6 +31,21 @@ def test_a_run_with_gaps_is_not_shown_as_a_drop(tmp_path, serve):
         ("gaps", "0", "1", "unknown"),
         ("drop", "1", "0", "found"),
         ("drop", "0", "0", "clear"),
+    ]
+
+
+def test_runs_that_start_within_one_second_keep_their_order(tmp_path, serve):
+    url = serve({"/": "tea"}).url("/")
+    for name, fraction in {"first": ".100", "second": ".700"}.items():
+        run("spidersvc", "search", url, "-k", "tea", "--out", tmp_path / name)
+        path = tmp_path / name / "summary.json"
+        summary = json.loads(path.read_text())
+        assert summary["started"][19] == "."
+        path.write_text(json.dumps({**summary, "started": f"2026-03-01T09:00:00{fraction}+00:00"}))
+    run("spidersvc", "trend", "second", "first", "--out", ".", cwd=tmp_path)
+    assert [(line["job"], line["started"]) for line in read_csv(tmp_path / "trend.csv")] == [
+        ("first", "2026-03-01T09:00:00Z"),
+        ("second", "2026-03-01T09:00:00Z"),
     ]
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from spidersvc.protocol.arguments import USAGES
+from spidersvc.protocol.summary import run_order
 from spidersvc.results.compare.passages import FATES, PassageChange, compare_passages
 from spidersvc.results.compare.run import NOT_LISTED, CountedPage, StoredRun
 from spidersvc.results.wording import plural
@@ -189,7 +190,7 @@ class Comparison:
                 f"Unknown pages had {plural(unknown, 'match')} in the old run. "
                 "These may still be there, and do not count as a drop."
             )
-        if (old.get("captured") or old["started"]) > (new.get("captured") or new["started"]):
+        if run_order(old) > run_order(new):
             yield "The run given as old started after the one given as new."
 
     def headline(self) -> str:

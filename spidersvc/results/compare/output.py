@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from spidersvc.protocol.summary import fetched_at
 from spidersvc.results.atomic import replacing
 from spidersvc.results.compare.changes import KINDS, Change, Comparison, KeywordChange
 from spidersvc.results.compare.passages import FATES, PassageChange
@@ -171,7 +172,7 @@ def _link(url: str, target: str) -> str:
 
 
 def _run(run: StoredRun) -> str:
-    started = (run.summary.get("captured") or run.summary["started"])[:16].replace("T", " ")
+    started = fetched_at(run.summary)[:16].replace("T", " ")
     return f"<strong>{text(run.folder.resolve().name)}</strong> ({text(started)} UTC)"
 
 
