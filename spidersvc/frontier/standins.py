@@ -6,7 +6,7 @@ The owner of a page is its site, or in `search` its host. Its pages are compared
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 
-from spidersvc.frontier.urls import origin_of, target_of
+from spidersvc.frontier.urls import name_of, origin_of, target_of
 from spidersvc.frontier.verdicts import Verdicts
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading
@@ -41,8 +41,7 @@ def _unrelated(urls: Iterable[str]) -> int:
     """URLs with one name are related, unless only their queries could tell them apart."""
     queries: defaultdict[str, set[str]] = defaultdict(set)
     for url in urls:
-        path, _, query = target_of(url).partition("?")
-        queries[path.rstrip("/").rpartition("/")[2].lower()].add(query)
+        queries[name_of(url)].add(target_of(url).partition("?")[2])
     return sum(1 if "" in each else len(each) for each in queries.values())
 
 

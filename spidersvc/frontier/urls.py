@@ -63,6 +63,11 @@ def target_of(url: str) -> str:
     return target if target.startswith("/") else f"/{target}"
 
 
+def name_of(url: str) -> str:
+    """The last part of the path, in lower case. The home page has none."""
+    return target_of(url).partition("?")[0].rstrip("/").rpartition("/")[2].lower()
+
+
 def parameters_of(url: str) -> list[tuple[str, str]]:
     """The names and values in the query, as written. Older software separates them with `;`."""
     query = url.partition("#")[0].partition("?")[2]

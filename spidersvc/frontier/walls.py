@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from spidersvc.frontier.urls import target_of
+from spidersvc.frontier.urls import name_of, target_of
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading
 from spidersvc.protocol import known
@@ -28,9 +28,24 @@ def is_log_in_form(journal: Journal, entry: Entry, row: Row, reading: Reading) -
         return False
     if _is_log_in_address(entry.url):
         return True
-    finder = journal.urls.get(entry.found_on)
-    label = dict(journal.readings.of(finder.id).links).get(entry.url, "") if finder else ""
+    label = _link_text(journal, entry)
     return len(label) <= _LONGEST_LABEL and bool(re.match(known.LOG_IN, label, re.IGNORECASE))
+
+
+def promises_a_refusal(journal: Journal, entry: Entry, shown_at: str) -> bool:
+    """Whether the address or the link names a refusal, as /help/access-denied does.
+
+    A page with such a heading is then an article, unless another URL has redirected to it.
+    """
+    if entry.hops or name_of(shown_at) != name_of(entry.url):
+        return False
+    address = re.sub(r"[\W_]+", " ", unquote(target_of(entry.url)))
+    return bool(re.search(known.REFUSAL_HEADINGS, f"{address}\n{_link_text(journal, entry)}", re.I))
+
+
+def _link_text(journal: Journal, entry: Entry) -> str:
+    finder = journal.urls.get(entry.found_on) if entry.found_on else None
+    return dict(journal.readings.of(finder.id).links).get(entry.url, "") if finder else ""
 
 
 def redirects_to_wall(steps: list[str], end: Outcome | None) -> bool:
