@@ -178,8 +178,8 @@ class Client:
 
     def jobs(self) -> list[JobStatus]:
         listing = self.connection.call("GET", "listjobs.json")
-        jobs = [job for state in reversed(STATES) for job in listing[state]]
-        return sorted(jobs, key=lambda job: job["created"])
+        jobs = [job for state in STATES for job in listing[state]]
+        return sorted(jobs, key=lambda job: job["create_time"] or "")
 
     def cancel(self, job: str, client: str | None = None) -> State | None:
         """The state that the job was in, or None if it had ended."""

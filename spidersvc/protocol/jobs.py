@@ -72,6 +72,7 @@ class JobStatus(TypedDict):
     version: str | None
     settings: dict[str, str]
     pid: int | None
+    create_time: str | None  # finer than `created`, so that it orders jobs
     start_time: str | None
     end_time: str | None
     log_url: str | None

@@ -53,6 +53,7 @@ def job_status(job: ServiceJob) -> JobStatus:
         "version": job.version,
         "settings": job.details.settings,
         "pid": job.pid,
+        "create_time": _scrapyd_time(job.created),
         # scrapyd's tools expect every finished job to have both.
         "start_time": _scrapyd_time(job.started or job.ended),
         "end_time": _scrapyd_time(job.ended),

@@ -12,7 +12,7 @@ from spidersvc.client import Client, ServiceError, Unreachable, downloads, login
 from spidersvc.protocol.errors import BadInput
 from tests.support.commands import ROOT, free_port, read_rows, run
 from tests.support.relay import Relay
-from tests.support.service import Service, held_job
+from tests.support.service import Gate, Service, held_job
 from tests.support.site import links
 
 
@@ -63,6 +63,14 @@ def test_collecting_puts_the_files_here_and_deletes_them_there(client, serve, tm
     assert [each["results"] for each in client.jobs()] == ["received"]
     with pytest.raises(ServiceError, match="already received"):
         client.fetch(job, tmp_path / "again")
+
+
+def test_jobs_of_one_second_are_listed_oldest_first(client, serve):
+    jobs = [client.search(serve({"/": Gate()}, host="127.0.8.3").url(), "tea")]
+    jobs += [client.search("ftp://x", "tea") for _ in range(2)]
+    for job in jobs[1:]:
+        client.wait(job)
+    assert [each["id"] for each in client.jobs()] == jobs
 
 
 def test_refusals_name_their_argument(client):

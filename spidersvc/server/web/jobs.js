@@ -27,7 +27,7 @@ export class Jobs {
 
   /** Newest first. */
   get all() {
-    return [...this.#byId.values()].reverse().sort((a, b) => b.created.localeCompare(a.created));
+    return [...this.#byId.values()].sort((a, b) => b.create_time.localeCompare(a.create_time));
   }
 
   /** Earlier jobs with the same URLs and keywords whose results are still there, newest first. */
@@ -56,9 +56,7 @@ export class Jobs {
     const reply = await call(id ? query("status.json", { job: id }) : "listjobs.json");
     if (clearings !== this.#clearings) return;
     const jobs = id ? [reply] : [...reply.finished, ...reply.running, ...reply.pending];
-    for (const job of jobs
-      .filter((job) => job.currstate)
-      .sort((a, b) => a.created.localeCompare(b.created))) {
+    for (const job of jobs.filter((job) => job.currstate)) {
       if (!(this.get(job.id)?.news > asked)) this.#store(job, asked);
     }
     if (!id) this.loaded = true;
