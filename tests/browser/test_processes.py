@@ -22,6 +22,13 @@ def is_alive(process):
     return False
 
 
+def words_of(process):
+    """The browser starts helpers that end again at any moment."""
+    with suppress(psutil.NoSuchProcess):
+        return process.cmdline()
+    return []
+
+
 @pytest.fixture
 def held(serve, tmp_path):
     """A job in the middle of a page: its process, all that it has started, and its arguments."""
@@ -42,7 +49,7 @@ def held(serve, tmp_path):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_job_leaves_no_browser_and_resumes(held, crawl, number):
     job, family, gate, arguments = held
-    named = {word for process in family if is_alive(process) for word in process.cmdline()}
+    named = {word for process in family for word in words_of(process)}
     [folder] = [Path(word) for word in named if Path(word).name.startswith("spidersvc-browser-")]
     job.send_signal(number)
     assert b"Traceback" not in job.communicate(timeout=12)[1]
@@ -56,7 +63,7 @@ def test_a_stopped_job_leaves_no_browser_and_resumes(held, crawl, number):
 def test_a_killed_browser_is_replaced(held):
     job, family, gate, arguments = held
     for process in family:
-        if "--remote-debugging-pipe" in " ".join(process.cmdline()):
+        if "--remote-debugging-pipe" in " ".join(words_of(process)):
             process.kill()
             break
     else:

@@ -100,7 +100,7 @@ def test_restarts_keep_what_is_done(cluster, sites):
 
 
 def test_a_job_waits_for_a_worker_and_spreads_to_one_that_joins(cluster, sites):
-    both = sites(2, 400, delay=0.1)
+    both = sites(2, 400, delay=0.4)  # too slow to end before the second worker has joined
     service = cluster.serve()
     user = service.register()
     never = user.schedule(urls=both[0].url(), keyword="tea")

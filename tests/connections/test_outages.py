@@ -14,6 +14,7 @@ from tests.support.commands import (
     ROOT,
     crawl_words,
     environment,
+    free_port,
     read_rows,
     wait_for,
     without_times,
@@ -83,7 +84,7 @@ def test_a_host_that_sends_us_away_for_an_hour_is_given_up_once(serve, crawl):
 
 def test_a_host_that_is_down_when_the_job_resumes_is_waited_for(serve, crawl, tmp_path):
     pages = large_site(60)
-    site = serve({**pages, "/p/30": Reply(delay=60)})
+    site = serve({**pages, "/p/30": Reply(delay=60)}, port=free_port())
     job = {"urls": site.url(), "keyword": "tea", "sitemaps": True, "out": tmp_path / "job"}
     words = [BIN / "scrapy", *crawl_words("links", **job)]
     with subprocess.Popen(words, cwd=ROOT, env=environment(), stderr=subprocess.DEVNULL) as first:

@@ -142,6 +142,6 @@ def test_a_host_that_restarts_loses_no_page(serve, crawl):
         site.close()
         threading.Timer(2, lambda: serve({"*": "tea"}, port=site.port)).start()
 
-    site: Site = serve({"/5": restart, "*": "tea"})
+    site: Site = serve({"/5": restart, "*": "tea"}, port=free_port())
     result = crawl("search", urls=[site.url(f"/{number}") for number in range(60)], keyword="tea")
     assert outcomes(result) == ["ok"] * 60

@@ -67,7 +67,7 @@ def test_progress_shows_each_download_and_the_job_listens_on_no_port(serve, supe
 
     for message in messages:
         downloads = message.get("progress", {}).get("downloads", [])
-        if len(downloads) == 2 and all(download["bytes"] for download in downloads):
+        if sum(each["bytes"] for each in downloads) >= len(packed) // 2 + len(page) // 2:
             break
     assert {item["url"]: (item["bytes"], item["percent"]) for item in downloads} == {
         site.url("/sized"): (len(packed) // 2, 50.0),

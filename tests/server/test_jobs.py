@@ -212,10 +212,10 @@ def test_results_expire_also_while_the_service_is_down(tmp_path, serve):
         service.words += ["--keep", "4s"]
         service.start()
         second = user.schedule(urls=site.url(), keyword="tea")
-        user.wait(second)
+        left = user.wait(second)["expires_in"]
         service.kill()
         assert service.files_with(site.origin)
-        time.sleep(4)
+        time.sleep(left + 0.1)
         service.start()
         assert user.status(promised)["results"] == "available"
         assert not service.files_with(site.origin)

@@ -48,7 +48,7 @@ def test_kept_pages_count_towards_the_quota_once(tmp_path, serve):
     page = f"<!-- {os.urandom(1_000_000).hex()} -->tea"  # about 1.1 MB when compressed
     site = serve({"/": links("/1", "/2", "/3"), "*": page})
     given = {"urls": site.url(), "keyword": "tea", "all_urls": True, "keep_pages": True}
-    with Service(tmp_path, "--max-disk", "6MB") as service:
+    with Service(tmp_path, "--max-disk", "5500kB") as service:
         user = service.register()
         user.wait(job := user.schedule("links", **given))
         for _ in range(2):

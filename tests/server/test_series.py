@@ -1,5 +1,8 @@
 import json
+import sqlite3
 import time
+from contextlib import closing
+from datetime import datetime
 
 import pytest
 
@@ -24,6 +27,16 @@ def with_runs(user, count):
 
 def refused(reply):
     return reply.status_code, reply.json()["argument"]
+
+
+def move_into_the_past(service, days):
+    """Change the store of a stopped service as if it had been down that long."""
+    with closing(sqlite3.connect(service.data / "service.sqlite")) as store, store:
+        for field in ("$.created", "$.last_job"):
+            store.execute(
+                "UPDATE records SET data = json_replace(data, ?1, json_extract(data, ?1) - ?2)",
+                (field, days * 86_400),
+            )
 
 
 def test_runs_outlast_their_receipt_and_say_what_changed(service, user, serve):
@@ -115,27 +128,30 @@ def test_a_series_repeats_without_overlap_and_once_after_downtime(tmp_path, serv
     job = {"urls": site.url(), "keyword": "tea", "series": "weekly"}
     with Service(tmp_path, "--min-interval", "1s") as service:
         user = service.register()
-        first = user.schedule(**job, every="3s", header="X-Token: sesame")
+        first = user.schedule(**job, every="1s", header="X-Token: sesame")
         by_hand = user.schedule(**job)
         gate.reached()
         assert "has ended" in wait_for(lambda: series(user)["waiting"], 30)
         assert (series(user)["unfinished"], len(gate.visits)) == ([first, by_hand], 1)
         user.ok("POST", "series.json", name="weekly", paused=True)
         gate.open()
+        user.wait(by_hand)
         assert with_runs(user, 2)["next"] is None
-        time.sleep(1)
+        time.sleep(1)  # in which it would start a run, were it not paused
         assert (series(user)["unfinished"], len(gate.visits)) == ([], 2)
 
+        site.pages["/"] = gate = Gate()
         user.ok("POST", "series.json", name="weekly", paused=False)
+        gate.reached()
+        user.ok("POST", "series.json", name="weekly", every="1d")
+        gate.open()
         user.wait(with_runs(user, 3)["latest"]["job"])
         service.kill()
-        before = len(gate.visits)
-        time.sleep(6.5)
+        move_into_the_past(service, days=3)
         service.start()
-        wait_for(lambda: len(gate.visits) > before, 60)
-        user.ok("POST", "series.json", name="weekly", every="1d")
-        wait_for(lambda: not series(user)["unfinished"], 60)
-        assert len(gate.visits) == len(series(user)["runs"]) == before + 1
+        user.wait(with_runs(user, 4)["latest"]["job"])
+        assert len(site.log.paths) == len(series(user)["runs"]) == 4
+        assert datetime.fromisoformat(series(user)["next"]).timestamp() > time.time() + 80_000
         assert gate.visits[-1].headers["x-token"] == "sesame"
 
         assert [path.name for path in service.files_with("sesame")] == ["secrets.json"]
@@ -169,5 +185,6 @@ def test_series_count_towards_the_quotas_and_expire(tmp_path, serve):
         service.stop()
         service.words += ["--keep-series", "1s"]
         service.start()
-        assert user.ok("GET", "series.json")["series"] == []
-        assert not service.files_with("tea")
+        wait_for(lambda: user.ok("GET", "series.json")["series"] == [])
+        # Not the three letters alone, which a random secret may have.
+        assert not service.files_with('"tea"') + service.files_with(" tea")

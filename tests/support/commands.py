@@ -2,10 +2,12 @@
 
 import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -75,8 +77,11 @@ class Result:
 
 
 def free_port(host="127.0.0.1"):
-    with socket.create_server((host, 0)) as listener:
-        return listener.getsockname()[1]
+    """Below the ports that the system hands out, so no other test's server gets it meanwhile."""
+    while True:
+        port = 20_000 + secrets.randbelow(12_000)
+        with suppress(OSError), socket.create_server((host, port)):
+            return port
 
 
 def wait_for(condition, seconds=30):

@@ -96,13 +96,23 @@ def press(tab, name, within="#job"):
     tab.locator(within).get_by_role("button", name=name, exact=True).click()
 
 
+# By the page's own timer, which keeps its order with the page's others on a busy machine too.
+TAP_AGAIN = """() => {
+    const first = new Promise((done) => addEventListener("click", done, {capture: true}));
+    window.tappedAgain = first.then(async ({x, y}) => {
+        await new Promise((done) => setTimeout(done, 300));
+        const tap = new MouseEvent("click", {bubbles: true, cancelable: true});
+        document.elementFromPoint(x, y).dispatchEvent(tap);
+    });
+}"""
+
+
 def tap_twice(tab, button):
     """At one spot, 300 ms apart, whatever has moved there meanwhile."""
-    button.hover()  # waits until it is in view and still
-    box = button.bounding_box()
-    for pause in (300, 900):
-        tab.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        tab.wait_for_timeout(pause)
+    tab.evaluate(TAP_AGAIN)
+    button.click()
+    tab.evaluate("tappedAgain")
+    tab.wait_for_timeout(900)  # in which a second action would show
 
 
 def stored(tab):
