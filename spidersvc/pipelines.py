@@ -17,6 +17,8 @@ from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
 from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
 from spidersvc.content.page import PageContent
+from spidersvc.content.walls import NOTICE
+from spidersvc.frontier.walls import promises_a_refusal
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent
 from spidersvc.protocol.rows import Row
@@ -43,7 +45,7 @@ class ReadPipeline(PagePipeline):
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
-        self._readers = job.readers
+        self._readers, self._journal = job.readers, job.journal
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
             lambda request: crawler.engine.download_async(request), job.credentials
@@ -71,6 +73,8 @@ class ReadPipeline(PagePipeline):
         if target := (rendering and rendering.redirect) or content.redirect:
             self._redirect(item, page, target)
         else:
+            if content.wall == NOTICE and promises_a_refusal(self._journal, item.entry, page.url):
+                content = replace(content, wall=None)
             _fill_in(item, _with_rendering(content, rendering) if rendering else content)
             if rendering:
                 _tell_of_scripts(item, rendering)

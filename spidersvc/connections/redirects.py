@@ -45,6 +45,7 @@ def follow(request: Request, response: Response, url: str, most: int) -> Request
     meta.pop(TRIES, None)
     meta.pop(FAILED_AT, None)
     meta["redirect_urls"] = [*meta.get("redirect_urls", ()), request.url]
+    meta["redirect_reasons"] = [*meta.get("redirect_reasons", ()), response.status]
     # A cookie's name and value are the last two fields of its line.
     step = url, sorted(line.split("\t")[-2:] for line in meta.get(COOKIES, ()))
     earlier = meta.get(_STEPS, [(request.url, [])])

@@ -11,11 +11,12 @@ from spidersvc.content.links import Resolve, marked_actions
 from spidersvc.content.text import Text
 from spidersvc.content.walls import sends_to_log_in
 from spidersvc.protocol import known
-from spidersvc.protocol.identity import SENDS_TO_LOG_IN, PageIdentity, word_number
+from spidersvc.protocol.identity import SENDS_TO_LOG_IN, SHORT_WORDS, PageIdentity, word_number
 
-# A stand-in page has no more words and characters than this.
-_SHORT_WORDS, _SHORT_CHARACTERS = 250, 4000
-_WITH_MENUS = 1500  # words
+# A stand-in page is short. With long menus, or with hardly a link, it may be longer.
+_SHORT_CHARACTERS = 4000
+_LONG_WORDS, _LONG_CHARACTERS = 1500, 16_000
+_MOST_TOKENS = 20  # With more, numbers are what the page is about.
 _BRIEF_WORDS = 60  # In a longer page, only the title and headings can say "not found".
 _FEW_LINKS = 3
 _SHORT_ERROR = 500  # bytes
@@ -42,12 +43,12 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
     shown = f"{title}\n{text.shown}"
     # Only pages at nearly the same URL are compared by it, so a checksum will do.
     identity["digest"] = zlib.crc32(shown.encode(errors="replace")) + (len(shown) << 32)
-    is_short = text.spaced_words <= _SHORT_WORDS and len(shown) <= _SHORT_CHARACTERS
+    is_short = text.spaced_words <= SHORT_WORDS and len(shown) <= _SHORT_CHARACTERS
     if sends_to_log_in(document, text) and not _LOG_IN.search(target):
         identity["likeness"], identity["bare"] = SENDS_TO_LOG_IN, True
     elif not text.shown and not title and not document.root.css_first("head *, body *"):
         identity["likeness"] = _digest("")  # A program that crashes often leaves an empty page.
-    elif is_short:
+    elif is_short or _is_long_notice(document, text):
         _add_likeness(identity, document, text, target, resolve)
     # Under other queries, as in /contact?from=7, one page is a duplicate and no wall.
     elif ("?" not in target or _CHOOSES.search(target)) and _is_mostly_menus(document, text):
@@ -101,13 +102,18 @@ def _headings(document: Document) -> str:
     return "\n".join(node.text()[:100] for node in islice(headings, 2))
 
 
+def _is_long_notice(document: Document, text: Text) -> bool:
+    has_few_links = len(document.nodes["links"]) <= _FEW_LINKS
+    return has_few_links and text.spaced_words <= _LONG_WORDS and len(text.shown) < _LONG_CHARACTERS
+
+
 def _is_mostly_menus(document: Document, text: Text) -> bool:
     """Whether a page is short but for its menus. Where it marks no content, links are counted."""
-    if text.spaced_words > _WITH_MENUS:
+    if text.spaced_words > _LONG_WORDS:
         return False
     if content := document.root.css_first(known.CONTENT):
-        return len(content.text().split(maxsplit=_SHORT_WORDS)) <= _SHORT_WORDS
-    return text.spaced_words - 2 * len(document.nodes["links"]) <= _SHORT_WORDS
+        return len(content.text().split(maxsplit=SHORT_WORDS)) <= SHORT_WORDS
+    return text.spaced_words - 2 * len(document.nodes["links"]) <= SHORT_WORDS
 
 
 def _add_likeness(
@@ -131,12 +137,18 @@ def _add_likeness(
     elsewhere = sorted({url.partition("?")[0] for url in urls - here})
     shown = f"{document.title}\n{text.shown}"
     unaddressed = _without_address(shown, target)
+    # A wall may quote the address. Without a token beside it, a title or a mere name is the page's.
     if unaddressed != shown and _LONG_TOKEN.search(unaddressed):
-        shown = unaddressed  # A wall may quote the address too.
+        shown = unaddressed
+    elif (path := target.partition("?")[0]) != "/" and unquote(path) in unquote(text.shown):
+        shown = f"{document.title}\n{_without_address(text.shown, target)}"
+    written = shown.split()
     words = [
         _TOKEN.sub(kept, w) if len(w) >= 16 or (not w.isalpha() and _NUMBER.search(w)) else w
-        for w in shown.split()
+        for w in written
     ]
+    if len(set(written) - set(words)) > _MOST_TOKENS:
+        words = written
     identity["likeness"] = _digest(" ".join([*words, *elsewhere]))
     if len(elsewhere) <= _FEW_LINKS:
         identity["bare"] = True

@@ -146,6 +146,7 @@ class Reading:
     assets: Sequence[tuple[str, Kind, str]] = ()  # as in PageContent
     anchors: Sequence[str] = ()
     tracked: Sequence[str] = ()  # links as they were, before tracking was taken out of them
+    is_detour: bool = False  # in `search`: a temporary redirect led to the page
     passages: bytes = b""
 
     def pack(self) -> bytes:

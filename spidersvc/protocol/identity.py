@@ -5,6 +5,7 @@ import zlib
 from typing import TypedDict
 
 WORD_BITS = 24
+SHORT_WORDS = 250  # A page with no more has a `likeness`, whatever its links.
 SENDS_TO_LOG_IN = 0  # the `likeness` of pages that only ask visitors to log in
 _ROUTE = re.compile(r"#(?:!/?|/)[^/?#].*")  # `#/`, `#!` and `#!/` alone are the page itself
 _HEADING = re.compile(r"\?id=[^&]*$")  # as in docsify's `#/guide?id=heading`
@@ -27,7 +28,7 @@ class PageIdentity(TypedDict, total=False):
     software: str  # the first word of its `generator`
     view: str  # what its markup says it is, if no page
     digest: int  # of its title and text
-    likeness: int  # of a short page: a digest of its text and links, without changing tokens
+    likeness: int  # if it may be a stand-in: a digest of its text and links, without tokens
     bare: bool  # it has a likeness, and hardly a link
     not_found: int  # if it says so: a digest of its text, without tokens and its own address
     words: list[int]  # if it may be in a trap: the `word_number` of each distinct word

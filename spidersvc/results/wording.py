@@ -77,6 +77,11 @@ def asides(summary: Summary) -> list[str]:
         found.append(f"Not counted as pages: {' and '.join(kinds)}.")
     if count := summary["view_matches"]:
         found.append(f"Left out of the totals: {plural(count, 'match')} in views, such as history.")
+    if count := outcomes.get("action", 0):
+        found.append(
+            f"Not requested: {plural(count, 'URL')} that could change something (outcome: action). "
+            "To have one read, list it."
+        )
     if summary["sitemaps"] and not any(note["urls"] for note in summary["sitemaps"]):
         found.append("No sitemap was read, so only pages that are linked to were found.")
     if count := summary["scripts_not_run"]:
