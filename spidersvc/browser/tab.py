@@ -27,6 +27,8 @@ _PAGES_PER_TAB = 100
 _WAIT_FOR_WORK = 2.0
 _WORK_STEP_MILLISECONDS = 20
 
+_SCRIPTS = ("common", "isolation", "work", "frames", "removals", "visitor", "snapshot", "start")
+
 
 class Departure(TypedDict):
     url: str
@@ -68,7 +70,7 @@ class Tab:
             accept_downloads=False,
             service_workers="block",
         )
-        await context.add_init_script((files(__package__) / "page.js").read_text())
+        await context.add_init_script(_page_script())
         page = await context.new_page()
         session = await context.new_cdp_session(page)
         await session.send("Fetch.enable")
@@ -112,7 +114,7 @@ class Tab:
     async def _settle(self, traffic: Traffic) -> tuple[Snapshot, bool]:
         """The page as it ends up, and whether it has come to rest."""
         sizes, patience = [], _WAIT_FOR_WORK
-        for rounds in (2, *[1] * (_MOST_ROUNDS - 2)):  # page.js looks after the first by itself.
+        for rounds in (2, *[1] * (_MOST_ROUNDS - 2)):  # snapshot.js looks after the first round.
             await self._run_clock(rounds * _ROUND_MILLISECONDS)
             progress = await self._call("progress", not traffic.waiting, patience > 0)
             if progress["snapshot"]:
@@ -165,6 +167,12 @@ class Tab:
 
     def _lose(self, _: Page) -> None:
         self.lost = True
+
+
+def _page_script() -> str:
+    """The files in page/, inside one function, so that a page sees none of their names."""
+    texts = [(files(__package__) / "page" / f"{name}.js").read_text() for name in _SCRIPTS]
+    return "\n".join(["(() => {", *texts, "})();"])
 
 
 def _fulfilment(answer: Answer) -> dict[str, Any]:

@@ -1,0 +1,8 @@
+// Puts the other files to work, before the page's own scripts run.
+if (window === top && location.protocol.startsWith("http")) {
+  const seen = isolate();
+  const work = watchWork();
+  const removals = removalWatch(work.working);
+  visit(standInForFrames(), removals);
+  offerSnapshot(seen, work, removals);
+}

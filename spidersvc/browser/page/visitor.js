@@ -1,0 +1,38 @@
+// A visitor who moves the mouse, scrolls to the end of the page, and on when it grows.
+function visit(observers, removals) {
+  // Some sites hold all their scripts back until the mouse moves, and ignore its first move.
+  let moves = 0;
+  function moveMouse() {
+    if (moves === 3) return;
+    const where = { bubbles: true, clientX: 600 + ++moves, clientY: 400 };
+    for (const name of ["mouseover", "mousemove"]) {
+      document.body?.dispatchEvent(new MouseEvent(name, where));
+    }
+  }
+
+  const tried = new WeakSet();
+  let reached = 0;
+  setInterval(() => {
+    if (document.readyState === "complete") {
+      removals.start();
+      moveMouse();
+    }
+    endAnimations();
+    const height = document.scrollingElement?.scrollHeight ?? 0;
+    let step = 0;
+    if (document.readyState === "complete" && reached + innerHeight < height) {
+      step = Math.min(Math.max(innerHeight, height / 40), height - innerHeight - reached);
+      scrollTo({ top: (reached += step), behavior: "instant" });
+      document.dispatchEvent(new Event("scroll", { bubbles: true }));
+    } else if (document.readyState === "complete") {
+      for (const observer of observers) {
+        const target = observer.nextOutOfReach(tried);
+        if (!target) continue;
+        tried.add(target);
+        target.scrollIntoView({ behavior: "instant" });
+        break;
+      }
+    }
+    for (const observer of observers) observer.look(Math.max(0, step - innerHeight));
+  }, 2 * FRAME);
+}
