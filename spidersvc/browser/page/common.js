@@ -2,6 +2,7 @@
 const FRAME = 50; // milliseconds
 const { setTimeout, clearTimeout, setInterval, scrollTo } = window;
 const now = performance.now.bind(performance);
+const cookies = () => (origin === "null" ? [] : document.cookie.split("; ").filter(Boolean));
 
 // Call `note` with the result of each call of a method, and with its `this`.
 function after(owner, name, note) {

@@ -6,7 +6,6 @@ function isolate() {
   // The tab has shown other pages before.
   window.name = "";
   history.back = history.forward = history.go = () => {};
-  const cookies = () => (origin === "null" ? [] : document.cookie.split("; ").filter(Boolean));
   const firstCookies = cookies();
   try {
     sessionStorage.clear();

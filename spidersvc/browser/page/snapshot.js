@@ -68,6 +68,8 @@ function offerSnapshot(seen, { working, workers }, removals) {
     for (const frame of document.querySelectorAll("iframe")) frame.remove();
     for (const worker of workers) worker.terminate();
     for (let timer = setTimeout(() => {}); timer > 0; timer--) clearTimeout(timer);
+    // Reading waits for the cookies that are still being written, which would outlast the clearing.
+    cookies();
   }
 
   function finish(size) {
