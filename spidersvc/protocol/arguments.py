@@ -4,51 +4,19 @@
 from these models. To add an argument, add a field here; `Usage` lists what it can declare.
 """
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-)
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from spidersvc.protocol import gaps, limits, patterns
-from spidersvc.protocol.cookie_files import cookies_in
+from spidersvc.protocol import limits, parsing, refusals
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.parsing import LINES, URLS, WORDS
 from spidersvc.protocol.text import printable, without_credentials
 from spidersvc.protocol.usage import FormField, Usage
 
 URLS_IN_SUMMARY = 100
 
-_URL_SEPARATOR = re.compile(r",?\s+|,(?=https?://)", re.IGNORECASE)
-# An item of a list is one URL even with a space in it, unless another URL plainly follows.
-_NEXT_URL = re.compile(r",?[\r\n]+|(?:,|,?(?<!\s)\s+)(?=https?://)", re.IGNORECASE)
-
-
-def _split_on(
-    separator: re.Pattern[str], in_item: re.Pattern[str] | None = None
-) -> BeforeValidator:
-    def split(value: Any) -> Any:
-        if isinstance(value, str):
-            parts: Iterable[str] = separator.split(value)
-        elif isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
-            parts = (part for item in value for part in (in_item or separator).split(item))
-        else:
-            return value
-        return list(dict.fromkeys(filter(None, (part.strip("\ufeff").strip() for part in parts))))
-
-    return BeforeValidator(split)
-
-
-_URLS = _split_on(_URL_SEPARATOR, _NEXT_URL)
-_LINES = _split_on(re.compile(r"[\r\n]+"))
-_WORDS = _split_on(re.compile(r"[\s,]+"))
 # A file's entries decide the rows, once they have been added to `urls` or `keyword`.
 _LIST_FILE = Usage("FILE", decides_rows=False, local_only=True)
 
@@ -60,7 +28,7 @@ class Arguments(BaseModel):
     needs_keywords: ClassVar[bool] = False
 
     urls: Annotated[
-        list[str], _URLS, Usage("URL", repeatable=True, changes="reach", holds_credentials=True)
+        list[str], URLS, Usage("URL", repeatable=True, changes="reach", holds_credentials=True)
     ] = Field([], description="URLs, separated by white space; no scheme means https")
     urls_file: Annotated[str | None, _LIST_FILE] = Field(
         None, description="read URLs from a text, CSV or xlsx file"
@@ -82,7 +50,7 @@ class Arguments(BaseModel):
             ),
         ),
     ] = Field("substring", description="how keywords match")
-    keyword: Annotated[list[str], _LINES, Usage("WORD", "-k", repeatable=True)] = Field(
+    keyword: Annotated[list[str], LINES, Usage("WORD", "-k", repeatable=True)] = Field(
         [], description="a word or phrase to count"
     )
     keywords_file: Annotated[str | None, _LIST_FILE] = Field(
@@ -155,7 +123,7 @@ class Arguments(BaseModel):
     ] = Field("auto", description="when a browser runs a page's scripts")
     header: Annotated[
         list[str],
-        _LINES,
+        LINES,
         Usage(
             "'NAME: VALUE'",
             repeatable=True,
@@ -177,12 +145,12 @@ class Arguments(BaseModel):
     keep_pages: Annotated[
         bool, Usage(form=FormField("Keep the pages, to count other words later"))
     ] = Field(False, description="write what was read to pages.warc.gz")
-    archive: Annotated[list[str], _LINES, Usage("FILE", repeatable=True, local_only=True)] = Field(
+    archive: Annotated[list[str], LINES, Usage("FILE", repeatable=True, local_only=True)] = Field(
         [], description="read pages from this WARC or WACZ file, never from the network"
     )
     accept: Annotated[
         list[str],
-        _WORDS,
+        WORDS,
         Usage(
             "CAUSE",
             repeatable=True,
@@ -216,75 +184,20 @@ class Arguments(BaseModel):
     )
     fail_on: Annotated[
         list[Literal["match", "broken"]],
-        _WORDS,
+        WORDS,
         Usage("{match,broken}", repeatable=True, decides_rows=False),
     ] = Field(
         [], description="exit with 4 if a keyword is found (match) or a URL is broken (broken)"
     )
 
-    @field_validator("urls")
-    @classmethod
-    def _check_urls(cls, urls: list[str]) -> list[str]:
-        if len(urls) > limits.MAX_URLS:
-            raise ValueError(f"{len(urls):,} URLs are more than the limit of {limits.MAX_URLS:,}")
-        return urls
-
-    @field_validator("keyword")
-    @classmethod
-    def _check_keywords(cls, keywords: list[str], info: ValidationInfo) -> list[str]:
-        if len(keywords) > limits.MAX_KEYWORDS:
-            raise ValueError(
-                f"{len(keywords):,} keywords are more than the limit of {limits.MAX_KEYWORDS:,}"
-            )
-        for keyword in keywords:
-            if len(keyword) > limits.MAX_KEYWORD_LENGTH:
-                raise ValueError(
-                    f"{keyword[:30]!r}... is longer than {limits.MAX_KEYWORD_LENGTH:,} characters"
-                )
-        patterns.check_keywords(keywords, info.data.get("match", "substring"))
-        return keywords
-
-    @field_validator("select", "skip", mode="before")
-    @classmethod
-    def _join_selectors(cls, value: Any) -> Any:
-        return ", ".join(map(str, value)) or None if isinstance(value, list) else value
-
-    @field_validator("select", "skip")
-    @classmethod
-    def _check_selector(cls, selector: str | None) -> str | None:
-        if selector is not None:
-            patterns.check_selector(selector)
-        return selector
-
-    @field_validator("header")
-    @classmethod
-    def _check_headers(cls, headers: list[str]) -> list[str]:
-        for number, header in enumerate(headers, 1):
-            if not re.fullmatch(
-                r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\ud800-\udfff]*", header, re.A
-            ):
-                raise ValueError(f"number {number} should be written as Name: value")
-        return headers
-
-    @field_validator("cookies")
-    @classmethod
-    def _check_cookies(cls, text: str | None) -> str | None:
-        if text:
-            cookies_in(text)
-        return text
-
-    @field_validator("accept")
-    @classmethod
-    def _check_causes(cls, causes: list[str]) -> list[str]:
-        gaps.check_causes(causes)
-        return causes
-
-    @field_validator("language")
-    @classmethod
-    def _check_language(cls, language: str | None) -> str | None:
-        if language and not re.fullmatch("[ -~]{1,200}", language := language.strip()):
-            raise ValueError("write language tags on one line, like de-CH, de;q=0.8")
-        return language
+    _check_urls = field_validator("urls")(parsing.check_urls)
+    _check_keywords = field_validator("keyword")(parsing.check_keywords)
+    _join_selectors = field_validator("select", "skip", mode="before")(parsing.join_selectors)
+    _check_selector = field_validator("select", "skip")(parsing.check_selector)
+    _check_headers = field_validator("header")(parsing.check_headers)
+    _check_cookies = field_validator("cookies")(parsing.check_cookies)
+    _check_causes = field_validator("accept")(parsing.check_causes)
+    _check_language = field_validator("language")(parsing.check_language)
 
     @classmethod
     def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
@@ -308,7 +221,7 @@ class Arguments(BaseModel):
         """Validate arguments as users give them, or raise BadInput. Blank means not given."""
         for name in values:
             if name not in cls.model_fields:
-                raise BadInput(cls._unknown(name), name)
+                raise refusals.unknown(name, cls.model_fields, LinksArguments.model_fields)
         given = {
             name: value
             for name, value in values.items()
@@ -317,24 +230,12 @@ class Arguments(BaseModel):
         try:
             arguments = cls.model_validate(given)
         except ValidationError as error:
-            raise _refusal(error, cls.usages()) from None
+            raise refusals.invalid(error, cls.usages()) from None
         reads_all = arguments.archive and not cls.follows_links
         if urls_required and not (arguments.urls or arguments.urls_file or reads_all):
             raise BadInput("urls: give at least one URL", "urls")
         arguments._check_together()
         return arguments
-
-    @classmethod
-    def _unknown(cls, name: str) -> str:
-        from difflib import get_close_matches
-
-        if name in LinksArguments.model_fields:
-            hint = "only the audit and links spiders take it"
-        elif close := get_close_matches(name.lower(), cls.model_fields, n=1):
-            hint = f"did you mean {close[0]}?"
-        else:
-            hint = f"the arguments are {', '.join(cls.model_fields)}"
-        return f"unknown argument {name[:60]!r}; {hint}"
 
     def _check_together(self) -> None:
         if "match" in self.fail_on and not self.has_keywords:
@@ -419,7 +320,7 @@ class LinksArguments(Arguments):
     ] = Field("site", description="which URLs are followed")
     domains: Annotated[
         list[str],
-        _WORDS,
+        WORDS,
         Usage(
             "HOST",
             repeatable=True,
@@ -429,7 +330,7 @@ class LinksArguments(Arguments):
     ] = Field([], description="another host that is in scope")
     include: Annotated[
         list[str],
-        _LINES,
+        LINES,
         Usage(
             "REGEX",
             repeatable=True,
@@ -441,7 +342,7 @@ class LinksArguments(Arguments):
     )
     exclude: Annotated[
         list[str],
-        _LINES,
+        LINES,
         Usage(
             "REGEX",
             repeatable=True,
@@ -460,22 +361,8 @@ class LinksArguments(Arguments):
         int, Usage("N", changes="reach", form=FormField("Most pages per site"))
     ] = Field(100_000, ge=1, le=1_000_000_000, description="pages to fetch per site, nearest first")
 
-    @field_validator("include", "exclude")
-    @classmethod
-    def _check_patterns(cls, given: list[str]) -> list[str]:
-        for pattern in given:
-            patterns.compile_url_pattern(pattern)
-        return given
-
-    @field_validator("domains")
-    @classmethod
-    def _check_domains(cls, domains: list[str]) -> list[str]:
-        from ada_url import check_url
-
-        for domain in domains:
-            if "*" in domain or not check_url(domain if "://" in domain else f"http://{domain}"):
-                raise ValueError(f"{domain!r} is not a host name")
-        return domains
+    _check_patterns = field_validator("include", "exclude")(parsing.check_patterns)
+    _check_domains = field_validator("domains")(parsing.check_domains)
 
 
 class AuditArguments(LinksArguments):
@@ -503,19 +390,3 @@ REPEATABLE = frozenset(name for name, usage in USAGES.items() if usage.repeatabl
 
 def _shown(url: str) -> str:
     return printable(without_credentials(url))
-
-
-def _refusal(error: ValidationError, usages: Mapping[str, Usage]) -> BadInput:
-    first = error.errors()[0]
-    if not first["loc"]:  # from a subclass's check of several arguments together
-        return BadInput(printable(first["msg"].removeprefix("Value error, ")))
-    name = str(first["loc"][0])
-    hidden = first["type"] == "missing" or (name in usages and usages[name].secret)
-    given = "" if hidden else f", not {repr(first['input'])[:60]}"
-    if first["type"] == "value_error":
-        cause = str(first["ctx"]["error"])
-    elif first["type"] == "int_parsing":
-        cause = f"should be a whole number in plain digits{given}"
-    else:
-        cause = f"{first['msg'].removeprefix('Input ')}{given}"
-    return BadInput(printable(f"{name}: {cause}"), name)
