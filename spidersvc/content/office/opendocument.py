@@ -1,4 +1,8 @@
-"""OpenDocument texts, spreadsheets, presentations and drawings."""
+"""OpenDocument texts, spreadsheets, presentations and drawings.
+
+odfpy 1.4 and odfdo 3.27 would save only the XML parser: on the tests' files, odfpy's text runs
+footnotes into words and has deleted text, and odfdo's lacks headers, footers and slide masters.
+"""
 
 import re
 from xml.etree.ElementTree import Element

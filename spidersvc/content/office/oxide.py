@@ -1,4 +1,8 @@
-"""Word and Excel files, and the old PowerPoint's, through office-oxide's tree of their content."""
+"""Word and Excel files, and the old PowerPoint's, through office-oxide's tree of their content.
+
+The tree takes 2.3 kB for a cell. python-calamine 0.12 takes 160 bytes, but gives no headers,
+footers, comments or text boxes, and 0.5 for a cell that shows 50%.
+"""
 
 import re
 from typing import Any

@@ -1,4 +1,8 @@
-"""Rich Text Format. The libraries for it drop headers, footers, comments and text boxes."""
+"""Rich Text Format.
+
+striprtf 0.0.35 gives 17 of the 35 words in the tests' letter: it drops headers, footers, footnotes,
+comments and text boxes, and keeps deleted text.
+"""
 
 import re
 from dataclasses import dataclass, field, replace

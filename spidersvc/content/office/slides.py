@@ -1,4 +1,8 @@
-"""PowerPoint's .pptx, of which office-oxide leaves out masters and layouts."""
+"""PowerPoint's .pptx.
+
+office-oxide 0.1.15 drops the text boxes of notes pages, where LibreOffice may save the notes, and
+python-pptx 1.0 does not read comments.
+"""
 
 from xml.etree.ElementTree import Element
 
