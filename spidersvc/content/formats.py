@@ -34,6 +34,12 @@ def _read_document(body: Body, matcher: Matcher, resolver: Resolver) -> PageCont
     return read_document(body, matcher)
 
 
+def _read_svg(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    from spidersvc.content.svg import read_svg
+
+    return read_svg(body, matcher)
+
+
 def _read_download(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     if not media.is_html("", body.data[:HEAD]):
         return read_plain(body, matcher, resolver)
@@ -49,6 +55,7 @@ FORMATS = (
     Format("A document", media.is_document, _read_document, needs_keywords=True, heavy=True),
     Format("A web page", media.is_html, read_html),
     Format("A text file", media.is_plain, read_plain),
+    Format("An SVG image", media.is_svg, _read_svg, needs_keywords=True, heavy=True),
     Format("A download", media.is_text_download, _read_download, needs_keywords=True),
 )
 

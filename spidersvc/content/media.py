@@ -78,6 +78,10 @@ def is_other_document(content_type: str, head: bytes) -> bool:
     return bool(labelled or _OTHER_DOCUMENT_START.match(head))
 
 
+def is_svg(content_type: str, head: bytes) -> bool:
+    return media_type(content_type) == "image/svg+xml"
+
+
 def _says_nothing(media: str) -> bool:
     # Sites label exported tables and CSV files as Excel's or Word's, to have those open them.
     return media in _UNKNOWN or bool(_DOCUMENT_TYPE.fullmatch(media))

@@ -130,11 +130,12 @@ def test_only_a_prompt_refresh_to_another_url_is_a_redirect(head, redirect, link
         ("application/octet-stream", b"\x7fELF\x02", None),
         ("application/zip", b"PK", None),
         ("application/postscript", b"%!PS-Adobe", None),
-        ("image/svg+xml", b"<svg", None),
+        ("image/svg+xml", b"<svg", "svg"),
+        ("image/png", b"\x89PNG", None),
     ],
 )
 def test_kinds(content_type, head, kind):
     found = format_of(content_type, head)
     nouns = {"html": "A web page", "text": "A text file", "pdf": "A PDF", None: None}
-    nouns["download"] = "A download"
+    nouns |= {"download": "A download", "svg": "An SVG image"}
     assert (found and found.noun) == nouns[kind]

@@ -1,0 +1,57 @@
+"""An SVG file that is opened like a page. One without text is an image like any other."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, ParseError, fromstring
+
+from spidersvc.content.errors import NotText
+from spidersvc.content.extract import Extract
+from spidersvc.content.matcher import Matcher
+from spidersvc.content.office.package import tag
+from spidersvc.content.page import Body, PageContent
+from spidersvc.content.tags import BLOCKS, CELLS, FOREIGN_UNSEEN
+from spidersvc.content.text import BLOCK_END, tidy_plain
+
+_BLOCKS = BLOCKS | CELLS | {"text", "foreignObject"}
+
+
+def read_svg(body: Body, matcher: Matcher) -> PageContent:
+    try:
+        root = fromstring(body.data.lstrip())
+    except (ParseError, LookupError, ValueError):  # The last two are for an unknown encoding.
+        raise NotText("It is an image that cannot be read.") from None
+    extract = Extract(title=root.findtext("{*}title"))
+    extract.add("text", "".join(_shown(root, in_text=False)))
+    for name, where in (("*//{*}title", "tooltip"), (".//{*}desc", "description")):
+        for label in root.iterfind(name):
+            extract.label(where, label.text)
+    found = extract.tally(matcher)
+    if not found.words and not found.counts:
+        raise NotText("It is an image without text.")
+    return PageContent(tidy_plain(extract.title or "").shown or None, *found)
+
+
+def _shown(element: Element, in_text: bool) -> Iterator[str]:
+    name = tag(element)
+    if name in FOREIGN_UNSEEN:
+        return
+    in_text = in_text or name in ("text", "foreignObject")
+    edge = BLOCK_END if name in _BLOCKS else " " if name == "br" else ""
+    yield edge + ((element.text or "") if in_text else "")
+    line = element.get("y")
+    for child in _chosen(element) if name == "switch" else element:
+        # Editors write each line of a text as a <tspan> lower down, with no space between them.
+        if child.get("y", line) != line or (child.get("x") and child.get("dy", "0") != "0"):
+            yield " "
+        line = child.get("y", line)
+        yield from _shown(child, in_text)
+        yield (child.tail or "") if in_text else ""
+    yield edge
+
+
+def _chosen(switch: Element) -> Iterator[Element]:
+    """A browser shows the first child that suits it. Each language suits some visitor."""
+    for child in switch:
+        if "xhtml" in child.get("requiredExtensions", "xhtml"):
+            yield child
+            if not child.get("systemLanguage"):
+                return
