@@ -26,7 +26,9 @@ _SUSPECT = re.compile(r"""[\s,;"<]""")
 # An address without a dot, like intranet/news or wiki:8080, or a URL within other text.
 _MAY_BE_URL = re.compile(r"[^\s/]*/\S*$|[\w-]+:\d+$|.*://")
 # The outcomes of those rows of our own results that are no pages of the site.
-_NO_PAGE = BROKEN | {"offsite", "excluded", "redirect", "duplicate", "view", "action", "not_text"}
+_NO_PAGE = BROKEN | {"offsite", "excluded", "redirect", "duplicate", "view", "action"}
+# In the note of a `not_text` row that is a document, and so a page. See content/formats.py.
+_UNREAD_DOCUMENT = re.compile("is read only when there are keywords|is a document in a format")
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
 
 
@@ -145,7 +147,13 @@ def _page_filter(header: list[str]) -> Callable[[Line], bool]:
     if not {"url", "title", "outcome", "depth"}.issubset(header):
         return lambda row: True
     outcome, kind = header.index("outcome"), [*header, "kind"].index("kind")
-    return lambda row: row.cell(outcome) not in _NO_PAGE and not row.cell(kind)
+
+    def is_page(row: Line) -> bool:
+        if row.cell(outcome) == "not_text" and not row.cell(kind):
+            return any(map(_UNREAD_DOCUMENT.search, row.cells))
+        return row.cell(outcome) not in _NO_PAGE and not row.cell(kind)
+
+    return is_page
 
 
 def _heading_rank(cell: str) -> int:

@@ -9,8 +9,11 @@ import pytest
 import xlsxwriter
 from openpyxl import Workbook
 
+from spidersvc.content.formats import why_unwanted
+from spidersvc.content.rules import Rules
 from spidersvc.lists import read_list
 from spidersvc.protocol.errors import BadInput
+from tests.results.folders import SITE, unread, write
 from tests.support.site import Reply, links, redirect
 
 SHOWN = {
@@ -110,6 +113,17 @@ def test_our_own_results_give_the_pages_alone(crawl, serve):
     for name in ("pages.csv", "results.csv", "results.xlsx"):
         assert sorted(entries("urls", out / name)) == [site.url(), site.url("/a")], name
     assert entries("keywords", out / "results.xlsx") == ["Word"]
+
+
+def test_a_document_that_a_job_without_keywords_left_unread_is_a_page(tmp_path):
+    types = {"/prices": "application/pdf", "/logo": "image/png", "/app": "application/x-msi"}
+    rows = [
+        unread(path, "not_text", content_type=each, detail=why_unwanted(Rules(()), each, b"\0"))
+        for path, each in types.items()
+    ]
+    write(tmp_path, rows, keyword=[], xlsx=True)
+    for name in ("pages.csv", "results.csv", "results.xlsx"):
+        assert entries("urls", tmp_path / name) == [f"{SITE}/prices"], name
 
 
 @pytest.fixture
