@@ -31,6 +31,9 @@ def retry_ends_with_the_rows_of_an_undisturbed_run(service, user, serve):
         assert (reply.status_code, [reply.json()["argument"]]) == (400, list(bad))
     assert service.register().post("retry.json", data={"job": job}).status_code == 404
 
+    assert user.post("retry.json", data={"job": job, "depth": 9, "webhook": "x"}).status_code == 400
+    assert user.ok("GET", "arguments.json", job=job)["arguments"]["depth"] == 1
+
     gate = Gate(links("/d"))
     for site in sites:
         site.pages.update({"/a": gate, "/d": "tea and tea"})

@@ -28,25 +28,24 @@ class Reruns:
     webhooks: Webhooks
     submissions: Submissions
 
-    async def _finished_job(self, call: Call) -> ServiceJob:
-        """Only the caller's own, also for the admin."""
-        name = await self.intake.run(call, None, "read_job_name", **call.large_form())
+    async def _job_and_webhook(self, call: Call) -> tuple[ServiceJob, str | None]:
+        """The job has ended, and is the caller's own, also for the admin."""
+        name, webhook = await self.intake.run(call, None, "read_rerun", **call.large_form())
         if not (job := self.jobs.of(call.client.id).get(name)):
             raise Refusal(404, "there is no such job", "job")
         _check_ended(job)
-        return job
+        if webhook:
+            self.webhooks.check(webhook)
+        return job, webhook
 
     async def _read(self, call: Call, job: ServiceJob, task: str, **more: Any) -> dict[str, Any]:
         """The job's own egg checks the arguments."""
         assignment = self.jobs.assignment(job)
         own = {"spider": job.spider, "job": assignment.folder}
-        form = await self.intake.run(call, assignment.egg, task, **call.large_form(), **own, **more)
-        if form["webhook"]:
-            self.webhooks.check(form["webhook"])
-        return form
+        return await self.intake.run(call, assignment.egg, task, **call.large_form(), **own, **more)
 
     async def retry(self, call: Call) -> Reply:
-        job = await self._finished_job(call)
+        job, webhook = await self._job_and_webhook(call)
         async with job.lock:
             _check_ended(job)
             self.submissions.check_quotas(job.client)
@@ -63,7 +62,7 @@ class Reruns:
                 raise
             job.reopen()
             job.secrets, job.details.args = form["secrets"], form["args"]
-            job.details.webhook = form["webhook"]
+            job.details.webhook = webhook
             try:
                 await self.webhooks.add(job)
                 await self.jobs.write_details(job)
@@ -73,7 +72,7 @@ class Reruns:
         return {"jobid": job.name}
 
     async def recount(self, call: Call) -> Reply:
-        source = await self._finished_job(call)
+        source, webhook = await self._job_and_webhook(call)
         async with self.submissions.new_folder(source.client) as (key, folder), source.lock:
             _check_ended(source)
             if not any(file["name"] == KEPT_PAGES for file in source.files):
@@ -86,6 +85,6 @@ class Reruns:
             job = ServiceJob(key, source.client, name, source.spider, *counts)
             job.version, job.egg, job.recount_of = source.version, source.egg, source.name
             job.secrets = source.secrets  # It has none, but running it again would need them.
-            job.details = Details(form["args"], source.details.settings, webhook=form["webhook"])
+            job.details = Details(form["args"], source.details.settings, webhook=webhook)
             await self.submissions.add(job)
         return {"jobid": job.name}

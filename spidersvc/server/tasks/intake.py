@@ -126,8 +126,10 @@ def _changed(spider: str, job: str, changes: dict[str, Any]) -> tuple[Arguments,
     return old, new
 
 
-def read_job_name(body: str, content_type: str, query: str) -> str:
-    return _read_form(body, content_type, query).required("job")[:200]
+def read_rerun(body: str, content_type: str, query: str) -> tuple[str, str | None]:
+    """The name of the job that is to be retried or recounted, and the webhook."""
+    form = _read_form(body, content_type, query)
+    return form.required("job")[:200], _control(form, "webhook")
 
 
 def accept_retry(
@@ -136,7 +138,6 @@ def accept_retry(
     """Store the changed arguments and fresh secrets. The job reopens its gaps when it starts."""
     form, usages = _read_form(body, content_type, query), MODELS[spider].usages()
     changes = _given(form, [*RETRY_ARGUMENTS, *_secret_names(usages)], ["job", "webhook"])
-    webhook = _control(form, "webhook")
     old, new = _changed(spider, job, changes)
     for name in changes.keys() & RETRY_LIMITS:
         if getattr(new, name) < (least := getattr(old, name)):
@@ -145,7 +146,7 @@ def accept_retry(
         cause = "the job had a login, which the service no longer holds; give it again"
         raise BadInput(f"{had[0]}: {cause}", had[0])
     write_durably(Path(job, RETRY_MARK), b"")
-    return {"webhook": webhook, **_store(new, Path(job))}
+    return _store(new, Path(job))
 
 
 def accept_recount(
@@ -154,8 +155,10 @@ def accept_recount(
     form = _read_form(body, content_type, query)
     rules = [name for name in RECOUNT_ARGUMENTS if name not in LOCAL_ONLY]
     changes = _given(form, rules, ["job", "jobid", "webhook"])
-    controls = {name: _control(form, name) for name in ("jobid", "webhook")}
-    return {**controls, **_store(_changed(spider, job, changes)[1], Path(folder))}
+    return {
+        "jobid": _control(form, "jobid"),
+        **_store(_changed(spider, job, changes)[1], Path(folder)),
+    }
 
 
 def accept_series(body: str, content_type: str, query: str, into: str) -> dict[str, Any]:
