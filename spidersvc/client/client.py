@@ -215,7 +215,7 @@ class Client:
             except ServiceError as error:
                 if error.code not in (404, 410, 429):
                     raise
-            # The service allows this client no further event stream, so poll.
+            # There is no stream to be had: the quota of them is used up, or the results are gone.
             if (status := self.status(job))["currstate"] == "finished":
                 return status
             time.sleep(1)
@@ -228,8 +228,7 @@ class Client:
             code, cause = _NOT_AVAILABLE[status["results"]]
             raise ServiceError(f"job {job} {cause}", code)
         if xlsx and status["files"]:
-            url, timeout = f"{path}/results.xlsx", (CONNECT_SECONDS, WORKBOOK_SECONDS)
-            self.connection.persist(lambda: self.connection.send("HEAD", url, timeout=timeout))
+            self.connection.persist(lambda: self._make_workbook(path))
             status = self.status(job)
         if status["files"]:
             downloads.prepare(out, status["files"])
@@ -242,6 +241,11 @@ class Client:
         if not keep and (status["files"] or not has_rows):
             self.remove(job)
         return status
+
+    def _make_workbook(self, path: str) -> None:
+        """The first request for it makes it. The answer to a HEAD could not say why that failed."""
+        timeout, one_byte = (CONNECT_SECONDS, WORKBOOK_SECONDS), {"Range": "bytes=0-0"}
+        self.connection.send("GET", f"{path}/results.xlsx", headers=one_byte, timeout=timeout)
 
     def collect(self, job: str, folder: Folder, xlsx: bool = False) -> JobStatus:
         """Wait for the job's end, then fetch its files."""

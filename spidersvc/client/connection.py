@@ -1,6 +1,7 @@
 """HTTP to the service, with retries."""
 
 import random
+import re
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -15,7 +16,7 @@ from spidersvc.protocol.errors import BadInput
 CONNECT_SECONDS = 10
 REPLY_SECONDS = 300
 LONGEST_PAUSE = 5.0
-LOCAL_HOSTS = ("localhost", "127.", "[::1]")
+THIS_MACHINE = re.compile(r"(localhost|127(\.\d+)+|\[::1\])([:/]|$)")
 
 T = TypeVar("T")
 OnOutage = Callable[[str], None] | None
@@ -25,7 +26,7 @@ def server_url(text: str) -> str:
     """One spelling for each service. No scheme means https, except on this machine."""
     text = text.strip()
     if "://" not in text:
-        text = f"{'http' if text.startswith(LOCAL_HOSTS) else 'https'}://{text}"
+        text = f"{'http' if THIS_MACHINE.match(text) else 'https'}://{text}"
     try:
         parts = urlsplit(text)
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spidersvc.client import Client, ServiceError, Unreachable, downloads, logins, streams
+from spidersvc.client.connection import server_url
 from spidersvc.protocol.errors import BadInput
 from tests.support.commands import ROOT, free_port, read_rows, run
 from tests.support.relay import Relay
@@ -127,6 +128,22 @@ def test_a_damaged_download_gets_no_receipt(client, through, serve, tmp_path):
     assert not (tmp_path / "out/summary.json").exists()
     client.fetch(job, tmp_path / "out")
     assert read_rows(tmp_path / "out/results.jsonl")[0]["count"] == 1
+
+
+def test_a_workbook_that_cannot_be_made_is_no_outage(service, client, tmp_path):
+    client.wait(job := client.search("ftp://x/no-workbook", "tea"))
+    for path in service.files_with("no-workbook"):
+        if path.name == "results.jsonl":
+            path.write_text("damaged")
+    client.connection.patience = 0
+    with pytest.raises(ServiceError, match="could not be made"):
+        client.fetch(job, tmp_path / "out", xlsx=True)
+
+
+def test_only_this_machine_is_reached_without_tls():
+    plain = ["localhost", "localhost:6800/a", "127.0.0.2:1", "[::1]:1"]
+    for name in [*plain, "localhost-test.example", "127.example"]:
+        assert server_url(name) == f"{'http' if name in plain else 'https'}://{name}"
 
 
 def test_a_lost_answer_starts_no_second_job(client, through):
