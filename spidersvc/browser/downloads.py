@@ -14,7 +14,7 @@ from spidersvc.connections.errors import FetchError
 from spidersvc.connections.meta import ROBOTS_RULES, SECONDS
 from spidersvc.frontier.urls import origin_of
 
-# For one try, and for all that it takes to get an answer from another site.
+# Seconds for one try of a request. One to another site gets no more than this in all.
 PATIENCE = 15.0
 _LONGEST_QUEUE = 600.0
 _KEPT_BYTES = 64 * 1024 * 1024
@@ -31,7 +31,7 @@ class Answer:
     headers: tuple[tuple[bytes, bytes], ...] = ()
     body: bytes = b""
     problem: str | None = None  # a sentence
-    passing: bool = False
+    passing: bool = False  # the problem may be gone at a later try
     seconds: float = 0.0  # on the wire
 
     @classmethod
@@ -53,7 +53,8 @@ class Subrequest:
     async def answer(self, patient: bool) -> Answer:
         """A patient caller also waits while the host's limits and delays hold the request up."""
         await self._wait(PATIENCE)
-        # But not for a robots.txt. It may be in the scheduler, which waits for pages to be read.
+        # Only once the site's robots.txt is in: the request for that may be queued behind this
+        # very page, and then each would wait for the other.
         if patient and ROBOTS_RULES in self._request.meta:
             await self._wait(_LONGEST_QUEUE)
         return self.task.result() if self.task.done() else Answer(problem="It took too long.")

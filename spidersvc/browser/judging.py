@@ -13,8 +13,9 @@ from spidersvc.protocol.gaps import PASSING
 if TYPE_CHECKING:
     from spidersvc.browser.tab import Departure, Snapshot
 
-# "Sorry, something went wrong" is not the text that the page was to get.
+# In words: "Sorry, something went wrong" is not the text that the page was to get.
 _AN_APOLOGY = 12
+# In words: "Loading..." leaves a page as good as empty.
 _A_SPINNER = 2
 # In characters: "You are being sent on" and little else.
 _A_NOTICE = 300

@@ -23,7 +23,7 @@ _MOST_ROUNDS = 8
 _LITTLE_GROWTH = 200
 # A tab's memory grows with the pages that it has shown.
 _PAGES_PER_TAB = 100
-# A worker may never answer.
+# Real seconds to wait for a page's work on other threads, since a worker may never answer.
 _WAIT_FOR_WORK = 2.0
 _WORK_STEP_MILLISECONDS = 20
 

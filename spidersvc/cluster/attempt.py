@@ -83,12 +83,8 @@ class Attempt:
             raise Died(ending["died"])
 
     async def _talk(self) -> dict[str, Any]:
-        order, assignment, channel, number = (
-            self._order,
-            self._order.assignment,
-            self._channel,
-            self._part["number"],
-        )
+        order, channel = self._order, self._channel
+        assignment, number = order.assignment, self._part["number"]
         egg = assignment.egg.stem if assignment.egg else order.installed[0]
         await channel.put(
             {

@@ -34,8 +34,8 @@ class SchedulerConnection:
         self._address, self._security, self._on_change = address, security, on_change
         self._topic = f"spidersvc-{secrets.token_hex(8)}"
         self._client: Client | None = None
-        self._workers: dict[str, int] = {}  # their slots
-        self._shunned: dict[str, float] = {}  # until when
+        self._workers: dict[str, int] = {}  # the number of slots, by address
+        self._shunned: dict[str, float] = {}  # workers that we could not reach: when to try again
         self._silent: dict[str, tuple[float, int]] = {}  # last heartbeat, and polls since
         self._reservations: dict[str, asyncio.Queue[str | None]] = {}
         self.ready = asyncio.Event()

@@ -1,4 +1,4 @@
-"""Takes one job through its rounds."""
+"""Takes one job through its rounds: it is split into parts, which run and are merged again."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -56,21 +56,20 @@ class ClusterJob:
         allocator: SlotAllocator,
         fair_share: Callable[[], int],
     ) -> None:
-        self._order, self._assignment, self._watcher, self._forker = (
-            order,
-            order.assignment,
-            watcher,
-            forker,
-        )
+        self._order, self._assignment = order, order.assignment
+        self._watcher, self._forker = watcher, forker
         self._connection, self._allocator, self._fair_share = connection, allocator, fair_share
         self._round: Round | None = None
         self._progress: Progress | None = None
         self._attempts: set[Attempt] = set()
         self._stopped = asyncio.Event()
         self._round_over = asyncio.Event()  # no part is to start any more
-        self._fewest_slots = 0  # in this round
-        self._unstarted = self._unplaced = 0
-        self._moved = self._settled = self._ticked = monotonic()
+        self._fewest_slots = 0  # that the cluster has had in this round
+        self._unstarted = 0  # parts that wait for one of the job's slots
+        self._unplaced = 0  # parts that have a slot, and wait for a worker
+        self._moved = monotonic()  # when the job was last not waiting for a worker
+        self._settled = monotonic()  # when a new split would last have gained nothing
+        self._ticked = monotonic()
 
     def stop(self) -> None:
         self._stopped.set()
@@ -191,7 +190,7 @@ class ClusterJob:
             self._end_round(Attempt.drain)
 
     def _would_gain_from_regrouping(self) -> bool:
-        """Whether a parked site or a new worker would sit idle until the slowest part ends."""
+        """Whether a new worker, or a site that has moved, would wait for the slowest part."""
         if not self._round or self._unstarted or self._round_over.is_set():
             return False
         parts = self._round["parts"]

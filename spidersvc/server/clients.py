@@ -21,6 +21,7 @@ MAX_SECRETS = 1000
 # Beyond this many sessions, or secrets that were never used, the oldest is deleted.
 MAX_SPARE = 100
 
+# "unused" is a secret that nobody has logged in with yet.
 Kind = Literal["secret", "unused", "session"]
 
 

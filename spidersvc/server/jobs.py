@@ -48,9 +48,9 @@ class ServiceJob:
     # The egg is fixed when the job first starts, unless a version was asked for.
     version: str | None = None
     egg: str | None = None
-    seconds: float = 0
+    seconds: float = 0  # of run time, for the quota
     restarts: int = 0
-    stopped_as: JobOutcome | None = None
+    stopped_as: JobOutcome | None = None  # the outcome that it is to get, once told to stop
     outcome: JobOutcome | None = None
     exit_code: int | None = None
     results: Results | None = None

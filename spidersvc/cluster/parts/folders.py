@@ -40,7 +40,7 @@ class PartFolders:
 
 class Part(TypedDict):
     number: int
-    divisible: bool
+    divisible: bool  # it has several sites or hosts, so another round could split it
     finished: bool
     parked: bool  # see `has_parked_site`
     progress: Progress
