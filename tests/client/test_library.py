@@ -130,13 +130,12 @@ def test_a_damaged_download_gets_no_receipt(client, through, serve, tmp_path):
     assert read_rows(tmp_path / "out/results.jsonl")[0]["count"] == 1
 
 
-def test_a_workbook_that_cannot_be_made_is_no_outage(service, client, tmp_path):
+def test_a_workbook_that_cannot_be_made_gives_its_cause(service, client, tmp_path):
     client.wait(job := client.search("ftp://x/no-workbook", "tea"))
     for path in service.files_with("no-workbook"):
         if path.name == "results.jsonl":
             path.write_text("damaged")
-    client.connection.patience = 0
-    with pytest.raises(ServiceError, match="could not be made"):
+    with pytest.raises(ServiceError, match="is damaged"):
         client.fetch(job, tmp_path / "out", xlsx=True)
 
 
