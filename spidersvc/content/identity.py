@@ -39,6 +39,8 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
     identity = _statements(document, resolve)
     if actions := marked_actions(document, url, resolve):
         identity["actions"] = actions
+    if not text.shown and not document.nodes["links"]:
+        identity["empty"] = True
     title, target = document.title or "", _target(url)
     shown = f"{title}\n{text.shown}"
     # Only pages at nearly the same URL are compared by it, so a checksum will do.
@@ -66,6 +68,8 @@ def identity_of_file(data: bytes) -> PageIdentity:
     identity = PageIdentity(digest=zlib.crc32(data) + (len(data) << 32))
     if len(data) < _SHORT_ERROR and _JSON_ERROR.match(data):
         identity["likeness"] = identity["digest"]
+    elif not data or data.isspace():
+        identity["empty"] = True
     return identity
 
 

@@ -30,5 +30,6 @@ class PageIdentity(TypedDict, total=False):
     digest: int  # of its title and text
     likeness: int  # if it may be a stand-in: a digest of its text and links, without tokens
     bare: bool  # it has a likeness, and hardly a link
+    empty: bool  # it has no text and no link
     not_found: int  # if it says so: a digest of its text, without tokens and its own address
     words: list[int]  # if it may be in a trap: the `word_number` of each distinct word
