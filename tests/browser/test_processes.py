@@ -33,8 +33,11 @@ def words_of(process):
 def held(serve, tmp_path):
     """A job in the middle of a page: its process, all that it has started, and its arguments."""
     gate = Gate(text("tea"))
-    site = serve({"/data": gate, "*": filled(loads("/data"))})
-    arguments = {"urls": [site.url(f"/{n}") for n in range(6)], "keyword": "tea"}
+    # They differ, since one page at many URLs would be taken for a wall.
+    colours = ("red", "green", "blue", "white", "black", "yellow")
+    pages = {f"/{n}": filled(loads("/data")) + f"<p>{word}" for n, word in enumerate(colours)}
+    site = serve({"/data": gate, **pages})
+    arguments = {"urls": list(map(site.url, pages)), "keyword": "tea"}
     arguments["out"] = tmp_path / "held"
     words = [BIN / "scrapy", *crawl_words("search", **arguments)]
     with subprocess.Popen(words, cwd=ROOT, env=environment(), stderr=subprocess.PIPE) as job:
