@@ -21,13 +21,13 @@ from spidersvc.frontier.outside import outside_entries
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.screening import Screening
 from spidersvc.frontier.sites import Sites
-from spidersvc.frontier.verdicts import with_verdict
+from spidersvc.frontier.unread import UnreadRows
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Found, Learned, Reading, Site, Stage, State
 from spidersvc.journal.gaps import forget_gaps, join_outside, set_checks_aside
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.record import SitemapNote
-from spidersvc.protocol.rows import UNLINKED_ON_ITS_SITE, Outcome, Row
+from spidersvc.protocol.rows import Row
 
 # These fetch no page, and so leave their place in the budget to another URL.
 _FREE = ("redirect", "robots")
@@ -47,6 +47,7 @@ class CrawlFrontier(Frontier):
         self._folds = not arguments.all_urls
         self._screening = Screening(journal, self._verdicts)
         self._folding = Folding(journal, self._scope, self._screening, self._verdicts, self._folds)
+        self._unread = UnreadRows(arguments, self._scope, self._sites, self._screening)
         self._census = Census(journal)
         self._shares = FamilyCounts()
         self._ended: list[Site] = []
@@ -55,17 +56,6 @@ class CrawlFrontier(Frontier):
         self._facts.depth = self._facts.depth or 0
         self._own_roots = set(self._facts.own_roots)
         self._has_run = journal.urls.any_released()
-        self._reasons: dict[int, tuple[Outcome, str]] = {
-            State.OVER_BUDGET: (
-                "over_budget",
-                f"The site's limit of {arguments.max_pages:,} pages was reached.",
-            ),
-            State.TOO_DEEP: ("too_deep", f"It is deeper than the limit of {arguments.depth}."),
-            State.EXCLUDED: ("excluded", "The include and exclude patterns leave it out."),
-            State.OFFSITE: ("offsite", "It is outside the scope."),
-            State.BAD: ("bad_url", ""),
-            State.SKIPPED: ("view", ""),
-        }
 
     def _add_starts(self, starts: Iterable[Found]) -> None:
         urls = self.journal.urls
@@ -331,13 +321,7 @@ class CrawlFrontier(Frontier):
 
     def _late_row(self, entry: Entry, held: Row | None) -> Row:
         if entry.state != State.FETCHED:
-            outcome, detail = self._reasons[entry.state]
-            if outcome == "offsite" and self._scope.is_covered(entry.url):
-                detail = UNLINKED_ON_ITS_SITE
-            note = entry.note
-            if self._folds and entry.state in (State.OVER_BUDGET, State.TOO_DEEP):
-                note = self._screening.beyond_limits(self._sites[entry.site], entry)
-            return with_verdict(entry.row(outcome, note.get("detail", detail)), note)
+            return self._unread.row(entry)
         if held or not self.journal.readings.redirect_of(entry.url, None):
             return super()._late_row(entry, held)
         return chains.redirect_row(self.journal, entry, self._chain_site(entry.site))
