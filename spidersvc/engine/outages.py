@@ -3,20 +3,24 @@
 A failure is its URL's own if a later request to the same origin succeeds. Where the crawl gives no
 such evidence, a page that was read before is asked for again. If that probe fails too, the origin
 is held, and probed gently until it is back or given up.
+
+A page that comes for one URL after another is tested like a failure: it is an outage's wall if the
+probe brings it too. What the outage answered before it was noticed is fetched again.
 """
 
 import asyncio
-from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from itertools import count
+from itertools import cycle
 from time import monotonic, time
+from typing import Protocol
 
 from spidersvc.connections.admission import Admission
 from spidersvc.connections.errors import GivenUp, Stopped
 from spidersvc.connections.limiter import Limiter
+from spidersvc.engine.recent import Answer, Look, RecentAnswers
 from spidersvc.frontier.urls import origin_of
 
 KEPT_PAGES = 3
@@ -28,7 +32,12 @@ _WAIT_FOR_EVIDENCE = 1.0
 _LONGEST_GAP = 10
 _MOST_ORIGINS = 10_000
 
-Probe = Callable[[str], Awaitable[GivenUp | None]]  # None if the URL still gives its page
+
+class Fetcher(Protocol):
+    async def probe(self, url: str, before: Look | None, wall: Look | None) -> GivenUp | None:
+        """None if the URL still gives a page, and not the `wall`. Raises Stopped."""
+
+    def fetch_again(self, urls: list[str]) -> None: ...
 
 
 class Finding(Enum):
@@ -39,14 +48,20 @@ class Finding(Enum):
 
 @dataclass(slots=True)
 class _Health:
-    pages: deque[str]  # the last few that were read
+    # The last few that were read, one for each look. Without one, a probe may not see the same.
+    pages: dict[Look | None, str]
+    recent: RecentAnswers = field(default_factory=RecentAnswers)
     good_at: float = 0.0  # when the latest request that succeeded was sent
     back_at: float = 0.0  # the end of the last outage
     streak: float = 0.0
     tolerance: float = _STREAK
     waiting: int = 0  # failures that wait for evidence
     probing: asyncio.Task[None] | None = None
-    news: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def to_probe(self, wall: Look | None) -> list[tuple[str, Look | None]]:
+        """The latest first. Only a page with another look can show up a wall."""
+        pages = reversed(self.pages.items())
+        return [(url, look) for look, url in pages if not wall or look not in (None, wall)]
 
 
 class OutageWatch:
@@ -55,26 +70,44 @@ class OutageWatch:
         patience: float,
         limiter: Limiter,
         admission: Admission,
-        probe: Probe,
-        read_earlier: Callable[[str], list[str]],
+        fetcher: Fetcher,
+        read_earlier: Callable[[str], list[tuple[Look | None, str]]],
     ) -> None:
         self._patience = patience
         self._limiter, self._admission = limiter, admission
-        self._probe, self._read_earlier = probe, read_earlier
+        self._fetcher, self._read_earlier = fetcher, read_earlier
+        self._news = asyncio.Event()  # of a success that failures are waiting for
         self._origins: dict[str, _Health] = {}
         self.waits: dict[str, float] = {}  # each origin that is down, and when it is given up
 
     def was_answering(self, origin: str) -> bool:
         return bool(self._health(origin).pages)
 
-    def succeeded(self, origin: str, sent_at: float, page: str | None, redirected: bool) -> None:
-        """An outage may redirect to a notice, which would answer every probe."""
+    def can_compare(self, origin: str) -> bool:
+        """Whether it has a page that a probe is sure to get again, if all is well."""
+        return any(self._health(origin).pages)
+
+    def note(self, origin: str, answer: Answer) -> None:
+        self._health(origin).recent.add(answer)
+
+    def doubts(self, origin: str, page: Answer) -> bool:
+        """Whether the page has to be explained like a failure."""
+        health = self._health(origin)
+        return health.recent.may_be_wall(page) and bool(health.to_probe(page.look))
+
+    def succeeded(self, origin: str, sent_at: float) -> None:
         health = self._health(origin)
         health.good_at = max(health.good_at, sent_at)
-        if page and not (redirected and health.pages):
-            health.pages.append(page)
         if health.waiting:
-            health.news.set()
+            self._news.set()
+
+    def keep_page(self, origin: str, url: str, look: Look | None) -> None:
+        """For probes."""
+        pages = self._health(origin).pages
+        pages.pop(look, None)
+        pages[look] = url
+        if len(pages) > KEPT_PAGES:
+            del pages[next(iter(pages))]
 
     def answered(self, origin: str, status: int | None) -> None:
         """Every answer, or None, as it comes off the wire. This is what holds a host in time."""
@@ -86,8 +119,13 @@ class OutageWatch:
             if health.streak >= health.tolerance:
                 self._start_probing(origin, health)
 
-    async def explain(self, origin: str, failed_at: float, insist: bool = True) -> Finding:
-        """Raises Stopped. Unless we `insist`, no probe is made for this failure alone."""
+    async def explain(
+        self, origin: str, failed_at: float, insist: bool = True, wall: Look | None = None
+    ) -> Finding:
+        """For a failure, or a page that may be a `wall`. Raises Stopped.
+
+        Unless we `insist`, no probe is made for this failure alone.
+        """
         health = self._health(origin)
         if health.pages:
             health.waiting += 1
@@ -98,7 +136,7 @@ class OutageWatch:
             # A few in a row may be all that a small level has, and hide the levels behind it.
             is_run = health.streak >= health.tolerance / 4
             if (insist or is_run) and health.good_at <= failed_at:
-                self._start_probing(origin, health)
+                self._start_probing(origin, health, wall)
         if health.probing:
             await asyncio.shield(health.probing)
         if self._limiter.stopped:
@@ -119,31 +157,36 @@ class OutageWatch:
             and not health.probing
             and not (insist and health.waiting >= health.tolerance)
         ):
-            health.news.clear()
+            self._news.clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(0.02):
-                    await health.news.wait()
+                    await self._news.wait()
 
-    def _start_probing(self, origin: str, health: _Health) -> None:
+    def _start_probing(self, origin: str, health: _Health, wall: Look | None = None) -> None:
         if not health.probing and not self._admission.barrier(origin):
             self._admission.hold(origin)
-            health.probing = asyncio.create_task(self._keep_probing(origin, health))
+            health.probing = asyncio.create_task(self._keep_probing(origin, health, wall))
 
-    async def _keep_probing(self, origin: str, health: _Health) -> None:
+    async def _keep_probing(self, origin: str, health: _Health, wall: Look | None) -> None:
         try:
             with suppress(Stopped):
-                if failure := await self._last_failure(origin, health):
+                if failure := await self._last_failure(origin, health, wall):
                     self._admission.give_up(origin, failure)
         finally:
             health.probing, health.streak = None, 0
             self.waits.pop(origin, None)
             self._admission.release(origin)
 
-    async def _last_failure(self, origin: str, health: _Health) -> GivenUp | None:
+    async def _last_failure(
+        self, origin: str, health: _Health, wall: Look | None
+    ) -> GivenUp | None:
+        failure = None
         waited = 0.0  # Each step counts with a bound, as the process may have been suspended.
-        for number in count():
+        for number, (url, look) in enumerate(cycle(health.to_probe(wall))):
             sent_at = monotonic()
-            failure = await self._probe(health.pages[-1 - number % len(health.pages)])
+            failure = await self._fetcher.probe(url, look, wall)
+            if wall and not number:
+                health.recent.is_wall[wall] = bool(failure)
             if not failure:
                 health.good_at = sent_at
                 if number:
@@ -151,6 +194,8 @@ class OutageWatch:
                 else:
                     health.tolerance *= 4
                 return None
+            if not number:
+                self._fetcher.fetch_again(health.recent.take_doubtful(health.good_at, wall))
             waited += min(monotonic() - sent_at, self._patience / 2)
             if number and (waited >= self._patience or failure.is_lasting):
                 break
@@ -170,7 +215,7 @@ class OutageWatch:
             oldest = next(iter(self._origins))
             if not self._origins[oldest].probing:
                 del self._origins[oldest]
-        health = self._origins[origin] = _Health(deque(self._read_earlier(origin), KEPT_PAGES))
+        health = self._origins[origin] = _Health(dict(self._read_earlier(origin)))
         return health
 
 

@@ -1,7 +1,9 @@
 """The outage watch's ties to Scrapy: its probe, and the pipeline that shows it each row."""
 
+from collections.abc import Hashable
 from contextlib import suppress
-from typing import Any
+from time import monotonic
+from typing import Any, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -11,11 +13,16 @@ from spidersvc.connections.errors import FetchError, GivenUp, Stopped
 from spidersvc.connections.meta import FAILED_AT, INCIDENTAL, OUTAGES, SENT_AT
 from spidersvc.content.errors import Unreadable
 from spidersvc.engine.outages import Finding, OutageWatch, is_mostly_meant
+from spidersvc.engine.recent import Answer, Look
+from spidersvc.frontier.likeness import likeness_of
 from spidersvc.frontier.urls import origin_of
+from spidersvc.frontier.verdicts import with_verdict
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job
-from spidersvc.journal.entries import Reading
+from spidersvc.journal.entries import Note, Reading
 from spidersvc.pipelines import PagePipeline, Withheld
+from spidersvc.protocol.identity import SHORT_WORDS
+from spidersvc.protocol.rows import Row
 from spidersvc.spiders import answers
 from spidersvc.spiders.base import JobSpider
 
@@ -43,14 +50,20 @@ _FAILURES = {
 }
 # A URL is asked for again after so many outages at most.
 _MOST_OUTAGES = 5
+_SAME_PAGE = "The site showed one and the same page for every URL."
 
 
 class Prober:
+    """The watch's `Fetcher`."""
+
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler, self._readers, self._credentials = crawler, job.readers, job.credentials
+        self._control, self._frontier = job.control, job.frontier
 
-    async def __call__(self, url: str) -> GivenUp | None:
-        """None if the URL still gives a page. Raises Stopped."""
+    def fetch_again(self, urls: list[str]) -> None:
+        self._control.safely(self._frontier.fetch_again, urls)
+
+    async def probe(self, url: str, before: Look | None, wall: Look | None) -> GivenUp | None:
         try:
             response = await self._crawler.engine.download_async(Request(url, meta=dict(_META)))
         except Stopped:
@@ -63,12 +76,30 @@ class Prober:
         if outcome == "ok":
             with suppress(Unreadable):
                 content_type = answers.content_type(response)
-                detail = (await self._readers.page(response.body, content_type, url)).wall
+                page = await self._readers.page(response.body, content_type, url)
+                if (look := (page.title, page.words)) != before:
+                    detail = page.wall or (_SAME_PAGE if look == wall else None)
         if not detail:
             return None
         if response.status < 402 and self._credentials.session_for(origin_of(url)):
             return GivenUp.logged_out()
         return GivenUp.after("blocked" if response.status < 400 else outcome, detail)
+
+
+def _likeness(item: PageItem) -> Hashable:
+    """It takes less to be worth a probe than to be judged a stand-in."""
+    if (item["words"] or 0) > SHORT_WORDS:
+        return "long"  # One title and length will do.
+    said = item.reading.identity
+    if (likeness := likeness_of(item.entry, cast(Row, item), said)) is not None:
+        return likeness
+    may_be_notice = item["title"] and not (item["count"] or item.reading.links)
+    return said.get("digest") if may_be_notice else None  # It has only a word or two.
+
+
+def _is_plain(item: PageItem, request: Request) -> bool:
+    """Whether a probe gets the same page: it runs no script, and has no cookie from a redirect."""
+    return not (item["rendered"] or "redirect_urls" in request.meta or "cookies" in item.entry.note)
 
 
 class OutagePipeline(PagePipeline):
@@ -78,28 +109,49 @@ class OutagePipeline(PagePipeline):
         if job.archive:
             raise NotConfigured
         self._crawler, self._admission, self._keeper = crawler, job.admission, job.keeper
+        self._frontier, self._has_verdict = job.frontier, bool(job.arguments.keyword)
 
     def process_item(self, item: Any) -> Any:
         request = item.request if isinstance(item, PageItem) else None
         if not request or SENT_AT not in request.meta or request.meta.get(INCIDENTAL):
             return item
         watch: OutageWatch = self._crawler.engine.downloader.outages  # type: ignore[attr-defined]
-        outcome, origin = item["outcome"], origin_of(request.url).text
-        if outcome in _FAILURES and not item["missed"]:
-            return self._explained(item, request, watch, origin)
+        entry, origin = item.entry, origin_of(request.url).text
+        if item["outcome"] in _FAILURES and not item["missed"]:
+            failed_at = request.meta.get(FAILED_AT, request.meta[SENT_AT])
+            answer = Answer(entry.url, failed_at)
+            watch.note(origin, answer)
+            return self._explained(item, request, watch, answer)
+        if item["outcome"] == "ok" and not entry.is_probe:
+            look = item["title"], item["words"]
+            answer = Answer(entry.url, monotonic(), look, _likeness(item))
+            watch.note(origin, answer)
+            if watch.doubts(origin, answer):
+                return self._explained(item, request, watch, answer)
+            # An outage may redirect to a notice, which would answer every probe.
+            is_redirected = bool(entry.hops) or request.url != entry.url
+            if not (is_redirected and watch.was_answering(origin)):
+                watch.keep_page(origin, request.url, look if _is_plain(item, request) else None)
         if item["status"] and item["status"] < 300:
-            page = request.url if outcome == "ok" else None
-            redirected = bool(item.entry.hops) or request.url != item.entry.url
-            watch.succeeded(origin, request.meta[SENT_AT], page, redirected)
+            watch.succeeded(origin, request.meta[SENT_AT])
         return item
 
+    def _insists(self, item: PageItem, watch: OutageWatch, origin: str) -> bool:
+        """A 404 is mostly meant. But one that ends its site must not leave it `clear` untested."""
+        if item["outcome"] == "redirect":
+            return False
+        if not is_mostly_meant(item["status"]):
+            return True
+        may_probe = self._has_verdict and watch.can_compare(origin)
+        return may_probe and self._frontier.is_among_last(item.entry)
+
     async def _explained(
-        self, item: PageItem, request: Request, watch: OutageWatch, origin: str
+        self, item: PageItem, request: Request, watch: OutageWatch, answer: Answer
     ) -> PageItem:
-        meta = request.meta
-        insist = item["outcome"] != "redirect" and not is_mostly_meant(item["status"])
+        meta, origin = request.meta, origin_of(request.url).text
+        insist = self._insists(item, watch, origin)
         try:
-            finding = await watch.explain(origin, meta.get(FAILED_AT, meta[SENT_AT]), insist)
+            finding = await watch.explain(origin, answer.at, insist, answer.look)
         except Stopped:
             raise Withheld("the job is stopping") from None
         if finding is Finding.CAME_BACK and meta.get(OUTAGES, 0) < _MOST_OUTAGES:
@@ -110,7 +162,8 @@ class OutagePipeline(PagePipeline):
             raise Withheld("its host had an outage")
         if finding is Finding.GIVEN_UP and (barrier := self._admission.barrier(origin)):
             # What it answered meanwhile, even a redirect or a 404, says nothing about the URL.
-            item.update(outcome=barrier.outcome, detail=str(barrier), missed="outage")
+            verdict = Note(outcome=barrier.outcome, detail=str(barrier), missed="outage")
+            item.update(with_verdict(cast(Row, item), verdict))
             item.reading = Reading()
             if self._keeper:
                 self._keeper.keep_failure(request, item)

@@ -10,6 +10,7 @@ from spidersvc.protocol import known
 
 _PARAMETER = re.compile(r"([?&;])([^=?&;/#]+)=([^?&;#]*)")
 _TRACKING = re.compile(known.TRACKING, re.IGNORECASE)
+_SORTING = re.compile(known.SORTING, re.IGNORECASE)
 _SESSIONS = re.compile(known.SESSIONS, re.IGNORECASE)
 _MAYBE_SESSIONS = re.compile(known.MAYBE_SESSIONS, re.IGNORECASE)
 _SESSION_VALUE = re.compile(known.SESSION_VALUE, re.IGNORECASE)
@@ -19,6 +20,7 @@ _KNOWN = re.compile(
 )
 RANDOM = re.compile(r"[?&;]([\w.-]+)=((?=[^&;?#\n]*\d)[\w.%-]{8,}|[\w.%-]{20,})(?![^&;?#\n])")
 _INDEX_FILE = re.compile(rf"/{known.INDEX_FILES}$", re.IGNORECASE)
+PAGE_NUMBER = re.compile(r"/page/\d+/?$")
 IDENTIFIER = re.compile(known.IDENTIFIERS, re.IGNORECASE)
 PAGINATION = re.compile(known.PAGINATION, re.IGNORECASE)
 
@@ -38,8 +40,21 @@ def without_session(url: str, learned: Collection[str] = ()) -> str:
     )
 
 
+def adds_token(url: str, other: str) -> bool:
+    """Whether `other` is `url` with a session ID, or with a random value that chooses no page."""
+    added = {name for name, _ in set(RANDOM.findall(other)) - set(RANDOM.findall(url))}
+    if other == url or without_session(other, added) != url:
+        return False
+    return twin_key(without_session(other)) == twin_key(url)
+
+
 def without_tracking(url: str) -> str:
     return _without(url, {name for name, _ in parameters_of(url) if _TRACKING.fullmatch(name)})
+
+
+def unsorted(url: str) -> str:
+    """The same part of a listing, in the site's usual order."""
+    return _without(url, {name for name, _ in parameters_of(url) if _SORTING.fullmatch(name)})
 
 
 def plain(url: str, learned: Collection[str]) -> str:
@@ -77,6 +92,17 @@ def cleaned(reading: Reading, site: str | None, learned: Collection[str]) -> Rea
     return replace(reading, links=list(links.items()), tracked=tracked, identity=identity)
 
 
+def _turns_page(name: str, value: str) -> bool:
+    return bool(PAGINATION.fullmatch(name) and re.search(r"\d", value)) and value not in ("0", "1")
+
+
+def is_later_part(url: str) -> bool:
+    """Whether it asks for a listing's second page, or one after that."""
+    return bool(PAGE_NUMBER.search(url.partition("?")[0])) or any(
+        _turns_page(*each) for each in parameters_of(url)
+    )
+
+
 def twin_key(url: str) -> str:
     """The same for URLs that may be one page. They are if their text is the same too."""
     path = target_of(url).partition("?")[0].partition(";")[0]
@@ -86,7 +112,7 @@ def twin_key(url: str) -> str:
     choosing = [
         f"{name}={value}"
         for name, value in parameters_of(url)
-        if (PAGINATION.fullmatch(name) and re.search(r"\d", value) and value not in ("0", "1"))
+        if _turns_page(name, value)
         or (IDENTIFIER.fullmatch(name) and not (len(value) >= 16 and RANDOM.match(f"?a={value}")))
     ]
     return "&".join([key, *sorted(choosing)])

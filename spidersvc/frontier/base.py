@@ -8,7 +8,7 @@ from spidersvc.frontier.urls import listed_identity, origin_of, shown, with_sche
 from spidersvc.frontier.verdicts import Verdicts, with_verdict
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Found, Reading, Site, State, packed
-from spidersvc.journal.gaps import forget_gaps
+from spidersvc.journal.gaps import forget_fetch, forget_gaps
 from spidersvc.protocol.rows import Row
 
 
@@ -84,7 +84,8 @@ class Frontier:
             if not held:
                 journal.rows.add_to_tally(entry.url, row)
                 journal.rows.write(entry.id, row, final)
-            if entry.site or reading.passages or held or "likeness" in reading.identity:
+            is_compared = "likeness" in reading.identity or reading.is_detour
+            if entry.site or reading.passages or held or is_compared:
                 journal.readings.write(entry, reading, row if held else None)
             self._apply(entry, row, reading)
         self._leave(entry)
@@ -94,6 +95,16 @@ class Frontier:
         for url in urls:
             if self.journal.urls.add([_listed(url)]):
                 self._queued(origin_of(url).host)
+
+    def fetch_again(self, urls: Iterable[str]) -> None:
+        """Take back what these URLs answered, as their host turns out to have an outage."""
+        for entry in filter(None, map(self.journal.urls.get, urls)):
+            if entry.state not in (State.QUEUED, State.TAKEN):
+                self._fetch_again(entry)
+
+    def is_among_last(self, entry: Entry) -> bool:
+        """Whether at most one other URL of its site, or in a plain list its host, is left."""
+        return not entry.is_probe and self._open_by_host[origin_of(entry.url).host] <= 2
 
     def next_due(self) -> tuple[Entry, Row] | None:
         """A row that needs no fetch, or that had to wait. `store` it before taking the next."""
@@ -149,6 +160,10 @@ class Frontier:
         self.open += 1
         self._open_by_host[host] += 1
         self._newly_queued.append(host)
+
+    def _fetch_again(self, entry: Entry) -> None:
+        forget_fetch(self.journal, entry, State.QUEUED)
+        self._queued(origin_of(entry.url).host)
 
     def _may_move(self, entry: Entry) -> bool:
         """Whether the entry may yet get another depth or `found_on`."""

@@ -22,9 +22,10 @@ from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.screening import Screening
 from spidersvc.frontier.sites import Sites
 from spidersvc.frontier.unread import UnreadRows
+from spidersvc.frontier.verdicts import with_verdict
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Found, Learned, Reading, Site, Stage, State
-from spidersvc.journal.gaps import forget_gaps, join_outside, set_checks_aside
+from spidersvc.journal.gaps import forget_fetch, forget_gaps, join_outside, set_checks_aside
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.record import SitemapNote
 from spidersvc.protocol.rows import Row
@@ -104,6 +105,20 @@ class CrawlFrontier(Frontier):
             if site.stage != Stage.FINISHED and self._sites[site.id] is site:
                 self._advance(site)
         self._conclude()
+
+    def is_among_last(self, entry: Entry) -> bool:
+        if not entry.site or entry.is_probe or self._sites[entry.site].open > 2:
+            return False
+        return self.journal.sites.nearest_waiting(self._sites[entry.site].id) is None
+
+    def _fetch_again(self, entry: Entry) -> None:
+        """Its real links may be a shorter way to other pages, so its site is traced again."""
+        if not entry.site:
+            super()._fetch_again(entry)
+        elif (site := self._sites[entry.site]).stage != Stage.FINISHED:
+            is_reached = entry.state != State.FORGOTTEN
+            forget_fetch(self.journal, entry, State.WAITING if is_reached else State.FORGOTTEN)
+            self._sites.set_stage(site, Stage.RETRACE)
 
     def _may_move(self, entry: Entry) -> bool:
         if not entry.site or entry.found_on is None:
@@ -283,6 +298,7 @@ class CrawlFrontier(Frontier):
 
     def _retrace(self, site: Site) -> None:
         """Start over from the start URLs. What was fetched is taken from the journal."""
+        self.journal.sites.requeue(site.id)
         self.journal.sites.rewind(site.id)
         site.spent, site.learned = 0, Learned()
         self._discovery.forget(site)
@@ -324,7 +340,8 @@ class CrawlFrontier(Frontier):
             return self._unread.row(entry)
         if held or not self.journal.readings.redirect_of(entry.url, None):
             return super()._late_row(entry, held)
-        return chains.redirect_row(self.journal, entry, self._chain_site(entry.site))
+        row = chains.redirect_row(self.journal, entry, self._chain_site(entry.site))
+        return with_verdict(row, entry.note)
 
     def _chain_site(self, site: int) -> int | None:
         """The site within which a chain of redirects is followed, or None for all sites.

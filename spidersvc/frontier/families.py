@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from spidersvc.frontier.addresses import IDENTIFIER, PAGINATION
+from spidersvc.frontier.addresses import IDENTIFIER, PAGE_NUMBER, PAGINATION
 from spidersvc.frontier.urls import origin_of, parameters_of, target_of
 from spidersvc.protocol import known
 
@@ -22,7 +22,6 @@ DOMINANT_FROM = 100  # URLs
 
 _DATES = re.compile(known.DATES, re.IGNORECASE)
 _SEVERAL_VALUES = re.compile(r"[,|]|%2C|%7C", re.IGNORECASE)
-_PAGE_NUMBER = re.compile(r"/page/\d+/?$")
 _FILTERS_IN_PATH = 3  # With fewer, /docs/v2/install would pass for a combination.
 _SPECIAL = re.compile(r"[.*+?^$|()\[\]{}\\]")
 
@@ -69,17 +68,26 @@ def family_of(url: str) -> Family | None:
 
 
 def filters_in_path(url: str, is_nearer: Callable[[str], bool]) -> Family | None:
-    """As in /shop/red/small/wool/, where /shop/red/, /shop/small/ and /shop/wool/ are nearer."""
+    """As in /shop/red/small/wool/, where /shop/red/, /shop/small/ and /shop/wool/ are nearer.
+
+    A filter may also be a name and a value, as in /shop/colour/red/size/s/cloth/wool/.
+    """
     path = target_of(url).partition("?")[0]
-    segments = _PAGE_NUMBER.sub("", path).strip("/").split("/")
-    if len(segments) < _FILTERS_IN_PATH or "." in segments[-1] or segments[-1].isdecimal():
+    segments = PAGE_NUMBER.sub("", path).strip("/").split("/")
+    if len(segments) < _FILTERS_IN_PATH or "." in segments[-1]:
         return None
     origin, end = origin_of(url), "/" * path.endswith("/")
-    for place in range(min(len(segments) - _FILTERS_IN_PATH, 3) + 1):
-        root = "/".join(["", *segments[:place], ""])
-        if all(is_nearer(origin.text + root + name + end) for name in reversed(segments[place:])):
-            pattern = f"//[^/]+{_escaped(root)}[^/]+/[^/]+/[^/?]"
-            return Family("path of filters", origin.site, pattern)
+    for width in (2,) if segments[-1].isdecimal() else (1, 2):
+        for place in range(min(len(segments) - _FILTERS_IN_PATH * width, 3) + 1):
+            if (len(segments) - place) % width:
+                continue
+            root = "/".join(["", *segments[:place], ""])
+            filters = [
+                "/".join(segments[at : at + width]) for at in range(place, len(segments), width)
+            ]
+            if all(is_nearer(origin.text + root + each + end) for each in reversed(filters)):
+                two = "[^/]+/" * (_FILTERS_IN_PATH - 1) * width
+                return Family("path of filters", origin.site, f"//[^/]+{_escaped(root)}{two}[^/?]")
     return None
 
 

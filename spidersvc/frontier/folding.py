@@ -190,15 +190,15 @@ class Folding:
 
     def _leads_on(self, site: Site, entry: Entry, reading: Reading, family: Family | None) -> bool:
         """Whether it links to an unknown URL that may be a page, and is not of its own sort."""
-        finder = LinkingPage(entry.url, None, False, False)
+        finder, depth = LinkingPage(entry.url, None, False, False), (entry.depth or 0) + 1
         for url in self._journal.urls.unknown([url for url, _ in reading.links]):
             if len(url) > MAX_URL_LENGTH or not self._scope.owner(url, site):
                 continue
-            other = family and self._screening.family(url, (entry.depth or 0) + 1)
+            other = family and self._screening.family(url, depth)
             if other and (other == family or other.kind != "set of copies"):
                 continue
             acts = url in reading.identity.get("actions", ()) or action_in(url)
-            if not acts and not views.suspect(url, finder, site.learned.software):
+            if not acts and not self._screening.suspect_link(site, url, depth, finder):
                 return True
         return False
 

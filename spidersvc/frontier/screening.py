@@ -5,15 +5,17 @@ It sees only what earlier waves have shown, so it does not depend on timing.
 
 from collections import Counter, defaultdict
 from contextlib import closing
+from functools import partial
 
 from spidersvc.frontier import views
-from spidersvc.frontier.addresses import plainness, twin_key
+from spidersvc.frontier.addresses import is_later_part, plainness, twin_key, unsorted
 from spidersvc.frontier.families import PATIENCE, Family, breeds, family_of, filters_in_path
 from spidersvc.frontier.urls import origin_of
 from spidersvc.frontier.verdicts import Verdicts
 from spidersvc.frontier.views import LinkingPage, Suspect
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Site, Stage, State
+from spidersvc.protocol import known
 
 # After this many views of one shape in a row have led to no new page, the rest are not fetched.
 SURE_VIEWS, LIKELY_VIEWS = 5, 20
@@ -75,18 +77,25 @@ class Screening:
             return None
         if entry.found_on not in finders:
             finders[entry.found_on] = self._finder(entry.found_on)
-        found = views.suspect(entry.url, finders[entry.found_on], site.learned.software)
+        found = self.suspect_link(site, entry.url, entry.depth or 0, finders[entry.found_on])
         # What a sitemap lists is a page, unless its URL leaves no doubt.
         return found if found and (entry.depth or found.is_sure) else None
 
+    def suspect_link(self, site: Site, url: str, depth: int, finder: LinkingPage) -> Suspect | None:
+        """A later part of a sorted listing is a page, unless the site has it unsorted too."""
+        found = views.suspect(url, finder, site.learned.software)
+        if found and found.view is known.SORTED and is_later_part(url):
+            return found if self._is_nearer(depth + 1, unsorted(url)) else None
+        return found
+
     def family(self, url: str, depth: int | None) -> Family | None:
         """Of a URL at that depth. Only nearer levels are looked at, as they no longer change."""
-
-        def is_nearer(other: str) -> bool:
-            entry = self._journal.urls.get(other)
-            return bool(entry and entry.site and (entry.depth or 0) < (depth or 0))
-
+        is_nearer = partial(self._is_nearer, depth or 0)
         return (filters_in_path(url, is_nearer) if depth else None) or family_of(url)
+
+    def _is_nearer(self, depth: int, url: str) -> bool:
+        entry = self._journal.urls.get(url)
+        return bool(entry and entry.site and (entry.depth or 0) < depth)
 
     def _finder(self, url: str) -> LinkingPage:
         entry = self._journal.urls.get(url)

@@ -3,25 +3,35 @@
 The owner of a page is its site, or in `search` its host. Its pages are compared when it has ended.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
 
-from spidersvc.frontier.urls import name_of, origin_of, target_of
+from spidersvc.frontier.likeness import (
+    ENOUGH,
+    ENOUGH_WITH_LINKS,
+    ENOUGH_WITH_PROBE,
+    are_enough,
+    has_moved,
+    is_empty,
+    is_home,
+    lookalike,
+    need_probe,
+    unrelated,
+)
+from spidersvc.frontier.urls import origin_of, target_of
 from spidersvc.frontier.verdicts import Verdicts
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading
-from spidersvc.journal.lookalikes import Lookalike, Owner
-from spidersvc.protocol.identity import SENDS_TO_LOG_IN, PageIdentity
+from spidersvc.journal.lookalikes import Owner
+from spidersvc.protocol.identity import SENDS_TO_LOG_IN
 from spidersvc.protocol.rows import Row
 
-# It takes this many unrelated URLs with one page; more if the page has a menu, as real ones do.
-ENOUGH, ENOUGH_WITH_LINKS = 4, 10
 # A page that could be a wall waits until its owner has given this many others, none like it.
 WATCHED_FOR = 10
-# Fewer words than this, with a match among them, are taken for a page.
-_FEW_WORDS = 20
 MADE_UP = "spidersvc-no-such-page-7c1e94"
 _MOST_PROBES = 20  # for each owner
+_READ = ("ok", "duplicate")
 _NOT_FOUND = Note(
     outcome="http_error",
     detail='The server answered 200, but with its "not found" page for any made-up address.',
@@ -29,6 +39,10 @@ _NOT_FOUND = Note(
 _SAME_PAGE = Note(
     outcome="blocked", detail="The site showed one and the same page for many unrelated URLs."
 )
+_DIVERTED = Note(
+    outcome="blocked", detail="It redirects to one and the same page as many unrelated URLs do."
+)
+_EMPTY = Note(outcome="blocked", detail="The page is empty, and the site gave no other.")
 _ASKS_TO_LOG_IN = Note(outcome="blocked", detail="The site asks visitors to log in to read this.")
 _MAYBE_WALL = Note(
     outcome="ok",
@@ -37,26 +51,8 @@ _MAYBE_WALL = Note(
 )
 
 
-def _unrelated(urls: Iterable[str]) -> int:
-    """URLs with one name are related, unless only their queries could tell them apart."""
-    queries: defaultdict[str, set[str]] = defaultdict(set)
-    for url in urls:
-        queries[name_of(url)].add(target_of(url).partition("?")[2])
-    return sum(1 if "" in each else len(each) for each in queries.values())
-
-
 def owner_of(entry: Entry) -> Owner:
     return entry.site or origin_of(entry.url).host
-
-
-def _lookalike(entry: Entry, row: Row, said: PageIdentity) -> Lookalike | None:
-    if row["outcome"] != "ok" or row["needs_scripts"]:
-        return None
-    likeness = None if row["count"] and (row["words"] or 0) < _FEW_WORDS else said.get("likeness")
-    if likeness is None and "not_found" not in said:
-        return None
-    shown_at = row["final_url"] or entry.url
-    return Lookalike(entry.url, shown_at, likeness, "bare" in said, said.get("not_found"))
 
 
 class StandIns:
@@ -67,13 +63,15 @@ class StandIns:
 
     def suspects(self, entry: Entry, row: Row, reading: Reading) -> bool:
         """Whether the row of a page that has just been read has to wait."""
-        if not (page := _lookalike(entry, row, reading.identity)):
+        if not (page := lookalike(entry, row, reading.identity)):
             return False
-        return page.bare or bool(page.not_found) or self._table.has_other(owner_of(entry), page)
+        if page.bare or page.not_found or is_empty(row, reading.identity):
+            return True
+        return self._table.has_other(owner_of(entry), page)
 
     def add(self, entry: Entry, row: Row, reading: Reading) -> str | None:
         """Returns the URL of an earlier page that is now watched no longer."""
-        page = _lookalike(entry, row, reading.identity)
+        page = lookalike(entry, row, reading.identity)
         if not page and not self._watched:
             return None
         owner = owner_of(entry)
@@ -100,9 +98,13 @@ class StandIns:
         return is_watched or bool(page.not_found) or self._table.has_other(owner, page)
 
     def addresses_to_probe(self, owner: Owner) -> list[str]:
-        """A made-up address in each top folder that has a page which says "not found"."""
+        """A made-up address in each top folder where it may give a page that we have seen."""
+        pages = list(self._table.not_found(owner))
+        for group in self._table.groups(owner, ENOUGH_WITH_PROBE):
+            if need_probe(group):
+                pages += group
         folders = set()
-        for page in self._table.not_found(owner):
+        for page in pages:
             path = target_of(page.url).partition("?")[0].rstrip("/")
             top = path[: path.find("/", 1) + 1] or "/"
             folders.add(origin_of(page.url).text + top)
@@ -111,7 +113,7 @@ class StandIns:
     def judge(self, owner: Owner, probes: list[Reading]) -> list[str]:
         """Give the verdicts. Returns the URLs of all pages that were compared."""
         self._watched.pop(owner, None)
-        verdicts = dict(self._walls(owner))
+        verdicts = dict.fromkeys(self._only_empty(owner), _EMPTY) | dict(self._walls(owner, probes))
         digests = {probe.identity.get("not_found") for probe in probes}
         targets = {probe.redirect for probe in probes}
         for page in self._table.not_found(owner):
@@ -121,12 +123,15 @@ class StandIns:
             ) != "/":
                 verdicts[page.url] = _NOT_FOUND
         for url, verdict in verdicts.items():
-            if entry := self._journal.urls.get(url):
-                self._give(entry, verdict)
+            self._give(url, verdict)
+        for url, verdict in self._redirects(owner) if isinstance(owner, int) else ():
+            self._give(url, verdict)
         return self._table.take(owner)
 
-    def _give(self, entry: Entry, verdict: Note) -> None:
+    def _give(self, url: str, verdict: Note) -> None:
         """A page with a match stays a page, though it is a gap if it may be a wall."""
+        if not (entry := self._journal.urls.get(url)):
+            return
         row = self._verdicts.as_read(entry)
         if verdict["outcome"] == "blocked" and row and row["count"]:
             if "outcome" not in entry.note:
@@ -134,20 +139,53 @@ class StandIns:
         else:
             self._verdicts.give(entry, verdict)
 
-    def _walls(self, owner: Owner) -> Iterator[tuple[str, Note]]:
-        for pages in self._table.groups(owner, ENOUGH):
-            shown_at = [page.shown_at for page in pages]
-            is_home = "/" in map(target_of, shown_at)
-            if pages[0].bare:
-                # In `search`, listed URLs may all redirect to the wall.
-                asked = 0 if is_home else _unrelated(page.url for page in pages)
-                is_wall = max(_unrelated(shown_at), asked) >= ENOUGH
-            else:
-                is_wall = _unrelated(shown_at) >= ENOUGH_WITH_LINKS and not is_home
-            if is_wall:
+    def _walls(self, owner: Owner, probes: list[Reading]) -> Iterator[tuple[str, Note]]:
+        made_up = {probe.identity.get("likeness") for probe in probes}
+        for pages in self._table.groups(owner, ENOUGH_WITH_PROBE):
+            if are_enough(pages) or (pages[0].likeness in made_up and need_probe(pages)):
                 yield from ((page.url, _SAME_PAGE) for page in pages)
-        for url, sources in self._table.redirected_to(owner).items():
-            if _unrelated(sources) >= ENOUGH and target_of(url) != "/":
-                yield url, _SAME_PAGE
+            elif moved := [page for page in pages if has_moved(page.url, page.shown_at)]:
+                # This is `search`, where a URL that redirects has its target's page.
+                urls, target = [page.url for page in moved], moved[0].shown_at
+                least = ENOUGH if moved[0].bare and not is_home(target) else ENOUGH_WITH_LINKS
+                if self._detours(urls) >= least or self._are_most(owner, urls, target):
+                    yield from ((url, _DIVERTED) for url in urls)
         for page in self._table.alike(owner, SENDS_TO_LOG_IN):
             yield page.url, _ASKS_TO_LOG_IN
+
+    def _redirects(self, site: int) -> Iterator[tuple[str, Note]]:
+        """A crawl meets many detours to real pages, such as from each comment to its article."""
+        for target, urls in self._table.redirects(site).items():
+            if len(urls) < ENOUGH or self._journal.rows.outcome_of(target, site) not in _READ:
+                continue
+            page = self._table.of(target)
+            if page and page.bare and not is_home(target) and self._detours(urls) >= ENOUGH:
+                yield target, _SAME_PAGE
+            elif self._are_most(site, urls, target):
+                yield from ((url, _DIVERTED) for url in urls if has_moved(url, target))
+
+    def _detours(self, urls: list[str]) -> int:
+        """How many unrelated ones redirect only for now. A real move is permanent."""
+        return unrelated(url for url in urls if self._reading(url).is_detour)
+
+    def _are_most(self, owner: Owner, urls: list[str], target: str) -> bool:
+        """Whether these URLs, which redirect to `target`, far outnumber the owner's other pages."""
+        limit = unrelated(urls) // (ENOUGH if is_home(target) else ENOUGH_WITH_LINKS)
+        same = {*urls, target}
+        pages = self._table.pages_read(owner, origin_of(urls[0]).authority)
+        others = (url for url in pages if url not in same and not is_home(url))
+        return len(list(islice(others, limit))) < limit
+
+    def _only_empty(self, owner: Owner) -> list[str]:
+        """The owner's pages, if all are empty."""
+        urls: list[str] = []
+        if first := self._table.first(owner):
+            for url in self._table.pages_read(owner, origin_of(first.url).authority):
+                if "empty" not in self._reading(url).identity or not self._table.of(url):
+                    return []
+                urls.append(url)
+        return urls
+
+    def _reading(self, url: str) -> Reading:
+        entry = self._journal.urls.get(url)
+        return self._journal.readings.of(entry.id) if entry else Reading()

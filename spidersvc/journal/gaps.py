@@ -6,21 +6,44 @@ from contextlib import contextmanager
 import orjson
 
 from spidersvc.journal.database import Journal
-from spidersvc.journal.entries import Found, State
+from spidersvc.journal.entries import Entry, Found, State
 from spidersvc.journal.sites import WITHOUT_JUDGEMENT
 from spidersvc.journal.sql import json_field
 from spidersvc.journal.transfer import list_restored
 from spidersvc.protocol.rows import Row
 
 
-def pages_read(journal: Journal, origin: str, most: int) -> list[str]:
-    """Some URLs of an origin that answered with a page of their own."""
+def pages_read(
+    journal: Journal, origin: str, most: int
+) -> list[tuple[tuple[str | None, int | None] | None, str]]:
+    """Some URLs of an origin that answered with a page of their own.
+
+    Before each stand its title and number of words, unless scripts or a redirect had a part in it.
+    """
     # `0` is the character after `/`.
     query = (
-        "SELECT url FROM urls JOIN rows USING (id) WHERE url >= ?1 || '/' AND url < ?1 || '0' "
+        "SELECT url, hops, row FROM urls JOIN rows USING (id) "
+        "WHERE url >= ?1 || '/' AND url < ?1 || '0' "
         f"AND outcome = 'ok' AND {json_field('row', 'final_url')} = url LIMIT ?2"
     )
-    return [url for (url,) in journal.db.execute(query, (origin, most))]
+    pages = []
+    for url, hops, stored in journal.db.execute(query, (origin, most)):
+        row = orjson.loads(stored)
+        pages.append((None if hops or row.get("rendered") else (row["title"], row["words"]), url))
+    return pages
+
+
+def forget_fetch(journal: Journal, entry: Entry, state: State) -> None:
+    """Delete the entry's row and what was read there."""
+    if row := journal.rows.of(entry):
+        journal.rows.add_to_tally(entry.url, row, -1)
+    for statement in (
+        "DELETE FROM rows WHERE id = ?",
+        "DELETE FROM readings WHERE id = ?",
+        "DELETE FROM lookalikes WHERE url = (SELECT url FROM urls WHERE id = ?)",
+        f"UPDATE urls SET state = {state}, note = {WITHOUT_JUDGEMENT} WHERE id = ?",
+    ):
+        journal.db.execute(statement, (entry.id,))
 
 
 def start_urls(journal: Journal) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spidersvc.journal.entries import State
-from spidersvc.journal.sql import Database
+from spidersvc.journal.sql import Database, json_field
 
 Owner = int | str  # a site, or for an entry without one its host
 _SELECT = "SELECT url, shown_at, likeness, bare, not_found FROM lookalikes"
@@ -45,18 +45,32 @@ class LookalikeTable:
     def alike(self, owner: Owner, likeness: int) -> list[Lookalike]:
         return list(self._select("owner = ? AND likeness = ?", owner, likeness))
 
-    def redirected_to(self, site: Owner) -> dict[str, list[str]]:
-        """For a site's bare pages, the URLs that redirect to them."""
+    def redirects(self, site: int) -> dict[str, list[str]]:
+        """For each URL that a site's URLs redirect to, those URLs."""
         query = (
-            "SELECT redirect, urls.url FROM urls CROSS JOIN readings USING (id) "
-            "CROSS JOIN lookalikes ON lookalikes.url = redirect "
-            f"WHERE site = ? AND state = {State.FETCHED} AND bare AND likeness NOT NULL"
+            "SELECT redirect, url FROM urls CROSS JOIN readings USING (id) "
+            f"WHERE site = ? AND state = {State.FETCHED} AND redirect NOT NULL"
         )
         sources: dict[str, list[str]] = {}
-        if self._db.value("SELECT 1 FROM lookalikes WHERE owner = ? AND bare", site):
-            for target, url in self._db.execute(query, (site,)):
-                sources.setdefault(target, []).append(url)
+        for target, url in self._db.execute(query, (site,)):
+            sources.setdefault(target, []).append(url)
         return sources
+
+    def pages_read(self, owner: Owner, authority: str) -> Iterator[str]:
+        """The URLs of all the owner's pages. A host's are looked for under that `authority`."""
+        outcome = json_field("coalesce(readings.row, rows.row)", "outcome")
+        query = (
+            "SELECT url FROM urls LEFT JOIN rows USING (id) LEFT JOIN readings USING (id) "
+            f"WHERE state = {State.FETCHED} AND {outcome} = 'ok' AND "
+        )
+        if isinstance(owner, int):
+            yield from self._db.column(query + "site = ?", owner)
+            return
+        for origin in (f"https://{authority}", f"http://{authority}"):  # `0` comes after `/`.
+            yield from self._db.column(query + "url >= ? AND url < ?", origin + "/", origin + "0")
+
+    def first(self, owner: Owner) -> Lookalike | None:
+        return next(self._select("owner = ? LIMIT 1", owner), None)
 
     def hosts(self) -> list[str]:
         query = "SELECT DISTINCT owner FROM lookalikes WHERE typeof(owner) = 'text'"

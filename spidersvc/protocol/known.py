@@ -116,8 +116,12 @@ _SPECIAL = (
     r"|%D0%A1%D0%BB%D1%83%D0%B6%D0%B5%D0%B1%D0%BD%D0%B0%D1%8F|%E7%89%B9%E5%88%A5)(?::|%3A)"
 )
 _ALL_PAGES = r"(?:AllPages|SpecialPages|Alle_Seiten|Spezialseiten)(?:$|&from=[^&]*$)"
+_SORT = r"(?:sort|order)(?:[-_]?(?:by|dir|order))?"
+SORTING = rf"{_SORT}|dir|direction|asc|desc"  # parameters
 _GITWEB = r"[?;]p=[^;]+;a="
 _COMMAND = rf"[?&;](?:{COMMANDS}|view|type|format|output|tmpl|layout|display)="
+
+SORTED = View("a sorted listing", rf"[?&;]{_SORT}=", "title")
 
 # The first that fits a URL applies.
 VIEWS = (
@@ -167,7 +171,7 @@ VIEWS = (
         r"(?:/|$)|[?&](?:id|s)=",
         software="cgit",
     ),
-    View("a sorted listing", r"[?&;](?:sort|order)(?:[-_]?(?:by|dir|order))?=", "title"),
+    SORTED,
     View("a print version", rf"[?&;]print(?:able|er)?(?:=|$)|{_COMMAND}print", "title"),
     View(
         "a page's history or form",

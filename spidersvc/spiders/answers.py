@@ -16,13 +16,14 @@ from spidersvc.content.links import PROMPT_SECONDS
 from spidersvc.content.media import media_type
 from spidersvc.content.refresh import parse_refresh
 from spidersvc.content.walls import BOT_CHECK, names_a_bot_check
-from spidersvc.frontier.addresses import without_session
+from spidersvc.frontier.addresses import adds_token
 from spidersvc.items import PageItem
 from spidersvc.journal.entries import Entry, Reading
 from spidersvc.protocol.rows import Outcome, Row
 
 _PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}
 _HTML_START = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
+_PERMANENT = (301, 308)
 _REFUSALS = (401, 403, 429, 451, 999)
 # Firewalls set these only on an answer that they give in the site's place.
 _CHECK_HEADERS = frozenset(
@@ -123,10 +124,16 @@ def prompt_refresh(response: Response) -> str | None:
     return url if url != response.url and delay <= PROMPT_SECONDS else None
 
 
+def is_detour(response: Response) -> bool:
+    """Whether the redirect that led to this answer was a temporary one."""
+    reasons = response.meta.get("redirect_reasons")
+    return reasons is not None and reasons[-1] not in _PERMANENT
+
+
 def adds_session(item: PageItem, url: str) -> bool:
     """Whether `url` is the item's own with a session ID, which is to be left out of its row."""
     is_wanted = item.request and item.request.meta.get(WITHOUT_SESSION)
-    return bool(is_wanted) and url != item.entry.url == without_session(url)
+    return bool(is_wanted) and adds_token(item.entry.url, url)
 
 
 def redirected(item: PageItem, response: Response, target: str | None, most: int) -> Request | None:
@@ -150,4 +157,5 @@ def redirected(item: PageItem, response: Response, target: str | None, most: int
     else:
         item["outcome"], item["detail"] = "redirect", f"It redirects to {url}"
         item.reading = Reading(redirect=url, cookies=request.meta.get(COOKIES, []))
+        item.reading.is_detour = response.status not in _PERMANENT
     return None

@@ -106,6 +106,7 @@ class JobSpider(Spider):
             item["outcome"], item["detail"] = "unreadable", "An extension stopped the download."
         else:
             item.page = response
+            item.reading.is_detour = answers.is_detour(response)
         return item
 
     def failed(self, failure: Failure) -> list[PageItem]:

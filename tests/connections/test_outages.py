@@ -23,12 +23,15 @@ from tests.support.outage import Flaky, large_site
 from tests.support.site import Reply, links, redirect
 
 CHECK = "<title>Einen Moment</title><script>window._cf_chl_opt = {}</script>Bitte warten"
+# Walls of no known make.
+BRIEF = "<title>Hetkinen</title>Odota hetki"
+LONG = "<title>Hetkinen</title>" + "Odota hetki. " * 200 + links(*(f"/help/{n}" for n in range(5)))
 
 
 @pytest.mark.parametrize(
     "trouble",
-    [Reply("", 502), Reply("", 403), Reply("", 404), redirect("/closed"), Reply(CHECK), None],
-    ids=["502", "403", "404", "redirect", "bot-check", "no-answer"],
+    [Reply("", 502), Reply("", 403), Reply("", 404), redirect("/closed"), Reply(CHECK), None, LONG],
+    ids=["502", "403", "404", "redirect", "bot-check", "no-answer", "unknown-wall"],
 )
 def test_a_short_outage_is_waited_out(serve, crawl, trouble):
     pages = Flaky(large_site(200), trouble, after=20, seconds=2.5)
@@ -39,20 +42,41 @@ def test_a_short_outage_is_waited_out(serve, crawl, trouble):
     assert pages.refused < 60
 
 
-def test_an_outage_is_noticed_on_a_chain_of_single_pages(serve, crawl):
+@pytest.mark.parametrize("status", [403, 404])
+def test_an_outage_is_noticed_on_a_chain_of_single_pages(serve, crawl, status):
     chain = {f"/{number}": "tea " + links(f"/{(number + 1) % 5}") for number in range(5)}
-    site = serve(Flaky(chain, Reply("", 403), after=2, seconds=2))
+    site = serve(Flaky(chain, Reply("", status), after=2, seconds=2))
     assert [row["count"] for row in crawl("links", urls=site.url("/0"), keyword="tea").rows] == [
         1
     ] * 5
 
 
-@pytest.mark.parametrize("trouble", [Reply("", 404), redirect("/")], ids=["404", "redirect"])
+@pytest.mark.parametrize(
+    "trouble", [Reply("", 404), redirect("/"), BRIEF], ids=["404", "redirect", "wall"]
+)
 def test_an_outage_that_takes_only_a_small_level_is_noticed(serve, crawl, trouble):
     sections = {f"/{number}": links(f"/{number}/page") for number in range(4)}
     pages = {"/": links(*sections), **sections, **{f"{path}/page": "tea" for path in sections}}
     site = serve(Flaky(pages, trouble, after=1, seconds=1.5))
     assert crawl("links", urls=site.url(), keyword="tea").summary["matches"] == 4
+
+
+@pytest.mark.parametrize("spider", ["search", "links"])
+def test_the_first_answers_of_an_outage_are_fetched_again(serve, crawl, spider):
+    """With a delay, each 404 has its row before the next request is made."""
+    pages = large_site(8)
+    site = serve(Flaky(pages, Reply("", 404), after=2, seconds=1.5))
+    urls = list(map(site.url, pages)) if spider == "search" else site.url()
+    result = crawl(spider, urls=urls, keyword="tea", settings={"DOWNLOAD_DELAY": 0.05})
+    assert (result.summary["outcomes"], result.summary["matches"]) == ({"ok": 9}, 4)
+
+
+def test_an_unknown_wall_that_stays_is_given_up_from_its_first_page(serve, crawl):
+    pages = Flaky(large_site(100), LONG + " tea", after=20)
+    result = crawl("links", urls=serve(pages).url(), keyword="tea", settings={"OUTAGE_WAIT": 1})
+    unread = {(row["outcome"], row["missed"]) for row in result.rows if row["outcome"] != "ok"}
+    assert (unread, result.summary["pages"]) == ({("blocked", "outage")}, 20)
+    assert (len(result.rows), pages.refused < 15) == (101, True)
 
 
 def test_a_host_that_stays_down_is_probed_gently_and_then_left_alone(serve, crawl):

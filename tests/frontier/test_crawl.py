@@ -2,17 +2,15 @@
 
 import random
 import tempfile
-from pathlib import Path
+from contextlib import closing, contextmanager
 
-import orjson
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from spidersvc.frontier.crawl import CrawlFrontier
-from spidersvc.frontier.source import JournalRows
-from spidersvc.journal.database import Journal
+from spidersvc.frontier import screening
 from spidersvc.journal.entries import Reading
 from spidersvc.protocol.arguments import LinksArguments
+from tests.support.frontier import Simulation
 
 HOSTS = ["a.test", "b.test", "c.test", "sub.a.test"]
 URLS = [f"http://{host}/{number}" for host in HOSTS for number in range(7)]
@@ -32,45 +30,33 @@ def random_web(seed, redirects=0.2):
     return web
 
 
-def crawl(web, arguments, seed, kills=0.0, added_later=()):
-    pick, fetched, streamed = random.Random(seed), [], []
-    with tempfile.TemporaryDirectory() as folder:
-        journal = Journal(Path(folder))
-        frontier = CrawlFrontier(journal, arguments)
-        frontier.seed([])
+def answer(entry, leads):
+    if isinstance(leads, str):
+        return entry.row("redirect"), Reading(redirect=leads)
+    return entry.row("ok"), Reading([(url, "") for url in leads])
+
+
+@contextmanager
+def simulation(arguments):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Simulation(folder, arguments, HOSTS)) as job,
+    ):
+        job.frontier.seed([])
         for url in arguments.urls:
-            frontier.seed([url])
-        journal.commit()
-        frontier.start()
-        flying, all_added = [], not added_later
-        while not (frontier.finished and all_added):
-            flying += [entry for host in HOSTS for entry in frontier.take(host, 100)]
-            if flying and pick.random() < 0.8:
-                entry = flying.pop(pick.randrange(len(flying)))
-                fetched.append(entry.url)
-                leads = web[entry.url]
-                if isinstance(leads, str):
-                    frontier.settle(entry, entry.row("redirect"), Reading(redirect=leads))
-                else:
-                    row, reading = entry.row("ok"), Reading([(url, "") for url in leads])
-                    final = not frontier.must_wait(entry, row, reading)
-                    streamed += [row] * final
-                    frontier.settle(entry, row, reading, final)
-            elif due := frontier.next_due():
-                streamed.append(due[1])
-                frontier.store(*due)
-            if kills and pick.random() < 0.5:
-                journal.commit()
-            if pick.random() < kills:
-                all_added = True
-                journal.close()
-                journal, flying = Journal(Path(folder)), []
-                frontier = CrawlFrontier(journal, arguments)
-                frontier.seed([*arguments.urls, *added_later])
-                frontier.start()
-        rows = [orjson.loads(line) for line in JournalRows(journal).lines()]
-        journal.close()
-    return rows, fetched, streamed
+            job.frontier.seed([url])
+        yield job
+
+
+def crawl(web, arguments, seed, **troubles):
+    fetched = []
+
+    def fetch(entry):
+        fetched.append(entry.url)
+        return answer(entry, web[entry.url])
+
+    with simulation(arguments) as job:
+        return job.run(fetch, seed, **troubles), fetched, job.streamed
 
 
 SEEDS = st.integers(0, 10**6)
@@ -125,3 +111,42 @@ def test_start_urls_may_be_added_when_a_job_is_resumed(web_seed, arguments, more
     together = arguments.model_copy(update={"urls": arguments.urls + more})
     late = crawl(web, arguments, seed, kills=0.05, added_later=more)
     assert late[0] == crawl(web, together, 0)[0]
+
+
+@settings(max_examples=100)
+@given(SEEDS, st.sampled_from(URLS), st.sampled_from(["site", "any"]), SEEDS)
+def test_a_false_answer_that_is_taken_back_leaves_no_trace(web_seed, start, scope, seed):
+    web, pick = random_web(web_seed), random.Random(seed)
+    arguments = LinksArguments(urls=[start], depth=3, scope=scope)
+    false, lies = [], pick.sample(URLS, 10)
+
+    def fetch(entry):
+        if pick.random() < 0.5:
+            job.frontier.fetch_again(false)
+            false.clear()
+        if entry.url in lies and entry.depth:
+            lies.remove(entry.url)
+            false.append(entry.url)
+            return answer(entry, pick.sample(URLS, 2))
+        return answer(entry, web[entry.url])
+
+    with simulation(arguments) as job:
+        rows = job.run(fetch, seed)
+    assume(not false)
+    assert rows == crawl(web, arguments, 0)[0]
+
+
+def test_a_wide_level_comes_in_bounded_waves_with_the_same_rows(monkeypatch):
+    wide = [f"http://a.test/p{number}" for number in range(25)]
+    web = {"http://a.test/": wide, **{url: [f"{url}/more"] for url in wide}}
+    arguments, sizes = LinksArguments(urls=["http://a.test/"], depth=1), []
+    in_one_wave = crawl(web, arguments, 0)[0]
+    monkeypatch.setattr(screening, "_LARGEST_WAVE", 10)
+
+    def fetch(entry):
+        sizes.append(job.frontier.open)
+        return answer(entry, web[entry.url])
+
+    with simulation(arguments) as job:
+        assert job.run(fetch, 0) == in_one_wave
+    assert (max(sizes), len(sizes)) == (10, 26)

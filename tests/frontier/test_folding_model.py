@@ -2,19 +2,17 @@
 
 import random
 import tempfile
-from pathlib import Path
+from contextlib import closing
 
-import orjson
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spidersvc.content.reader import Reader
 from spidersvc.content.rules import Rules
-from spidersvc.frontier.crawl import CrawlFrontier
-from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Reading
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.rows import FAILED
+from tests.support.frontier import Simulation
 from tests.support.site import links
 
 READER = Reader(Rules(("tea",), links=True))
@@ -67,53 +65,31 @@ class Web:
         return f"{head}tea {name}" + links(*hrefs)
 
 
-def fetch(frontier, web, entry, streamed):
+def answer(web, entry):
     page = web.page(entry.url)
     if isinstance(page, list):
-        return frontier.settle(entry, entry.row("redirect"), Reading(redirect=page[0]), False)
+        return entry.row("redirect"), Reading(redirect=page[0])
     content = READER.read(page.encode(), "text/html; charset=utf-8", entry.url)
     row = entry.row("ok")
     row.update(final_url=entry.url, title=content.title, words=content.words, seconds=1.0)
     row.update(count=sum(content.counts.values()), counts=content.counts)
-    reading = Reading(content.links, identity=content.identity)
-    final = not frontier.must_wait(entry, row, reading)
-    streamed += [row] * final
-    return frontier.settle(entry, row, reading, final)
+    return row, Reading(content.links, identity=content.identity)
 
 
 def crawl(folder, web, arguments, seed, kills=0.0, retrace=False):
-    pick, streamed, flying = random.Random(seed), [], []
-    journal = Journal(Path(folder))
-    frontier = CrawlFrontier(journal, arguments)
-    frontier.seed(arguments.urls)
-    if retrace:
-        frontier.reopen_gaps(lambda row: row["outcome"] == "blocked" or row["depth"] == 0)
-    journal.commit()
-    frontier.start()
-    while not frontier.finished:
-        flying += frontier.take("a.test", 100) + frontier.take("www.a.test", 100)
-        if flying and pick.random() < 0.8:
-            entry = flying.pop(pick.randrange(len(flying)))
-            assert not retrace or entry.is_probe or entry.depth == 0 or "walled" in entry.url
-            fetch(frontier, web, entry, streamed)
-        elif due := frontier.next_due():
-            streamed.append(due[1])
-            frontier.store(*due)
-        if kills and pick.random() < 0.5:
-            journal.commit()
-        if pick.random() < kills:
-            journal.close()
-            journal, flying = Journal(Path(folder)), []
-            frontier = CrawlFrontier(journal, arguments)
-            frontier.start()
-    rows = [orjson.loads(line) for line in journal.rows.lines()]
-    tally = journal.facts.tally
-    assert tally.matches == sum(row["count"] or 0 for row in rows)
-    assert retrace or tally.failed == sum(row["outcome"] in FAILED for row in rows)
-    assert frontier.counts() == (len(rows), 0)
-    journal.commit()
-    journal.close()
-    return rows, sorted(streamed, key=lambda row: (row["depth"], row["url"]))
+    def fetch(entry):
+        assert not retrace or entry.is_probe or entry.depth == 0 or "walled" in entry.url
+        return answer(web, entry)
+
+    with closing(Simulation(folder, arguments, ["a.test", "www.a.test"])) as job:
+        job.frontier.seed(arguments.urls)
+        if retrace:
+            job.frontier.reopen_gaps(lambda row: row["outcome"] == "blocked" or row["depth"] == 0)
+        rows, tally = job.run(fetch, seed, kills), job.journal.facts.tally
+        assert tally.matches == sum(row["count"] or 0 for row in rows)
+        assert retrace or tally.failed == sum(row["outcome"] in FAILED for row in rows)
+        assert job.frontier.counts() == (len(rows), 0)
+    return rows, sorted(job.streamed, key=lambda row: (row["depth"], row["url"]))
 
 
 SEEDS = st.integers(0, 10**6)

@@ -133,6 +133,22 @@ def test_views_of_unknown_software_are_sampled_and_their_matches_kept_apart(serv
     assert len(site.log.paths) == 42 + 22 + 20
 
 
+def test_a_sorted_listing_is_read_where_it_alone_has_later_parts(serve, crawl):
+    def listing(visit):
+        path, _, query = visit.path.partition("?")
+        is_sorted = "sort" in query
+        hrefs = [f"?{'sort=date&' * is_sorted}page={number}" for number in range(2, 31)]
+        hrefs = [*hrefs * (is_sorted or path == "/both"), "?sort=date"]
+        last = ["/old"] * (visit.path == "/sorted?sort=date&page=9")
+        return f"<title>List</title>{visit.path}" + links(*hrefs, *last)
+
+    site = serve({"/": links("/sorted", "/both"), "/old": "tea", "*": listing})
+    result = crawl("links", urls=site.url(), keyword="tea")
+    assert (result.summary["matches"], result.summary["gaps"]) == (1, {})
+    assert not any("/both?sort" in path for path in pages_of(result, site))
+    assert sum("/both?sort" in path for path in site.log.paths) < 25
+
+
 def endless(visit):
     path, _, query = visit.path.partition("?")
     if path.startswith("/a/"):
@@ -185,11 +201,13 @@ def test_archives_of_known_posts_are_pages_and_their_share_is_told(serve, crawl)
     assert any(r"exclude /\d+/\d+/$" in notice for notice in summary["notices"])
 
 
-def test_filters_in_the_path_are_a_trap(serve, crawl):
-    filters = ["red", "blue", "small", "large", "wool", "silk"]
-
+@pytest.mark.parametrize(
+    "filters",
+    ["red blue small large wool silk", "colour/red colour/blue size/38 size/40 of/wool of/silk"],
+)
+def test_filters_in_the_path_are_a_trap(serve, crawl, filters):
     def shop(visit):
-        more = [f"{name}/" for name in filters if name not in visit.path]
+        more = [f"{name}/" for name in filters.split() if name not in visit.path]
         return f"Shop {visit.path}" + links(*more, "/hat")
 
     site = serve({"/hat": "tea", "*": shop})
@@ -208,6 +226,18 @@ def test_a_session_that_every_request_is_redirected_to_is_in_no_row(serve, crawl
     result = crawl("links", urls=site.url(), keyword="tea")
     assert result.by_path(site, "final_url") == {p: site.url(p) for p in ("/", "/oak", "/elm")}
     assert result.summary["matches"] == 3
+
+
+def test_a_session_of_no_known_name_that_a_redirect_adds_is_in_no_row(serve, crawl):
+    def page(visit):
+        path, _, query = visit.path.partition("?")
+        if not query:
+            return redirect(f"{path}?besuch=7{secrets.token_hex(8)}")
+        return f"tea {path}" + links(f"/oak?{query}", f"/elm?{query}")
+
+    site = serve({"*": page})
+    result = crawl("links", urls=site.url(), keyword="tea")
+    assert result.by_path(site, "count") == {"/": 1, "/oak": 1, "/elm": 1}
 
 
 def test_a_site_that_redirects_to_add_a_session_is_read(serve, crawl):

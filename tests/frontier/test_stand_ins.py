@@ -1,6 +1,7 @@
 """Walls and missing pages that only comparing pages reveals."""
 
 import secrets
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -73,6 +74,8 @@ def test_walls_without_known_words_are_gaps_and_hide_no_match(serve, crawl, spid
         "empty": (10, ""),
         "menus": (10, "<nav>" + "<a href=/>Kaikki osastot</a> " * 200 + "</nav>Vain jäsenille."),
         "json": (10, Reply('{"error": "slow down"}', type="application/json")),
+        "long": (10, lambda _: "Odota hetki, ole hyvä. " * 100 + f"7{secrets.token_hex(4)}000"),
+        "quoting": (4, lambda visit: f"<title>Seis</title>Sivu {visit.path} on vain jäsenille."),
         "same": (4, "<title>Soon</title>" + "Our shop opens soon. " * 6 + "tea"),
         "private": (1, asks.format("Virhe")),
         "teaser": (1, asks.format("") + " tea"),
@@ -82,11 +85,55 @@ def test_walls_without_known_words_are_gaps_and_hide_no_match(serve, crawl, spid
     site = serve({**pages, "/portti": gate, "/login": FORM})
     rows = run(crawl, spider, site, pages).by_path(site)
     assert {(p.strip("/0123456789"), rows[p]["outcome"], rows[p]["count"]) for p in pages} == {
-        *((kind, "blocked", None) for kind in ("moved", "empty", "menus", "json", "private")),
+        *((kind, "blocked", None) for kind in kinds if kind not in ("same", "teaser")),
         ("same", "ok", 1),
         ("teaser", "ok", 1),
     }
     assert (rows["/same0"]["missed"], rows["/teaser0"]["missed"]) == ("part", None)
+
+
+@pytest.mark.parametrize("spider", ["search", "links"])
+def test_sites_that_show_next_to_nothing_are_not_clear(serve, crawl, spider):
+    paths = [f"/story{number}" for number in range(12)]
+    home, join = "Welcome" + links(*paths), "Join us" + links("/")
+    sites = {
+        "to home": ({"/": home, "*": redirect("/", 301)}, paths[:4], "unknown"),
+        "to one page": ({"/": home, "/join": join, "*": redirect("/join", 301)}, paths, "unknown"),
+        "empty": ({"/": "<title>Acme</title><div></div>"}, ["/"], "unknown"),
+        "two walls": ({"/": links(*paths[:2]), "*": wall}, paths[:2], "unknown"),
+        "moved": (
+            {"/": links(*paths[:5]), "/new": wall, "*": redirect("/new", 301)},
+            paths[:5],
+            "clear",
+        ),
+        "one empty": ({"/": links("/a"), "/a": ""}, ["/", "/a"], "clear"),
+        "two alike": ({"/": links("/a", "/b"), "/a": wall, "/b": wall}, ["/a", "/b"], "clear"),
+    }
+    urls, names = [], {}
+    for number, (name, (pages, listed, _)) in enumerate(sites.items(), 1):
+        site = serve(pages, host=f"127.0.0.{number}")
+        urls += map(site.url, listed if spider == "search" else ["/"])
+        names[site.host] = name
+    rows = crawl(spider, urls=urls, keyword="tea").rows
+    blocked = {names[urlsplit(row["url"]).hostname] for row in rows if row["outcome"] == "blocked"}
+    assert blocked == {name for name, (*_, verdict) in sites.items() if verdict == "unknown"}
+
+
+def test_only_temporary_redirects_of_a_part_of_a_list_are_a_wall(serve, crawl):
+    kinds = {"story": article, "retired": redirect("/shop", 301), "members": redirect("/join")}
+    pages = {f"/{kind}{number}": page for kind, page in kinds.items() for number in range(10)}
+    site = serve({**pages, "/shop": "Our shop", "/join": "Join us"})
+    outcomes = run(crawl, "search", site, pages).by_path(site, "outcome")
+    assert outcomes == {path: "blocked" if "members" in path else "ok" for path in pages}
+
+
+def test_a_brief_page_about_a_refusal_is_a_page_where_it_was_promised(serve, crawl):
+    page = "<h1>Access denied</h1>If the tea room's door says so, ask for a new card."
+    home = links("/help/access-denied", "/report", "/members") + "<a href=/kb/7>Access denied?</a>"
+    site = serve({"/": home, "/members": redirect("/access-denied"), "*": page})
+    rows = crawl("links", urls=site.url(), keyword="tea").by_path(site)
+    assert {path for path in rows if rows[path]["count"]} == {"/help/access-denied", "/kb/7"}
+    assert (rows["/report"]["outcome"], rows["/members"]["outcome"]) == ("blocked", "blocked")
 
 
 def test_a_failing_sitemap_at_the_usual_place_is_a_gap(serve, crawl):

@@ -1,0 +1,54 @@
+"""An origin's last few answers: a page that repeats among them may be the wall of an outage."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spidersvc.frontier.urls import name_of
+
+_KEPT = 16
+
+# A page's title and number of words. A wall keeps both, whatever address or token it quotes.
+Look = tuple[str | None, int | None]
+
+
+class Answer(NamedTuple):
+    url: str
+    at: float  # when it came
+    look: Look | None = None  # None for a failure
+    likeness: Hashable = None  # Pages with one look repeat only if they have this in common too.
+
+
+@dataclass(slots=True)
+class RecentAnswers:
+    is_wall: dict[Look, bool] = field(default_factory=dict)  # as probes have shown
+    _answers: list[Answer] = field(default_factory=list)
+    _doubted: tuple[str, ...] = ()
+
+    def add(self, answer: Answer) -> None:
+        self._answers.append(answer)
+        del self._answers[:-_KEPT]
+
+    def may_be_wall(self, page: Answer) -> bool:
+        if page.look in self.is_wall:
+            return self.is_wall[page.look]
+        return page.likeness is not None and any(
+            other.look == page.look
+            and other.likeness == page.likeness
+            and name_of(other.url) != name_of(page.url)
+            for other in self._answers
+        )
+
+    def take_doubtful(self, good_at: float, wall: Look | None) -> list[str]:
+        """The URLs that an outage may have answered before it was noticed.
+
+        Each is named only once, as it may be what brings the outage about.
+        """
+        urls = [
+            each.url
+            for each in self._answers
+            if (each.look == wall if each.look else each.at >= good_at)
+            and each.url not in self._doubted
+        ]
+        self._doubted += tuple(urls)
+        return urls

@@ -1,0 +1,54 @@
+"""Driving a crawl's frontier without a network."""
+
+import random
+from pathlib import Path
+
+import orjson
+
+from spidersvc.frontier.crawl import CrawlFrontier
+from spidersvc.journal.database import Journal
+
+
+class Simulation:
+    """Answers arrive in a random order, and at each step the job may be killed and resumed."""
+
+    def __init__(self, folder, arguments, hosts):
+        self._folder, self._arguments, self._hosts = Path(folder), arguments, hosts
+        self.streamed = []  # the rows, as feeds get them
+        self._open()
+
+    def _open(self):
+        self.journal = Journal(self._folder)
+        self.frontier = CrawlFrontier(self.journal, self._arguments)
+
+    def run(self, fetch, seed, kills=0.0, added_later=()):
+        """`fetch` gives an entry's row and reading. Each resume lists `added_later` too."""
+        pick, flying, all_added = random.Random(seed), [], not added_later
+        self.journal.commit()
+        self.frontier.start()
+        while not (self.frontier.finished and all_added):
+            flying += [entry for host in self._hosts for entry in self.frontier.take(host, 100)]
+            if flying and pick.random() < 0.8:
+                entry = flying.pop(pick.randrange(len(flying)))
+                self._settle(entry, *fetch(entry))
+            elif due := self.frontier.next_due():
+                self.streamed.append(due[1])
+                self.frontier.store(*due)
+            if kills and pick.random() < 0.5:
+                self.journal.commit()
+            if pick.random() < kills:
+                flying, all_added = [], True
+                self.journal.close()
+                self._open()
+                self.frontier.seed([*self._arguments.urls, *added_later])
+                self.frontier.start()
+        return [orjson.loads(line) for line in self.journal.rows.lines()]
+
+    def _settle(self, entry, row, reading):
+        final = not (reading.redirect or self.frontier.must_wait(entry, row, reading))
+        self.streamed += [row] * final
+        self.frontier.settle(entry, row, reading, final)
+
+    def close(self):
+        self.journal.commit()
+        self.journal.close()
