@@ -45,7 +45,7 @@ KINDS: dict[str, tuple[str, str]] = {
         "{retry} later; if a log-in has ended, give {cookies_file} with fresh cookies",
     ),
     "outage": ("was|were not read, as the site stopped answering", "{retry} once it is back"),
-    "not_archived": ("is|are not in the archive", "crawl the site again, or add an archive"),
+    "not_archived": ("is|are not in the archive", "crawl the site again{or_archive}"),
     "http_error": ("gave an HTTP error", "{retry} once the site is well"),
     "dns": ("is|are on a host that is not known", "check its spelling, or {retry} later"),
     "connection": ("could not be reached", "{retry} once the site is back"),
@@ -85,6 +85,7 @@ _PHRASES: dict[str, tuple[str, ...]] = {
         ", or tick it under “Accept as no gap” in a retry or a new job",
         "",
     ),
+    "or_archive": (", or add an archive", ", or add an archive", "", ""),
     "install": (
         f"install a browser with `{INSTALL_BROWSER}`",
         f"install a browser with `{INSTALL_BROWSER}`",
@@ -98,7 +99,7 @@ _PHRASES: dict[str, tuple[str, ...]] = {
     "network": (" with --allow-network", " with --allow-network", "", " (--allow-network)"),
 }
 # A service's client reads the command's words, except for these: it can change no setting.
-_AS_IN_THE_WEB_PAGE = ("disobey", "install", "slowly", "patiently", "larger")
+_AS_IN_THE_WEB_PAGE = ("disobey", "install", "slowly", "patiently", "larger", "or_archive")
 # A job that reads an archive makes no request, so retrying it would change nothing.
 _FROM_AN_ARCHIVE = {
     "{retry}": "retry the crawl that kept these pages",

@@ -87,6 +87,12 @@ def test_advice_is_in_the_words_of_each_place(tmp_path):
     assert "--header" in login["advice"]["command"]
 
 
+def test_only_a_local_job_is_told_to_add_an_archive(tmp_path):
+    (note,) = write(tmp_path, [HOME, unread("/a", "not_archived")])["gap_notes"]
+    places = {place for place, words in note["advice"].items() if "add an archive" in words}
+    assert places == {"command", "scrapy"}
+
+
 def test_every_cause_has_advice_that_names_no_option_in_the_web_page():
     assert set(CAUSES) <= advice.KINDS.keys()
     for _, template in advice.KINDS.values():
