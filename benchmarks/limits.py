@@ -9,15 +9,19 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import psutil
 
 HOSTS = 40
 PORT = 8719
-PARAGRAPH = (
-    b"<p>Some words about <b>tea</b>, and <a href='/'>a link</a> among many more words.</p>\n"
-)
+MARKUP = b"<p>Some words about <b>tea</b>, and <a href='/'>a link</a> among many more words."
+# A page's tree grows with its number of elements, so there is a page of each kind.
+PARAGRAPHS = {
+    "prose": MARKUP + b" It goes on without any markup for a while." * 3 + b"</p>\n",
+    "dense": MARKUP + b"</p>\n",
+}
 
 
 def peak_memory(words: list[str]) -> int:
@@ -34,7 +38,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         folder.chmod(0o755)
-        (folder / "index.html").write_bytes(PARAGRAPH * (60_000_000 // len(PARAGRAPH)))
+        for kind, paragraph in PARAGRAPHS.items():
+            (folder / f"{kind}.html").write_bytes(paragraph * (60_000_000 // len(paragraph)))
         hosts = [f"127.0.3.{number + 1}:{PORT}" for number in range(HOSTS)]
         listen = "".join(f"listen {host};" for host in hosts)
         (folder / "nginx.conf").write_text(
@@ -43,14 +48,14 @@ def main() -> None:
         )
         with subprocess.Popen(["nginx", "-c", folder / "nginx.conf"]) as nginx:
             time.sleep(0.5)
-            for count in (1, HOSTS):
-                out, began = folder / f"out{count}", time.monotonic()
-                urls = [f"http://{host}/" for host in hosts[:count]]
+            for kind, count in product(PARAGRAPHS, (1, HOSTS)):
+                out, began = folder / f"out-{kind}-{count}", time.monotonic()
+                urls = [f"http://{host}/{kind}.html" for host in hosts[:count]]
                 command = [sys.executable, "-m", "spidersvc", "search", *urls, "-k", "coffee"]
                 peak = peak_memory([*command, "--out", str(out)])
                 pages = json.loads((out / "summary.json").read_bytes())["pages"]
                 seconds = time.monotonic() - began
-                print(f"{pages} of {count} pages: {peak / 1e9:.2f} GB at most, in {seconds:.0f} s")
+                print(f"{kind}, {pages} of {count} pages: {peak / 1e9:.2f} GB, {seconds:.0f} s")
             nginx.terminate()
 
 
