@@ -10,6 +10,7 @@ from spidersvc.content import tags
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.markup import with_bounded_depth
 from spidersvc.content.text import BLOCK_END
+from spidersvc.protocol import known
 
 _KEPT_BY_NAME = (
     "base",
@@ -25,9 +26,9 @@ _KEPT_BY_NAME = (
 )
 _GROUPS = {
     "blocks": tags.BLOCKS,
-    "starts": tags.CELLS | tags.BOXES - {"input"},
+    "starts": tags.CELLS | tags.BOXES - {"input", "embed"},
     "inputs": {"input"},
-    "replaced": tags.REPLACED - {"iframe"},
+    "replaced": tags.REPLACED - {"iframe"} | {"embed"},
     "unseen": tags.UNSEEN.difference(_KEPT_BY_NAME),
     "links": tags.LINKS,
     **{name: {name} for name in _KEPT_BY_NAME},
@@ -62,6 +63,16 @@ def is_button(node: LexborNode) -> bool:
     return node.attrs.sget("type").lower() in ("submit", "button", "reset")
 
 
+def embedded_document(node: LexborNode) -> str | None:
+    """The address of the page or document that an `embed` or `object` shows, as a frame would."""
+    if node.tag not in ("embed", "object"):
+        return None
+    source = node.attrs.sget("src" if node.tag == "embed" else "data").strip()
+    is_labelled = node.attrs.sget("type").lower() in ("application/pdf", "text/html")
+    is_named = source.partition("#")[0].partition("?")[0].lower().endswith(known.DOCUMENTS)
+    return source if source and (is_labelled or is_named) else None
+
+
 class Document:
     def __init__(self, source: str, nesting: int = 0) -> None:
         try:
@@ -92,6 +103,7 @@ class Document:
         for node in self.root.traverse():
             if (group := list_for(node.tag_id)) is not None:
                 group.append(node)
+        nodes["links"] += filter(embedded_document, nodes["replaced"])
         return nodes
 
     def _title(self) -> str | None:

@@ -23,7 +23,7 @@ from spidersvc.content.walls import wall_in
 
 _SOURCE = Layout([0], [Place("source")])
 _SHOWN_FRAMES = (
-    "frame, iframe:not([hidden], [width='0'], [width='1'], [height='0'], [height='1'], "
+    "frame, embed, object, iframe:not([hidden], [width='0'], [width='1'], [height='0'], [height='1'], "
     "[style*='display:none'], [style*='display: none'])"
 )
 

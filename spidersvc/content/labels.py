@@ -16,6 +16,9 @@ from spidersvc.content.document import Document, is_button
 _ATTRIBUTES = {
     "alt": "alt",
     "title": "tooltip",
+    # Bootstrap and Tippy keep tooltips here, and their scripts move `title` here too.
+    **dict.fromkeys(("data-original-title", "data-bs-original-title", "data-bs-title"), "tooltip"),
+    **dict.fromkeys(("data-bs-content", "data-tippy-content"), "tooltip"),
     "placeholder": "placeholder",
     "aria-placeholder": "placeholder",
     "aria-label": "aria-label",

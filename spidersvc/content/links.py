@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ada_url import join_url
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.document import A_TAG, Document
+from spidersvc.content.document import A_TAG, Document, embedded_document
 from spidersvc.content.page import Link
 from spidersvc.content.refresh import split_refresh
 from spidersvc.content.text import BLOCK_END
@@ -31,7 +31,9 @@ def base_url(document: Document, url: str) -> str:
 
 
 def target_of(node: LexborNode) -> str | None:
-    """Where an `a`, `area`, `frame` or `iframe` leads, as written."""
+    """Where a link, a frame or an embedded document leads, as written."""
+    if node.tag in ("embed", "object"):
+        return embedded_document(node)
     attributes = node.attributes
     if node.tag in ("frame", "iframe"):
         return None if "srcdoc" in attributes else (attributes.get("src") or "").strip() or None

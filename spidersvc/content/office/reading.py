@@ -30,6 +30,10 @@ _OTHER_DOCUMENT = re.compile(r"Index/.*\.iwa|Index\.zip|.*\.fpage|visio/.*|META-
 _LARGEST_BLANK = 50_000  # bytes. A larger file without a word holds pictures.
 _RUBY_START = re.compile(rb"<w:ruby>(?:(?!<w:ruby>|<w:rubyBase>).)*+<w:rubyBase>", re.DOTALL)
 _RUBY_END = re.compile(rb"</w:rubyBase>\s*</w:ruby>")
+# A formula with a quotation mark, and with no result or 0.
+_UNCALCULATED_TEXT = re.compile(
+    rb'<f(?: [^>/]*)?>(?=[^<]*?(?:"|&quot;))[^<]*+</f>(?:<v ?/>|<v>0?</v>|</c>)'
+)
 _INSTALLER = re.compile("000C108[246]-")
 
 
@@ -74,6 +78,10 @@ def _from_zip(data: bytes) -> Extract:
         package.check_syntax(r"xl/(worksheets/[^/]+|sharedStrings)\.xml")
         extract = extract_with_oxide(data, "xlsx")
         _mend_comments(extract, package)
+        if _has_uncalculated_text(package, main):
+            extract.unread = (
+                "Formulas with text in them have no stored result, and are not counted."
+            )
     else:
         package.check_syntax(r"word/(document|header|footer|\w+notes|comments)\d*\.xml")
         has_ruby = b"<w:ruby>" in package.read(main)
@@ -91,6 +99,14 @@ def _without_ruby(package: Package) -> bytes:
                 opened = _RUBY_START.sub(b"</w:r>", package.read(name))
                 copy.writestr(name, _RUBY_END.sub(b"<w:r>", opened))
     return buffer.getvalue()
+
+
+def _has_uncalculated_text(package: Package, main: str) -> bool:
+    """Libraries write a formula, and leave it to Excel to work out what its cell shows."""
+    if b'fullCalcOnLoad="1"' not in package.read(main):
+        return False
+    sheets = (name for name in package.names if name.startswith("xl/worksheets/"))
+    return any(_UNCALCULATED_TEXT.search(package.read(name)) for name in sheets)
 
 
 def _mend_comments(extract: Extract, package: Package) -> None:

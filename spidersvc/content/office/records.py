@@ -8,6 +8,7 @@ import struct
 from collections.abc import Iterator
 
 from spidersvc.content.extract import Extract, within
+from spidersvc.content.office.package import EMBEDDED
 from spidersvc.content.text import BLOCK_END
 
 _SHEET, _OBJECT, _TEXT_OBJECT, _CONTINUE, _CHART_TEXT = 0x85, 0x5D, 0x1B6, 0x3C, 0x100D
@@ -17,6 +18,7 @@ _COMMENT_OBJECT = b"\x19\x00"
 _MARGIN_CODE = re.compile(r'&(?:(&)|([LCR])|"[^"]*"|K.{6}|\d+|.)')
 
 _SLIDE, _NOTES, _TAG_DATA, _COMMENT = 1006, 1008, 5003, 12000
+_EMBEDDED_FILE = 4113
 _SHAPE, _PLACEHOLDER, _WIDE_TEXT, _NARROW_TEXT, _STRING = 0xF004, 3011, 4000, 4008, 4026
 
 
@@ -58,6 +60,8 @@ def add_from_presentation(extract: Extract, stream: bytes) -> None:
     slides = 0
     for kind, _, data in _records(memoryview(stream)):
         slides += kind == _SLIDE
+        if kind == _EMBEDDED_FILE:
+            extract.unread = EMBEDDED
         if kind == _SLIDE:
             for comment in _find(data, _COMMENT):
                 for inner, instance, text in _records(comment):

@@ -41,6 +41,8 @@ def add_annotations(document: pdfium.PdfDocument, extract: Extract) -> None:
     finally:
         if form:
             raw.FPDFDOC_ExitFormFillEnvironment(form)
+    for bookmark in document.get_toc():
+        extract.label("bookmark", bookmark.get_title())
     names = [document.get_attachment(n).get_name() for n in range(document.count_attachments())]
     # Distiller attaches its own settings.
     if raw.FPDF_ANNOT_FILEATTACHMENT in kinds or any(not n.endswith(".joboptions") for n in names):
