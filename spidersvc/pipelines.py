@@ -25,6 +25,8 @@ from spidersvc.protocol.rows import Row
 from spidersvc.signals import rendered
 from spidersvc.spiders import answers
 
+_DEAD_ROUTE = 'The file with its text is missing, and its scripts show "not found".'
+
 
 class Withheld(DropItem):
     """The item goes no further. Its URL's row will come through the pipelines later."""
@@ -62,6 +64,9 @@ class ReadPipeline(PagePipeline):
             content = await self._read(page)
             if self._runner.is_for(page, content):
                 page, content = await self._run_scripts(item, page, content)
+            rendering = Rendering.of(page)
+            if rendering and rendering.drops_links and item.served:
+                content = _with_links_of(await self._read(item.served), content)
         except Stopped:
             raise Withheld("the job is stopping") from None
         except Unreadable as error:
@@ -69,9 +74,10 @@ class ReadPipeline(PagePipeline):
             item["detail"] = str(error)
             item["missed"] = "format" if isinstance(error, UnknownFormat) else None
             return item
-        rendering = Rendering.of(page)
         if target := (rendering and rendering.redirect) or content.redirect:
             self._redirect(item, page, target)
+        elif rendering and rendering.is_dead_route:
+            item.update(outcome="http_error", detail=_DEAD_ROUTE, has_scripts=True, rendered=True)
         else:
             if content.wall == NOTICE and promises_a_refusal(self._journal, item.entry, page.url):
                 content = replace(content, wall=None)
@@ -89,6 +95,7 @@ class ReadPipeline(PagePipeline):
         self._readers.backlog += 1  # The scheduler fetches only so many pages ahead.
         try:
             item.page, content = await self._runner.run(page, static)
+            item.served = page
         finally:
             self._readers.backlog -= 1
         if item.only_followed:  # Users' spider middlewares have not seen what scripts have added.
@@ -101,6 +108,15 @@ class ReadPipeline(PagePipeline):
         if request := answers.redirected(item, page, target, self._most_redirects):
             self._crawler.engine.crawl(request)
             raise Withheld("the page redirects")
+
+
+def _with_links_of(served: PageContent, shown: PageContent) -> PageContent:
+    """A link in the markup leads to a page even if a script hides it, as on a table's page 2."""
+    identity = shown.identity.copy()
+    if actions := served.identity.get("actions"):
+        identity["actions"] = sorted({*identity.get("actions", ()), *actions})
+    links = dict(served.links) | dict(shown.links)
+    return replace(shown, links=list(links.items()), identity=identity)
 
 
 def _with_rendering(content: PageContent, rendering: Rendering) -> PageContent:

@@ -47,6 +47,6 @@ class KeptRenderingPipeline:
     def process_item(self, item: Any) -> Any:
         original = item.page if isinstance(item, PageItem) else None
         if original and (page := rendered_page(self._archive, original)):
-            item.page = page
+            item.page, item.served = page, original
             self._signals.send_catch_log(signals.rendered, response=page, original=original)
         return item

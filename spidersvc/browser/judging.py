@@ -30,6 +30,8 @@ def judge(
         failures.append(
             Failure(socket.partition("?")[0], "stream", False, 0, "WebSockets are not opened.")
         )
+    if "#" in url and "not_found" in after.identity and any(map(_is_missing_data, failures)):
+        return Rendering(ran=True, is_dead_route=True)
     missed = traffic.excess
     for failure in sorted(failures, key=lambda each: (not each.own, each.url)):
         if not missed and _was_needed(failure, before, after, snapshot["threw"]):
@@ -61,7 +63,8 @@ def passing_match(gone: PageContent, after: PageContent) -> str | None:
     """A sentence, if a keyword was only in text that has `gone`, so that its zero is in doubt."""
     for keyword, snippets in gone.snippets.items():
         if snippets and keyword not in after.counts:
-            return f"Its scripts show this {PASSING}, so it is not counted: {snippets[0]}"
+            cause = f"Its scripts show this {PASSING} or on request"
+            return f"{cause}, so it is not counted: {snippets[0]}"
     return None
 
 
@@ -70,6 +73,10 @@ def _target(departure: "Departure") -> str | None:
         return identity(departure["url"])
     except ValueError:
         return None
+
+
+def _is_missing_data(failure: Failure) -> bool:
+    return failure.own and failure.kind == "data" and failure.status in (404, 410)
 
 
 def _was_needed(failure: Failure, before: PageContent, after: PageContent, threw: bool) -> bool:

@@ -18,6 +18,8 @@ class Rendering:
     redirect: str | None = None  # where a script sends the visitor in the page's place
     leads_to: str | None = None  # where a script sends the visitor after a while
     passing_links: list[str] = field(default_factory=list)  # those that scripts took away again
+    drops_links: bool = False  # the page as it was served has links that this one lacks
+    is_dead_route: bool = False  # its text's file is missing, and it says "not found"
 
     @classmethod
     def of(cls, page: Response) -> "Rendering | None":

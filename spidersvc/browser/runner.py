@@ -60,9 +60,11 @@ class ScriptRunner:
             state = "It is empty without" if content.needs_scripts else "It may have more with"
             return Rendering(False, f"{state} its scripts. {error}").put_on(page), content
         rendering = judge(page.url, content, after, snapshot, traffic)
+        kept = dict(after.links)
+        rendering = replace(rendering, drops_links=any(url not in kept for url, _ in content.links))
         if gone and not rendering.redirect:
-            kept = dict(after.links)
-            links = [url for url, _ in gone.links if url not in kept and len(url) <= _LONGEST_URL]
+            known = {*kept, *dict(content.links), *gone.identity.get("actions", ())}
+            links = [url for url, _ in gone.links if url not in known and len(url) <= _LONGEST_URL]
             rendering = replace(
                 rendering,
                 missed=rendering.missed or passing_match(gone, after),

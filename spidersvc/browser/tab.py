@@ -27,7 +27,17 @@ _PAGES_PER_TAB = 100
 _WAIT_FOR_WORK = 2.0
 _WORK_STEP_MILLISECONDS = 20
 
-_SCRIPTS = ("common", "isolation", "work", "frames", "removals", "visitor", "snapshot", "start")
+_SCRIPTS = (
+    "common",
+    "isolation",
+    "work",
+    "frames",
+    "removals",
+    "tables",
+    "visitor",
+    "snapshot",
+    "start",
+)
 
 
 class Departure(TypedDict):
@@ -39,7 +49,7 @@ class Departure(TypedDict):
 
 class Snapshot(TypedDict):
     html: str
-    gone: str  # the HTML of what scripts took away after it had been shown
+    gone: str  # the HTML of what scripts took away after it had been shown, or hold back
     size: int  # the characters of its text and links
     threw: bool  # a script ended with an error
     socket: str | None  # the URL of a WebSocket that it tried to open

@@ -85,7 +85,7 @@ class Traffic:
             return _REFUSED
         if asked.resource_type == "EventSource":
             self._note(asked, "stream", Answer(problem="Event streams are not followed."))
-        if not kind or _is_for_an_image(asked):
+        if not kind or _is_for_an_image(asked) or _is_for_later(asked):
             return _REFUSED
         purpose = purpose_of(asked.method, asked.url, asked.body)
         if purpose == "write":
@@ -192,6 +192,14 @@ def _stands_in(url: str, failure: Failure) -> bool:
 
 def _is_for_an_image(asked: Asked) -> bool:
     return asked.resource_type == "Other" and asked.headers.get("Accept", "").startswith("image/")
+
+
+def _is_for_later(asked: Asked) -> bool:
+    """A prefetch, of a page that a visitor might go to next."""
+    said = {name.lower(): value for name, value in asked.headers.items()}
+    return "next-router-prefetch" in said or "prefetch" in said.get(
+        "purpose", said.get("sec-purpose", "")
+    )
 
 
 def _without_cache_busters(url: str) -> str:

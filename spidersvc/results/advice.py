@@ -25,7 +25,10 @@ KINDS: dict[str, tuple[str, str]] = {
     "robots, unread": ("was|were not asked for, as robots.txt failed", "{retry} once it answers"),
     "needs_scripts": ("is|are empty, as scripts could not be run", "the rows say why; {retry}"),
     "scripts": ("was|were read without some scripts", "the rows say why; {retry}"),
-    "scripts, passing": ("shows|show a keyword only for a while", "look at the text in the rows"),
+    "scripts, passing": (
+        "shows|show a keyword only for a while, or on request",
+        "look at the text in the rows",
+    ),
     "needs_scripts, no browser": ("is|are empty without scripts", "{install}, then {retry}"),
     "scripts, no browser": ("needs|need scripts for some text", "{install}, then {retry}"),
     "needs_scripts, off": ("is|are empty without scripts", "turn scripts on with {render}"),

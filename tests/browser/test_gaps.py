@@ -1,5 +1,7 @@
 """A page whose scripts could not do their work is a gap, never a zero."""
 
+import json
+
 import pytest
 
 from spidersvc.browser.program import INSTALL_COMMAND
@@ -143,3 +145,59 @@ def test_text_that_comes_late_or_goes_again_is_no_clean_zero(serve, crawl):
     [note] = result.summary["gap_notes"]
     assert "only for a while" in note["what"]
     assert "retry" not in note["advice"]["command"]
+
+
+@pytest.mark.usefixtures("has_browser")
+def test_rows_that_a_table_holds_back_are_a_gap_and_their_links_are_followed(serve, crawl):
+    names = [*(f"Shop {n}" for n in range(8)), "Our tea"]
+    rows = "".join(f"<tr><td>{name}<td>room" for name in names)
+    rows += '<a href="/behind">more</a> <a href="/7" data-method="delete">drop</a>'
+    turns = "all = [...out.rows]; out.replaceChildren(); out.append(...all.slice(0, 6))"
+    draws = "fetch('/shops').then(r => r.json()).then(({all}) => all.slice(0, 6).forEach(%s))"
+    pages = {
+        "/markup": long(f"<table><tbody id=out>{rows}</table>", turns),
+        "/json": long(
+            "<table id=out></table>", draws % "s => out.insertRow().insertCell().append(s.name)"
+        ),
+        "/no-table": filled(draws % "s => out.append(s.name)"),
+        "/replaced": long(f"<table id=out>{rows}</table>", "out.replaceChildren()"),
+    }
+    site = serve(
+        {
+            **pages,
+            "/": "".join(f'<a href="{path}">page</a>' for path in pages),
+            "/shops": text(json.dumps({"all": [{"name": name} for name in names]})),
+            "/behind": "tea",
+        }
+    )
+    options = {"keyword": "tea", "match": "word", "render": "always", "keep_pages": True}
+    result = crawl("links", urls=site.url("/"), **options)
+    expected = {
+        **dict.fromkeys(["/markup", "/json"], ("ok", "scripts", 0)),
+        **dict.fromkeys(["/", "/no-table", "/replaced"], ("ok", None, 0)),
+        "/behind": ("ok", None, 1),
+        "/7": ("action", None, None),
+    }
+    assert states(result, site) == expected
+    assert "/7" not in site.log.paths
+    again = crawl("links", urls=site.url("/"), archive=result.out / "pages.warc.gz", **options)
+    assert states(again, site) == expected
+
+
+@pytest.mark.usefixtures("has_browser")
+def test_what_routers_do(serve, crawl):
+    about = long("<p>tea", "history.replaceState(null, '', '/about')")
+    links = '<a href="/about">a</a> <a href="/old">b</a> <a href="/#/gone">c</a>'
+    route = "fetch('/gone.md').then(r => out.innerHTML = '<h1>Not found</h1>')"
+    ahead = "fetch('/next.txt', {headers: {'Next-Router-Prefetch': 1}}).catch(() => {})"
+    home = long(f"<div id=out></div>{links}", f"location.hash ? {route} : {ahead}")
+    site = serve({"/": home, "/about": about, "/old": about})
+    result = crawl("links", urls=site.url("/"), keyword="tea", render="always")
+    assert states(result, site) == {
+        "/": ("ok", None, 0),
+        "/about": ("ok", None, 1),
+        "/old": ("duplicate", None, None),
+        "/#/gone": ("http_error", None, None),
+    }
+    assert (result.summary["gaps"], result.summary["broken_urls"]) == ({}, 1)
+    assert "/next.txt" not in site.log.paths

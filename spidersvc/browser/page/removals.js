@@ -10,9 +10,7 @@ function removalWatch(working) {
         continue;
       }
       const texts = [...removedNodes].filter((node) => node.nodeType !== Node.COMMENT_NODE);
-      const html = [...texts, new Text(oldValue ?? "")]
-        .map((node) => node.outerHTML ?? node.data?.replace(/&/g, "&amp;").replace(/</g, "&lt;"))
-        .join("");
+      const html = [...texts, new Text(oldValue ?? "")].map(htmlOf).join("");
       if (!html.trim() || gone.has(html)) continue;
       gone.add(html);
       goneSize += html.length;

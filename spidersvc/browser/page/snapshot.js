@@ -1,5 +1,5 @@
 // Gives tab.py `__spidersvc`, which tells whether the page has come to rest, and reads it back.
-function offerSnapshot(seen, { working, workers }, removals) {
+function offerSnapshot(seen, { working, workers }, removals, heldBack) {
   const FIRST_LOOK = 5000; // one of tab.py's rounds
 
   const shadowRoots = new WeakMap(); // by host, closed ones too
@@ -53,6 +53,12 @@ function offerSnapshot(seen, { working, workers }, removals) {
       base.href = document.baseURI;
       document.head?.prepend(base);
     }
+    // If the page at its new path has the same text, the two are one.
+    if (location.pathname !== new URL(firstUrl).pathname) {
+      const link = Object.assign(document.createElement("link"), { rel: "canonical" });
+      link.href = location.href;
+      document.head?.append(link);
+    }
     const start = root.cloneNode().outerHTML.replace(/<\/[^<]*$/, "");
     const inside = root.getHTML({ shadowRoots: shadows });
     return `<!DOCTYPE html>${start}${inside}</html>`.toWellFormed();
@@ -76,7 +82,7 @@ function offerSnapshot(seen, { working, workers }, removals) {
     removals.stop();
     const snapshot = { ...seen, html: serialise(), size };
     const base = `<base href="${document.baseURI.replace(/["&]/g, (c) => `&#${c.charCodeAt()};`)}">`;
-    const pieces = [...removals.gone].map((html) => `<div>${html}</div>`).join("");
+    const pieces = [...removals.gone, ...heldBack()].map((html) => `<div>${html}</div>`).join("");
     snapshot.gone = pieces && (base + pieces).toWellFormed();
     halt();
     return snapshot;
