@@ -30,6 +30,7 @@ _NOT_FOUND = re.compile(known.NOT_FOUND)
 _LOG_IN = re.compile(known.LOG_IN, re.IGNORECASE)
 _JSON_ERROR = re.compile(rb'\s*\{.*"(?:errors?|message|detail)"', re.DOTALL)
 _CHOOSES = re.compile(rf"[?&;](?:{known.IDENTIFIERS})=[^&;]*$", re.IGNORECASE)
+_EDITING = re.compile(known.EDITING)
 _DATES = re.compile(known.DATES, re.IGNORECASE)
 _DATE_WORDS = frozenset(known.DATE_WORDS.split())
 
@@ -42,6 +43,8 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
     if not text.shown and not document.nodes["links"]:
         identity["empty"] = True
     title, target = document.title or "", _target(url)
+    if what := _form_of_a_view(document, target):
+        identity["view"] = what
     shown = f"{title}\n{text.shown}"
     # Only pages at nearly the same URL are compared by it, so a checksum will do.
     identity["digest"] = zlib.crc32(shown.encode(errors="replace")) + (len(shown) << 32)
@@ -91,6 +94,14 @@ def _statements(document: Document, resolve: Resolve) -> PageIdentity:
     if link and (canonical := resolve(link.attrs.sget("href"))):
         identity["canonical"] = canonical
     return identity
+
+
+def _form_of_a_view(document: Document, target: str) -> str | None:
+    has_radio = any(node.attrs.get("type") == "radio" for node in document.nodes["inputs"])
+    if has_radio and document.root.css_first(known.VERSIONS_FORM):
+        return known.LIST_OF_VERSIONS
+    boxes = document.root.css("form[method=post i] textarea") if _EDITING.search(target) else ()
+    return "an edit form" if any(box.text().strip() for box in boxes) else None
 
 
 def _target(url: str) -> str:

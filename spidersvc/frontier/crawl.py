@@ -135,7 +135,7 @@ class CrawlFrontier(Frontier):
         return (
             super()._may_fold(entry, row, reading)
             or (self._folds and self._folding.doubts(entry, row, reading))
-            or walls.is_log_in_form(self.journal, entry, row, reading)
+            or bool(walls.form_verdict(self.journal, entry, row, reading))
         )
 
     def settle(self, entry: Entry, row: Row, reading: Reading, final: bool = True) -> None:
@@ -192,8 +192,8 @@ class CrawlFrontier(Frontier):
             return
         super()._apply(entry, row, reading)
         self._shares.add(family := self._screening.family(entry.url, entry.depth))
-        if walls.is_log_in_form(self.journal, entry, row, reading):
-            self._verdicts.give(entry, walls.LOG_IN_FORM)
+        if verdict := walls.form_verdict(self.journal, entry, row, reading):
+            self._verdicts.give(entry, verdict)
         if self._folds and self._folding.defers(site, entry, row, reading, family):
             self.journal.urls.set_state(State.UNJUDGED, (entry,))
         else:

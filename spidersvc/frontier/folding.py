@@ -158,7 +158,7 @@ class Folding:
         if row["outcome"] != "ok" and not found.is_sure:
             return None
         finder, indexable = finders[entry.found_on or ""], site.learned.indexable
-        why = views.evidence(entry.url, found, row["title"], reading.identity, finder, indexable)
+        why = views.evidence(entry.url, found, row, reading.identity, finder, indexable)
         return Note(outcome="view", detail=f"It is {found.view.what}, {why}.") if why else None
 
     def _duplicate(self, site: Site, entry: Entry, row: Row, reading: Reading) -> Note | None:

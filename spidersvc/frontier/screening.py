@@ -103,7 +103,10 @@ class Screening:
         if not entry or not row:
             return LinkingPage(url, None, False, False)
         is_start = entry.found_on is None or twin_key(url) == origin_of(url).site
-        return LinkingPage(url, row["title"], entry.note.get("outcome") == "view", is_start)
+        is_view = entry.note.get("outcome") == "view"
+        what = self._journal.readings.of(entry.id).identity.get("view") if is_view else None
+        lists_versions = what == known.LIST_OF_VERSIONS
+        return LinkingPage(url, row["title"], is_view, is_start, lists_versions, row["counts"])
 
     def _allowances(
         self, site: Site, entry: Entry, found: Suspect | None, patience: int | None = None

@@ -1,6 +1,7 @@
 """Telling a view, such as a page's history or print version, from a page."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,12 +11,15 @@ from spidersvc.frontier.urls import origin_of, parameters_of, target_of
 from spidersvc.protocol import known
 from spidersvc.protocol.identity import PageIdentity
 from spidersvc.protocol.known import View
+from spidersvc.protocol.rows import Row
 
 _COMMAND = re.compile(r"=\w")
 _CHOOSES = re.compile(f"{known.IDENTIFIERS}|{known.PAGINATION}|{known.PARTS}", re.IGNORECASE)
 # For software that we do not know. Only `noindex` makes these views.
 _VARIANT = View("another form of the page that links to it", "", "noindex")
 _BEHIND_A_VIEW = View("reached only through a view", "", "noindex")
+_STORED_VERSION = View("a stored version of a page", "")
+_VERSION = re.compile(r"(?:\d+|diff)(?:[/?]|$)")
 
 
 class LinkingPage(NamedTuple):
@@ -25,6 +29,8 @@ class LinkingPage(NamedTuple):
     title: str | None
     is_view: bool
     is_start: bool
+    lists_versions: bool = False
+    counts: dict[str, int] | None = None
 
 
 class Suspect(NamedTuple):
@@ -49,6 +55,8 @@ def suspect(url: str, finder: LinkingPage, software: Sequence[str]) -> Suspect |
     target = target_of(url)
     if not software and "?" not in target and target.endswith(".html") and not finder.is_view:
         return None
+    if finder.lists_versions and _is_version(url, finder.url):
+        return Suspect(_STORED_VERSION, "", _STORED_VERSION.what)
     for number, (view, pattern) in enumerate(_views(tuple(software))):
         if found := pattern.search(target):
             if view.needs == "nothing":
@@ -60,6 +68,12 @@ def suspect(url: str, finder: LinkingPage, software: Sequence[str]) -> Suspect |
     if finder.is_view and re.search(r"[?\d]", target):
         return Suspect(_BEHIND_A_VIEW, "", re.sub(r"\d+", "", target))
     return None
+
+
+def _is_version(url: str, listing: str) -> bool:
+    """As /wiki/Tea/2 is, of those that /wiki/Tea/history lists."""
+    page = listing.rstrip("/").rpartition("/")[0] + "/"
+    return "?" not in listing and url.startswith(page) and bool(_VERSION.match(url, len(page)))
 
 
 def _outline(url: str) -> str:
@@ -83,7 +97,7 @@ def _added_to(base: str, url: str) -> list[tuple[str, str]]:
 def evidence(
     url: str,
     found: Suspect,
-    title: str | None,
+    row: Row,
     said: PageIdentity,
     finder: LinkingPage,
     indexable: bool,
@@ -98,6 +112,12 @@ def evidence(
         return "as it is marked noindex"
     if found.view.needs == "noindex":
         return None
+    same_path = url.partition("?")[0] == finder.url.partition("?")[0]
+    if found.view.needs == "format":
+        # An export may hold more than its page shows.
+        adds = Counter(row["counts"]) - Counter(finder.counts)
+        is_copy = same_path and not adds and "html" not in (row["content_type"] or "html")
+        return "with no more matches than the page that links to it" if is_copy else None
     # Many sites name their home page as every page's canonical, and have its title in every title.
     rearranges = found.view.needs == "title" and not _COMMAND.search(found.sign)
     if finder.is_start and not rearranges:
@@ -105,8 +125,7 @@ def evidence(
     canonical = said.get("canonical", url)
     if canonical != url and twin_key(canonical) == twin_key(finder.url) and not _turns(url, finder):
         return "as it names the page that links to it as canonical"
-    same_path = url.partition("?")[0] == finder.url.partition("?")[0]
-    has_title = same_path and finder.title and finder.title in (title or "")
+    has_title = same_path and finder.title and finder.title in (row["title"] or "")
     if found.view.needs == "title" and has_title and not _turns(url, finder):
         return "as it has the title of the page that links to it"
     return None

@@ -9,7 +9,8 @@ from spidersvc.journal.entries import Entry, Note, Reading
 from spidersvc.protocol import known
 from spidersvc.protocol.rows import Outcome, Row
 
-LOG_IN_FORM = Note(outcome="view", detail="It is the log-in form, at its own address.")
+_LOG_IN_FORM = Note(outcome="view", detail="It is the log-in form, at its own address.")
+EDIT_FORM = Note(outcome="view", detail="It is the edit form of a page, closed to us.")
 _LONGEST_LABEL = 25
 
 
@@ -20,12 +21,28 @@ def _is_log_in_address(url: str) -> bool:
     return bool(re.search(known.LOG_IN, f"{path} {first}", re.IGNORECASE))
 
 
-def is_log_in_form(journal: Journal, entry: Entry, row: Row, reading: Reading) -> bool:
-    """Whether this is the form that a link promised, and not a wall in the place of a page."""
-    if row["outcome"] != "blocked" or not reading.identity:
-        return False  # It is a page, or a refusal by its status.
-    if not entry.depth or not entry.found_on:
-        return False
+def form_verdict(journal: Journal, entry: Entry, row: Row, reading: Reading) -> Note | None:
+    """For a wall that hides no page, as a form is all that its link promised."""
+    if row["outcome"] != "blocked" or row["missed"] or not entry.depth or not entry.found_on:
+        return None
+    if is_edit_form(journal, entry):
+        return EDIT_FORM
+    # Without an identity, it is a refusal by its status.
+    return _LOG_IN_FORM if reading.identity and _promises_log_in(journal, entry) else None
+
+
+def is_edit_form(journal: Journal, entry: Entry) -> bool:
+    """Whether the URL only adds `/edit` or the like to a nearer page that was read."""
+    url = re.sub(known.EDITING, "", entry.url)
+    pages = map(journal.urls.get, (url, f"{url}/")) if url != entry.url else ()
+    return any(
+        (page.depth or 0) < (entry.depth or 0)
+        and journal.rows.outcome_of(page.url, entry.site) == "ok"
+        for page in filter(None, pages)
+    )
+
+
+def _promises_log_in(journal: Journal, entry: Entry) -> bool:
     if _is_log_in_address(entry.url):
         return True
     label = _link_text(journal, entry)

@@ -105,8 +105,8 @@ class View(NamedTuple):
     what: str  # completes "It is"
     pattern: str  # looked for in the path and query
     # The weakest sign that confirms it. The page has the title of the one that links to it, or
-    # names that one as canonical, or is `noindex`.
-    needs: Literal["nothing", "title", "canonical", "noindex"] = "nothing"
+    # names that one as canonical, or is `noindex`; or it is no HTML, and has no more matches.
+    needs: Literal["nothing", "title", "canonical", "noindex", "format"] = "nothing"
     read: Literal["none", "some", "all"] = "some"
     software: str = ""  # only on a site whose `generator` starts with this
 
@@ -121,6 +121,7 @@ SORTING = rf"{_SORT}|dir|direction|asc|desc"  # parameters
 _GITWEB = r"[?;]p=[^;]+;a="
 _COMMAND = rf"[?&;](?:{COMMANDS}|view|type|format|output|tmpl|layout|display)="
 
+_EXPORT = r"[?&;](?:format|output)=(?:txt|text|md|[ct]sv|tab|ics)\b"
 SORTED = View("a sorted listing", rf"[?&;]{_SORT}=", "title")
 
 # The first that fits a URL applies.
@@ -171,6 +172,7 @@ VIEWS = (
         r"(?:/|$)|[?&](?:id|s)=",
         software="cgit",
     ),
+    View("a page in another format", _EXPORT, "format", "all"),
     SORTED,
     View("a print version", rf"[?&;]print(?:able|er)?(?:=|$)|{_COMMAND}print", "title"),
     View(
@@ -179,6 +181,7 @@ VIEWS = (
         "title",
     ),
     View("a version of a page", r"[?&;](?:rev|revision|oldid|diff)=", "canonical"),
+    View("a version of a page", r"[?&;]version=\d", "noindex"),
     View("a search", r"[?&;](?:s|q|query|search|keywords?)=|/search/?\?", "canonical"),
     View(
         "a page's history, form or print version",
@@ -192,6 +195,13 @@ VIEW_MARKUP = {
     "body.mediawiki.ns-special": "a tool of the wiki",
     "body.search-results, body.search-no-results": "a search",
 }
+# CSS for a form in which two versions of a page are chosen, to compare them.
+VERSIONS_FORM = (
+    "form:is([action$='/diff'], [action$='/wdiff'], :has(input[type=hidden i][value=diff]))"
+    ":has(input[type=radio i]):not(:has(textarea))"
+)
+LIST_OF_VERSIONS = "a list of a page's versions"
+EDITING = r"/edit/?$|\?(?:action|do)=edit$"  # what the address of a page's edit form adds to it
 SOFTWARE = frozenset(view.software for view in VIEWS if view.software)
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 # Looked for in a log-in form's URL, or in the text of a link to it.

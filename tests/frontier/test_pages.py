@@ -149,6 +149,34 @@ def test_a_sorted_listing_is_read_where_it_alone_has_later_parts(serve, crawl):
     assert sum("/both?sort" in path for path in site.log.paths) < 25
 
 
+def test_a_wikis_versions_exports_and_forms_are_views_by_general_signs(serve, crawl):
+    views = {
+        "/wiki/A/history": '<form action="/wiki/A/diff"><input type=radio name=v></form>'
+        + links("/wiki/A/1", "/users/1"),
+        "/wiki/A/1": "old tea",
+        "/wiki/A?format=txt": Reply("tea", type="text/plain"),
+        "/wiki/B?version=1": NOINDEX + "old tea",
+        "/wiki/A/edit": "<form method=post><textarea>tea</textarea></form>",
+        "/wiki/B/edit": redirect("/login"),
+        "/docs?action=edit": Reply("", 403),
+        "/login": "<form><input name=user><input type=password></form>",
+    }
+    pages = {
+        "/wiki/A": "tea" + links("/wiki/A/history", "/wiki/A?format=txt", "/wiki/A/edit"),
+        "/wiki/B": links("/wiki/B/edit", "/wiki/B?format=csv"),
+        "/wiki/B?format=csv": Reply("tea, which the page does not show", type="text/csv"),
+        "/users/1": "Ann",
+        "/docs": links("/docs/edit", "/docs?action=edit", "/docs?version=2"),
+        "/docs/edit": "The edit command <form method=post><textarea> </textarea></form>",
+        "/docs?version=2": canonical("/docs") + "What is new",
+        "/book": '<form action="/cardiff"><input type=radio name=seat></form>',
+        "/": links("/wiki/A", "/wiki/B", "/wiki/B?version=1", "/docs", "/book"),
+    }
+    site = serve(views | pages)
+    outcomes = crawl("links", urls=site.url(), keyword="tea").by_path(site, "outcome")
+    assert outcomes == dict.fromkeys(views, "view") | dict.fromkeys(pages, "ok")
+
+
 def endless(visit):
     path, _, query = visit.path.partition("?")
     if path.startswith("/a/"):
