@@ -197,9 +197,8 @@ def _is_for_an_image(asked: Asked) -> bool:
 def _is_for_later(asked: Asked) -> bool:
     """A prefetch, of a page that a visitor might go to next."""
     said = {name.lower(): value for name, value in asked.headers.items()}
-    return "next-router-prefetch" in said or "prefetch" in said.get(
-        "purpose", said.get("sec-purpose", "")
-    )
+    purpose = said.get("purpose") or said.get("sec-purpose", "")
+    return "prefetch" in purpose or "next-router-prefetch" in said
 
 
 def _without_cache_busters(url: str) -> str:

@@ -23,8 +23,8 @@ from spidersvc.content.walls import wall_in
 
 _SOURCE = Layout([0], [Place("source")])
 _SHOWN_FRAMES = (
-    "frame, embed, object, iframe:not([hidden], [width='0'], [width='1'], [height='0'], [height='1'], "
-    "[style*='display:none'], [style*='display: none'])"
+    "frame, :is(iframe, embed, object):not([hidden], [width='0'], [width='1'], [height='0'], "
+    "[height='1'], [style*='display:none'], [style*='display: none'])"
 )
 
 

@@ -146,7 +146,7 @@ class Reading:
     assets: Sequence[tuple[str, Kind, str]] = ()  # as in PageContent
     anchors: Sequence[str] = ()
     tracked: Sequence[str] = ()  # links as they were, before tracking was taken out of them
-    is_detour: bool = False  # in `search`: a temporary redirect led to the page
+    is_detour: bool = False  # its redirect, or the one that led to its page, is temporary
     passages: bytes = b""
 
     def pack(self) -> bytes:

@@ -187,6 +187,16 @@ def test_an_embedded_file_is_a_gap():
     assert (page.counts, page.missed) == ({"tea": 1}, "part")
 
 
+@pytest.mark.parametrize(
+    ("formula", "result", "missed"),
+    [('="tea "&B1', 0, "part"), ('="tea "&B1', "tea 1", None), ("=B1+1", 0, None)],
+)
+def test_a_formula_with_text_and_no_result_is_a_gap(formula, result, missed):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as workbook:
+        workbook.add_worksheet().write_formula("A1", formula, None, result)
+    assert read(file.getvalue(), "tea", type=UNLABELLED).missed == missed
+
+
 def test_what_cannot_be_read_says_why():
     laughs = "".join(f"<!ENTITY a{n + 1} '{f'&a{n};' * 10}'>" for n in range(10))
     cell = "<table-cell number-columns-repeated='99999'><p>tea</p></table-cell>"

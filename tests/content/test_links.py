@@ -28,6 +28,16 @@ def test_links_are_distinct_in_order_and_named():
     assert page.bad_links == [("http://[your-site]/", "Broken")]
 
 
+def test_an_embedded_document_is_like_a_frame():
+    body = "<embed src=a.PDF#page=2><object data=/b type=application/pdf>old</object>"
+    body += "<embed src=film.mp4><object data=logo.svg></object>"
+    page = read(body, "old")
+    assert ([url.rpartition("/")[2] for url, _ in page.links], page.counts) == (["a.PDF", "b"], {})
+    listed = Reader(Rules(("tea",)))
+    assert listed.read(body.encode(), "text/html", "http://a.test/").missed == "part"
+    assert listed.read(b"<embed src=film.mp4>", "text/html", "http://a.test/").missed is None
+
+
 def test_no_links_unless_asked_for():
     body = b"<meta http-equiv=refresh content='0;url=/new'><a href=/a>"
     page = Reader(Rules()).read(body, "text/html", URL)

@@ -128,6 +128,7 @@ def test_right_to_left_text_that_chromium_printed(browser, font):
             "page 1, form field",
         ),
         (b"", b"/Subtype/Widget/FT/Tx/T(name)/V(tea)", "page 1, form field"),
+        (b"/Outlines<</First<</Title(tea)>>>>", None, "bookmark"),
         (b"", b"/Subtype/FreeText/Contents(tea)", "page 1, comment"),
         (b"", b"/Subtype/Link/A<</S/URI/URI(mailto:tea)>>", "link target"),
     ],

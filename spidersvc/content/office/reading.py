@@ -79,9 +79,7 @@ def _from_zip(data: bytes) -> Extract:
         extract = extract_with_oxide(data, "xlsx")
         _mend_comments(extract, package)
         if _has_uncalculated_text(package, main):
-            extract.unread = (
-                "Formulas with text in them have no stored result, and are not counted."
-            )
+            extract.unread = "Formulas with text have no stored result, and are not counted."
     else:
         package.check_syntax(r"word/(document|header|footer|\w+notes|comments)\d*\.xml")
         has_ruby = b"<w:ruby>" in package.read(main)
