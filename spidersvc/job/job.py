@@ -46,6 +46,10 @@ class Job:
                 reopen_gaps(self.journal, arguments)
             else:
                 self.journal, arguments = folder.open_journal(self.out, spec.spider, spec.arguments)
+            if spec.credentials.needs_sites and not self.journal.is_new:
+                spec.credentials.add(start_urls(self.journal))  # A retry or a part is given none.
+                if arguments.retry and not self.journal.facts.is_partial:
+                    spec.credentials.check_cookies()
             self.arguments = arguments.model_copy(update={"urls": []})  # The journal has them.
             self.frontier = frontier_for(self.journal, self.arguments)
             self.keeper: Keeper | None = None
@@ -66,8 +70,6 @@ class Job:
         guarded = settings.getbool("ADDRESS_GUARD")
         guard = AddressGuard(settings.getlist("ALLOWED_NETWORKS")) if guarded else None
         self.credentials = spec.credentials
-        if self.credentials.needs_sites and not self.journal.is_new:
-            self.credentials.add(start_urls(self.journal))  # A retry or a part is not given them.
         self.router = Router(spec.proxies, self.credentials, guard)
         shared_limit = None if self.archive else self.supervisor
         self.limiter = Limiter(settings, shared_limit, self.journal.facts.pauses)

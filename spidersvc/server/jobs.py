@@ -49,6 +49,7 @@ class ServiceJob:
     version: str | None = None
     egg: str | None = None
     seconds: float = 0  # of run time, for the quota
+    fetched_before: int = 0  # pages, before its latest retry; the quota counts from there
     restarts: int = 0
     stopped_as: JobOutcome | None = None  # the outcome that it is to get, once told to stop
     outcome: JobOutcome | None = None
@@ -93,6 +94,7 @@ class ServiceJob:
         self.verdict = self.matches = self.changes = self.webhook = None
         self.files, self.gaps, self.running = [], {}, False
         self.seconds, self.restarts, self.retries = 0, 0, self.retries + 1
+        self.fetched_before = self.progress["fetched"] if self.progress else 0
 
     def record(self) -> dict[str, Any]:
         return {**asdict(self), "progress": self.progress and {**self.progress, "downloads": []}}

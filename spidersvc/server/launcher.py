@@ -36,7 +36,7 @@ class RunningJob:
         self.job.progress = progress
         self._jobs.announce(self.job, "progress")
         limit = self._launcher.max_pages
-        if progress["fetched"] > limit:
+        if progress["fetched"] - self.job.fetched_before > limit:
             self._launcher.over_quota(self.job, f"{limit:,} pages per job")
 
     def waiting(self, reason: str | None) -> None:

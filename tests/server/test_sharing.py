@@ -111,7 +111,10 @@ def test_quotas_of_pages_and_disk_keep_the_rows_so_far(tmp_path, serve):
         end = user.wait(job)
         assert (end["outcome"], end["exit_code"]) == ("incomplete", 3)
         assert "10 pages" in end["error"]
-        assert len(user.rows(job)) > 10
+        assert (read := len(user.rows(job))) > 10
+        user.ok("POST", "retry.json", job=job)
+        assert "10 pages" in user.wait(job)["error"]
+        assert len(user.rows(job)) > read + 10
 
         job = user.schedule("links", urls=heavy.url())
         assert "4 MB of disk" in user.wait(job)["error"]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from spidersvc.archive.recount import RECOUNT_ARGUMENTS
+from spidersvc.connections.credentials import Credentials
 from spidersvc.execution.argument_files import (
     ARGUMENTS_FILE,
     SECRETS_FILE,
@@ -83,7 +84,16 @@ def accept_job(
     if local := sorted(name for name in LOCAL_ONLY if any(form.texts(name))):
         raise BadInput(f"{local[0]}: only a local run takes it, not the service", local[0])
     given = {name: form.value(name) for name in form.names if name not in CONTROLS}
-    return {"controls": controls, **_store(MODELS[spider].parse(given), Path(folder))}
+    return {"controls": controls, **_store(_parsed(spider, given), Path(folder))}
+
+
+def _parsed(spider: str, values: Mapping[str, Any]) -> Arguments:
+    arguments = MODELS[spider].parse(values)
+    if arguments.cookies:
+        credentials = Credentials(arguments.header, arguments.cookies, has_others=False)
+        credentials.add(arguments.urls)
+        credentials.check_cookies()
+    return arguments
 
 
 def _store(arguments: Arguments, folder: Path) -> dict[str, Any]:
@@ -119,8 +129,8 @@ def _secret_names(usages: Mapping[str, Usage]) -> list[str]:
 
 def _changed(spider: str, job: str, changes: dict[str, Any]) -> tuple[Arguments, Arguments]:
     """A job's arguments without its secrets, and the same with these changes."""
-    model, stored = MODELS[spider], json.loads(Path(job, ARGUMENTS_FILE).read_bytes())
-    old, new = model.parse(stored), model.parse({**stored, **changes})
+    stored = json.loads(Path(job, ARGUMENTS_FILE).read_bytes())
+    old, new = MODELS[spider].parse(stored), _parsed(spider, {**stored, **changes})
     if list(dict.fromkeys(map(without_credentials, new.urls))) != old.urls:
         raise BadInput("urls: give the job's own list, with its credentials put back", "urls")
     return old, new

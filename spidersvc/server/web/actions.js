@@ -19,6 +19,8 @@ export const canRetry = (job) =>
   !job.recount_of &&
   (gapCount(job) > 0 || job.outcome !== "succeeded");
 
+const secretsOf = (job) => [...(job.secrets ?? []), ...(recall(job)?.secrets ?? [])];
+
 export class Actions {
   /** Ids of the jobs that were just downloaded, whose server copy we offer to remove. */
   offers = new Set();
@@ -54,7 +56,7 @@ export class Actions {
     if (secrets.length === 0) return this.schedule(values);
     this.dialog.open({
       title: "Run again",
-      fields: this.dialog.login(secrets, values.urls),
+      fields: this.dialog.login(secrets, values),
       yes: "Start",
       send: (login) => this.schedule({ ...values, ...login }),
     });
@@ -64,7 +66,7 @@ export class Actions {
     return this.#once(job, "again", "The job could not be started", async () => {
       // Only this browser knows the webhook, and only the server what a retry has changed.
       const values = { ...recall(job)?.request, ...(!isGone(job) && (await this.#arguments(job))) };
-      await this.repeat({ ...values, series: job.series ?? "" }, job.secrets ?? []);
+      await this.repeat({ ...values, series: job.series ?? "" }, secretsOf(job));
     });
   }
 
@@ -80,7 +82,7 @@ export class Actions {
         text: "Only what was not read is fetched, and the pages that it leads to.",
         fields: [
           ...reach.map((name) => dialog.field(name, given[name])),
-          ...dialog.login(job.secrets, given.urls),
+          ...dialog.login(secretsOf(job), { ...given, webhook }),
           ...login.filter((name) => !job.secrets.includes(name)).map((name) => dialog.field(name)),
           dialog.field("accept", String(given.accept)),
         ],

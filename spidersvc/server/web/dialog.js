@@ -25,14 +25,15 @@ export class RequestDialog {
   }
 
   /** Fields for the secrets that a job had, which the server no longer holds. */
-  login(secrets, urls) {
+  login(secrets, { urls, webhook }) {
     if (secrets.length === 0) return [];
-    const where = secrets.includes("urls")
+    const addresses = { urls: [urls].flat().join("\n"), webhook };
+    const where = secrets.some((name) => name in addresses)
       ? " Write user:password@ into the URLs that need it."
       : "";
     return [
       h("p.notice", {}, `Logins are not kept, so please give this one again.${where}`),
-      ...secrets.map((name) => this.field(name, name === "urls" ? urls.join("\n") : "")),
+      ...secrets.map((name) => this.field(name, addresses[name])),
     ];
   }
 

@@ -28,8 +28,12 @@ function save(jobs) {
 }
 
 export function remember({ client, id, args }, request) {
-  const text = JSON.stringify(withoutSecrets(request));
-  const entry = { client, id, args, request: text.length <= LONGEST ? JSON.parse(text) : null };
+  const kept = withoutSecrets(request);
+  const entry = {
+    ...{ client, id, args },
+    request: JSON.stringify(kept).length <= LONGEST ? kept : null,
+    secrets: kept.webhook === request.webhook ? [] : ["webhook"], // the server lists the others
+  };
   save([entry, ...known].slice(0, MOST_JOBS));
 }
 

@@ -71,7 +71,7 @@ export class SeriesActions {
     );
     const menu = h("select", { id: "request-every", name: "every" }, options);
     const given = secrets.includes("urls") && (await call(query("arguments.json", source)));
-    const fields = this.dialog.login(secrets, given?.arguments?.urls);
+    const fields = this.dialog.login(secrets, given?.arguments ?? {});
     if (current) fields[0]?.replaceChildren("Fill this in only if the login has changed.");
     const login = h("fieldset.stack.tight", {}, fields);
     const showLogin = () => (login.hidden = login.disabled = menu.value === "never");
