@@ -1,7 +1,7 @@
 """From a journal to result files, whether its job has finished or not."""
 
 import os
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from spidersvc.archive import notes
@@ -10,6 +10,7 @@ from spidersvc.frontier.families import FamilyCounts
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
 from spidersvc.journal.database import FILE_NAME, Journal
+from spidersvc.journal.gaps import showing_all_that_was_read
 from spidersvc.journal.readout import Readout
 from spidersvc.protocol.record import Ending, JobRecord
 from spidersvc.protocol.summary import Summary, follows_links
@@ -17,6 +18,11 @@ from spidersvc.results.files import write_results
 
 
 def write_files(out: Path, journal: Journal, ending: Ending, error: str | None = None) -> Summary:
+    with nullcontext() if ending == "finished" else showing_all_that_was_read(journal):
+        return _write_files(out, journal, ending, error)
+
+
+def _write_files(out: Path, journal: Journal, ending: Ending, error: str | None) -> Summary:
     rows, listing, job = JournalRows(journal), Readout(journal), journal.facts.job
     assert job
     if ending == "finished" and journal.urls.count_waiting():

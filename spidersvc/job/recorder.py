@@ -1,7 +1,6 @@
 """Writes a job's rows to its journal, and at the end its result files."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from time import monotonic
 from typing import cast
 
@@ -13,7 +12,6 @@ from spidersvc.items import PageItem
 from spidersvc.job import finalize
 from spidersvc.job.control import Control
 from spidersvc.journal.entries import Entry
-from spidersvc.journal.gaps import showing_earlier_pages
 from spidersvc.protocol.record import Ending
 from spidersvc.protocol.rows import Row, new_row
 from spidersvc.protocol.summary import Summary
@@ -86,8 +84,7 @@ class Recorder:
     def _write_files(self) -> None:
         journal, finished = self._journal, self.started and self._frontier.finished
         ending: Ending = "finished" if finished else "interrupted"
-        with nullcontext() if finished else showing_earlier_pages(journal):
-            summary = finalize.write_files(journal.folder, journal, ending)
+        summary = finalize.write_files(journal.folder, journal, ending)
         journal.facts.finished = finished
         journal.commit()
         self.summary = summary

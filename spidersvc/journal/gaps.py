@@ -108,11 +108,18 @@ def join_outside(journal: Journal, found: Iterable[Found]) -> None:
 
 
 @contextmanager
-def showing_earlier_pages(journal: Journal) -> Iterator[None]:
-    """A retry that was stopped has not come to all pages again. Its files still list them."""
+def showing_all_that_was_read(journal: Journal) -> Iterator[None]:
+    """For the files of a job that was stopped. They also list the pages that a retry has not come
+    to again, and the pages with a match whose rows were waiting to be compared with others."""
     journal.db.execute("SAVEPOINT showing")
     try:
         list_restored(journal)
+        journal.db.execute(
+            "INSERT OR IGNORE INTO rows (id, outcome, final, row) "
+            "SELECT id, 'ok', 0, row FROM urls JOIN readings USING (id) "
+            f"WHERE state = {State.FETCHED} AND redirect IS NULL AND {json_field('row', 'count')} "
+            f"AND {json_field('note', 'outcome')} IS NULL"
+        )
         yield
     finally:
         journal.db.execute("ROLLBACK TO showing")

@@ -238,3 +238,20 @@ def test_metrics(service, user, serve):
     assert after["spidersvc_pages_total",] >= before["spidersvc_pages_total",] + 3
     assert after["spidersvc_jobs", "finished"] >= 1
     assert after["spidersvc_slots",] == 16
+
+
+def test_cookies_for_another_site_are_refused_at_once(user):
+    cookies = "other.test\tFALSE\t/\tFALSE\t0\tsession\tsesame\n"
+    refused = user.try_schedule(urls="http://127.0.0.1:9/", keyword="tea", cookies=cookies)
+    assert (refused.status_code, "no cookie for a listed site" in refused.text) == (400, True)
+
+
+def test_a_cancelled_job_shows_the_matches_of_pages_that_waited_to_be_compared(user, serve):
+    notice = "<title>Notice</title>Our tea room is open on all days of the week."
+    site = serve({"/": notice + links("/held"), "/held": (gate := Gate())}, host="127.0.0.31")
+    job = user.schedule("links", urls=site.url(), keyword="tea")
+    gate.reached()
+    user.cancel(job)
+    end = user.wait(job)
+    gate.open()
+    assert (end["verdict"], end["matches"], end["gaps"]) == ("found", 1, {"pending": 1})
