@@ -225,4 +225,4 @@ class Admission:
 
 def _closed(cause: str) -> RobotsRules:
     detail = f"The site's robots.txt {cause}, so no page is fetched."
-    return RobotsRules(barrier=errors.Disallowed(detail))
+    return RobotsRules(barrier=errors.RobotsUnread(detail))

@@ -84,6 +84,10 @@ class Disallowed(FetchError, exceptions.IgnoreRequest):
     outcome = "robots"
 
 
+class RobotsUnread(Disallowed):
+    """No rule forbids the URL, but without usable rules nothing is allowed."""
+
+
 class ActionRefused(FetchError, exceptions.IgnoreRequest):
     outcome = "action"
 

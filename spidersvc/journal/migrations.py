@@ -8,7 +8,7 @@ import orjson
 
 from spidersvc.journal.schema import NEW_IN_2
 from spidersvc.journal.sql import Database
-from spidersvc.protocol.rows import BLANK_ROW, COLUMNS
+from spidersvc.protocol.format1 import upgraded_row
 
 # How format 1's release behaved, said in today's arguments. A job that it began goes on that way.
 _IMPLIED_BY_1 = {"language": "en", "render": "never", "all_urls": True}
@@ -23,9 +23,9 @@ def migrate(db: Database, version: int) -> None:
 
 def _from_1(db: Database) -> None:
     _rewrite_cookies(db)
-    _add_columns(db)
-    db.run_script(NEW_IN_2)
     job = orjson.loads(db.value("SELECT value FROM facts WHERE name = 'job'"))
+    _upgrade_rows(db, has_keywords=bool(job.get("arguments", {}).get("keyword")))
+    db.run_script(NEW_IN_2)
     if "arguments" in job:
         # The fingerprint was a digest of these arguments and then the URLs. With the arguments
         # as its salt, it is a digest of the URLs. A cluster's main journal had none.
@@ -39,12 +39,13 @@ def _from_1(db: Database) -> None:
         db.execute("REPLACE INTO facts VALUES (?, ?)", (name, orjson.dumps(value)))
 
 
-def _add_columns(db: Database) -> None:
-    added = {name: BLANK_ROW[name] for name, shown in COLUMNS.items() if shown.since > 1}
-    ending = orjson.dumps(added).replace(b"{", b",", 1)
-    for table in ("rows", "readings"):  # Each row is a JSON object; its last byte is the brace.
-        joined = "CAST(substr(row, 1, length(row) - 1) || ? AS BLOB)"
-        db.execute(f"UPDATE {table} SET row = {joined} WHERE row NOT NULL", (ending,))
+def _upgrade_rows(db: Database, has_keywords: bool) -> None:
+    def upgraded(stored: bytes) -> bytes:
+        return orjson.dumps(upgraded_row(orjson.loads(stored), has_keywords))
+
+    db.create_function("upgraded", 1, upgraded)
+    for table in ("rows", "readings"):
+        db.execute(f"UPDATE {table} SET row = upgraded(row) WHERE row NOT NULL")
 
 
 def _rewrite_cookies(db: Database) -> None:

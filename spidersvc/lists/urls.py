@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from spidersvc.lists import tables
 from spidersvc.lists.tables import GARBLED, Found, Line, Unusable, trimmed
+from spidersvc.protocol import known
 from spidersvc.protocol.rows import BROKEN
 
 _WITH_SCHEME = re.compile(r"https?://[^\s/]", re.IGNORECASE)
@@ -28,7 +29,11 @@ _MAY_BE_URL = re.compile(r"[^\s/]*/\S*$|[\w-]+:\d+$|.*://")
 # The outcomes of those rows of our own results that are no pages of the site.
 _NO_PAGE = BROKEN | {"offsite", "excluded", "redirect", "duplicate", "view", "action"}
 # In the note of a `not_text` row that is a document, and so a page. See content/formats.py.
-_UNREAD_DOCUMENT = re.compile("is read only when there are keywords|is a document in a format")
+# The results of release 0.1 give only its content type.
+_UNREAD_DOCUMENT = re.compile(
+    r"is read only when there are keywords|is a document in a format|It may be a document"
+    r"|, but application/\S*(?:word|excel|powerpoint|document|rtf)"
+)
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
 
 
@@ -150,7 +155,8 @@ def _page_filter(header: list[str]) -> Callable[[Line], bool]:
 
     def is_page(row: Line) -> bool:
         if row.cell(outcome) == "not_text" and not row.cell(kind):
-            return any(map(_UNREAD_DOCUMENT.search, row.cells))
+            is_named = row.cell(header.index("url")).lower().endswith(known.DOCUMENTS)
+            return is_named or any(map(_UNREAD_DOCUMENT.search, row.cells))
         return row.cell(outcome) not in _NO_PAGE and not row.cell(kind)
 
     return is_page

@@ -51,6 +51,7 @@ Missed = Literal[
     "format",  # a document in a format that we cannot read
     "outage",  # its host stopped answering or began to refuse us, and was given up
     "part",  # some of a page or document: scanned pages, frames, embedded files
+    "robots_unread",  # its site's robots.txt could not be read or followed, so nothing is allowed
     "scripts",  # what its scripts would add
     "trap",  # one of an endless family of URLs, which was cut short
 ]

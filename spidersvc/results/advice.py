@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from spidersvc.protocol.gaps import CAUSES, NO_BROWSER, PASSING, is_outage
+from spidersvc.protocol.gaps import CAUSES, NO_BROWSER, PASSING, UNREAD_BEFORE, is_outage
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import GapNote, Place, follows_links
 from spidersvc.results.wording import plural
@@ -22,7 +22,7 @@ KINDS: dict[str, tuple[str, str]] = {
         "raise {max_pages}{go_further}",
     ),
     "robots": ("is|are forbidden by robots.txt", "if the site is yours, {disobey}{or_accept}"),
-    "robots, unread": ("was|were not asked for, as robots.txt failed", "{retry} once it answers"),
+    "robots_unread": ("was|were not asked for, as robots.txt failed", "{retry} once it is well"),
     "needs_scripts": ("is|are empty, as scripts could not be run", "the rows say why; {retry}"),
     "scripts": ("was|were read without some scripts", "the rows say why; {retry}"),
     "scripts, passing": (
@@ -31,8 +31,8 @@ KINDS: dict[str, tuple[str, str]] = {
     ),
     "needs_scripts, no browser": ("is|are empty without scripts", "{install}, then {retry}"),
     "scripts, no browser": ("needs|need scripts for some text", "{install}, then {retry}"),
-    "needs_scripts, off": ("is|are empty without scripts", "turn scripts on with {render}"),
-    "scripts, off": ("needs|need scripts for some text", "turn scripts on with {render}"),
+    "needs_scripts, off": ("is|are empty without scripts", "in a new job, set {render} to auto"),
+    "scripts, off": ("needs|need scripts for some text", "in a new job, set {render} to auto"),
     "blocked": (
         "was|were refused, or behind a log-in or a bot check",
         "for a log-in, give {cookies_file} and {retry}; otherwise ask the site's owner to let "
@@ -63,6 +63,7 @@ KINDS: dict[str, tuple[str, str]] = {
         "ask the service's operator to admit that network{network}",
     ),
     "format": ("is|are in a format that we cannot read", "look by hand{or_accept}"),
+    "format, before": ("was|were left unread by release 0.1", "{retry}"),
     "part": ("was|were read only in part", "look at the rest by hand{or_accept}"),
     "trap": (
         "was|were cut short as part of an endless family",
@@ -159,8 +160,8 @@ class GapTally:
             return f"blocked, {row['status']}"
         if is_outage(row):
             return "blocked, outage" if cause == "blocked" else "outage"
-        if cause == "robots" and "so no page is fetched" in (row["detail"] or ""):
-            return "robots, unread"
+        if row["detail"] == UNREAD_BEFORE:
+            return "format, before"
         if cause in ("scripts", "needs_scripts"):
             if self._arguments.get("render") == "never":
                 return f"{cause}, off"

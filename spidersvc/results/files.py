@@ -2,11 +2,12 @@
 
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 import orjson
 
 from spidersvc.journal.grouping import Grouping, as_os_error
+from spidersvc.protocol.format1 import upgraded_row
 from spidersvc.protocol.record import JobRecord, RowSource, StoredRow
 from spidersvc.protocol.rows import BLANK_ROW, BrokenLink, Row
 from spidersvc.protocol.summary import Summary, follows_links
@@ -80,7 +81,7 @@ class _Files:
         line = stored.line
         row: Row = orjson.loads(line)
         if not row.keys() >= BLANK_ROW.keys():  # from a job that an earlier version began
-            row = cast(Row, {**BLANK_ROW, **row})
+            row = upgraded_row(row, has_keywords=bool(self._record.arguments["keyword"]))
             line = orjson.dumps(row)
         url = row["url"]
         self._jsonl.write(line + b"\n")

@@ -1,11 +1,14 @@
-"""A result folder of format 1, written anew in today's format."""
+"""A result folder of format 1, in today's terms."""
 
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
 import orjson
 
+from spidersvc.protocol.gaps import gap_cause
 from spidersvc.protocol.passages import PagePassage, pack
 from spidersvc.protocol.record import JobRecord, StoredRow
 from spidersvc.protocol.rows import BrokenLink, Outcome
@@ -35,6 +38,12 @@ class _FolderRows:
     def broken_links(self) -> Iterator[BrokenLink]:
         for url, outcome, status, *rest in read_csv(self._folder / "broken-links.csv"):
             yield BrokenLink(url, cast(Outcome, outcome), int(status) if status else None, *rest)
+
+
+def gaps_of(folder: Path, summary: Summary) -> dict[str, int]:
+    """Its summary has none, but its rows show most of them."""
+    rows = chain(read_rows(folder, summary, brief=True), read_pending(folder))
+    return dict(Counter(filter(None, map(gap_cause, rows))))
 
 
 def rewrite(folder: Path, summary: Summary, out: Path) -> Summary:

@@ -8,7 +8,8 @@ from typing import Any, cast
 import orjson
 
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.rows import BLANK_ROW, COLUMNS, Outcome, Row, new_row
+from spidersvc.protocol.format1 import upgraded_row
+from spidersvc.protocol.rows import COLUMNS, Outcome, Row, new_row
 from spidersvc.protocol.summary import Summary
 
 # Quotes inside JSON strings are escaped, so these can only match the row's own structure.
@@ -36,7 +37,7 @@ def read_rows(folder: Path, summary: Summary, *, brief: bool = False) -> Iterato
     path = folder / "results.jsonl"
     parse: Callable[[bytes], Any] = brief_row if brief else orjson.loads
     required = {name for name, shown in COLUMNS.items() if shown.since <= summary["format_version"]}
-    added_since = {name: blank for name, blank in BLANK_ROW.items() if name not in required}
+    is_old, has_keywords = summary["format_version"] == 1, bool(summary["keywords"])
     number = 0
     try:
         with path.open("rb") as file:
@@ -45,7 +46,7 @@ def read_rows(folder: Path, summary: Summary, *, brief: bool = False) -> Iterato
                 row = parse(line)
                 if not isinstance(row, dict) or not row.keys() >= required:
                     raise BadInput(f"{path} is damaged: line {number} is not a row")
-                yield cast(Row, added_since | row if added_since else row)
+                yield upgraded_row(row, has_keywords) if is_old else cast(Row, row)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
     except orjson.JSONDecodeError:

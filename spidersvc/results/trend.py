@@ -12,6 +12,7 @@ from spidersvc.protocol.summary import fetched_at, read_summary
 from spidersvc.results.atomic import replacing
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.document import bundle, opening, text
+from spidersvc.results.format1 import gaps_of
 
 COLUMNS = ("started", "keyword", "count", "pages", "passages", "verdict", "gaps", "complete", "job")
 
@@ -26,7 +27,7 @@ def run_totals(folder: Path) -> dict[str, Any]:
     return {
         "started": fetched_at(summary),
         "verdict": summary["verdict"],
-        "gaps": summary["gaps"],
+        "gaps": gaps_of(folder, summary) if summary["format_version"] == 1 else summary["gaps"],
         "complete": summary["complete"],
         "matches": summary["matches"],
         "pages": summary["pages"],
@@ -55,7 +56,9 @@ def trend_lines(runs: Sequence[Run]) -> Iterator[tuple[Any, ...]]:
     """The lines of trend.csv. The verdict is the keyword's own."""
     for run in runs:
         gaps = sum(run["gaps"].values())
-        without_match = "unknown" if gaps or not run["complete"] else "clear"
+        # A run without passages is of format 1, which did not notice all of its gaps.
+        is_whole = run["complete"] and not gaps and run["passages"] is not None
+        without_match = "clear" if is_whole else "unknown"
         for keyword, total in run["keywords"].items():
             figures = total["count"], total["pages"], total["passages"]
             verdict = "found" if total["count"] else without_match

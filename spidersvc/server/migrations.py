@@ -16,6 +16,7 @@ from spidersvc.protocol.arguments import USAGES
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.summary import read_summary
 from spidersvc.protocol.usage import Usage
+from spidersvc.results.format1 import gaps_of
 
 
 def from_version_1(database: sqlite3.Connection, folder: Path) -> None:
@@ -33,7 +34,8 @@ def from_version_1(database: sqlite3.Connection, folder: Path) -> None:
         if record["outcome"]:
             with suppress(BadInput):  # It has no results, or no longer.
                 summary = read_summary(job / OUT)
-                record |= {name: summary[name] for name in ("verdict", "gaps", "matches")}
+                record |= {name: summary[name] for name in ("verdict", "matches")}
+                record["gaps"] = gaps_of(job / OUT, summary)
         database.execute(
             "UPDATE records SET data = ? WHERE kind = 'job' AND key = ?", (json.dumps(record), key)
         )

@@ -9,7 +9,7 @@ from scrapy.http import Response
 
 from spidersvc.archive.replay import KeptFailure
 from spidersvc.connections import redirects
-from spidersvc.connections.errors import FetchError, GivenUp, TooManyRedirects
+from spidersvc.connections.errors import FetchError, GivenUp, RobotsUnread, TooManyRedirects
 from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, INCIDENTAL, SECONDS, WITHOUT_SESSION
 from spidersvc.connections.retries import pause_asked_for
 from spidersvc.content.links import PROMPT_SECONDS
@@ -104,6 +104,8 @@ def row_for_error(entry: Entry, request: Request, error: BaseException) -> Row:
         row["status"] = error.status
         if isinstance(error, GivenUp) and not meta.get(INCIDENTAL):
             row["missed"] = "outage"
+        elif isinstance(error, RobotsUnread):
+            row["missed"] = "robots_unread"
         elif isinstance(error, KeptFailure):
             row.update(error.fields)
     elif isinstance(error, IgnoreRequest):

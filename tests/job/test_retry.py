@@ -112,6 +112,20 @@ def test_a_session_that_ends_stops_the_site_and_fresh_cookies_go_on(serve, crawl
     assert (second.summary["outcomes"], second.summary["matches"]) == ({"ok": 81}, 40)
 
 
+def test_a_failed_robots_txt_is_not_accepted_with_forbidden_pages(serve, crawl):
+    well = serve({"/": "milk"})
+    ill = serve({"/": "tea", "/robots.txt": Reply("", 503)}, host="127.0.0.2")
+    job = {"urls": [well.url(), ill.url()], "keyword": "tea", "accept": "robots"}
+    first = crawl("search", **job, settings=QUICK)
+    assert (first.summary["verdict"], first.summary["gaps"]) == ("unknown", {"robots_unread": 1})
+
+    del ill.pages["/robots.txt"]
+    (cookies := first.out / "cookies.txt").write_text("other.test\tFALSE\t/\tFALSE\t0\ta\tb\n")
+    refused = run("spidersvc", "retry", first.out, "--cookies-file", cookies)
+    assert (refused.returncode, "no cookie for a listed site" in refused.stderr) == (2, True)
+    assert retry(first).summary["verdict"] == "found"
+
+
 def test_a_folder_without_a_journal_is_refused(tmp_path):
     process = run("spidersvc", "retry", tmp_path)
     assert (process.returncode, list(tmp_path.iterdir())) == (2, [])

@@ -47,6 +47,11 @@ def finished():
             run("spidersvc", *words, "--out", spider, cwd=kept)
 
 
+def gaps():
+    with fixture("gaps") as (web, kept):
+        run("spidersvc", "links", f"{web.starts[0]}files", "-k", "tea", "--out", "out", cwd=kept)
+
+
 def killed(spider):
     with fixture(f"killed-{spider}") as (web, kept):
         words = [BIN / "spidersvc", *web.commands[spider], "--out", "out"]
@@ -98,6 +103,7 @@ def cluster_job(name, ending):
 
 if __name__ == "__main__":
     finished()
+    gaps()
     killed("links")
     killed("search")
     service_data()

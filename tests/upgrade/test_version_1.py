@@ -66,6 +66,18 @@ def test_finished_folders_compare_with_new_runs_and_are_not_overwritten(tmp_path
             assert {path: path.read_bytes() for path in old.iterdir()} == stored
 
 
+def test_what_the_first_release_did_not_read_is_a_gap_that_can_be_filled(tmp_path):
+    with unpack("gaps", tmp_path):
+        run("spidersvc", "trend", "out", "--out", ".", cwd=tmp_path)
+        [line] = read_csv(tmp_path / "trend.csv")
+        assert (line["count"], line["gaps"], line["verdict"]) == ("0", "2", "unknown")
+        listed = ["search", "--urls-file", "out/results.csv", "-k", "tea", "--out", "listed"]
+        for words, folder in ((listed, "listed"), (["retry", "out"], "out")):
+            run("spidersvc", *words, cwd=tmp_path)
+            summary = json.loads((tmp_path / folder / "summary.json").read_bytes())
+            assert summary["matches"] == 1
+
+
 @SPIDERS
 def test_a_killed_job_resumes_with_the_same_command_and_no_other(tmp_path, spider):
     def command(*more, out="out"):

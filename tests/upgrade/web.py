@@ -11,6 +11,7 @@ from tests.support.site import Log, Reply, Site, links, redirect
 FIXTURES = Path(__file__).parent / "fixtures"
 _PORT = 18744
 _NAMES = ["finished", "killed-links", "killed-search", "service", "cluster-kill", "cluster-stop"]
+_NAMES += ["gaps"]
 
 
 class Web:
@@ -29,6 +30,10 @@ class Web:
             "/held": self.gate,
             "/members": _for_members,
             "/language": _in_its_language,
+            "/files": links("/form", "/logo", "/fails"),
+            "/form": Reply(r"{\rtf1 Order tea}", type="application/rtf"),
+            "/logo": Reply(b"\x89PNG", type="image/png"),
+            "/fails": Reply("", 500),
         }
         self._sites = [Site(pages, host, _PORT, self.log) for host in hosts]
         start = self.starts[0]
