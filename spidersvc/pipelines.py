@@ -17,10 +17,11 @@ from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
 from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
 from spidersvc.content.page import PageContent
-from spidersvc.content.walls import NOTICE
-from spidersvc.frontier.walls import promises_a_refusal
+from spidersvc.content.walls import LOG_IN, NOTICE, PASSWORD
+from spidersvc.frontier import walls
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent
+from spidersvc.journal.entries import Entry
 from spidersvc.protocol.rows import Row
 from spidersvc.signals import rendered
 from spidersvc.spiders import answers
@@ -48,6 +49,7 @@ class ReadPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
         self._readers, self._journal = job.readers, job.journal
+        self._all_urls = getattr(job.arguments, "all_urls", False)
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
             lambda request: crawler.engine.download_async(request), job.credentials
@@ -79,12 +81,24 @@ class ReadPipeline(PagePipeline):
         elif rendering and rendering.is_dead_route:
             item.update(outcome="http_error", detail=_DEAD_ROUTE, has_scripts=True, rendered=True)
         else:
-            if content.wall == NOTICE and promises_a_refusal(self._journal, item.entry, page.url):
-                content = replace(content, wall=None)
+            if content.wall:
+                content = self._as_promised(item.entry, page.url, content)
             _fill_in(item, _with_rendering(content, rendering) if rendering else content)
             if rendering:
                 _tell_of_scripts(item, rendering)
         return item
+
+    def _as_promised(self, entry: Entry, shown_at: str, content: PageContent) -> PageContent:
+        """What looks like a wall is the page itself, if its address or link said so."""
+        if content.wall == NOTICE and walls.promises_a_refusal(self._journal, entry, shown_at):
+            return replace(content, wall=None)
+        # Without `all_urls`, the frontier makes the log-in form a view.
+        is_form = self._all_urls and content.wall in (LOG_IN, PASSWORD)
+        if is_form and walls.promises_log_in(self._journal, entry):
+            content.identity.pop("likeness", None)  # It is the same under each `?next=`.
+            content.identity.pop("bare", None)
+            return replace(content, wall=None, detail=walls.LOG_IN_FORM)
+        return content
 
     async def _read(self, page: Response) -> PageContent:
         return await self._readers.page(page.body, answers.content_type(page), page.url)
@@ -160,7 +174,7 @@ def _fill_in(item: PageItem, content: PageContent) -> None:
             missed=content.missed,
             unmatched_skip=content.unmatched_skip,
         )
-        reading.passages = content.passages
+    reading.passages = content.passages  # A wall's are shown only if it turns out to be a view.
     reading.identity, reading.assets, reading.anchors = identity, content.assets, content.anchors
     reading.links, reading.bad_links = content.links, content.bad_links
     if item.only_followed:

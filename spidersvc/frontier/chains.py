@@ -3,7 +3,7 @@
 Where a function takes a `site`, the chain ends at the first URL that is not that site's.
 """
 
-from spidersvc.frontier.walls import EDIT_FORM, is_edit_form, redirects_to_wall
+from spidersvc.frontier.walls import is_log_in_form, redirects_to_wall
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry
 from spidersvc.protocol.rows import Row
@@ -42,9 +42,9 @@ def redirect_row(journal: Journal, entry: Entry, site: int | None) -> Row:
         row["detail"] = "Its redirects do not end."
     else:
         row["final_url"] = last
+        if end in ("ok", "view") and is_log_in_form(journal, last):
+            end = "blocked"
         if redirects_to_wall(steps, end):
             row["outcome"] = "blocked"
             row["detail"] = f"It redirects to a wall or a log-in form, at {last}"
-            if is_edit_form(journal, entry):
-                row["outcome"], row["detail"] = EDIT_FORM["outcome"], EDIT_FORM["detail"]
     return entry.place(row)

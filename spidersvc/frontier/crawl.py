@@ -132,11 +132,9 @@ class CrawlFrontier(Frontier):
     def _may_fold(self, entry: Entry, row: Row, reading: Reading) -> bool:
         if not entry.site:
             return False
-        return (
-            super()._may_fold(entry, row, reading)
-            or (self._folds and self._folding.doubts(entry, row, reading))
-            or bool(walls.form_verdict(self.journal, entry, row, reading))
-        )
+        if super()._may_fold(entry, row, reading):
+            return True
+        return self._folds and self._folding.doubts(entry, row, reading)
 
     def settle(self, entry: Entry, row: Row, reading: Reading, final: bool = True) -> None:
         if entry.site and not entry.is_probe:
@@ -192,8 +190,6 @@ class CrawlFrontier(Frontier):
             return
         super()._apply(entry, row, reading)
         self._shares.add(family := self._screening.family(entry.url, entry.depth))
-        if verdict := walls.form_verdict(self.journal, entry, row, reading):
-            self._verdicts.give(entry, verdict)
         if self._folds and self._folding.defers(site, entry, row, reading, family):
             self.journal.urls.set_state(State.UNJUDGED, (entry,))
         else:
@@ -341,6 +337,8 @@ class CrawlFrontier(Frontier):
         if held or not self.journal.readings.redirect_of(entry.url, None):
             return super()._late_row(entry, held)
         row = chains.redirect_row(self.journal, entry, self._chain_site(entry.site))
+        if self._folds and row["outcome"] == "blocked" and walls.is_edit_form(self.journal, entry):
+            return with_verdict(row, walls.EDIT_FORM)
         return with_verdict(row, entry.note)
 
     def _chain_site(self, site: int) -> int | None:

@@ -4,12 +4,13 @@ A page that nothing casts doubt on is a page at once. The others are judged when
 ended, in one order, so that the same URL is the page in every run.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 import orjson
 
-from spidersvc.frontier import addresses, sessions, views
+from spidersvc.frontier import addresses, sessions, views, walls
 from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.addresses import twin_key
 from spidersvc.frontier.chains import chain
@@ -58,7 +59,11 @@ class Folding:
         if reading.redirect:
             return False
         says_so = "view" in reading.identity or row["content_type"] in known.FEED_TYPES
-        if says_so or "doubted" in entry.note:
+        if (
+            says_so
+            or "doubted" in entry.note
+            or walls.form_verdict(self._journal, entry, row, reading)
+        ):
             return True
         if not (content := _content(entry.url, row, reading)):
             return False
@@ -74,7 +79,7 @@ class Folding:
     def tidied(self, site: Site, entry: Entry, row: Row, reading: Reading) -> Reading:
         """As the journal is to keep it: without sessions and tracking in its URLs."""
         family = self._on and "words" in reading.identity and family_of(entry.url)
-        if not family or family.kind == "set of copies":
+        if not family:
             reading.identity.pop("words", None)
         if not self._on:
             return reading
@@ -136,7 +141,7 @@ class Folding:
             is_page = not verdict and not found.is_sure
             self._count(site, found.shape, self._leads_on(site, entry, reading, None), is_page)
         if (family := self._screening.family(entry.url, entry.depth)) and row["outcome"] == "ok":
-            is_new = self._is_new(site, family, reading, verdict)
+            is_new = self._is_new(site, entry.url, family, reading, verdict)
             self._count(site, str(family), is_new or self._leads_on(site, entry, reading, family))
         return entry, reading
 
@@ -149,6 +154,8 @@ class Folding:
         found: Suspect | None,
         finders: dict[str, LinkingPage],
     ) -> Note | None:
+        if verdict := walls.form_verdict(self._journal, entry, row, reading):
+            return verdict
         if row["content_type"] in known.FEED_TYPES and row["outcome"] in ("ok", "not_text"):
             return Note(outcome="view", detail="It is a feed, by its content type.")
         if (what := reading.identity.get("view")) and row["outcome"] == "ok":
@@ -175,16 +182,23 @@ class Folding:
             self._marks.add_page(site.id, each, entry.url)
         return None
 
-    def _is_new(self, site: Site, family: Family, reading: Reading, verdict: Note | None) -> bool:
+    def _is_new(
+        self, site: Site, url: str, family: Family, reading: Reading, verdict: Note | None
+    ) -> bool:
         if family.kind == "set of copies":
-            return not verdict or verdict["outcome"] != "duplicate"
+            if verdict and verdict["outcome"] == "duplicate":
+                return False
+            # Pages may differ in no more than the value in their URL. Sortings reuse its parts.
+            parts = re.findall(r"\w+", url.partition("?")[2])
+            if self._marks.add_words(site.id, family.pattern, list(map(word_number, parts))):
+                return True
         if family.kind == "path of filters":
             return False  # Its words are not kept, so only its links tell.
         if (words := reading.identity.get("words")) is None:
             return True
         if family.kind == "calendar":
             # A blog's archive lists posts that are known, and may differ in nothing else.
-            posts = (url for url, _ in reading.links if "?" not in url and not family_of(url))
+            posts = (link for link, _ in reading.links if "?" not in link and not family_of(link))
             words = words + list(map(word_number, posts))
         return self._marks.add_words(site.id, str(family), words) > 0
 

@@ -9,7 +9,7 @@ from spidersvc.journal.entries import Entry, Note, Reading
 from spidersvc.protocol import known
 from spidersvc.protocol.rows import Outcome, Row
 
-_LOG_IN_FORM = Note(outcome="view", detail="It is the log-in form, at its own address.")
+LOG_IN_FORM = "It is the log-in form, at its own address."
 EDIT_FORM = Note(outcome="view", detail="It is the edit form of a page, closed to us.")
 _LONGEST_LABEL = 25
 
@@ -23,12 +23,21 @@ def _is_log_in_address(url: str) -> bool:
 
 def form_verdict(journal: Journal, entry: Entry, row: Row, reading: Reading) -> Note | None:
     """For a wall that hides no page, as a form is all that its link promised."""
-    if row["outcome"] != "blocked" or row["missed"] or not entry.depth or not entry.found_on:
+    if row["outcome"] != "blocked" or row["missed"]:
         return None
     if is_edit_form(journal, entry):
         return EDIT_FORM
     # Without an identity, it is a refusal by its status.
-    return _LOG_IN_FORM if reading.identity and _promises_log_in(journal, entry) else None
+    is_form = reading.identity and promises_log_in(journal, entry)
+    return Note(outcome="view", detail=LOG_IN_FORM) if is_form else None
+
+
+def is_log_in_form(journal: Journal, url: str) -> bool:
+    """Whether the URL was taken for the log-in form: a view, or with `all_urls` a page."""
+    if not (entry := journal.urls.get(url)):
+        return False
+    row = journal.readings.held_row(entry) or journal.rows.of(entry)
+    return LOG_IN_FORM in (entry.note.get("detail"), row and row["detail"])
 
 
 def is_edit_form(journal: Journal, entry: Entry) -> bool:
@@ -42,7 +51,9 @@ def is_edit_form(journal: Journal, entry: Entry) -> bool:
     )
 
 
-def _promises_log_in(journal: Journal, entry: Entry) -> bool:
+def promises_log_in(journal: Journal, entry: Entry) -> bool:
+    if not entry.depth or not entry.found_on:
+        return False
     if _is_log_in_address(entry.url):
         return True
     label = _link_text(journal, entry)

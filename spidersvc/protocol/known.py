@@ -12,6 +12,7 @@ TRACKING = (
     r"utm_\w+|[gd]clid|gclsrc|[gw]braid|gad_source|fbclid|msclkid|yclid|ttclid|twclid|igshid|srsltid"
     r"|mc_[ce]id|_ga|_gl|_hs(?:enc|mi)|__hs(?:tc|sc|fp)|hsctatracking|mkt_tok|li_fat_id"
     r"|(?:pk|mtm|piwik)_(?:campaign|kwd|keyword|source|medium|content|cid)|wt\.mc_id|vero_id"
+    r"|_changelist_filters"  # Django: the list that the visitor came from
 )
 SESSIONS = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid|cgisessid|sessid"
 # These may as well number a story or a conference session, so only a long random value counts.
@@ -116,13 +117,14 @@ _SPECIAL = (
     r"|%D0%A1%D0%BB%D1%83%D0%B6%D0%B5%D0%B1%D0%BD%D0%B0%D1%8F|%E7%89%B9%E5%88%A5)(?::|%3A)"
 )
 _ALL_PAGES = r"(?:AllPages|SpecialPages|Alle_Seiten|Spezialseiten)(?:$|&from=[^&]*$)"
-_SORT = r"(?:sort|order)(?:[-_]?(?:by|dir|order))?"
-SORTING = rf"{_SORT}|dir|direction|asc|desc"  # parameters
+_SORT = r"(?:sort|order)(?:ing|[-_]?(?:by|dir|order))?"
+SORTING = rf"{_SORT}|o|dir|direction|asc|desc"  # parameters
 _GITWEB = r"[?;]p=[^;]+;a="
 _COMMAND = rf"[?&;](?:{COMMANDS}|view|type|format|output|tmpl|layout|display)="
 
 _EXPORT = r"[?&;](?:format|output)=(?:txt|text|md|[ct]sv|tab|ics)\b"
-SORTED = View("a sorted listing", rf"[?&;]{_SORT}=", "title")
+# Django sorts by ?o=-1.3. A plain ?o=2 may as well be a page number.
+SORTED = View("a sorted listing", rf"[?&;](?:{_SORT}=|o=(?:-\d|\d+\.-?\d))", "title")
 
 # The first that fits a URL applies.
 VIEWS = (

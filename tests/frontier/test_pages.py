@@ -207,6 +207,21 @@ def test_traps_are_cut_short_and_name_their_pattern(serve, crawl, depth):
         assert (rest.summary["matches"], rest.summary["gaps"]) == (4, {})
 
 
+def test_sortings_of_no_known_name_are_cut_short_but_numbered_pages_are_not(serve, crawl):
+    def page(visit):
+        path, _, value = visit.path.partition("=")
+        if path == "/story?n":
+            return f"tea {value}" + links(*(f"?n={number}" for number in range(50)))
+        columns = value.split(".")
+        others = (name for name in "abcde" if name not in columns)
+        return " ".join(columns) + links(*(f"?reihe={name}.{value}" for name in others))
+
+    site = serve({"/": links("/list?reihe=f", "/story?n=0"), "*": page})
+    result = crawl("links", urls=site.url(), keyword="tea", depth=9)
+    assert (result.summary["matches"], set(result.summary["gaps"])) == (50, {"trap"})
+    assert sum("reihe" in path for path in site.log.paths) < 60
+
+
 def test_long_series_that_bring_something_new_are_no_traps(serve, crawl):
     def page(visit):
         if not (found := re.search(r"(\d+)$", visit.path)) or "post" in visit.path:

@@ -11,7 +11,7 @@ from tests.support.site import Reply, links, redirect
 SPIDERS = pytest.mark.parametrize(
     ("spider", "more"), [("search", {}), ("links", {}), ("links", {"all_urls": True})]
 )
-FORM = '<form><input name="user"><input type="password"></form>'
+FORM = 'Your tea account <form><input name="user"><input type="password"></form>'
 
 
 def wall(visit):
@@ -63,7 +63,10 @@ def test_a_log_in_form_is_a_wall_anywhere_but_at_its_own_address(serve, crawl, s
     result = run(crawl, spider, site, ["/a", "/members", "/report", "/login"], **more)
     outcomes = result.by_path(site, "outcome")
     assert (outcomes["/members"], outcomes["/report"]) == ("blocked", "blocked")
-    assert outcomes["/login"] == ("view" if spider == "links" else "blocked")
+    expected = "blocked" if spider == "search" else "ok" if more else "view"
+    assert outcomes["/login"] == expected
+    assert bool(result.summary["view_matches"]) == (expected == "view")
+    assert result.by_path(site, "count")["/login"] == (1 if expected == "ok" else None)
 
 
 @pytest.mark.parametrize("spider", ["search", "links"])
