@@ -29,12 +29,15 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 _BEFORE_RETRY = -1  # in place of a part's number
+# A part sends a URL again if it has fetched it again, after an outage. That is the row to restore.
 _ADD = f"""
 INSERT INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url) DO UPDATE SET
-    position = iif(row = excluded.row, position, (SELECT max(position) + 1 FROM rows)),
+    position = iif(
+        row = excluded.row OR part = excluded.part, position, (SELECT max(position) + 1 FROM rows)
+    ),
     (part, site, hops, final, row, links) =
         (excluded.part, excluded.site, excluded.hops, excluded.final, excluded.row, excluded.links)
-WHERE part = {_BEFORE_RETRY}
+WHERE part IN ({_BEFORE_RETRY}, excluded.part)
 """
 
 

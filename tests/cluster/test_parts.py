@@ -11,6 +11,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from spidersvc.cluster.parts import tasks
+from spidersvc.journal.entries import Fetched
 from spidersvc.journal.rowlog import RowLog, rows_after
 from spidersvc.protocol.errors import BadInput
 from tests.cluster.model import URLS, Split, Web, alone
@@ -117,3 +118,14 @@ def test_rows_of_an_unknown_format_are_refused(tmp_path):
     for read in (RowLog, lambda path: rows_after(path, 0, 1)):
         with pytest.raises(BadInput, match="format 99"):
             read(tmp_path / "rows")
+
+
+def test_a_page_that_its_part_fetched_again_is_restored_with_its_later_row(tmp_path):
+    first = Fetched("http://a.test/", 1, 0, 1, b"during the outage", None)
+    with closing(RowLog(tmp_path / "log")) as log:
+        log.add(1, [first])
+        position = rows_after(tmp_path / "log", 0, 10)[1]
+        log.add(1, [later := first._replace(row=b"afterwards")])
+        log.add(2, [first])
+        assert list(log.of(1)) == [later]
+        assert rows_after(tmp_path / "log", position, 10)[0] == []

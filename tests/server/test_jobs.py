@@ -247,7 +247,7 @@ def test_cookies_for_another_site_are_refused_at_once(user):
 
 
 def test_a_cancelled_job_shows_the_matches_of_pages_that_waited_to_be_compared(user, serve):
-    notice = "<title>Notice</title>Our tea room is open on all days of the week."
+    notice = "<title>Notice</title>Our tea room is open." + " Come and see us soon." * 5
     site = serve({"/": notice + links("/held"), "/held": (gate := Gate())}, host="127.0.0.31")
     job = user.schedule("links", urls=site.url(), keyword="tea")
     gate.reached()
