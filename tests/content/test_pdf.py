@@ -102,6 +102,26 @@ def test_a_line_end_is_no_space_in_a_script_without_spaces():
     assert page.counts == {"個人情報": 1}
 
 
+@pytest.mark.parametrize(
+    ("style", "text"),
+    [
+        ("text-shadow: 1px 1px gray; font-size: 30px", "Northfield will offer all"),
+        ("-webkit-text-stroke: 1px red; font-size: 30px", "Northfield will offer all"),
+        ("", "हम किसान मित्र कंपनी में काम करते हैं।"),
+        ("", "ยินดีต้อนรับสู่บริษัทของเรา"),
+        ("", "Chào mừng đến Việt Tiến hôm nay."),
+        ("direction: rtl", "في شركة الأمل"),
+    ],
+)
+def test_glyphs_that_chromium_drew_twice_or_in_pieces(browser, style, text):
+    """PDFium takes a narrow column of like lines for vertical writing."""
+    tab = browser.new_page()
+    tab.set_content(f"<p style='{style}'>{text}" * 12)
+    data = tab.pdf()
+    tab.close()
+    assert read_pdf(data, text).counts == {text: 12}
+
+
 RIGHT_TO_LEFT = [
     "مرحبا بكم في موقع الشاي الأخضر للسلام، لا إله 2024 مع Leaf Trust هنا",
     "שלום עולם של תה ירוק",

@@ -1,12 +1,16 @@
 """Mends PDFium's text of a page by where its glyphs are drawn."""
 
 import ctypes
+import math
 import re
 import unicodedata
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
+
+from spidersvc.content.pdf.clusters import mend_clusters
 
 # Accents that are glyphs of their own, and the marks that they are when drawn on a letter.
 _MARKS = {
@@ -16,9 +20,11 @@ _MARKS = {
 _ACCENT = re.compile(f"[{re.escape(''.join(_MARKS))}]")
 _INNER_SPACE = re.compile(r"(?<=\w) (?=\w)")
 _NO_ROOM = 0.03  # of a line's height; the tightest real space is five times as wide
+_LETTER_GAP = 0.1  # the widest between two glyphs of one word
 _RTL = "\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"  # without digits
 _RTL_LETTER = re.compile(f"[{_RTL}]")
-_LINE = re.compile(r"[^\r\n]+")
+_LINE_END = re.compile(r"(?<=\S)\r\n(?=\S)")
+_DOUBLED = [re.compile(rf"(?=(\S{{{size}}})\1)") for size in (1, 2, 3)]  # a letter, or a ligature
 # In a line where each glyph is R (right to left), L (left to right), a digit, or a sign.
 _LTR_RUN = re.compile(r"L(?:[^R]*L)?(?:[^R ]*0)?(?: 0+)*|0+(?:[^RL ]0+)*")
 _RTL_RUN = re.compile(r"R(?:[^L]*R)?")
@@ -29,14 +35,20 @@ def text_as_drawn(page: pdfium.PdfTextPage) -> str:
     if len(text) != (count := page.count_chars()):  # Each position must be a glyph's number.
         text = "".join(chr(min(raw.FPDFText_GetUnicode(page, n), 0x10FFFF)) for n in range(count))
     glyphs = _Glyphs(page, text)
+    for found in _LINE_END.finditer(text):
+        glyphs.join_if_one_line(*found.span())
     for found in _INNER_SPACE.finditer(text):
         glyphs.drop_if_no_room(found.start())
+    for pattern in _DOUBLED:
+        for found in pattern.finditer(text):
+            glyphs.drop_if_drawn_twice(found.start(), found.end(1))
+    mend_clusters(page, glyphs.letters)
     for found in _ACCENT.finditer(text):
         glyphs.place_accent(found.start())
     if _RTL_LETTER.search(text):
-        for line in _LINE.finditer(text):
-            if _RTL_LETTER.search(line[0]):
-                glyphs.put_in_reading_order(*line.span())
+        for start, end in glyphs.lines():
+            if _RTL_LETTER.search(text, start, end):
+                glyphs.put_in_reading_order(start, end)
     # Characters beyond 16 bits may come in two halves.
     return "".join(glyphs.letters).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
@@ -54,16 +66,51 @@ class _Glyphs:
         box = self._box(index)
         return float(box.left + box.right) / 2
 
-    def _touch(self, first: int, second: int) -> bool:
+    def _origin(self, index: int) -> tuple[float, float]:
         x, y = ctypes.c_double(), ctypes.c_double()
-        raw.FPDFText_GetCharOrigin(self._page, second, x, y)
-        box = self._box(first)
-        is_next = abs(x.value - box.right) < _NO_ROOM * (box.top - box.bottom)
-        return bool(is_next and box.bottom <= y.value <= box.top)
+        raw.FPDFText_GetCharOrigin(self._page, index, x, y)
+        return x.value, y.value
+
+    def _touch(self, first: int, second: int) -> bool:
+        (x, y), box = self._origin(second), self._box(first)
+        is_next = abs(x - box.right) < _NO_ROOM * (box.top - box.bottom)
+        return bool(is_next and box.bottom <= y <= box.top)
 
     def _is_generated(self, index: int) -> bool:
         """Whether it is a space that PDFium has put in for a gap."""
         return bool(raw.FPDFText_IsGenerated(self._page, index) == 1)
+
+    def join_if_one_line(self, start: int, end: int) -> None:
+        """On a page that PDFium takes for vertical writing, it ends a line after each glyph."""
+        if abs(self._origin(start - 1)[1] - self._origin(end)[1]) < 0.01:
+            before, after = self._box(start - 1), self._box(end)
+            is_apart = abs(after.left - before.right) > _LETTER_GAP * (before.top - before.bottom)
+            self.letters[start:end] = " " * is_apart, ""
+
+    def drop_if_drawn_twice(self, first: int, second: int) -> None:
+        """As for a shadow or an outline. The letters of one ligature are in one place, too."""
+        box = self._box(first)
+        if math.dist(self._origin(first), self._origin(second)) < (box.right - box.left) / 2:
+            pieces = (raw.FPDFText_GetTextObject(self._page, index) for index in (first, second))
+            if len({ctypes.cast(piece, ctypes.c_void_p).value for piece in pieces}) == 2:
+                self.letters[first:second] = [""] * (second - first)
+
+    def lines(self) -> Iterator[tuple[int, int]]:
+        """The start and end of each. PDFium runs some right-to-left lines together."""
+        start, last = 0, None
+        for index, letter in enumerate([*self.letters, "\n"]):
+            is_glyph = bool(letter.strip())
+            if last is not None and (
+                letter in ("\r", "\n") or (is_glyph and self._leaps(last, index))
+            ):
+                yield start, last + 1
+                last = None
+            if is_glyph:
+                start, last = index if last is None else start, index
+
+    def _leaps(self, first: int, second: int) -> bool:
+        height = max(box.top - box.bottom for box in map(self._box, (first, second)))
+        return bool(abs(self._origin(first)[1] - self._origin(second)[1]) > max(height, 8))
 
     def drop_if_no_room(self, space: int) -> None:
         if not self._is_generated(space) and self._touch(space - 1, space + 1):
