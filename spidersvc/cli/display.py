@@ -1,9 +1,11 @@
 """What a job shows: live progress and a table on a terminal, plain data in a pipe."""
 
+import os
 import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TextIO
 
 from spidersvc.protocol.events import Progress
 from spidersvc.protocol.summary import Place, Summary, read_summary
@@ -51,11 +53,22 @@ def print_fields(*values: str | float | None) -> None:
 
 def _print_data(out: Path, summary: Summary, job: list[str], place: Place) -> None:
     sys.stdout.flush()
-    for row in read_rows(out, summary, brief=True):
-        print_fields(
-            row["url"], row["outcome"], row["count"], row["seconds"], row["depth"], row["title"]
-        )
-    sys.stdout.flush()
+    with _as_far_as_read(sys.stdout):
+        for row in read_rows(out, summary, brief=True):
+            print_fields(
+                row["url"], row["outcome"], row["count"], row["seconds"], row["depth"], row["title"]
+            )
     *lines, totals = closing_lines(summary, place, job)
-    for line in (*lines, f"{totals}. {timing(summary)}. Results: {out}"):
-        print(printable(line), file=sys.stderr)
+    with _as_far_as_read(sys.stderr):
+        for line in (*lines, f"{totals}. {timing(summary)}. Results: {out}"):
+            print(printable(line), file=sys.stderr)
+
+
+@contextmanager
+def _as_far_as_read(stream: TextIO) -> Iterator[None]:
+    """A reader such as `head` may leave early, which must not change the job's exit code."""
+    try:
+        yield
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

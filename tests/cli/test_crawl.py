@@ -1,9 +1,10 @@
 import re
+import subprocess
 
 import pytest
 
 from spidersvc.protocol.arguments import MODELS
-from tests.support.commands import ROOT, Result, run
+from tests.support.commands import BIN, ROOT, Result, environment, run
 from tests.support.site import Reply, links
 
 
@@ -30,6 +31,16 @@ def test_fail_on_match(serve, tmp_path):
     words = ["search", site.url(), "--fail-on", "match", "-k"]
     assert run("spidersvc", *words, "tea", cwd=tmp_path).returncode == 4
     assert run("spidersvc", *words, "coffee", cwd=tmp_path).returncode == 0
+
+
+def test_a_reader_that_leaves_early_does_not_change_the_exit_code(serve, tmp_path):
+    words = ["search", serve({"/": "tea"}).url(), "-k", "tea", "--fail-on", "match"]
+    pipe = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(
+        [BIN / "spidersvc", *words], cwd=tmp_path, env=environment(), **pipe
+    ) as job:
+        job.stdout.close()
+    assert job.returncode == 4
 
 
 @pytest.mark.parametrize(
