@@ -8,7 +8,7 @@ from spidersvc.content.links import PROMPT_SECONDS
 from spidersvc.content.page import PageContent
 from spidersvc.content.trackers import is_tracker
 from spidersvc.frontier.urls import identity
-from spidersvc.protocol.gaps import PASSING
+from spidersvc.protocol.gaps import HELD_BACK, PASSING
 
 if TYPE_CHECKING:
     from spidersvc.browser.tab import Departure, Snapshot
@@ -63,9 +63,15 @@ def passing_match(gone: PageContent, after: PageContent) -> str | None:
     """A sentence, if a keyword was only in text that has `gone`, so that its zero is in doubt."""
     for keyword, snippets in gone.snippets.items():
         if snippets and keyword not in after.counts:
-            cause = f"Its scripts show this {PASSING} or on request"
-            return f"{cause}, so it is not counted: {snippets[0]}"
+            return f"Its scripts show this {PASSING}, so it is not counted: {snippets[0]}"
     return None
+
+
+def held_back(rows: PageContent, hides_links: bool) -> str | None:
+    """A sentence, if it matters that a table keeps these rows for its next pages."""
+    for snippets in filter(None, rows.snippets.values()):
+        return f"{HELD_BACK}, so this is not counted: {snippets[0]}"
+    return f"{HELD_BACK}, so their links are not known." if hides_links else None
 
 
 def _target(departure: "Departure") -> str | None:

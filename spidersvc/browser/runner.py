@@ -10,7 +10,7 @@ from scrapy.settings import BaseSettings
 
 from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.errors import NotRendered
-from spidersvc.browser.judging import judge, passing_match
+from spidersvc.browser.judging import held_back, judge, passing_match
 from spidersvc.browser.program import INSTALL_COMMAND, find_browser
 from spidersvc.browser.rendering import Rendering, with_html
 from spidersvc.connections.cookies import cookie_line, latin1
@@ -56,12 +56,16 @@ class ScriptRunner:
             rendered = with_html(page, snapshot["html"])
             after = await self._read(rendered)
             gone = await self._read(with_html(page, snapshot["gone"])) if snapshot["gone"] else None
+            held = await self._read(with_html(page, snapshot["held"])) if snapshot["held"] else None
         except (NotRendered, Unreadable) as error:
             state = "It is empty without" if content.needs_scripts else "It may have more with"
             return Rendering(False, f"{state} its scripts. {error}").put_on(page), content
         rendering = judge(page.url, content, after, snapshot, traffic)
         kept = dict(after.links)
         rendering = replace(rendering, drops_links=any(url not in kept for url, _ in content.links))
+        if held and not rendering.missed:
+            hides_links = snapshot["hidesLinks"] and bool(after.links)
+            rendering = replace(rendering, missed=held_back(held, hides_links))
         if gone and not rendering.redirect:
             known = {*kept, *dict(content.links), *gone.identity.get("actions", ())}
             links = [url for url, _ in gone.links if url not in known and len(url) <= _LONGEST_URL]

@@ -49,7 +49,9 @@ class Departure(TypedDict):
 
 class Snapshot(TypedDict):
     html: str
-    gone: str  # the HTML of what scripts took away after it had been shown, or hold back
+    gone: str  # the HTML of what scripts took away after it had been shown
+    held: str  # the HTML of the rows that tables keep for their next pages
+    hidesLinks: bool  # those rows may have links that are not in that HTML
     size: int  # the characters of its text and links
     threw: bool  # a script ended with an error
     socket: str | None  # the URL of a WebSocket that it tried to open

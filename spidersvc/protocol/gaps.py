@@ -21,6 +21,7 @@ NOT_THERE = (404, 410, 200)
 # Words in a row's `detail`, by which the advice for a gap is chosen. Stored rows have them too.
 NO_BROWSER = "No browser was found"
 PASSING = "only for a while"
+HELD_BACK = "A table or list keeps rows for its next pages"
 UNREAD_BEFORE = "It may be a document, and release 0.1 read none but PDFs."
 
 # The report's script uses these two patterns as well. A colon in the last segment marks a wiki's

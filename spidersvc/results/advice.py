@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from spidersvc.protocol.gaps import CAUSES, NO_BROWSER, PASSING, UNREAD_BEFORE, is_outage
+from spidersvc.protocol.gaps import CAUSES, HELD_BACK, NO_BROWSER, PASSING, UNREAD_BEFORE, is_outage
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import GapNote, Place, follows_links
 from spidersvc.results.wording import plural
@@ -25,10 +25,8 @@ KINDS: dict[str, tuple[str, str]] = {
     "robots_unread": ("was|were not asked for, as robots.txt failed", "{retry} once it is well"),
     "needs_scripts": ("is|are empty, as scripts could not be run", "the rows say why; {retry}"),
     "scripts": ("was|were read without some scripts", "the rows say why; {retry}"),
-    "scripts, passing": (
-        "shows|show a keyword only for a while, or on request",
-        "look at the text in the rows",
-    ),
+    "scripts, passing": ("shows|show a keyword only for a while", "look at the text in the rows"),
+    "scripts, held": ("has|have a table with further pages", "look at those by hand"),
     "needs_scripts, no browser": ("is|are empty without scripts", "{install}, then {retry}"),
     "scripts, no browser": ("needs|need scripts for some text", "{install}, then {retry}"),
     "needs_scripts, off": ("is|are empty without scripts", "in a new job, set {render} to auto"),
@@ -169,6 +167,8 @@ class GapTally:
                 return f"{cause}, no browser"
             if PASSING in (row["detail"] or ""):
                 return "scripts, passing"
+            if HELD_BACK in (row["detail"] or ""):
+                return "scripts, held"
         return cause
 
     def by_cause(self) -> dict[str, int]:

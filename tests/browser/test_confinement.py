@@ -103,7 +103,7 @@ def test_a_login_reaches_its_own_site_alone_and_changes_nothing(serve, crawl):
             + loads("/logout")
         ),
         "/submits": long(
-            '<form method="post" action="/changed"></form>', "document.forms[0].submit()"
+            '<form method="post" action="/changed">Sending</form>', "document.forms[0].submit()"
         ),
     }
     site = serve({**pages, "*": lambda visit: text("tea" * ("secret" in visit.headers["cookie"]))})

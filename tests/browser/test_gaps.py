@@ -159,6 +159,12 @@ def test_rows_that_a_table_holds_back_are_a_gap_and_their_links_are_followed(ser
         "/json": long(
             "<table id=out></table>", draws % "s => out.insertRow().insertCell().append(s.name)"
         ),
+        "/counted": long(f"tea <table><tbody id=out>{rows}</table>", turns),
+        "/linked": long(
+            "<table id=out></table>",
+            draws.replace("/shops", "/others")
+            % "s => out.insertRow().innerHTML = `<td><a href=/>${s.name}</a>`",
+        ),
         "/no-table": filled(draws % "s => out.append(s.name)"),
         "/replaced": long(f"<table id=out>{rows}</table>", "out.replaceChildren()"),
     }
@@ -167,13 +173,15 @@ def test_rows_that_a_table_holds_back_are_a_gap_and_their_links_are_followed(ser
             **pages,
             "/": "".join(f'<a href="{path}">page</a>' for path in pages),
             "/shops": text(json.dumps({"all": [{"name": name} for name in names]})),
+            "/others": text(json.dumps({"all": [{"name": name} for name in names[:-1]]})),
             "/behind": "tea",
         }
     )
     options = {"keyword": "tea", "match": "word", "render": "always", "keep_pages": True}
     result = crawl("links", urls=site.url("/"), **options)
     expected = {
-        **dict.fromkeys(["/markup", "/json"], ("ok", "scripts", 0)),
+        **dict.fromkeys(["/markup", "/json", "/linked"], ("ok", "scripts", 0)),
+        "/counted": ("ok", "scripts", 1),
         **dict.fromkeys(["/", "/no-table", "/replaced"], ("ok", None, 0)),
         "/behind": ("ok", None, 1),
         "/7": ("action", None, None),

@@ -82,8 +82,10 @@ function offerSnapshot(seen, { working, workers }, removals, heldBack) {
     removals.stop();
     const snapshot = { ...seen, html: serialise(), size };
     const base = `<base href="${document.baseURI.replace(/["&]/g, (c) => `&#${c.charCodeAt()};`)}">`;
-    const pieces = [...removals.gone, ...heldBack()].map((html) => `<div>${html}</div>`).join("");
-    snapshot.gone = pieces && (base + pieces).toWellFormed();
+    const asPage = (pieces) =>
+      pieces.length ? [base, ...pieces.map((html) => `<div>${html}</div>`)].join("").toWellFormed() : "";
+    const { rows, hidesLinks } = heldBack();
+    Object.assign(snapshot, { gone: asPage([...removals.gone]), held: asPage(rows), hidesLinks });
     halt();
     return snapshot;
   }

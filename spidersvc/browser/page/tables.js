@@ -1,7 +1,8 @@
 // Finds the rows that a table or list holds back, as when it shows ten at a time.
-// Returns a function that gives their HTML.
+// Returns a function that gives their HTML, and tells whether they may have links that it lacks.
 function heldBackWatch() {
   const LEAST_SHOWN = 5;
+  const CELLS = "td, [role=cell], [role=gridcell]";
 
   // Rows in the markup: a script takes them all out, and puts a few back.
   const takenFrom = new Map();
@@ -32,7 +33,7 @@ function heldBackWatch() {
   after(Response.prototype, "json", (promise) => promise.then(noteLists, () => {}));
 
   function* recordsLeftOut() {
-    const cells = lists.length ? document.querySelectorAll("td, [role=cell], [role=gridcell]") : [];
+    const cells = lists.length ? document.querySelectorAll(CELLS) : [];
     const shown = new Set([...cells].map((cell) => cell.textContent.trim()));
     for (const records of shown.size ? lists : []) {
       for (const field of Object.keys(records[0] ?? {})) {
@@ -44,5 +45,10 @@ function heldBackWatch() {
     }
   }
 
-  return () => [...rowsLeftOut(), ...recordsLeftOut()];
+  return () => {
+    const records = [...recordsLeftOut()];
+    const link = "a[href]:not([href^='#'], [href^='mailto:'], [href^='tel:'])";
+    const hidesLinks = records.length > 0 && Boolean(document.querySelector(`:is(${CELLS}) ${link}`));
+    return { rows: [...rowsLeftOut(), ...records], hidesLinks };
+  };
 }
