@@ -56,12 +56,12 @@ def trend_lines(runs: Sequence[Run]) -> Iterator[tuple[Any, ...]]:
     """The lines of trend.csv. The verdict is the keyword's own."""
     for run in runs:
         gaps = sum(run["gaps"].values())
-        # A run without passages is of format 1, which did not notice all of its gaps.
-        is_whole = run["complete"] and not gaps and run["passages"] is not None
-        without_match = "clear" if is_whole else "unknown"
+        is_whole = run["complete"] and not gaps
         for keyword, total in run["keywords"].items():
             figures = total["count"], total["pages"], total["passages"]
-            verdict = "found" if total["count"] else without_match
+            # Format 1, which has no passages, did not notice all of its gaps.
+            is_sure = is_whole and total["passages"] is not None
+            verdict = "found" if total["count"] else "clear" if is_sure else "unknown"
             if not run["pages"]:
                 figures, verdict = (
                     (None, None, None),

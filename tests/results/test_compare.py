@@ -80,6 +80,12 @@ def test_a_page_that_neither_run_read_is_unknown(compare):
     assert verdicts(compare(rows, rows, check_external=True)) == {"/slow": ("unknown", None, None)}
 
 
+def test_a_page_that_has_become_empty_is_no_drop(compare):
+    empty = page("/", words=0, title=None)
+    assert verdicts(compare([page("/", TEA)], [empty])) == {"/": ("unknown", 3, None)}
+    assert not verdicts(compare([empty], [empty]))
+
+
 def test_a_selector_that_no_longer_matches_is_no_drop(compare):
     bare = page("/", words=0, detail="No part matches.")
     assert verdicts(compare([page("/", TEA)], [bare], select="main")) == {"/": ("unknown", 3, None)}

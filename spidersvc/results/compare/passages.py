@@ -40,7 +40,12 @@ def _changes(old: StoredRun, new: StoredRun) -> Iterator[PassageChange]:
                 note = f"It may still be on {url}. New run: {doubt}"
                 yield PassageChange("unknown", passage, note)
             else:
-                yield PassageChange("fixed", passage)
+                yield PassageChange("fixed", passage, _why_gone(passage["page"], old, new))
+
+
+def _why_gone(url: str, old: StoredRun, new: StoredRun) -> str:
+    """Empty if the page was read again, and so has been edited."""
+    return "" if url in new.pages else f"Its page has gone: {new.absence(url, old).reason}"
 
 
 def compare_passages(old: StoredRun, new: StoredRun) -> list[PassageChange]:

@@ -79,6 +79,8 @@ class StoredRun:
                 counts = {wanted[k]: n for k, n in (row["counts"] or {}).items() if k in wanted}
                 # A page that was read has a detail if part or all of it could not be counted.
                 doubt = NEEDS_SCRIPTS if gap == "scripts" else row["detail"] or gap
+                if row["words"] == 0 and not row["title"]:
+                    doubt = doubt or "the page is empty"
                 self.pages[target] = CountedPage(
                     row["title"], counts, doubt, self._counts_as_gap(gap)
                 )
