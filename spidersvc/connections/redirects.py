@@ -1,6 +1,7 @@
 """Following redirects as a browser does."""
 
 from string import punctuation
+from time import monotonic
 from typing import Self
 from urllib.parse import quote_from_bytes
 
@@ -9,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from spidersvc.connections.errors import ActionRefused, BadRedirect, TooManyRedirects
-from spidersvc.connections.meta import COOKIES, FAILED_AT, FOLLOW_ONLY, TRIES
+from spidersvc.connections.meta import COOKIES, FAILED_AT, FOLLOW_ONLY, REDIRECTED_AT, TRIES
 from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.urls import identity, origin_of
 from spidersvc.protocol.text import without_credentials
@@ -44,6 +45,7 @@ def follow(request: Request, response: Response, url: str, most: int) -> Request
     meta = {**request.meta, "verbatim_url": True}
     meta.pop(TRIES, None)
     meta.pop(FAILED_AT, None)
+    meta.setdefault(REDIRECTED_AT, monotonic())
     meta["redirect_urls"] = [*meta.get("redirect_urls", ()), request.url]
     meta["redirect_reasons"] = [*meta.get("redirect_reasons", ()), response.status]
     # A cookie's name and value are the last two fields of its line.

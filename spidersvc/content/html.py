@@ -19,7 +19,7 @@ from spidersvc.content.regions import layout_of
 from spidersvc.content.scripts import needs_scripts, script_use
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
-from spidersvc.content.walls import wall_in
+from spidersvc.content.walls import cut_off_by_error, wall_in
 
 _SOURCE = Layout([0], [Place("source")])
 _SHOWN_FRAMES = (
@@ -59,7 +59,7 @@ class _HtmlPage:
         identity = identity_of(document, text, self._url, self._resolve)
         wall = wall_in(document, text, self._source)
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
-        unread = self._unread_frames(parts)
+        unread = self._unread_frames(parts) or cut_off_by_error(self._source)
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {rules.select!r}."
         )

@@ -19,6 +19,7 @@ _LONG_WORDS, _LONG_CHARACTERS = 1500, 16_000
 _MOST_TOKENS = 20  # With more, numbers are what the page is about.
 _BRIEF_WORDS = 60  # In a longer page, only the title and headings can say "not found".
 _FEW_LINKS = 3
+_MENU_LINKS = ":is(nav, header, footer, aside, li) a"
 _SHORT_ERROR = 500  # bytes
 _MOST_WORDS = 5000  # A longer page is never taken for part of a trap.
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]*\d|[\w-]{16})[\w-]+", re.ASCII)
@@ -149,6 +150,9 @@ def _add_likeness(
     here = {url for url in urls if _target(url).partition("?")[0] == target.partition("?")[0]}
     if sum(_target(url) != target for url in here) > 1:
         return  # Filters or pagination. A wall has at most a link to try again.
+    # A menu is the same on each page, also where it has a link to that very page.
+    in_menu = document.root.css(_MENU_LINKS) if here and len(urls) > _FEW_LINKS + 1 else ()
+    here -= {resolve(node.attrs.sget("href")) for node in in_menu}
     elsewhere = sorted({url.partition("?")[0] for url in urls - here})
     shown = f"{document.title}\n{text.shown}"
     unaddressed = _without_address(shown, target)

@@ -36,7 +36,9 @@ def target_of(node: LexborNode) -> str | None:
         return embedded_document(node)
     attributes = node.attributes
     if node.tag in ("frame", "iframe"):
-        return None if "srcdoc" in attributes else (attributes.get("src") or "").strip() or None
+        # A script that loads frames late keeps their address in an attribute of its own.
+        source = next(filter(None, map(attributes.get, ("data-src", "data-lazy-src", "src"))), "")
+        return None if "srcdoc" in attributes else source.strip() or None
     for name in ("href", "xlink:href"):
         if name in attributes:
             return attributes[name] or ""

@@ -71,6 +71,13 @@ def wall_in(document: Document, text: Text, source: str) -> str | None:
     return _brief_wall(document) if text.spaced_words < _WITH_MENUS else None
 
 
+def cut_off_by_error(source: str) -> str | None:
+    """A sentence for the row, if the page ends with PHP's report of what stopped it."""
+    if source[-100:].rstrip().endswith("</b><br />") and "<b>Fatal error</b>:" in source[-20_000:]:
+        return "The site's software failed before the page was whole."
+    return None
+
+
 def sends_to_log_in(document: Document, text: Text) -> bool:
     """Whether all that a page has to say is a sentence or two with a link to the log-in form.
 

@@ -83,6 +83,9 @@ class OutageWatch:
     def was_answering(self, origin: str) -> bool:
         return bool(self._health(origin).pages)
 
+    def came_back(self, origin: str, since: float) -> bool:
+        return self._health(origin).back_at > since
+
     def can_compare(self, origin: str) -> bool:
         """Whether it has a page that a probe is sure to get again, if all is well."""
         return any(self._health(origin).pages)

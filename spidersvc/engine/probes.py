@@ -1,5 +1,6 @@
 """The outage watch's ties to Scrapy: its probe, and the pipeline that shows it each row."""
 
+import re
 from collections.abc import Hashable
 from contextlib import suppress
 from time import monotonic
@@ -10,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from spidersvc.connections.errors import FetchError, GivenUp, Stopped
-from spidersvc.connections.meta import FAILED_AT, INCIDENTAL, OUTAGES, SENT_AT
+from spidersvc.connections.meta import FAILED_AT, INCIDENTAL, OUTAGES, REDIRECTED_AT, SENT_AT
 from spidersvc.content.errors import Unreadable
 from spidersvc.engine.outages import Finding, OutageWatch, is_mostly_meant
 from spidersvc.engine.recent import Answer, Look
@@ -51,6 +52,7 @@ _FAILURES = {
 # A URL is asked for again after so many outages at most.
 _MOST_OUTAGES = 5
 _SAME_PAGE = "The site showed one and the same page for every URL."
+_OTHER_PAGE = "The site showed another page in the place of one that had been read."
 
 
 class Prober:
@@ -79,11 +81,18 @@ class Prober:
                 page = await self._readers.page(response.body, content_type, url)
                 if (look := (page.title, page.words)) != before:
                     detail = page.wall or (_SAME_PAGE if look == wall else None)
+                    detail = detail or (_OTHER_PAGE if before and _differ(before, look) else None)
         if not detail:
             return None
         if response.status < 402 and self._credentials.session_for(origin_of(url)):
             return GivenUp.logged_out()
         return GivenUp.after("blocked" if response.status < 400 else outcome, detail)
+
+
+def _differ(before: Look, now: Look) -> bool:
+    """In length, and in more of the title than a count or a time."""
+    titles = {re.sub(r"[\W\d]+", "", title or "") for title, _ in (before, now)}
+    return len(titles) > 1 and before[1] != now[1]
 
 
 def _likeness(item: PageItem) -> Hashable:
@@ -110,6 +119,7 @@ class OutagePipeline(PagePipeline):
             raise NotConfigured
         self._crawler, self._admission, self._keeper = crawler, job.admission, job.keeper
         self._frontier, self._has_verdict = job.frontier, bool(job.arguments.keyword)
+        self._tally = job.journal.facts.tally
 
     def process_item(self, item: Any) -> Any:
         request = item.request if isinstance(item, PageItem) else None
@@ -117,9 +127,12 @@ class OutagePipeline(PagePipeline):
             return item
         watch: OutageWatch = self._crawler.engine.downloader.outages  # type: ignore[attr-defined]
         entry, origin = item.entry, origin_of(request.url).text
+        moment = request.meta.get(REDIRECTED_AT)
+        if moment and watch.came_back(origin_of(entry.url).text, since=moment):
+            self._ask_again(item, request)  # The redirect that it followed may be the outage's.
         if item["outcome"] in _FAILURES and not item["missed"]:
             failed_at = request.meta.get(FAILED_AT, request.meta[SENT_AT])
-            answer = Answer(entry.url, failed_at)
+            answer = Answer(entry.url, failed_at, leads_to=item.reading.redirect)
             watch.note(origin, answer)
             return self._explained(item, request, watch, answer)
         if item["outcome"] == "ok" and not entry.is_probe:
@@ -142,24 +155,29 @@ class OutagePipeline(PagePipeline):
             return False
         if not is_mostly_meant(item["status"]):
             return True
-        may_probe = self._has_verdict and watch.can_compare(origin)
+        may_probe = self._has_verdict and not self._tally.matches and watch.can_compare(origin)
         return may_probe and self._frontier.is_among_last(item.entry)
+
+    def _ask_again(self, item: PageItem, request: Request) -> None:
+        """Raises Withheld, unless the URL has met too many outages."""
+        if (outages := request.meta.get(OUTAGES, 0)) < _MOST_OUTAGES:
+            assert isinstance(self._crawler.spider, JobSpider)
+            again = self._crawler.spider.request_for(item.entry)
+            again.meta[OUTAGES] = outages + 1
+            self._crawler.engine.crawl(again)
+            raise Withheld("its host had an outage")
 
     async def _explained(
         self, item: PageItem, request: Request, watch: OutageWatch, answer: Answer
     ) -> PageItem:
-        meta, origin = request.meta, origin_of(request.url).text
+        origin = origin_of(request.url).text
         insist = self._insists(item, watch, origin)
         try:
             finding = await watch.explain(origin, answer.at, insist, answer.look)
         except Stopped:
             raise Withheld("the job is stopping") from None
-        if finding is Finding.CAME_BACK and meta.get(OUTAGES, 0) < _MOST_OUTAGES:
-            assert isinstance(self._crawler.spider, JobSpider)
-            again = self._crawler.spider.request_for(item.entry)
-            again.meta[OUTAGES] = meta.get(OUTAGES, 0) + 1
-            self._crawler.engine.crawl(again)
-            raise Withheld("its host had an outage")
+        if finding is Finding.CAME_BACK:
+            self._ask_again(item, request)
         if finding is Finding.GIVEN_UP and (barrier := self._admission.barrier(origin)):
             # What it answered meanwhile, even a redirect or a 404, says nothing about the URL.
             verdict = Note(outcome=barrier.outcome, detail=str(barrier), missed="outage")

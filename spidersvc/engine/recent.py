@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spidersvc.frontier.urls import name_of
+from spidersvc.frontier.addresses import twin_key
 
 _KEPT = 16
 
@@ -17,6 +17,7 @@ class Answer(NamedTuple):
     at: float  # when it came
     look: Look | None = None  # None for a failure
     likeness: Hashable = None  # Pages with one look repeat only if they have this in common too.
+    leads_to: str | None = None  # of a redirect
 
 
 @dataclass(slots=True)
@@ -35,7 +36,7 @@ class RecentAnswers:
         return page.likeness is not None and any(
             other.look == page.look
             and other.likeness == page.likeness
-            and name_of(other.url) != name_of(page.url)
+            and twin_key(other.url) != twin_key(page.url)
             for other in self._answers
         )
 
@@ -44,10 +45,12 @@ class RecentAnswers:
 
         Each is named only once, as it may be what brings the outage about.
         """
+        # An earlier redirect to the same notice counts, though that notice has answered since.
+        notices = {each.leads_to for each in self._answers if each.at >= good_at} - {None}
         urls = [
             each.url
             for each in self._answers
-            if (each.look == wall if each.look else each.at >= good_at)
+            if (each.look == wall if each.look else each.at >= good_at or each.leads_to in notices)
             and each.url not in self._doubted
         ]
         self._doubted += tuple(urls)

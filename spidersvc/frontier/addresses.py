@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from spidersvc.frontier.urls import origin_of, parameters_of, target_of
+from spidersvc.frontier.urls import INDEX_FILE, origin_of, parameters_of, target_of
 from spidersvc.journal.entries import Reading
 from spidersvc.protocol import known
 
@@ -19,7 +19,6 @@ _KNOWN = re.compile(
     rf"[?&;](?:{known.TRACKING}|{known.SESSIONS}|{known.MAYBE_SESSIONS})=", re.IGNORECASE
 )
 RANDOM = re.compile(r"[?&;]([\w.-]+)=((?=[^&;?#\n]*\d)[\w.%-]{8,}|[\w.%-]{20,})(?![^&;?#\n])")
-_INDEX_FILE = re.compile(rf"/{known.INDEX_FILES}$", re.IGNORECASE)
 PAGE_NUMBER = re.compile(r"/page/\d+/?$")
 IDENTIFIER = re.compile(known.IDENTIFIERS, re.IGNORECASE)
 PAGINATION = re.compile(known.PAGINATION, re.IGNORECASE)
@@ -106,7 +105,7 @@ def is_later_part(url: str) -> bool:
 def twin_key(url: str) -> str:
     """The same for URLs that may be one page. They are if their text is the same too."""
     path = target_of(url).partition("?")[0].partition(";")[0]
-    key = origin_of(url).site + _INDEX_FILE.sub("", path).rstrip("/").lower()
+    key = origin_of(url).site + INDEX_FILE.sub("", path).rstrip("/").lower()
     if "?" not in url:
         return key
     choosing = [

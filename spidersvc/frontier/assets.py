@@ -5,6 +5,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from spidersvc.frontier.actions import action_in
+from spidersvc.frontier.addresses import plain
 from spidersvc.frontier.chains import chain
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.sites import Sites
@@ -45,7 +46,8 @@ def dead_anchors(journal: Journal) -> Iterator[str]:
 
     @lru_cache(maxsize=2000)
     def anchors(url: str) -> set[str] | None:
-        return anchors_of(journal, chain(journal, url)[-1])
+        found = anchors_of(journal, chain(journal, url)[-1])
+        return anchors(page) if found is None and (page := plain(url, ())) != url else found
 
     for *_, reading in pages_nearest_first(journal):
         for url, kind, _ in reading.assets:

@@ -27,7 +27,6 @@ from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Found, Learned, Reading, Site, Stage, State
 from spidersvc.journal.gaps import forget_fetch, forget_gaps, join_outside, set_checks_aside
 from spidersvc.protocol.arguments import LinksArguments
-from spidersvc.protocol.record import SitemapNote
 from spidersvc.protocol.rows import Row
 
 # These fetch no page, and so leave their place in the budget to another URL.
@@ -147,7 +146,7 @@ class CrawlFrontier(Frontier):
         site = self._sites[entry.site]
         self._discovery.add_mapped(site, entry, pages, self._folds)
         self._discovery.add_sitemaps(site, sitemaps, entry, entry.hops + 1)
-        found = SitemapNote(url=entry.url, urls=len(pages) + len(sitemaps), problem=problem)
+        found = self._discovery.note_on(site, entry, pages, sitemaps, problem)
         self.journal.urls.settle_sitemap(entry, found)
         self.open -= 1
         self._leave(entry)

@@ -15,6 +15,7 @@ from spidersvc.journal.entries import Entry, Found, Rank, Reading, Site, Stage, 
 from spidersvc.journal.urls import UrlTable
 from spidersvc.protocol import known
 from spidersvc.protocol.limits import MAX_URL_LENGTH
+from spidersvc.protocol.record import SitemapNote
 
 _FAR: Rank = (2**62, 0, "")
 
@@ -87,6 +88,22 @@ class Discovery:
             except ValueError as error:
                 self._refuse(site, shown(text), State.BAD, rank, str(error))
         self._urls.add_mapped(self._sort_out(site, urls, rank, State.WAITING))
+
+    def note_on(
+        self, site: Site, sitemap: Entry, pages: list[str], others: list[str], problem: str | None
+    ) -> SitemapNote:
+        """A staging site's sitemap often has the live site's URLs, and so tells nothing of it."""
+
+        def is_here(text: str) -> bool:
+            try:
+                url = identity(text, sitemap.url)
+            except ValueError:
+                return True  # It gets a row that says so.
+            return origin_of(url).site in site.roots or bool(self._scope.owner(url, site))
+
+        if pages and not others and not any(map(is_here, pages)):
+            return SitemapNote(url=sitemap.url, urls=0, problem="It lists only other hosts' URLs.")
+        return SitemapNote(url=sitemap.url, urls=len(pages) + len(others), problem=problem)
 
     def add_sitemaps(self, site: Site, named: list[str], source: Entry, nesting: int) -> None:
         if not named or nesting > MAX_SITEMAP_NESTING:

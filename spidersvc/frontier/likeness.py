@@ -14,16 +14,26 @@ from spidersvc.protocol.rows import Row
 # It takes this many unrelated URLs with one page; more if it is long or has a menu.
 ENOUGH, ENOUGH_WITH_LINKS = 4, 10
 ENOUGH_WITH_PROBE = 2  # if a made-up address gives that page too
+_FOLDERS_FOR_ONE = 4
 # Fewer words than this, with a match among them, are taken for a page.
 _FEW_WORDS = 20
 
 
 def unrelated(urls: Iterable[str]) -> int:
-    """URLs with one name are related, unless only their queries could tell them apart."""
+    """URLs with one name are related, unless only their queries could tell them apart.
+
+    But a name that is in many folders, as in /tea/overview, says little about its page.
+    """
     queries: defaultdict[str, set[str]] = defaultdict(set)
+    paths: defaultdict[str, set[str]] = defaultdict(set)
     for url in urls:
-        queries[name_of(url)].add(target_of(url).partition("?")[2])
-    return sum(1 if "" in each else len(each) for each in queries.values())
+        path, _, query = target_of(url).partition("?")
+        queries[name_of(url)].add(query)
+        paths[name_of(url)].add(path)
+    return sum(
+        max(1 if "" in each else len(each), len(paths[name]) // _FOLDERS_FOR_ONE)
+        for name, each in queries.items()
+    )
 
 
 def is_home(url: str) -> bool:
@@ -73,6 +83,8 @@ def are_enough(pages: list[Lookalike]) -> bool:
     shown_at = [page.shown_at for page in pages]
     if pages[0].bare:
         return unrelated(shown_at) >= ENOUGH
+    if pages[0].not_found:
+        return False  # Many a tag's page says "Nothing found".
     return unrelated(shown_at) >= ENOUGH_WITH_LINKS and "/" not in map(target_of, shown_at)
 
 

@@ -16,7 +16,7 @@ from spidersvc.protocol.text import without_credentials
 
 # The problems of a sitemap that leave open whether it exists.
 _NO_TELLING = re.compile(
-    r"answered (?:429|5\d\d)|(?:answered|arrived) after|connect|stopped asking"
+    r"answered (?:429|5\d\d)|(?:answered|arrived) after|connect|stopped asking|page's place"
 )
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ada_url import join_url, normalize_url
 
+from spidersvc.protocol import known
 from spidersvc.protocol.identity import route_of
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 from spidersvc.protocol.text import printable, without_credentials
@@ -21,6 +22,7 @@ FILE_NAME = re.compile(
 )
 # With a port; or with a dot and a top-level domain; or a whole IP address.
 _PLAIN_HOST = re.compile(r"localhost|.+:\d+|.+\.[^.\d][^.]+\.?|\d+(\.\d+){3}|\[.+\]")
+INDEX_FILE = re.compile(rf"/{known.INDEX_FILES}$", re.IGNORECASE)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -64,8 +66,9 @@ def target_of(url: str) -> str:
 
 
 def name_of(url: str) -> str:
-    """The last part of the path, in lower case. The home page has none."""
-    return target_of(url).partition("?")[0].rstrip("/").rpartition("/")[2].lower()
+    """The last part of the path but for an index file, in lower case. The home page has none."""
+    path = INDEX_FILE.sub("", target_of(url).partition("?")[0])
+    return path.rstrip("/").rpartition("/")[2].lower()
 
 
 def parameters_of(url: str) -> list[tuple[str, str]]:

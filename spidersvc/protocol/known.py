@@ -226,6 +226,8 @@ REFUSAL_HEADINGS = (
     r"|(?:access|permission) denied|(?:your )?session (?:has )?(?:expired|timed out)"
     r"|too many requests|service (?:temporarily )?unavailable|bad gateway|internal server error"
     r"|(?:(?:web)?site (?:is )?)?(?:down for|under|undergoing) (?:scheduled )?maintenance"
+    r"|(?:scheduled|planned) maintenance|(?:runtime|server|application) error"
+    r"|an (?:unexpected )?error (?:has )?occurred|something went wrong|\berror\b"
     r"|maintenance mode|error establishing a database connection|database error"
     r"|(?:this )?account (?:has been )?suspended|anmeldung erforderlich|zugriff verweigert"
     r"|sitzung abgelaufen|wartungsmodus|connexion (?:nécessaire|requise)|accès (?:refusé|interdit)"

@@ -111,7 +111,7 @@ def row_for_error(entry: Entry, request: Request, error: BaseException) -> Row:
     elif isinstance(error, IgnoreRequest):
         row = entry.row("excluded", "A middleware left it out.")
     else:
-        row = entry.row("connection", f"The request failed: {error!r}.")
+        row = entry.row("unreadable", f"A middleware or extension failed: {error!r}.")
     if SECONDS in meta:
         row["seconds"] = round(meta[SECONDS], 4)
     if row["status"] or request.url != entry.url:

@@ -20,6 +20,7 @@ from spidersvc.connections.meta import (
 from spidersvc.connections.transport.transfer import FIRST_BYTES
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.sitemaps import Sitemap
+from spidersvc.content.walls import BOT_CHECK, NOTICE
 from spidersvc.frontier.urls import origin_of
 from spidersvc.items import PageItem
 from spidersvc.journal.entries import Entry
@@ -106,6 +107,10 @@ class LinksSpider(JobSpider):
             if problem := answers.row_for(entry, response)["detail"]:
                 raise Unreadable(problem)
             sitemap = await self.job.readers.sitemap(response.body, response.url)
+            if sitemap.problem and not (sitemap.pages or sitemap.sitemaps):
+                page = await self.job.readers.page(response.body, "text/html", response.url)
+                if page.wall in (BOT_CHECK, NOTICE):
+                    raise Unreadable(page.wall)
         except Unreadable as error:
             sitemap = Sitemap([], [], str(error))
         except Stopped:

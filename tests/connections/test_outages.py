@@ -44,11 +44,10 @@ def test_a_short_outage_is_waited_out(serve, crawl, trouble):
 
 @pytest.mark.parametrize("status", [403, 404])
 def test_an_outage_is_noticed_on_a_chain_of_single_pages(serve, crawl, status):
-    chain = {f"/{number}": "tea " + links(f"/{(number + 1) % 5}") for number in range(5)}
+    chain = {f"/{number}": links(f"/{number + 1}") for number in range(4)} | {"/4": "tea"}
     site = serve(Flaky(chain, Reply("", status), after=2, seconds=2))
-    assert [row["count"] for row in crawl("links", urls=site.url("/0"), keyword="tea").rows] == [
-        1
-    ] * 5
+    rows = crawl("links", urls=site.url("/0"), keyword="tea").rows
+    assert [row["count"] for row in rows] == [0, 0, 0, 0, 1]
 
 
 @pytest.mark.parametrize(
@@ -69,6 +68,32 @@ def test_the_first_answers_of_an_outage_are_fetched_again(serve, crawl, spider):
     urls = list(map(site.url, pages)) if spider == "search" else site.url()
     result = crawl(spider, urls=urls, keyword="tea", settings={"DOWNLOAD_DELAY": 0.05})
     assert (result.summary["outcomes"], result.summary["matches"]) == ({"ok": 9}, 4)
+
+
+@pytest.mark.parametrize("spider", ["search", "links"])
+def test_no_url_keeps_an_outages_redirect_to_its_notice(serve, crawl, spider):
+    """It begins with the last URL of a level, and the notice answers well while it lasts."""
+    pages = {"/": links("/a", "/b"), "/a": links(*(f"/a/{n}" for n in range(6))), "/b": "tea"}
+    pages |= {f"/a/{n}": f"Page {n}" for n in range(6)}
+    flaky = Flaky(pages, redirect("/notice"), after=2, seconds=2)
+    site = serve({"/notice": "Back soon", "*": lambda visit: flaky.get(visit.path)(visit)})
+    site.pages["/robots.txt"] = Reply("", 404)
+    urls = list(map(site.url, pages)) if spider == "search" else site.url()
+    result = crawl(spider, urls=urls, keyword="tea", settings={"CONCURRENT_REQUESTS_PER_DOMAIN": 1})
+    assert (result.summary["outcomes"], result.summary["matches"]) == ({"ok": 9}, 1)
+
+
+def test_a_changed_home_page_is_no_sign_that_the_site_is_back(serve, crawl):
+    pages = {**large_site(12), "/": "<title>Intranet</title>" + large_site(12)["/"]}
+
+    def answer(visit):
+        if len(site.log.paths) < 4:
+            return pages.get(visit.path, Reply("", 404))
+        return "<title>Welcome</title>Hello" if visit.path == "/" else Reply("", 404)
+
+    site = serve({"*": answer})
+    result = crawl("links", urls=site.url(), keyword="tea", settings={"OUTAGE_WAIT": 3})
+    assert (result.summary["verdict"], result.summary["broken_urls"]) == ("unknown", 0)
 
 
 def test_an_unknown_wall_that_stays_is_given_up_from_its_first_page(serve, crawl):

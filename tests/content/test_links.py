@@ -38,6 +38,11 @@ def test_an_embedded_document_is_like_a_frame():
     assert listed.read(b"<embed src=film.mp4>", "text/html", "http://a.test/").missed is None
 
 
+def test_a_frame_that_a_script_loads_late_is_a_link():
+    page = read("<iframe src=about:blank data-src=/late></iframe>")
+    assert [url.rpartition("/")[2] for url, _ in page.links] == ["late"]
+
+
 def test_no_links_unless_asked_for():
     body = b"<meta http-equiv=refresh content='0;url=/new'><a href=/a>"
     page = Reader(Rules()).read(body, "text/html", URL)

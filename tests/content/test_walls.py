@@ -3,6 +3,7 @@ import pytest
 from spidersvc.content import walls
 from spidersvc.content.reader import Reader
 from spidersvc.content.rules import Rules
+from tests.support.reading import read
 from tests.support.site import Reply, links
 
 MENU = "<nav>" + "<a href=/x>Ein Eintrag im Menü</a>" * 60 + "</nav>"
@@ -66,3 +67,9 @@ def test_a_refusal_is_blocked_and_no_broken_link(serve, crawl):
     result = crawl("links", urls=site.url(), keyword="tea", check_external=True, fail_on="broken")
     assert result.summary["outcomes"] == {"ok": 1, "blocked": 11}
     assert (result.code, result.summary["broken_links"]) == (0, 0)
+
+
+def test_a_page_that_ends_with_the_error_that_stopped_it_is_read_in_part():
+    error = "<br />\n<b>Fatal error</b>:  Out of memory in <b>/a.php</b> on line <b>7</b><br />\n"
+    assert read(f"<nav>Home</nav>{error}", "tea").missed == "part"
+    assert read(f"<p>If you see this:{error}<p>raise the limit.", "tea").missed is None

@@ -139,8 +139,34 @@ def test_a_brief_page_about_a_refusal_is_a_page_where_it_was_promised(serve, cra
     assert (rows["/report"]["outcome"], rows["/members"]["outcome"]) == ("blocked", "blocked")
 
 
-def test_a_failing_sitemap_at_the_usual_place_is_a_gap(serve, crawl):
-    site = serve({"/": "coffee", "/sitemap.xml": Reply("", 503)})
+def test_walls_under_one_name_or_one_menu_are_walls_and_empty_lists_are_not(serve, crawl):
+    def with_menu(paths, text):
+        return dict.fromkeys(paths, f"<title>Acme</title><nav>{links(*paths)}</nav>{text}")
+
+    notice = "We are polishing a few things, and will be with you again very soon."
+    kinds = [
+        {f"/story{n}/index.html": wall for n in range(4)},
+        {f"/story{n}/overview": wall for n in range(16)},
+        with_menu([f"/story{n}" for n in range(10)], notice),
+        with_menu([f"/tag/word{n}" for n in range(10)], "Nothing found. No post has this tag."),
+    ]
+    sites = [serve(pages, host=f"127.0.0.{n}") for n, pages in enumerate(kinds, 1)]
+    urls = [site.url(path) for site in sites for path in site.pages]
+    verdicts = [
+        site["verdict"] for site in crawl("search", urls=urls, keyword="tea").summary["sites"]
+    ]
+    assert verdicts == ["unknown", "unknown", "unknown", "clear"]
+
+
+def test_a_sitemap_of_another_host_counts_as_not_read(serve, crawl):
+    site = serve({"/": "coffee", "/sitemap.xml": Reply("http://127.0.0.2:9/a", type="text/plain")})
+    [note] = crawl("links", urls=site.url(), keyword="tea", sitemaps=True).summary["sitemaps"]
+    assert (note["urls"], note["problem"]) == (0, "It lists only other hosts' URLs.")
+
+
+@pytest.mark.parametrize("answer", [Reply("", 503), "<h1>Down for maintenance</h1>Back soon."])
+def test_a_failing_sitemap_at_the_usual_place_is_a_gap(serve, crawl, answer):
+    site = serve({"/": "coffee", "/sitemap.xml": answer})
     result = crawl("links", urls=site.url(), keyword="tea", sitemaps=True)
     assert result.summary["gaps"] == {"sitemap": 1}
 

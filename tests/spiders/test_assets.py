@@ -17,6 +17,7 @@ ANCHORS = [
     "/old#here",
     "/b#:~:text=x",
     "/b#nowhere",
+    "/b?utm_source=a#neither",
     "#lost",
     "/c#by-script",
 ]
@@ -56,6 +57,7 @@ def test_assets_and_anchors_are_checked_once_each(serve, crawl):
         ("/fallback.png", "image"): 2,
         ("/gone.js", "script"): 1,
         ("/b#nowhere", "anchor"): 1,
+        ("/b?utm_source=a#neither", "anchor"): 1,
         ("/#lost", "anchor"): 1,
     }
     assert max(Counter(site.log.paths).values()) == 1
