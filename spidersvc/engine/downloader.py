@@ -59,13 +59,13 @@ class Downloader:
         self._public_headers, self._private_headers = default_headers(
             settings, job.arguments.language
         )
-        read_earlier = partial(pages_read, job.journal, most=KEPT_PAGES)
         self.outages = OutageWatch(
             settings.getfloat("OUTAGE_WAIT"),
             job.limiter,
             job.admission,
             Prober(crawler, job),
-            (lambda origin: []) if job.journal.is_new else read_earlier,
+            partial(pages_read, job.journal, most=KEPT_PAGES),
+            is_resumed=not job.journal.is_new,
         )
         crawler.signals.connect(self.handler.close, signals.engine_stopped)
 

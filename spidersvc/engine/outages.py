@@ -30,7 +30,7 @@ _STREAK = 4.0
 _LIGHT = 0.4
 _WAIT_FOR_EVIDENCE = 1.0
 _LONGEST_GAP = 10
-_MOST_ORIGINS = 10_000
+_MOST_ORIGINS = 1000  # in memory; the journal tells of the others
 
 
 class Fetcher(Protocol):
@@ -72,10 +72,12 @@ class OutageWatch:
         admission: Admission,
         fetcher: Fetcher,
         read_earlier: Callable[[str], list[tuple[Look | None, str]]],
+        is_resumed: bool,
     ) -> None:
         self._patience = patience
         self._limiter, self._admission = limiter, admission
         self._fetcher, self._read_earlier = fetcher, read_earlier
+        self._knows_all = not is_resumed  # every origin that has answered is in memory
         self._news = asyncio.Event()  # of a success that failures are waiting for
         self._origins: dict[str, _Health] = {}
         self.waits: dict[str, float] = {}  # each origin that is down, and when it is given up
@@ -216,9 +218,11 @@ class OutageWatch:
             return health
         if len(self._origins) >= _MOST_ORIGINS:
             oldest = next(iter(self._origins))
-            if not self._origins[oldest].probing:
-                del self._origins[oldest]
-        health = self._origins[origin] = _Health(dict(self._read_earlier(origin)))
+            if (other := self._origins.pop(oldest)).probing or other.waiting:
+                self._origins[oldest] = other
+            self._knows_all = False
+        pages = {} if self._knows_all else dict(self._read_earlier(origin))
+        health = self._origins[origin] = _Health(pages)
         return health
 
 

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 import pytest
 
+from spidersvc.engine.outages import OutageWatch
 from tests.support.commands import (
     BIN,
     ROOT,
@@ -145,6 +146,15 @@ def test_a_host_that_is_down_when_the_job_resumes_is_waited_for(serve, crawl, tm
     assert without_times(resumed.rows) == without_times(
         crawl("links", urls=site.url(), keyword="tea", sitemaps=True).rows
     )
+
+
+def test_a_host_that_a_long_list_has_pushed_out_of_memory_is_still_known():
+    journal = {}
+    watch = OutageWatch(60, None, None, None, lambda origin: journal.get(origin, []), False)
+    watch.keep_page("http://a.test", "http://a.test/", ("Home", 9))
+    journal["http://a.test"] = [(("Home", 9), "http://a.test/")]
+    assert not any(watch.was_answering(f"http://{number}.test") for number in range(5000))
+    assert watch.was_answering("http://a.test")
 
 
 def test_time_spent_suspended_is_no_timeout(serve, tmp_path):
