@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from spidersvc.content.document import Document, tag_id
 from spidersvc.content.links import Resolve, marked_actions
 from spidersvc.content.text import Text
-from spidersvc.content.walls import sends_to_log_in
+from spidersvc.content.walls import NOT_FOUND, sends_to_log_in
 from spidersvc.protocol import known
 from spidersvc.protocol.identity import SENDS_TO_LOG_IN, SHORT_WORDS, PageIdentity, word_number
 
@@ -27,7 +27,6 @@ _LONG_TOKEN = re.compile(r"\b(?=[a-z]*\d)[a-z\d]{12,}", re.ASCII | re.IGNORECASE
 _HEADINGS = (tag_id("h1"), tag_id("h2"))
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"\w+")
-_NOT_FOUND = re.compile(known.NOT_FOUND)
 _LOG_IN = re.compile(known.LOG_IN, re.IGNORECASE)
 _JSON_ERROR = re.compile(rb'\s*\{.*"(?:errors?|message|detail)"', re.DOTALL)
 _CHOOSES = re.compile(rf"[?&;](?:{known.IDENTIFIERS})=[^&;]*$", re.IGNORECASE)
@@ -60,7 +59,7 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
     elif ("?" not in target or _CHOOSES.search(target)) and _is_mostly_menus(document, text):
         identity["likeness"] = identity["digest"]
     is_brief = is_short and text.spaced_words <= _BRIEF_WORDS
-    if _NOT_FOUND.search((shown if is_brief else f"{title}\n{_headings(document)}").lower()):
+    if NOT_FOUND.search((shown if is_brief else f"{title}\n{_headings(document)}").lower()):
         identity["not_found"] = _digest(_TOKEN.sub("", _without_address(shown, target)))
     if text.spaced_words <= _MOST_WORDS and _may_be_in_trap(target):
         identity["words"] = _vocabulary(shown, target)

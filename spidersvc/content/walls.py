@@ -55,6 +55,8 @@ _SINGLE_SIGN_ON = re.compile(r"oauth|openid|oidc|saml|\bsso\b|/auth/", re.IGNORE
 _LOG_IN = re.compile(known.LOG_IN, re.IGNORECASE)
 _LOG_IN_HEADING = re.compile(known.LOG_IN_HEADINGS, re.IGNORECASE)
 _REFUSAL_HEADING = re.compile(rf"(?:\d{{3}} )?(?:{known.REFUSAL_HEADINGS})", re.IGNORECASE)
+_ERROR_HEADING = re.compile(rf"(?:\d{{3}} )?(?:{known.ERROR_HEADINGS})", re.IGNORECASE)
+NOT_FOUND = re.compile(known.NOT_FOUND)
 _SITE_NAME = re.compile(r" [-|–—·] ")
 
 
@@ -68,7 +70,7 @@ def wall_in(document: Document, text: Text, source: str) -> str | None:
             return wall
     if "Badtitle" in source and root.css_first(_REFUSALS):
         return "The site asks visitors to log in to read this page."
-    return _brief_wall(document) if text.spaced_words < _WITH_MENUS else None
+    return _brief_wall(document, text) if text.spaced_words < _WITH_MENUS else None
 
 
 def cut_off_by_error(source: str) -> str | None:
@@ -98,13 +100,15 @@ def sends_to_log_in(document: Document, text: Text) -> bool:
     )
 
 
-def _brief_wall(document: Document) -> str | None:
+def _brief_wall(document: Document, text: Text) -> str | None:
     """A notice, or the first step of a log-in, which asks for no password yet."""
     root = document.root
     heading = root.css_first("h1")
     # The heading is the page's own. The title counts without one, and may add the site's name.
     said = heading.text() if heading else _SITE_NAME.split(document.title or "")[0]
     said = tidy(said[:200]).shown.strip(" \n.!。")
+    if _ERROR_HEADING.fullmatch(said) and NOT_FOUND.search(f"{said}\n{text.shown}".lower()):
+        return None
     is_refusal, is_log_in = _REFUSAL_HEADING.fullmatch(said), _LOG_IN_HEADING.fullmatch(said)
     if not (is_refusal or is_log_in or document.nodes["inputs"]):
         return None

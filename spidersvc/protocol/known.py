@@ -220,14 +220,18 @@ LOG_IN_HEADINGS = (
     r"|connexion|se connecter|inloggen|iniciar sesión|accedi|entrar|logga in|zaloguj się|войти"
     r"|вход|ログイン|サインイン|登录|登入|로그인"
 )
+# The same, where it names no cause. Such a page may as well go on to say "not found".
+ERROR_HEADINGS = (
+    r"(?:runtime|server|application) error|an (?:unexpected )?error (?:has )?occurred"
+    r"|something went wrong|\berror\b"
+)
 # The same, where it says that the page is withheld or that the site is out of order.
 REFUSAL_HEADINGS = (
     r"(?:log[- ]?in|sign[- ]?in|authentication|authori[sz]ation) required|unauthori[sz]ed"
     r"|(?:access|permission) denied|(?:your )?session (?:has )?(?:expired|timed out)"
     r"|too many requests|service (?:temporarily )?unavailable|bad gateway|internal server error"
     r"|(?:(?:web)?site (?:is )?)?(?:down for|under|undergoing) (?:scheduled )?maintenance"
-    r"|(?:scheduled|planned) maintenance|(?:runtime|server|application) error"
-    r"|an (?:unexpected )?error (?:has )?occurred|something went wrong|\berror\b"
+    rf"|(?:scheduled|planned) maintenance|{ERROR_HEADINGS}"
     r"|maintenance mode|error establishing a database connection|database error"
     r"|(?:this )?account (?:has been )?suspended|anmeldung erforderlich|zugriff verweigert"
     r"|sitzung abgelaufen|wartungsmodus|connexion (?:nécessaire|requise)|accès (?:refusé|interdit)"

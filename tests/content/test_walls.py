@@ -73,3 +73,10 @@ def test_a_page_that_ends_with_the_error_that_stopped_it_is_read_in_part():
     error = "<br />\n<b>Fatal error</b>:  Out of memory in <b>/a.php</b> on line <b>7</b><br />\n"
     assert read(f"<nav>Home</nav>{error}", "tea").missed == "part"
     assert read(f"<p>If you see this:{error}<p>raise the limit.", "tea").missed is None
+
+
+def test_an_error_page_is_a_wall_unless_it_says_not_found():
+    assert read("<h1>Error</h1><p>Please try again later.").wall == walls.NOTICE
+    for body in ("<h1>Error</h1><p>That page was not found.", "<title>404 Error</title>Sorry."):
+        page = read(body)
+        assert (page.wall, "not_found" in page.identity) == (None, True)
