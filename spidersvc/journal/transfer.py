@@ -8,7 +8,6 @@ into the exported copy if its worker is lost.
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import cast
 
 import orjson
 
@@ -16,7 +15,7 @@ from spidersvc.journal.database import FILE_NAME, Journal, connect
 from spidersvc.journal.entries import Fetched, Site, Stage, State
 from spidersvc.journal.schema import KEY_BYTES
 from spidersvc.journal.sql import json_field, uri
-from spidersvc.protocol.rows import BLANK_ROW, Row
+from spidersvc.protocol.format1 import upgraded_row
 
 _UNREAD = ("too_deep", "excluded", "over_budget")
 _IS_START = (
@@ -142,8 +141,10 @@ def all_rows(journal: Journal) -> Iterator[Fetched]:
 def restore(journal: Journal, pages: Iterable[Fetched], host_of: Callable[[str], str]) -> None:
     """When the crawl comes to one of these pages, it finds it read and takes its links."""
     db, sites = journal.db, {site.id for site in journal.sites.load()}
+    job = journal.facts.job  # A part that has not run yet has none, and may have keywords.
+    has_keywords = not job or bool(job["arguments"]["keyword"])
     for page in pages:
-        row = cast(Row, BLANK_ROW | orjson.loads(page.row))  # It may be of an older format.
+        row = upgraded_row(orjson.loads(page.row), has_keywords)
         place: tuple[State, int | None, int, str | None]
         if page.site in sites:
             place = State.FORGOTTEN, 1 << 60, 0, ""

@@ -8,6 +8,9 @@ from spidersvc.protocol.rows import BLANK_ROW, Row
 
 
 def upgraded_row(stored: Mapping[str, Any], has_keywords: bool) -> Row:
+    """A row that has all of today's columns stays as it is."""
+    if stored.keys() >= BLANK_ROW.keys():
+        return cast(Row, stored)
     row = cast(Row, {**BLANK_ROW, **stored})
     if row["outcome"] == "not_text" and has_keywords and not is_media(row):
         row["missed"], row["detail"] = "format", UNREAD_BEFORE

@@ -9,6 +9,9 @@ from typing import Annotated
 import pytest
 
 from spidersvc.job.folder import open_journal
+from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Fetched
+from spidersvc.journal.transfer import restore
 from spidersvc.protocol.arguments import LinksArguments, Usage
 from spidersvc.protocol.errors import BadInput
 from tests.results.folders import read_csv
@@ -76,6 +79,14 @@ def test_what_the_first_release_did_not_read_is_a_gap_that_can_be_filled(tmp_pat
             run("spidersvc", *words, cwd=tmp_path)
             summary = json.loads((tmp_path / folder / "summary.json").read_bytes())
             assert summary["matches"] == 1
+
+
+def test_a_clusters_row_of_the_first_release_is_restored_with_its_gap(tmp_path):
+    with unpack("gaps", tmp_path), closing(Journal(tmp_path / "out")) as journal:
+        [row] = [r for r in read_rows(tmp_path / "out/results.jsonl") if r["url"].endswith("form")]
+        sent = Fetched("http://a.test/form", 0, 0, 1, json.dumps(row).encode(), None)
+        restore(journal, [sent], lambda url: "a.test")
+        assert journal.rows.of(journal.urls.get(sent.url))["missed"] == "format"
 
 
 @SPIDERS
