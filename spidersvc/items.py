@@ -36,7 +36,7 @@ class PageItem(dict[str, Any]):
         self.entry = entry
         self.request = request  # the last one that was made for it
         self.page = page  # the answer, if it has a body to count in
-        self.served: Response | None = None  # the answer, once `page` is what a browser shows
+        self.served: Response | None = None  # the answer, if `page` is an archive's rendering of it
         self.fetched = fetched  # just now; if not, the row was made from the journal
         self.reading = Reading()  # where the URL leads
         # What users' own spider code has decided: the links that it wants followed, with their

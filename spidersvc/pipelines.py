@@ -63,12 +63,13 @@ class ReadPipeline(PagePipeline):
         if not isinstance(item, PageItem) or not (page := item.page):
             return item
         try:
-            content = await self._read(page)
+            content = first = await self._read(page)
             if self._runner.is_for(page, content):
                 page, content = await self._run_scripts(item, page, content)
             rendering = Rendering.of(page)
-            if rendering and rendering.drops_links and item.served:
-                content = _with_links_of(await self._read(item.served), content)
+            if rendering and rendering.drops_links:
+                served = await self._read(item.served) if item.served else first
+                content = _with_links_of(served, content)
         except Stopped:
             raise Withheld("the job is stopping") from None
         except Unreadable as error:
@@ -109,7 +110,6 @@ class ReadPipeline(PagePipeline):
         self._readers.backlog += 1  # The scheduler fetches only so many pages ahead.
         try:
             item.page, content = await self._runner.run(page, static)
-            item.served = page
         finally:
             self._readers.backlog -= 1
         if item.only_followed:  # Users' spider middlewares have not seen what scripts have added.

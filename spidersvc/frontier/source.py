@@ -33,9 +33,6 @@ class JournalRows:
     def rows(self) -> Iterator[StoredRow]:
         return self._readout.rows()
 
-    def lines(self) -> Iterator[bytes]:
-        return self._journal.rows.lines()
-
     def pending(self) -> Iterator[tuple[str, int]]:
         return self._readout.pending()
 

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from spidersvc.lists import tables
 from spidersvc.lists.tables import GARBLED, Found, Line, Unusable, trimmed
 from spidersvc.protocol import known
+from spidersvc.protocol.gaps import UNREAD_BEFORE
 from spidersvc.protocol.rows import BROKEN
 
 _WITH_SCHEME = re.compile(r"https?://[^\s/]", re.IGNORECASE)
@@ -31,7 +32,8 @@ _NO_PAGE = BROKEN | {"offsite", "excluded", "redirect", "duplicate", "view", "ac
 # In the note of a `not_text` row that is a document, and so a page. See content/formats.py.
 # The results of release 0.1 give only its content type.
 _UNREAD_DOCUMENT = re.compile(
-    r"is read only when there are keywords|is a document in a format|It may be a document"
+    r"is read only when there are keywords|is a document in a format"
+    f"|{re.escape(UNREAD_BEFORE)}"
     r"|, but application/\S*(?:word|excel|powerpoint|document|rtf)"
 )
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")

@@ -30,7 +30,7 @@ def mend_clusters(page: pdfium.PdfTextPage, letters: list[str]) -> None:
         if raw.FPDFText_IsGenerated(page, index):
             spaces.append(index)
             continue
-        piece = _address(raw.FPDFText_GetTextObject(page, index))
+        piece = piece_at(page, index)
         span = span_of.get(piece)
         if span and first_piece.setdefault(span, piece) != piece:
             letters[index] = ""
@@ -41,6 +41,11 @@ def mend_clusters(page: pdfium.PdfTextPage, letters: list[str]) -> None:
             for space in spaces if abs(box.left - edge) < least else ():
                 letters[space] = ""
         spaces, edge = [], right_edges[span] if span else box.right
+
+
+def piece_at(page: pdfium.PdfTextPage, index: int) -> int:
+    """The same number for the letters that one command of the file draws."""
+    return _address(raw.FPDFText_GetTextObject(page, index))
 
 
 def _spans(page: pdfium.PdfPage) -> tuple[dict[int, int], dict[int, float]]:

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from spidersvc.content.pdf.clusters import mend_clusters
+from spidersvc.content.pdf.clusters import mend_clusters, piece_at
 
 # Accents that are glyphs of their own, and the marks that they are when drawn on a letter.
 _MARKS = {
@@ -55,7 +55,7 @@ def text_as_drawn(page: pdfium.PdfTextPage) -> str:
 
 class _Glyphs:
     def __init__(self, page: pdfium.PdfTextPage, text: str) -> None:
-        self._page, self._text = page.raw, text
+        self._page, self._text = page, text
         self.letters = list(text)
 
     def _box(self, index: int) -> raw.FS_RECTF:
@@ -90,10 +90,10 @@ class _Glyphs:
     def drop_if_drawn_twice(self, first: int, second: int) -> None:
         """As for a shadow or an outline. The letters of one ligature are in one place, too."""
         box = self._box(first)
-        if math.dist(self._origin(first), self._origin(second)) < (box.right - box.left) / 2:
-            pieces = (raw.FPDFText_GetTextObject(self._page, index) for index in (first, second))
-            if len({ctypes.cast(piece, ctypes.c_void_p).value for piece in pieces}) == 2:
-                self.letters[first:second] = [""] * (second - first)
+        offset = math.dist(self._origin(first), self._origin(second))
+        overlap = offset < (box.right - box.left) / 2
+        if overlap and piece_at(self._page, first) != piece_at(self._page, second):
+            self.letters[first:second] = [""] * (second - first)
 
     def lines(self) -> Iterator[tuple[int, int]]:
         """The start and end of each. PDFium runs some right-to-left lines together."""
