@@ -84,6 +84,27 @@ def test_no_url_keeps_an_outages_redirect_to_its_notice(serve, crawl, spider):
     assert (result.summary["outcomes"], result.summary["matches"]) == ({"ok": 9}, 1)
 
 
+def test_a_redirect_that_was_followed_across_an_outage_is_asked_for_again(serve, crawl):
+    pages, slow, is_back = large_site(12), [True], threading.Event()
+    flaky = Flaky(pages, Reply("", 502), after=3, seconds=1.5)
+
+    def notice(visit):
+        is_back.wait(30)
+        return "Back soon"
+
+    def answer(visit):
+        if visit.path == "/p/2" and slow and slow.pop():
+            return redirect("/notice")
+        reply = flaky.get(visit.path)(visit)
+        if visit.path == "/p/11" and isinstance(reply, str):
+            is_back.set()
+        return reply
+
+    site = serve({"/robots.txt": Reply("", 404), "/notice": notice, "*": answer})
+    rows = crawl("search", urls=list(map(site.url, pages)), keyword="tea").rows
+    assert [row["final_url"] for row in rows] == list(map(site.url, pages))
+
+
 def test_a_changed_home_page_is_no_sign_that_the_site_is_back(serve, crawl):
     pages = {**large_site(12), "/": "<title>Intranet</title>" + large_site(12)["/"]}
 

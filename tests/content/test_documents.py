@@ -1,5 +1,6 @@
 import io
 import shutil
+import struct
 import subprocess
 import zipfile
 from pathlib import Path
@@ -9,7 +10,9 @@ import pytest
 import xlsxwriter
 
 from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
+from spidersvc.content.extract import Extract
 from spidersvc.content.formats import is_missed, why_unwanted
+from spidersvc.content.office.records import add_from_presentation
 from spidersvc.content.rules import Rules
 from spidersvc.protocol.passages import unpack
 from tests.support.reading import read
@@ -195,6 +198,11 @@ def test_a_formula_with_text_and_no_result_is_a_gap(formula, result, missed):
     with xlsxwriter.Workbook(file := io.BytesIO()) as workbook:
         workbook.add_worksheet().write_formula("A1", formula, None, result)
     assert read(file.getvalue(), "tea", type=UNLABELLED).missed == missed
+
+
+def test_a_file_that_is_embedded_in_an_old_deck_is_a_gap():
+    add_from_presentation(extract := Extract(), struct.pack("<HHI", 0, 4113, 0))
+    assert "embedded" in extract.unread
 
 
 def test_what_cannot_be_read_says_why():

@@ -114,12 +114,23 @@ def test_a_line_end_is_no_space_in_a_script_without_spaces():
     ],
 )
 def test_glyphs_that_chromium_drew_twice_or_in_pieces(browser, style, text):
-    """PDFium takes a narrow column of like lines for vertical writing."""
     tab = browser.new_page()
     tab.set_content(f"<p style='{style}'>{text}" * 12)
     data = tab.pdf()
     tab.close()
     assert read_pdf(data, text).counts == {text: 12}
+
+
+def test_letters_side_by_side_are_one_line_where_pdfium_sees_vertical_writing():
+    """It does so where each glyph is drawn by itself, and the page has more rows than columns."""
+    font = b"<</Type/Font/Subtype/Type1/BaseFont/Courier>>"
+    drawn = b"".join(
+        b"BT /Font 10 Tf %d %d Td (%c) Tj ET " % (72 + 6 * place, 720 - 8 * row, letter)
+        for row in range(40)
+        for place, letter in enumerate(b"green    tea")
+        if letter != 32
+    )
+    assert read_pdf(pdf(drawn, font=font), "green tea").counts == {"green tea": 40}
 
 
 RIGHT_TO_LEFT = [
@@ -171,3 +182,12 @@ def test_a_pdf_whose_page_is_only_a_cover_is_a_gap(catalog, cause):
     page = read_pdf(pdf("Please use another viewer", catalog=catalog), "tea")
     assert page.missed == "part"
     assert cause in page.detail
+
+
+def test_right_to_left_lines_that_pdfium_runs_together(browser):
+    tab = browser.new_page()
+    line = "مرحبا بكم في شركة الأمل للتجارة منذ 1990. "
+    tab.set_content(f"<p dir=rtl style='width: 300px; font: 16px/22px sans-serif'>{line * 10}")
+    data = tab.pdf()
+    tab.close()
+    assert read_pdf(data, "شركة").counts == {"شركة": 10}

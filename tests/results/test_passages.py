@@ -140,6 +140,16 @@ def test_fixed_new_and_left(tmp_path):
     assert comparison.headline().startswith("Passages: 1 fixed, 1 new, 1 left, 0 unknown.")
 
 
+def test_a_passage_that_went_with_its_page_says_so(tmp_path):
+    edited, unlinked = passage("tea was here"), passage("tea was there")
+    old = [saying("/", edited), saying("/a", unlinked, found_on="/")]
+    comparison = fates(tmp_path, old, [page("/")])[1]
+    assert {each.passage["passage"]: each.note for each in comparison.passages} == {
+        edited.text: "",
+        unlinked.text: "Its page has gone: no link leads to it",
+    }
+
+
 @pytest.mark.parametrize(
     ("now", "more", "change"),
     [
