@@ -14,7 +14,7 @@ NOT_BEFORE = "not_before"  # the request is held until this monotonic time
 TRIES = "retry_times"
 SENT_AT = "sent_at"  # when the last try went on the wire, by the monotonic clock
 FAILED_AT = "failed_at"  # when the first try for this URL failed
-REDIRECTED_AT = "redirected_at"  # when the first redirect of its chain came
+REDIRECTED_AT = "redirected_at"  # SENT_AT of the first request in its chain of redirects
 OUTAGES = "outages"  # how many of them the URL has met
 # Not a page of the job: a page's script, a checked link, a probe. No outage is waited out for it.
 INCIDENTAL = "subresource"

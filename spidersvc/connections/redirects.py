@@ -1,7 +1,6 @@
 """Following redirects as a browser does."""
 
 from string import punctuation
-from time import monotonic
 from typing import Self
 from urllib.parse import quote_from_bytes
 
@@ -10,7 +9,14 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from spidersvc.connections.errors import ActionRefused, BadRedirect, TooManyRedirects
-from spidersvc.connections.meta import COOKIES, FAILED_AT, FOLLOW_ONLY, REDIRECTED_AT, TRIES
+from spidersvc.connections.meta import (
+    COOKIES,
+    FAILED_AT,
+    FOLLOW_ONLY,
+    REDIRECTED_AT,
+    SENT_AT,
+    TRIES,
+)
 from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.urls import identity, origin_of
 from spidersvc.protocol.text import without_credentials
@@ -45,7 +51,7 @@ def follow(request: Request, response: Response, url: str, most: int) -> Request
     meta = {**request.meta, "verbatim_url": True}
     meta.pop(TRIES, None)
     meta.pop(FAILED_AT, None)
-    meta.setdefault(REDIRECTED_AT, monotonic())
+    meta.setdefault(REDIRECTED_AT, meta.get(SENT_AT))
     meta["redirect_urls"] = [*meta.get("redirect_urls", ()), request.url]
     meta["redirect_reasons"] = [*meta.get("redirect_reasons", ()), response.status]
     # A cookie's name and value are the last two fields of its line.

@@ -36,6 +36,7 @@ from spidersvc.connections.meta import (
 from spidersvc.connections.routes import is_from_own_site
 from spidersvc.engine.outages import KEPT_PAGES, Finding, OutageWatch, is_mostly_meant
 from spidersvc.engine.probes import Prober
+from spidersvc.engine.recent import Answer
 from spidersvc.frontier.urls import Origin, origin_of
 from spidersvc.job.checks import handler_class
 from spidersvc.job.job import Job
@@ -146,7 +147,9 @@ class Downloader:
         meta, status = request.meta, result.status if isinstance(result, Response) else None
         if FAILED_AT in meta and (failure or (status and status >= 300)):
             origin, insist = origin_of(request.url).text, not is_mostly_meant(status)
-            finding = await self.outages.explain(origin, meta.pop(FAILED_AT), insist)
+            failed_at = meta.pop(FAILED_AT)
+            answer = Answer(request.url, meta.get(SENT_AT, failed_at), failed_at)
+            finding = await self.outages.explain(origin, answer, insist)
             if finding is Finding.CAME_BACK and OUTAGES not in meta:
                 meta.pop(TRIES, None)
                 return request.replace(meta={**meta, OUTAGES: 1})

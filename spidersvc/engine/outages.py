@@ -124,14 +124,12 @@ class OutageWatch:
             if health.streak >= health.tolerance:
                 self._start_probing(origin, health)
 
-    async def explain(
-        self, origin: str, failed_at: float, insist: bool = True, wall: Look | None = None
-    ) -> Finding:
-        """For a failure, or a page that may be a `wall`. Raises Stopped.
+    async def explain(self, origin: str, answer: Answer, insist: bool) -> Finding:
+        """For a failure, or a page that may be a wall. Raises Stopped.
 
         Unless we `insist`, no probe is made for this failure alone.
         """
-        health = self._health(origin)
+        health, failed_at = self._health(origin), answer.at
         if health.pages:
             health.waiting += 1
             try:
@@ -141,14 +139,15 @@ class OutageWatch:
             # A few in a row may be all that a small level has, and hide the levels behind it.
             is_run = health.streak >= health.tolerance / 4
             if (insist or is_run) and health.good_at <= failed_at:
-                self._start_probing(origin, health, wall)
+                self._start_probing(origin, health, answer.look)
         if health.probing:
             await asyncio.shield(health.probing)
         if self._limiter.stopped:
             raise Stopped
         if isinstance(self._admission.barrier(origin), GivenUp):
             return Finding.GIVEN_UP
-        return Finding.CAME_BACK if health.back_at > failed_at else Finding.OWN_FAULT
+        is_back = health.back_at > min(answer.asked_at, failed_at)  # A retry is asked later.
+        return Finding.CAME_BACK if is_back else Finding.OWN_FAULT
 
     async def _wait_for_evidence(
         self, origin: str, health: _Health, failed_at: float, insist: bool

@@ -127,17 +127,17 @@ class OutagePipeline(PagePipeline):
             return item
         watch: OutageWatch = self._crawler.engine.downloader.outages  # type: ignore[attr-defined]
         entry, origin = item.entry, origin_of(request.url).text
-        moment = request.meta.get(REDIRECTED_AT)
+        sent_at, moment = request.meta[SENT_AT], request.meta.get(REDIRECTED_AT)
         if moment and watch.came_back(origin_of(entry.url).text, since=moment):
             self._ask_again(item, request)  # The redirect that it followed may be the outage's.
         if item["outcome"] in _FAILURES and not item["missed"]:
-            failed_at = request.meta.get(FAILED_AT, request.meta[SENT_AT])
-            answer = Answer(entry.url, failed_at, leads_to=item.reading.redirect)
+            failed_at = request.meta.get(FAILED_AT, monotonic())  # A wall is known only now.
+            answer = Answer(entry.url, sent_at, failed_at, leads_to=item.reading.redirect)
             watch.note(origin, answer)
             return self._explained(item, request, watch, answer)
         if item["outcome"] == "ok" and not entry.is_probe:
             look = item["title"], item["words"]
-            answer = Answer(entry.url, monotonic(), look, _likeness(item))
+            answer = Answer(entry.url, sent_at, monotonic(), look, _likeness(item))
             watch.note(origin, answer)
             if watch.doubts(origin, answer):
                 return self._explained(item, request, watch, answer)
@@ -146,7 +146,7 @@ class OutagePipeline(PagePipeline):
             if not (is_redirected and watch.was_answering(origin)):
                 watch.keep_page(origin, request.url, look if _is_plain(item, request) else None)
         if item["status"] and item["status"] < 300:
-            watch.succeeded(origin, request.meta[SENT_AT])
+            watch.succeeded(origin, sent_at)
         return item
 
     def _insists(self, item: PageItem, watch: OutageWatch, origin: str) -> bool:
@@ -173,7 +173,7 @@ class OutagePipeline(PagePipeline):
         origin = origin_of(request.url).text
         insist = self._insists(item, watch, origin)
         try:
-            finding = await watch.explain(origin, answer.at, insist, answer.look)
+            finding = await watch.explain(origin, answer, insist)
         except Stopped:
             raise Withheld("the job is stopping") from None
         if finding is Finding.CAME_BACK:

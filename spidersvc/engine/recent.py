@@ -13,8 +13,11 @@ Look = tuple[str | None, int | None]
 
 
 class Answer(NamedTuple):
+    """The server made up its mind at some time between `asked_at` and `at`."""
+
     url: str
-    at: float  # when it came
+    asked_at: float
+    at: float
     look: Look | None = None  # None for a failure
     likeness: Hashable = None  # Pages with one look repeat only if they have this in common too.
     leads_to: str | None = None  # of a redirect

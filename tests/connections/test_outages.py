@@ -43,6 +43,27 @@ def test_a_short_outage_is_waited_out(serve, crawl, trouble):
     assert pages.refused < 60
 
 
+@pytest.mark.parametrize(
+    "trouble", [Reply("", 403), Reply(CHECK), LONG], ids=["403", "bot-check", "unknown-wall"]
+)
+@pytest.mark.parametrize("is_slow", [False, True], ids=["overtaken", "answered-after-its-end"])
+def test_an_early_request_that_meets_the_outage_is_made_again(serve, crawl, trouble, is_slow):
+    """Requests that were sent after it have succeeded, which says nothing about its own URL."""
+    flaky = Flaky(large_site(60), trouble, after=20, seconds=1)
+
+    def answer(visit):
+        if visit.path == "/p/0" and site.log.paths.count("/p/0") == 1:
+            wait_for(lambda: "/p/59" in site.log.paths if is_slow else flaky.refused)
+            return trouble
+        reply = flaky.get(visit.path)(visit)
+        time.sleep(0.2 if reply is trouble else 0)  # The early request's trouble comes first.
+        return reply
+
+    site = serve({"*": answer})
+    rows = crawl("links", urls=site.url(), keyword="tea").rows
+    assert {(row["outcome"], row["title"]) for row in rows} == {("ok", None)}
+
+
 @pytest.mark.parametrize("status", [403, 404])
 def test_an_outage_is_noticed_on_a_chain_of_single_pages(serve, crawl, status):
     chain = {f"/{number}": links(f"/{number + 1}") for number in range(4)} | {"/4": "tea"}

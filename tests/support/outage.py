@@ -14,11 +14,15 @@ def large_site(count):
 
 
 class Flaky:
-    """After so many pages, answers all but robots.txt with `trouble` for some seconds."""
+    """After so many pages, answers all but robots.txt with `trouble` for some seconds.
+
+    However slow the machine, the trouble lasts until it has met a probe: a page asked for again.
+    """
 
     def __init__(self, pages, trouble, after, seconds=math.inf):
         self.pages, self.trouble, self.after, self.seconds = pages, trouble, after, seconds
         self.refused, self._since, self._lock = 0, None, threading.Lock()
+        self._served, self._was_probed = set(), False
 
     def get(self, path):
         return None if path == "/robots.txt" else self._answer
@@ -28,7 +32,9 @@ class Flaky:
             self.after -= 1
             if self.after < 0:
                 self._since = self._since or time.monotonic()
-                if time.monotonic() < self._since + self.seconds:
+                if time.monotonic() < self._since + self.seconds or not self._was_probed:
+                    self._was_probed |= visit.path in self._served
                     self.refused += 1
                     return self.trouble
+            self._served.add(visit.path)
         return self.pages.get(visit.path, Reply("not found", 404))
