@@ -12,6 +12,7 @@ from scrapy.exceptions import DropItem
 from scrapy.http import Response
 
 from spidersvc.browser.downloads import Downloads
+from spidersvc.browser.merging import tell_of_scripts, with_links_of, with_rendering
 from spidersvc.browser.rendering import Rendering
 from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
@@ -69,7 +70,7 @@ class ReadPipeline(PagePipeline):
             rendering = Rendering.of(page)
             if rendering and rendering.drops_links:
                 served = await self._read(item.served) if item.served else first
-                content = _with_links_of(served, content)
+                content = with_links_of(served, content)
         except Stopped:
             raise Withheld("the job is stopping") from None
         except Unreadable as error:
@@ -84,9 +85,9 @@ class ReadPipeline(PagePipeline):
         else:
             if content.wall:
                 content = self._as_promised(item.entry, page.url, content)
-            _fill_in(item, _with_rendering(content, rendering) if rendering else content)
+            _fill_in(item, with_rendering(content, rendering) if rendering else content)
             if rendering:
-                _tell_of_scripts(item, rendering)
+                tell_of_scripts(item, rendering)
         return item
 
     def _as_promised(self, entry: Entry, shown_at: str, content: PageContent) -> PageContent:
@@ -122,34 +123,6 @@ class ReadPipeline(PagePipeline):
         if request := answers.redirected(item, page, target, self._most_redirects):
             self._crawler.engine.crawl(request)
             raise Withheld("the page redirects")
-
-
-def _with_links_of(served: PageContent, shown: PageContent) -> PageContent:
-    """A link in the markup leads to a page even if a script hides it, as on a table's page 2."""
-    identity = shown.identity.copy()
-    if actions := served.identity.get("actions"):
-        identity["actions"] = sorted({*identity.get("actions", ()), *actions})
-    links = dict(served.links) | dict(shown.links)
-    return replace(shown, links=list(links.items()), identity=identity)
-
-
-def _with_rendering(content: PageContent, rendering: Rendering) -> PageContent:
-    known = dict(content.links)
-    others = dict.fromkeys([*rendering.passing_links, rendering.leads_to])
-    if added := [(url, "") for url in others if url and url not in known]:
-        content = replace(content, links=[*content.links, *added])
-    if not rendering.missed:
-        return replace(content, needs_scripts=False)
-    detail = " ".join(filter(None, (content.detail, rendering.missed)))
-    return replace(content, missed=content.missed or "scripts", detail=detail)
-
-
-def _tell_of_scripts(item: PageItem, rendering: Rendering) -> None:
-    item["has_scripts"], item["rendered"] = True, rendering.ran
-    if item["needs_scripts"]:
-        item.update(outcome="needs_scripts", detail=rendering.missed, missed=None)
-        item.update(dict.fromkeys(("words", "count", "counts", "snippets", "highlights")))
-        item.reading.passages = b""
 
 
 def _fill_in(item: PageItem, content: PageContent) -> None:

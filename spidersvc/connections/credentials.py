@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from time import time
+from typing import Self
 from urllib.parse import unquote_to_bytes
 
 from ada_url import URL
 
 from spidersvc.connections.cookies import Cookies, Session, cookie_line, latin1
 from spidersvc.frontier.urls import Origin, identity, origin_of, with_scheme
+from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.cookie_files import Cookie, cookies_in
 from spidersvc.protocol.errors import BadInput
 
@@ -34,6 +36,14 @@ class Credentials:
         self._logins: dict[str, bytes] = {}
         self._sites: dict[str, bool] = {}  # each listed site, and whether it was listed with http
         self._sessions: dict[str, Session] = {}  # by site
+
+    @classmethod
+    def of(cls, arguments: Arguments, has_others: bool = False) -> Self:
+        """For the listed URLs. Raises BadInput."""
+        credentials = cls(arguments.header, arguments.cookies, has_others)
+        credentials.add(arguments.urls)
+        credentials.check_cookies()
+        return credentials
 
     def add(self, listed: Iterable[str]) -> None:
         """Take note of URLs that the user has listed."""

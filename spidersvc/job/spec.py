@@ -42,9 +42,7 @@ class JobSpec:
         notes: list[str] = []
         arguments = with_files_read(given, notes.append)
         has_private_headers = bool(default_headers(settings, None)[1])
-        credentials = Credentials(arguments.header, arguments.cookies, has_private_headers)
-        credentials.add(arguments.urls)
-        credentials.check_cookies()
+        credentials = Credentials.of(arguments, has_private_headers)
         archive = Archive(arguments.archive) if arguments.archive else None
         if archive:
             go_offline(settings)

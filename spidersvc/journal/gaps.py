@@ -12,6 +12,8 @@ from spidersvc.journal.sql import json_field
 from spidersvc.journal.transfer import list_restored
 from spidersvc.protocol.rows import Row
 
+_FORGET = ("DELETE FROM rows WHERE id = ?", "DELETE FROM readings WHERE id = ?")
+
 
 def pages_read(
     journal: Journal, origin: str, most: int
@@ -38,8 +40,7 @@ def forget_fetch(journal: Journal, entry: Entry, state: State) -> None:
     if row := journal.rows.of(entry):
         journal.rows.add_to_tally(entry.url, row, -1)
     for statement in (
-        "DELETE FROM rows WHERE id = ?",
-        "DELETE FROM readings WHERE id = ?",
+        *_FORGET,
         "DELETE FROM lookalikes WHERE url = (SELECT url FROM urls WHERE id = ?)",
         f"UPDATE urls SET state = {state}, note = {WITHOUT_JUDGEMENT} WHERE id = ?",
     ):
@@ -68,8 +69,7 @@ def forget_gaps(journal: Journal, is_gap: Callable[[Row], bool]) -> set[int]:
             journal.rows.count_fetch(row)
             journal.rows.add_to_tally(url, row)
     for statement in (
-        "DELETE FROM rows WHERE id = ?",
-        "DELETE FROM readings WHERE id = ?",
+        *_FORGET,
         f"UPDATE urls SET state = {State.QUEUED}, note = {WITHOUT_JUDGEMENT} "
         "WHERE id = ? AND site = 0 AND host NOT NULL",
     ):

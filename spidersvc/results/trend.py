@@ -62,11 +62,8 @@ def trend_lines(runs: Sequence[Run]) -> Iterator[tuple[Any, ...]]:
             # Format 1, which has no passages, did not notice all of its gaps.
             is_sure = is_whole and total["passages"] is not None
             verdict = "found" if total["count"] else "clear" if is_sure else "unknown"
-            if not run["pages"]:
-                figures, verdict = (
-                    (None, None, None),
-                    "unknown",
-                )  # Nothing was read, which is not 0.
+            if not run["pages"]:  # Nothing was read, which is not 0.
+                figures, verdict = (None, None, None), "unknown"
             yield run["started"], keyword, *figures, verdict, gaps, run["complete"], run["job"]
 
 

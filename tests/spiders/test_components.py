@@ -52,6 +52,15 @@ def test_middlewares_pipelines_extensions_and_feeds(serve, crawl, tmp_path):
     assert (heard["response_received"], heard["item_scraped"]) == ("5", "4")
 
 
+def test_a_page_that_a_middleware_fails_on_is_a_gap(serve, crawl):
+    site = serve({"/": links("/crash", "/a"), "/crash": "tea", "/a": "coffee"})
+    settings = using(DOWNLOADER_MIDDLEWARES="Faulty")
+    result = crawl("links", urls=site.url(), keyword="tea", settings=settings, env=ENV)
+    assert result.by_path(site, "outcome") == {"/": "ok", "/a": "ok", "/crash": "unreadable"}
+    assert "a bug" in result.by_path(site, "detail")["/crash"]
+    assert result.summary["verdict"] == "unknown"
+
+
 def test_requests_made_past_the_scheduler_keep_the_limits(serve, crawl):
     site = serve({"*": Reply("tea", delay=0.05)})
     urls = [site.url(f"/{number}") for number in range(3)]

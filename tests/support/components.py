@@ -18,6 +18,13 @@ class Stamp:
         return response.replace(body=response.body.replace(b"coffee", b"tea"))
 
 
+class Faulty:
+    def process_response(self, request, response):
+        if request.url.endswith("/crash"):
+            raise RuntimeError("a bug")
+        return response
+
+
 class NoLogout:
     async def process_spider_output(self, response, result):
         async for output in result:

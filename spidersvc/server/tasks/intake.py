@@ -90,9 +90,7 @@ def accept_job(
 def _parsed(spider: str, values: Mapping[str, Any]) -> Arguments:
     arguments = MODELS[spider].parse(values)
     if arguments.cookies:
-        credentials = Credentials(arguments.header, arguments.cookies, has_others=False)
-        credentials.add(arguments.urls)
-        credentials.check_cookies()
+        Credentials.of(arguments)  # A useless cookies file is refused now, not in the job.
     return arguments
 
 
