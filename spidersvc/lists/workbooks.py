@@ -10,16 +10,13 @@ from typing import Any
 
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.datetime import CALENDAR_MAC_1904, to_excel
-from xlfmt import format_value
 
 from spidersvc.lists.hyperlinks import Hyperlinks
 from spidersvc.lists.tables import MAX_ROWS, SAVE_AS, Line, Unusable, filled
 from spidersvc.protocol import limits
+from spidersvc.protocol.cells import shown
 
 _RESULT_SHEETS = frozenset({"Summary", "Pages", "Sites"})
-# A workbook stores these by number, and Excel shows them as its user's system does. These are the
-# forms of an American system; openpyxl's are ones that no system shows.
-_SYSTEM_FORMATS = {"mm-dd-yy": "m/d/yyyy", "m/d/yy h:mm": "m/d/yyyy h:mm"}
 
 
 @contextmanager
@@ -75,10 +72,6 @@ def _shown(cell: Any, date1904: bool) -> str:
     value = cell.value
     if value is None or isinstance(value, str):
         return value or ""
-    code = _SYSTEM_FORMATS.get(cell.number_format, cell.number_format)
     if isinstance(value, timedelta):
         value = to_excel(value)
-    # Excel cuts a long number, such as a bar code, to 4.00638E+12. No page has it in that form.
-    if code == "General" and type(value) in (int, float) and value % 1 == 0:
-        code = "0"
-    return str(format_value(value, code, date1904=date1904))
+    return shown(value, cell.number_format, date1904)

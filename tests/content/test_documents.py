@@ -1,3 +1,4 @@
+import datetime
 import io
 import shutil
 import struct
@@ -138,6 +139,33 @@ def test_a_document_that_is_cut_short_is_unreadable(saved):
     data = saved[1]
     with pytest.raises(Unreadable, match="damaged"):
         read(data[: len(data) // 2], "tea", type=UNLABELLED)
+
+
+@pytest.mark.parametrize("date_1904", [False, True])
+@pytest.mark.parametrize("columns", [1, 2])
+def test_a_cell_counts_as_it_is_shown(convert, tmp_path, date_1904, columns):
+    day = datetime.date(2023, 3, 15)
+    cells = {
+        "(212) 555-1234": (2125551234, "[<=9999999]###-####;(###) ###-####"),
+        "01234": (1234, "00000"),
+        "ACME-0012": (12, '"ACME-"0000'),
+        "1,234.50 €": (1234.5, "#,##0.00 [$€-407]"),
+        "15.03.2023": (day, "dd.mm.yyyy"),
+        "15 March 2023": (day, "d mmmm yyyy"),
+        "3/15/2023": (day, 14),
+        "36:00": (1.5, "[h]:mm"),
+        "4006381333931": (4006381333931, "General"),
+        "TRUE": (True, "General"),
+        "007": ("007", "General"),
+    }
+    path = tmp_path / f"shown-{date_1904}-{columns}.xlsx"
+    with xlsxwriter.Workbook(path, {"date_1904": date_1904}) as book:
+        sheet = book.add_worksheet("Cells")
+        for row, (value, code) in enumerate(cells.values()):
+            sheet.write_row(row, 0, [value] * columns, book.add_format({"num_format": code}))
+    expected = sorted(("sheet Cells", text) for text in ["Cells", *list(cells) * columns])
+    for data in (path.read_bytes(), convert(path, "xls"), convert(path, "ods")):
+        assert blocks(data) == expected
 
 
 def test_every_row_of_a_long_sheet_counts(convert, tmp_path):

@@ -23,6 +23,7 @@ SHOWN = {
     "$19.90": (19.9, '"$"0.00'),
     "1,234.50 €": (1234.5, "#,##0.00\\ [$€-409]"),
     "30:15": (datetime.timedelta(hours=30, minutes=15), "[h]:mm"),
+    "15.03.2023": (datetime.date(2023, 3, 15), "dd.mm.yyyy"),
     "4006381333931": (4006381333931, "General"),
     "0.3": (0.1 + 0.2, "General"),
     "Smith, John": ("Smith, John", "General"),

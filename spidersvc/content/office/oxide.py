@@ -12,6 +12,7 @@ from office_oxide import OfficeOxideError
 
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.extract import Extract, within
+from spidersvc.content.office.cells import apply_formats
 from spidersvc.content.text import BLOCK_END
 
 Node = dict[str, Any]
@@ -23,7 +24,8 @@ _CHART_LABEL = re.compile(r"^(?:Title|Categories|Series \d+): ", re.MULTILINE)
 _LINES = str.maketrans("\t\n", BLOCK_END * 2)
 
 
-def extract_with_oxide(data: bytes, extension: Any) -> Extract:
+def extract_with_oxide(data: bytes, extension: Any, date1904: bool = False) -> Extract:
+    """Without the cells of an .xls file. `date1904` tells from when a workbook counts its days."""
     try:
         file = OfficeFile.from_bytes(data, extension)
         tree = file.to_ir()
@@ -47,12 +49,27 @@ def extract_with_oxide(data: bytes, extension: Any) -> Extract:
         elif section.get("sheet_kind") in (None, "chart"):  # None is the charts of all worksheets.
             extract.add("chart", section["title"] if section.get("sheet_kind") else "")
             _add_charts(extract, section)
-        elif any(_SHORTENED.fullmatch(_line(node)) for node in section["elements"]):
+        elif extension == "xlsx" and any(map(_tells_of_more_rows, section["elements"])):
             _add_long_sheet(extract, sections, number - 1, file.plain_text())
         else:
-            extract.add(f"sheet {section['title']}", section["title"])
-            _add_section(extract, section, f"sheet {section['title']}")
+            _add_sheet(extract, section, extension, date1904)
     return extract
+
+
+def _add_sheet(extract: Extract, sheet: Node, extension: str, date1904: bool) -> None:
+    sheet["elements"] = [node for node in sheet["elements"] if not _tells_of_more_rows(node)]
+    for table in [node for node in sheet["elements"] if node["type"] == "table"]:
+        if extension == "xls":
+            _add(Extract(labels=extract.labels), table, "text")  # Only for its links.
+            sheet["elements"].remove(table)
+        else:
+            apply_formats(table, date1904)
+    extract.add(where := f"sheet {sheet['title']}", sheet["title"])
+    _add_section(extract, sheet, where)
+
+
+def _tells_of_more_rows(node: Node) -> bool:
+    return bool(_SHORTENED.fullmatch(_line(node)))
 
 
 def _add_section(extract: Extract, section: Node, where: str) -> None:

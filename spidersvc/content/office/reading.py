@@ -14,6 +14,7 @@ from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
 from spidersvc.content.extract import Extract
 from spidersvc.content.matcher import Matcher
 from spidersvc.content.office import records
+from spidersvc.content.office.cells import xls_cells
 from spidersvc.content.office.opendocument import extract_opendocument
 from spidersvc.content.office.oxide import extract_with_oxide
 from spidersvc.content.office.package import EMBEDDED, Package, tag
@@ -34,6 +35,7 @@ _RUBY_END = re.compile(rb"</w:rubyBase>\s*</w:ruby>")
 _UNCALCULATED_TEXT = re.compile(
     rb'<f(?: [^>/]*)?>(?=[^<]*?(?:"|&quot;))[^<]*+</f>(?:<v ?/>|<v>0?</v>|</c>)'
 )
+_DATE_1904 = re.compile(rb'date1904="(?:1|true)"')
 _INSTALLER = re.compile("000C108[246]-")
 
 
@@ -76,7 +78,7 @@ def _from_zip(data: bytes) -> Extract:
         extract = extract_slides(package, main)
     elif main.startswith("xl/"):
         package.check_syntax(r"xl/(worksheets/[^/]+|sharedStrings)\.xml")
-        extract = extract_with_oxide(data, "xlsx")
+        extract = extract_with_oxide(data, "xlsx", bool(_DATE_1904.search(package.read(main))))
         _mend_comments(extract, package)
         if _has_uncalculated_text(package, main):
             extract.unread = "Formulas with text have no stored result, and are not counted."
@@ -128,7 +130,10 @@ def _from_old_office(data: bytes) -> Extract:
         extract = extract_with_oxide(data, "doc")
     elif file.exists("Workbook"):
         extract = extract_with_oxide(data, "xls")
-        records.add_from_workbook(extract, file.openstream("Workbook").read())
+        stream = file.openstream("Workbook").read()
+        for sheet, text in xls_cells(stream):
+            extract.add(f"sheet {sheet}", text)
+        records.add_from_workbook(extract, stream)
     elif file.exists("PowerPoint Document"):
         extract = extract_with_oxide(data, "ppt")
         records.add_from_presentation(extract, file.openstream("PowerPoint Document").read())

@@ -1,0 +1,44 @@
+"""Excel's cells as they are shown. office-oxide has 555-1234 as `5551234-`, and 01234 as `1234`."""
+
+from collections.abc import Iterator
+from io import StringIO
+from typing import Any
+
+import xlrd
+
+from spidersvc.protocol.cells import shown
+
+_SYSTEM_DATE = 14  # the number of the format that follows the user's system
+
+
+def apply_formats(table: dict[str, Any], date1904: bool) -> None:
+    """Mend an .xlsx table of office-oxide's tree, which has each cell's number and its format."""
+    for cell in (cell for row in table["rows"] for cell in row["cells"]):
+        code, number = cell.get("number_format"), cell.get("raw_number")
+        if code and cell.get("data_type") in ("number", "date"):
+            for run in cell["content"][0]["content"][:1]:
+                run["text"] = shown(number, code, date1904)
+
+
+def xls_cells(stream: bytes) -> Iterator[tuple[str, str]]:
+    """Each cell's sheet and text. For .xls files, the tree has neither numbers nor formats."""
+    book = xlrd.open_workbook(
+        file_contents=stream, logfile=StringIO(), formatting_info=True, ragged_rows=True
+    )
+    for sheet in book:
+        for row in sheet:
+            yield from ((sheet.name, _xls_text(book, cell)) for cell in row)
+
+
+def _xls_text(book: Any, cell: Any) -> str:
+    if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+        return "TRUE" if cell.value else "FALSE"
+    if cell.ctype == xlrd.XL_CELL_ERROR:
+        return xlrd.error_text_from_code.get(cell.value, "")
+    if isinstance(cell.value, str):
+        return cell.value
+    key = book.xf_list[cell.xf_index].format_key
+    code = book.format_map[key].format_str
+    if cell.ctype == xlrd.XL_CELL_DATE and (key == _SYSTEM_DATE or not code):
+        code = "m/d/yyyy"
+    return shown(cell.value, code or "General", bool(book.datemode))
