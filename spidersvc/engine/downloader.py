@@ -23,6 +23,7 @@ from spidersvc.connections.lookup import look_up, no_address
 from spidersvc.connections.meta import (
     ENTRY,
     FAILED_AT,
+    HEARD_AT,
     INCIDENTAL,
     NOT_BEFORE,
     OUTAGES,
@@ -199,9 +200,10 @@ class Downloader:
             send(signals.request_left_downloader, request=request, spider=spider)
 
     def _note(self, request: Request, origin: Origin, status: int | None) -> None:
-        if not status or status >= 300:
-            request.meta.setdefault(FAILED_AT, monotonic())
         meta = request.meta
+        meta[HEARD_AT] = monotonic()
+        if not status or status >= 300:
+            meta.setdefault(FAILED_AT, meta[HEARD_AT])
         is_later_hop = "redirect_urls" in meta or (ENTRY in meta and meta[ENTRY].hops)
         if status and 300 <= status < 400 and is_later_hop:
             return  # A long chain of redirects is one URL's affair.

@@ -11,7 +11,14 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
 from spidersvc.connections.errors import FetchError, GivenUp, Stopped
-from spidersvc.connections.meta import FAILED_AT, INCIDENTAL, OUTAGES, REDIRECTED_AT, SENT_AT
+from spidersvc.connections.meta import (
+    FAILED_AT,
+    HEARD_AT,
+    INCIDENTAL,
+    OUTAGES,
+    REDIRECTED_AT,
+    SENT_AT,
+)
 from spidersvc.content.errors import Unreadable
 from spidersvc.engine.outages import Finding, OutageWatch, is_mostly_meant
 from spidersvc.engine.recent import Answer, Look
@@ -131,7 +138,7 @@ class OutagePipeline(PagePipeline):
         if moment and watch.came_back(origin_of(entry.url).text, since=moment):
             self._ask_again(item, request)  # The redirect that it followed may be the outage's.
         if item["outcome"] in _FAILURES and not item["missed"]:
-            failed_at = request.meta.get(FAILED_AT, monotonic())  # A wall is known only now.
+            failed_at = request.meta.get(FAILED_AT) or request.meta.get(HEARD_AT, sent_at)
             answer = Answer(entry.url, sent_at, failed_at, leads_to=item.reading.redirect)
             watch.note(origin, answer)
             return self._explained(item, request, watch, answer)

@@ -60,7 +60,8 @@ def test_assets_and_anchors_are_checked_once_each(serve, crawl):
         ("/b?utm_source=a#neither", "anchor"): 1,
         ("/#lost", "anchor"): 1,
     }
-    assert max(Counter(site.log.paths).values()) == 1
+    # Not the pages: after several failures in a row, one of them is asked for as a probe.
+    assert set(Counter(path for path in site.log.paths if "." in path).values()) == {1}
     assert "/logout" not in site.log.paths and not other.log.visits
     assert result.by_path(site, "bytes")["/film.mp4"] == 9_000_000
 
