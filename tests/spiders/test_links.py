@@ -105,8 +105,13 @@ def test_redirects(serve, crawl):
         "/soon": ("redirect", 1, "/"),
     }
     assert result.by_path(site, "final_url")["/old"] == site.url("/new")
-    assert site.log.paths.count("/") == site.log.paths.count("/new") == 1
     assert result.summary["keywords"]["tea"]["count"] == 5
+
+    # With so few redirects, no page is asked for again as a probe.
+    site.pages["/"] = links("/", "/old", "/new", "/soon")
+    site.log.visits.clear()
+    crawl("links", urls=site.url(), keyword="tea")
+    assert sorted(site.log.paths) == ["/", "/new", "/old", "/older", "/soon"]
     assert not other.log.connections
 
 
