@@ -41,9 +41,18 @@ def _read_svg(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
 
 
 def _read_download(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
-    if not media.is_html("", body.data[:HEAD]):
-        return read_plain(body, matcher, resolver)
-    # A visitor saves it like a document, so it has no links to follow and no scripts to run.
+    read = _read_saved_page if media.is_html("", body.data[:HEAD]) else read_plain
+    return read(body, matcher, resolver)
+
+
+def _read_mhtml(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    from spidersvc.content.mhtml import page_in
+
+    return _read_saved_page(page_in(body), matcher, resolver)
+
+
+def _read_saved_page(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    """A visitor saves it like a document, so it has no links to follow and no scripts to run."""
     page = read_html(body, matcher, resolver)
     found = page.words, page.counts, page.snippets, page.highlights, page.passages
     return PageContent(page.title, *found)
@@ -53,6 +62,7 @@ def _read_download(body: Body, matcher: Matcher, resolver: Resolver) -> PageCont
 FORMATS = (
     Format("A PDF", media.is_pdf, _read_pdf, needs_keywords=True, heavy=True),
     Format("A document", media.is_document, _read_document, needs_keywords=True, heavy=True),
+    Format("A document", media.is_mhtml, _read_mhtml, needs_keywords=True, heavy=True),
     Format("A web page", media.is_html, read_html),
     Format("A text file", media.is_plain, read_plain),
     Format("An SVG image", media.is_svg, _read_svg, needs_keywords=True, heavy=True),

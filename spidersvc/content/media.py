@@ -18,6 +18,9 @@ _XHTML_ROOT = re.compile(rb"<html\s[^>]*http://www\.w3\.org/1999/xhtml")
 _PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
 ZIP_START = b"PK\x03\x04"
 RTF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
+_MHTML_START = re.compile(
+    rb"(?:[\w-]+:.*\n|[ \t].*\n)*?Content-Type:\s*multipart/related", re.IGNORECASE
+)
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 # A zip file names each member 30 bytes into its header. These are the first ones of documents.
 _DOCUMENT_MEMBER = re.compile(
@@ -76,6 +79,10 @@ def is_other_document(content_type: str, head: bytes) -> bool:
     """Whether it is a document in a format that we have no reader for."""
     labelled = _OTHER_DOCUMENT_TYPE.fullmatch(media_type(content_type))
     return bool(labelled or _OTHER_DOCUMENT_START.match(head))
+
+
+def is_mhtml(content_type: str, head: bytes) -> bool:
+    return not media_type(content_type).startswith("text/") and bool(_MHTML_START.match(head))
 
 
 def is_svg(content_type: str, head: bytes) -> bool:

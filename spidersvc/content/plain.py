@@ -1,6 +1,7 @@
 """Plain text, and formats that a browser shows as such: JSON, XML, scripts."""
 
 import re
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode
@@ -16,6 +17,8 @@ _TABLES = ("csv", "tsv", "tab-separated-values", "excel")
 _CARDS = ("calendar", "vcard", "ics", "vcf")
 _FOLD = re.compile(r"\r?\n[ \t]")  # Cards and calendars break a long line anywhere, even in a word.
 _ESCAPE = re.compile(r"\\([,;nN])")
+_WORD_XML = re.compile(r'<\?mso-application progid="(?:Word|PowerPoint)')
+_AS_XML = "It is an Office document in XML. Its markup was counted too, and may split words."
 
 
 def read_plain(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
@@ -31,7 +34,10 @@ def read_plain(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
         source = _FOLD.sub("", source).replace("\n", BLOCK_END)
         source = _ESCAPE.sub(lambda found: " " if found[1] in "nN" else found[1], source)
     text = tidy(source)
-    return PageContent(None, *matcher.tally(text, text.words()))
+    content = PageContent(None, *matcher.tally(text, text.words()))
+    if _WORD_XML.search(source, 0, 200):
+        return replace(content, detail=_AS_XML, missed="part")
+    return content
 
 
 def _kind(body: Body) -> str:

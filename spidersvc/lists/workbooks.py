@@ -70,8 +70,8 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
 
 def _shown(cell: Any, date1904: bool) -> str:
     value = cell.value
-    if value is None or isinstance(value, str):
-        return value or ""
+    if value is None:
+        return ""
     if isinstance(value, timedelta):
         value = to_excel(value)
     return shown(value, cell.number_format, date1904)

@@ -14,6 +14,8 @@ _DOT_IN_DATE = re.compile(r'("[^"]*"|\\.|\[[^\]]*\])|(?<=[dmyh])\.', re.IGNORECA
 
 def shown(value: Any, code: str, date1904: bool) -> str:
     """`code` is the cell's number format."""
+    if isinstance(value, str) and (code == "@" or "@" not in code):
+        return value
     code = _DOT_IN_DATE.sub(lambda found: found[1] or r"\.", _SYSTEM_FORMATS.get(code, code))
     # Excel cuts a long number, such as a bar code, to 4.00638E+12. No page has it in that form.
     if code == "General" and type(value) in (int, float) and value % 1 == 0:

@@ -1,9 +1,6 @@
-import datetime
 import io
-import shutil
 import struct
-import subprocess
-import zipfile
+from email.message import EmailMessage
 from pathlib import Path
 
 import olefile
@@ -15,11 +12,10 @@ from spidersvc.content.extract import Extract
 from spidersvc.content.formats import is_missed, why_unwanted
 from spidersvc.content.office.records import add_from_presentation
 from spidersvc.content.rules import Rules
-from spidersvc.protocol.passages import unpack
+from tests.support.documents import UNLABELLED, blocks, docx, relations, run, zipped
 from tests.support.reading import read
 from tests.support.site import Reply
 
-UNLABELLED = "application/octet-stream"
 RULES = Rules(("tea",))
 SCRIPTS = "Müller чай 緑茶 😀"
 LETTER = {
@@ -63,67 +59,11 @@ EXPECTED = {
 }
 
 
-@pytest.fixture(scope="module")
-def convert(tmp_path_factory):
-    """Has LibreOffice save a file in another format."""
-    if not shutil.which("soffice"):
-        pytest.skip("LibreOffice is not installed")
-    folder = tmp_path_factory.mktemp("documents")
-
-    def run(source, extension):
-        target = folder / f"{source.stem}.{extension}"
-        if not target.exists():
-            command = ["soffice", f"-env:UserInstallation={(folder / 'profile').as_uri()}"]
-            command += ["--headless", "--convert-to", extension, "--outdir", folder, source]
-            subprocess.run(command, check=True, capture_output=True)
-        return target.read_bytes()
-
-    return run
-
-
 @pytest.fixture(params=EXPECTED)
 def saved(request, convert):
     stem, extension = request.param.split(".")
     [source] = (Path(__file__).parent / "documents").glob(f"{stem}.*")
     return request.param, convert(source, extension)
-
-
-def blocks(data, **rules):
-    page = read(data, ".+", match="regex", type=UNLABELLED, **rules)
-    return sorted((p.where, p.text) for p in unpack(page.passages) for _ in range(p.occurrences))
-
-
-def zipped(members):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-def relations(**targets):
-    types = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    listed = [
-        f'<Relationship Id="{k}" Type="{types}/{k}" Target="{v}"/>' for k, v in targets.items()
-    ]
-    namespace = "http://schemas.openxmlformats.org/package/2006/relationships"
-    return f'<Relationships xmlns="{namespace}">{"".join(listed)}</Relationships>'
-
-
-def docx(body, **others):
-    namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    document = f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>'
-    return zipped(
-        {
-            "[Content_Types].xml": "<Types/>",
-            "_rels/.rels": relations(officeDocument="word/document.xml"),
-            "word/document.xml": document,
-            **others,
-        }
-    )
-
-
-def run(text):
-    return f'<w:r><w:t xml:space="preserve">{text}</w:t></w:r>'
 
 
 def test_all_text_of_what_libreoffice_saved_and_nothing_else(saved):
@@ -141,46 +81,6 @@ def test_a_document_that_is_cut_short_is_unreadable(saved):
         read(data[: len(data) // 2], "tea", type=UNLABELLED)
 
 
-@pytest.mark.parametrize("date_1904", [False, True])
-@pytest.mark.parametrize("columns", [1, 2])
-def test_a_cell_counts_as_it_is_shown(convert, tmp_path, date_1904, columns):
-    day = datetime.date(2023, 3, 15)
-    cells = {
-        "(212) 555-1234": (2125551234, "[<=9999999]###-####;(###) ###-####"),
-        "01234": (1234, "00000"),
-        "ACME-0012": (12, '"ACME-"0000'),
-        "1,234.50 €": (1234.5, "#,##0.00 [$€-407]"),
-        "15.03.2023": (day, "dd.mm.yyyy"),
-        "15 March 2023": (day, "d mmmm yyyy"),
-        "3/15/2023": (day, 14),
-        "36:00": (1.5, "[h]:mm"),
-        "4006381333931": (4006381333931, "General"),
-        "TRUE": (True, "General"),
-        "007": ("007", "General"),
-    }
-    path = tmp_path / f"shown-{date_1904}-{columns}.xlsx"
-    with xlsxwriter.Workbook(path, {"date_1904": date_1904}) as book:
-        sheet = book.add_worksheet("Cells")
-        for row, (value, code) in enumerate(cells.values()):
-            sheet.write_row(row, 0, [value] * columns, book.add_format({"num_format": code}))
-    expected = sorted(("sheet Cells", text) for text in ["Cells", *list(cells) * columns])
-    for data in (path.read_bytes(), convert(path, "xls"), convert(path, "ods")):
-        assert blocks(data) == expected
-
-
-def test_every_row_of_a_long_sheet_counts(convert, tmp_path):
-    with xlsxwriter.Workbook(path := tmp_path / "long.xlsx") as book:
-        book.add_worksheet("First").write("A1", "tea")
-        sheet = book.add_worksheet("Long")
-        sheet.write_column("A1", [f"tea {n}" for n in range(12_000)])
-        sheet.write_comment("A1", "tea", {"author": "Tea Lady"})
-        book.add_worksheet("Last").write("A1", "tea")
-    for data in (path.read_bytes(), convert(path, "xls")):
-        page = read(data, "tea", "shown", "truncated", type=UNLABELLED)
-        assert (page.counts, page.missed) == ({"tea": 12_003}, None)
-        assert unpack(page.passages)[-1].where == "sheet Last"
-
-
 @pytest.mark.parametrize(
     ("inside", "expected"),
     [
@@ -192,11 +92,46 @@ def test_every_row_of_a_long_sheet_counts(convert, tmp_path):
         (f"<w:r><w:ruby><w:rt>{run('x')}</w:rt><w:rubyBase>{run('e')}</w:rubyBase></w:ruby></w:r>",
          "tea"),
         ("<w:r><w:noBreakHyphen/></w:r>", "t-a"),
+        ('<w:r><w:ptab w:alignment="right"/></w:r>', "t a"),
+        ('<w:r><w:sym w:font="Symbol" w:char="F0D2"/></w:r>', "t®a"),
+        ('<w:r><w:sym w:font="Wingdings" w:char="F04A"/></w:r>', "t a"),
+        ("<w:r><w:instrText> MACROBUTTON NoMacro [e] </w:instrText></w:r>", "[e]"),
+        ('<w:r><w:pict><v:shape><v:textpath string="e"/></v:shape></w:pict></w:r>', "t e a"),
     ],
 )  # fmt: skip
 def test_what_word_puts_inside_a_word(inside, expected):
     data = docx(f"<w:p>{run('t')}{inside}{run('a')}</w:p>")
     assert read(data, expected, type=UNLABELLED).counts == {expected: 1}
+
+
+def test_a_drop_cap_is_part_of_its_word():
+    cap = f'<w:p><w:pPr><w:framePr w:dropCap="drop" w:lines="3"/></w:pPr>{run("T")}</w:p>'
+    rest = f'<w:p w:rsidR="1"><w:pPr><w:keepNext/></w:pPr>{run("ea")}</w:p><w:p>{run("s")}</w:p>'
+    assert blocks(docx(cap + rest)) == [("text", "Tea"), ("text", "s")]
+
+
+def test_a_content_control_is_part_of_its_line():
+    line = "<p>t<content-control><list-item value='x'/>e</content-control>a</p>"
+    content = f"<d><body><text>{line}</text></body></d>"
+    assert blocks(zipped({"content.xml": content})) == [("text", "tea")]
+
+
+@pytest.mark.parametrize("label", ["application/msword", "message/rfc822", UNLABELLED])
+def test_a_page_that_was_exported_for_word_as_mime(label):
+    message = EmailMessage()
+    message.set_content("<p title=tea>" + "thé green tea " * 30, "html", cte="quoted-printable")
+    message.add_related(b"tea", "image", "png")
+    data = message.as_bytes()
+    assert why_unwanted(RULES, label, data[:1024]) is None
+    assert read(data, "thé green tea", "tea", type=label).counts == {"thé green tea": 30, "tea": 30}
+    with pytest.raises(Unreadable, match="damaged"):
+        read(data[:600], "tea", type=label)
+
+
+def test_word_s_xml_is_counted_as_it_is_and_is_a_gap():
+    data = '<?xml version="1.0"?><?mso-application progid="Word.Document"?><w:t>tea</w:t>'
+    page = read(data, "tea", type="application/msword")
+    assert (page.counts, page.missed) == ({"tea": 1}, "part")
 
 
 @pytest.mark.parametrize(
@@ -216,16 +151,6 @@ def test_an_embedded_file_is_a_gap():
     others = {"word/_rels/document.xml.rels": relations(package="old.xlsx"), "word/old.xlsx": ""}
     page = read(docx(f"<w:p>{run('tea')}</w:p>", **others), "tea", type=UNLABELLED)
     assert (page.counts, page.missed) == ({"tea": 1}, "part")
-
-
-@pytest.mark.parametrize(
-    ("formula", "result", "missed"),
-    [('="tea "&B1', 0, "part"), ('="tea "&B1', "tea 1", None), ("=B1+1", 0, None)],
-)
-def test_a_formula_with_text_and_no_result_is_a_gap(formula, result, missed):
-    with xlsxwriter.Workbook(file := io.BytesIO()) as workbook:
-        workbook.add_worksheet().write_formula("A1", formula, None, result)
-    assert read(file.getvalue(), "tea", type=UNLABELLED).missed == missed
 
 
 def test_a_file_that_is_embedded_in_an_old_deck_is_a_gap():

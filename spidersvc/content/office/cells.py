@@ -15,9 +15,11 @@ def apply_formats(table: dict[str, Any], date1904: bool) -> None:
     """Mend an .xlsx table of office-oxide's tree, which has each cell's number and its format."""
     for cell in (cell for row in table["rows"] for cell in row["cells"]):
         code, number = cell.get("number_format"), cell.get("raw_number")
-        if code and cell.get("data_type") in ("number", "date"):
-            for run in cell["content"][0]["content"][:1]:
-                run["text"] = shown(number, code, date1904)
+        if code and cell.get("data_type") in ("number", "date", "text"):
+            runs = [run for line in cell["content"] for run in line["content"]]
+            if len(runs) == 1 and "text" in runs[0]:
+                value = runs[0]["text"] if number is None else number
+                runs[0]["text"] = shown(value, code, date1904)
 
 
 def xls_cells(stream: bytes) -> Iterator[tuple[str, str]]:
@@ -35,8 +37,8 @@ def _xls_text(book: Any, cell: Any) -> str:
         return "TRUE" if cell.value else "FALSE"
     if cell.ctype == xlrd.XL_CELL_ERROR:
         return xlrd.error_text_from_code.get(cell.value, "")
-    if isinstance(cell.value, str):
-        return cell.value
+    if cell.value == "":
+        return ""
     key = book.xf_list[cell.xf_index].format_key
     code = book.format_map[key].format_str
     if cell.ctype == xlrd.XL_CELL_DATE and (key == _SYSTEM_DATE or not code):

@@ -50,6 +50,15 @@ def _masters_named_in(root: Element) -> set[str]:
     return named | {attributes(master).get("next-style-name", "") for master in masters}
 
 
+def _join_lines(cell: Element) -> None:
+    """In a spreadsheet's cell, each line is written as a paragraph."""
+    lines = cell.findall("{*}p")
+    for line in lines[1:]:
+        cell.remove(line)
+        line.tag, line.text = line.tag.removesuffix("p") + "span", " " + (line.text or "")
+        lines[0].append(line)
+
+
 class _BodyWalk:
     def __init__(self, extract: Extract, package: Package) -> None:
         self._extract, self._package = extract, package
@@ -77,6 +86,8 @@ class _BodyWalk:
     def _text(self, element: Element, where: str) -> str:
         """What the element adds to the line that it is in. Its own paragraphs go to the extract."""
         name, values = tag(element), attributes(element)
+        if name == "table-cell" and where.startswith("sheet "):
+            _join_lines(element)
         if name in _SPACES:
             return " "
         if name in _UNSEEN or values.get("display") == "false":
@@ -107,7 +118,7 @@ class _BodyWalk:
             if name == "a":
                 self._extract.label("link target", values.get("href"))
             inline = self.children(element, where)
-            return inline if "xmlns:text:" in element.tag else ""
+            return inline if "xmlns:text:" in element.tag or name == "content-control" else ""
         return ""
 
     def _object(self, folder: str, where: str) -> None:

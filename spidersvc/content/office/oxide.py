@@ -20,12 +20,11 @@ Node = dict[str, Any]
 # The library's own words.
 _SHORTENED = re.compile(r"\[\d+ of \d+ rows not shown.*\]")
 _PAGE_FIELD = re.compile(r"&\[\w+\]")
-_CHART_LABEL = re.compile(r"^(?:Title|Categories|Series \d+): ", re.MULTILINE)
 _LINES = str.maketrans("\t\n", BLOCK_END * 2)
 
 
 def extract_with_oxide(data: bytes, extension: Any, date1904: bool = False) -> Extract:
-    """Without the cells of an .xls file. `date1904` tells from when a workbook counts its days."""
+    """Without a workbook's charts, or the cells of an .xls. `date1904` is the workbook's epoch."""
     try:
         file = OfficeFile.from_bytes(data, extension)
         tree = file.to_ir()
@@ -48,7 +47,6 @@ def extract_with_oxide(data: bytes, extension: Any, date1904: bool = False) -> E
             _add_section(extract, section, "text")
         elif section.get("sheet_kind") in (None, "chart"):  # None is the charts of all worksheets.
             extract.add("chart", section["title"] if section.get("sheet_kind") else "")
-            _add_charts(extract, section)
         elif extension == "xlsx" and any(map(_tells_of_more_rows, section["elements"])):
             _add_long_sheet(extract, sections, number - 1, file.plain_text())
         else:
@@ -109,12 +107,6 @@ def _add(extract: Extract, node: Any, where: str) -> None:
 def _line(node: Node) -> str:
     runs = node.get("content", ()) if node["type"] in ("paragraph", "heading") else ()
     return "".join(" " if run["type"] == "line_break" else run.get("text", "") for run in runs)
-
-
-def _add_charts(extract: Extract, section: Node) -> None:
-    for node in section["elements"]:
-        if node["type"] == "paragraph":
-            extract.add("chart", _CHART_LABEL.sub("", _line(node)).translate(_LINES))
 
 
 def _add_long_sheet(extract: Extract, sections: list[Node], index: int, plain: str) -> None:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Callable
 from io import BytesIO
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, fromstring
@@ -13,6 +14,9 @@ from spidersvc.content.errors import Unreadable
 MOST_UNPACKED = 256 * 1024**2
 _PARSED = (".xml", ".rels", ".vml")
 EMBEDDED = "The files that are embedded in the document are not counted."
+
+# A regular expression, and what replaces it.
+Rewrite = tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]]
 
 
 def tag(element: Element) -> str:
@@ -26,7 +30,7 @@ def attributes(element: Element) -> dict[str, str]:
 
 class Package:
     def __init__(self, data: bytes) -> None:
-        self._zip = ZipFile(BytesIO(data))
+        self._data, self._zip = data, ZipFile(BytesIO(data))
         self.names = set(self._zip.namelist())
 
     def check_size(self) -> None:
@@ -41,9 +45,28 @@ class Package:
 
     def check_syntax(self, pattern: str) -> None:
         """Of the members with such a name. office-oxide stops at a fault without a word."""
-        for name in self.names:
-            if re.fullmatch(pattern, name):
-                ParserCreate().Parse(self.read(name), True)
+        for name in self.named(pattern):
+            ParserCreate().Parse(self.read(name), True)
+
+    def named(self, pattern: str) -> list[str]:
+        return sorted(name for name in self.names if re.fullmatch(pattern, name))
+
+    def rewritten(self, pattern: str, rewrites: list[Rewrite]) -> bytes:
+        """The whole file, with these changes in the members with such a name."""
+        changed = {}
+        for name in self.named(pattern):
+            text = before = self.read(name)
+            for old, new in rewrites:
+                text = re.sub(old, new, text, flags=re.DOTALL)
+            if text != before:
+                changed[name] = text
+        if not changed:
+            return self._data
+        with ZipFile(buffer := BytesIO(), "w") as copy:
+            for name in self.names:
+                is_picture = "/media/" in name  # They are large, and have no text.
+                copy.writestr(name, b"" if is_picture else changed.get(name) or self.read(name))
+        return buffer.getvalue()
 
     def read(self, name: str) -> bytes:
         return self._zip.read(name)
@@ -73,6 +96,6 @@ class Package:
         return any(
             kind in ("package", "oleObject") and target in self.names
             for name in self.names
-            if name.endswith(".xml") and "/charts/" not in name
+            if name.endswith((".xml", ".bin")) and "/charts/" not in name
             for kind, target in self.related(name).values()
         )

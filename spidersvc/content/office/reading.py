@@ -5,7 +5,7 @@ import zlib
 from io import BytesIO
 from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile
 
 from olefile import MAGIC, OleFileIO
 
@@ -15,13 +15,15 @@ from spidersvc.content.extract import Extract
 from spidersvc.content.matcher import Matcher
 from spidersvc.content.office import records
 from spidersvc.content.office.cells import xls_cells
+from spidersvc.content.office.excel import extract_excel
 from spidersvc.content.office.opendocument import extract_opendocument
 from spidersvc.content.office.oxide import extract_with_oxide
-from spidersvc.content.office.package import EMBEDDED, Package, tag
+from spidersvc.content.office.package import EMBEDDED, Package
 from spidersvc.content.office.rtf import extract_rtf
 from spidersvc.content.office.slides import extract_slides
+from spidersvc.content.office.word import extract_word
 from spidersvc.content.page import Body, PageContent
-from spidersvc.content.text import BLOCK_END, tidy_plain
+from spidersvc.content.text import tidy_plain
 
 _DAMAGE = (BadZipFile, ParseError, ExpatError, zlib.error, EOFError, OSError, LookupError)
 _LOCKED = "The document is locked with a password."
@@ -29,13 +31,6 @@ _UNKNOWN = "It is a document in a format that cannot be read."
 # iWork, XPS, Visio and EPUB.
 _OTHER_DOCUMENT = re.compile(r"Index/.*\.iwa|Index\.zip|.*\.fpage|visio/.*|META-INF/container\.xml")
 _LARGEST_BLANK = 50_000  # bytes. A larger file without a word holds pictures.
-_RUBY_START = re.compile(rb"<w:ruby>(?:(?!<w:ruby>|<w:rubyBase>).)*+<w:rubyBase>", re.DOTALL)
-_RUBY_END = re.compile(rb"</w:rubyBase>\s*</w:ruby>")
-# A formula with a quotation mark, and with no result or 0.
-_UNCALCULATED_TEXT = re.compile(
-    rb'<f(?: [^>/]*)?>(?=[^<]*?(?:"|&quot;))[^<]*+</f>(?:<v ?/>|<v>0?</v>|</c>)'
-)
-_DATE_1904 = re.compile(rb'date1904="(?:1|true)"')
 _INSTALLER = re.compile("000C108[246]-")
 
 
@@ -77,49 +72,12 @@ def _from_zip(data: bytes) -> Extract:
     if main.startswith("ppt/"):
         extract = extract_slides(package, main)
     elif main.startswith("xl/"):
-        package.check_syntax(r"xl/(worksheets/[^/]+|sharedStrings)\.xml")
-        extract = extract_with_oxide(data, "xlsx", bool(_DATE_1904.search(package.read(main))))
-        _mend_comments(extract, package)
-        if _has_uncalculated_text(package, main):
-            extract.unread = "Formulas with text have no stored result, and are not counted."
+        extract = extract_excel(package, main)
     else:
-        package.check_syntax(r"word/(document|header|footer|\w+notes|comments)\d*\.xml")
-        has_ruby = b"<w:ruby>" in package.read(main)
-        extract = extract_with_oxide(_without_ruby(package) if has_ruby else data, "docx")
+        extract = extract_word(package)
     if package.has_embedded_files():
         extract.unread = EMBEDDED
     return extract
-
-
-def _without_ruby(package: Package) -> bytes:
-    """office-oxide drops a word that has a reading above it, so the word is set free."""
-    with ZipFile(buffer := BytesIO(), "w") as copy:
-        for name in package.names:
-            if name.endswith((".xml", ".rels")):
-                opened = _RUBY_START.sub(b"</w:r>", package.read(name))
-                copy.writestr(name, _RUBY_END.sub(b"<w:r>", opened))
-    return buffer.getvalue()
-
-
-def _has_uncalculated_text(package: Package, main: str) -> bool:
-    """Libraries write a formula, and leave it to Excel to work out what its cell shows."""
-    if b'fullCalcOnLoad="1"' not in package.read(main):
-        return False
-    sheets = (name for name in package.names if name.startswith("xl/worksheets/"))
-    return any(_UNCALCULATED_TEXT.search(package.read(name)) for name in sheets)
-
-
-def _mend_comments(extract: Extract, package: Package) -> None:
-    """office-oxide appends to a cell's comment the digits that say where its box is."""
-    mended = {}
-    for name in package.names:
-        if re.fullmatch(r"xl/comments\d*\.xml", name):
-            for comment in package.xml(name).iterfind("*/{*}comment"):
-                texts = {tag(part): "".join(part.itertext()) for part in comment}
-                mended["".join(texts.values()) + BLOCK_END] = texts.get("text", "")
-    for where, blocks in extract.blocks.items():
-        if where.endswith(", comment"):
-            blocks[:] = [mended.get(block, block) for block in blocks]
 
 
 def _from_old_office(data: bytes) -> Extract:

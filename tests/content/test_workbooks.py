@@ -1,0 +1,95 @@
+"""Spreadsheets as documents."""
+
+import datetime
+import io
+
+import openpyxl
+import pytest
+import xlsxwriter
+
+from spidersvc.protocol.passages import unpack
+from tests.support.documents import UNLABELLED, blocks
+from tests.support.reading import read
+
+
+@pytest.mark.parametrize("date_1904", [False, True])
+def test_a_cell_counts_as_it_is_shown(convert, tmp_path, date_1904):
+    day = datetime.date(2023, 3, 15)
+    cells = {
+        "(212) 555-1234": (2125551234, "[<=9999999]###-####;(###) ###-####"),
+        "01234": (1234, "00000"),
+        "ACME-0012": (12, '"ACME-"0000'),
+        "1,234.50 €": (1234.5, "#,##0.00 [$€-407]"),
+        "15.03.2023": (day, "dd.mm.yyyy"),
+        "15 March 2023": (day, "d mmmm yyyy"),
+        "3/15/2023": (day, 14),
+        "36:00": (1.5, "[h]:mm"),
+        "4006381333931": (4006381333931, "General"),
+        "TRUE": (True, "General"),
+        "007": ("007", "General"),
+        "NF-0042": ("0042", '"NF-"@'),
+        "two lines": ("two\r\nlines", "General"),
+    }
+    path = tmp_path / f"shown-{date_1904}.xlsx"
+    with xlsxwriter.Workbook(path, {"date_1904": date_1904}) as book:
+        sheet = book.add_worksheet("Cells")
+        for row, (value, code) in enumerate(cells.values()):
+            sheet.write(row, 0, value, book.add_format({"num_format": code}))
+    expected = sorted(("sheet Cells", text) for text in ["Cells", *cells])
+    for data in (path.read_bytes(), convert(path, "xls"), convert(path, "ods")):
+        assert blocks(data) == expected
+
+
+def test_every_row_of_a_long_sheet_counts(convert, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "long.xlsx") as book:
+        book.add_worksheet("First").write("A1", "tea")
+        sheet = book.add_worksheet("Long")
+        sheet.write_column("A1", [f"tea {n}" for n in range(12_000)])
+        sheet.write_comment("A1", "tea", {"author": "Tea Lady"})
+        book.add_worksheet("Last").write("A1", "tea")
+    for data in (path.read_bytes(), convert(path, "xls")):
+        page = read(data, "tea", "shown", "truncated", type=UNLABELLED)
+        assert (page.counts, page.missed) == ({"tea": 12_003}, None)
+        assert unpack(page.passages)[-1].where == "sheet Last"
+
+
+@pytest.mark.parametrize(
+    ("formula", "result", "missed"),
+    [
+        ('="tea "&B1', 0, "part"),
+        ('="tea "&B1', "tea 1", None),
+        ("=B1+1", 0, None),
+        ("=CONCATENATE(B1,C1)", 0, "part"),
+    ],
+)
+def test_a_formula_with_text_and_no_result_is_a_gap(formula, result, missed):
+    with xlsxwriter.Workbook(file := io.BytesIO()) as workbook:
+        workbook.add_worksheet().write_formula("A1", formula, None, result)
+    assert read(file.getvalue(), "tea", type=UNLABELLED).missed == missed
+
+
+def test_a_date_that_is_written_out():
+    book = openpyxl.Workbook(iso_dates=True)
+    book.active["A1"] = datetime.date(2024, 3, 15)
+    book.active["A1"].number_format = "d mmmm yyyy"
+    book.save(file := io.BytesIO())
+    assert ("sheet Sheet", "15 March 2024") in blocks(file.getvalue())
+
+
+def test_each_text_of_a_chart_counts_once(convert, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "chart.xlsx") as book:
+        sheet, chart = book.add_worksheet("S"), book.add_chart({"type": "column"})
+        sheet.write_row("A1", ["Spring", 1, 2])
+        for column in "BC":
+            chart.add_series(
+                {"categories": "=S!$A$1:$A$1", "values": f"=S!${column}$1:${column}$1"}
+            )
+        chart.set_title({"name": "Sales"})
+        chart.set_y_axis({"name": "Tonnes"})
+        sheet.insert_chart("A3", chart)
+
+    def texts(data):
+        return [text for where, text in blocks(data) if where == "chart"]
+
+    assert texts(path.read_bytes()) == ["Sales", "Spring", "Tonnes"]
+    assert texts(convert(path, "xls")) == ["Sales", "Tonnes"]
