@@ -21,6 +21,7 @@ PATIENCE: dict[Kind, int] = {
 DOMINANT_FROM = 100  # URLs
 
 _DATES = re.compile(known.DATES, re.IGNORECASE)
+_NO_FILTERS = re.compile(known.NO_FILTERS)
 _SEVERAL_VALUES = re.compile(r"[,|]|%2C|%7C", re.IGNORECASE)
 _FILTERS_IN_PATH = 3  # With fewer, /docs/v2/install would pass for a combination.
 _SPECIAL = re.compile(r"[.*+?^$|()\[\]{}\\]")
@@ -46,6 +47,8 @@ def _escaped(text: str) -> str:
 def family_of(url: str) -> Family | None:
     target = target_of(url)
     path, _, query = target.partition("?")
+    if query and _NO_FILTERS.search(target):
+        return None
     segments = path.strip("/").split("/")
     if len(set(segments)) < len(segments):
         counted = Counter(each for each in segments if each and not each.isdecimal())

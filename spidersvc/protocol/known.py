@@ -44,6 +44,8 @@ VERBS = (
     r"|(?:un)?subscribe|(?:un)?follow|(?:un)?like|(?:up|down)?vote|(?:un)?approve|reject"
     r"|(?:un)?publish|(?:un)?lock|(?:un)?ban|(?:un)?block|(?:de)?activate|enable|disable|toggle\w*"
     r"|cancel|markpatrolled|(?:un)?flag|(?:un)?favou?rite|spam|clone|duplicate|buy[-_]?now"
+    r"|move[-_]?(?:to|up|down)|(?:set|make)[-_]?(?:as[-_]?)?(?:default|primary)"
+    r"|default[-_](?:for[-_])?(?:shipping|billing)"
     r"|loeschen|l%C3%B6schen|entfernen|supprimer|eliminar|borrar|elimina|excluir|verwijderen|usun"
 )
 # Of those, the ones that may as well name a kind of page, as in /watch/12.
@@ -65,6 +67,7 @@ ACTING_URLS = (
     r"[/=][^/=&:]+(?::|%3A)UserLogout"
     r"|/(?:cart|basket|wishlist|(?:product_)?compare|warenkorb|panier)/(?:index/)?"
     r"(?:add|remove|clear|change|update|empty)(?:[/?.&]|$)"
+    r"|/(?:carts?|baskets?|(?:wish|watch|play)[-_]?lists?|favou?rites|bookmarks)/(?:[^/?]+/)?add/\d"
     r"|/wp-cron\.php|/(?:cron/run|run-cron)\b|/flag/(?:un)?flag/|/build\?(?:delay|token)="
     r"|[?&]mark=(?:forums|topics|all)|[?&]hash=\w+&mark|[?&](?:watch|bookmark)=.*&hash="
     r"|[?&]act=Login&CODE=03"
@@ -167,11 +170,17 @@ VIEWS = (
     ),
     View("a stored version of a file", _GITWEB + r"blob;(?!.*\bhb=)"),
     View("a list of repositories", r"\?(?:a=(?:opml|project_index)|.*\bo=\w+$)", software="gitweb"),
-    View("an archive of a repository", r"/snapshot/[^/]+$", read="none", software="cgit"),
+    View(
+        "an archive of a repository",
+        r"/snapshot/[^/]+\.(?:tar|t[gbx]z|zip)\b",
+        read="none",
+        software="cgit",
+    ),
     View(
         "a repository's history",
-        r"^(?:(?!/tree/).)*/(?:commit|log|diff|patch|rawdiff|refs|tag|blame|stats|atom|plain)"
-        r"(?:/|$)|[?&](?:id|s)=",
+        # A repository may itself be named `stats`. A document's text is only under `plain`.
+        r"^(?!.*/(?:tree|about)/).*/(?:commit|log|diff|patch|rawdiff|refs|tag|blame|stats|atom"
+        r"|plain(?!/.*\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf)$))(?:/|$)|[?&](?:id|s)=",
         software="cgit",
     ),
     View("a page in another format", _EXPORT, "format", "all"),
@@ -242,6 +251,8 @@ REFUSAL_HEADINGS = (
 
 # Traps and missing pages.
 
+# Looked for in the path and query: URLs with many parameters, which still name one file each.
+NO_FILTERS = _GITWEB + "(?:blob|tree);"
 # Looked for in the path and query.
 DATES = (
     r"(?<!\d)(?:1[89]|2\d)\d\d(?:[-/]\d\d?(?:[-/]\d\d?)?|-?W\d\d?)/?(?:$|[?&;])"

@@ -16,12 +16,15 @@ ACTIONS = """
     /wishlist/index/add/product/4/ /article/3/supprimer /?r=site%2Flogout /?q=node/3/delete
     /post/deletePost?id=3 /?fuseaction=news.delete&id=2 /job/x/5/doDelete /?main_page=logoff
     /viewtopic.php?t=2&watch=topic&hash=ab12 /warenkorb?entfernen=3
+    /accounts/wishlists/kjf/add/1/ /lists/a/lines/3/move-to/b/ /addresses/2/default_for_shipping/
+    /cards/7/make-default
 """
 PAGES = """
     / /help/how-to-delete-your-account /logout-policy /docs/sql/delete /wiki/Delete /vote/2024
     /library/os/remove.html /2020/05/like /unsubscribe /watch?v=12 /?action=view&id=3 /blog/cancel
     /watch/12 /watch?id=3 /tips/12/remove-stains /block/7 /?q=docs/delete /?r=post/view&id=3
-    /api/Node/removeChild /konto/loeschen /?q=node/3
+    /api/Node/removeChild /konto/loeschen /?q=node/3 /tags/add/2/
+    /blog/12/move-to-berlin /wishlists/
     /index.php/Delete /search?q=delete /file?token=abc /?action=history /cart /follow /?mode=list
 """
 
