@@ -205,7 +205,7 @@ class OutageWatch:
                 break
             if self._admission.barrier(origin):
                 return None
-            gap = min(2**number, _LONGEST_GAP, max(self._patience - waited, 0))
+            gap = min(2**number, _LONGEST_GAP, max(self._patience - waited, 1))
             self.waits[origin] = time() + self._patience - waited
             await self._limiter.unless_stopped(asyncio.sleep(gap))
             waited += gap

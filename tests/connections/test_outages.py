@@ -155,7 +155,9 @@ def test_a_host_that_stays_down_is_probed_gently_and_then_left_alone(serve, craw
     assert len(unread) == 301 - 20
     assert {(row["outcome"], row["missed"]) for row in unread} == {("blocked", "outage")}
     assert pages.refused < 15
-    assert all(b.start - a.end > 0.9 for a, b in pairwise(site.log.visits[-3:]))
+    read = {row["url"] for row in result.rows if row["outcome"] == "ok"}
+    probes = [visit for visit in site.log.visits if site.url(visit.path) in read][len(read) :]
+    assert len(probes) > 1 and all(b.start - a.end > 0.9 for a, b in pairwise(probes))
 
 
 def test_pages_that_fail_by_themselves_are_no_outage(serve, crawl):
