@@ -2,7 +2,9 @@
 
 import argparse
 import sys
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from spidersvc.cli.folders import writing_to
 from spidersvc.protocol.errors import BadInput, ExitCode
@@ -35,8 +37,9 @@ def run(command: str, options: argparse.Namespace) -> int:
     from spidersvc.results.trend import run_totals, trend_lines, write_trend
 
     given: dict[Path, Path] = {folder.resolve(): folder for folder in options.folders}
-    folders = sorted(given.values(), key=lambda folder: run_order(read_summary(folder)))
-    runs = [{**run_totals(folder), "job": folder.resolve().name} for folder in folders]
+    summaries = {folder: read_summary(folder) for folder in given.values()}
+    folders = sorted(summaries, key=lambda folder: run_order(summaries[folder]))
+    runs = [{**run_totals(each, summaries[each]), "job": each.resolve().name} for each in folders]
     if not any(run["keywords"] for run in runs):
         raise BadInput("none of these runs counted a keyword, so there is no trend")
     out = options.out or folders[-1]
@@ -48,18 +51,17 @@ def run(command: str, options: argparse.Namespace) -> int:
         for line in trend_lines(runs):
             print_fields(*line)
     sys.stdout.flush()
-    for warning in _differences(folders):
+    for warning in _differences(folders, summaries):
         print(printable(warning), file=sys.stderr)
     print(printable(f"Chart: {paths[0]}. Beside it: {paths[1].name}"), file=sys.stderr)
     return ExitCode.DONE
 
 
-def _differences(folders: list[Path]) -> list[str]:
+def _differences(folders: list[Path], summaries: Mapping[Path, Mapping[str, Any]]) -> list[str]:
     """A change of arguments can look like a rise or a drop."""
     from spidersvc.protocol.arguments import USAGES, LinksArguments
-    from spidersvc.protocol.summary import read_summary
 
-    runs = [LinksArguments.filled_in(read_summary(folder)["arguments"]) for folder in folders]
+    runs = [LinksArguments.filled_in(summaries[folder]["arguments"]) for folder in folders]
     deciding = [name for name, usage in USAGES.items() if usage.changes]
     warnings = []
     for folder, before, now in zip(folders[1:], runs, runs[1:], strict=False):

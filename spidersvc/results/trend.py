@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.summary import fetched_at, read_summary
+from spidersvc.protocol.summary import Summary, fetched_at
 from spidersvc.results.atomic import replacing
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.document import bundle, opening, text
@@ -20,9 +20,8 @@ COLUMNS = ("started", "keyword", "count", "pages", "passages", "verdict", "gaps"
 Run = Mapping[str, Any]
 
 
-def run_totals(folder: Path) -> dict[str, Any]:
+def run_totals(folder: Path, summary: Summary) -> dict[str, Any]:
     """Of a result folder. One of format 1 has no passages, so their numbers are None."""
-    summary = read_summary(folder)
     passages = _passages_by_keyword(folder) if (folder / "passages.jsonl").exists() else None
     return {
         "started": fetched_at(summary),

@@ -8,7 +8,7 @@ from typing import Any
 
 from spidersvc.execution import disk
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.summary import COMPARED_FILES
+from spidersvc.protocol.summary import COMPARED_FILES, read_summary
 from spidersvc.results.compare.changes import Comparison
 from spidersvc.results.compare.output import write_comparison
 from spidersvc.results.trend import run_totals, write_trend
@@ -23,7 +23,7 @@ def keep_run(out: str, into: str, earlier: str | None) -> dict[str, Any]:
     for name in COMPARED_FILES:
         if Path(out, name).exists():
             disk.share(Path(out, name), folder)
-    totals = run_totals(folder)
+    totals = run_totals(folder, read_summary(folder))
     disk.write_durably(folder / KEYWORDS_FILE, json.dumps(totals.pop("keywords")).encode())
     changes = None
     if earlier:
