@@ -1,5 +1,6 @@
 """Excel's cells as they are shown. office-oxide has 555-1234 as `5551234-`, and 01234 as `1234`."""
 
+import re
 from collections.abc import Iterator
 from io import StringIO
 from typing import Any
@@ -8,6 +9,8 @@ import xlrd
 
 from spidersvc.protocol.cells import shown
 
+# Formats that office-oxide gets right, and much faster, unless it has to round a final 5.
+_PLAIN = re.compile(r"(#,##)?0(\.0+)?%?")
 _SYSTEM_DATE = 14  # the number of the format that follows the user's system
 
 
@@ -15,7 +18,9 @@ def apply_formats(table: dict[str, Any], date1904: bool) -> None:
     """Mend an .xlsx table of office-oxide's tree, which has each cell's number and its format."""
     for cell in (cell for row in table["rows"] for cell in row["cells"]):
         code, number = cell.get("number_format"), cell.get("raw_number")
-        if code and cell.get("data_type") in ("number", "date", "text"):
+        if not code or (_PLAIN.fullmatch(code) and not f"{number or 0:.15g}".endswith("5")):
+            continue
+        if cell.get("data_type") in ("number", "date", "text"):
             runs = [run for line in cell["content"] for run in line["content"]]
             if len(runs) == 1 and "text" in runs[0]:
                 value = runs[0]["text"] if number is None else number
@@ -43,4 +48,6 @@ def _xls_text(book: Any, cell: Any) -> str:
     code = book.format_map[key].format_str
     if cell.ctype == xlrd.XL_CELL_DATE and (key == _SYSTEM_DATE or not code):
         code = "m/d/yyyy"
-    return shown(cell.value, code or "General", bool(book.datemode))
+    if code in (None, "General") and not isinstance(cell.value, str):
+        return f"{cell.value:.15g}"  # As many digits as Excel keeps.
+    return shown(cell.value, code or "@", bool(book.datemode))
