@@ -70,6 +70,16 @@ def test_a_formula_with_text_and_no_result_is_a_gap(formula, result, missed):
     assert read(file.getvalue(), "tea", type=UNLABELLED).missed == missed
 
 
+def test_a_sheet_that_is_mostly_one_column_of_sentences_still_has_cells():
+    sentence = "A sentence that is long enough to pass for prose"
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet = book.add_worksheet("S")
+        sheet.write_column("A1", [sentence] * 9)
+        sheet.write_row("A10", ["green", "tea", 7], code := book.add_format({"num_format": "000"}))
+        sheet.write_column("A11", [""] * 11_000, code)  # Empty cells do not make it a long sheet.
+    assert {text for _, text in blocks(file.getvalue())} == {"S", sentence, "green", "tea", "007"}
+
+
 def test_a_date_that_is_written_out():
     book = openpyxl.Workbook(iso_dates=True)
     book.active["A1"] = datetime.date(2024, 3, 15)

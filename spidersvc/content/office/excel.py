@@ -9,13 +9,21 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_ISO8601, to_e
 from spidersvc.content.extract import Extract
 from spidersvc.content.office.drawings import add_drawing
 from spidersvc.content.office.oxide import extract_with_oxide
-from spidersvc.content.office.package import Package, tag
+from spidersvc.content.office.package import Package, Rewrite, tag
 from spidersvc.content.text import BLOCK_END
 
 _SHEETS = r"xl/worksheets/[^/]+\.xml"
 _DATE_1904 = re.compile(rb'date1904="(?:1|true)"')
 # The strict variant of the format writes dates out. office-oxide drops such cells.
 _WRITTEN_DATE = rb' t="d"([^>]*>\s*(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?\s*<v>)([^<]+)'
+_REWRITES: list[Rewrite] = [
+    # Cells and rows that have only a style would make a short sheet a long one.
+    (rb'<c r="[^>]*/>', b""),
+    (rb'<row r="[^>]*(?:/>|>\s*</row>)', b""),
+    # office-oxide takes a sheet with mostly one cell in a row for prose: it joins its cells, and
+    # gives no formats. Two more cells in each row prevent that. `_ESCAPE` makes them blank.
+    (rb"</row>", b'<c t="inlineStr"><is><t>_x0000_</t></is></c>' * 2 + b"</row>"),
+]
 # A formula that has or joins texts, with no result or 0.
 _UNCALCULATED_TEXT = re.compile(
     rb'<f(?: [^>/]*)?>(?=[^<]*?(?:"|&quot;|&amp;|CONCAT|TEXTJOIN))[^<]*+</f>'
@@ -29,7 +37,7 @@ def extract_excel(package: Package, main: str) -> Extract:
     package.check_syntax(rf"{_SHEETS}|xl/sharedStrings\.xml")
     date1904 = bool(_DATE_1904.search(package.read(main)))
     as_number = partial(_as_number, MAC_EPOCH if date1904 else WINDOWS_EPOCH)
-    data = package.rewritten(_SHEETS, [(_WRITTEN_DATE, as_number)])
+    data = package.rewritten(_SHEETS, [(_WRITTEN_DATE, as_number), *_REWRITES])
     extract = extract_with_oxide(data, "xlsx", date1904)
     _mend_comments(extract, package)
     for blocks in extract.blocks.values():
