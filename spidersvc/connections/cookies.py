@@ -4,7 +4,9 @@ So every page is read as a first-time visitor sees it. With one jar for the job,
 `?lang=fr` would change whichever pages happened to be fetched after it.
 """
 
-from collections.abc import Mapping
+import asyncio
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from scrapy import Request
 
@@ -15,6 +17,7 @@ from spidersvc.frontier.urls import origin_of
 Cookies = list[str]
 
 MOST_COOKIES = 100
+_WAIT_FOR_RENEWAL = 5.0
 
 
 def cookie_line(domain: str, name: str, value: str, path: str = "/", secure: bool = False) -> str:
@@ -28,6 +31,23 @@ class Session:
 
     def __init__(self, lines: Cookies) -> None:
         self.lines = lines
+        self._on_the_wire: set[asyncio.Future[None]] = set()
+
+    @contextmanager
+    def sending(self) -> Iterator[None]:
+        self._on_the_wire.add(ended := asyncio.get_running_loop().create_future())
+        try:
+            yield
+        finally:
+            self._on_the_wire.remove(ended)
+            ended.set_result(None)
+
+    async def is_being_renewed(self, sent: Cookies) -> bool:
+        """Whether an answer that is still on its way replaces the cookies that were `sent`."""
+        if sent is not self.lines or not self._on_the_wire:
+            return False
+        await asyncio.wait(self._on_the_wire, timeout=_WAIT_FOR_RENEWAL)
+        return sent is not self.lines
 
     def renew(self, sent: Cookies, after: Cookies) -> Cookies:
         """Take over the session's cookies from those `after` a request, and return the others.

@@ -5,7 +5,7 @@ redirect in its first host's slot; both break the per-host limit.
 """
 
 import asyncio
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from time import monotonic
 from typing import Any
@@ -27,6 +27,7 @@ from spidersvc.connections.meta import (
     INCIDENTAL,
     NOT_BEFORE,
     OUTAGES,
+    OUTDATED,
     OUTLAST,
     ROBOTS_FOR,
     ROBOTS_RULES,
@@ -195,6 +196,10 @@ class Downloader:
                 self._note(request, origin, response.status)
             self._stats.inc_value(f"downloader/response_status_count/{response.status}")
             send(signals.response_downloaded, response=response, request=request, spider=spider)
+            route = request.meta[ROUTE]
+            # The refusal of a used-up cookie can overtake the answer that has the new one.
+            if response.status >= 300 and route.session and not request.meta.get(OUTDATED):
+                request.meta[OUTDATED] = await route.session.is_being_renewed(route.cookies)
             return response
         finally:
             send(signals.request_left_downloader, request=request, spider=spider)
@@ -218,8 +223,10 @@ class Downloader:
         self._stats.inc_value("downloader/request_count")
         try:
             # Only now, as a session may have been renewed while the request was waiting.
-            request.meta[ROUTE], request.meta[SENT_AT] = self._router.route(request), monotonic()
-            response = await self.handler.download_request(request)
+            route = self._router.route(request)
+            request.meta[ROUTE], request.meta[SENT_AT] = route, monotonic()
+            with route.session.sending() if route.session else nullcontext():
+                response = await self.handler.download_request(request)
         except UnknownHost:
             # libcurl does not tell an unknown name from a name server that gave no answer.
             await limiter.unless_stopped(look_up(name))

@@ -60,18 +60,23 @@ def test_secrets_do_not_go_down_from_https_to_http(serve, crawl, tmp_path):
     assert "hunter" not in str([visit.headers for visit in proxy.log.visits])
 
 
-def test_a_session_that_the_site_renews_each_time_is_kept_up(serve, crawl, tmp_path):
+@pytest.mark.parametrize(
+    ("renewing", "refusing"), [(0, 0.1), (0.1, 0)], ids=["renewal-first", "refusal-first"]
+)
+def test_a_session_that_the_site_renews_each_time_is_kept_up(
+    serve, crawl, tmp_path, renewing, refusing
+):
     valid = [0]
 
     def private(visit):
         if visit.headers.get("cookie") != f"sid=hunter{valid[0]}":
-            return Reply("", 403)
+            return Reply("", 403, delay=refusing)
         valid[0] += 1
         cookies = f"sid=hunter{valid[0]}; Path=/; HttpOnly\r\nSet-Cookie: lang=fr; Path=/"
         if visit.path == "/old":
-            return redirect("/", **{"Set-Cookie": cookies})
+            return redirect("/", delay=renewing, **{"Set-Cookie": cookies})
         body = f"tea {visit.path} " + links("/old", *(f"/{number}" for number in range(9)))
-        return Reply(body, headers={"Set-Cookie": cookies})
+        return Reply(body, headers={"Set-Cookie": cookies}, delay=renewing)
 
     site = serve({"*": private})
     state = {"cookies": [{"name": "sid", "value": "hunter0", "domain": "127.0.0.1", "expires": -1}]}
