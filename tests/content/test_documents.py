@@ -110,6 +110,12 @@ def test_a_drop_cap_is_part_of_its_word():
     assert blocks(docx(cap + rest)) == [("text", "Tea"), ("text", "s")]
 
 
+def test_a_macro_button_in_two_runs_brings_no_markup_into_the_text():
+    piece = '<w:r><w:instrText xml:space="preserve">{}</w:instrText></w:r>'.format
+    body = f"<w:p>{run('tea')}{piece('MACROBUTTON No')}{piece('Macro')}</w:p>"
+    assert blocks(docx(body)) == [("text", "tea")]
+
+
 def test_a_content_control_is_part_of_its_line():
     line = "<p>t<content-control><list-item value='x'/>e</content-control>a</p>"
     content = f"<d><body><text>{line}</text></body></d>"

@@ -33,7 +33,7 @@ _REWRITES: list[Rewrite] = [
     (rb'(<v:textpath [^>]*?string=")([^"]*)', rb"\1 \2 "),
     (rb"<w:sym [^>]*/>", _symbol),
     # A prompt such as "[Type the company's name]" shows its own instruction.
-    (rb"<w:instrText[^>]*>\s*MACROBUTTON\s+\S+([^<]*)</w:instrText>", rb"<w:t>\1</w:t>"),
+    (rb"<w:instrText[^>]*>\s*MACROBUTTON\s+[^\s<]++([^<]*)</w:instrText>", rb"<w:t>\1</w:t>"),
 ]
 
 
