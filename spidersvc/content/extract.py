@@ -10,6 +10,7 @@ from spidersvc.content.passages import Layout, Place
 from spidersvc.content.text import BLOCK_END, Text, tidy
 
 MOST_CHARACTERS = 100_000_000
+MASTER = "slide master"  # the place of what slides have in common
 
 
 @dataclass

@@ -2,10 +2,8 @@
 
 from xml.etree.ElementTree import Element
 
-from spidersvc.content.extract import Extract
+from spidersvc.content.extract import MASTER, Extract
 from spidersvc.content.office.package import tag
-
-MASTER = "slide master"
 
 
 def add_drawing(extract: Extract, element: Element, where: str) -> None:

@@ -35,7 +35,8 @@ _ESCAPE = re.compile(r"_x00(?:[01][0-9A-F]|(5F))_", re.IGNORECASE)
 
 def extract_excel(package: Package, main: str) -> Extract:
     package.check_syntax(rf"{_SHEETS}|xl/sharedStrings\.xml")
-    date1904 = bool(_DATE_1904.search(package.read(main)))
+    workbook = package.read(main)
+    date1904 = bool(_DATE_1904.search(workbook))
     as_number = partial(_as_number, MAC_EPOCH if date1904 else WINDOWS_EPOCH)
     data = package.rewritten(_SHEETS, [(_WRITTEN_DATE, as_number), *_REWRITES])
     extract = extract_with_oxide(data, "xlsx", date1904)
@@ -44,7 +45,7 @@ def extract_excel(package: Package, main: str) -> Extract:
         blocks[:] = [_ESCAPE.sub(lambda found: "_" if found[1] else " ", text) for text in blocks]
     for name in package.named(r"xl/charts/chart[^/]*\.xml"):
         add_drawing(extract, package.xml(name), "chart")
-    if _has_uncalculated_text(package, main):
+    if _has_uncalculated_text(package, workbook):
         extract.unread = "Formulas with text have no stored result, and are not counted."
     return extract
 
@@ -53,9 +54,9 @@ def _as_number(epoch: datetime, cell: re.Match[bytes]) -> bytes:
     return cell[1] + str(to_excel(from_ISO8601(cell[2].decode()), epoch)).encode()
 
 
-def _has_uncalculated_text(package: Package, main: str) -> bool:
+def _has_uncalculated_text(package: Package, workbook: bytes) -> bool:
     """Libraries write a formula, and leave it to Excel to work out what its cell shows."""
-    if b'fullCalcOnLoad="1"' not in package.read(main):
+    if b'fullCalcOnLoad="1"' not in workbook:
         return False
     return any(_UNCALCULATED_TEXT.search(package.read(name)) for name in package.named(_SHEETS))
 

@@ -8,7 +8,7 @@ import re
 from xml.etree.ElementTree import Element
 
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.extract import Extract, within
+from spidersvc.content.extract import MASTER, Extract, within
 from spidersvc.content.office.package import EMBEDDED, Package, attributes, tag
 
 _PARTS = {"annotation": "comment", "note": "footnote", "notes": "notes"}
@@ -21,7 +21,6 @@ _UNSEEN = {
     "content-validations",
 }  # fmt: skip
 _PROMPTS = ("title", "subtitle", "outline", "notes")  # on a master: "Click to edit"
-_MASTER = "slide master"
 
 
 def extract_opendocument(package: Package) -> Extract:
@@ -39,7 +38,7 @@ def extract_opendocument(package: Package) -> Extract:
         has_slides = content.find("{*}body/*/{*}page") is not None
         for index, master in enumerate(styles.iterfind("*/{*}master-page")):
             if attributes(master).get("name") in used or not (index or has_slides):
-                _BodyWalk(extract, package).children(master, _MASTER if has_slides else "text")
+                _BodyWalk(extract, package).children(master, MASTER if has_slides else "text")
     return extract
 
 
@@ -92,7 +91,7 @@ class _BodyWalk:
             return " "
         if name in _UNSEEN or values.get("display") == "false":
             return ""
-        if where == _MASTER and (name == "notes" or values.get("class") in _PROMPTS):
+        if where == MASTER and (name == "notes" or values.get("class") in _PROMPTS):
             return ""
         if name in ("title", "desc") and "svg" in element.tag:
             self._extract.label("alt", element.text)

@@ -11,7 +11,7 @@ from office_oxide import Document as OfficeFile
 from office_oxide import OfficeOxideError
 
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.extract import Extract, within
+from spidersvc.content.extract import MASTER, Extract, within
 from spidersvc.content.office.cells import apply_formats
 from spidersvc.content.text import BLOCK_END
 
@@ -42,7 +42,7 @@ def extract_with_oxide(data: bytes, extension: Any, date1904: bool = False) -> E
     for number, section in enumerate(sections, 1):
         if extension == "ppt":
             is_master = number == len(sections) and section.get("title") == "Slide Master"
-            _add_section(extract, section, "slide master" if is_master else f"slide {number}")
+            _add_section(extract, section, MASTER if is_master else f"slide {number}")
         elif extension.startswith("doc"):
             _add_section(extract, section, "text")
         elif section.get("sheet_kind") in (None, "chart"):  # None is the charts of all worksheets.

@@ -4,8 +4,8 @@ office-oxide 0.1.15 drops the text boxes of notes pages, where LibreOffice may s
 python-pptx 1.0 does not read comments.
 """
 
-from spidersvc.content.extract import Extract, within
-from spidersvc.content.office.drawings import MASTER, add_drawing
+from spidersvc.content.extract import MASTER, Extract, within
+from spidersvc.content.office.drawings import add_drawing
 from spidersvc.content.office.package import Package
 
 _PARTS_OF_A_SLIDE = {"notesSlide": "notes", "comments": "comment", "chart": "", "diagramData": ""}
