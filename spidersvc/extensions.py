@@ -14,10 +14,10 @@ from scrapy.extensions.feedexport import FeedExporter
 
 from spidersvc.engine.downloader import Downloader
 from spidersvc.engine.scheduler import wake_engine
-from spidersvc.frontier.urls import origin_of
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent
 from spidersvc.protocol.events import Pause, Progress
+from spidersvc.protocol.urls import origin_of
 from spidersvc.signals import progress as progress_signal
 
 logger = logging.getLogger(__name__)

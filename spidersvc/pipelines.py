@@ -17,8 +17,8 @@ from spidersvc.browser.rendering import Rendering
 from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
 from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
+from spidersvc.content.html.outline import LOG_IN, NOTICE, PASSWORD
 from spidersvc.content.page import PageContent
-from spidersvc.content.walls import LOG_IN, NOTICE, PASSWORD
 from spidersvc.frontier import walls
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent

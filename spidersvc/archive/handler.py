@@ -18,7 +18,7 @@ from spidersvc.connections import robots
 from spidersvc.connections.errors import FetchError, Stopped, Undecodable
 from spidersvc.connections.meta import KEEP_FIRST, ROBOTS_FOR
 from spidersvc.connections.transport.handler import CurlHandler
-from spidersvc.frontier.urls import origin_of
+from spidersvc.protocol.urls import origin_of
 
 _HANDLER = f"{__name__}.ArchiveHandler"
 # No server is there to be spared or waited for, and no address to be judged.

@@ -14,10 +14,10 @@ import orjson
 from spidersvc.archive.notes import NOTE_FIELD, Purpose, RecordNote
 from spidersvc.archive.records import DAMAGE, WarcRecord, records_in
 from spidersvc.archive.streams import Damaged, Position, content_at
-from spidersvc.frontier.urls import identity, target_of
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.rows import OUTCOMES
 from spidersvc.protocol.text import printable
+from spidersvc.protocol.urls import identity, target_of
 
 _COPIED = -1  # in place of a file's number
 _SCHEMA = """

@@ -12,7 +12,7 @@ from scrapy.http import Response
 from spidersvc.connections.credentials import Credentials
 from spidersvc.connections.errors import FetchError
 from spidersvc.connections.meta import ROBOTS_RULES, SECONDS
-from spidersvc.frontier.urls import origin_of
+from spidersvc.protocol.urls import origin_of
 
 # Seconds for one try of a request. One to another site gets no more than this in all.
 PATIENCE = 15.0

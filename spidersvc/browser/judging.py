@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from spidersvc.browser.rendering import Rendering
 from spidersvc.browser.traffic import Failure, Traffic
-from spidersvc.content.links import PROMPT_SECONDS
+from spidersvc.content.html.links import PROMPT_SECONDS
+from spidersvc.content.html.trackers import is_tracker
 from spidersvc.content.page import PageContent
-from spidersvc.content.trackers import is_tracker
-from spidersvc.frontier.urls import identity
 from spidersvc.protocol.gaps import HELD_BACK, PASSING
+from spidersvc.protocol.urls import identity
 
 if TYPE_CHECKING:
     from spidersvc.browser.tab import Departure, Snapshot

@@ -17,9 +17,9 @@ from spidersvc.connections.cookies import cookie_line, latin1
 from spidersvc.connections.meta import COOKIES
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.page import PageContent
-from spidersvc.frontier.urls import origin_of
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.gaps import NO_BROWSER
+from spidersvc.protocol.urls import origin_of
 
 if TYPE_CHECKING:
     from spidersvc.browser.renderer import Renderer

@@ -14,7 +14,7 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Pag
 from spidersvc.browser.downloads import Answer
 from spidersvc.browser.errors import TabLost
 from spidersvc.browser.traffic import Asked, Traffic
-from spidersvc.frontier.urls import origin_of
+from spidersvc.protocol.urls import origin_of
 
 # The page's clock is run this far at a time, until a round brings nothing new.
 _ROUND_MILLISECONDS = 5000

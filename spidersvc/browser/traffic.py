@@ -14,8 +14,8 @@ from w3lib.encoding import html_to_unicode
 from spidersvc.browser.downloads import PATIENCE, Answer, Downloads, Subrequest
 from spidersvc.browser.reads import purpose_of
 from spidersvc.connections.meta import ASKED_BY, COOKIES, INCIDENTAL
-from spidersvc.content.trackers import is_tracker
-from spidersvc.frontier.urls import checked, origin_of
+from spidersvc.content.html.trackers import is_tracker
+from spidersvc.protocol.urls import checked, origin_of
 
 _MOST_REQUESTS = {"script": 1000, "data": 200}
 _MOST_BYTES = 128 * 1024 * 1024

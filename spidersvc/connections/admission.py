@@ -19,8 +19,8 @@ from spidersvc.connections.limiter import Limiter
 from spidersvc.connections.meta import KEEP_FIRST, ROBOTS_FOR, TRIES
 from spidersvc.connections.retries import pause_asked_for
 from spidersvc.connections.robots import ALLOW_ALL, RobotsRules
-from spidersvc.frontier.urls import origin_of
 from spidersvc.protocol.rows import Outcome
+from spidersvc.protocol.urls import origin_of
 
 # An origin is tested when this many URLs in a row have got no answer from it.
 _TEST_AT = (4, 16, 64, 256, 1024)

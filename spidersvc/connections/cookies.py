@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from scrapy import Request
 
 from spidersvc.connections.meta import COOKIES
-from spidersvc.frontier.urls import origin_of
+from spidersvc.protocol.urls import origin_of
 
 # Each is a line of a Netscape cookies.txt, decoded as Latin-1.
 Cookies = list[str]

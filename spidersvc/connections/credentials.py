@@ -9,10 +9,10 @@ from urllib.parse import unquote_to_bytes
 from ada_url import URL
 
 from spidersvc.connections.cookies import Cookies, Session, cookie_line, latin1
-from spidersvc.frontier.urls import Origin, identity, origin_of, with_scheme
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.cookie_files import Cookie, cookies_in
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.urls import Origin, identity, origin_of, with_scheme
 
 
 def login_in(url: str) -> bytes | None:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ada_url import URL
 
 from spidersvc.connections.credentials import login_in
-from spidersvc.frontier.urls import Origin
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.urls import Origin
 
 _DEFAULT_PORTS = {"http": 80, "https": 443} | dict.fromkeys(
     ("socks4", "socks4a", "socks5", "socks5h"), 1080

@@ -18,8 +18,8 @@ from spidersvc.connections.meta import (
     TRIES,
 )
 from spidersvc.frontier.actions import action_in
-from spidersvc.frontier.urls import identity, origin_of
 from spidersvc.protocol.text import without_credentials
+from spidersvc.protocol.urls import identity, origin_of
 
 _STEPS = "redirect_steps"  # Request.meta: each URL that was redirected to, with the cookies by then
 

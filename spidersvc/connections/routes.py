@@ -14,7 +14,7 @@ from spidersvc.connections.guard import AddressGuard
 from spidersvc.connections.lookup import look_up
 from spidersvc.connections.meta import ASKED_BY
 from spidersvc.connections.proxies import Proxies, Proxy, parse_proxy
-from spidersvc.frontier.urls import origin_of
+from spidersvc.protocol.urls import origin_of
 
 # Behind a proxy, the guard looks a name up again after this many seconds.
 _TRUST_LOOKUP = 60

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.matcher import Findings, Matcher
-from spidersvc.content.passages import Layout, Place
+from spidersvc.content.matching.matcher import Findings, Matcher
+from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.text import BLOCK_END, Text, tidy
 
 MOST_CHARACTERS = 100_000_000
@@ -44,7 +44,7 @@ class Extract:
         running = [(where, text) for where, text in running if text.shown]
         pieces = running + _tidied(self.blocks)
         words = sum(text.words() for _, text in pieces)
-        if matcher.rules.look_in == "all":
+        if matcher.criteria.look_in == "all":
             pieces += _tidied({**self.labels, "title": [self.title or ""]})
         texts = [text.shown for _, text in pieces]
         first = [" ".join(texts[: len(running)])] if running else []

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from w3lib.encoding import html_to_unicode
 
 from spidersvc.content.data import decoded_json, decoded_xml
-from spidersvc.content.matcher import Matcher
+from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.media import media_type
 from spidersvc.content.page import Body, PageContent
 from spidersvc.content.text import BLOCK_END, tidy
@@ -23,7 +23,7 @@ _AS_XML = "It is an Office document in XML. Its markup was counted too, and may 
 
 def read_plain(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     source = html_to_unicode(body.content_type, body.data, url=body.url)[1].replace(BLOCK_END, "")
-    kind = _kind(body) if matcher.rules.look_in != "html" else ""
+    kind = _kind(body) if matcher.criteria.look_in != "html" else ""
     if kind.endswith("json"):
         source = decoded_json(source)
     elif kind.endswith(("xml", "rss")):

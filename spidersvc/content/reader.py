@@ -1,22 +1,22 @@
-"""Reads responses under one job's rules."""
+"""Reads responses under one job's criteria."""
 
 from dataclasses import replace
 
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.formats import format_of
-from spidersvc.content.identity import identity_of_file
-from spidersvc.content.matcher import Matcher
+from spidersvc.content.html.identity import identity_of_file
+from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.page import Body, PageContent
-from spidersvc.content.rules import Rules
 from spidersvc.content.urls import Resolver
 
 
 class Reader:
     """Make one for a job: it holds the compiled keywords and the links resolved so far."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        self._matcher = Matcher(rules)
+    def __init__(self, criteria: Criteria) -> None:
+        self.criteria = criteria
+        self._matcher = Matcher(criteria)
         self._resolver = Resolver()
 
     def read(self, body: bytes, content_type: str, url: str) -> PageContent:

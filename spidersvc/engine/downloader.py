@@ -39,10 +39,10 @@ from spidersvc.connections.routes import is_from_own_site
 from spidersvc.engine.outages import KEPT_PAGES, Finding, OutageWatch, is_mostly_meant
 from spidersvc.engine.probes import Prober
 from spidersvc.engine.recent import Answer
-from spidersvc.frontier.urls import Origin, origin_of
 from spidersvc.job.checks import handler_class
 from spidersvc.job.job import Job
 from spidersvc.journal.gaps import pages_read
+from spidersvc.protocol.urls import Origin, origin_of
 
 
 class Downloader:

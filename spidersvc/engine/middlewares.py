@@ -10,8 +10,8 @@ from scrapy.http import Response
 from spidersvc.connections.errors import ProxyWantsLogin, UnknownIssuer
 from spidersvc.connections.meta import FOR_ISSUER, OUTDATED, ROUTE
 from spidersvc.connections.routes import Route
-from spidersvc.frontier.urls import origin_of
 from spidersvc.job.job import Job, JobComponent
+from spidersvc.protocol.urls import origin_of
 
 _OTHER_SCHEME = re.compile(rb"(?:^|,)\s*(digest|ntlm)\b", re.IGNORECASE)
 

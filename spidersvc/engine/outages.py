@@ -21,7 +21,7 @@ from spidersvc.connections.admission import Admission
 from spidersvc.connections.errors import GivenUp, Stopped
 from spidersvc.connections.limiter import Limiter
 from spidersvc.engine.recent import Answer, Look, RecentAnswers
-from spidersvc.frontier.urls import origin_of
+from spidersvc.protocol.urls import origin_of
 
 KEPT_PAGES = 3
 # So many failures in a row start a probe. Answers that are mostly meant, like 404 or a redirect,

@@ -11,9 +11,9 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from spidersvc.frontier.urls import identity
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent
+from spidersvc.protocol.urls import identity
 from spidersvc.spiders.base import ENTRY, JobSpider
 
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from spidersvc.frontier.addresses import twin_key
+from spidersvc.judging.addresses import twin_key
 
 _KEPT = 16
 

@@ -10,8 +10,8 @@ from scrapy.crawler import Crawler
 
 from spidersvc.connections.meta import NOT_BEFORE, ROBOTS_FOR
 from spidersvc.engine.host_queues import HostQueue, HostQueues
-from spidersvc.frontier.urls import origin_of
 from spidersvc.job.job import Job, JobComponent
+from spidersvc.protocol.urls import origin_of
 from spidersvc.spiders.base import JobSpider
 
 _BATCH = 32

@@ -94,7 +94,7 @@ def preload() -> None:
     for name in ("DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "ITEM_PIPELINES", "EXTENSIONS"):
         for path in settings[f"{name}_BASE"]:
             load_object(path)
-    import_module("spidersvc.content.literals")
+    import_module("spidersvc.content.matching.literals")
     import_module("warcio")
     for spider, model in MODELS.items():
         import_module(f"spidersvc.spiders.{spider}")

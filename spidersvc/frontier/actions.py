@@ -3,18 +3,18 @@
 import re
 from urllib.parse import unquote
 
-from spidersvc.frontier.urls import origin_of, parameters_of, target_of
-from spidersvc.protocol import known
+from spidersvc.judging import software
+from spidersvc.protocol.urls import origin_of, parameters_of, target_of
 
 MARKED = "The page marks this link as one that changes something, so it was not requested."
 
-_ANY_VERB = f"{known.LOG_OUT}|{known.SURE_VERBS}|{known.VERBS}"
+_ANY_VERB = f"{software.LOG_OUT}|{software.SURE_VERBS}|{software.VERBS}"
 _SCRIPT = r"(?:\.(?:php\d?|aspx?|jsp|do|action|cfm|cgi|pl))"
 # `delete`, `deleteComment`, `comment_delete`, `user.logout` and `checkout/cart/remove`.
 _COMMAND = re.compile(
-    rf"(?:.*[-_./])?(?:{_ANY_VERB})|(?:delete|remove|destroy).*|(?:{known.VERBS})[-_].*", re.I
+    rf"(?:.*[-_./])?(?:{_ANY_VERB})|(?:delete|remove|destroy).*|(?:{software.VERBS})[-_].*", re.I
 )
-_SURE_SEGMENT = re.compile(rf"(?:{known.LOG_OUT}|{known.SURE_VERBS}){_SCRIPT}?", re.I)
+_SURE_SEGMENT = re.compile(rf"(?:{software.LOG_OUT}|{software.SURE_VERBS}){_SCRIPT}?", re.I)
 # Also `delete_user` and `removeitem.php`, but not `remove-stains`, which names an article.
 _VERB_SEGMENT = re.compile(
     rf"(?:{_ANY_VERB}|[a-z]+_(?:delete|remove)|(?:delete|remove)_[a-z]+){_SCRIPT}?"
@@ -22,18 +22,18 @@ _VERB_SEGMENT = re.compile(
     re.I,
 )
 _CAMEL_CASE = re.compile(r"(?:delete|remove|destroy)[A-Z][A-Za-z]+")
-_NOUN = re.compile(known.NOUNS, re.I)
-_LOG_OUT_FILE = re.compile(rf"(?:/account|/users?)?/(?:{known.LOG_OUT})\.html?$", re.I)
+_NOUN = re.compile(software.NOUNS, re.I)
+_LOG_OUT_FILE = re.compile(rf"(?:/account|/users?)?/(?:{software.LOG_OUT})\.html?$", re.I)
 _RECORD = re.compile(r"(?!(?:19|20)\d\d$)\d+|(?=.*\d)[0-9a-f-]{16,}", re.I)
 _DATED = re.compile(r"/(?:19|20)\d\d/\d\d/")
 _NAMES_A_RECORD = re.compile(r"\w*(?:id|token|key)|e?mail|user|item|post", re.I)
-_COMMANDS = re.compile(known.COMMANDS, re.I)
-_ROUTES = re.compile(known.ROUTES, re.I)
+_COMMANDS = re.compile(software.COMMANDS, re.I)
+_ROUTES = re.compile(software.ROUTES, re.I)
 _ROUTE_STEP = re.compile(r"[/.]")
-_ACTING = re.compile(known.ACTING_PARAMETERS, re.I)
-_TOKENS = re.compile(known.FORGERY_TOKENS, re.I)
-_URLS = re.compile(known.ACTING_URLS, re.I)
-_MANUALS = re.compile(known.MANUALS, re.I)
+_ACTING = re.compile(software.ACTING_PARAMETERS, re.I)
+_TOKENS = re.compile(software.FORGERY_TOKENS, re.I)
+_URLS = re.compile(software.ACTING_URLS, re.I)
+_MANUALS = re.compile(software.MANUALS, re.I)
 
 
 def action_in(url: str) -> str | None:

@@ -5,14 +5,14 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from spidersvc.frontier.actions import action_in
-from spidersvc.frontier.addresses import plain
 from spidersvc.frontier.chains import chain
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.sites import Sites
-from spidersvc.frontier.urls import checked, origin_of
 from spidersvc.journal.assets import anchors_of, pages_nearest_first
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Found, State, packed
+from spidersvc.judging.addresses import plain
+from spidersvc.protocol.urls import checked, origin_of
 
 NO_SUCH_ANCHOR = "The page has no such anchor."
 # Most assets are on the last page too. Remembering them saves most writes.

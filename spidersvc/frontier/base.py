@@ -4,12 +4,12 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 
 from spidersvc.frontier.standins import StandIns
-from spidersvc.frontier.urls import listed_identity, origin_of, shown, with_scheme
 from spidersvc.frontier.verdicts import Verdicts, with_verdict
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Found, Reading, Site, State, packed
 from spidersvc.journal.gaps import forget_fetch, forget_gaps
 from spidersvc.protocol.rows import Row
+from spidersvc.protocol.urls import listed_identity, origin_of, shown, with_scheme
 
 
 def _listed(typed: str) -> Found:

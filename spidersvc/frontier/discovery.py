@@ -8,14 +8,14 @@ import re
 from collections.abc import Iterable
 
 from spidersvc.frontier.actions import MARKED, action_in
-from spidersvc.frontier.addresses import plain, without_tracking
 from spidersvc.frontier.scope import Scope
-from spidersvc.frontier.urls import checked, identity, origin_of, shown
 from spidersvc.journal.entries import Entry, Found, Rank, Reading, Site, Stage, State, packed
 from spidersvc.journal.urls import UrlTable
-from spidersvc.protocol import known
+from spidersvc.judging import software
+from spidersvc.judging.addresses import plain, without_tracking
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 from spidersvc.protocol.record import SitemapNote
+from spidersvc.protocol.urls import checked, identity, origin_of, shown
 
 _FAR: Rank = (2**62, 0, "")
 
@@ -24,7 +24,7 @@ MAX_SITEMAPS = 50_000  # per site; the protocol's limit for one index
 MAX_SITEMAP_NESTING = 4
 # Most links on a page are on the last page too. Remembering them saves most writes.
 _REMEMBERED = 20_000
-_ACTING_TEXT = re.compile(known.ACTING_TEXTS, re.IGNORECASE)
+_ACTING_TEXT = re.compile(software.ACTING_TEXTS, re.IGNORECASE)
 
 
 class Discovery:

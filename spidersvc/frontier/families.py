@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from spidersvc.frontier.addresses import IDENTIFIER, PAGE_NUMBER, PAGINATION
-from spidersvc.frontier.urls import origin_of, parameters_of, target_of
-from spidersvc.protocol import known
+from spidersvc.judging import software
+from spidersvc.judging.addresses import IDENTIFIER, PAGE_NUMBER, PAGINATION
+from spidersvc.protocol.urls import origin_of, parameters_of, target_of
 
 Kind = Literal["repeating path", "calendar", "set of filters", "path of filters", "set of copies"]
 # After this many in a row that bring nothing new, a family is cut short.
@@ -20,8 +20,8 @@ PATIENCE: dict[Kind, int] = {
 }
 DOMINANT_FROM = 100  # URLs
 
-_DATES = re.compile(known.DATES, re.IGNORECASE)
-_NO_FILTERS = re.compile(known.NO_FILTERS)
+_DATES = re.compile(software.DATES, re.IGNORECASE)
+_NO_FILTERS = re.compile(software.NO_FILTERS)
 _SEVERAL_VALUES = re.compile(r"[,|]|%2C|%7C", re.IGNORECASE)
 _FILTERS_IN_PATH = 3  # With fewer, /docs/v2/install would pass for a combination.
 _SPECIAL = re.compile(r"[.*+?^$|()\[\]{}\\]")

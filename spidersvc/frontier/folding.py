@@ -12,21 +12,21 @@ import orjson
 
 from spidersvc.frontier import addresses, sessions, views, walls
 from spidersvc.frontier.actions import action_in
-from spidersvc.frontier.addresses import twin_key
 from spidersvc.frontier.chains import chain
 from spidersvc.frontier.families import Family, family_of
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.screening import Screening
-from spidersvc.frontier.urls import origin_of
 from spidersvc.frontier.verdicts import Verdicts
-from spidersvc.frontier.views import LinkingPage, Suspect
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading, Site, Stage, State
 from spidersvc.journal.marks import Yield
-from spidersvc.protocol import known
+from spidersvc.judging import software
+from spidersvc.judging.addresses import twin_key
+from spidersvc.judging.views import LinkingPage, Suspect
 from spidersvc.protocol.identity import word_number
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 from spidersvc.protocol.rows import Row
+from spidersvc.protocol.urls import origin_of
 
 
 def _content(url: str, row: Row, reading: Reading) -> str | None:
@@ -58,7 +58,7 @@ class Folding:
         """Whether a page that has just been read may be a duplicate or a view."""
         if reading.redirect:
             return False
-        says_so = "view" in reading.identity or row["content_type"] in known.FEED_TYPES
+        says_so = "view" in reading.identity or row["content_type"] in software.FEED_TYPES
         if (
             says_so
             or "doubted" in entry.note
@@ -101,8 +101,8 @@ class Folding:
         """Whether a fetched URL waits for `judge`. If not, it is a page from now on."""
         said, learned = reading.identity, site.learned
         # These are looked at only between waves, so the order of the pages does not matter.
-        if (software := said.get("software", "")) in known.SOFTWARE:
-            learned.software = sorted({*learned.software, software})
+        if (program := said.get("software", "")) in software.SOFTWARE:
+            learned.software = sorted({*learned.software, program})
         if site.stage <= Stage.START and row["outcome"] == "ok" and not said.get("noindex"):
             learned.indexable = True
         if family or self.doubts(entry, row, reading) or sessions.untested(site, entry, reading):
@@ -156,7 +156,7 @@ class Folding:
     ) -> Note | None:
         if verdict := walls.form_verdict(self._journal, entry, row, reading):
             return verdict
-        if row["content_type"] in known.FEED_TYPES and row["outcome"] in ("ok", "not_text"):
+        if row["content_type"] in software.FEED_TYPES and row["outcome"] in ("ok", "not_text"):
             return Note(outcome="view", detail="It is a feed, by its content type.")
         if (what := reading.identity.get("view")) and row["outcome"] == "ok":
             return Note(outcome="view", detail=f"It is {what}, by its markup.")

@@ -4,12 +4,12 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 
-from spidersvc.frontier.addresses import twin_key
-from spidersvc.frontier.urls import name_of, origin_of, target_of
 from spidersvc.journal.entries import Entry
 from spidersvc.journal.lookalikes import Lookalike
+from spidersvc.judging.addresses import twin_key
 from spidersvc.protocol.identity import SENDS_TO_LOG_IN, SHORT_WORDS, PageIdentity
 from spidersvc.protocol.rows import Row
+from spidersvc.protocol.urls import name_of, origin_of, target_of
 
 # It takes this many unrelated URLs with one page; more if it is long or has a menu.
 ENOUGH, ENOUGH_WITH_LINKS = 4, 10

@@ -9,10 +9,10 @@ from spidersvc.frontier.assets import assets_to_check
 from spidersvc.frontier.chains import page_behind
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.sites import Sites
-from spidersvc.frontier.urls import origin_of
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Found, Note, State, packed
 from spidersvc.protocol.arguments import LinksArguments
+from spidersvc.protocol.urls import origin_of
 
 
 def outside_entries(

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from spidersvc.frontier.urls import FILE_NAME, origin_of, target_of, with_scheme
 from spidersvc.journal.entries import Site
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.patterns import compile_url_pattern
+from spidersvc.protocol.urls import FILE_NAME, origin_of, target_of, with_scheme
 
 
 def _folder(url: str) -> str:

@@ -8,14 +8,14 @@ from contextlib import closing
 from functools import partial
 
 from spidersvc.frontier import views
-from spidersvc.frontier.addresses import is_later_part, plainness, twin_key, unsorted
 from spidersvc.frontier.families import PATIENCE, Family, breeds, family_of, filters_in_path
-from spidersvc.frontier.urls import origin_of
 from spidersvc.frontier.verdicts import Verdicts
-from spidersvc.frontier.views import LinkingPage, Suspect
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Site, Stage, State
-from spidersvc.protocol import known
+from spidersvc.judging import software
+from spidersvc.judging.addresses import is_later_part, plainness, twin_key, unsorted
+from spidersvc.judging.views import LinkingPage, Suspect
+from spidersvc.protocol.urls import origin_of
 
 # After this many views of one shape in a row have led to no new page, the rest are not fetched.
 SURE_VIEWS, LIKELY_VIEWS = 5, 20
@@ -84,7 +84,7 @@ class Screening:
     def suspect_link(self, site: Site, url: str, depth: int, finder: LinkingPage) -> Suspect | None:
         """A later part of a sorted listing is a page, unless the site has it unsorted too."""
         found = views.suspect(url, finder, site.learned.software)
-        if found and found.view is known.SORTED and is_later_part(url):
+        if found and found.view is software.SORTED and is_later_part(url):
             return found if self._is_nearer(depth + 1, unsorted(url)) else None
         return found
 
@@ -105,7 +105,7 @@ class Screening:
         is_start = entry.found_on is None or twin_key(url) == origin_of(url).site
         is_view = entry.note.get("outcome") == "view"
         what = self._journal.readings.of(entry.id).identity.get("view") if is_view else None
-        lists_versions = what == known.LIST_OF_VERSIONS
+        lists_versions = what == software.LIST_OF_VERSIONS
         return LinkingPage(url, row["title"], is_view, is_start, lists_versions, row["counts"])
 
     def _allowances(

@@ -3,10 +3,10 @@
 from collections import Counter
 
 from spidersvc.frontier.actions import action_in
-from spidersvc.frontier.addresses import RANDOM
-from spidersvc.frontier.urls import origin_of
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Reading, Site
+from spidersvc.judging.addresses import RANDOM
+from spidersvc.protocol.urls import origin_of
 
 _MOST_TESTS = 20  # for each site
 

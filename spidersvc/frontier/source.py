@@ -6,13 +6,13 @@ from collections.abc import Container, Iterator
 from spidersvc.frontier.assets import NO_SUCH_ANCHOR, dead_anchors
 from spidersvc.frontier.chains import chain
 from spidersvc.frontier.discovery import USUAL_SITEMAP
-from spidersvc.frontier.urls import shown, target_of
 from spidersvc.journal.database import Journal
 from spidersvc.journal.readout import Readout
 from spidersvc.protocol.gaps import is_outage
 from spidersvc.protocol.record import SitemapNote, StoredRow
 from spidersvc.protocol.rows import BROKEN, BrokenLink, Outcome, Row
 from spidersvc.protocol.text import without_credentials
+from spidersvc.protocol.urls import shown, target_of
 
 # The problems of a sitemap that leave open whether it exists.
 _NO_TELLING = re.compile(

@@ -19,13 +19,13 @@ from spidersvc.frontier.likeness import (
     need_probe,
     unrelated,
 )
-from spidersvc.frontier.urls import origin_of, target_of
 from spidersvc.frontier.verdicts import Verdicts
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading
 from spidersvc.journal.lookalikes import Owner
 from spidersvc.protocol.identity import SENDS_TO_LOG_IN
 from spidersvc.protocol.rows import Row
+from spidersvc.protocol.urls import origin_of, target_of
 
 # A page that could be a wall waits until its owner has given this many others, none like it.
 WATCHED_FOR = 10

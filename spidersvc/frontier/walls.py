@@ -3,11 +3,11 @@
 import re
 from urllib.parse import unquote
 
-from spidersvc.frontier.urls import name_of, target_of
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading
-from spidersvc.protocol import known
+from spidersvc.judging import software
 from spidersvc.protocol.rows import Outcome, Row
+from spidersvc.protocol.urls import name_of, target_of
 
 LOG_IN_FORM = "It is the log-in form, at its own address."
 EDIT_FORM = Note(outcome="view", detail="It is the edit form of a page, closed to us.")
@@ -18,7 +18,7 @@ def _is_log_in_address(url: str) -> bool:
     """Only the start of a query counts, as the rest often names where to go afterwards."""
     path, _, query = unquote(target_of(url)).partition("?")
     first = query.partition("&")[0].partition("/")[0]
-    return bool(re.search(known.LOG_IN, f"{path} {first}", re.IGNORECASE))
+    return bool(re.search(software.LOG_IN, f"{path} {first}", re.IGNORECASE))
 
 
 def form_verdict(journal: Journal, entry: Entry, row: Row, reading: Reading) -> Note | None:
@@ -42,7 +42,7 @@ def is_log_in_form(journal: Journal, url: str) -> bool:
 
 def is_edit_form(journal: Journal, entry: Entry) -> bool:
     """Whether the URL only adds `/edit` or the like to a nearer page that was read."""
-    url = re.sub(known.EDITING, "", entry.url)
+    url = re.sub(software.EDITING, "", entry.url)
     pages = map(journal.urls.get, (url, f"{url}/")) if url != entry.url else ()
     return any(
         (page.depth or 0) < (entry.depth or 0)
@@ -57,7 +57,7 @@ def promises_log_in(journal: Journal, entry: Entry) -> bool:
     if _is_log_in_address(entry.url):
         return True
     label = _link_text(journal, entry)
-    return len(label) <= _LONGEST_LABEL and bool(re.match(known.LOG_IN, label, re.IGNORECASE))
+    return len(label) <= _LONGEST_LABEL and bool(re.match(software.LOG_IN, label, re.IGNORECASE))
 
 
 def promises_a_refusal(journal: Journal, entry: Entry, shown_at: str) -> bool:
@@ -68,7 +68,9 @@ def promises_a_refusal(journal: Journal, entry: Entry, shown_at: str) -> bool:
     if entry.hops or name_of(shown_at) != name_of(entry.url):
         return False
     address = re.sub(r"[\W_]+", " ", unquote(target_of(entry.url)))
-    return bool(re.search(known.REFUSAL_HEADINGS, f"{address}\n{_link_text(journal, entry)}", re.I))
+    return bool(
+        re.search(software.REFUSAL_HEADINGS, f"{address}\n{_link_text(journal, entry)}", re.I)
+    )
 
 
 def _link_text(journal: Journal, entry: Entry) -> str:

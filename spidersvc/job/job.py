@@ -13,7 +13,7 @@ from spidersvc.connections.guard import AddressGuard
 from spidersvc.connections.limiter import Limiter
 from spidersvc.connections.memory import MemoryBudget
 from spidersvc.connections.routes import Router
-from spidersvc.content.rules import Rules
+from spidersvc.content.criteria import Criteria
 from spidersvc.frontier.build import frontier_for
 from spidersvc.job import folder
 from spidersvc.job.control import Control
@@ -75,7 +75,9 @@ class Job:
         self.limiter = Limiter(settings, shared_limit, self.journal.facts.pauses)
         self.admission = Admission(settings, self.limiter, getattr(arguments, "sitemaps", False))
         self.memory = MemoryBudget(settings.getint("MEMORY_BUDGET"))
-        self.readers = Readers(Rules.of(arguments), settings.getfloat("READ_TIMEOUT"), self.memory)
+        self.readers = Readers(
+            Criteria.of(arguments), settings.getfloat("READ_TIMEOUT"), self.memory
+        )
         # A supervised job is forked with all loaded, so it has no idle time to use.
         if not supervised and (len(urls) > SMALL_PAGES_ALONE or arguments.follows_links):
             self.readers.start_early()

@@ -20,12 +20,12 @@ from typing import Any
 import spidersvc
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.memory import MemoryBudget
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.formats import is_heavy
-from spidersvc.content.markup import could_balloon
+from spidersvc.content.html.markup import could_balloon
 from spidersvc.content.page import PageContent
 from spidersvc.content.reader import Reader
-from spidersvc.content.rules import Rules
 from spidersvc.job.worker import LENGTH, frame, read
 
 SMALL = 64 * 1024
@@ -125,13 +125,13 @@ class _Worker(asyncio.Protocol):
 
 
 class Readers:
-    def __init__(self, rules: Rules, seconds: float, memory: MemoryBudget) -> None:
+    def __init__(self, criteria: Criteria, seconds: float, memory: MemoryBudget) -> None:
         self._memory = memory
-        self.rules = rules
-        self._reader = Reader(rules)
+        self.criteria = criteria
+        self._reader = Reader(criteria)
         self._seconds = seconds
-        self._risky = rules.match == "regex"  # Linear time can still be a long time.
-        self._greeting = frame((rules, seconds))
+        self._risky = criteria.match == "regex"  # Linear time can still be a long time.
+        self._greeting = frame((criteria, seconds))
         self._workers: list[_Worker] = []
         self._queue: deque[_Task] = deque()
         self._small_pages = 0

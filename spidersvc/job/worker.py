@@ -50,8 +50,8 @@ def main(descriptor: int) -> None:
         return pickle.loads(stream.read(LENGTH.unpack(stream.read(LENGTH.size))[0]))
 
     with suppress(struct.error, pickle.UnpicklingError, EOFError, OSError):  # The job has gone.
-        rules, seconds = receive()
-        reader = Reader(rules)
+        criteria, seconds = receive()
+        reader = Reader(criteria)
         gc.freeze()
         gc.set_threshold(20_000)
         channel.sendall(frame(None))

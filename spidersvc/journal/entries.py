@@ -45,7 +45,7 @@ class Stage(IntEnum):
 class Learned:
     """What a site's pages have shown about its software."""
 
-    software: list[str] = field(default_factory=list)  # those of protocol.known.SOFTWARE
+    software: list[str] = field(default_factory=list)  # those of judging.software.SOFTWARE
     indexable: bool = False  # a start page is not `noindex`
     tested: list[str] = field(default_factory=list)  # parameters that looked like session IDs
     sessions: list[str] = field(default_factory=list)  # those of them that are

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 
+from spidersvc.judging import software
 from spidersvc.lists import tables
 from spidersvc.lists.tables import GARBLED, Found, Line, Unusable, trimmed
-from spidersvc.protocol import known
 from spidersvc.protocol.gaps import UNREAD_BEFORE
 from spidersvc.protocol.rows import BROKEN
 
@@ -157,7 +157,7 @@ def _page_filter(header: list[str]) -> Callable[[Line], bool]:
 
     def is_page(row: Line) -> bool:
         if row.cell(outcome) == "not_text" and not row.cell(kind):
-            is_named = row.cell(header.index("url")).lower().endswith(known.DOCUMENTS)
+            is_named = row.cell(header.index("url")).lower().endswith(software.DOCUMENTS)
             return is_named or any(map(_UNREAD_DOCUMENT.search, row.cells))
         return row.cell(outcome) not in _NO_PAGE and not row.cell(kind)
 

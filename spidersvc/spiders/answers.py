@@ -12,13 +12,13 @@ from spidersvc.connections import redirects
 from spidersvc.connections.errors import FetchError, GivenUp, RobotsUnread, TooManyRedirects
 from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, INCIDENTAL, SECONDS, WITHOUT_SESSION
 from spidersvc.connections.retries import pause_asked_for
-from spidersvc.content.links import PROMPT_SECONDS
+from spidersvc.content.html.links import PROMPT_SECONDS
+from spidersvc.content.html.outline import BOT_CHECK, names_a_bot_check
+from spidersvc.content.html.refresh import parse_refresh
 from spidersvc.content.media import media_type
-from spidersvc.content.refresh import parse_refresh
-from spidersvc.content.walls import BOT_CHECK, names_a_bot_check
-from spidersvc.frontier.addresses import adds_token
 from spidersvc.items import PageItem
 from spidersvc.journal.entries import Entry, Reading
+from spidersvc.judging.addresses import adds_token
 from spidersvc.protocol.rows import Outcome, Row
 
 _PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}

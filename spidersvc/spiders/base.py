@@ -15,7 +15,6 @@ from spidersvc.connections import redirects
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.meta import ENTRY, WANTED
 from spidersvc.content.formats import format_of, is_missed, why_unwanted
-from spidersvc.frontier.urls import identity
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job
 from spidersvc.job.retry import stored_job, stored_values
@@ -23,6 +22,7 @@ from spidersvc.job.spec import JobSpec
 from spidersvc.journal.entries import Entry, State
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.urls import identity
 from spidersvc.spiders import answers
 from spidersvc.spiders.components import add_components, check_components
 
@@ -97,10 +97,10 @@ class JobSpider(Spider):
             return answers.redirected(item, response, target, most) or item
         if not is_ok:
             return item
-        rules = self.job.readers.rules
-        if why := why_unwanted(rules, answers.content_type(response), response.body):
+        criteria = self.job.readers.criteria
+        if why := why_unwanted(criteria, answers.content_type(response), response.body):
             item["outcome"], item["detail"] = "not_text", why
-            if is_missed(rules, answers.content_type(response), response.body):
+            if is_missed(criteria, answers.content_type(response), response.body):
                 item["missed"] = "format"
         elif "download_stopped" in response.flags:
             item["outcome"], item["detail"] = "unreadable", "An extension stopped the download."
@@ -122,7 +122,9 @@ class JobSpider(Spider):
     def _wants_body(self, status: int, content_type: str, first_bytes: bytes) -> bool:
         if self.job.keeper:  # A recount may have keywords for a document that this job leaves out.
             return status < 300 and bool(format_of(content_type, first_bytes))
-        return status < 300 and not why_unwanted(self.job.readers.rules, content_type, first_bytes)
+        return status < 300 and not why_unwanted(
+            self.job.readers.criteria, content_type, first_bytes
+        )
 
     def _unlisted(self, url: str) -> Entry:
         self.logger.warning("%s is not among the job's URLs, so only feeds get its row", url)

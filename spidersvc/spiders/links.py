@@ -19,12 +19,12 @@ from spidersvc.connections.meta import (
 )
 from spidersvc.connections.transport.transfer import FIRST_BYTES
 from spidersvc.content.errors import Unreadable
+from spidersvc.content.html.outline import BOT_CHECK, NOTICE
 from spidersvc.content.sitemaps import Sitemap
-from spidersvc.content.walls import BOT_CHECK, NOTICE
-from spidersvc.frontier.urls import origin_of
 from spidersvc.items import PageItem
 from spidersvc.journal.entries import Entry
 from spidersvc.protocol.arguments import LinksArguments
+from spidersvc.protocol.urls import origin_of
 from spidersvc.spiders import answers
 from spidersvc.spiders.base import ENTRY, JobSpider
 

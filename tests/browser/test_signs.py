@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from spidersvc.browser.reads import purpose_of
+from spidersvc.content.criteria import Criteria
+from spidersvc.content.html.trackers import is_tracker
 from spidersvc.content.reader import Reader
-from spidersvc.content.rules import Rules
-from spidersvc.content.trackers import is_tracker
 from tests.browser.pages import KINDS, long
 
 FILE = '<script src="/site.js"></script>'
@@ -17,7 +17,7 @@ ANALYTICS = """<script async src="https://www.googletagmanager.com/gtag/js?id=G-
 
 def use_of(page):
     body = page if isinstance(page, bytes) else getattr(page, "body", page).encode()
-    content = Reader(Rules()).read(body, "text/html", "http://site.test/")
+    content = Reader(Criteria()).read(body, "text/html", "http://site.test/")
     return "adding" if content.needs_scripts else content.scripts
 
 

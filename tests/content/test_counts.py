@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spidersvc.content import literals
 from spidersvc.content.errors import Unreadable
+from spidersvc.content.matching import literals
 from spidersvc.protocol.arguments import SearchArguments
 from spidersvc.protocol.errors import BadInput
 from tests.support.reading import count, highlighted, read

@@ -7,16 +7,16 @@ import olefile
 import pytest
 import xlsxwriter
 
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
 from spidersvc.content.extract import Extract
 from spidersvc.content.formats import is_missed, why_unwanted
 from spidersvc.content.office.records import add_from_presentation
-from spidersvc.content.rules import Rules
 from tests.support.documents import UNLABELLED, blocks, docx, relations, run, zipped
 from tests.support.reading import read
 from tests.support.site import Reply
 
-RULES = Rules(("tea",))
+RULES = Criteria(("tea",))
 SCRIPTS = "Müller чай 緑茶 😀"
 LETTER = {
     "heading": ["Heading tea"],
@@ -189,7 +189,7 @@ def test_a_plain_archive_is_not_downloaded_and_is_no_gap(label):
 
 
 def test_a_document_is_not_downloaded_without_keywords():
-    assert "keywords" in why_unwanted(Rules(), UNLABELLED, docx(""))
+    assert "keywords" in why_unwanted(Criteria(), UNLABELLED, docx(""))
 
 
 @pytest.mark.parametrize(
@@ -204,7 +204,7 @@ def test_a_document_is_not_downloaded_without_keywords():
 def test_a_format_that_we_cannot_read_is_a_gap(label, head):
     assert "cannot be read" in why_unwanted(RULES, label, head)
     assert is_missed(RULES, label, head)
-    assert not is_missed(Rules(), label, head)
+    assert not is_missed(Criteria(), label, head)
 
 
 def test_a_zip_that_only_begins_like_a_document():

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.formats import format_of
+from spidersvc.content.html.refresh import parse_refresh
 from spidersvc.content.reader import Reader
-from spidersvc.content.refresh import parse_refresh
-from spidersvc.content.rules import Rules
 from spidersvc.content.urls import Resolver, resolve
 from tests.support.reading import URL, read
 
@@ -33,7 +33,7 @@ def test_an_embedded_document_is_like_a_frame():
     body += "<embed src=film.mp4><object data=logo.svg></object>"
     page = read(body, "old")
     assert ([url.rpartition("/")[2] for url, _ in page.links], page.counts) == (["a.PDF", "b"], {})
-    listed = Reader(Rules(("tea",)))
+    listed = Reader(Criteria(("tea",)))
     assert listed.read(body.encode(), "text/html", "http://a.test/").missed == "part"
     assert listed.read(b"<embed src=film.mp4>", "text/html", "http://a.test/").missed is None
 
@@ -45,7 +45,7 @@ def test_a_frame_that_a_script_loads_late_is_a_link():
 
 def test_no_links_unless_asked_for():
     body = b"<meta http-equiv=refresh content='0;url=/new'><a href=/a>"
-    page = Reader(Rules()).read(body, "text/html", URL)
+    page = Reader(Criteria()).read(body, "text/html", URL)
     assert (page.links, page.redirect) == ([], "http://site.test/new")
 
 
@@ -56,7 +56,7 @@ def test_a_base_that_browsers_ignore_is_ignored(base):
 
 def test_the_web_platform_tests(outside_data):
     cases = json.loads((outside_data / "urls" / "urltestdata.json").read_bytes())
-    reader, wrong, checked = Reader(Rules(links=True)), [], 0
+    reader, wrong, checked = Reader(Criteria(links=True)), [], 0
     for case in cases:
         # HTML cannot carry a NUL or half a surrogate pair.
         if isinstance(case, str) or re.search("[\0\ud800-\udfff]", case["input"]):

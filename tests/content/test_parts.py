@@ -1,6 +1,6 @@
 import pytest
 
-from spidersvc.content.markup import could_balloon
+from spidersvc.content.html.markup import could_balloon
 from tests.support.reading import count, read
 
 PAGE = """<title>tea title</title><meta name=Description content="tea description">

@@ -4,8 +4,8 @@ import unicodedata
 
 import pytest
 
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.reader import Reader
-from spidersvc.content.rules import Rules
 from spidersvc.protocol.letters import fold_keyword
 from spidersvc.protocol.patterns import check_keywords
 from tests.support.reading import URL, count, highlighted, read
@@ -111,7 +111,7 @@ def test_each_form_of_a_letter_that_chromium_finds(browser):
     ],
 )
 def test_a_frame_is_a_gap_if_no_links_are_followed(body, is_gap):
-    page = Reader(Rules(("tea",))).read(body.encode(), "text/html", URL)
+    page = Reader(Criteria(("tea",))).read(body.encode(), "text/html", URL)
     assert (page.missed, bool(page.detail)) == ("part" if is_gap else None, is_gap)
     assert read(body, "tea").missed is None
 

@@ -1,8 +1,7 @@
 import pytest
 
-from spidersvc.content import walls
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.reader import Reader
-from spidersvc.content.rules import Rules
 from tests.support.reading import read
 from tests.support.site import Reply, links
 
@@ -13,7 +12,7 @@ LOCK = "<form><p>Dieser Inhalt ist geschützt.<input type=PASSWORD><button>OK</b
 
 
 def wall(html):
-    return Reader(Rules()).read(html.encode(), "text/html; charset=utf-8", "http://a.test/").wall
+    return Reader(Criteria()).read(html.encode(), "text/html; charset=utf-8", "http://a.test/").wall
 
 
 @pytest.mark.parametrize(

@@ -7,15 +7,15 @@ from contextlib import closing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.reader import Reader
-from spidersvc.content.rules import Rules
 from spidersvc.journal.entries import Reading
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.rows import FAILED
 from tests.support.frontier import Simulation
 from tests.support.site import links
 
-READER = Reader(Rules(("tea",), links=True))
+READER = Reader(Criteria(("tea",), links=True))
 NAMES = ["", "oak", "elm", "ash", "fir", "yew", "box", "bay"]
 FORMS = [
     *["/{}/"] * 4,

@@ -3,7 +3,7 @@
 import pytest
 
 from spidersvc.frontier.families import family_of
-from spidersvc.frontier.views import LinkingPage, suspect
+from spidersvc.judging.views import LinkingPage, suspect
 
 PAGES = """
     /tea/tree/src/log/a.c /tea/tree/src/snapshot/a.c /stats/tree/ /tools/log/about/

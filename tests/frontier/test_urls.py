@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from spidersvc.frontier.urls import identity, listed_identity, origin_of
 from spidersvc.protocol.text import without_credentials
+from spidersvc.protocol.urls import identity, listed_identity, origin_of
 
 
 def test_identity_is_the_whatwg_serialisation(outside_data):

@@ -9,8 +9,8 @@ import pytest
 import xlsxwriter
 from openpyxl import Workbook
 
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.formats import why_unwanted
-from spidersvc.content.rules import Rules
 from spidersvc.lists import read_list
 from spidersvc.protocol.errors import BadInput
 from tests.results.folders import SITE, unread, write
@@ -119,7 +119,7 @@ def test_our_own_results_give_the_pages_alone(crawl, serve):
 def test_a_document_that_a_job_without_keywords_left_unread_is_a_page(tmp_path):
     types = {"/prices": "application/pdf", "/logo": "image/png", "/app": "application/x-msi"}
     rows = [
-        unread(path, "not_text", content_type=each, detail=why_unwanted(Rules(()), each, b"\0"))
+        unread(path, "not_text", content_type=each, detail=why_unwanted(Criteria(()), each, b"\0"))
         for path, each in types.items()
     ]
     write(tmp_path, rows, keyword=[], xlsx=True)

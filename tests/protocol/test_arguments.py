@@ -3,7 +3,7 @@ from typing import Annotated, get_args
 import pytest
 from pydantic import Field
 
-from spidersvc.content.rules import Rules
+from spidersvc.content.criteria import Criteria
 from spidersvc.protocol.arguments import USAGES, LinksArguments, SearchArguments
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.summary import follows_links
@@ -67,7 +67,7 @@ def test_a_model_and_its_stored_arguments_agree_on_following_links():
 
     for model, expected in ((Mine, True), (SearchArguments, False), (WithDepth, False)):
         arguments = model.parse({"urls": "a.test", "keyword": "tea"})
-        assert Rules.of(arguments).links is follows_links(arguments.public()) is expected
+        assert Criteria.of(arguments).links is follows_links(arguments.public()) is expected
 
 
 def test_a_menu_offers_every_value():

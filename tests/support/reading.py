@@ -1,14 +1,14 @@
 """Reading one page without a crawl."""
 
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.reader import Reader
-from spidersvc.content.rules import Rules
 
 URL = "http://site.test/docs/page.html?q=1"
 
 
 def read(body, *keywords, type="text/html; charset=utf-8", url=URL, **rules):
     data = body.encode() if isinstance(body, str) else body
-    return Reader(Rules(keywords, links=True, **rules)).read(data, type, url)
+    return Reader(Criteria(keywords, links=True, **rules)).read(data, type, url)
 
 
 def count(body, keyword="tea", **options):

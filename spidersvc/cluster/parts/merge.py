@@ -5,10 +5,10 @@ from contextlib import closing
 
 from spidersvc.cluster.parts.folders import PartFolders
 from spidersvc.frontier.base import Frontier
-from spidersvc.frontier.urls import origin_of
 from spidersvc.journal import transfer
 from spidersvc.journal.database import Journal
 from spidersvc.journal.rowlog import RowLog
+from spidersvc.protocol.urls import origin_of
 
 
 def catch_up(layout: PartFolders, number: int, log: RowLog) -> None:

@@ -19,7 +19,6 @@ from spidersvc.execution.disk import locked, write_durably
 from spidersvc.execution.executor import OUT, RETRY_MARK
 from spidersvc.execution.retrying import reopen_gaps
 from spidersvc.frontier.build import frontier_for
-from spidersvc.frontier.urls import identity, origin_of, with_scheme
 from spidersvc.job.finalize import write_files
 from spidersvc.job.folder import claim
 from spidersvc.journal import transfer
@@ -28,6 +27,7 @@ from spidersvc.journal.rowlog import RowLog
 from spidersvc.protocol.arguments import MODELS, Arguments
 from spidersvc.protocol.events import Progress
 from spidersvc.protocol.record import Ending
+from spidersvc.protocol.urls import identity, origin_of, with_scheme
 
 
 def advance(folder: str, spider: str, proxy: str | None, wanted: int, regroup: bool) -> Round:

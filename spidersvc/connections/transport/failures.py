@@ -9,7 +9,7 @@ import pycurl
 from spidersvc.connections import errors
 from spidersvc.connections.lookup import no_address
 from spidersvc.connections.proxies import Proxy
-from spidersvc.frontier.urls import Origin
+from spidersvc.protocol.urls import Origin
 
 E_WEIRD_SERVER_REPLY, E_HTTP2_STREAM, E_PROXY = 8, 92, 97
 HTTP2_ERRORS = (pycurl.E_HTTP2, E_HTTP2_STREAM)

@@ -33,8 +33,8 @@ from spidersvc.connections.transport.observer import SignalObserver
 from spidersvc.connections.transport.options import GuardedSockets, common_options, request_options
 from spidersvc.connections.transport.pools import Pool, Pools
 from spidersvc.connections.transport.transfer import Head, Transfer
-from spidersvc.frontier.urls import Origin, origin_of
 from spidersvc.protocol.events import Download
+from spidersvc.protocol.urls import Origin, origin_of
 
 _TICK = 0.05
 # A tick that comes later than this finds the process waking up, as on a laptop that was closed.

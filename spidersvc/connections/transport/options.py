@@ -13,7 +13,7 @@ from spidersvc.connections.meta import CERTIFICATES_ONLY
 from spidersvc.connections.routes import Route
 from spidersvc.connections.transport.inflating import ACCEPTED
 from spidersvc.connections.transport.tls import tls_options
-from spidersvc.frontier.urls import origin_of, target_of
+from spidersvc.protocol.urls import origin_of, target_of
 
 _LINE_BREAK = re.compile(rb"[\r\n\0]")
 

@@ -12,7 +12,7 @@ from olefile import MAGIC, OleFileIO
 from spidersvc.content import media
 from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
 from spidersvc.content.extract import Extract
-from spidersvc.content.matcher import Matcher
+from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.office import records
 from spidersvc.content.office.cells import xls_cells
 from spidersvc.content.office.excel import extract_excel

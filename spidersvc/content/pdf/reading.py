@@ -9,7 +9,7 @@ from pypdfium2 import raw
 
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.extract import Extract
-from spidersvc.content.matcher import Findings, Matcher
+from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.page import Body, PageContent
 from spidersvc.content.pdf.annotations import add_annotations
 from spidersvc.content.pdf.glyphs import text_as_drawn
@@ -128,7 +128,7 @@ def _count(pages: list[str], extract: Extract, matcher: Matcher) -> Findings:
     spelled = set(_HYPHENATED.findall(whole.casefold()))
     joined = _count_pages(_mend(pages, lambda a, b: (a, b) in spelled), extract, matcher)
     asked = {
-        k: pairs for k in matcher.rules.keywords if (pairs := _HYPHENATED.findall(k.casefold()))
+        k: pairs for k in matcher.criteria.keywords if (pairs := _HYPHENATED.findall(k.casefold()))
     }
     if not asked:
         return joined
@@ -137,7 +137,7 @@ def _count(pages: list[str], extract: Extract, matcher: Matcher) -> Findings:
     hyphenated = _count_pages(mended, extract, matcher)
     merged = Findings(joined.words, {}, {}, {})
     passages = [p for p in unpack(joined.passages) if p.keyword not in asked]
-    for keyword in matcher.rules.keywords:
+    for keyword in matcher.criteria.keywords:
         best = max(joined, hyphenated, key=lambda tally: tally.counts.get(keyword, 0))
         source = best if keyword in asked else joined
         if keyword in source.counts:

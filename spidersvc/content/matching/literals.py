@@ -7,7 +7,7 @@ from unicodedata import category
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from spidersvc.content.folding import Folded, Hits
+from spidersvc.content.matching.folding import Folded, Hits
 from spidersvc.content.text import is_unspaced, substitute
 from spidersvc.protocol.passages import MOST_MATCHES
 

@@ -8,9 +8,9 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.document import Document
+from spidersvc.content.html.document import Document
 from spidersvc.content.text import Text, tidy
-from spidersvc.protocol import known
+from spidersvc.judging import software
 
 BOT_CHECK = "The site showed a bot check in the page's place."
 LOG_IN = "The site showed a log-in form in the page's place."
@@ -52,11 +52,11 @@ _MAY_LOG_IN = (  # a quick first look
 )
 _HANDS_OVER = "input[name=SAMLRequest]"
 _SINGLE_SIGN_ON = re.compile(r"oauth|openid|oidc|saml|\bsso\b|/auth/", re.IGNORECASE)
-_LOG_IN = re.compile(known.LOG_IN, re.IGNORECASE)
-_LOG_IN_HEADING = re.compile(known.LOG_IN_HEADINGS, re.IGNORECASE)
-_REFUSAL_HEADING = re.compile(rf"(?:\d{{3}} )?(?:{known.REFUSAL_HEADINGS})", re.IGNORECASE)
-_ERROR_HEADING = re.compile(rf"(?:\d{{3}} )?(?:{known.ERROR_HEADINGS})", re.IGNORECASE)
-NOT_FOUND = re.compile(known.NOT_FOUND)
+_LOG_IN = re.compile(software.LOG_IN, re.IGNORECASE)
+_LOG_IN_HEADING = re.compile(software.LOG_IN_HEADINGS, re.IGNORECASE)
+_REFUSAL_HEADING = re.compile(rf"(?:\d{{3}} )?(?:{software.REFUSAL_HEADINGS})", re.IGNORECASE)
+_ERROR_HEADING = re.compile(rf"(?:\d{{3}} )?(?:{software.ERROR_HEADINGS})", re.IGNORECASE)
+NOT_FOUND = re.compile(software.NOT_FOUND)
 _SITE_NAME = re.compile(r" [-|–—·] ")
 
 
@@ -129,7 +129,7 @@ def _brief_wall(document: Document, text: Text) -> str | None:
 
 
 def _content_of(document: Document) -> LexborNode:
-    return document.root.css_first(known.CONTENT) or document.root
+    return document.root.css_first(software.CONTENT) or document.root
 
 
 def _outside_margins(content: LexborNode, selector: str) -> list[LexborNode]:

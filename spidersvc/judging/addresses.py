@@ -4,24 +4,24 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from spidersvc.frontier.urls import INDEX_FILE, origin_of, parameters_of, target_of
 from spidersvc.journal.entries import Reading
-from spidersvc.protocol import known
+from spidersvc.judging import software
+from spidersvc.protocol.urls import INDEX_FILE, origin_of, parameters_of, target_of
 
 _PARAMETER = re.compile(r"([?&;])([^=?&;/#]+)=([^?&;#]*)")
-_TRACKING = re.compile(known.TRACKING, re.IGNORECASE)
-_SORTING = re.compile(known.SORTING, re.IGNORECASE)
-_SESSIONS = re.compile(known.SESSIONS, re.IGNORECASE)
-_MAYBE_SESSIONS = re.compile(known.MAYBE_SESSIONS, re.IGNORECASE)
-_SESSION_VALUE = re.compile(known.SESSION_VALUE, re.IGNORECASE)
-_SESSION_SEGMENT = re.compile(known.SESSION_SEGMENT)
+_TRACKING = re.compile(software.TRACKING, re.IGNORECASE)
+_SORTING = re.compile(software.SORTING, re.IGNORECASE)
+_SESSIONS = re.compile(software.SESSIONS, re.IGNORECASE)
+_MAYBE_SESSIONS = re.compile(software.MAYBE_SESSIONS, re.IGNORECASE)
+_SESSION_VALUE = re.compile(software.SESSION_VALUE, re.IGNORECASE)
+_SESSION_SEGMENT = re.compile(software.SESSION_SEGMENT)
 _KNOWN = re.compile(
-    rf"[?&;](?:{known.TRACKING}|{known.SESSIONS}|{known.MAYBE_SESSIONS})=", re.IGNORECASE
+    rf"[?&;](?:{software.TRACKING}|{software.SESSIONS}|{software.MAYBE_SESSIONS})=", re.IGNORECASE
 )
 RANDOM = re.compile(r"[?&;]([\w.-]+)=((?=[^&;?#\n]*\d)[\w.%-]{8,}|[\w.%-]{20,})(?![^&;?#\n])")
 PAGE_NUMBER = re.compile(r"/page/\d+/?$")
-IDENTIFIER = re.compile(known.IDENTIFIERS, re.IGNORECASE)
-PAGINATION = re.compile(known.PAGINATION, re.IGNORECASE)
+IDENTIFIER = re.compile(software.IDENTIFIERS, re.IGNORECASE)
+PAGINATION = re.compile(software.PAGINATION, re.IGNORECASE)
 
 
 def without_session(url: str, learned: Collection[str] = ()) -> str:

@@ -20,7 +20,6 @@ MAYBE_SESSIONS = r"sid|session_?id"
 SESSION_VALUE = r"[0-9a-f]{32}|(?=.*\d)[0-9a-z]{26}"
 SESSION_SEGMENT = r"/\(S\([0-9a-z]{24}\)\)(?=/)"  # ASP.NET; looked for in the path
 
-INDEX_FILES = r"(?:index|default)\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi)"
 # Parameters that choose what is shown, and those that choose which part of a list.
 IDENTIFIERS = r"\w*id|p|title|name|slug|article|post|item|product|doc|topic|t|node|path|file"
 PAGINATION = r"page\w*|pg|start|offset|from|after|before|cursor|skip|seite"

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from spidersvc.content.sentences import sentence_starts
+from spidersvc.content.matching.sentences import sentence_starts
 from spidersvc.protocol.passages import CUT, MOST_PASSAGES, Fields
 
 LONGEST = 400  # Of a longer sentence, each match has a passage with its own surroundings:

@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from spidersvc.frontier.addresses import IDENTIFIER, PAGINATION, twin_key
-from spidersvc.frontier.urls import origin_of, parameters_of, target_of
-from spidersvc.protocol import known
+from spidersvc.judging import software
+from spidersvc.judging.addresses import IDENTIFIER, PAGINATION, twin_key
+from spidersvc.judging.software import View
 from spidersvc.protocol.identity import PageIdentity
-from spidersvc.protocol.known import View
 from spidersvc.protocol.rows import Row
+from spidersvc.protocol.urls import origin_of, parameters_of, target_of
 
 _COMMAND = re.compile(r"=\w")
-_CHOOSES = re.compile(f"{known.IDENTIFIERS}|{known.PAGINATION}|{known.PARTS}", re.IGNORECASE)
+_CHOOSES = re.compile(
+    f"{software.IDENTIFIERS}|{software.PAGINATION}|{software.PARTS}", re.IGNORECASE
+)
 # For software that we do not know. Only `noindex` makes these views.
 _VARIANT = View("another form of the page that links to it", "", "noindex")
 _BEHIND_A_VIEW = View("reached only through a view", "", "noindex")
@@ -46,18 +48,18 @@ class Suspect(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def _views(software: tuple[str, ...]) -> list[tuple[View, re.Pattern[str]]]:
-    fitting = (view for view in known.VIEWS if not view.software or view.software in software)
+def _views(programs: tuple[str, ...]) -> list[tuple[View, re.Pattern[str]]]:
+    fitting = (view for view in software.VIEWS if not view.software or view.software in programs)
     return [(view, re.compile(view.pattern, re.IGNORECASE)) for view in fitting]
 
 
-def suspect(url: str, finder: LinkingPage, software: Sequence[str]) -> Suspect | None:
+def suspect(url: str, finder: LinkingPage, programs: Sequence[str]) -> Suspect | None:
     target = target_of(url)
-    if not software and "?" not in target and target.endswith(".html") and not finder.is_view:
+    if not programs and "?" not in target and target.endswith(".html") and not finder.is_view:
         return None
     if finder.lists_versions and _is_version(url, finder.url):
         return Suspect(_STORED_VERSION, "", _STORED_VERSION.what)
-    for number, (view, pattern) in enumerate(_views(tuple(software))):
+    for number, (view, pattern) in enumerate(_views(tuple(programs))):
         if found := pattern.search(target):
             if view.needs == "nothing":
                 return Suspect(view, found[0], f"{view.pattern} {finder.is_view}")

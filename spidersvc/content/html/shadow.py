@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.tags import SHADOW_HOSTS
+from spidersvc.content.html.tags import SHADOW_HOSTS
 
 
 def show_shadow_roots(templates: list[LexborNode]) -> bool:

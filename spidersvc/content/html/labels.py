@@ -8,10 +8,10 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content import links, tags
-from spidersvc.content.assets import image_sources
 from spidersvc.content.data import json_values
-from spidersvc.content.document import Document, is_button
+from spidersvc.content.html import links, tags
+from spidersvc.content.html.assets import image_sources
+from spidersvc.content.html.document import Document, is_button
 
 _ATTRIBUTES = {
     "alt": "alt",

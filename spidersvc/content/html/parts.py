@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.rules import Rules
+from spidersvc.content.criteria import Criteria
 
 _TOKEN = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|.""", re.DOTALL)
 
@@ -12,12 +12,14 @@ _TOKEN = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|.""", re.DOTALL)
 class Parts:
     """Make this before the document is rendered: selectors see the tree as it was written."""
 
-    def __init__(self, root: LexborNode, rules: Rules) -> None:
-        self.selected = root.css(rules.select) if rules.select else [root]
-        self._skipped = root.css(rules.skip) if rules.skip else []
+    def __init__(self, root: LexborNode, criteria: Criteria) -> None:
+        self.selected = root.css(criteria.select) if criteria.select else [root]
+        self._skipped = root.css(criteria.skip) if criteria.skip else []
         self.unmatched_skip = None
-        if rules.skip:
-            self.unmatched_skip = [s for s in _each_selector(rules.skip) if not root.css_first(s)]
+        if criteria.skip:
+            self.unmatched_skip = [
+                s for s in _each_selector(criteria.skip) if not root.css_first(s)
+            ]
 
     def cut_out(self) -> list[LexborNode]:
         """Remove the skipped parts, and return the selected ones that are not inside another."""

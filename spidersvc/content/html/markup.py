@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from html import escape
 
-from spidersvc.content import tags
+from spidersvc.content.html import tags
 
 # Chromium, too, builds no tree deeper than this.
 KEPT_DEPTH = 512

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from ada_url import join_url
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.document import A_TAG, Document, embedded_document
+from spidersvc.content.html.document import A_TAG, Document, embedded_document
+from spidersvc.content.html.refresh import split_refresh
 from spidersvc.content.page import Link
-from spidersvc.content.refresh import split_refresh
 from spidersvc.content.text import BLOCK_END
-from spidersvc.protocol import known
+from spidersvc.judging import software
 from spidersvc.protocol.identity import route_of
 
 LINK_TEXT = 100
@@ -96,7 +96,7 @@ def collect(
         if url := resolve(key):
             if is_route:
                 url += route_of(join_url(url, mark + fragment))
-            if url not in good and not url.endswith(known.NO_LINKS):
+            if url not in good and not url.endswith(software.NO_LINKS):
                 good[url] = _text(node)
         elif url is None:
             bad.setdefault(href, _text(node))
@@ -111,14 +111,14 @@ def marked_actions(document: Document, url: str, resolve: Resolve) -> list[str]:
 
     Rails shows and deletes a record at one URL, so a plain link beside the marked one wins.
     """
-    marked = {node.mem_id for node in document.root.css(known.ACTING_LINKS)}
+    marked = {node.mem_id for node in document.root.css(software.ACTING_LINKS)}
     if not marked:
         return []
     acting: set[str] = set()
     plain = {url}
     for node in document.nodes["links"]:
         if (href := target_of(node)) and (target := resolve(href)):
-            acts = node.mem_id in marked and not target.endswith(known.DOCUMENTS)
+            acts = node.mem_id in marked and not target.endswith(software.DOCUMENTS)
             (acting if acts else plain).add(target)
     return sorted(acting - plain)
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-from spidersvc.content.folding import Folded, Hits
-from spidersvc.content.passages import ALL_TEXT, Layout, passages_of
-from spidersvc.content.rules import Rules
-from spidersvc.content.snippets import cut
+from spidersvc.content.criteria import Criteria
+from spidersvc.content.matching.folding import Folded, Hits
+from spidersvc.content.matching.passages import ALL_TEXT, Layout, passages_of
+from spidersvc.content.matching.snippets import cut
 from spidersvc.content.text import Text
 from spidersvc.protocol.letters import fold_keyword, fold_letter, fold_letter_for_regex
 from spidersvc.protocol.passages import pack
@@ -27,27 +27,27 @@ class Finder(Protocol):
 
 
 class Matcher:
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
-        how = (not rules.case_sensitive, rules.ignore_accents)
-        regex = rules.match == "regex"
-        self._lower_ascii = not rules.case_sensitive and not regex
-        whole_words = rules.match == "word"
+    def __init__(self, criteria: Criteria) -> None:
+        self.criteria = criteria
+        how = (not criteria.case_sensitive, criteria.ignore_accents)
+        regex = criteria.match == "regex"
+        self._lower_ascii = not criteria.case_sensitive and not regex
+        whole_words = criteria.match == "word"
         self._fold = lambda letter: (
             fold_letter_for_regex(letter, *how) if regex else fold_letter(letter, *how, whole_words)
         )
         # Keywords that differ as typed may be one and the same needle.
         self._needles = {
-            k: k if regex else fold_keyword(k, *how, whole_words) for k in rules.keywords
+            k: k if regex else fold_keyword(k, *how, whole_words) for k in criteria.keywords
         }
-        self.addresses = [keyword.lower() for keyword in rules.keywords if "/" in keyword]
+        self.addresses = [keyword.lower() for keyword in criteria.keywords if "/" in keyword]
         self._finder: Finder | None = None
-        if rules.keywords and regex:
-            from spidersvc.content.regexes import RegexFinder
+        if criteria.keywords and regex:
+            from spidersvc.content.matching.regexes import RegexFinder
 
-            self._finder = RegexFinder(rules.keywords, *how)
-        elif rules.keywords:
-            from spidersvc.content.literals import LiteralFinder
+            self._finder = RegexFinder(criteria.keywords, *how)
+        elif criteria.keywords:
+            from spidersvc.content.matching.literals import LiteralFinder
 
             self._finder = LiteralFinder(self._needles.values(), whole_words)
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.folding import Folded, Hits
-from spidersvc.content.literals import in_word
+from spidersvc.content.matching.folding import Folded, Hits
+from spidersvc.content.matching.literals import in_word
 from spidersvc.protocol.passages import MOST_MATCHES
 from spidersvc.protocol.patterns import compile_keyword_regex
 from spidersvc.protocol.regexes import WORD_EDGE

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ada_url import join_url, normalize_url
 
-from spidersvc.protocol import known
 from spidersvc.protocol.identity import route_of
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 from spidersvc.protocol.text import printable, without_credentials
@@ -22,7 +21,9 @@ FILE_NAME = re.compile(
 )
 # With a port; or with a dot and a top-level domain; or a whole IP address.
 _PLAIN_HOST = re.compile(r"localhost|.+:\d+|.+\.[^.\d][^.]+\.?|\d+(\.\d+){3}|\[.+\]")
-INDEX_FILE = re.compile(rf"/{known.INDEX_FILES}$", re.IGNORECASE)
+INDEX_FILE = re.compile(
+    r"/(?:index|default)\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi)$", re.IGNORECASE
+)
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.document import Document
-from spidersvc.content.links import LINK_TEXT, Resolve
+from spidersvc.content.html.document import Document
+from spidersvc.content.html.links import LINK_TEXT, Resolve
 from spidersvc.content.text import tidy_plain
 from spidersvc.protocol.rows import Kind
 

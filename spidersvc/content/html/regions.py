@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content import tags
-from spidersvc.content.document import Document, is_button, tag_id
-from spidersvc.content.passages import Layout, Place
+from spidersvc.content.html import tags
+from spidersvc.content.html.document import Document, is_button, tag_id
+from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.text import BLOCK_END, tidy
 
 _MARK = os.urandom(8).hex()  # No page has this in its text.

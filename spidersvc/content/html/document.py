@@ -6,11 +6,11 @@ from typing import Any
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from spidersvc.content import tags
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.markup import with_bounded_depth
+from spidersvc.content.html import tags
+from spidersvc.content.html.markup import with_bounded_depth
 from spidersvc.content.text import BLOCK_END
-from spidersvc.protocol import known
+from spidersvc.judging import software
 
 _KEPT_BY_NAME = (
     "base",
@@ -69,7 +69,7 @@ def embedded_document(node: LexborNode) -> str | None:
         return None
     source = node.attrs.sget("src" if node.tag == "embed" else "data").strip()
     is_labelled = node.attrs.sget("type").lower() in ("application/pdf", "text/html")
-    is_named = source.partition("#")[0].partition("?")[0].lower().endswith(known.DOCUMENTS)
+    is_named = source.partition("#")[0].partition("?")[0].lower().endswith(software.DOCUMENTS)
     return source if source and (is_labelled or is_named) else None
 
 
@@ -84,7 +84,7 @@ class Document:
         self.nodes = self._sort_nodes()
         self.title = self._title()
         if self.nodes["template"]:
-            from spidersvc.content.shadow import show_shadow_roots
+            from spidersvc.content.html.shadow import show_shadow_roots
 
             if show_shadow_roots(self.nodes["template"]):
                 self.nodes = self._sort_nodes()

@@ -8,7 +8,7 @@ if TYPE_CHECKING:  # Worker processes start sooner without pydantic.
 
 
 @dataclass(frozen=True)
-class Rules:
+class Criteria:
     keywords: tuple[str, ...] = ()
     match: str = "substring"
     case_sensitive: bool = False

@@ -5,9 +5,9 @@ from typing import Literal
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.document import Document
+from spidersvc.content.html.document import Document
+from spidersvc.content.html.trackers import is_tracker, mentions_tracker
 from spidersvc.content.text import Text, tidy
-from spidersvc.content.trackers import is_tracker, mentions_tracker
 
 # A page has no script; or some, with no sign that they add to it; or shows such a sign.
 ScriptUse = Literal["none", "some", "adding"]

@@ -5,21 +5,21 @@ from urllib.parse import unquote, urlsplit
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
-from spidersvc.content import links, markup
-from spidersvc.content.assets import anchors_of, assets_of
-from spidersvc.content.document import Document
-from spidersvc.content.identity import identity_of
-from spidersvc.content.labels import Labels
-from spidersvc.content.matcher import Findings, Matcher
+from spidersvc.content.html import links, markup
+from spidersvc.content.html.assets import anchors_of, assets_of
+from spidersvc.content.html.document import Document
+from spidersvc.content.html.identity import identity_of
+from spidersvc.content.html.labels import Labels
+from spidersvc.content.html.outline import cut_off_by_error, wall_in
+from spidersvc.content.html.parts import Parts
+from spidersvc.content.html.regions import layout_of
+from spidersvc.content.html.scripts import needs_scripts, script_use
+from spidersvc.content.matching.matcher import Findings, Matcher
+from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.media import media_type
 from spidersvc.content.page import Body, PageContent
-from spidersvc.content.parts import Parts
-from spidersvc.content.passages import Layout, Place
-from spidersvc.content.regions import layout_of
-from spidersvc.content.scripts import needs_scripts, script_use
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
-from spidersvc.content.walls import cut_off_by_error, wall_in
 
 _SOURCE = Layout([0], [Place("source")])
 _SHOWN_FRAMES = (
@@ -34,25 +34,27 @@ def read_html(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
 
 class _HtmlPage:
     def __init__(self, body: Body, matcher: Matcher, resolver: Resolver) -> None:
-        self._url, self._rules, self._matcher = body.url, matcher.rules, matcher
+        self._url, self._criteria, self._matcher = body.url, matcher.criteria, matcher
         charset, self._source = html_to_unicode(body.content_type, body.data, url=body.url)
         xml = media_type(body.content_type).endswith("xml")
         source = markup.from_xhtml(self._source) if xml else self._source
         self._markup = markup.with_bounded_depth(source)
         self._document = document = Document(self._markup)
         self._resolve = resolver.against(links.base_url(document, body.url), charset)
-        self._parts = Parts(document.root, self._rules)
-        everywhere = self._rules.look_in == "all" and self._rules.keywords
+        self._parts = Parts(document.root, self._criteria)
+        everywhere = self._criteria.look_in == "all" and self._criteria.keywords
         self._labels = Labels(document, body.url, self._spelling) if everywhere else None
 
     def read(self) -> PageContent:
-        rules, document = self._rules, self._document
+        criteria, document = self._criteria, self._document
         redirect, refresh_targets = links.refreshes(document, self._url, self._resolve)
         scripts = script_use(document, self._source)
-        assets = assets_of(document, self._resolve) if rules.check_assets else []
-        anchors = anchors_of(document) if rules.check_assets else []
+        assets = assets_of(document, self._resolve) if criteria.check_assets else []
+        anchors = anchors_of(document) if criteria.check_assets else []
         document.render()
-        found = links.collect(document, refresh_targets, self._resolve) if rules.links else ([], [])
+        found = (
+            links.collect(document, refresh_targets, self._resolve) if criteria.links else ([], [])
+        )
         raw = document.root.text()
         text = tidy(raw)
         scripted = needs_scripts(document, text)
@@ -61,7 +63,7 @@ class _HtmlPage:
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
         unselected = (
-            None if self._parts.selected else f"Nothing on this page matches {rules.select!r}."
+            None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
         return PageContent(
             document.title,
@@ -81,12 +83,12 @@ class _HtmlPage:
         )
 
     def _count(self, parts: list[LexborNode], raw: str, text: Text) -> Findings:
-        rules = self._rules
-        if is_partial := rules.select or rules.skip:
+        criteria = self._criteria
+        if is_partial := criteria.select or criteria.skip:
             raw = BLOCK_END.join([part.text() for part in parts])
             text = tidy(raw)
         words = text.words()
-        if rules.look_in == "html":
+        if criteria.look_in == "html":
             text = tidy(self._source_of_parts()) if is_partial else tidy_plain(self._source)
             return self._matcher.tally(text, words, lambda: _SOURCE)
         if labels := self._labels.within(parts) if self._labels else {}:
@@ -96,7 +98,7 @@ class _HtmlPage:
         )
 
     def _source_of_parts(self) -> str:
-        parts = Parts(Document(self._markup).root, self._rules).cut_out()
+        parts = Parts(Document(self._markup).root, self._criteria).cut_out()
         return BLOCK_END.join([part.html or "" for part in parts])
 
     def _leaves(self, href: str) -> bool:
@@ -114,14 +116,14 @@ class _HtmlPage:
             if any(address in full and address not in written for address in addresses):
                 href = url + "".join(href.partition("#")[1:])
         if "%" not in href or any(
-            "%" in k and k.lower() in href.lower() for k in self._rules.keywords
+            "%" in k and k.lower() in href.lower() for k in self._criteria.keywords
         ):
             return href
         return unquote(href)
 
     def _unread_frames(self, parts: list[LexborNode]) -> str | None:
         """A job that follows links reads each frame as a page. Any other job misses its text."""
-        if self._rules.links or not self._rules.keywords:
+        if self._criteria.links or not self._criteria.keywords:
             return None
         urls = []
         for frame in [frame for part in parts for frame in part.css(_SHOWN_FRAMES)]:

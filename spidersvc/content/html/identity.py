@@ -6,11 +6,11 @@ from hashlib import blake2b
 from itertools import islice
 from urllib.parse import unquote
 
-from spidersvc.content.document import Document, tag_id
-from spidersvc.content.links import Resolve, marked_actions
+from spidersvc.content.html.document import Document, tag_id
+from spidersvc.content.html.links import Resolve, marked_actions
+from spidersvc.content.html.outline import NOT_FOUND, sends_to_log_in
 from spidersvc.content.text import Text
-from spidersvc.content.walls import NOT_FOUND, sends_to_log_in
-from spidersvc.protocol import known
+from spidersvc.judging import software
 from spidersvc.protocol.identity import SENDS_TO_LOG_IN, SHORT_WORDS, PageIdentity, word_number
 
 # A stand-in page is short. With long menus, or with hardly a link, it may be longer.
@@ -27,12 +27,12 @@ _LONG_TOKEN = re.compile(r"\b(?=[a-z]*\d)[a-z\d]{12,}", re.ASCII | re.IGNORECASE
 _HEADINGS = (tag_id("h1"), tag_id("h2"))
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"\w+")
-_LOG_IN = re.compile(known.LOG_IN, re.IGNORECASE)
+_LOG_IN = re.compile(software.LOG_IN, re.IGNORECASE)
 _JSON_ERROR = re.compile(rb'\s*\{.*"(?:errors?|message|detail)"', re.DOTALL)
-_CHOOSES = re.compile(rf"[?&;](?:{known.IDENTIFIERS})=[^&;]*$", re.IGNORECASE)
-_EDITING = re.compile(known.EDITING)
-_DATES = re.compile(known.DATES, re.IGNORECASE)
-_DATE_WORDS = frozenset(known.DATE_WORDS.split())
+_CHOOSES = re.compile(rf"[?&;](?:{software.IDENTIFIERS})=[^&;]*$", re.IGNORECASE)
+_EDITING = re.compile(software.EDITING)
+_DATES = re.compile(software.DATES, re.IGNORECASE)
+_DATE_WORDS = frozenset(software.DATE_WORDS.split())
 
 
 def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> PageIdentity:
@@ -84,7 +84,7 @@ def _statements(document: Document, resolve: Resolve) -> PageIdentity:
             identity["noindex"] = True
         elif name == "generator" and (word := _WORD.match(node.attrs.sget("content"))):
             identity.setdefault("software", word[0][:30].lower())
-    for selector, what in known.VIEW_MARKUP.items() if "noindex" in identity else ():
+    for selector, what in software.VIEW_MARKUP.items() if "noindex" in identity else ():
         if document.root.css_first(selector):
             identity["view"] = what
     head = document.root.first_child
@@ -98,8 +98,8 @@ def _statements(document: Document, resolve: Resolve) -> PageIdentity:
 
 def _form_of_a_view(document: Document, target: str) -> str | None:
     has_radio = any(node.attrs.get("type") == "radio" for node in document.nodes["inputs"])
-    if has_radio and document.root.css_first(known.VERSIONS_FORM):
-        return known.LIST_OF_VERSIONS
+    if has_radio and document.root.css_first(software.VERSIONS_FORM):
+        return software.LIST_OF_VERSIONS
     boxes = document.root.css("form[method=post i] textarea") if _EDITING.search(target) else ()
     return "an edit form" if any(box.text().strip() for box in boxes) else None
 
@@ -126,7 +126,7 @@ def _is_mostly_menus(document: Document, text: Text) -> bool:
     """Whether a page is short but for its menus. Where it marks no content, links are counted."""
     if text.spaced_words > _LONG_WORDS:
         return False
-    if content := document.root.css_first(known.CONTENT):
+    if content := document.root.css_first(software.CONTENT):
         return len(content.text().split(maxsplit=SHORT_WORDS)) <= SHORT_WORDS
     return text.spaced_words - 2 * len(document.nodes["links"]) <= SHORT_WORDS
 

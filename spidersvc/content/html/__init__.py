@@ -1,0 +1,1 @@
+"""Web pages: from markup to the text, links and signs that a browser would show."""

@@ -1,0 +1,1 @@
+"""Finding keywords in a text, and cutting the passages that they are in."""

@@ -1,0 +1,1 @@
+"""Pure functions from evidence to outcomes. Nothing here opens a journal or imports Scrapy."""
