@@ -18,7 +18,7 @@ from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
 from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
 from spidersvc.content.html.outline import LOG_IN, NOTICE, PASSWORD
-from spidersvc.content.page import PageContent
+from spidersvc.evidence.page import PageContent
 from spidersvc.frontier import walls
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent

@@ -6,7 +6,7 @@ from spidersvc.browser.rendering import Rendering
 from spidersvc.browser.traffic import Failure, Traffic
 from spidersvc.content.html.links import PROMPT_SECONDS
 from spidersvc.content.html.trackers import is_tracker
-from spidersvc.content.page import PageContent
+from spidersvc.evidence.page import PageContent
 from spidersvc.protocol.gaps import HELD_BACK, PASSING
 from spidersvc.protocol.urls import identity
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from spidersvc.browser.rendering import Rendering
-from spidersvc.content.page import PageContent
+from spidersvc.evidence.page import PageContent
 from spidersvc.items import PageItem
 
 

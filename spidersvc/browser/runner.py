@@ -16,7 +16,7 @@ from spidersvc.browser.rendering import Rendering, with_html
 from spidersvc.connections.cookies import cookie_line, latin1
 from spidersvc.connections.meta import COOKIES
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.page import PageContent
+from spidersvc.evidence.page import PageContent
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.gaps import NO_BROWSER
 from spidersvc.protocol.urls import origin_of

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from spidersvc.content import media
+from spidersvc.content.body import Body
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.html.reading import read_html
 from spidersvc.content.matching.matcher import Matcher
-from spidersvc.content.page import Body, PageContent
 from spidersvc.content.plain import read_plain
 from spidersvc.content.urls import Resolver
+from spidersvc.evidence.page import PageContent
 
 HEAD = 1024  # this many first bytes tell the format
 

@@ -3,8 +3,8 @@
 import email
 import email.policy
 
+from spidersvc.content.body import Body
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.page import Body
 
 
 def page_in(body: Body) -> Body:

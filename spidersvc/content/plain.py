@@ -6,12 +6,13 @@ from urllib.parse import urlsplit
 
 from w3lib.encoding import html_to_unicode
 
+from spidersvc.content.body import Body
 from spidersvc.content.data import decoded_json, decoded_xml
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.media import media_type
-from spidersvc.content.page import Body, PageContent
 from spidersvc.content.text import BLOCK_END, tidy
 from spidersvc.content.urls import Resolver
+from spidersvc.evidence.page import PageContent
 
 _TABLES = ("csv", "tsv", "tab-separated-values", "excel")
 _CARDS = ("calendar", "vcard", "ics", "vcf")

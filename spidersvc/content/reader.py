@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
+from spidersvc.content.body import Body
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.formats import format_of
 from spidersvc.content.html.identity import identity_of_file
 from spidersvc.content.matching.matcher import Matcher
-from spidersvc.content.page import Body, PageContent
 from spidersvc.content.urls import Resolver
+from spidersvc.evidence.page import PageContent
 
 
 class Reader:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from spidersvc.content.body import Body
 from spidersvc.content.errors import NotText
 from spidersvc.content.extract import Extract
 from spidersvc.content.html.tags import BLOCKS, CELLS, FOREIGN_UNSEEN
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.office.package import tag
-from spidersvc.content.page import Body, PageContent
 from spidersvc.content.text import BLOCK_END, tidy_plain
+from spidersvc.evidence.page import PageContent
 
 _BLOCKS = BLOCKS | CELLS | {"text", "foreignObject"}
 

@@ -22,13 +22,13 @@ from spidersvc.connections.meta import (
 from spidersvc.content.errors import Unreadable
 from spidersvc.engine.outages import Finding, OutageWatch, is_mostly_meant
 from spidersvc.engine.recent import Answer, Look
+from spidersvc.evidence.page import SHORT_WORDS
 from spidersvc.frontier.likeness import likeness_of
 from spidersvc.frontier.verdicts import with_verdict
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job
 from spidersvc.journal.entries import Note, Reading
 from spidersvc.pipelines import PagePipeline, Withheld
-from spidersvc.protocol.identity import SHORT_WORDS
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.urls import origin_of
 from spidersvc.spiders import answers

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import orjson
 
+from spidersvc.evidence.page import word_number
 from spidersvc.frontier import addresses, sessions, views, walls
 from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.chains import chain
@@ -23,7 +24,6 @@ from spidersvc.journal.marks import Yield
 from spidersvc.judging import software
 from spidersvc.judging.addresses import twin_key
 from spidersvc.judging.views import LinkingPage, Suspect
-from spidersvc.protocol.identity import word_number
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.urls import origin_of

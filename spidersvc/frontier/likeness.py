@@ -4,10 +4,10 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable
 
+from spidersvc.evidence.page import SENDS_TO_LOG_IN, SHORT_WORDS, PageIdentity
 from spidersvc.journal.entries import Entry
 from spidersvc.journal.lookalikes import Lookalike
 from spidersvc.judging.addresses import twin_key
-from spidersvc.protocol.identity import SENDS_TO_LOG_IN, SHORT_WORDS, PageIdentity
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.urls import name_of, origin_of, target_of
 

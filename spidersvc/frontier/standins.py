@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
+from spidersvc.evidence.page import SENDS_TO_LOG_IN
 from spidersvc.frontier.likeness import (
     ENOUGH,
     ENOUGH_WITH_LINKS,
@@ -23,7 +24,6 @@ from spidersvc.frontier.verdicts import Verdicts
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Note, Reading
 from spidersvc.journal.lookalikes import Owner
-from spidersvc.protocol.identity import SENDS_TO_LOG_IN
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.urls import origin_of, target_of
 

@@ -24,8 +24,8 @@ from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.formats import is_heavy
 from spidersvc.content.html.markup import could_balloon
-from spidersvc.content.page import PageContent
 from spidersvc.content.reader import Reader
+from spidersvc.evidence.page import PageContent
 from spidersvc.job.worker import LENGTH, frame, read
 
 SMALL = 64 * 1024

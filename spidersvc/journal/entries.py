@@ -8,7 +8,7 @@ from typing import NamedTuple, TypedDict
 
 import orjson
 
-from spidersvc.protocol.identity import PageIdentity
+from spidersvc.evidence.page import PageIdentity
 from spidersvc.protocol.rows import Kind, Missed, Outcome, Row, new_row
 
 Links = Sequence[tuple[str, str]]  # URL and link text

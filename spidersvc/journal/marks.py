@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import orjson
 
+from spidersvc.evidence.page import WORD_BITS
 from spidersvc.journal.sql import Database
-from spidersvc.protocol.identity import WORD_BITS
 
 _VALUE = "SELECT value FROM marks WHERE site = ? AND mark = ?"
 

@@ -8,7 +8,7 @@ import orjson
 
 from spidersvc.journal.schema import NEW_IN_2
 from spidersvc.journal.sql import Database
-from spidersvc.protocol.format1 import upgraded_row
+from spidersvc.migrations.rows import upgraded_row
 
 # How format 1's release behaved, said in today's arguments. A job that it began goes on that way.
 _IMPLIED_BY_1 = {"language": "en", "render": "never", "all_urls": True}

@@ -15,7 +15,7 @@ from spidersvc.journal.database import FILE_NAME, Journal, connect
 from spidersvc.journal.entries import Fetched, Site, Stage, State
 from spidersvc.journal.schema import KEY_BYTES
 from spidersvc.journal.sql import json_field, uri
-from spidersvc.protocol.format1 import upgraded_row
+from spidersvc.migrations.rows import upgraded_row
 
 _UNREAD = ("too_deep", "excluded", "over_budget")
 _IS_START = (

@@ -248,6 +248,36 @@ REFUSAL_HEADINGS = (
     r"|需要登录|拒绝访问"
 )
 
+SINGLE_SIGN_ON = r"oauth|openid|oidc|saml|\bsso\b|/auth/"  # looked for in a link's target
+# Looked for in the source of a page. Ordinary pages load none of these alone.
+FIREWALLS = (
+    r"/cdn-cgi/challenge-platform/\w+/\w+/orchestrate/|_cf_chl_opt|cf-browser-verification"
+    r"|captcha-delivery\.com|awswaf\.com/[^\"']*challenge|gokuProps"
+    r"|_Incapsula_Resource\?(?!SWJIYLWA)|id=[\"']px-captcha|anubis_challenge|/\.within\.website/"
+    r"|sucuri_cloudproxy_js|/\.well-known/(?:sgcaptcha|ddos-guard)|check\.ddos-guard\.net"
+    r"|errors\.edgesuite\.net|errors&#46;edgesuite|sec-if-cpt-container|/_fs-ch-|vercel/security"
+    r"|perfdrive\.com|wsidchk|/TSPD/\w+\?type=|queue-it\.net/\?"
+)
+# Firewalls set these only on an answer that they give in the site's place.
+FIREWALL_HEADERS = frozenset(
+    (b"X-Amzn-Waf-Action", b"Cf-Mitigated", b"X-Vercel-Mitigated", b"Sg-Captcha")
+)
+CAPTCHAS = r"g-recaptcha|h-captcha|cf-turnstile|altcha-widget|frc-captcha"  # in a class or a tag
+# These three are looked for only in a short page that has no menu.
+CHECKING = (
+    r"\b(?:check|verif|v[ée]rifi|confirm|prov[ei]|mak\w+ sure|protect|detect|(?:über)?prüf|comprob)"
+    r"[^.!?]{0,60}\b(?:(?:ro)?bots?|human\w?|humain|mensch|automated|your browser|site connection"
+    r"|your connection|ihr\w* browser|votre navigateur)\b|\b(?:not|are you) a (?:ro)?bot\b"
+    r"|\bbot (?:check|protection|detection)|unusual traffic|the requested url was rejected"
+    r"|enable javascript and cookies"
+)
+AGE_QUESTIONS = (
+    r"\b(?:you|sie|du|vous|tu|eres|tienes|sei|hai)\b[^.!?]{0,30}\b(?:1[689]|2[01])\b(?!%|[.,:]\d)"
+    r"|\b(?:legal (?:drinking )?|your |of )age\b|\bage (?:verification|check|gate)|old enough"
+    r"|date of birth|volljährig|majeur|mayor de edad|maggiorenne"
+)
+CONSENT_HEADINGS = r"before you continue|consent|cookie|privacy (?:choices|settings)|your privacy"
+
 # Traps and missing pages.
 
 # Looked for in the path and query: URLs with many parameters, which still name one file each.

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from spidersvc.evidence.page import PageIdentity
 from spidersvc.judging import software
 from spidersvc.judging.addresses import IDENTIFIER, PAGINATION, twin_key
 from spidersvc.judging.software import View
-from spidersvc.protocol.identity import PageIdentity
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.urls import origin_of, parameters_of, target_of
 

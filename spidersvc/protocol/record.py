@@ -1,6 +1,6 @@
 """What a job knows about itself when its result files are written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
@@ -14,6 +14,7 @@ class SitemapNote(TypedDict):
     url: str
     urls: int
     problem: str | None
+    rule: str | None  # of its fetch if that failed, or `sitemap` if its content has the problem
 
 
 @dataclass
@@ -30,8 +31,8 @@ class JobRecord:
     error: str | None = None
     captured: str | None = None  # when the pages of its archive were fetched
     sitemaps: list[SitemapNote] = field(default_factory=list)
-    # The site and URL of each sitemap that a site names, but that could not be read in full.
-    unread_sitemaps: list[tuple[int, str]] = field(default_factory=list)
+    # Each sitemap that may exist but could not be read in full, with the number of its site.
+    unread_sitemaps: list[tuple[int, SitemapNote]] = field(default_factory=list)
     # Of a crawl: each start URL and the number of its site, in the list's order.
     starts: list[tuple[str, int]] = field(default_factory=list)
     # A pattern for `exclude` that covers most of a crawl, and its number of URLs.
@@ -41,7 +42,8 @@ class JobRecord:
 class StoredRow(NamedTuple):
     line: bytes  # JSON, without a line end
     site: int = 0  # in a crawl, the number of the site that it is in
-    passages: bytes = b""  # from protocol.passages.pack
+    passages: bytes = b""  # from protocol.passages.pack, whatever the row's outcome
+    unexamined: Sequence[tuple[str, str]] = ()  # as in evidence.page.PageContent
 
 
 class RowSource(Protocol):

@@ -42,8 +42,6 @@ OUTCOMES: dict[Outcome, Meaning] = {
 }
 FAILED = tuple(outcome for outcome, meaning in OUTCOMES.items() if meaning.group == "failed")
 BROKEN = frozenset(outcome for outcome, meaning in OUTCOMES.items() if meaning.broken)
-# The `detail` of an `offsite` row that a user may well expect to have been read.
-UNLINKED_ON_ITS_SITE = "It is on a listed site, but only another site links to it."
 
 
 # Why a URL is a gap, where its outcome does not say. The row's `detail` has the particulars.
@@ -98,6 +96,8 @@ class Row(TypedDict):
     unmatched_skip: Annotated[list[str] | None, Shown(since=2)]  # selectors that match nothing here
     missed: Annotated[Missed | None, Shown(21, since=2)]
     kind: Annotated[Kind | None, Shown(22, since=2)]
+    rule: Annotated[str | None, Shown(23, since=3)]  # of judging/rules.py; None for a plain `ok`
+    gap: Annotated[str | None, Shown(24, since=3)]  # its cause
 
 
 _DECLARED = {name: get_args(hint) for name, hint in Row.__annotations__.items()}
@@ -105,10 +105,6 @@ COLUMNS: dict[str, Shown] = {name: shown for name, (_, shown) in _DECLARED.items
 BLANK_ROW: dict[str, Any] = {
     name: False if kind is bool else None for name, (kind, _) in _DECLARED.items()
 }
-
-
-def new_row(url: str, outcome: Outcome, detail: str | None = None) -> Row:
-    return cast(Row, {**BLANK_ROW, "url": url, "outcome": outcome, "detail": detail})
 
 
 class BrokenLink(NamedTuple):

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ada_url import join_url, normalize_url
 
-from spidersvc.protocol.identity import route_of
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 from spidersvc.protocol.text import printable, without_credentials
 
@@ -24,6 +23,8 @@ _PLAIN_HOST = re.compile(r"localhost|.+:\d+|.+\.[^.\d][^.]+\.?|\d+(\.\d+){3}|\[.
 INDEX_FILE = re.compile(
     r"/(?:index|default)\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi)$", re.IGNORECASE
 )
+_ROUTE = re.compile(r"#(?:!/?|/)[^/?#].*")  # `#/`, `#!` and `#!/` alone are the page itself
+_HEADING = re.compile(r"\?id=[^&]*$")  # as in docsify's `#/guide?id=heading`
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -77,6 +78,12 @@ def parameters_of(url: str) -> list[tuple[str, str]]:
     query = url.partition("#")[0].partition("?")[2]
     parts = (part.partition("=") for part in query.replace(";", "&").split("&") if part)
     return [(name, value) for name, _, value in parts]
+
+
+def route_of(url: str) -> str:
+    """The fragment with its `#`, if scripts show another page for it, and otherwise nothing."""
+    found = _ROUTE.fullmatch("".join(url.partition("#")[1:]))
+    return _HEADING.sub("", found[0]) if found else ""
 
 
 def with_scheme(typed: str) -> str:

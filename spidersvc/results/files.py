@@ -7,7 +7,7 @@ from typing import BinaryIO
 import orjson
 
 from spidersvc.journal.grouping import Grouping, as_os_error
-from spidersvc.protocol.format1 import upgraded_row
+from spidersvc.migrations.rows import upgraded_row
 from spidersvc.protocol.record import JobRecord, RowSource, StoredRow
 from spidersvc.protocol.rows import BLANK_ROW, BrokenLink, Row
 from spidersvc.protocol.summary import Summary, follows_links

@@ -7,8 +7,8 @@ from typing import Any, cast
 
 import orjson
 
+from spidersvc.migrations.rows import upgraded_row
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.format1 import upgraded_row
 from spidersvc.protocol.rows import COLUMNS, Outcome, Row, new_row
 from spidersvc.protocol.summary import Summary
 

@@ -10,8 +10,8 @@ from spidersvc.content.html.document import Document, tag_id
 from spidersvc.content.html.links import Resolve, marked_actions
 from spidersvc.content.html.outline import NOT_FOUND, sends_to_log_in
 from spidersvc.content.text import Text
+from spidersvc.evidence.page import SENDS_TO_LOG_IN, SHORT_WORDS, PageIdentity, word_number
 from spidersvc.judging import software
-from spidersvc.protocol.identity import SENDS_TO_LOG_IN, SHORT_WORDS, PageIdentity, word_number
 
 # A stand-in page is short. With long menus, or with hardly a link, it may be longer.
 _SHORT_CHARACTERS = 4000

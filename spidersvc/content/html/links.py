@@ -7,10 +7,10 @@ from selectolax.lexbor import LexborNode
 
 from spidersvc.content.html.document import A_TAG, Document, embedded_document
 from spidersvc.content.html.refresh import split_refresh
-from spidersvc.content.page import Link
 from spidersvc.content.text import BLOCK_END
+from spidersvc.evidence.page import Link
 from spidersvc.judging import software
-from spidersvc.protocol.identity import route_of
+from spidersvc.protocol.urls import route_of
 
 LINK_TEXT = 100
 PROMPT_SECONDS = 1

@@ -5,6 +5,7 @@ from urllib.parse import unquote, urlsplit
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
+from spidersvc.content.body import Body
 from spidersvc.content.html import links, markup
 from spidersvc.content.html.assets import anchors_of, assets_of
 from spidersvc.content.html.document import Document
@@ -17,9 +18,9 @@ from spidersvc.content.html.scripts import needs_scripts, script_use
 from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.media import media_type
-from spidersvc.content.page import Body, PageContent
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
+from spidersvc.evidence.page import PageContent
 
 _SOURCE = Layout([0], [Place("source")])
 _SHOWN_FRAMES = (

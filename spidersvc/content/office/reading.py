@@ -10,6 +10,7 @@ from zipfile import BadZipFile
 from olefile import MAGIC, OleFileIO
 
 from spidersvc.content import media
+from spidersvc.content.body import Body
 from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Matcher
@@ -22,8 +23,8 @@ from spidersvc.content.office.package import EMBEDDED, Package
 from spidersvc.content.office.rtf import extract_rtf
 from spidersvc.content.office.slides import extract_slides
 from spidersvc.content.office.word import extract_word
-from spidersvc.content.page import Body, PageContent
 from spidersvc.content.text import tidy_plain
+from spidersvc.evidence.page import PageContent
 
 _DAMAGE = (BadZipFile, ParseError, ExpatError, zlib.error, EOFError, OSError, LookupError)
 _LOCKED = "The document is locked with a password."

@@ -7,14 +7,15 @@ from collections.abc import Callable
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
+from spidersvc.content.body import Body
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Findings, Matcher
-from spidersvc.content.page import Body, PageContent
 from spidersvc.content.pdf.annotations import add_annotations
 from spidersvc.content.pdf.glyphs import text_as_drawn
 from spidersvc.content.text import UNSPACED, tidy_plain
 from spidersvc.content.urls import Resolver
+from spidersvc.evidence.page import PageContent
 from spidersvc.protocol.passages import pack, unpack
 
 # A scan may carry a page number or the scanner's name as real text.

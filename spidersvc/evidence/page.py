@@ -1,0 +1,94 @@
+"""What was read from a body."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypedDict
+
+from spidersvc.protocol.rows import Kind
+
+Link = tuple[str, str]  # a URL, and the text of the first link to it
+
+SHORT_WORDS = 250  # A page with no more of its own has an `Outline`.
+FEW_LINKS = 3  # With no more, a page has no menu.
+WORD_BITS = 24
+
+
+def word_number(word: str) -> int:
+    return zlib.crc32(word.encode(errors="replace")) % (1 << WORD_BITS)
+
+
+class PageIdentity(TypedDict, total=False):
+    """What a page says about itself, and the digests by which pages are compared."""
+
+    canonical: str
+    noindex: bool
+    actions: list[str]  # URLs to which it has only links that are marked as changing something
+    software: str  # the first word of its `generator`
+    view: str  # what its markup says it is, if no page
+    digest: int  # of its title and text
+    likeness: int  # if it is short: a digest of its text and links, without tokens
+    bare: bool  # it has a likeness, and hardly a link
+    empty: bool  # it has no text and no link
+    not_found: int  # if it says so: a digest of its text, without tokens and its own address
+    words: list[int]  # if it may be in a trap: the `word_number` of each distinct word
+
+
+Field = Literal["password", "user", "text"]
+Mark = Literal[
+    "firewall",  # it loads the script of a known bot check
+    "captcha",
+    "refusal",  # its software marks it as a refusal
+    "hands_over",  # a form that takes the visitor to a sign-on server
+    "asks_who",  # a form that posts a user's name
+    "form",
+    "button",  # anywhere on the page
+    "code",
+    "article",
+    "matter",  # a picture, a film, a table or comments
+]
+
+
+class Outline(NamedTuple):
+    """A short page's own part: what is left without its menus and margins."""
+
+    heading: str  # or else the title
+    text: str
+    words: int  # without the texts of links
+    has_menu: bool
+    targets: Sequence[str]  # of its first links and forms, as written
+    cited: Sequence[str]  # of those links, the ones that stand in a sentence
+    fields: Sequence[Field]  # those that a visitor types into
+    marks: Sequence[Mark]
+
+
+@dataclass(frozen=True)
+class PageContent:
+    """All that a job needs from a page. It is small, and can be sent to another process.
+
+    The journal leaves empty fields out, so every default has to be empty.
+    """
+
+    title: str | None = None
+    words: int = 0
+    counts: dict[str, int] = field(default_factory=dict)
+    snippets: dict[str, list[str]] = field(default_factory=dict)
+    highlights: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
+    passages: bytes = b""  # from protocol.passages.pack
+    unread: str | None = None  # a sentence, if a part of it could not be read
+    remark: str | None = None  # a sentence for the row, which tells of no gap
+    # What it offers that this job does not look at: a kind from judging/verdict.py, and a name.
+    unexamined: Sequence[tuple[str, str]] = ()
+    needs_scripts: bool = False  # it is as good as empty without them
+    scripts: Literal["some", "adding"] | None = None  # `adding`: there is a sign that they add text
+    identity: PageIdentity = field(default_factory=PageIdentity)
+    outline: Outline | None = None
+    redirect: str | None = None  # where a meta refresh sends a browser at once
+    links: Sequence[Link] = ()
+    bad_links: Sequence[Link] = ()  # their targets do not parse as URLs
+    dropped_links: Sequence[Link] = ()  # by a user's spider middleware
+    tracked: Sequence[str] = ()  # links as they were, before tracking was taken out of them
+    # With `check_assets`: what the page loads, its links to anchors, and the anchors that it has.
+    assets: Sequence[tuple[str, Kind, str]] = ()  # URL, kind and text
+    anchors: Sequence[str] = ()
+    unmatched_skip: list[str] | None = None  # the selectors of `skip` that match nothing here

@@ -1,0 +1,40 @@
+"""What became of a page's scripts."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+
+class FailedRequest(NamedTuple):
+    url: str
+    kind: str  # "script", "data", "stream" or "write"
+    own: bool  # it is on the page's site
+    status: int
+    problem: str
+
+
+# Why the scripts were not run, or not to their end.
+Trouble = Literal["off", "no_browser", "failed"]
+
+
+class Rendering(NamedTuple):
+    """A kept page has it in a header, so that a recount gives the same row without a browser."""
+
+    ran: bool = False  # if not, the page is as its server sent it
+    trouble: Trouble | None = None
+    problem: str = ""  # the trouble, as a sentence
+    failures: Sequence[FailedRequest] = ()
+    threw: bool = False
+    was_expected: bool = False  # the markup had a sign that scripts add to it
+    words_added: int = 0
+    adds_matches: bool = False
+    passing: str | None = None  # a match that scripts took away again
+    held: str | None = None  # what a table keeps for its next pages: a match, or "" for links
+    redirect: str | None = None  # where a script sends the visitor in the page's place
+    more_links: Sequence[str] = ()  # that scripts took away again, or lead to after a while
+    drops_links: bool = False  # the page as it was served has links that this one lacks
+
+    @classmethod
+    def restored(cls, stored: dict) -> "Rendering":
+        """From `_asdict`, after a trip through JSON."""
+        failures = [FailedRequest(*each) for each in stored.get("failures", ())]
+        return cls(**{**stored, "failures": failures})

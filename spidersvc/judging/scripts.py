@@ -1,0 +1,56 @@
+"""Whether a page is whole, given what became of its scripts."""
+
+from spidersvc.evidence.fetch import Evidence
+from spidersvc.evidence.page import PageContent
+from spidersvc.evidence.rendering import FailedRequest, Rendering
+from spidersvc.judging.rules import Judgement, by
+
+# In words: "Sorry, something went wrong" is not the text that the page was to get.
+_AN_APOLOGY = 12
+# In words: "Loading..." leaves a page as good as empty.
+_A_SPINNER = 2
+_NOT_THERE = (404, 410)
+
+
+def is_dead_route(evidence: Evidence) -> bool:
+    """A `#/route` that says "not found", because the file with its text is missing."""
+    if not evidence.rendering or "not_found" not in evidence.identity:
+        return False
+    return "#" in (evidence.answer.url or "") and any(
+        each.own and each.kind == "data" and each.status in _NOT_THERE
+        for each in evidence.rendering.failures
+    )
+
+
+def missed(page: PageContent, rendering: Rendering | None) -> Judgement | None:
+    if not rendering:
+        return (
+            by("empty_failed", "It is empty without its scripts.") if page.needs_scripts else None
+        )
+    state = "empty" if page.needs_scripts else "scripts"
+    needed = (each for each in rendering.failures if _was_needed(each, page, rendering))
+    if failed := min(needed, key=lambda each: (not each.own, each.url), default=None):
+        why = f"Its scripts need {failed.url[:200]}, which was not loaded. {failed.problem}"
+        return by(f"{state}_failed", why)
+    if rendering.trouble:
+        return by(f"{state}_{rendering.trouble}", rendering.problem)
+    if page.needs_scripts and (rendering.threw or page.words <= _A_SPINNER):
+        return by("empty_failed", "Its scripts have run, but it is still empty.")
+    if (held := rendering.held) is not None:
+        return by(
+            "scripts_held", held and f"this is not counted: {held}" or "their links are not known."
+        )
+    return by("scripts_passing", rendering.passing) if rendering.passing else None
+
+
+def _was_needed(failure: FailedRequest, page: PageContent, rendering: Rendering) -> bool:
+    if failure.own and failure.kind == "script":
+        # A script that is not there is missing for every visitor.
+        return rendering.was_expected or failure.status not in _NOT_THERE
+    if failure.own and failure.kind == "data" and failure.status != 401:
+        return True
+    # Chat boxes and advertisements fail all the time, and so does "who is logged in?". They matter
+    # only if the page has not got what it was expected to get.
+    has_grown = rendering.words_added > (_AN_APOLOGY if failure.kind == "data" else 0)
+    has_come = (has_grown or rendering.adds_matches) and not page.needs_scripts
+    return rendering.was_expected and (rendering.threw or not has_come)
