@@ -148,7 +148,7 @@ class LateRows(JobComponent):
                 break
             if not (due := control.safely(self._frontier.next_due)):
                 break
-            await engine.scraper.start_itemproc_async(PageItem(*due, fetched=False), response=None)
+            await engine.scraper.start_itemproc_async(PageItem(*due), response=None)
             if not sent % ROWS_AT_A_TIME:
                 await asyncio.sleep(0)
         self._sending = None

@@ -3,8 +3,11 @@
 Users' own pipelines run between the counts and the journal, so their changes are in the files.
 """
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
+from urllib.parse import unquote
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -12,22 +15,20 @@ from scrapy.exceptions import DropItem
 from scrapy.http import Response
 
 from spidersvc.browser.downloads import Downloads
-from spidersvc.browser.merging import tell_of_scripts, with_links_of, with_rendering
-from spidersvc.browser.rendering import Rendering
+from spidersvc.browser.rendering import rendering_of
 from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
-from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
-from spidersvc.content.html.outline import LOG_IN, NOTICE, PASSWORD
+from spidersvc.content.errors import Unreadable
+from spidersvc.evidence.fetch import Failure
 from spidersvc.evidence.page import PageContent
-from spidersvc.frontier import walls
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent
-from spidersvc.journal.entries import Entry
-from spidersvc.protocol.rows import Row
+from spidersvc.journal.judgements import link_text
+from spidersvc.judging.page import refusal
 from spidersvc.signals import rendered
 from spidersvc.spiders import answers
 
-_DEAD_ROUTE = 'The file with its text is missing, and its scripts show "not found".'
+_SCRIPTS_PENDING = Failure("interrupted", "Its scripts have not been run.")
 
 
 class Withheld(DropItem):
@@ -50,7 +51,6 @@ class ReadPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
         self._readers, self._journal = job.readers, job.journal
-        self._all_urls = getattr(job.arguments, "all_urls", False)
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
             lambda request: crawler.engine.download_async(request), job.credentials
@@ -61,46 +61,44 @@ class ReadPipeline(PagePipeline):
         crawler.signals.connect(self._runner.close, signals.spider_closed)
 
     async def process_item(self, item: Any) -> Any:
-        if not isinstance(item, PageItem) or not (page := item.page):
+        if not isinstance(item, PageItem) or not item.fetched:
             return item
+        item.keep_own_fields()
         try:
-            content = first = await self._read(page)
-            if self._runner.is_for(page, content):
-                page, content = await self._run_scripts(item, page, content)
-            rendering = Rendering.of(page)
-            if rendering and rendering.drops_links:
-                served = await self._read(item.served) if item.served else first
-                content = with_links_of(served, content)
+            if item.page and refusal(item.evidence.answer):
+                with suppress(Unreadable):  # Of an error page, only the matches are wanted.
+                    item.add(page=PageContent(passages=(await self._read(item.page)).passages))
+            elif item.page:
+                await self._read_page(item, item.page)
         except Stopped:
             raise Withheld("the job is stopping") from None
         except Unreadable as error:
-            item["outcome"] = "not_text" if isinstance(error, NotText) else "unreadable"
-            item["detail"] = str(error)
-            item["missed"] = "format" if isinstance(error, UnknownFormat) else None
-            return item
-        if target := (rendering and rendering.redirect) or content.redirect:
-            self._redirect(item, page, target)
-        elif rendering and rendering.is_dead_route:
-            item.update(outcome="http_error", detail=_DEAD_ROUTE, has_scripts=True, rendered=True)
-        else:
-            if content.wall:
-                content = self._as_promised(item.entry, page.url, content)
-            _fill_in(item, with_rendering(content, rendering) if rendering else content)
-            if rendering:
-                tell_of_scripts(item, rendering)
+            item.add(failure=Failure(error.kind, str(error)))
         return item
 
-    def _as_promised(self, entry: Entry, shown_at: str, content: PageContent) -> PageContent:
-        """What looks like a wall is the page itself, if its address or link said so."""
-        if content.wall == NOTICE and walls.promises_a_refusal(self._journal, entry, shown_at):
-            return replace(content, wall=None)
-        # Without `all_urls`, the frontier makes the log-in form a view.
-        is_form = self._all_urls and content.wall in (LOG_IN, PASSWORD)
-        if is_form and walls.promises_log_in(self._journal, entry):
-            content.identity.pop("likeness", None)  # It is the same under each `?next=`.
-            content.identity.pop("bare", None)
-            return replace(content, wall=None, detail=walls.LOG_IN_FORM)
-        return content
+    async def _read_page(self, item: PageItem, page: Response) -> None:
+        content = served = await self._read(page)
+        rendering = rendering_of(page)
+        if not rendering and self._runner.is_for(page, content):
+            item.add(page=content)
+            if item.visit.judgement.rule not in ("bot_check", "log_in", "refusal"):
+                item.add(failure=_SCRIPTS_PENDING)
+                page, content = await self._run_scripts(item, page, content)
+                rendering = rendering_of(page)
+        if target := (rendering and rendering.redirect) or content.redirect:
+            if request := answers.redirected(item, page, target, self._most_redirects):
+                self._crawler.engine.crawl(request)
+                raise Withheld("the page redirects")
+            return
+        if rendering and rendering.drops_links:
+            content = _with_links_of(
+                await self._read(item.served) if item.served else served, content
+            )
+        content = _with_all_links(content, item, rendering.more_links if rendering else ())
+        item.add(page=content, rendering=rendering, failure=None)
+        if item.visit.judgement.outcome == "blocked":  # Its link may have promised such a page.
+            label = link_text(self._journal, item.entry)
+            item.add(asked=item.evidence.asked._replace(label=label))
 
     async def _read(self, page: Response) -> PageContent:
         return await self._readers.page(page.body, answers.content_type(page), page.url)
@@ -119,57 +117,38 @@ class ReadPipeline(PagePipeline):
         self._crawler.signals.send_catch_log(rendered, response=item.page, original=page)
         return item.page, content
 
-    def _redirect(self, item: PageItem, page: Response, target: str) -> None:
-        if request := answers.redirected(item, page, target, self._most_redirects):
-            self._crawler.engine.crawl(request)
-            raise Withheld("the page redirects")
+
+def _with_links_of(served: PageContent, shown: PageContent) -> PageContent:
+    """A link in the markup leads to a page even if a script hides it, as on a table's page 2.
+
+    One with braces that is gone was a template, which a script has filled in.
+    """
+    identity = shown.identity.copy()
+    if actions := served.identity.get("actions"):
+        identity["actions"] = sorted({*identity.get("actions", ()), *actions})
+    links = {url: text for url, text in served.links if "{" not in unquote(url)} | dict(shown.links)
+    return replace(shown, links=list(links.items()), identity=identity)
 
 
-def _fill_in(item: PageItem, content: PageContent) -> None:
-    reading, followed, identity = item.reading, item.followed, content.identity
-    item.update(
-        title=content.title,
-        canonical=identity.get("canonical"),
-        noindex=identity.get("noindex", False),
-        has_scripts=content.scripts != "none",
-    )
-    if content.wall:
-        item["outcome"], item["detail"] = "blocked", content.wall
-    else:
-        item.update(
-            words=content.words,
-            count=sum(content.counts.values()),
-            counts=content.counts,
-            snippets=content.snippets,
-            highlights=content.highlights,
-            needs_scripts=content.needs_scripts,
-            detail=content.detail,
-            missed=content.missed,
-            unmatched_skip=content.unmatched_skip,
-        )
-    reading.passages = content.passages  # A wall's are shown only if it turns out to be a view.
-    reading.identity, reading.assets, reading.anchors = identity, content.assets, content.anchors
-    reading.links, reading.bad_links = content.links, content.bad_links
-    if item.only_followed:
-        reading.links = list(followed.items())
-        reading.dropped_links = [link for link in content.links if link[0] not in followed]
-    elif followed:
-        reading.links = list((followed | dict(content.links)).items())
+def _with_all_links(content: PageContent, item: PageItem, more: Sequence[str]) -> PageContent:
+    """With those that scripts led to, and as users' spider code has decided."""
+    if not (more or item.followed or item.only_followed):
+        return content
+    links = dict.fromkeys(more, "") | item.followed | dict(content.links)
+    kept = item.followed if item.only_followed else links
+    dropped = [link for link in links.items() if link[0] not in kept]
+    return replace(content, links=list(kept.items()), dropped_links=dropped)
 
 
 class HoldPipeline(PagePipeline):
-    """Keeps a row that may yet change in the journal, so that feeds get each row once."""
+    """Keeps a row that is likely to change in the journal, so that few are sent twice."""
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._frontier, self._recorder = job.frontier, job.recorder
 
     def process_item(self, item: Any) -> Any:
-        is_fresh = isinstance(item, PageItem) and item.fetched
-        if is_fresh and (
-            item.reading.redirect
-            or self._frontier.must_wait(item.entry, cast(Row, item), item.reading)
-        ):
-            self._recorder.record(item, final=False)
+        if isinstance(item, PageItem) and item.fetched and self._frontier.must_wait(item.visit):
+            self._recorder.record(item, sent=False)
             raise Withheld("its row may yet change")
         return item
 

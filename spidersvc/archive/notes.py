@@ -7,7 +7,7 @@ and each failure without an answer, are `metadata` records. Other tools ignore w
 from typing import Any, Literal, TypedDict
 
 FILE_NAME = "pages.warc.gz"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 NOTE_FIELD = "Spidersvc-Note"  # a record's RecordNote, as JSON
 JOB_URI = "urn:spidersvc:job"
@@ -21,7 +21,7 @@ Purpose = Literal["row", "loop", "other"]
 
 
 # The fields of its row that a failure decides.
-FAILURE_FIELDS = ("outcome", "detail", "status", "content_type", "bytes", "missed")
+FAILURE_FIELDS = ("rule", "detail", "status", "content_type", "bytes")
 
 
 class RecordNote(TypedDict, total=False):

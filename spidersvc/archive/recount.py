@@ -57,7 +57,7 @@ def _kept_job(pages: Path) -> KeptJob:
         for record in islice(records_in(pages), 2):
             if record.fields.get("warc-target-uri") == JOB_URI:
                 job: KeptJob = orjson.loads(b"".join(record.pieces()).removeprefix(JOB_PREFIX))
-                if job["format_version"] == FORMAT_VERSION:
+                if job["format_version"] <= FORMAT_VERSION:
                     return job
                 cause = "it needs a newer spidersvc"
                 break

@@ -8,23 +8,24 @@ from scrapy.http import Headers, HtmlResponse, Response
 
 from spidersvc.archive.bodies import ONLY_THE_START, inflated, read_head
 from spidersvc.archive.index import Archive, Capture
-from spidersvc.archive.notes import FAILURE_FIELDS, SENT_LENGTH
+from spidersvc.archive.notes import SENT_LENGTH
 from spidersvc.connections.cookies import cookie_line
 from spidersvc.connections.errors import FetchError, TooLarge, Truncated
 from spidersvc.connections.meta import COOKIES, KEEP_FIRST, SECONDS, WANTED
 from spidersvc.connections.transport.transfer import FIRST_BYTES, Head
+from spidersvc.migrations.evidence import kept_failure
 
 
 class NotArchived(FetchError):
-    outcome = "not_archived"
+    kind = "not_archived"
 
 
 class KeptFailure(FetchError):
     """It ended the original request. Being of no other class, it is never tried again."""
 
     def __init__(self, failure: dict[str, Any]) -> None:
-        self.fields: Any = {name: failure.get(name) for name in FAILURE_FIELDS}
-        self.outcome, self.status = self.fields["outcome"], self.fields["status"]
+        self.fields = kept_failure(failure)
+        self.kind, self.status = self.fields["rule"], self.fields["status"]
         super().__init__(self.fields["detail"])
 
 

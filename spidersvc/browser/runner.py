@@ -10,15 +10,15 @@ from scrapy.settings import BaseSettings
 
 from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.errors import NotRendered
-from spidersvc.browser.judging import held_back, judge, passing_match
+from spidersvc.browser.observing import observed
 from spidersvc.browser.program import INSTALL_COMMAND, find_browser
-from spidersvc.browser.rendering import Rendering, with_html
+from spidersvc.browser.rendering import with_html, with_rendering
 from spidersvc.connections.cookies import cookie_line, latin1
 from spidersvc.connections.meta import COOKIES
 from spidersvc.content.errors import Unreadable
 from spidersvc.evidence.page import PageContent
+from spidersvc.evidence.rendering import Rendering
 from spidersvc.protocol.arguments import Arguments
-from spidersvc.protocol.gaps import NO_BROWSER
 from spidersvc.protocol.urls import origin_of
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class ScriptRunner:
 
     def is_for(self, page: Response, content: PageContent) -> bool:
         """Whether `run` has anything to do or to say about this page."""
-        if content.scripts == "none" or content.redirect or content.wall or Rendering.of(page):
+        if not content.scripts or content.redirect:
             return False
         return _shows_a_sign(page, content) or (self._mode == "always" and bool(self._path))
 
@@ -59,24 +59,25 @@ class ScriptRunner:
             held = await self._read(with_html(page, snapshot["held"])) if snapshot["held"] else None
         except (NotRendered, Unreadable) as error:
             state = "It is empty without" if content.needs_scripts else "It may have more with"
-            return Rendering(False, f"{state} its scripts. {error}").put_on(page), content
-        rendering = judge(page.url, content, after, snapshot, traffic)
-        kept = dict(after.links)
-        rendering = replace(rendering, drops_links=any(url not in kept for url, _ in content.links))
-        if held and not rendering.missed:
-            hides_links = snapshot["hidesLinks"] and bool(after.links)
-            rendering = replace(rendering, missed=held_back(held, hides_links))
-        if gone and not rendering.redirect:
-            known = {*kept, *dict(content.links), *gone.identity.get("actions", ())}
+            trouble = error.trouble if isinstance(error, NotRendered) else "failed"
+            rendering = Rendering(False, trouble, f"{state} its scripts. {error}")
+            return with_rendering(page, rendering), content
+        rendering = observed(page.url, content, after, snapshot, traffic)
+        if held:
+            hides_links = snapshot["hidesLinks"] and after.links
+            match = next((each[0] for each in held.snippets.values() if each), None)
+            rendering = rendering._replace(held=match or ("" if hides_links else None))
+        if gone:
+            known = {*dict(after.links), *dict(content.links), *gone.identity.get("actions", ())}
             links = [url for url, _ in gone.links if url not in known and len(url) <= _LONGEST_URL]
-            rendering = replace(
-                rendering,
-                missed=rendering.missed or passing_match(gone, after),
-                passing_links=links[:_MOST_PASSING],
+            lost = (
+                each[0] for word, each in gone.snippets.items() if each and word not in after.counts
             )
+            more = [*rendering.more_links, *links[:_MOST_PASSING]]
+            rendering = rendering._replace(passing=next(lost, None), more_links=more)
         if rendering.redirect:
             _pass_on(snapshot["departures"][0]["cookies"], page)
-        return rendering.put_on(rendered), after
+        return with_rendering(rendered, rendering), after
 
     async def close(self) -> None:
         if self._renderer:
@@ -88,11 +89,11 @@ class ScriptRunner:
 
     def _started(self) -> "Renderer":
         if self._mode == "never":
-            raise NotRendered("They are not run, as render is never.")
-        if not self._path and self._settings["BROWSER_PATH"]:
-            raise NotRendered(f"{NO_BROWSER} at BROWSER_PATH. To install one: {INSTALL_COMMAND}")
+            raise NotRendered("They are not run, as render is never.", "off")
         if not self._path:
-            raise NotRendered(f"{NO_BROWSER}. To install one: {INSTALL_COMMAND}")
+            where = " at BROWSER_PATH" if self._settings["BROWSER_PATH"] else ""
+            cause = f"No browser was found{where}. To install one: {INSTALL_COMMAND}"
+            raise NotRendered(cause, "no_browser")
         if not self._renderer:
             from spidersvc.browser.renderer import Renderer
 

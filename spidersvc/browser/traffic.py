@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from time import time
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from spidersvc.browser.downloads import PATIENCE, Answer, Downloads, Subrequest
 from spidersvc.browser.reads import purpose_of
 from spidersvc.connections.meta import ASKED_BY, COOKIES, INCIDENTAL
 from spidersvc.content.html.trackers import is_tracker
+from spidersvc.evidence.rendering import FailedRequest
 from spidersvc.protocol.urls import checked, origin_of
 
 _MOST_REQUESTS = {"script": 1000, "data": 200}
@@ -51,18 +52,9 @@ class Asked(NamedTuple):
     body: bytes
 
 
-@dataclass(frozen=True)
-class Failure:
-    url: str
-    kind: str  # "script", "data", "stream" or "write"
-    own: bool  # it is on the page's site
-    status: int
-    problem: str
-
-
 class Traffic:
     def __init__(self, page: Response, downloads: Downloads) -> None:
-        self.failures: dict[str, Failure] = {}
+        self.failures: dict[str, FailedRequest] = {}
         self.excess: str | None = None  # a sentence, once the page has asked for too much
         self.waiting = 0  # requests that have no answer yet
         self.seconds = 0.0  # that its requests have been on the wire
@@ -165,7 +157,7 @@ class Traffic:
         if asked.method == "OPTIONS" and answer.status:
             return
         if answer.problem:
-            failure = Failure(url, kind, self._is_own(url), answer.status, answer.problem)
+            failure = FailedRequest(url, kind, self._is_own(url), answer.status, answer.problem)
             self.failures.setdefault(asked.url, failure)
         elif self.failures and answer.status < 300:
             # It has come at another try, or the page looks for a file in one folder after another.
@@ -185,7 +177,7 @@ class Traffic:
         return f".{longer}".endswith(f".{shorter}")
 
 
-def _stands_in(url: str, failure: Failure) -> bool:
+def _stands_in(url: str, failure: FailedRequest) -> bool:
     same_name = url.rpartition("/")[2] == failure.url.rpartition("/")[2]
     return failure.status == 404 and same_name and len(url) < len(failure.url)
 

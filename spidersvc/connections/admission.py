@@ -19,7 +19,6 @@ from spidersvc.connections.limiter import Limiter
 from spidersvc.connections.meta import KEEP_FIRST, ROBOTS_FOR, TRIES
 from spidersvc.connections.retries import pause_asked_for
 from spidersvc.connections.robots import ALLOW_ALL, RobotsRules
-from spidersvc.protocol.rows import Outcome
 from spidersvc.protocol.urls import origin_of
 
 # An origin is tested when this many URLs in a row have got no answer from it.
@@ -122,8 +121,8 @@ class Admission:
         # A 429 is about us. A 503 may be about one URL, until a second says the same.
         elif response.status == 429 or origin in self._sent_away:
             cause = f"It answered {response.status} and asked for a pause of {pause:.0f} s."
-            outcome: Outcome = "blocked" if response.status == 429 else "http_error"
-            self.give_up(origin, errors.GivenUp.after(outcome, cause))
+            kind = "blocked" if response.status == 429 else "http_error"
+            self.give_up(origin, errors.GivenUp.after(kind, cause))
         else:
             self._sent_away.add(origin)
 
@@ -181,7 +180,7 @@ class Admission:
         elif error.status is None:
             rules = RobotsRules(barrier=error.again())
         else:
-            rules = self._unreadable(origin, f"could not be read ({error.outcome})")
+            rules = self._unreadable(origin, f"could not be read ({error.kind})")
         self._learn(origin, rules)
 
     def _is_barred(self, origin: str) -> bool:

@@ -4,13 +4,11 @@ from copy import copy
 
 from scrapy import exceptions
 
-from spidersvc.protocol.rows import Outcome
-
 
 class FetchError(Exception):
     """Its text is the row's `detail`."""
 
-    outcome: Outcome = "connection"
+    kind = "connection"  # of the Failure
     passing = False  # another try may succeed
     status: int | None = None  # set if the server had begun to answer
 
@@ -20,7 +18,7 @@ class FetchError(Exception):
 
 
 class UnknownHost(FetchError, exceptions.CannotResolveHostError):
-    outcome = "dns"
+    kind = "dns"
 
 
 class LookupFailed(UnknownHost):
@@ -44,7 +42,7 @@ class ProxyWantsLogin(ProxyRefused):
 
 
 class TlsFailed(FetchError, exceptions.DownloadFailedError):
-    outcome = "tls"
+    kind = "tls"
 
 
 class UnknownIssuer(TlsFailed):
@@ -52,25 +50,25 @@ class UnknownIssuer(TlsFailed):
 
 
 class TimedOut(FetchError, exceptions.DownloadTimeoutError):
-    outcome = "timeout"
+    kind = "timeout"
     passing = True
 
 
 class Truncated(FetchError, exceptions.ResponseDataLossError):
-    outcome = "truncated"
+    kind = "truncated"
     passing = True
 
 
 class TooLarge(FetchError, exceptions.DownloadCancelledError):
-    outcome = "too_large"
+    kind = "too_large"
 
 
 class Undecodable(FetchError, exceptions.DownloadFailedError):
-    outcome = "unreadable"
+    kind = "unreadable"
 
 
 class ForbiddenAddress(FetchError, exceptions.IgnoreRequest):
-    outcome = "forbidden_address"
+    kind = "forbidden_address"
 
     @classmethod
     def of(cls, host: str) -> "ForbiddenAddress":
@@ -81,23 +79,25 @@ class ForbiddenAddress(FetchError, exceptions.IgnoreRequest):
 
 
 class Disallowed(FetchError, exceptions.IgnoreRequest):
-    outcome = "robots"
+    kind = "robots"
 
 
 class RobotsUnread(Disallowed):
     """No rule forbids the URL, but without usable rules nothing is allowed."""
 
+    kind = "robots_unread"
+
 
 class ActionRefused(FetchError, exceptions.IgnoreRequest):
-    outcome = "action"
+    kind = "action"
 
 
 class TooManyRedirects(FetchError, exceptions.IgnoreRequest):
-    outcome = "too_many_redirects"
+    kind = "too_many_redirects"
 
 
 class BadRedirect(FetchError, exceptions.IgnoreRequest):
-    outcome = "bad_url"
+    kind = "bad_url"
 
 
 class GivenUp(FetchError, exceptions.IgnoreRequest):
@@ -106,9 +106,9 @@ class GivenUp(FetchError, exceptions.IgnoreRequest):
     is_lasting = False  # waiting would not help
 
     @classmethod
-    def after(cls, outcome: Outcome, cause: str) -> "GivenUp":
+    def after(cls, kind: str, cause: str) -> "GivenUp":
         error = cls(f"We stopped asking this host. {cause}")
-        error.outcome = outcome
+        error.kind = kind
         return error
 
     @classmethod

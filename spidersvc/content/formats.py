@@ -10,6 +10,7 @@ from spidersvc.content.html.reading import read_html
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.plain import read_plain
 from spidersvc.content.urls import Resolver
+from spidersvc.evidence.fetch import Failure
 from spidersvc.evidence.page import PageContent
 
 HEAD = 1024  # this many first bytes tell the format
@@ -80,21 +81,19 @@ def format_of(content_type: str, body: bytes) -> Format | None:
     return None
 
 
-def why_unwanted(criteria: Criteria, content_type: str, body: bytes) -> str | None:
-    """None if the job reads such a body, or else the `detail` of its `not_text` row."""
+def why_unwanted(criteria: Criteria, content_type: str, body: bytes) -> Failure | None:
+    """None if the job reads such a body."""
     if not (found := format_of(content_type, body)):
         label = content_type.partition(";")[0].strip().lower()[:100]
         if media.is_other_document(content_type, body[:HEAD]):
-            return f"It is a document in a format that cannot be read ({label or 'unlabelled'})."
-        return f"It is not a page or text, but {label or 'binary data'}."
+            why = f"It is a document in a format that cannot be read ({label or 'unlabelled'})."
+            return Failure("format" if criteria.keywords else "no_keywords", why)
+        return Failure("not_text", f"It is not a page or text, but {label or 'binary data'}.")
     if found.needs_keywords and not criteria.keywords:
-        return f"{found.noun} is read only when there are keywords to count."
+        return Failure(
+            "no_keywords", f"{found.noun} is read only when there are keywords to count."
+        )
     return None
-
-
-def is_missed(criteria: Criteria, content_type: str, body: bytes) -> bool:
-    """Of an unwanted body: whether it is a document, which could have held a keyword."""
-    return bool(criteria.keywords) and media.is_other_document(content_type, body[:HEAD])
 
 
 def is_heavy(content_type: str, body: bytes) -> bool:

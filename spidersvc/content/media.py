@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from spidersvc.protocol.gaps import MEDIA_TYPE
+from spidersvc.judging.verdict import MEDIA_TYPE
 
 _MEDIA_TYPE = re.compile(r"(?:^|,)\s*([\w.+*-]+/[\w.+*-]+)")
 _UNKNOWN = {"", "unknown/unknown", "application/unknown", "*/*"}

@@ -16,7 +16,9 @@ from spidersvc.evidence.page import PageContent
 
 _TABLES = ("csv", "tsv", "tab-separated-values", "excel")
 _CARDS = ("calendar", "vcard", "ics", "vcf")
-_FOLD = re.compile(r"\r?\n[ \t]")  # Cards and calendars break a long line anywhere, even in a word.
+_CONTINUED = re.compile(
+    r"\r?\n[ \t]"
+)  # Cards and calendars break a long line anywhere, even in a word.
 _ESCAPE = re.compile(r"\\([,;nN])")
 _WORD_XML = re.compile(r'<\?mso-application progid="(?:Word|PowerPoint)')
 _AS_XML = "It is an Office document in XML. Its markup was counted too, and may split words."
@@ -32,12 +34,12 @@ def read_plain(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     elif kind.endswith(_TABLES):
         source = _by_records(source)
     elif kind.endswith(_CARDS):
-        source = _FOLD.sub("", source).replace("\n", BLOCK_END)
+        source = _CONTINUED.sub("", source).replace("\n", BLOCK_END)
         source = _ESCAPE.sub(lambda found: " " if found[1] in "nN" else found[1], source)
     text = tidy(source)
     content = PageContent(None, *matcher.tally(text, text.words()))
     if _WORD_XML.search(source, 0, 200):
-        return replace(content, detail=_AS_XML, missed="part")
+        return replace(content, unread=_AS_XML)
     return content
 
 

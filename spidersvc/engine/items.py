@@ -1,5 +1,6 @@
 """Takes a PageItem through the pipelines, whatever users' own pipelines do with it."""
 
+import logging
 from functools import cached_property, partial
 from inspect import isawaitable
 from typing import Any
@@ -11,6 +12,8 @@ from scrapy.utils.deprecate import argument_is_required
 
 from spidersvc.items import PageItem
 from spidersvc.pipelines import PagePipeline, Withheld
+
+logger = logging.getLogger(__name__)
 
 
 class PageProcessor(ItemPipelineManager):
@@ -52,7 +55,12 @@ class PageProcessor(ItemPipelineManager):
             except Withheld:
                 raise
             except Exception as error:
-                failure, item = failure or error, page
+                if ours and page.fetched:
+                    logger.exception("Cannot finish reading %s", page.entry.url)
+                    page.fail(f"Reading it failed: {error!r}.")
+                else:
+                    failure = failure or error
+                item = page
         if failure:
             raise failure
         return item

@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable
 from contextlib import suppress
 from time import monotonic
-from typing import Any, cast
+from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -22,14 +22,13 @@ from spidersvc.connections.meta import (
 from spidersvc.content.errors import Unreadable
 from spidersvc.engine.outages import Finding, OutageWatch, is_mostly_meant
 from spidersvc.engine.recent import Answer, Look
-from spidersvc.evidence.page import SHORT_WORDS
-from spidersvc.frontier.likeness import likeness_of
-from spidersvc.frontier.verdicts import with_verdict
+from spidersvc.evidence.fetch import Asked, Evidence, Failure
+from spidersvc.evidence.page import SHORT_WORDS, PageContent
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job
-from spidersvc.journal.entries import Note, Reading
+from spidersvc.judging.page import judge, refusal
+from spidersvc.judging.stand_ins import lookalike
 from spidersvc.pipelines import PagePipeline, Withheld
-from spidersvc.protocol.rows import Row
 from spidersvc.protocol.urls import origin_of
 from spidersvc.spiders import answers
 from spidersvc.spiders.base import JobSpider
@@ -78,22 +77,28 @@ class Prober:
         except Stopped:
             raise
         except FetchError as error:
-            return GivenUp.after(error.outcome, str(error))
+            return GivenUp.after(error.kind, str(error))
         except Exception:  # A user's middleware has taken the request, so nothing can be learnt.
             return None
-        outcome, detail = answers.refusal(response) or ("ok", None)
-        if outcome == "ok":
+        answer = answers.answer_of(response)
+        refused = refusal(answer)
+        detail = refused.detail if refused else None
+        if not refused:
             with suppress(Unreadable):
                 content_type = answers.content_type(response)
                 page = await self._readers.page(response.body, content_type, url)
                 if (look := (page.title, page.words)) != before:
-                    detail = page.wall or (_SAME_PAGE if look == wall else None)
+                    shown = judge(Evidence(Asked(url), answer, page=page))
+                    detail = shown.detail if shown.outcome == "blocked" else None
+                    detail = detail or (_SAME_PAGE if look == wall else None)
                     detail = detail or (_OTHER_PAGE if before and _differ(before, look) else None)
         if not detail:
             return None
         if response.status < 402 and self._credentials.session_for(origin_of(url)):
             return GivenUp.logged_out()
-        return GivenUp.after("blocked" if response.status < 400 else outcome, detail)
+        return GivenUp.after(
+            refused.outcome if refused and response.status >= 400 else "blocked", detail
+        )
 
 
 def _differ(before: Look, now: Look) -> bool:
@@ -105,12 +110,12 @@ def _differ(before: Look, now: Look) -> bool:
 def _likeness(item: PageItem) -> Hashable:
     """It takes less to be worth a probe than to be judged a stand-in."""
     if (item["words"] or 0) > SHORT_WORDS:
-        return "long"  # One title and length will do.
-    said = item.reading.identity
-    if (likeness := likeness_of(item.entry, cast(Row, item), said)) is not None:
-        return likeness
-    may_be_notice = item["title"] and not (item["count"] or item.reading.links)
-    return said.get("digest") if may_be_notice else None  # It has only a word or two.
+        return "long"  # Long pages are alike if their titles and lengths are.
+    if (found := lookalike(*item.visit[1:])) and found.likeness is not None:
+        return found.likeness
+    page = item.evidence.page or PageContent()
+    may_be_notice = page.title and not (page.counts or page.links)
+    return page.identity.get("digest") if may_be_notice else None  # It has only a word or two.
 
 
 def _is_plain(item: PageItem, request: Request) -> bool:
@@ -125,7 +130,7 @@ class OutagePipeline(PagePipeline):
         if job.archive:
             raise NotConfigured
         self._crawler, self._admission, self._keeper = crawler, job.admission, job.keeper
-        self._frontier, self._has_verdict = job.frontier, bool(job.arguments.keyword)
+        self._frontier, self._has_keywords = job.frontier, bool(job.arguments.keyword)
         self._tally = job.journal.facts.tally
 
     def process_item(self, item: Any) -> Any:
@@ -139,7 +144,10 @@ class OutagePipeline(PagePipeline):
             self._ask_again(item, request)  # The redirect that it followed may be the outage's.
         if item["outcome"] in _FAILURES and not item["missed"]:
             failed_at = request.meta.get(FAILED_AT) or request.meta.get(HEARD_AT, sent_at)
-            answer = Answer(entry.url, sent_at, failed_at, leads_to=item.reading.redirect)
+            redirect = item.evidence.redirect
+            answer = Answer(
+                entry.url, sent_at, failed_at, leads_to=redirect.url if redirect else None
+            )
             watch.note(origin, answer)
             return self._explained(item, request, watch, answer)
         if item["outcome"] == "ok" and not entry.is_probe:
@@ -162,7 +170,7 @@ class OutagePipeline(PagePipeline):
             return False
         if not is_mostly_meant(item["status"]):
             return True
-        may_probe = self._has_verdict and not self._tally.matches and watch.can_compare(origin)
+        may_probe = self._has_keywords and not self._tally.matches and watch.can_compare(origin)
         return may_probe and self._frontier.is_among_last(item.entry)
 
     def _ask_again(self, item: PageItem, request: Request) -> None:
@@ -187,9 +195,12 @@ class OutagePipeline(PagePipeline):
             self._ask_again(item, request)
         if finding is Finding.GIVEN_UP and (barrier := self._admission.barrier(origin)):
             # What it answered meanwhile, even a redirect or a 404, says nothing about the URL.
-            verdict = Note(outcome=barrier.outcome, detail=str(barrier), missed="outage")
-            item.update(with_verdict(cast(Row, item), verdict))
-            item.reading = Reading()
+            page = item.evidence.page
+            item.add(
+                failure=Failure(f"outage_{barrier.kind}", str(barrier)),
+                redirect=None,
+                page=page and PageContent(page.title, passages=page.passages),
+            )
             if self._keeper:
                 self._keeper.keep_failure(request, item)
         return item

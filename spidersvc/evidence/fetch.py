@@ -35,9 +35,8 @@ class Answer(NamedTuple):
 
 
 class Failure(NamedTuple):
-    kind: str  # such as `timeout`; judging/rules.py has a rule of this name
+    kind: str  # such as `timeout` or `outage_timeout`; judging/rules.py has a rule of this name
     message: str
-    is_outage: bool = False  # its host stopped answering, or letting us in, and was given up
 
 
 class Redirect(NamedTuple):

@@ -40,7 +40,7 @@ Mark = Literal[
     "captcha",
     "refusal",  # its software marks it as a refusal
     "hands_over",  # a form that takes the visitor to a sign-on server
-    "asks_who",  # a form that posts a user's name
+    "asks_who",  # a field that tells the browser to fill in a user's name
     "form",
     "button",  # anywhere on the page
     "code",

@@ -1,7 +1,7 @@
 """What became of a page's scripts."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 
 class FailedRequest(NamedTuple):
@@ -17,7 +17,10 @@ Trouble = Literal["off", "no_browser", "failed"]
 
 
 class Rendering(NamedTuple):
-    """A kept page has it in a header, so that a recount gives the same row without a browser."""
+    """A kept page has it in a header, so that a recount gives the same row without a browser.
+
+    It is stored by position, so a new field goes last and has a default.
+    """
 
     ran: bool = False  # if not, the page is as its server sent it
     trouble: Trouble | None = None
@@ -34,7 +37,7 @@ class Rendering(NamedTuple):
     drops_links: bool = False  # the page as it was served has links that this one lacks
 
     @classmethod
-    def restored(cls, stored: dict) -> "Rendering":
-        """From `_asdict`, after a trip through JSON."""
-        failures = [FailedRequest(*each) for each in stored.get("failures", ())]
-        return cls(**{**stored, "failures": failures})
+    def restored(cls, stored: list[Any]) -> "Rendering":
+        """After a trip through JSON, which makes a list of each tuple."""
+        rendering = cls(*stored)
+        return rendering._replace(failures=[FailedRequest(*each) for each in rendering.failures])

@@ -2,23 +2,30 @@
 
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 
-from spidersvc.frontier.standins import StandIns
-from spidersvc.frontier.verdicts import Verdicts, with_verdict
+from spidersvc.journal import stand_ins
 from spidersvc.journal.database import Journal
-from spidersvc.journal.entries import Entry, Found, Reading, Site, State, packed
+from spidersvc.journal.entries import Entry, Found, Site, State, Visit, noted, packed
 from spidersvc.journal.gaps import forget_fetch, forget_gaps
+from spidersvc.journal.judgements import fetched_row
+from spidersvc.journal.rows import Sent
+from spidersvc.judging.rules import by
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.urls import listed_identity, origin_of, shown, with_scheme
+
+# What may change in a row that has gone out. Users' pipelines may have changed any other field.
+_JUDGED = itemgetter("rule", "same_as", "depth", "found_on", "sitemap_only")
 
 
 def _listed(typed: str) -> Found:
     try:
         url = listed_identity(typed)
     except ValueError as error:
-        return Found(shown(typed), 0, None, State.BAD, stored_note=packed({"detail": str(error)}))
-    note = None if typed == url else packed({"listed": shown(with_scheme(typed))})
-    return Found(url, 0, origin_of(url).host, State.QUEUED, stored_note=note)
+        note = noted(by("listed_bad_url", error))
+        return Found(shown(typed), 0, None, State.BAD, stored_note=packed(note))
+    as_typed = None if typed == url else packed({"listed": shown(with_scheme(typed))})
+    return Found(url, 0, origin_of(url).host, State.QUEUED, stored_note=as_typed)
 
 
 class Frontier:
@@ -26,8 +33,6 @@ class Frontier:
         self.journal = journal
         self.open = 0  # entries that are queued or being fetched
         self._open_by_host: Counter[str] = Counter()  # kept up only for entries without a site
-        self._verdicts = Verdicts(journal)
-        self._stand_ins = StandIns(journal, self._verdicts)
         self._newly_queued: list[str] = []
         self._due: deque[Iterator[tuple[Entry, Row]]] = deque()
 
@@ -66,28 +71,23 @@ class Frontier:
     def give_back(self, entries: Iterable[Entry]) -> None:
         self.journal.urls.set_state(State.QUEUED, entries)
 
-    def must_wait(self, entry: Entry, row: Row, reading: Reading) -> bool:
-        """Whether the entry's row could still change, and so is not for the pipelines yet."""
-        return entry.is_probe or self._may_move(entry) or self._may_fold(entry, row, reading)
+    def must_wait(self, visit: Visit) -> bool:
+        """Whether its row is likely to change, and so is not for the pipelines yet."""
+        return visit.entry.is_probe or self._may_move(visit.entry) or self._is_in_doubt(visit)
 
-    def settle(self, entry: Entry, row: Row, reading: Reading, final: bool = True) -> None:
-        """Record the end of a fetch."""
+    def settle(self, visit: Visit, row: Row, sent: bool) -> None:
+        """Record the end of a fetch. `sent` says whether its row has been through the pipelines."""
         self.open -= 1
-        journal = self.journal
-        if entry.is_probe:
-            journal.urls.set_state(State.UNJUDGED, (entry,))
-            journal.readings.write(entry, reading, None)
-        else:
-            journal.urls.set_state(State.FETCHED, (entry,))
+        journal, entry = self.journal, visit.entry
+        journal.evidence.write(entry.id, visit.evidence)
+        journal.urls.set_state(State.UNJUDGED if entry.is_probe else State.FETCHED, (entry,))
+        if not entry.is_probe:
             journal.rows.count_fetch(row)
-            held = reading.redirect or (not final and self._may_fold(entry, row, reading))
-            if not held:
-                journal.rows.add_to_tally(entry.url, row)
-                journal.rows.write(entry.id, row, final)
-            is_compared = "likeness" in reading.identity or reading.is_detour
-            if entry.site or reading.passages or held or is_compared:
-                journal.readings.write(entry, reading, row if held else None)
-            self._apply(entry, row, reading)
+            if sent or not self._is_in_doubt(visit):
+                journal.rows.put(entry, row, sent)
+            self._take_in(visit)
+            if not (sent or entry.site or journal.lookalikes.of(entry.url)):
+                self._due.append(self._owed([entry._replace(state=State.FETCHED)]))
         self._leave(entry)
 
     def follow(self, urls: Iterable[str]) -> None:
@@ -115,7 +115,11 @@ class Frontier:
         return None
 
     def store(self, entry: Entry, row: Row) -> None:
-        self._list(entry, row, final=True)
+        if entry.state != State.FETCHED:
+            self.journal.rows.put_unread(entry, row)
+        elif now := self.journal.urls.get(entry.url):
+            # It may have been judged while its row was in the pipelines.
+            self.journal.rows.put(entry, row, Sent.YES if now == entry else Sent.STALE)
 
     @property
     def has_due(self) -> bool:
@@ -169,14 +173,13 @@ class Frontier:
         """Whether the entry may yet get another depth or `found_on`."""
         return False
 
-    def _may_fold(self, entry: Entry, row: Row, reading: Reading) -> bool:
-        """Whether a page that has just been read may yet get a verdict."""
-        return self._stand_ins.suspects(entry, row, reading)
+    def _is_in_doubt(self, visit: Visit) -> bool:
+        """Whether other URLs are likely to change what it is judged to be."""
+        return bool(visit.evidence.redirect) or self.journal.lookalikes.is_suspect(visit)
 
-    def _apply(self, entry: Entry, row: Row, reading: Reading) -> None:
-        """Draw the consequences of a fetch."""
-        if url := self._stand_ins.add(entry, row, reading):
-            self._due.append(self._cleared([url]))
+    def _take_in(self, visit: Visit) -> None:
+        """Enter what a fetch means for other URLs."""
+        self.journal.lookalikes.add(visit)
 
     def _leave(self, entry: Entry) -> None:
         host = origin_of(entry.url).host
@@ -195,56 +198,35 @@ class Frontier:
 
     def _compare(self, host: str) -> None:
         """Look for stand-ins among the pages of a host that has ended."""
-        if not self._probe(self._stand_ins.addresses_to_probe(host), 0):
-            probes = self.journal.urls.take_probes(0, host)
-            if compared := self._stand_ins.judge(host, list(probes.values())):
-                self._due.append(self._cleared(compared))
-
-    def _cleared(self, urls: list[str]) -> Iterator[tuple[Entry, Row]]:
-        """The rows of those pages that were held and need be no longer.
-
-        A site's rows with a verdict wait for its end: a duplicate may yet turn out to be a wall.
-        """
-        for entry in filter(None, map(self.journal.urls.get, urls)):
-            is_ready = entry.state == State.FETCHED and not (entry.site and "outcome" in entry.note)
-            if is_ready and not self.journal.rows.has(entry) and not self._stand_ins.holds(entry):
-                row = self._late_row(entry, None)
-                if self._may_move(entry):
-                    self._list(entry, row, final=False)
-                else:
-                    yield entry, row
-
-    def _list(self, entry: Entry, row: Row, final: bool) -> None:
-        """Write a row that was made from the journal."""
         journal = self.journal
-        if entry.state != State.FETCHED:
-            journal.rows.write_unread(entry, row)
-            journal.rows.add_to_tally(entry.url, row)
-            return
-        is_new = not journal.rows.has(entry)
-        journal.rows.write(entry.id, row, final)
-        if is_new and (now := journal.urls.get(entry.url)):
-            journal.rows.add_to_tally(entry.url, row)
-            judged = with_verdict(row, now.note)
-            if (judged["outcome"], judged["missed"]) != (row["outcome"], row["missed"]):
-                self._verdicts.give(now, now.note)  # It came while the row was in the pipelines.
-            elif "outcome" not in now.note:
-                journal.readings.release(entry)
+        if not self._probe(stand_ins.addresses_to_probe(journal, host), 0):
+            probes = journal.urls.take_probes(0, host)
+            if compared := stand_ins.compare(journal, host, list(probes.values())):
+                self._due.append(self._owed(filter(None, map(journal.urls.get, compared))))
 
     def _unfinished(self, site: int) -> Iterator[tuple[Entry, Row]]:
-        """The rows that a site's entries still lack, leaving out those yet to be fetched."""
-        for entry, held, was_sent in self.journal.rows.unfinished(site):
-            if entry.state == State.FETCHED and not held and self.journal.lookalikes.of(entry.url):
-                continue  # It comes when its host has ended.
-            row = self._late_row(entry, held)
-            if was_sent and entry.state == State.FETCHED:
-                self.journal.rows.write(entry.id, row, final=True)
+        """The rows that a site's entries lack, but for those that wait for their host's end."""
+        is_waiting = self.journal.lookalikes.of
+        return self._owed(
+            entry
+            for entry in self.journal.rows.unfinished(site)
+            if entry.state != State.FETCHED or not is_waiting(entry.url)
+        )
+
+    def _owed(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, Row]]:
+        """The rows of these entries that have not gone out, or have changed since."""
+        rows = self.journal.rows
+        for entry in entries:
+            sent = rows.sent(entry) if entry.state == State.FETCHED else None
+            if sent == Sent.YES or entry.state in (State.QUEUED, State.TAKEN):
+                continue
+            row = self._row(entry)
+            if sent and _JUDGED(rows.of(entry)) == _JUDGED(row):
+                rows.mark(entry, Sent.YES)
             else:
                 yield entry, row
 
-    def _late_row(self, entry: Entry, held: Row | None) -> Row:
-        if entry.state != State.FETCHED:
-            return entry.row("bad_url", entry.note["detail"])
-        row = held or self.journal.readings.held_row(entry)
-        assert row
-        return entry.place(held or with_verdict(row, entry.note))
+    def _row(self, entry: Entry) -> Row:
+        if entry.state != State.FETCHED and (judgement := entry.judgement):
+            return entry.row(judgement)
+        return fetched_row(self.journal, entry)

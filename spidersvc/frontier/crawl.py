@@ -5,27 +5,31 @@ next wave starts when the last has ended, so depths, budgets and `found_on` neve
 Sites do not wait for each other, unless their scopes overlap: then they are one site group, whose
 waves start together.
 
-Unless `all_urls` is on, screening.py chooses each wave, and folding.py judges it when it has ended.
+Unless `all_urls` is on, screening.py chooses each wave, and waves.py judges it when it has ended.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from spidersvc.frontier import chains, sessions, walls
+from spidersvc.evidence.fetch import Evidence, Redirect
+from spidersvc.frontier import sessions
 from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.census import Census
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
 from spidersvc.frontier.families import FamilyCounts
-from spidersvc.frontier.folding import Folding
 from spidersvc.frontier.outside import outside_entries
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.screening import Screening
 from spidersvc.frontier.sites import Sites
-from spidersvc.frontier.unread import UnreadRows
-from spidersvc.frontier.verdicts import with_verdict
+from spidersvc.frontier.unfetched import Unfetched
+from spidersvc.frontier.waves import Waves
+from spidersvc.journal import stand_ins
 from spidersvc.journal.database import Journal
-from spidersvc.journal.entries import Entry, Found, Learned, Reading, Site, Stage, State
+from spidersvc.journal.entries import Entry, Found, Learned, Site, Stage, State, Visit
 from spidersvc.journal.gaps import forget_fetch, forget_gaps, join_outside, set_checks_aside
+from spidersvc.journal.judgements import chain, fetched_row
+from spidersvc.journal.rows import Sent
+from spidersvc.judging.rules import Judgement
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.rows import Row
 
@@ -44,10 +48,10 @@ class CrawlFrontier(Frontier):
         self._scope = Scope(arguments)
         self._sites = Sites(journal, self._scope)
         self._discovery = Discovery(journal.urls, self._scope, arguments.depth)
-        self._folds = not arguments.all_urls
-        self._screening = Screening(journal, self._verdicts)
-        self._folding = Folding(journal, self._scope, self._screening, self._verdicts, self._folds)
-        self._unread = UnreadRows(arguments, self._scope, self._sites, self._screening)
+        self._compares = not arguments.all_urls
+        self._screening = Screening(journal)
+        self._waves = Waves(journal, self._scope, self._screening)
+        self._unfetched = Unfetched(arguments, self._scope, self._sites, self._screening)
         self._census = Census(journal)
         self._shares = FamilyCounts()
         self._ended: list[Site] = []
@@ -128,25 +132,25 @@ class CrawlFrontier(Frontier):
             return True
         return self._several and self._sites.may_join
 
-    def _may_fold(self, entry: Entry, row: Row, reading: Reading) -> bool:
-        if not entry.site:
+    def _is_in_doubt(self, visit: Visit) -> bool:
+        if not visit.entry.site:
             return False
-        if super()._may_fold(entry, row, reading):
-            return True
-        return self._folds and self._folding.doubts(entry, row, reading)
+        return super()._is_in_doubt(visit) or (self._compares and self._waves.doubts(visit))
 
-    def settle(self, entry: Entry, row: Row, reading: Reading, final: bool = True) -> None:
-        if entry.site and not entry.is_probe:
-            reading = self._folding.tidied(self._sites[entry.site], entry, row, reading)
-        super().settle(entry, row, reading, final)
+    def settle(self, visit: Visit, row: Row, sent: bool) -> None:
+        super().settle(self._tidied(visit), row, sent)
+
+    def _tidied(self, visit: Visit) -> Visit:
+        is_page = self._compares and visit.entry.site and not visit.entry.is_probe
+        return self._waves.tidied(self._sites[visit.entry.site], visit) if is_page else visit
 
     def settle_sitemap(
-        self, entry: Entry, pages: list[str], sitemaps: list[str], problem: str | None
+        self, entry: Entry, pages: list[str], sitemaps: list[str], failure: Judgement | None
     ) -> None:
         site = self._sites[entry.site]
-        self._discovery.add_mapped(site, entry, pages, self._folds)
+        self._discovery.add_mapped(site, entry, pages, self._compares)
         self._discovery.add_sitemaps(site, sitemaps, entry, entry.hops + 1)
-        found = self._discovery.note_on(site, entry, pages, sitemaps, problem)
+        found = self._discovery.note_on(site, entry, pages, sitemaps, failure)
         self.journal.urls.settle_sitemap(entry, found)
         self.open -= 1
         self._leave(entry)
@@ -178,36 +182,40 @@ class CrawlFrontier(Frontier):
             self._advance(site)
             self._conclude()
 
-    def _apply(self, entry: Entry, row: Row, reading: Reading) -> None:
+    def _take_in(self, visit: Visit) -> None:
+        entry, evidence, judgement = visit
         if not entry.site:
             return
         site = self._sites[entry.site]
-        if row["outcome"] not in _FREE:
+        if judgement.outcome not in _FREE:
             self._sites.spend(site)
-        if reading.redirect:
-            self._add_redirect(site, entry, reading)
+        if evidence.redirect:
+            self._add_redirect(site, entry, evidence.redirect)
             return
-        super()._apply(entry, row, reading)
+        super()._take_in(visit)
         self._shares.add(family := self._screening.family(entry.url, entry.depth))
-        if self._folds and self._folding.defers(site, entry, row, reading, family):
+        if self._compares and self._waves.defers(site, visit, family):
             self.journal.urls.set_state(State.UNJUDGED, (entry,))
         else:
-            self._add_links(site, entry, reading)
+            self._add_links(site, entry, evidence)
 
-    def _add_links(self, site: Site, entry: Entry, reading: Reading) -> None:
-        self._discovery.add_links(site, entry, reading)
+    def _add_links(self, site: Site, entry: Entry, evidence: Evidence) -> None:
+        if evidence.page:
+            self._discovery.add_links(site, entry, evidence.page)
         if _is_start(site, entry) and self._arguments.sitemaps:
-            self._discovery.add_sitemaps(site, [*reading.sitemaps, USUAL_SITEMAP], entry, 0)
+            self._discovery.add_sitemaps(site, [*evidence.sitemaps, USUAL_SITEMAP], entry, 0)
 
-    def _add_redirect(self, site: Site, entry: Entry, reading: Reading) -> None:
-        assert reading.redirect
+    def _add_redirect(self, site: Site, entry: Entry, redirect: Redirect) -> None:
         is_start = _is_start(site, entry)
-        if is_start and not action_in(reading.redirect):
-            site, grown = self._sites.add_start(reading.redirect, site)
+        if is_start and not action_in(redirect.url):
+            site, grown = self._sites.add_start(redirect.url, site)
             if grown:
                 self._sites.set_stage(site, Stage.RETRACE)
-        self._discovery.add_redirect(site, entry, reading, is_start)
-        chains.reopen_loop(self.journal, entry, self._chain_site(site.id))
+        self._discovery.add_redirect(site, entry, redirect, is_start)
+        # A loop is fetched again in one go, as a cookie may be its way out.
+        *members, last = chain(self.journal, entry.url, self._chain_site(site.id))
+        if last == entry.url and "loop" not in entry.note:
+            self.journal.evidence.reopen_loop(members)
 
     def _advance(self, site: Site) -> None:
         """Release the next wave of the site's group, if the last one has ended."""
@@ -240,7 +248,7 @@ class CrawlFrontier(Frontier):
 
     def _judge_wave(self, group: list[Site]) -> bool:
         """Returns False if it has to wait for probes."""
-        waves = [(site, self.journal.sites.unjudged(site.id)) for site in group if self._folds]
+        waves = [(site, self.journal.sites.unjudged(site.id)) for site in group if self._compares]
         waves = [(site, entries) for site, entries in waves if entries]
         tests = {site: sessions.to_test(self.journal, site, entries) for site, entries in waves}
         for site, pages in tests.items():
@@ -249,20 +257,38 @@ class CrawlFrontier(Frontier):
             return False
         for site, entries in waves:
             sessions.learn(self.journal, site, tests[site])
-            for entry, reading in self._folding.judge(site, entries):
-                self._add_links(site, entry, reading)
+            for visit in self._waves.judge(site, entries):
+                self._add_links(site, visit.entry, visit.evidence)
             self.journal.urls.set_state(State.FETCHED, entries)
-            self._due.append(self._cleared([entry.url for entry in entries]))
+            self._due.append(self._real_pages([entry.url for entry in entries]))
         return True
+
+    def _real_pages(self, urls: list[str]) -> Iterator[tuple[Entry, Row]]:
+        """The rows of those that their wave has shown to be pages.
+
+        The others wait for their site's end, as a duplicate may yet turn out to be a wall.
+        """
+        journal = self.journal
+        for entry in filter(None, map(journal.urls.get, urls)):
+            if entry.state != State.FETCHED or entry.judgement or journal.rows.of(entry):
+                continue
+            visit = journal.evidence.visit(entry)
+            if not journal.lookalikes.is_suspect(visit):
+                row = entry.row(visit.judgement, visit.evidence)
+                if self._may_move(entry):
+                    journal.rows.put(entry, row, Sent.NO)
+                else:
+                    yield entry, row
 
     def _judge_stand_ins(self, group: list[Site]) -> bool:
         """Returns False if it has to wait for probes."""
         for site in group:
-            site.open += self._probe(self._stand_ins.addresses_to_probe(site.id), site.id)
+            site.open += self._probe(stand_ins.addresses_to_probe(self.journal, site.id), site.id)
         if any(site.open for site in group):
             return False
         for site in group:
-            self._stand_ins.judge(site.id, list(self.journal.urls.take_probes(site.id).values()))
+            made_up = self.journal.urls.take_probes(site.id)
+            stand_ins.compare(self.journal, site.id, list(made_up.values()))
         return True
 
     def _release_wave(self, group: list[Site], stage: int) -> bool:
@@ -273,11 +299,11 @@ class CrawlFrontier(Frontier):
             depth = min((depth for depth in depths if depth is not None), default=None)
             if depth is None or (depth and stage == Stage.START):
                 return False
-        fetched_before: list[tuple[Entry, Reading]] = []
+        fetched_before: list[Entry] = []
         released = False
         for site in group:
             room = None if depth is None else self._arguments.max_pages - site.spent
-            if self._folds and depth is not None and room:
+            if self._compares and depth is not None and room:
                 room = self._screening.choose(site, depth, room)
             hosts, fetched = self.journal.sites.release(site.id, depth, room)
             fetched_before += fetched
@@ -287,8 +313,8 @@ class CrawlFrontier(Frontier):
             self._newly_queued += hosts
         if released and depth:
             self._facts.depth = max(self._facts.depth or 0, depth)
-        for entry, reading in fetched_before:
-            self._reapply(entry, reading)
+        for entry in fetched_before:
+            self._take_in_again(entry)
         return released or depth is not None
 
     def _retrace(self, site: Site) -> None:
@@ -299,16 +325,12 @@ class CrawlFrontier(Frontier):
         self._discovery.forget(site)
         self._sites.set_stage(site, Stage.START)
 
-    def _reapply(self, entry: Entry, reading: Reading) -> None:
+    def _take_in_again(self, entry: Entry) -> None:
         self.journal.urls.set_state(State.FETCHED, (entry,))
         self.open -= 1
         self._sites[entry.site].open -= 1
         self._census.count_fetch()
-        if not reading.redirect:
-            self._verdicts.take_back(entry)
-        row = self._verdicts.as_read(entry)
-        assert row
-        self._apply(entry, row, reading)
+        self._take_in(self._tidied(self.journal.evidence.visit(entry)))
 
     def _conclude(self) -> None:
         """List the unread URLs of the sites that have ended, and at last those of no site."""
@@ -330,15 +352,10 @@ class CrawlFrontier(Frontier):
                 self._reopen()
             self._due.append(self._unfinished(0))
 
-    def _late_row(self, entry: Entry, held: Row | None) -> Row:
+    def _row(self, entry: Entry) -> Row:
         if entry.state != State.FETCHED:
-            return self._unread.row(entry)
-        if held or not self.journal.readings.redirect_of(entry.url, None):
-            return super()._late_row(entry, held)
-        row = chains.redirect_row(self.journal, entry, self._chain_site(entry.site))
-        if self._folds and row["outcome"] == "blocked" and walls.is_edit_form(self.journal, entry):
-            return with_verdict(row, walls.EDIT_FORM)
-        return with_verdict(row, entry.note)
+            return entry.row(self._unfetched.why(entry))
+        return fetched_row(self.journal, entry, self._chain_site(entry.site))
 
     def _chain_site(self, site: int) -> int | None:
         """The site within which a chain of redirects is followed, or None for all sites.

@@ -7,12 +7,15 @@ whatever the order in which the pages of a level arrive.
 import re
 from collections.abc import Iterable
 
+from spidersvc.evidence.fetch import Redirect
+from spidersvc.evidence.page import PageContent
 from spidersvc.frontier.actions import MARKED, action_in
 from spidersvc.frontier.scope import Scope
-from spidersvc.journal.entries import Entry, Found, Rank, Reading, Site, Stage, State, packed
+from spidersvc.journal.entries import Entry, Found, Rank, Site, Stage, State, noted, packed
 from spidersvc.journal.urls import UrlTable
 from spidersvc.judging import software
 from spidersvc.judging.addresses import plain, without_tracking
+from spidersvc.judging.rules import Judgement, by
 from spidersvc.protocol.limits import MAX_URL_LENGTH
 from spidersvc.protocol.record import SitemapNote
 from spidersvc.protocol.urls import checked, identity, origin_of, shown
@@ -38,7 +41,7 @@ class Discovery:
     def forget(self, site: Site) -> None:
         self._seen.pop(site.id, None)
 
-    def add_links(self, site: Site, page: Entry, reading: Reading) -> None:
+    def add_links(self, site: Site, page: Entry, content: PageContent) -> None:
         assert page.depth is not None
         rank = (page.depth + 1, 0, page.url)
         if self._remembered > _REMEMBERED:
@@ -46,12 +49,12 @@ class Discovery:
             self._remembered = 0
         seen = self._seen.setdefault(site.id, {})
         best = seen.get
-        marked, fresh = reading.identity.get("actions", ()), []
-        for url, text in reading.links:
+        marked, fresh = content.identity.get("actions", ()), []
+        for url, text in content.links:
             if best(url, _FAR) <= rank or url == page.url:
                 continue
             if url in marked or ("?" in url and _ACTING_TEXT.fullmatch(text)):
-                self._refuse_action(site, shown(url), rank, MARKED)
+                self._refuse(site, shown(url), rank, by("action", MARKED))
             else:
                 fresh.append(url)
         if fresh:
@@ -62,19 +65,19 @@ class Discovery:
             self._urls.add_linked(inside)
             if site.stage == Stage.MAPPED:
                 self._urls.mark_linked(inside)
-        for url in reading.tracked:
+        for url in content.tracked:
             self._add_tracked(site, url, rank)
-        for href, _ in reading.bad_links:
-            self._refuse(site, shown(href), State.BAD, rank, "This is not a valid URL.")
-        for url, _ in reading.dropped_links:
-            self._refuse(site, shown(url), State.EXCLUDED, rank, "A spider middleware dropped it.")
+        for href, _ in content.bad_links:
+            self._refuse(site, shown(href), rank, by("bad_url", "This is not a valid URL."))
+        for url, _ in content.dropped_links:
+            self._refuse(site, shown(url), rank, by("dropped", "A spider middleware dropped it."))
 
-    def add_redirect(self, site: Site, source: Entry, reading: Reading, is_start: bool) -> None:
+    def add_redirect(self, site: Site, source: Entry, redirect: Redirect, is_start: bool) -> None:
         """The target is as deep as its source. Patterns do not apply to a start URL's target."""
-        assert source.depth is not None and reading.redirect
+        assert source.depth is not None
         rank = (source.depth, source.hops + 1, source.url)
-        cookies = packed({"cookies": list(reading.cookies)}) if reading.cookies else None
-        inside = self._sort_out(site, [reading.redirect], rank, State.WAITING, cookies, is_start)
+        cookies = packed({"cookies": list(redirect.cookies)}) if redirect.cookies else None
+        inside = self._sort_out(site, [redirect.url], rank, State.WAITING, cookies, is_start)
         self._urls.add_linked(inside, sitemap_only=site.stage == Stage.MAPPED)
 
     def add_mapped(self, site: Site, sitemap: Entry, listed: Iterable[str], clean: bool) -> None:
@@ -86,11 +89,16 @@ class Discovery:
                 url = identity(text, sitemap.url)
                 urls.append(plain(url, site.learned.sessions) if clean else url)
             except ValueError as error:
-                self._refuse(site, shown(text), State.BAD, rank, str(error))
+                self._refuse(site, shown(text), rank, by("bad_url", error))
         self._urls.add_mapped(self._sort_out(site, urls, rank, State.WAITING))
 
     def note_on(
-        self, site: Site, sitemap: Entry, pages: list[str], others: list[str], problem: str | None
+        self,
+        site: Site,
+        sitemap: Entry,
+        pages: list[str],
+        others: list[str],
+        failure: Judgement | None,
     ) -> SitemapNote:
         """A staging site's sitemap often has the live site's URLs, and so tells nothing of it."""
 
@@ -101,9 +109,11 @@ class Discovery:
                 return True  # It gets a row that says so.
             return origin_of(url).site in site.roots or bool(self._scope.owner(url, site))
 
+        count = len(pages) + len(others)
         if pages and not others and not any(map(is_here, pages)):
-            return SitemapNote(url=sitemap.url, urls=0, problem="It lists only other hosts' URLs.")
-        return SitemapNote(url=sitemap.url, urls=len(pages) + len(others), problem=problem)
+            count, failure = 0, by("sitemap", "It lists only other hosts' URLs.")
+        rule, problem = failure[:2] if failure else (None, None)
+        return SitemapNote(url=sitemap.url, urls=count, problem=problem, rule=rule)
 
     def add_sitemaps(self, site: Site, named: list[str], source: Entry, nesting: int) -> None:
         if not named or nesting > MAX_SITEMAP_NESTING:
@@ -132,11 +142,11 @@ class Discovery:
             try:
                 url = checked(found)
             except ValueError as error:
-                self._refuse(site, shown(found), State.BAD, rank, str(error))
+                self._refuse(site, shown(found), rank, by("bad_url", error))
                 continue
             owner = self._scope.owner(url, site)
             if owner and (why := action_in(url)):
-                self._refuse_action(site, url, rank, why)
+                self._refuse(site, url, rank, by("action", why))
             elif owner:
                 fate = state if exempt or self._scope.admits(url) else State.EXCLUDED
                 inside.append(Found(url, owner.id, origin_of(url).host, int(fate), *rank, cookies))
@@ -150,15 +160,9 @@ class Discovery:
         """The row of a link as it was written. The link itself leads to the plain URL."""
         page = without_tracking(url)
         if len(url) <= MAX_URL_LENGTH and self._scope.owner(page, site) and not action_in(page):
-            detail = "It only adds tracking parameters to another URL, so it was not requested."
-            note = packed({"outcome": "duplicate", "detail": detail, "same_as": page})
-            self._urls.add_outside([Found(shown(url), site.id, None, State.EXCLUDED, *rank, note)])
+            self._refuse(site, shown(url), rank, by("tracking", same_as=page))
 
-    def _refuse(self, site: Site, url: str, state: State, rank: Rank, detail: str) -> None:
-        note = packed({"detail": detail})
-        self._urls.add_outside([Found(url, site.id, None, state, *rank, note)])
-
-    def _refuse_action(self, site: Site, url: str, rank: Rank, detail: str) -> None:
+    def _refuse(self, site: Site, url: str, rank: Rank, why: Judgement) -> None:
         """It gets this row only if the site has no entry for it, as it has for a listed URL."""
-        note = packed({"outcome": "action", "detail": detail})
-        self._urls.add_outside([Found(url, site.id, None, State.EXCLUDED, *rank, note)])
+        state = State.BAD if why.rule == "bad_url" else State.EXCLUDED
+        self._urls.add_outside([Found(url, site.id, None, state, *rank, packed(noted(why)))])

@@ -32,13 +32,6 @@ class Family(NamedTuple):
     host: str
     pattern: str  # for `exclude`
 
-    def detail(self) -> str:
-        pattern = self.pattern.replace("'", ".")
-        return (
-            f"It is in an endless {self.kind}, whose last pages brought nothing new. "
-            f"To leave it out, use --exclude '{pattern}'"
-        )
-
 
 def _escaped(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", text)

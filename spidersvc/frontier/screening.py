@@ -7,13 +7,14 @@ from collections import Counter, defaultdict
 from contextlib import closing
 from functools import partial
 
-from spidersvc.frontier import views
+from spidersvc.evidence.page import PageContent
 from spidersvc.frontier.families import PATIENCE, Family, breeds, family_of, filters_in_path
-from spidersvc.frontier.verdicts import Verdicts
 from spidersvc.journal.database import Journal
-from spidersvc.journal.entries import Entry, Note, Site, Stage, State
-from spidersvc.judging import software
+from spidersvc.journal.entries import Entry, Note, Site, Stage, State, noted
+from spidersvc.journal.judgements import visit_at
+from spidersvc.judging import software, views
 from spidersvc.judging.addresses import is_later_part, plainness, twin_key, unsorted
+from spidersvc.judging.rules import Judgement, by
 from spidersvc.judging.views import LinkingPage, Suspect
 from spidersvc.protocol.urls import origin_of
 
@@ -27,12 +28,12 @@ _LOOKS_ENDLESS = 2
 
 
 class Screening:
-    def __init__(self, journal: Journal, verdicts: Verdicts) -> None:
-        self._journal, self._marks, self._verdicts = journal, journal.marks, verdicts
+    def __init__(self, journal: Journal) -> None:
+        self._journal, self._marks = journal, journal.marks
 
     def choose(self, site: Site, depth: int, room: int) -> int:
         """Set aside what is not to be fetched. Returns how many of the rest make the wave."""
-        skipped: list[tuple[Entry, Note]] = []
+        skipped: list[tuple[Entry, Judgement]] = []
         doubted: list[Entry] = []
         twins: defaultdict[str, list[Entry]] = defaultdict(list)
         taken: Counter[str] = Counter()
@@ -41,9 +42,9 @@ class Screening:
         with closing(self._journal.sites.waiting(site.id, depth)) as waiting:
             for entry in waiting:
                 found = self.suspect(site, entry, finders) if site.stage > Stage.START else None
-                allowed, verdict = self._allowances(site, entry, found)
-                if verdict:
-                    skipped.append((entry, verdict))
+                allowed, refusal = self._allowances(site, entry, found)
+                if refusal:
+                    skipped.append((entry, refusal))
                     continue
                 is_full = size in (room, _LARGEST_WAVE) or size - len(twins) == _MOST_HELD
                 if is_full or any(taken[name] >= most for name, most in allowed.items()):
@@ -59,17 +60,17 @@ class Screening:
         urls = self._journal.urls
         for entry in doubted:
             urls.set_note(entry, entry.note | Note(doubted=True))
-        for entry, verdict in skipped:
-            urls.set_note(entry, entry.note | verdict)
+        for entry, refusal in skipped:
+            urls.set_note(entry, entry.note | noted(refusal))
         urls.set_state(State.SKIPPED, (entry for entry, _ in skipped))
         return size
 
-    def beyond_limits(self, site: Site, entry: Entry) -> Note:
-        """For a URL that is too deep or over budget: a verdict, if raising those would not help."""
+    def beyond_limits(self, site: Site, entry: Entry) -> Judgement | None:
+        """For a URL that is too deep or over budget: another rule, if raising those is no help."""
         found = self.suspect(site, entry, {})
         if found and found.is_sure:
             return _unread_view(found)
-        return self._allowances(site, entry, found, _LOOKS_ENDLESS)[1] or Note()
+        return self._allowances(site, entry, found, _LOOKS_ENDLESS)[1]
 
     def suspect(self, site: Site, entry: Entry, finders: dict[str, LinkingPage]) -> Suspect | None:
         """`finders` saves looking a page up again."""
@@ -98,19 +99,18 @@ class Screening:
         return bool(entry and entry.site and (entry.depth or 0) < depth)
 
     def _finder(self, url: str) -> LinkingPage:
-        entry = self._journal.urls.get(url)
-        row = entry and self._verdicts.as_read(entry)
-        if not entry or not row:
+        visit = visit_at(self._journal, url)
+        if not visit:
             return LinkingPage(url, None, False, False)
-        is_start = entry.found_on is None or twin_key(url) == origin_of(url).site
-        is_view = entry.note.get("outcome") == "view"
-        what = self._journal.readings.of(entry.id).identity.get("view") if is_view else None
-        lists_versions = what == software.LIST_OF_VERSIONS
-        return LinkingPage(url, row["title"], is_view, is_start, lists_versions, row["counts"])
+        page = visit.evidence.page or PageContent()
+        is_start = visit.entry.found_on is None or twin_key(url) == origin_of(url).site
+        is_view = visit.final_judgement.outcome == "view"
+        lists_versions = is_view and page.identity.get("view") == software.LIST_OF_VERSIONS
+        return LinkingPage(url, page.title, is_view, is_start, lists_versions, page.counts)
 
     def _allowances(
         self, site: Site, entry: Entry, found: Suspect | None, patience: int | None = None
-    ) -> tuple[dict[str, int], Note | None]:
+    ) -> tuple[dict[str, int], Judgement | None]:
         """How many URLs of each of the entry's families a wave may have; or why it is left out."""
         allowed = {}
         if found and found.view.read == "none":
@@ -128,11 +128,11 @@ class Screening:
             brought = self._marks.yield_of(site.id, str(family))
             left = (patience or PATIENCE[family.kind]) - brought.barren
             if left <= 0:
-                return {}, Note(outcome="over_budget", missed="trap", detail=family.detail())
+                return {}, by("trap", family.kind, family.pattern.replace("'", "."))
             allowed[str(family)] = min(left + brought.fruitful, _MOST_HELD)
         return allowed, None
 
 
-def _unread_view(found: Suspect) -> Note:
+def _unread_view(found: Suspect) -> Judgement:
     why = "by its URL" if found.is_sure else "like all others of its shape"
-    return Note(outcome="view", detail=f"It is {found.view.what}, {why}. It was not requested.")
+    return by("unfetched_view", found.view.what, why)

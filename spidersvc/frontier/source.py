@@ -1,28 +1,28 @@
 """A journal's contents, as the result files need them."""
 
-import re
 from collections.abc import Container, Iterator
 
 from spidersvc.frontier.assets import NO_SUCH_ANCHOR, dead_anchors
-from spidersvc.frontier.chains import chain
 from spidersvc.frontier.discovery import USUAL_SITEMAP
 from spidersvc.journal.database import Journal
+from spidersvc.journal.judgements import chain
 from spidersvc.journal.readout import Readout
-from spidersvc.protocol.gaps import is_outage
+from spidersvc.judging.addresses import cleaned
+from spidersvc.judging.verdict import is_outage
 from spidersvc.protocol.record import SitemapNote, StoredRow
 from spidersvc.protocol.rows import BROKEN, BrokenLink, Outcome, Row
 from spidersvc.protocol.text import without_credentials
 from spidersvc.protocol.urls import shown, target_of
 
-# The problems of a sitemap that leave open whether it exists.
-_NO_TELLING = re.compile(
-    r"answered (?:429|5\d\d)|(?:answered|arrived) after|connect|stopped asking|page's place"
+# By these rules, there is no sitemap at a place that we only guessed. Others leave it open.
+_NO_SITEMAP = (
+    *("not_there", "http_error", "blocked", "credentials", "sitemap", "robots", "robots_unread"),
+    *("too_many_redirects", "bad_url", "action", "dropped", "not_archived"),
 )
 
 
 def _kind(row: Row) -> str:
-    kind = row.get("kind")  # A journal of version 1 has rows without it.
-    return kind if kind and kind != "external" else "link"
+    return row["kind"] if row["kind"] and row["kind"] != "external" else "link"
 
 
 class JournalRows:
@@ -36,7 +36,7 @@ class JournalRows:
     def pending(self) -> Iterator[tuple[str, int]]:
         return self._readout.pending()
 
-    def unread_sitemaps(self) -> list[tuple[int, str]]:
+    def unread_sitemaps(self) -> list[tuple[int, SitemapNote]]:
         """Those with a problem, unless we only guessed that there is one, and there is none."""
 
         def is_named(site: int, url: str) -> bool:
@@ -45,10 +45,10 @@ class JournalRows:
             )
 
         return [
-            (site, note["url"])
+            (site, note)
             for site, note in self._journal.urls.sitemap_notes()
             if note["problem"]
-            and (note["urls"] or _NO_TELLING.search(note["problem"]) or is_named(site, note["url"]))
+            and (note["urls"] or note["rule"] not in _NO_SITEMAP or is_named(site, note["url"]))
         ]
 
     def sitemaps(self) -> list[SitemapNote]:
@@ -63,7 +63,7 @@ class JournalRows:
 
     def broken_links(self) -> Iterator[BrokenLink]:
         if broken := self._broken():
-            for url, page, text in self._journal.readings.sorted_links(self._links_to(broken)):
+            for url, page, text in self._journal.evidence.sorted_links(self._links_to(broken)):
                 outcome, status, detail, kind = broken[url]
                 yield BrokenLink(url, outcome, status, detail, page, text, kind)
 
@@ -85,14 +85,17 @@ class JournalRows:
         return broken
 
     def _links_to(self, broken: Container[str]) -> Iterator[tuple[str, str, str]]:
-        for page, reading in self._journal.readings.by_page():
-            for url, text in reading.links:
+        sessions = {site.id: site.learned.sessions for site in self._journal.sites.load()}
+        for page, site, _, content in self._journal.evidence.pages(without=("duplicate",)):
+            if learned := sessions.get(site):  # It may have been read before they were known.
+                content = cleaned(content, None, learned)
+            for url, text in content.links:
                 if url in broken or ("@" in url and (url := without_credentials(url)) in broken):
                     yield url, page, text
-            for url, _, text in reading.assets:  # links to anchors too
+            for url, _, text in content.assets:  # links to anchors too
                 if url in broken:
                     yield url, page, text
-            for href, text in reading.bad_links:
+            for href, text in content.bad_links:
                 if shown(href) in broken:
                     yield shown(href), page, text
         for url, sitemap in self._journal.urls.listed_in_sitemaps():

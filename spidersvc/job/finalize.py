@@ -1,6 +1,5 @@
 """From a journal to result files, whether its job has finished or not."""
 
-import os
 from contextlib import closing, nullcontext
 from pathlib import Path
 
@@ -39,7 +38,7 @@ def _write_files(out: Path, journal: Journal, ending: Ending, error: str | None)
         captured=journal.facts.captured,
         elapsed_seconds=journal.facts.elapsed,
         ending=ending,
-        pending=listing.count_pending() if ending not in ("finished", "over_budget") else 0,
+        pending=listing.count_pending(),
         error=error,
         sitemaps=rows.sitemaps() if with_sitemaps else [],
         unread_sitemaps=rows.unread_sitemaps() if with_sitemaps else [],
@@ -53,11 +52,7 @@ def write_results_so_far(out: Path, error: str | None) -> None:
     """For a job that is not running and could not write them itself."""
     if not (out / FILE_NAME).exists():
         return
-    lock = folder.lock(out)
-    try:
-        with closing(Journal(out)) as journal:
-            if journal.facts.job and not journal.facts.finished:
-                drop_torn_end(out / notes.FILE_NAME)
-                write_files(out, journal, "failed" if error else "interrupted", error)
-    finally:
-        os.close(lock)
+    with folder.locked(out), closing(Journal(out)) as journal:
+        if journal.facts.job and not journal.facts.finished:
+            drop_torn_end(out / notes.FILE_NAME)
+            write_files(out, journal, "failed" if error else "interrupted", error)

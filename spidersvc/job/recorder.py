@@ -6,17 +6,17 @@ from typing import cast
 
 from spidersvc.archive.keeper import Keeper
 from spidersvc.content.sitemaps import Sitemap
+from spidersvc.evidence.fetch import Evidence, Failure
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.crawl import CrawlFrontier
 from spidersvc.items import PageItem
 from spidersvc.job import finalize
 from spidersvc.job.control import Control
 from spidersvc.journal.entries import Entry
+from spidersvc.judging.rules import Judgement, by
 from spidersvc.protocol.record import Ending
-from spidersvc.protocol.rows import Row, new_row
+from spidersvc.protocol.rows import BLANK_ROW, Row
 from spidersvc.protocol.summary import Summary
-
-_BLANK = new_row("", "ok")
 
 
 class Recorder:
@@ -42,30 +42,30 @@ class Recorder:
         self._control.safely(self._frontier.start)
         self.started = True
 
-    def record(self, item: PageItem, final: bool = True) -> None:
-        """A row that is not `final` comes back from the journal, once it can no longer change."""
-        row = cast(Row, {**_BLANK, **item})
+    def record(self, item: PageItem, sent: bool = True) -> None:
+        """A row that is not `sent` comes back from the journal, once it is unlikely to change."""
+        row = cast(Row, {**BLANK_ROW, **item})
         if not item.fetched:
             self._control.safely(self._frontier.store, item.entry, row)
         elif self.requested.pop(item.entry.id, None):
-            if item.followed and not item.entry.site:  # A site takes them from `item.reading`.
+            if item.followed and not item.entry.site:  # A site takes them from its evidence.
                 self._control.safely(self._frontier.follow, item.followed)
-            self._control.safely(self._frontier.settle, item.entry, row, item.reading, final)
+            self._control.safely(self._frontier.settle, item.visit, row, sent)
 
-    def record_sitemap(self, entry: Entry, sitemap: Sitemap) -> None:
+    def record_sitemap(self, entry: Entry, sitemap: Sitemap, failure: Judgement | None) -> None:
         assert isinstance(self._frontier, CrawlFrontier)
         if self.requested.pop(entry.id, None):
             settle = self._frontier.settle_sitemap
-            self._control.safely(settle, entry, sitemap.pages, sitemap.sitemaps, sitemap.problem)
+            self._control.safely(settle, entry, sitemap.pages, sitemap.sitemaps, failure)
 
     def record_lost(self) -> None:
         """With nothing in flight, give a row to each entry that a user's component has lost."""
-        cause = "A middleware or extension took the request or its answer."
+        lost = Failure("unread", "A middleware or extension took the request or its answer.")
         for entry in list(self.requested.values()):
             if entry.sitemap_of:
-                self.record_sitemap(entry, Sitemap([], [], cause))
+                self.record_sitemap(entry, Sitemap([], [], None), by(*lost))
             else:
-                self.record(PageItem(entry, entry.row("unreadable", cause)), final=not entry.site)
+                self.record(PageItem(entry, Evidence(entry.asked(), failure=lost)), sent=False)
 
     def commit(self) -> None:
         if not self.summary:

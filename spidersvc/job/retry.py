@@ -9,9 +9,9 @@ from spidersvc.frontier.build import frontier_for
 from spidersvc.job.folder import locked
 from spidersvc.journal.database import FILE_NAME, Journal
 from spidersvc.journal.facts import JobFacts
+from spidersvc.judging.verdict import is_outage
 from spidersvc.protocol.arguments import MODELS, Arguments
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.gaps import gap_cause
 from spidersvc.protocol.rows import Row
 
 # The arguments that decide the rows and may yet be raised.
@@ -72,4 +72,4 @@ def reopen_gaps(journal: Journal, arguments: Arguments) -> None:
 
 
 def _is_worth_asking_again(row: Row) -> bool:
-    return row["missed"] == "outage" or gap_cause(row) is not None
+    return is_outage(row) or row["gap"] is not None

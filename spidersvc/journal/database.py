@@ -10,11 +10,11 @@ from pathlib import Path
 
 import orjson
 
+from spidersvc.journal.evidence import EvidenceTable
 from spidersvc.journal.facts import Counters, Facts
 from spidersvc.journal.lookalikes import LookalikeTable
 from spidersvc.journal.marks import MarkTable
 from spidersvc.journal.migrations import migrate
-from spidersvc.journal.readings import ReadingTable
 from spidersvc.journal.rows import RowTable
 from spidersvc.journal.schema import FORMAT_VERSION, SCHEMA
 from spidersvc.journal.sites import SiteTable
@@ -53,6 +53,7 @@ class Journal:
         db, version = connect(folder, "ro" if read_only else "rwc")
         self.db = db  # for this package alone
         self.is_new = not version
+        self.version = version if read_only else FORMAT_VERSION
         if not read_only:
             if self.is_new:
                 # A file without data has nothing to lose, and each sync costs milliseconds.
@@ -75,7 +76,7 @@ class Journal:
         self.facts = Facts(**{**known, "tally": Counters(**known.get("tally", {}))})
         self.urls = UrlTable(db)
         self.sites = SiteTable(db)
-        self.readings = ReadingTable(db)
+        self.evidence = EvidenceTable(db)
         self.marks = MarkTable(db)
         self.lookalikes = LookalikeTable(db)
         self.rows = RowTable(db, self.facts.tally)

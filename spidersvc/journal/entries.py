@@ -1,17 +1,16 @@
-"""What the journal stores of a URL, of a site, and of a fetch."""
+"""What the journal stores of a URL and of a site."""
 
-import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple, TypedDict
 
 import orjson
 
-from spidersvc.evidence.page import PageIdentity
-from spidersvc.protocol.rows import Kind, Missed, Outcome, Row, new_row
+from spidersvc.evidence.fetch import Asked, Evidence
+from spidersvc.judging.rows import row_of
+from spidersvc.judging.rules import Judgement
+from spidersvc.protocol.rows import Kind, Row
 
-Links = Sequence[tuple[str, str]]  # URL and link text
 # How a URL was reached: clicks, redirects since the last click, and the page. Less is nearer.
 Rank = tuple[int, int, str]
 
@@ -64,11 +63,10 @@ class Site:
 
 class Note(TypedDict, total=False):
     listed: str  # as the user wrote it, if that differs
-    # Fields of its row, where its state or its page does not say them. With `outcome`, a verdict.
-    detail: str
-    outcome: Outcome
-    same_as: str
-    missed: Missed
+    # A Judgement: why it is not fetched, or what comparing it with other pages has shown.
+    rule: str | None
+    detail: str | None
+    same_as: str | None
     doubted: bool  # it may be a view, or the twin of another URL in its wave
     mapped: bool  # a sitemap lists it, so it is part of no trap
     probe: bool  # it is fetched only to learn about its site, and gets no row
@@ -79,6 +77,10 @@ class Note(TypedDict, total=False):
 
 def packed(note: Note) -> bytes:
     return orjson.dumps(note)
+
+
+def noted(judgement: Judgement) -> Note:
+    return Note(rule=judgement.rule, detail=judgement.detail, same_as=judgement.same_as)
 
 
 def packed_row(row: Row) -> bytes:
@@ -121,48 +123,41 @@ class Entry(NamedTuple):
     def is_probe(self) -> bool:
         return "probe" in self.note
 
-    def row(self, outcome: Outcome, detail: str | None = None) -> Row:
-        return self.place(new_row(self.note.get("listed", self.url), outcome, detail))
+    @property
+    def judgement(self) -> Judgement | None:
+        note = self.note
+        return Judgement(note["rule"], note["detail"], note["same_as"]) if "rule" in note else None
 
-    def place(self, row: Row) -> Row:
+    @property
+    def kind(self) -> Kind | None:
+        """What it is to a crawl, if it was found on a page but is in no site."""
+        if self.site or not self.found_on or self.state in (State.BAD, State.EXCLUDED):
+            return None
+        return self.note.get("kind", "external")
+
+    def asked(self, all_urls: bool = False) -> Asked:
+        if kind := self.kind:
+            return Asked(self.url, "external" if kind == "external" else "asset")
+        return Asked(self.url, "page", self.found_on if self.hops else None, None, all_urls)
+
+    def row(self, judgement: Judgement, evidence: Evidence | None = None) -> Row:
+        row = row_of(self.note.get("listed", self.url), judgement, evidence, self.kind)
         row["depth"], row["found_on"] = self.depth, self.found_on
         row["sitemap_only"] = bool(self.sitemap_only)
-        if not self.site and self.found_on and self.state not in (State.BAD, State.EXCLUDED):
-            row["kind"] = self.note.get("kind", "external")
         return row
 
 
-@dataclass(slots=True)
-class Reading:
-    """What a fetch revealed beyond the URL's row, such as where it leads."""
+class Visit(NamedTuple):
+    """A fetched URL."""
 
-    links: Links = ()
-    bad_links: Links = ()
-    dropped_links: Links = ()  # by a user's spider middleware
-    redirect: str | None = None
-    cookies: Sequence[str] = ()  # for the redirect's target
-    sitemaps: Sequence[str] = ()  # those that the robots.txt of a start page names
-    identity: PageIdentity = field(default_factory=PageIdentity)
-    assets: Sequence[tuple[str, Kind, str]] = ()  # as in PageContent
-    anchors: Sequence[str] = ()
-    tracked: Sequence[str] = ()  # links as they were, before tracking was taken out of them
-    is_detour: bool = False  # its redirect, or the one that led to its page, is temporary
-    passages: bytes = b""
+    entry: Entry
+    evidence: Evidence
+    judgement: Judgement  # of its own answer
 
-    def pack(self) -> bytes:
-        """Compressed JSON, and then the passages."""
-        parts = [getattr(self, name) for name in _PACKED]
-        return zlib.compress(orjson.dumps(parts), 1) + self.passages
-
-    @classmethod
-    def unpack(cls, stored: bytes, redirect: str | None) -> "Reading":
-        stream = zlib.decompressobj()
-        # An older reading ends before the newer fields.
-        parts = dict(zip(_PACKED, orjson.loads(stream.decompress(stored)), strict=False))
-        return cls(**parts, redirect=redirect, passages=stream.unused_data)
-
-
-_PACKED = [each.name for each in fields(Reading) if each.name not in ("redirect", "passages")]
+    @property
+    def final_judgement(self) -> Judgement:
+        """After comparing it with other pages, as far as that has been done."""
+        return self.entry.judgement or self.judgement
 
 
 class Fetched(NamedTuple):
@@ -173,4 +168,4 @@ class Fetched(NamedTuple):
     hops: int
     final: int
     row: bytes
-    links: bytes | None  # a packed Reading
+    links: bytes | None  # its packed evidence

@@ -6,13 +6,17 @@ from contextlib import contextmanager
 import orjson
 
 from spidersvc.journal.database import Journal
-from spidersvc.journal.entries import Entry, Found, State
+from spidersvc.journal.entries import Entry, Found, State, packed_row
+from spidersvc.journal.evidence import findings_in
+from spidersvc.journal.judgements import fetched_row
+from spidersvc.journal.rows import Sent
+from spidersvc.journal.schema import ENTRY_COLUMNS
 from spidersvc.journal.sites import WITHOUT_JUDGEMENT
 from spidersvc.journal.sql import json_field
 from spidersvc.journal.transfer import list_restored
 from spidersvc.protocol.rows import Row
 
-_FORGET = ("DELETE FROM rows WHERE id = ?", "DELETE FROM readings WHERE id = ?")
+_FORGET = ("DELETE FROM rows WHERE id = ?", "DELETE FROM evidence WHERE id = ?")
 
 
 def pages_read(
@@ -31,7 +35,7 @@ def pages_read(
     pages = []
     for url, hops, stored in journal.db.execute(query, (origin, most)):
         row = orjson.loads(stored)
-        pages.append((None if hops or row.get("rendered") else (row["title"], row["words"]), url))
+        pages.append((None if hops or row["rendered"] else (row["title"], row["words"]), url))
     return pages
 
 
@@ -100,8 +104,7 @@ def join_outside(journal: Journal, found: Iterable[Found]) -> None:
                 "WHERE id = ?",
                 (each.depth, each.hops, each.found_on, number),
             )
-            row = orjson.loads(db.value("SELECT row FROM rows WHERE id = ?", number))
-            journal.rows.write(number, row | {"depth": each.depth, "found_on": each.found_on}, True)
+            db.execute(f"UPDATE rows SET final = {Sent.STALE} WHERE id = ?", (number,))
         else:
             journal.urls.add([each])
     _delete(journal, aside)
@@ -114,12 +117,12 @@ def showing_all_that_was_read(journal: Journal) -> Iterator[None]:
     journal.db.execute("SAVEPOINT showing")
     try:
         list_restored(journal)
-        journal.db.execute(
-            "INSERT OR IGNORE INTO rows (id, outcome, final, row) "
-            "SELECT id, 'ok', 0, row FROM urls JOIN readings USING (id) "
-            f"WHERE state = {State.FETCHED} AND redirect IS NULL AND {json_field('row', 'count')} "
-            f"AND {json_field('note', 'outcome')} IS NULL"
-        )
+        query = f"SELECT {ENTRY_COLUMNS}, packed FROM urls JOIN evidence USING (id) "
+        query += f"WHERE state = {State.FETCHED} AND id NOT IN (SELECT id FROM rows)"
+        found = journal.db.execute(query)
+        for entry in [Entry._make(each[:-1]) for each in found if findings_in(each[-1])[0]]:
+            row = fetched_row(journal, entry)
+            journal.rows.write(entry.id, row["outcome"], packed_row(row), Sent.NO)
         yield
     finally:
         journal.db.execute("ROLLBACK TO showing")

@@ -2,13 +2,19 @@
 
 import re
 import zlib
+from typing import Any
 from urllib.parse import urlsplit
 
 import orjson
 
-from spidersvc.journal.schema import NEW_IN_2
+from spidersvc.evidence.fetch import Evidence
+from spidersvc.journal.entries import Entry, State, packed_row
+from spidersvc.journal.evidence import MARK, EvidenceTable, unpack
+from spidersvc.journal.schema import ENTRY_COLUMNS, KEY_BYTES, NEW_IN_2, NEW_IN_3
 from spidersvc.journal.sql import Database
-from spidersvc.migrations.rows import upgraded_row
+from spidersvc.migrations.evidence import evidence_of
+from spidersvc.migrations.rows import rule_of, sitemap_rule, upgraded_row
+from spidersvc.protocol.rows import BLANK_ROW, Row
 
 # How format 1's release behaved, said in today's arguments. A job that it began goes on that way.
 _IMPLIED_BY_1 = {"language": "en", "render": "never", "all_urls": True}
@@ -24,7 +30,6 @@ def migrate(db: Database, version: int) -> None:
 def _from_1(db: Database) -> None:
     _rewrite_cookies(db)
     job = orjson.loads(db.value("SELECT value FROM facts WHERE name = 'job'"))
-    _upgrade_rows(db, has_keywords=bool(job.get("arguments", {}).get("keyword")))
     db.run_script(NEW_IN_2)
     if "arguments" in job:
         # The fingerprint was a digest of these arguments and then the URLs. With the arguments
@@ -37,15 +42,6 @@ def _from_1(db: Database) -> None:
         job = None  # A cluster's part that has not run yet.
     for name, value in (("job", job), ("implied", _IMPLIED_BY_1)):
         db.execute("REPLACE INTO facts VALUES (?, ?)", (name, orjson.dumps(value)))
-
-
-def _upgrade_rows(db: Database, has_keywords: bool) -> None:
-    def upgraded(stored: bytes) -> bytes:
-        return orjson.dumps(upgraded_row(orjson.loads(stored), has_keywords))
-
-    db.create_function("upgraded", 1, upgraded)
-    for table in ("rows", "readings"):
-        db.execute(f"UPDATE {table} SET row = upgraded(row) WHERE row NOT NULL")
 
 
 def _rewrite_cookies(db: Database) -> None:
@@ -69,4 +65,59 @@ def _rewrite_cookies(db: Database) -> None:
         db.execute("UPDATE readings SET links = ? WHERE id = ?", (packed, number))
 
 
-_STEPS = [_from_1]
+def _from_2(db: Database) -> None:
+    """A row was stored as it was read and as it was listed, and a note could override it."""
+    job = orjson.loads(db.value("SELECT value FROM facts WHERE name = 'job'") or "null")
+    has_keywords = not job or bool(job["arguments"]["keyword"])
+    db.run_script(NEW_IN_3)
+    # Sites of format 1 had learned nothing.
+    db.execute("UPDATE sites SET data = json_insert(CAST(data AS TEXT), '$[3]', json('{}'))")
+    db.create_function("with_rule", 3, _with_rule)
+    for table in ("urls", "outside"):
+        db.execute(
+            f"UPDATE {table} SET note = with_rule(note, state, found_on) WHERE note NOT NULL"
+        )
+    db.execute("DELETE FROM urls WHERE sitemap_of < 0")  # Probes are made again.
+    query = f"""SELECT {ENTRY_COLUMNS}, links, redirect, readings.row, whole_rows.row
+        FROM urls LEFT JOIN readings USING (id) LEFT JOIN whole_rows ON whole_rows.id = ?1
+        WHERE urls.id = ?1"""
+    for number in list(db.column("SELECT id FROM urls WHERE NOT sitemap_of")):
+        *columns, reading, redirect, as_read, listed = db.execute(query, (number,)).fetchone()
+        entry = Entry._make(columns)
+        if (as_read or listed) and (reading or entry.state in (State.FETCHED, State.FORGOTTEN)):
+            row = upgraded_row(orjson.loads(as_read or listed), has_keywords)
+            EvidenceTable(db).write(number, evidence_of(entry.asked(), row, reading, redirect))
+        if listed:
+            _store(db, number, upgraded_row(orjson.loads(listed), has_keywords))
+    db.execute("DROP TABLE readings")
+
+
+def _store(db: Database, number: int, row: Row) -> None:
+    stored = packed_row(row)
+    if db.value("SELECT length(row) FROM rows WHERE id = ?", number) == KEY_BYTES:
+        stored = db.keep_text(packed_row({**row, "url": "", "found_on": None}).decode())
+    db.execute(
+        "UPDATE rows SET outcome = ?, row = ? WHERE id = ?", (row["outcome"], stored, number)
+    )
+
+
+def _with_rule(stored: bytes, state: int, found_on: str | None) -> bytes:
+    note = orjson.loads(stored)
+    if "problem" in note:
+        note["rule"] = sitemap_rule(note["problem"])
+    elif "detail" in note:
+        outcome = note.pop("outcome", "bad_url" if state == State.BAD else "excluded")
+        row: Any = {**BLANK_ROW, **note, "outcome": outcome, "found_on": found_on}
+        note.pop("missed", None)
+        note.update(rule=rule_of(row), same_as=row["same_as"])
+    return orjson.dumps(note)
+
+
+def sent_evidence(entry: Entry, row: Row, stored: bytes | None) -> Evidence:
+    """From a cluster job's row log, to which a worker of any release may have sent it."""
+    if stored and stored[0] == MARK:
+        return unpack(stored)
+    return evidence_of(entry.asked(), row, stored, None)
+
+
+_STEPS = [_from_1, _from_2]

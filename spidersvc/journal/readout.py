@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from spidersvc.journal.database import Journal
-from spidersvc.journal.entries import Reading, State
+from spidersvc.journal.entries import State
+from spidersvc.journal.evidence import findings_in, unpack
 from spidersvc.protocol.record import StoredRow
 
 _LISTED = f"NOT sitemap_of AND state != {State.FORGOTTEN}"
@@ -24,15 +25,9 @@ class Readout:
             f"SELECT id, site FROM rows CROSS JOIN urls USING (id) WHERE {_LISTED} "
             "ORDER BY depth, iif(depth IS NULL, id, url)"
         ):
-            query = "SELECT row, outcome FROM whole_rows WHERE id = ?"
-            line, outcome = self._db.execute(query, [number]).fetchone()
-            # Unpacking a reading costs more than the rest of a row, so it is not done in vain.
-            may_match = outcome == "view" or (outcome == "ok" and b',"count":0,' not in line)
-            yield StoredRow(line, site, self._reading(number).passages if may_match else b"")
-
-    def _reading(self, number: int) -> Reading:
-        stored = self._db.value("SELECT links FROM readings WHERE id = ?", number)
-        return Reading.unpack(stored, None) if stored else Reading()
+            query = "SELECT row, packed FROM whole_rows LEFT JOIN evidence USING (id) WHERE id = ?"
+            line, evidence = self._db.execute(query, [number]).fetchone()
+            yield StoredRow(line, site, *findings_in(evidence) if evidence else ())
 
     def pending(self) -> Iterator[tuple[str, int]]:
         """Each URL in the job's scope that has no row yet, and its site."""
@@ -50,6 +45,6 @@ class Readout:
 
     def named_sitemaps(self, site: int) -> Iterator[str]:
         """Those in the robots.txt of the site's start pages."""
-        query = "SELECT id FROM urls WHERE site = ? AND depth = 0 AND (found_on IS NULL OR hops)"
-        for number in self._db.column(query, site):
-            yield from self._reading(number).sitemaps
+        query = "SELECT packed FROM urls JOIN evidence USING (id) WHERE site = ? AND depth = 0"
+        for stored in self._db.column(f"{query} AND (found_on IS NULL OR hops)", site):
+            yield from unpack(stored).sitemaps

@@ -1,6 +1,6 @@
-"""The rows of a cluster's job in the order they reached the service, each URL once.
+"""The rows of a cluster's job in the order they reached the service: the last of each URL.
 
-Clients read their rows from here. It also holds what each page links to, so that a lost part
+Clients read their rows from here. It also holds each page's evidence, so that a lost part
 can go on without fetching the page again.
 """
 
@@ -29,15 +29,14 @@ PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 _BEFORE_RETRY = -1  # in place of a part's number
-# A part sends a URL again if it has fetched it again, after an outage. That is the row to restore.
+# A row that has changed gets a new position, so that clients get it again. Where two parts have
+# read one URL, the first stands until the job's own rows come, which have no part.
 _ADD = f"""
 INSERT INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url) DO UPDATE SET
-    position = iif(
-        row = excluded.row OR part = excluded.part, position, (SELECT max(position) + 1 FROM rows)
-    ),
+    position = iif(row = excluded.row, position, (SELECT max(position) + 1 FROM rows)),
     (part, site, hops, final, row, links) =
         (excluded.part, excluded.site, excluded.hops, excluded.final, excluded.row, excluded.links)
-WHERE part IN ({_BEFORE_RETRY}, excluded.part)
+WHERE part IN ({_BEFORE_RETRY}, excluded.part) OR excluded.part IS NULL
 """
 
 

@@ -1,58 +1,76 @@
-"""A job's rows, and their running tally."""
+"""The rows that a job has made from its evidence, in the order in which they went out."""
 
 from collections.abc import Collection, Iterator
+from enum import IntEnum
 
 import orjson
 
 from spidersvc.journal.entries import Entry, State, packed_row
 from spidersvc.journal.facts import Counters
-from spidersvc.journal.schema import ENTRY_COLUMNS, NEEDS_PLACING
-from spidersvc.journal.sql import Database, json_field
+from spidersvc.journal.schema import ENTRY_COLUMNS
+from spidersvc.journal.sql import Database
 from spidersvc.protocol.rows import FAILED, Outcome, Row
 
 _FAILED = frozenset(FAILED)
 _BATCH = 500
-_PAGES = f"NOT sitemap_of AND state != {State.FORGOTTEN}"
-_PENDING = f"FROM urls WHERE {_PAGES} AND id NOT IN (SELECT id FROM rows)"
+
+
+class Sent(IntEnum):
+    """Whether a row has been through the pipelines, and so has reached the feeds."""
+
+    NO = 0
+    YES = 1
+    STALE = 2  # yes, but its depth or its judgement may have changed since
 
 
 class RowTable:
     def __init__(self, db: Database, tally: Counters) -> None:
         self._db, self._tally = db, tally
 
-    def write(self, entry_id: int, row: Row, final: int) -> None:
-        """`final` says whether the row has been through the pipelines."""
-        self._write(entry_id, row["outcome"], final, packed_row(row))
+    def put(self, entry: Entry, row: Row, sent: int) -> None:
+        """A row that differs from the entry's last one gets a new position, so clients get it."""
+        before, stored = self._stored(entry), packed_row(row)
+        if before == stored:
+            self.mark(entry, sent)
+            return
+        if before:
+            self.add_to_tally(entry.url, orjson.loads(before), -1)
+        self.add_to_tally(entry.url, row)
+        self.write(entry.id, row["outcome"], stored, sent)
 
-    def write_unread(self, entry: Entry, row: Row) -> None:
-        """The final row of a URL that was not fetched. Most differ only in what their entry has."""
+    def put_unread(self, entry: Entry, row: Row) -> None:
+        """The row of a URL that was not fetched. Most differ only in what their entry has."""
+        self.add_to_tally(entry.url, row)
         if row["url"] == entry.url and row["found_on"] == entry.found_on and entry.found_on:
-            blank = packed_row({**row, "url": "", "found_on": None}).decode()
-            self._write(entry.id, row["outcome"], True, self._db.keep_text(blank))
+            stored = self._db.keep_text(packed_row({**row, "url": "", "found_on": None}).decode())
         else:
-            self.write(entry.id, row, True)
+            stored = packed_row(row)
+        self.write(entry.id, row["outcome"], stored, Sent.YES)
 
-    def _write(self, entry_id: int, outcome: Outcome, final: int, stored: bytes) -> None:
-        self._db.execute(
-            "INSERT INTO rows (id, outcome, final, row) VALUES (?, ?, ?, ?) ON CONFLICT (id) "
-            "DO UPDATE SET outcome = excluded.outcome, final = excluded.final, row = excluded.row",
-            (entry_id, outcome, final, stored),
-        )
+    def write(self, entry_id: int, outcome: Outcome, stored: bytes, sent: int) -> None:
+        """Without a change to the tally."""
+        statement = "REPLACE INTO rows (id, outcome, final, row) VALUES (?, ?, ?, ?)"
+        self._db.execute(statement, (entry_id, outcome, int(sent), stored))
+
+    def mark(self, entry: Entry, sent: int) -> None:
+        self._db.execute("UPDATE rows SET final = ? WHERE id = ?", (int(sent), entry.id))
+
+    def mark_stale(self, entry: Entry) -> None:
+        if self.sent(entry):
+            self.mark(entry, Sent.STALE)
+
+    def sent(self, entry: Entry) -> int | None:
+        """None if the entry has no row."""
+        sent: int | None = self._db.value("SELECT final FROM rows WHERE id = ?", entry.id)
+        return sent
 
     def of(self, entry: Entry) -> Row | None:
-        stored = self._db.value("SELECT row FROM whole_rows WHERE id = ?", entry.id)
-        row: Row | None = stored and orjson.loads(stored)
+        row: Row | None = orjson.loads(self._stored(entry) or b"null")
         return row
 
-    def has(self, entry: Entry) -> bool:
-        return bool(self._db.value("SELECT 1 FROM rows WHERE id = ?", entry.id))
-
-    def replace(self, entry: Entry, before: Row, row: Row) -> None:
-        """Change a row and the tally, without sending it anywhere again."""
-        statement = "UPDATE rows SET outcome = ?, row = ? WHERE id = ?"
-        self._db.execute(statement, (row["outcome"], packed_row(row), entry.id))
-        self.add_to_tally(entry.url, before, -1)
-        self.add_to_tally(entry.url, row)
+    def _stored(self, entry: Entry) -> bytes | None:
+        stored: bytes | None = self._db.value("SELECT row FROM whole_rows WHERE id = ?", entry.id)
+        return stored
 
     def count_fetch(self, row: Row) -> None:
         self._tally.fetched += row["seconds"] is not None
@@ -67,42 +85,17 @@ class RowTable:
         ):
             self._tally.matches += times * row["count"]
 
-    def outcome_of(self, url: str, site: int | None = None) -> Outcome | None:
-        """Also of a row that is held. With `site`, only if the URL is that site's."""
-        verdict, held = json_field("note", "outcome"), json_field("readings.row", "outcome")
-        outcome: Outcome | None = self._db.value(
-            f"SELECT coalesce({verdict}, {held}, outcome) "
-            "FROM urls LEFT JOIN rows USING (id) LEFT JOIN readings USING (id) "
-            "WHERE url = ? AND sitemap_of = 0 AND site = coalesce(?, site)",
-            url,
-            site,
-        )
-        return outcome
-
-    def unfinished(self, site: int) -> Iterator[tuple[Entry, Row | None, bool]]:
-        """The site's entries that lack a final row and are not queued.
-
-        Each comes with its row so far, and whether that has been through the pipelines.
-        """
+    def unfinished(self, site: int) -> Iterator[Entry]:
+        """The site's entries that are not queued, and whose rows have yet to go out."""
         last = 0
         while batch := self._db.execute(
-            f"SELECT {ENTRY_COLUMNS}, final, row FROM urls LEFT JOIN rows USING (id) "
+            f"SELECT {ENTRY_COLUMNS} FROM urls LEFT JOIN rows USING (id) "
             f"WHERE site = ? AND id > ? AND state NOT IN ({State.QUEUED}, {State.TAKEN}) "
-            "AND NOT sitemap_of AND final IS NOT 1 ORDER BY id LIMIT ?",
+            f"AND NOT sitemap_of AND final IS NOT {Sent.YES} ORDER BY id LIMIT ?",
             (site, last, _BATCH),
         ).fetchall():
-            for *columns, final, row in batch:
-                yield Entry._make(columns), row and orjson.loads(row), final == NEEDS_PLACING
+            yield from map(Entry._make, batch)
             last = batch[-1][0]
-
-    def lines(self) -> Iterator[bytes]:
-        """As JSON, by depth and URL. Rows without a depth are in the order of their list."""
-        # Only the ids are sorted: rows would not fit in memory, and make the sort slow on disk.
-        for number in self._db.column(
-            f"SELECT id FROM rows CROSS JOIN urls USING (id) WHERE {_PAGES} "
-            "ORDER BY depth, iif(depth IS NULL, id, url)"
-        ):
-            yield self._db.value("SELECT row FROM whole_rows WHERE id = ?", number)
 
     def final(self) -> Iterator[Row]:
         """The rows that have been through the pipelines."""
@@ -119,10 +112,3 @@ class RowTable:
 
     def count(self) -> int:
         return int(self._db.value("SELECT count(*) FROM rows"))
-
-    def count_pending(self) -> int:
-        return int(self._db.value(f"SELECT count(*) {_PENDING}"))
-
-    def pending_urls(self) -> Iterator[str]:
-        """Those that have no row yet."""
-        return self._db.column(f"SELECT url {_PENDING} ORDER BY id")

@@ -2,9 +2,7 @@
 
 from spidersvc.journal.entries import State
 
-FORMAT_VERSION = 2
-# In rows.final: through the pipelines, but its site has joined another, so its depth may change.
-NEEDS_PLACING = 2
+FORMAT_VERSION = 3
 KEY_BYTES = 8  # of a key in `texts`; a row's JSON is always longer
 FOUND_ON = "coalesce((SELECT value FROM texts WHERE key = found_on), found_on)"
 ENTRY_COLUMNS = (
@@ -40,6 +38,11 @@ CREATE TABLE lookalikes (
 CREATE INDEX alike ON lookalikes (owner, likeness);
 """
 
+NEW_IN_3 = """
+-- See evidence.py.
+CREATE TABLE evidence (id INTEGER PRIMARY KEY, packed BLOB NOT NULL, redirect TEXT);
+"""
+
 SCHEMA = f"""
 -- JSON, for each field of facts.Facts.
 CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL) WITHOUT ROWID;
@@ -70,15 +73,11 @@ CREATE TABLE outside (
     PRIMARY KEY (site, url)
 ) WITHOUT ROWID;
 
--- What fetching a URL revealed. `row` has its row as it was read, while that may still change, as
--- a redirect's may, and for good if a verdict has changed it.
-CREATE TABLE readings (id INTEGER PRIMARY KEY, links BLOB, redirect TEXT, row BLOB);
-
 CREATE TABLE rows (
     position INTEGER PRIMARY KEY AUTOINCREMENT,
     id INTEGER NOT NULL UNIQUE,
     outcome TEXT NOT NULL,
-    final INTEGER NOT NULL,                 -- 0 until it has been through the pipelines
+    final INTEGER NOT NULL,                 -- see rows.Sent
     row BLOB NOT NULL
 );
-{NEW_IN_2}"""
+{NEW_IN_2}{NEW_IN_3}"""

@@ -5,8 +5,9 @@ from contextlib import closing
 
 import orjson
 
-from spidersvc.journal.entries import Entry, Learned, Reading, Site, State
-from spidersvc.journal.schema import ENTRY_COLUMNS, KEY_BYTES, NEEDS_PLACING
+from spidersvc.journal.entries import Entry, Learned, Site, State
+from spidersvc.journal.rows import Sent
+from spidersvc.journal.schema import ENTRY_COLUMNS
 from spidersvc.journal.sql import Database, json_field
 
 _WAITING = f"FROM urls WHERE state = {State.WAITING} AND site = ?"
@@ -19,7 +20,7 @@ _FORGETTING = (
 )
 WITHOUT_JUDGEMENT = (
     "CAST(json_remove(CAST(note AS TEXT), "
-    "'$.outcome', '$.detail', '$.same_as', '$.missed', '$.doubted', '$.mapped') AS BLOB)"
+    "'$.rule', '$.detail', '$.same_as', '$.doubted', '$.mapped') AS BLOB)"
 )
 
 
@@ -33,8 +34,8 @@ class SiteTable:
         stored = self._db.execute("SELECT id, data FROM sites")
         sites = []
         for number, data in stored:
-            roots, stage, spent, *learned = orjson.loads(data)  # Format 1 has learned nothing.
-            sites.append(Site(number, roots, stage, spent, Learned(**dict(*learned))))
+            roots, stage, spent, learned = orjson.loads(data)
+            sites.append(Site(number, roots, stage, spent, Learned(**learned)))
         return sites
 
     def save(self, site: Site) -> None:
@@ -77,18 +78,15 @@ class SiteTable:
 
     def release(
         self, site: int, depth: int | None, most: int | None
-    ) -> tuple[dict[str, int], list[tuple[Entry, Reading]]]:
+    ) -> tuple[dict[str, int], list[Entry]]:
         """Queue the site's first waiting URLs of that depth; its sitemaps have the depth None.
 
         Returns how many each host got, and those among them that were fetched before.
         """
         wave = (site, depth, -1 if most is None else most)
         chosen = f"WHERE id IN (SELECT id {_WAVE})"
-        query = f"SELECT {ENTRY_COLUMNS}, links, redirect FROM urls JOIN readings USING (id)"
-        fetched = [
-            (Entry._make(columns), Reading.unpack(links, redirect))
-            for *columns, links, redirect in self._db.execute(f"{query} {chosen}", wave)
-        ]
+        query = f"SELECT {ENTRY_COLUMNS} FROM urls JOIN evidence USING (id) {chosen}"
+        fetched = list(map(Entry._make, self._db.execute(query, wave)))
         query = f"SELECT host, count(*) FROM (SELECT host {_WAVE}) GROUP BY host"
         hosts = dict(self._db.execute(query, wave))
         self._db.execute(f"UPDATE urls SET state = {State.QUEUED} {chosen}", wave)
@@ -98,15 +96,13 @@ class SiteTable:
         """Prepare a site that is not running for `rewind`.
 
         Its queue waits again, except for start URLs. Of its rows, only those of fetched pages
-        stay, and they will be given their new depths.
+        stay, and they will be sent again if they change.
         """
         self._run(
             site,
             f"DELETE FROM rows WHERE {_OF_SITE} AND NOT EXISTS "
-            "(SELECT 1 FROM readings WHERE readings.id = rows.id AND redirect IS NULL)",
-            f"UPDATE rows SET final = {NEEDS_PLACING} "
-            f"WHERE final AND {_OF_SITE} "
-            f"AND iif(length(row) = {KEY_BYTES}, 1, {json_field('row', 'found_on')} NOT NULL)",
+            "(SELECT 1 FROM evidence WHERE evidence.id = rows.id AND redirect IS NULL)",
+            f"UPDATE rows SET final = {Sent.STALE} WHERE final AND {_OF_SITE}",
             f"UPDATE urls SET state = {State.WAITING} "
             f"WHERE site = ? AND state IN ({State.QUEUED}, {State.TAKEN}) AND found_on IS NOT NULL",
         )
@@ -118,7 +114,7 @@ class SiteTable:
         in_loop = f"site = ? AND {json_field('note', 'loop')} IS NOT NULL"
         self._run(
             site,
-            f"DELETE FROM readings WHERE id IN (SELECT id FROM urls WHERE {in_loop})",
+            f"DELETE FROM evidence WHERE id IN (SELECT id FROM urls WHERE {in_loop})",
             f"DELETE FROM rows WHERE id IN (SELECT id FROM urls WHERE {in_loop})",
             f"UPDATE urls SET note = NULL WHERE {in_loop}",
             *_FORGETTING,
@@ -151,7 +147,7 @@ class SiteTable:
         """A link to a redirect is a link to its target too."""
         while self._db.execute(
             "UPDATE urls SET sitemap_only = 0 WHERE sitemap_only AND (site = ?1 OR ?2) AND url IN "
-            "(SELECT redirect FROM urls JOIN readings USING (id) "
+            "(SELECT redirect FROM urls JOIN evidence USING (id) "
             "WHERE site = ?1 AND NOT sitemap_only)",
             (site, in_any_site),
         ).rowcount:
@@ -160,7 +156,7 @@ class SiteTable:
     def _delete_urls(self, condition: str, site: int) -> None:
         chosen = f"WHERE id IN (SELECT id FROM urls WHERE {condition})"
         self._run(
-            site, *(f"DELETE FROM {table} {chosen}" for table in ("rows", "readings", "urls"))
+            site, *(f"DELETE FROM {table} {chosen}" for table in ("rows", "evidence", "urls"))
         )
 
     def _run(self, site: int, *statements: str) -> None:

@@ -8,7 +8,7 @@ from spidersvc.journal.database import connect
 
 
 def rows_after(out: Path, position: int, limit: int) -> tuple[list[bytes], int]:
-    """The rows stored after `position` as JSON, each once, and the position to go on from."""
+    """The rows stored after `position` as JSON, and the position to go on from."""
     try:
         db, version = connect(out, "ro")
         with closing(db):

@@ -5,7 +5,7 @@ and imported again. While it runs, its pages are sent one by one, so that they c
 into the exported copy if its worker is lost.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -13,9 +13,12 @@ import orjson
 
 from spidersvc.journal.database import FILE_NAME, Journal, connect
 from spidersvc.journal.entries import Fetched, Site, Stage, State
-from spidersvc.journal.schema import KEY_BYTES
+from spidersvc.journal.migrations import sent_evidence
+from spidersvc.journal.rows import Sent
+from spidersvc.journal.schema import FORMAT_VERSION, KEY_BYTES
 from spidersvc.journal.sql import json_field, uri
 from spidersvc.migrations.rows import upgraded_row
+from spidersvc.protocol.urls import origin_of
 
 _UNREAD = ("too_deep", "excluded", "over_budget")
 _IS_START = (
@@ -42,8 +45,8 @@ _COPY = (
         depth = iif(excluded.found_on IS NULL, excluded.depth, depth),
         hops = iif(excluded.found_on IS NULL, 0, hops),
         found_on = iif(excluded.found_on IS NULL, NULL, found_on)""",
-    f"""INSERT OR IGNORE INTO main.readings SELECT ours.id, links, redirect, row
-    {_PAIRED.format("readings")}""",
+    f"""INSERT OR IGNORE INTO main.evidence SELECT ours.id, packed, redirect
+    {_PAIRED.format("evidence")}""",
     f"""INSERT INTO main.rows (id, outcome, final, row) SELECT ours.id, outcome, final, row
     {_PAIRED.format("rows")} WHERE true ON CONFLICT (id) DO UPDATE
     SET (outcome, final, row) = (excluded.outcome, excluded.final, excluded.row)
@@ -114,15 +117,16 @@ def fetched_after(journal: Journal, position: int, most_bytes: int) -> tuple[lis
     """Rows of pages, and the position to go on from.
 
     Rows that cost no request wait for the end of the job, as another part may yet change them.
-    So do redirects and the members of a loop of them, whose rows depend on each other, and rows
-    that a verdict has changed, from which the page could not be judged again.
+    So do redirects and the members of a loop of them, whose rows depend on each other.
     """
+    if journal.version != FORMAT_VERSION:  # The job's egg is older. Its rows come with its journal.
+        return [], position
     found: list[Fetched] = []
     for at, *columns in journal.db.execute(
-        "SELECT position, url, site, hops, final, rows.row, links "
-        "FROM rows CROSS JOIN urls USING (id) LEFT JOIN readings USING (id) "
+        "SELECT position, url, site, hops, final, rows.row, packed "
+        "FROM rows CROSS JOIN urls USING (id) JOIN evidence USING (id) "
         f"WHERE position > ? AND state IN ({State.FETCHED}, {State.UNJUDGED}) "
-        "AND readings.row IS NULL "
+        "AND redirect IS NULL "
         f"AND {json_field('note', 'loop')} IS NULL ORDER BY position",
         (position,),
     ):
@@ -138,7 +142,7 @@ def all_rows(journal: Journal) -> Iterator[Fetched]:
     return map(Fetched._make, journal.db.execute(query))
 
 
-def restore(journal: Journal, pages: Iterable[Fetched], host_of: Callable[[str], str]) -> None:
+def restore(journal: Journal, pages: Iterable[Fetched]) -> None:
     """When the crawl comes to one of these pages, it finds it read and takes its links."""
     db, sites = journal.db, {site.id for site in journal.sites.load()}
     job = journal.facts.job  # A part that has not run yet has none, and may have keywords.
@@ -155,24 +159,21 @@ def restore(journal: Journal, pages: Iterable[Fetched], host_of: Callable[[str],
         db.execute(
             "INSERT OR IGNORE INTO urls (url, site, host, sitemap_only, state, depth, hops, "
             "found_on) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (page.url, page.site, host_of(page.url), row["sitemap_only"], *place),
+            (page.url, page.site, origin_of(page.url).host, row["sitemap_only"], *place),
         )
-        number = db.value(
-            "SELECT id FROM urls LEFT JOIN rows USING (id) "
-            "WHERE url = ? AND sitemap_of = 0 AND row IS NULL",
-            page.url,
-        )
-        if not number:
+        entry = journal.urls.get(page.url)
+        if not entry or journal.rows.sent(entry) is not None:
             continue
-        journal.rows.write(number, row, page.final)
+        # The pages of its site will be compared again, so the row may yet change.
+        journal.rows.put(entry, row, page.final and Sent.STALE)
         journal.rows.count_fetch(row)
-        journal.rows.add_to_tally(page.url, row)
-        if page.links:
-            db.execute("REPLACE INTO readings VALUES (?, ?, NULL, NULL)", (number, page.links))
+        journal.evidence.write(entry.id, sent_evidence(entry, row, page.links))
+        if not page.site:
+            journal.lookalikes.add(journal.evidence.visit(entry))
         db.execute(
             f"UPDATE urls SET state = {State.WAITING if page.site else State.FETCHED} "
             f"WHERE id = ? AND state IN ({State.QUEUED}, {State.TAKEN})",
-            (number,),
+            (entry.id,),
         )
 
 
@@ -182,5 +183,5 @@ def list_restored(journal: Journal) -> None:
         f"UPDATE urls SET state = {State.FETCHED}, depth = "
         f"(SELECT {json_field('row', 'depth')} FROM rows WHERE rows.id = urls.id) "
         f"WHERE state IN ({State.FORGOTTEN}, {State.WAITING}) "
-        "AND id IN (SELECT id FROM readings JOIN rows USING (id))"
+        "AND id IN (SELECT id FROM evidence JOIN rows USING (id))"
     )

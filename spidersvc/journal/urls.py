@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import orjson
 
-from spidersvc.journal.entries import Entry, Found, Note, Reading, State, packed
+from spidersvc.evidence.fetch import Evidence
+from spidersvc.journal.entries import Entry, Found, Note, State, packed
+from spidersvc.journal.evidence import unpack
 from spidersvc.journal.schema import ENTRY_COLUMNS, FOUND_ON
 from spidersvc.journal.sql import Database, json_field
 from spidersvc.protocol.record import SitemapNote
@@ -51,7 +53,7 @@ class UrlTable:
 
     def add_mapped(self, found: list[Found]) -> None:
         """From a sitemap. A linked URL keeps its depth, but is read if too deep or in a trap."""
-        in_trap = f"{json_field('note', 'missed')} = 'trap'"
+        in_trap = f"{json_field('note', 'rule')} = 'trap'"
         self._db.executemany(_MAPPED, found)
         self._db.executemany(
             f"UPDATE urls SET state = {State.WAITING}, note = ? WHERE url = ? AND "
@@ -105,6 +107,17 @@ class UrlTable:
         query = f"SELECT url FROM urls WHERE state IN ({State.FETCHED}, {State.UNJUDGED})"
         return self._db.column(f"{query} AND site AND NOT sitemap_of")
 
+    def fetched_entries(self, site: int, authority: str | None) -> Iterator[Entry]:
+        """Those of a site; or those of no site that are at one `host:port`."""
+        query = f"SELECT {ENTRY_COLUMNS} FROM urls WHERE state = {State.FETCHED} AND NOT sitemap_of"
+        if site:
+            yield from map(Entry._make, self._db.execute(f"{query} AND site = ?", (site,)))
+        for origin in () if site else (f"https://{authority}", f"http://{authority}"):
+            bounds = f"{origin}/", f"{origin}0"  # `0` is the character after `/`.
+            yield from map(
+                Entry._make, self._db.execute(f"{query} AND url >= ? AND url < ?", bounds)
+            )
+
     def set_note(self, entry: Entry, note: Note) -> None:
         self._db.execute("UPDATE urls SET note = ? WHERE id = ?", (packed(note), entry.id))
 
@@ -144,15 +157,15 @@ class UrlTable:
         values = url, ~site, site, host, State.QUEUED.value, packed({"probe": True})
         return bool(self._db.execute(f"{statement} (?, ?, ?, ?, ?, ?)", values).rowcount)
 
-    def take_probes(self, site: int, host: str | None = None) -> dict[str, Reading]:
+    def take_probes(self, site: int, host: str | None = None) -> dict[str, Evidence]:
         """What the probes of a site, or without one those of a host, revealed. Removes them."""
         chosen = "sitemap_of < 0 AND sitemap_of = ?" + (" AND host = ?" if host else "")
         values = (~site, host) if host else (~site,)
-        query = f"SELECT id, url, links, redirect FROM urls JOIN readings USING (id) WHERE {chosen}"
+        query = f"SELECT id, url, packed FROM urls JOIN evidence USING (id) WHERE {chosen}"
         found = self._db.execute(query, values).fetchall()
-        for table in ("readings", "urls"):
+        for table in ("evidence", "urls"):
             self._db.executemany(f"DELETE FROM {table} WHERE id = ?", [each[:1] for each in found])
-        return {url: Reading.unpack(links, redirect) for _, url, links, redirect in found}
+        return {url: unpack(stored) for _, url, stored in found}
 
     # The queue.
 

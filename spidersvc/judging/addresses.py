@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from spidersvc.journal.entries import Reading
+from spidersvc.evidence.page import PageContent
 from spidersvc.judging import software
 from spidersvc.protocol.urls import INDEX_FILE, origin_of, parameters_of, target_of
 
@@ -71,24 +71,24 @@ def _without(url: str, names: Collection[str]) -> str:
     return path + (query and f"?{query}") + mark + route
 
 
-def cleaned(reading: Reading, site: str | None, learned: Collection[str]) -> Reading:
+def cleaned(page: PageContent, site: str | None, learned: Collection[str]) -> PageContent:
     """With sessions and tracking taken out of the links to `site`, or out of all without one."""
-    listed = "\n".join([url for url, _ in reading.links])
+    listed = "\n".join([url for url, _ in page.links])
     if not (learned or "/(S(" in listed or ("=" in listed and _KNOWN.search(listed))):
-        return reading
+        return page
     links: dict[str, str] = {}
-    tracked = [without_session(url, learned) for url in reading.tracked]
-    for url, text in reading.links:
+    tracked = [without_session(url, learned) for url in page.tracked]
+    for url, text in page.links:
         if site is None or url.split("/", 3)[2].removeprefix("www.") == site:
             with_tracking = without_session(url, learned)
             if (url := without_tracking(with_tracking)) != with_tracking:
                 tracked.append(with_tracking)
         links.setdefault(url, text)
-    identity = reading.identity.copy()
+    identity = page.identity.copy()
     if "actions" in identity:
         marked = identity["actions"]
         identity["actions"] = marked + [plain(url, learned) for url in marked]
-    return replace(reading, links=list(links.items()), tracked=tracked, identity=identity)
+    return replace(page, links=list(links.items()), tracked=tracked, identity=identity)
 
 
 def _turns_page(name: str, value: str) -> bool:

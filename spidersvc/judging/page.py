@@ -2,7 +2,7 @@
 
 from http import HTTPStatus
 
-from spidersvc.evidence.fetch import Answer, Evidence, Failure
+from spidersvc.evidence.fetch import Answer, Evidence
 from spidersvc.evidence.page import PageContent
 from spidersvc.judging import scripts, walls
 from spidersvc.judging.rules import RULES, Judgement, by
@@ -14,8 +14,8 @@ _REFUSALS = (403, 451, 999)
 
 def judge(evidence: Evidence) -> Judgement:
     asked, answer, failure, redirect, page = evidence[:5]
-    if failure and (failure.is_outage or not page):
-        return _failed(failure)
+    if failure:
+        return Judgement(failure.kind if failure.kind in RULES else "unread", failure.message)
     if redirect:
         return by("redirect", redirect.url)
     if refused := refusal(answer):
@@ -26,13 +26,6 @@ def judge(evidence: Evidence) -> Judgement:
         # Many sites give a page of their own for any address.
         return by("page_for_asset" if answer.is_html else "asset")
     return _read(evidence, page) if page else by("unread", "It has not been read.")
-
-
-def _failed(failure: Failure) -> Judgement:
-    rule = failure.kind
-    if failure.is_outage:
-        rule = f"outage_{rule}" if f"outage_{rule}" in RULES else "outage_connection"
-    return Judgement(rule if rule in RULES else "unread", failure.message)
 
 
 def refusal(answer: Answer) -> Judgement | None:
@@ -54,8 +47,6 @@ def _read(evidence: Evidence, page: PageContent) -> Judgement:
         return by("dead_route")
     if wall := walls.wall_in(evidence):
         return wall
-    if evidence.failure:
-        return by("interrupted", evidence.failure.message)
     missed = scripts.missed(page, evidence.rendering)
     if page.unread and not (missed and missed.outcome != "ok"):
         return by("part", f"{page.unread} {missed.detail}" if missed else page.unread)

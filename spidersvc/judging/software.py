@@ -248,6 +248,8 @@ REFUSAL_HEADINGS = (
     r"|需要登录|拒绝访问"
 )
 
+# CSS by which software marks its own refusal, where that has no form.
+REFUSALS = ".permissions-errors, .mw-special-Badtitle #mw-content-text a[href*=':']"
 SINGLE_SIGN_ON = r"oauth|openid|oidc|saml|\bsso\b|/auth/"  # looked for in a link's target
 # Looked for in the source of a page. Ordinary pages load none of these alone.
 FIREWALLS = (

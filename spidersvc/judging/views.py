@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from spidersvc.evidence.page import PageIdentity
+from spidersvc.evidence.fetch import Evidence
+from spidersvc.evidence.page import PageContent
 from spidersvc.judging import software
 from spidersvc.judging.addresses import IDENTIFIER, PAGINATION, twin_key
 from spidersvc.judging.software import View
-from spidersvc.protocol.rows import Row
 from spidersvc.protocol.urls import origin_of, parameters_of, target_of
 
 _COMMAND = re.compile(r"=\w")
@@ -96,13 +96,8 @@ def _added_to(base: str, url: str) -> list[tuple[str, str]]:
     return [] if any(_CHOOSES.fullmatch(name) for name, _ in added) else added
 
 
-def evidence(
-    url: str,
-    found: Suspect,
-    row: Row,
-    said: PageIdentity,
-    finder: LinkingPage,
-    indexable: bool,
+def confirmation(
+    evidence: Evidence, found: Suspect, finder: LinkingPage, indexable: bool
 ) -> str | None:
     """Why the fetched page is a view, or None if it is not.
 
@@ -110,6 +105,8 @@ def evidence(
     """
     if found.is_sure:
         return "by its URL"
+    url, page = evidence.asked.url, evidence.page or PageContent()
+    said = page.identity
     if indexable and said.get("noindex"):
         return "as it is marked noindex"
     if found.view.needs == "noindex":
@@ -117,8 +114,8 @@ def evidence(
     same_path = url.partition("?")[0] == finder.url.partition("?")[0]
     if found.view.needs == "format":
         # An export may hold more than its page shows.
-        adds = Counter(row["counts"]) - Counter(finder.counts)
-        is_copy = same_path and not adds and "html" not in (row["content_type"] or "html")
+        adds = Counter(page.counts) - Counter(finder.counts)
+        is_copy = same_path and not adds and "html" not in (evidence.answer.content_type or "html")
         return "with no more matches than the page that links to it" if is_copy else None
     # Many sites name their home page as every page's canonical, and have its title in every title.
     rearranges = found.view.needs == "title" and not _COMMAND.search(found.sign)
@@ -127,7 +124,7 @@ def evidence(
     canonical = said.get("canonical", url)
     if canonical != url and twin_key(canonical) == twin_key(finder.url) and not _turns(url, finder):
         return "as it names the page that links to it as canonical"
-    has_title = same_path and finder.title and finder.title in (row["title"] or "")
+    has_title = same_path and finder.title and finder.title in (page.title or "")
     if found.view.needs == "title" and has_title and not _turns(url, finder):
         return "as it has the title of the page that links to it"
     return None

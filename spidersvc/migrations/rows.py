@@ -41,6 +41,8 @@ def upgraded_row(stored: Mapping[str, Any], has_keywords: bool) -> Row:
     is_format_1 = "missed" not in stored
     if is_format_1 and has_keywords and row["outcome"] == "not_text" and not is_media(row):
         row["rule"], row["detail"] = "left_unread", RULES["left_unread"].sentence
+    elif row["outcome"] == "ok" and row["count"] is None:  # Reading it raised an exception.
+        row["outcome"], row["rule"], row["detail"] = "unreadable", "unread", "It has not been read."
     else:
         row["rule"] = rule_of(row)
     row["missed"] = row["missed"] or (RULES[row["rule"]].missed if row["rule"] else None)

@@ -385,7 +385,6 @@ MODELS: dict[str, type[Arguments]] = {
 # Of all spiders together.
 USAGES = {name: usage for model in MODELS.values() for name, usage in model.usages().items()}
 LOCAL_ONLY = frozenset(name for name, usage in USAGES.items() if usage.local_only)
-REPEATABLE = frozenset(name for name, usage in USAGES.items() if usage.repeatable)
 
 
 def _shown(url: str) -> str:

@@ -1,6 +1,6 @@
 """One row per distinct URL. Each of its outcomes and columns is declared here, and only here."""
 
-from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, cast, get_args
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, TypedDict, get_args
 
 
 class Meaning(NamedTuple):

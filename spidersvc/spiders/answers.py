@@ -1,7 +1,6 @@
-"""The item that an answer or a failure makes, before any page is read."""
+"""The evidence that an answer or a failure gives, before any page is read."""
 
 import re
-from http import HTTPStatus
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
@@ -9,26 +8,20 @@ from scrapy.http import Response
 
 from spidersvc.archive.replay import KeptFailure
 from spidersvc.connections import redirects
-from spidersvc.connections.errors import FetchError, GivenUp, RobotsUnread, TooManyRedirects
+from spidersvc.connections.errors import FetchError, GivenUp, TooManyRedirects
 from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, INCIDENTAL, SECONDS, WITHOUT_SESSION
 from spidersvc.connections.retries import pause_asked_for
 from spidersvc.content.html.links import PROMPT_SECONDS
-from spidersvc.content.html.outline import BOT_CHECK, names_a_bot_check
 from spidersvc.content.html.refresh import parse_refresh
 from spidersvc.content.media import media_type
+from spidersvc.evidence.fetch import Answer, Asked, Evidence, Failure, Redirect
 from spidersvc.items import PageItem
-from spidersvc.journal.entries import Entry, Reading
+from spidersvc.judging import software
 from spidersvc.judging.addresses import adds_token
-from spidersvc.protocol.rows import Outcome, Row
 
-_PHRASES = {status.value: f" {status.phrase}" for status in HTTPStatus}
 _HTML_START = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
 _PERMANENT = (301, 308)
-_REFUSALS = (401, 403, 429, 451, 999)
-# Firewalls set these only on an answer that they give in the site's place.
-_CHECK_HEADERS = frozenset(
-    (b"X-Amzn-Waf-Action", b"Cf-Mitigated", b"X-Vercel-Mitigated", b"Sg-Captcha")
-)
+_FIREWALL = re.compile(software.FIREWALLS.encode())
 
 
 def _header(response: Response, name: bytes) -> str:
@@ -48,75 +41,57 @@ def content_type(response: Response) -> str:
     return last
 
 
-def row_for(entry: Entry, response: Response) -> Row:
-    row = entry.row("ok")
-    row["final_url"], row["status"] = response.url, response.status
-    row["content_type"] = content_type(response).partition(";")[0].strip().lower()[:100] or None
-    row["seconds"] = round(response.meta.get(SECONDS, 0.0), 4)
-    if "download_stopped" not in response.flags:
-        row["bytes"] = len(response.body)
-    elif (length := _header(response, b"Content-Length")).isdecimal() and len(length) < 19:
-        row["bytes"] = int(length)
-    if found := refusal(response):
-        row["outcome"], row["detail"] = found
-    return row
+def answer_of(response: Response) -> Answer:
+    status, is_cut = response.status, "download_stopped" in response.flags
+    reasons = response.meta.get("redirect_reasons")
+    return Answer(
+        response.url,
+        status,
+        content_type(response).partition(";")[0].strip().lower()[:100] or None,
+        _size(_header(response, b"Content-Length")) if is_cut else len(response.body),
+        round(response.meta.get(SECONDS, 0.0), 4),
+        pause=pause_asked_for(response) if status >= 300 else 0,
+        from_firewall=not software.FIREWALL_HEADERS.isdisjoint(response.headers)
+        or (status >= 400 and bool(_FIREWALL.search(response.body, 0, 50_000))),
+        is_detour=reasons is not None and reasons[-1] not in _PERMANENT,
+    )
 
 
-def row_for_asset(entry: Entry, response: Response) -> Row:
+def answer_of_asset(response: Response) -> Answer:
     """Only its first bytes were asked for."""
-    row = row_for(entry, response)
+    answer = answer_of(response)
     if response.status in (206, 416):  # The latter is an empty file.
-        size = _header(response, b"Content-Range").rpartition("/")[2]
-        row["outcome"], row["status"] = "ok", 200
-        row["bytes"] = int(size) if size.isdecimal() and len(size) < 19 else None
-    if row["outcome"] != "ok":
-        return row
-    is_page = row["content_type"] == "text/html" and _HTML_START.match(response.body)
-    if is_page:  # Many sites give a page of their own for any address.
-        row["outcome"], row["detail"] = (
-            "http_error",
-            f"The server sent a page for this {row['kind']}.",
-        )
-    else:
-        row["outcome"], row["detail"] = "not_text", f"A page's {row['kind']}, which answers."
-    return row
+        size = _size(_header(response, b"Content-Range").rpartition("/")[2])
+        answer = answer._replace(status=200, bytes=size)
+    is_html = answer.content_type == "text/html" and _HTML_START.match(response.body)
+    return answer._replace(is_html=bool(is_html))
 
 
-def refusal(response: Response) -> tuple[Outcome, str] | None:
-    """The outcome and detail of an answer that is plainly not the page."""
-    status = response.status
-    if not _CHECK_HEADERS.isdisjoint(response.headers) or (
-        status >= 400 and names_a_bot_check(response.body)
-    ):
-        return "blocked", f"{BOT_CHECK[:-1]} (status {status})."
-    if status < 300:
-        return None
-    answer = f"The server answered {status}{_PHRASES.get(status, '')}"
-    pause = pause_asked_for(response) if "Retry-After" in response.headers else 0
-    detail = answer + (f" and asked for a pause of {pause:.0f} s." if pause else ".")
-    return "blocked" if status in _REFUSALS else "http_error", detail
+def _size(digits: str) -> int | None:
+    return int(digits) if digits.isdecimal() and len(digits) < 19 else None
 
 
-def row_for_error(entry: Entry, request: Request, error: BaseException) -> Row:
-    meta = request.meta
+def _failure_of(error: BaseException, request: Request) -> Failure:
+    if isinstance(error, GivenUp) and not request.meta.get(INCIDENTAL):
+        return Failure(f"outage_{error.kind}", str(error))
     if isinstance(error, FetchError):
-        row = entry.row(error.outcome, str(error))
-        row["status"] = error.status
-        if isinstance(error, GivenUp) and not meta.get(INCIDENTAL):
-            row["missed"] = "outage"
-        elif isinstance(error, RobotsUnread):
-            row["missed"] = "robots_unread"
-        elif isinstance(error, KeptFailure):
-            row.update(error.fields)
-    elif isinstance(error, IgnoreRequest):
-        row = entry.row("excluded", "A middleware left it out.")
-    else:
-        row = entry.row("unreadable", f"A middleware or extension failed: {error!r}.")
-    if SECONDS in meta:
-        row["seconds"] = round(meta[SECONDS], 4)
-    if row["status"] or request.url != entry.url:
-        row["final_url"] = request.url
-    return row
+        return Failure(error.kind, str(error))
+    if isinstance(error, IgnoreRequest):
+        return Failure("dropped", "A middleware left it out.")
+    return Failure("unread", f"A middleware or extension failed: {error!r}.")
+
+
+def evidence_of_error(asked: Asked, request: Request, error: BaseException) -> Evidence:
+    status = error.status if isinstance(error, FetchError) else None
+    kept = error.fields if isinstance(error, KeptFailure) else {}
+    answer = Answer(
+        request.url if status or request.url != asked.url else None,
+        status,
+        kept.get("content_type"),
+        kept.get("bytes"),
+        round(request.meta[SECONDS], 4) if SECONDS in request.meta else None,
+    )
+    return Evidence(asked, answer, _failure_of(error, request))
 
 
 def prompt_refresh(response: Response) -> str | None:
@@ -124,12 +99,6 @@ def prompt_refresh(response: Response) -> str | None:
     header = _header(response, b"Refresh")
     delay, url = (header and parse_refresh(header, response.url)) or (0, None)
     return url if url != response.url and delay <= PROMPT_SECONDS else None
-
-
-def is_detour(response: Response) -> bool:
-    """Whether the redirect that led to this answer was a temporary one."""
-    reasons = response.meta.get("redirect_reasons")
-    return reasons is not None and reasons[-1] not in _PERMANENT
 
 
 def adds_session(item: PageItem, url: str) -> bool:
@@ -155,9 +124,10 @@ def redirected(item: PageItem, response: Response, target: str | None, most: int
             raise TooManyRedirects(redirects.too_many(most))
     except FetchError as error:
         error.status = response.status
-        item.update(row_for_error(item.entry, request, error))
+        failed = evidence_of_error(item.evidence.asked, request, error)
+        item.add(answer=failed.answer, failure=failed.failure, page=None)
     else:
-        item["outcome"], item["detail"] = "redirect", f"It redirects to {url}"
-        item.reading = Reading(redirect=url, cookies=request.meta.get(COOKIES, []))
-        item.reading.is_detour = response.status not in _PERMANENT
+        answer = item.evidence.answer._replace(is_detour=response.status not in _PERMANENT)
+        redirect = Redirect(url, request.meta.get(COOKIES, []))
+        item.add(answer=answer, redirect=redirect, failure=None, page=None)
     return None

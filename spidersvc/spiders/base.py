@@ -8,18 +8,20 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
-from twisted.python.failure import Failure
+from twisted.python import failure as twisted
 
 from spidersvc.archive.handler import go_offline
 from spidersvc.connections import redirects
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.meta import ENTRY, WANTED
-from spidersvc.content.formats import format_of, is_missed, why_unwanted
+from spidersvc.content.formats import format_of, why_unwanted
+from spidersvc.evidence.fetch import Asked, Evidence, Failure
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job
 from spidersvc.job.retry import stored_job, stored_values
 from spidersvc.job.spec import JobSpec
 from spidersvc.journal.entries import Entry, State
+from spidersvc.judging.page import refusal
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.urls import identity
@@ -90,41 +92,50 @@ class JobSpider(Spider):
     def answer(self, response: Response) -> PageItem | Request:
         """The item, whose page the pipelines will read; or the request that follows a redirect."""
         entry = response.meta.get(ENTRY) or self._unlisted(response.url)
-        item = PageItem(entry, answers.row_for(entry, response), request=response.request)
-        is_ok = item["outcome"] == "ok"
-        if target := answers.prompt_refresh(response) if is_ok else redirects.location(response):
+        evidence = Evidence(self._asked(entry), answers.answer_of(response))
+        item = PageItem(entry, evidence, response.request)
+        is_refused = bool(refusal(evidence.answer))
+        if (
+            target := redirects.location(response)
+            if is_refused
+            else answers.prompt_refresh(response)
+        ):
             most = self.settings.getint("REDIRECT_MAX_TIMES")
             return answers.redirected(item, response, target, most) or item
-        if not is_ok:
-            return item
         criteria = self.job.readers.criteria
-        if why := why_unwanted(criteria, answers.content_type(response), response.body):
-            item["outcome"], item["detail"] = "not_text", why
-            if is_missed(criteria, answers.content_type(response), response.body):
-                item["missed"] = "format"
+        unwanted = why_unwanted(criteria, answers.content_type(response), response.body)
+        if is_refused:  # An error page may have a match too.
+            item.page = response if criteria.keywords and not unwanted else None
+        elif unwanted:
+            item.add(failure=unwanted)
         elif "download_stopped" in response.flags:
-            item["outcome"], item["detail"] = "unreadable", "An extension stopped the download."
+            item.add(failure=Failure("unread", "An extension stopped the download."))
         else:
             item.page = response
-            item.reading.is_detour = answers.is_detour(response)
         return item
 
-    def failed(self, failure: Failure) -> list[PageItem]:
+    def failed(self, failure: twisted.Failure) -> list[PageItem]:
         request: Request = failure.request  # type: ignore[attr-defined]
         if failure.value is None or isinstance(failure.value, Stopped):
             return []
         entry = request.meta[ENTRY]
-        row = answers.row_for_error(entry, request, failure.value)
+        evidence = answers.evidence_of_error(self._asked(entry), request, failure.value)
+        item = PageItem(entry, evidence, request)
         if self.job.keeper:
-            self.job.keeper.keep_failure(request, row)
-        return [PageItem(entry, row, request=request)]
+            self.job.keeper.keep_failure(request, item)
+        return [item]
+
+    def _asked(self, entry: Entry) -> Asked:
+        return entry.asked(getattr(self.job.arguments, "all_urls", False))
 
     def _wants_body(self, status: int, content_type: str, first_bytes: bytes) -> bool:
-        if self.job.keeper:  # A recount may have keywords for a document that this job leaves out.
-            return status < 300 and bool(format_of(content_type, first_bytes))
-        return status < 300 and not why_unwanted(
-            self.job.readers.criteria, content_type, first_bytes
-        )
+        criteria = self.job.readers.criteria
+        if 300 <= status < 400:
+            return False
+        if self.job.keeper:  # A recount may have keywords for what this job leaves unread.
+            return bool(format_of(content_type, first_bytes))
+        may_match = status < 300 or bool(criteria.keywords)
+        return may_match and not why_unwanted(criteria, content_type, first_bytes)
 
     def _unlisted(self, url: str) -> Entry:
         self.logger.warning("%s is not among the job's URLs, so only feeds get its row", url)

@@ -19,10 +19,12 @@ from spidersvc.connections.meta import (
 )
 from spidersvc.connections.transport.transfer import FIRST_BYTES
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.html.outline import BOT_CHECK, NOTICE
 from spidersvc.content.sitemaps import Sitemap
+from spidersvc.evidence.fetch import Evidence
 from spidersvc.items import PageItem
 from spidersvc.journal.entries import Entry
+from spidersvc.judging.page import judge, refusal
+from spidersvc.judging.rules import by
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.urls import origin_of
 from spidersvc.spiders import answers
@@ -69,7 +71,12 @@ class LinksSpider(JobSpider):
 
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         output = self.answer(response)
-        if self.shows_links and isinstance(output, PageItem) and output.page:
+        if (
+            self.shows_links
+            and isinstance(output, PageItem)
+            and output.page
+            and response.status < 300
+        ):
             with suppress(Unreadable, Stopped):  # The pipelines will meet the same.
                 content_type = answers.content_type(response)
                 content = await self.job.readers.page(response.body, content_type, response.url)
@@ -79,44 +86,45 @@ class LinksSpider(JobSpider):
 
     def answer(self, response: Response) -> PageItem | Request:
         item = super().answer(response)
-        if isinstance(item, Request) or item.reading.redirect or not item.entry.site:
+        if isinstance(item, Request) or item.evidence.redirect or not item.entry.site:
             return item
         if answers.adds_session(item, response.url):
-            item["final_url"] = item.entry.url
+            item.add(answer=item.evidence.answer._replace(url=item.entry.url))
         if item["final_url"] != item.entry.url and item["outcome"] != "too_many_redirects":
             # A loop of redirects was followed in one go, and its way out was another of its URLs.
             answers.redirected(item, response, None, self.settings.getint("REDIRECT_MAX_TIMES"))
         elif item.entry.depth == 0 and (rules := response.meta.get(ROBOTS_RULES)):
-            item.reading.sitemaps = rules.sitemaps
+            item.add(sitemaps=rules.sitemaps)
         return item
 
     def parse_status(self, response: Response) -> list[PageItem]:
         entry = response.meta[ENTRY]
-        item = PageItem(entry, answers.row_for(entry, response))
-        if item["outcome"] == "ok":
-            item["outcome"], item["detail"] = "offsite", "It is outside the scope, and it answers."
-        return [item]
+        return [PageItem(entry, Evidence(entry.asked(), answers.answer_of(response)))]
 
     def parse_asset(self, response: Response) -> list[PageItem]:
         entry = response.meta[ENTRY]
-        return [PageItem(entry, answers.row_for_asset(entry, response), request=response.request)]
+        evidence = Evidence(entry.asked(), answers.answer_of_asset(response))
+        return [PageItem(entry, evidence, response.request)]
 
     async def parse_sitemap(self, response: Response) -> None:
-        entry = response.meta[ENTRY]
+        entry, answer = response.meta[ENTRY], answers.answer_of(response)
+        sitemap, readers, failure = Sitemap([], [], None), self.job.readers, refusal(answer)
         try:
-            if problem := answers.row_for(entry, response)["detail"]:
-                raise Unreadable(problem)
-            sitemap = await self.job.readers.sitemap(response.body, response.url)
+            if not failure:
+                sitemap = await readers.sitemap(response.body, response.url)
+                failure = by("sitemap", sitemap.problem) if sitemap.problem else None
             if sitemap.problem and not (sitemap.pages or sitemap.sitemaps):
-                page = await self.job.readers.page(response.body, "text/html", response.url)
-                if page.wall in (BOT_CHECK, NOTICE):
-                    raise Unreadable(page.wall)
+                page = await readers.page(response.body, "text/html", response.url)
+                shown = judge(Evidence(entry.asked(), answer, page=page))
+                failure = shown if shown.rule in ("bot_check", "refusal") else failure
         except Unreadable as error:
-            sitemap = Sitemap([], [], str(error))
+            failure = failure or by("unreadable", error)
         except Stopped:
             return
-        self.job.recorder.record_sitemap(entry, sitemap)
+        self.job.recorder.record_sitemap(entry, sitemap, failure)
 
     def sitemap_failed(self, failure: Failure) -> None:
         for item in self.failed(failure):
-            self.job.recorder.record_sitemap(item.entry, Sitemap([], [], item["detail"]))
+            self.job.recorder.record_sitemap(
+                item.entry, Sitemap([], [], None), item.visit.judgement
+            )

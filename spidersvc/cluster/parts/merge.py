@@ -8,14 +8,13 @@ from spidersvc.frontier.base import Frontier
 from spidersvc.journal import transfer
 from spidersvc.journal.database import Journal
 from spidersvc.journal.rowlog import RowLog
-from spidersvc.protocol.urls import origin_of
 
 
 def catch_up(layout: PartFolders, number: int, log: RowLog) -> None:
     """Bring a part's journal up to the last row that the service got from it."""
     with closing(Journal(layout.part(number))) as part:
         if not part.facts.finished:
-            transfer.restore(part, log.of(number), lambda url: origin_of(url).host)
+            transfer.restore(part, log.of(number))
             part.commit()
 
 

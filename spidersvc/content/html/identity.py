@@ -8,17 +8,16 @@ from urllib.parse import unquote
 
 from spidersvc.content.html.document import Document, tag_id
 from spidersvc.content.html.links import Resolve, marked_actions
-from spidersvc.content.html.outline import NOT_FOUND, sends_to_log_in
 from spidersvc.content.text import Text
-from spidersvc.evidence.page import SENDS_TO_LOG_IN, SHORT_WORDS, PageIdentity, word_number
+from spidersvc.evidence.page import FEW_LINKS, SHORT_WORDS, PageIdentity, word_number
 from spidersvc.judging import software
+from spidersvc.judging.walls import NOT_FOUND
 
 # A stand-in page is short. With long menus, or with hardly a link, it may be longer.
 _SHORT_CHARACTERS = 4000
 _LONG_WORDS, _LONG_CHARACTERS = 1500, 16_000
 _MOST_TOKENS = 20  # With more, numbers are what the page is about.
 _BRIEF_WORDS = 60  # In a longer page, only the title and headings can say "not found".
-_FEW_LINKS = 3
 _MENU_LINKS = ":is(nav, header, footer, aside, li) a"
 _SHORT_ERROR = 500  # bytes
 _MOST_WORDS = 5000  # A longer page is never taken for part of a trap.
@@ -27,7 +26,6 @@ _LONG_TOKEN = re.compile(r"\b(?=[a-z]*\d)[a-z\d]{12,}", re.ASCII | re.IGNORECASE
 _HEADINGS = (tag_id("h1"), tag_id("h2"))
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"\w+")
-_LOG_IN = re.compile(software.LOG_IN, re.IGNORECASE)
 _JSON_ERROR = re.compile(rb'\s*\{.*"(?:errors?|message|detail)"', re.DOTALL)
 _CHOOSES = re.compile(rf"[?&;](?:{software.IDENTIFIERS})=[^&;]*$", re.IGNORECASE)
 _EDITING = re.compile(software.EDITING)
@@ -49,9 +47,7 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
     # Only pages at nearly the same URL are compared by it, so a checksum will do.
     identity["digest"] = zlib.crc32(shown.encode(errors="replace")) + (len(shown) << 32)
     is_short = text.spaced_words <= SHORT_WORDS and len(shown) <= _SHORT_CHARACTERS
-    if sends_to_log_in(document, text) and not _LOG_IN.search(target):
-        identity["likeness"], identity["bare"] = SENDS_TO_LOG_IN, True
-    elif not text.shown and not title and not document.root.css_first("head *, body *"):
+    if not text.shown and not title and not document.root.css_first("head *, body *"):
         identity["likeness"] = _digest("")  # A program that crashes often leaves an empty page.
     elif is_short or _is_long_notice(document, text):
         _add_likeness(identity, document, text, target, resolve)
@@ -118,7 +114,7 @@ def _headings(document: Document) -> str:
 
 
 def _is_long_notice(document: Document, text: Text) -> bool:
-    has_few_links = len(document.nodes["links"]) <= _FEW_LINKS
+    has_few_links = len(document.nodes["links"]) <= FEW_LINKS
     return has_few_links and text.spaced_words <= _LONG_WORDS and len(text.shown) < _LONG_CHARACTERS
 
 
@@ -150,7 +146,7 @@ def _add_likeness(
     if sum(_target(url) != target for url in here) > 1:
         return  # Filters or pagination. A wall has at most a link to try again.
     # A menu is the same on each page, also where it has a link to that very page.
-    in_menu = document.root.css(_MENU_LINKS) if here and len(urls) > _FEW_LINKS + 1 else ()
+    in_menu = document.root.css(_MENU_LINKS) if here and len(urls) > FEW_LINKS + 1 else ()
     here -= {resolve(node.attrs.sget("href")) for node in in_menu}
     elsewhere = sorted({url.partition("?")[0] for url in urls - here})
     shown = f"{document.title}\n{text.shown}"
@@ -168,7 +164,7 @@ def _add_likeness(
     if len(set(written) - set(words)) > _MOST_TOKENS:
         words = written
     identity["likeness"] = _digest(" ".join([*words, *elsewhere]))
-    if len(elsewhere) <= _FEW_LINKS:
+    if len(elsewhere) <= FEW_LINKS:
         identity["bare"] = True
 
 

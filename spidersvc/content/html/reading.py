@@ -11,7 +11,7 @@ from spidersvc.content.html.assets import anchors_of, assets_of
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.identity import identity_of
 from spidersvc.content.html.labels import Labels
-from spidersvc.content.html.outline import cut_off_by_error, wall_in
+from spidersvc.content.html.outline import cut_off_by_error, outline_of
 from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.regions import layout_of
 from spidersvc.content.html.scripts import needs_scripts, script_use
@@ -48,19 +48,17 @@ class _HtmlPage:
 
     def read(self) -> PageContent:
         criteria, document = self._criteria, self._document
-        redirect, refresh_targets = links.refreshes(document, self._url, self._resolve)
+        redirect, later = links.refreshes(document, self._url, self._resolve)
         scripts = script_use(document, self._source)
         assets = assets_of(document, self._resolve) if criteria.check_assets else []
         anchors = anchors_of(document) if criteria.check_assets else []
         document.render()
-        found = (
-            links.collect(document, refresh_targets, self._resolve) if criteria.links else ([], [])
-        )
+        found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
         raw = document.root.text()
         text = tidy(raw)
         scripted = needs_scripts(document, text)
         identity = identity_of(document, text, self._url, self._resolve)
-        wall = wall_in(document, text, self._source)
+        outline = outline_of(document, text, self._source)
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
         unselected = (
@@ -71,13 +69,13 @@ class _HtmlPage:
             *self._count(parts, raw, text),
             needs_scripts=scripted,
             scripts=scripts,
-            detail=unread or unselected,
-            missed="part" if unread else None,
+            unread=unread,
+            remark=unselected,
             links=found[0],
             bad_links=found[1],
             redirect=redirect,
             identity=identity,
-            wall=wall,
+            outline=outline,
             assets=assets,
             anchors=anchors,
             unmatched_skip=self._parts.unmatched_skip,

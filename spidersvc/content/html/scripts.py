@@ -9,9 +9,6 @@ from spidersvc.content.html.document import Document
 from spidersvc.content.html.trackers import is_tracker, mentions_tracker
 from spidersvc.content.text import Text, tidy
 
-# A page has no script; or some, with no sign that they add to it; or shows such a sign.
-ScriptUse = Literal["none", "some", "adding"]
-
 # A menu and a footer around an empty frame come to about this much.
 FEW_WORDS = 60
 _A_HEADING = 10
@@ -73,13 +70,13 @@ _SOURCE = re.compile(
 )
 
 
-def script_use(document: Document, source: str) -> ScriptUse:
+def script_use(document: Document, source: str) -> Literal["some", "adding"] | None:
     """Judge a document before `render` has taken the code out of its scripts."""
     scripts = [node for node in document.nodes["script"] if _runs(node)]
     body = document.root.last_child
     on_load = body.attributes.get("onload") if body else None
     if not scripts and not on_load:
-        return "none"
+        return None
     inline = [node.text() for node in scripts if "src" not in node.attrs]
     inline += [on_load or ""]
     if any(_ADDS.search(code) and _ADDS.search(_without_handlers(code)) for code in inline):

@@ -44,7 +44,7 @@ def read_document(body: Body, matcher: Matcher) -> PageContent:
     if not tally.words and not missed and len(body.data) > _LARGEST_BLANK:
         raise Unreadable("The document has no text; it may be a scan.")
     title = tidy_plain(extract.title or "").shown or None
-    return PageContent(title, *tally, detail=missed, missed="part" if missed else None)
+    return PageContent(title, *tally, unread=missed)
 
 
 def _extract(data: bytes) -> Extract:

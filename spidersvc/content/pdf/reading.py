@@ -55,7 +55,7 @@ def read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
             raise Unreadable(f"{detail}; it may be a scan.")
         detail += ", which are not counted."
     tally = _count(_with_whole_last_words([text or "" for text in pages]), extract, matcher)
-    return PageContent(extract.title, *tally, detail=detail, missed="part" if detail else None)
+    return PageContent(extract.title, *tally, unread=detail)
 
 
 def _extract(body: bytes, extract: Extract) -> list[str | None]:
