@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from html import unescape
 from urllib.parse import unquote
 
@@ -12,6 +12,7 @@ from spidersvc.content.data import json_values
 from spidersvc.content.html import links, tags
 from spidersvc.content.html.assets import image_sources
 from spidersvc.content.html.document import Document, is_button
+from spidersvc.content.matching.matcher import Matcher
 
 _ATTRIBUTES = {
     "alt": "alt",
@@ -42,8 +43,10 @@ Label = tuple[str, str]  # where it is, and its text
 class Labels:
     """Make this before the document is rendered, which empties its scripts."""
 
-    def __init__(self, document: Document, url: str, spelling: Callable[[str], str]) -> None:
-        self._title, self._spelling = document.title, spelling
+    def __init__(
+        self, document: Document, url: str, matcher: Matcher, resolve: links.Resolve
+    ) -> None:
+        self._title, self._matcher, self._resolve = document.title, matcher, resolve
         self._origin = "/".join(url.split("/")[:3])
         self._json_ld = {
             node.mem_id: node.text()
@@ -83,6 +86,23 @@ class Labels:
             kind = (attributes.get("type") or "").lower()
             if tag == "input" and kind not in _SHOWS_NO_VALUE and not is_button(node):
                 yield "form field", attributes.get("value") or ""
+
+    def _spelling(self, href: str) -> str:
+        """A link's target as written, unless a keyword is an address that only its full URL has.
+
+        Always taking the full URL would find a site's own name in each of its relative links.
+        Escapes are decoded, as an address bar shows them, unless a keyword has one.
+        """
+        addresses = self._matcher.addresses
+        if addresses and not href.startswith("#") and (url := self._resolve(href)):
+            full, written = url.lower(), href.lower()
+            if any(address in full and address not in written for address in addresses):
+                href = url + "".join(href.partition("#")[1:])
+        if "%" not in href or any(
+            "%" in k and k.lower() in href.lower() for k in self._matcher.criteria.keywords
+        ):
+            return href
+        return unquote(href)
 
     def _of_meta(self, attributes: dict[str, str | None]) -> Iterator[Label]:
         name = (attributes.get("property") or attributes.get("name") or "").lower()

@@ -1,6 +1,6 @@
 """HTML and XHTML pages."""
 
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
@@ -43,7 +43,7 @@ class _HtmlPage:
         self._resolve = resolver.against(links.base_url(document, body.url), charset)
         self._parts = Parts(document.root, self._criteria)
         everywhere = self._criteria.look_in == "all" and self._criteria.keywords
-        self._labels = Labels(document, body.url, self._spelling) if everywhere else None
+        self._labels = Labels(document, body.url, matcher, self._resolve) if everywhere else None
 
     def read(self) -> PageContent:
         criteria, document = self._criteria, self._document
@@ -103,23 +103,6 @@ class _HtmlPage:
 
     def _leaves(self, href: str) -> bool:
         return not href.startswith("#") and self._resolve(href) != self._url
-
-    def _spelling(self, href: str) -> str:
-        """A link's target as written, unless a keyword is an address that only its full URL has.
-
-        Always taking the full URL would find a site's own name in each of its relative links.
-        Escapes are decoded, as an address bar shows them, unless a keyword has one.
-        """
-        addresses = self._matcher.addresses
-        if addresses and not href.startswith("#") and (url := self._resolve(href)):
-            full, written = url.lower(), href.lower()
-            if any(address in full and address not in written for address in addresses):
-                href = url + "".join(href.partition("#")[1:])
-        if "%" not in href or any(
-            "%" in k and k.lower() in href.lower() for k in self._criteria.keywords
-        ):
-            return href
-        return unquote(href)
 
     def _unread_frames(self, parts: list[LexborNode]) -> str | None:
         """A job that follows links reads each frame as a page. Any other job misses its text."""
