@@ -39,6 +39,18 @@ def read(reader: Reader, body: bytes, content_type: str | None, url: str) -> Any
         raise Unreadable(f"Reading it failed: {error!r}.") from None
 
 
+def answer_to(reader: Reader, body: bytes, content_type: str | None, url: str) -> bytes:
+    """The message for the job: what `read` returns or raises."""
+    try:
+        answer = frame(read(reader, body, content_type, url))
+    except Unreadable as error:
+        answer = frame(error)
+    # Libraries leave whole files in reference cycles. The collector counts objects, not bytes, so
+    # it would let them pile up. While it is off, all that this page made is in generation 0.
+    gc.collect(0)
+    return answer
+
+
 def main(descriptor: int) -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
@@ -52,17 +64,13 @@ def main(descriptor: int) -> None:
     with suppress(struct.error, pickle.UnpicklingError, EOFError, OSError):  # The job has gone.
         criteria, seconds = receive()
         reader = Reader(criteria)
-        gc.freeze()
-        gc.set_threshold(20_000)
+        gc.disable()  # `answer_to` collects after each page instead.
         channel.sendall(frame(None))
         while True:
             task = receive()
             # Neither signal has a handler, so each ends the process, even inside a C library.
             signal.setitimer(signal.ITIMER_PROF, seconds)
             signal.setitimer(signal.ITIMER_REAL, seconds * _STALL_FACTOR)
-            try:
-                answer = frame(read(reader, *task))
-            except Unreadable as error:
-                answer = frame(error)
+            answer = answer_to(reader, *task)
             signal.setitimer(signal.ITIMER_REAL, 0)
             channel.sendall(answer)
