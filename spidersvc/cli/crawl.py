@@ -44,7 +44,7 @@ def add_option(
 ) -> None:
     flag, usage = f"--{name.replace('_', '-')}", USAGES[name]
     if not (field := model.model_fields.get(name)):
-        # Taken only to be refused by the model, which says what spider it is for.
+        # A hidden option, so that the error can say which spider it belongs to.
         parser.add_argument(flag, nargs="?", const="", help=argparse.SUPPRESS)
         return
     options: dict[str, Any] = {"help": field.description, "default": None}
@@ -133,7 +133,7 @@ def run(command: str, options: argparse.Namespace) -> int:
 
 
 def run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) -> int:
-    gc.disable()  # Imports make nothing to collect. The job turns it on again.
+    gc.disable()  # Speeds up the imports. `execution.run.crawl` enables it again.
     from spidersvc import signals
     from spidersvc.cli.display import progress_view, show_results
     from spidersvc.execution.run import open_job, project_settings, run_opened

@@ -102,14 +102,14 @@ def main() -> int:
     except KeyboardInterrupt:
         return ExitCode.INCOMPLETE
     except BrokenPipeError:
-        # The reader left, as `head` does. Python would report that again at exit.
+        # The pipe was closed, as by `head`. Python would print the error again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return ExitCode.DONE
     return code
 
 
 def run() -> NoReturn:
-    """Exit without taking every module apart first, which is a tenth of a small job's time."""
+    """Exits without Python's teardown of modules, which takes a tenth of a small job's time."""
     code = main()
     if threading.active_count() > 1:
         sys.exit(code)

@@ -31,7 +31,7 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     group.add_argument("--server", metavar="URL", help="FOLDER names a job there: count it there")
     group.add_argument("--detach", action="store_true", help="only submit it")
     group.add_argument("--keep", action="store_true", help="leave the new job there")
-    # Taken so that the first job's options can be repeated. Without requests, they change nothing.
+    # Accepted and ignored, so that the first job's command line can be reused.
     for flag in ("--header", "--cookies-file", "--proxy"):
         parser.add_argument(flag, dest="unused", help=argparse.SUPPRESS)
 

@@ -58,7 +58,7 @@ def run(command: str, options: argparse.Namespace) -> int:
 
 
 def _differences(folders: list[Path], summaries: Mapping[Path, Mapping[str, Any]]) -> list[str]:
-    """A change of arguments can look like a rise or a drop."""
+    """Warnings for runs whose arguments changed, as that can look like a rise or a drop."""
     from spidersvc.protocol.arguments import USAGES, LinksArguments
 
     runs = [LinksArguments.filled_in(summaries[folder]["arguments"]) for folder in folders]

@@ -38,7 +38,7 @@ Run = str | int | None  # a job's name, or a run's number in its series
 
 
 def _sendable(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """A service reads no file of ours, so a `cookies_file` goes as its content."""
+    """The service cannot read local files, so a `cookies_file` is sent as its content."""
     fields = dict(arguments)
     if name := fields.pop("cookies_file", None):
         if fields.get("cookies"):
@@ -215,13 +215,13 @@ class Client:
             except ServiceError as error:
                 if error.code not in (404, 410, 429):
                     raise
-            # There is no stream to be had: the quota of them is used up, or the results are gone.
+            # Poll instead: the quota of event streams is used up, or the results are gone.
             if (status := self.status(job))["currstate"] == "finished":
                 return status
             time.sleep(1)
 
     def fetch(self, job: str, folder: Folder, xlsx: bool = False, keep: bool = False) -> JobStatus:
-        """Download a finished job's files and check them. Unless `keep`, send the receipt."""
+        """Download a finished job's files and check them. Unless `keep`, `remove` the job."""
         path, out = f"results/{quote(job, safe='')}", Path(folder)
         status = self.status(job)
         if status["results"] != "available":
@@ -243,7 +243,7 @@ class Client:
         return status
 
     def _make_workbook(self, path: str) -> None:
-        """The first request for it makes it. The answer to a HEAD could not say why that failed."""
+        """The service builds it on the first request. A GET, as a HEAD gets no error message."""
         timeout, one_byte = (CONNECT_SECONDS, WORKBOOK_SECONDS), {"Range": "bytes=0-0"}
         self.connection.send("GET", f"{path}/results.xlsx", headers=one_byte, timeout=timeout)
 
@@ -253,7 +253,7 @@ class Client:
         return self.fetch(job, folder, xlsx)
 
     def remove(self, job: str) -> None:
-        """The receipt: the server deletes its copy of a finished job."""
+        """Have the server delete its copy of a finished job's data."""
         try:
             self.connection.call("DELETE", f"results/{quote(job, safe='')}")
         except ServiceError as error:
@@ -311,7 +311,7 @@ class Client:
         return self.connection.call("GET", "listsecrets.json")["secrets"]
 
     def withdraw_code(self, code_id: str) -> list[str]:
-        """End a code, or "all", and what was got with it. Returns the IDs of the ended codes."""
+        """End a code, or "all", and the logins made from it. Returns the ended codes' IDs."""
         return self.connection.call("POST", "delsecret.json", id=code_id)["withdrawn"]
 
     def clients(self) -> list[ClientStatus]:

@@ -10,7 +10,7 @@ from spidersvc.protocol.jobs import PING_SECONDS, Event
 
 
 def parse(chunks: Iterable[bytes]) -> Iterator[Event]:
-    """An event that is cut short never comes out."""
+    """Yields whole events only: one that is cut short is dropped."""
     rest = b""
     for chunk in chunks:
         *blocks, rest = (rest + chunk).split(b"\n\n")
@@ -22,7 +22,7 @@ def parse(chunks: Iterable[bytes]) -> Iterator[Event]:
 
 def follow(connection: ServiceConnection, job: str | None, rows: bool) -> Iterator[Event]:
     positions: dict[str, int] = {}
-    # A `done` comes again with each connection until its results are received.
+    # The end time of each `done` yielded: the service repeats it on every new connection.
     told: dict[str, str] = {}
     while True:
         after = [f"{name}:{position}" for name, position in positions.items()]

@@ -17,7 +17,7 @@ from spidersvc.journal.rowlog import RowLog
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.events import Progress
 
-# The process of a killed worker may have requests open for this long.
+# A killed worker's job may still have requests open, so its grants are kept this long.
 _LINGER_SECONDS = 2.0
 _DRAIN_SECONDS = 10.0
 _MOST_LOG_BYTES = 16 * 1024 * 1024
@@ -25,7 +25,7 @@ _MOST_LOG_BYTES = 16 * 1024 * 1024
 
 @dataclass(frozen=True)
 class Order:
-    """What all parts of a job have in common."""
+    """What every part of one job needs in order to run."""
 
     assignment: Assignment
     log: RowLog

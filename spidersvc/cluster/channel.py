@@ -19,7 +19,7 @@ BROWSER = "spidersvc-browser"  # a resource that only says that the worker has o
 ATTACH = "spidersvc_attach"
 
 PIECE_BYTES = 512 * 1024
-# A worker gives a silent service up sooner than the other way round, so that its part has stopped
+# Seconds of silence before each end gives up. The worker's is shorter, so that its part has stopped
 # by the time it runs elsewhere.
 WORKER_PATIENCE = 6.0
 SERVICE_PATIENCE = 8.0

@@ -45,7 +45,7 @@ class SchedulerConnection:
         self._said = ""
 
     async def keep(self) -> None:
-        """Stay connected until cancelled."""
+        """Stay connected to the scheduler, reconnecting as needed, until cancelled."""
         while True:
             client = Client(
                 self._address,

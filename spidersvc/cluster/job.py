@@ -64,11 +64,11 @@ class ClusterJob:
         self._attempts: set[Attempt] = set()
         self._stopped = asyncio.Event()
         self._round_over = asyncio.Event()  # no part is to start any more
-        self._fewest_slots = 0  # that the cluster has had in this round
+        self._fewest_slots = 0  # the cluster's lowest number of slots in this round
         self._unstarted = 0  # parts that wait for one of the job's slots
         self._unplaced = 0  # parts that have a slot, and wait for a worker
-        self._moved = monotonic()  # when the job was last not waiting for a worker
-        self._settled = monotonic()  # when a new split would last have gained nothing
+        self._moved = monotonic()  # when the current wait for a worker began
+        self._settled = monotonic()  # since when a new split would have helped
         self._ticked = monotonic()
 
     def stop(self) -> None:
@@ -190,7 +190,7 @@ class ClusterJob:
             self._end_round(Attempt.drain)
 
     def _would_gain_from_regrouping(self) -> bool:
-        """Whether a new worker, or a site that has moved, would wait for the slowest part."""
+        """Whether a new split would use a new worker, or free a site (`has_parked_site`)."""
         if not self._round or self._unstarted or self._round_over.is_set():
             return False
         parts = self._round["parts"]

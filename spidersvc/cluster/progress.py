@@ -10,7 +10,7 @@ _MOST_PAUSES = 5
 
 
 def combined(current: Round, elapsed: float, before: Progress | None) -> Progress:
-    """Counts never go back, though a part that runs again starts by retracing its steps."""
+    """Counts never fall below `before`, though a restarted part reports lower ones at first."""
     each = [current["progress"], *(part["progress"] for part in current["parts"])]
     downloads = (download for one in each for download in one["downloads"])
     total = Progress(

@@ -17,7 +17,7 @@ def _walk(folder: Traversable, name: str) -> Iterator[tuple[str, bytes]]:
 
 
 def installed_egg() -> tuple[str, bytes]:
-    """Its SHA-256 and its content, which are the same each time."""
+    """The egg's SHA-256 and its bytes. The same code always gives the same bytes."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as egg:
         for name, data in _walk(files("spidersvc"), "spidersvc"):

@@ -16,7 +16,7 @@ class SlotAllocator:
         self._waiting: dict[str, asyncio.Future[None]] = {}
 
     async def take(self, job: str) -> None:
-        """One call at a time for each job."""
+        """Wait for a slot. A job may have only one such call waiting."""
         turn = self._waiting[job] = asyncio.get_running_loop().create_future()
         self.serve()
         try:

@@ -31,7 +31,7 @@ def _repeated(pairs: list[str], model: type[Arguments]) -> dict[str, list[str]]:
 
 
 def _feed_failed(crawler: Crawler) -> bool:
-    """Scrapy only logs it."""
+    """Whether a feed export failed. Scrapy only logs that, and would exit with 0."""
     exporter = crawler.get_extension(FeedExporter)
     stats = crawler.stats.get_stats()
     stored = sum(count for name, count in stats.items() if "feedexport/success_count" in name)

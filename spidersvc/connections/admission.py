@@ -1,4 +1,4 @@
-"""Whether an origin may and can be asked at all.
+"""Whether an origin's URLs are fetched at all: its robots.txt allows it, and it still answers.
 
 The scheduler sends an origin's robots.txt before its first page. The same request tests an origin
 that has stopped answering: if it fails too, the origin's other URLs fail at once with its cause.
@@ -22,7 +22,7 @@ from spidersvc.connections.robots import ALLOW_ALL, RobotsRules
 from spidersvc.protocol.rows import Outcome
 from spidersvc.protocol.urls import origin_of
 
-# An origin is tested when this many URLs in a row have got no answer from it.
+# Its robots.txt is fetched again, as a test, when this many URLs in a row got no answer.
 _TEST_AT = (4, 16, 64, 256, 1024)
 # It is given up after this many timeouts in a row, even if robots.txt answers.
 _HOPELESS = 40
@@ -35,7 +35,7 @@ _KEEP_BARRIER = 600
 _CACHE_BYTES = 4 * 1024 * 1024
 _ENTRY_BYTES = 100
 _IN_USE = 30.0
-# A host's Crawl-delay is kept after its robots.txt too, up to this many seconds.
+# The Crawl-delay also applies after the request for robots.txt, up to this many seconds.
 _REST_AFTER_ROBOTS = 2.0
 _UNANSWERED = (errors.UnknownHost, errors.Refused, errors.ConnectionFailed, errors.TimedOut)
 
@@ -82,7 +82,7 @@ class Admission:
         return ALLOW_ALL
 
     def barrier(self, origin: str) -> errors.FetchError | None:
-        """Why no URL of the origin is fetched, if that is so."""
+        """The error that all the origin's URLs get without a request, or None if it is open."""
         known = self._known.get(origin)
         return known.rules.barrier if known and known.until > monotonic() else None
 
@@ -119,7 +119,7 @@ class Admission:
             self._clear_record(origin)
         if (pause := pause_asked_for(response)) <= self._longest_pause:
             self._sent_away.discard(origin)
-        # A 429 is about us. A 503 may be about one URL, until a second says the same.
+        # A 429 applies to all our requests. A 503 may be one URL's, so it takes two in a row.
         elif response.status == 429 or origin in self._sent_away:
             cause = f"It answered {response.status} and asked for a pause of {pause:.0f} s."
             outcome: Outcome = "blocked" if response.status == 429 else "http_error"
@@ -128,7 +128,7 @@ class Admission:
             self._sent_away.add(origin)
 
     def failed(self, request: Request, error: errors.FetchError, was_answering: bool) -> None:
-        """An origin that `was_answering` is not tested here, as the outage watch probes it."""
+        """Count a failure. An origin that `was_answering` is tested by engine/outages.py."""
         if error.status is not None or not isinstance(error, _UNANSWERED):
             self._clear_record(origin_of(request.url).text)
             return
@@ -188,7 +188,7 @@ class Admission:
         return origin in self._known and bool(self._known[origin].rules.barrier)
 
     def _unreadable(self, origin: str, cause: str) -> RobotsRules:
-        """The RFC lets an earlier copy stand in. Without one, nothing is allowed."""
+        """The rules if robots.txt cannot be read: an earlier copy's, or else allow nothing."""
         if origin in self._known and not self._is_barred(origin):
             return self._known[origin].rules
         return _closed(cause) if self._obey else ALLOW_ALL

@@ -13,7 +13,7 @@ class CacheMiddleware(HttpCacheMiddleware):
     ) -> Request | Response:
         sets_cookie = b"Set-Cookie" in response.headers
         cut = "download_stopped" in response.flags and 200 <= response.status < 300
-        # What a cookie or a login would change cannot be played back.
+        # Never cache a cut body, or an answer that would differ with a cookie or a login.
         if cut or response.status == 401 or (sets_cookie and 300 <= response.status < 400):
             request.meta.pop("cached_response", None)
             return response

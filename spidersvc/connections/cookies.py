@@ -1,4 +1,4 @@
-"""Cookies, which libcurl parses and matches. But for a login's, they last one chain of redirects.
+"""Cookies, which libcurl parses and matches. Only a login's outlast one chain of redirects.
 
 So every page is read as a first-time visitor sees it. With one jar for the job, a link such as
 `?lang=fr` would change whichever pages happened to be fetched after it.
@@ -50,7 +50,7 @@ class Session:
         return sent is not self.lines
 
     def renew(self, sent: Cookies, after: Cookies) -> Cookies:
-        """Take over the session's cookies from those `after` a request, and return the others.
+        """Update the session from the cookies `after` a request. Returns those not its own.
 
         A new cookie is the session's if it is HttpOnly. One like `lang=fr` is not.
         """

@@ -25,7 +25,7 @@ def login_in(url: str) -> bytes | None:
 
 class Credentials:
     def __init__(self, headers: Sequence[str], cookie_file: str | None, has_others: bool) -> None:
-        """`has_others` says that something else, too, is meant for the listed sites alone."""
+        """`has_others`: the settings have private headers, also for the listed sites alone."""
         self.headers: dict[bytes, list[bytes]] = {}
         for name, _, value in (header.encode().partition(b":") for header in headers):
             self.headers.setdefault(name.strip().title(), []).append(value.strip())
@@ -64,12 +64,12 @@ class Credentials:
             raise BadInput(f"cookies_file: {cause}", "cookies_file")
 
     def is_listed(self, origin: Origin) -> bool:
-        """With or without `www.`, but over http only if the user listed it that way."""
+        """Whether the user listed the site, `www.` aside. Plain http must be listed as such."""
         plain = self._sites.get(origin.site)
         return plain is not None and (plain or origin.scheme == "https")
 
     def login_for(self, url: str) -> bytes | None:
-        """The one given with the URL itself, or else with its origin or that origin's http twin."""
+        """The `user:password` listed with this URL, or else with its origin (or its http form)."""
         if not self._logins:
             return None
         return self._logins.get(url) or self._logins.get(origin_of(url).text)

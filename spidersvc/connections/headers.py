@@ -5,14 +5,14 @@ from scrapy.settings import BaseSettings
 
 Fields = dict[bytes, list[bytes]]
 
-# These say nothing that another site must not know. Any other header may be a cookie or a token.
+# Headers that are safe to send to any site. Any other may hold a cookie or a token.
 PUBLIC = frozenset(
     b"Accept Accept-Encoding Accept-Language Cache-Control Dnt From Pragma User-Agent".split()
 )
 
 
 def default_headers(settings: BaseSettings, language: str | None) -> tuple[Fields, Fields]:
-    """Those for every host, and those for the listed sites alone."""
+    """Two sets of headers: those for every host, and those for the listed sites alone."""
     headers = Headers({"User-Agent": settings["USER_AGENT"]})
     headers.update(settings.getdict("DEFAULT_REQUEST_HEADERS"))
     if language:

@@ -9,7 +9,7 @@ from scrapy.settings import BaseSettings
 
 @dataclass(slots=True, eq=False)
 class Host:
-    """AutoThrottle takes this for a download slot, and sets its `delay`."""
+    """Also serves as Scrapy's download slot, so AutoThrottle can set its `delay`."""
 
     concurrency: int
     delay: float

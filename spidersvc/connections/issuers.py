@@ -27,7 +27,7 @@ _META = {
 
 
 async def missing_issuers(origin: str, download: Download) -> bytes | None:
-    """As PEM, if with them the server's certificate leads to an authority that we trust."""
+    """The missing certificates as PEM, or None if they lead to no authority that we trust."""
     with suppress(FetchError, ValueError, x509.ExtensionNotFound):
         sent = await download(Request(origin, meta={**_META, CERTIFICATES_ONLY: True}))
         leaf, *chain = x509.load_pem_x509_certificates(sent.body)

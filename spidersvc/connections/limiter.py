@@ -134,7 +134,7 @@ class Limiter:
         )
 
     async def _next_change(self, rest: float) -> None:
-        """Wait for a request to end, or for the `rest` of a pause, which may just have ended."""
+        """Wait for a request to end, or `rest` seconds. A `rest` well below 0 sets no limit."""
         self._change = self._change or asyncio.get_running_loop().create_future()
         await asyncio.wait([self._change], timeout=max(rest, 0.01) if rest > -0.1 else None)
 

@@ -1,4 +1,4 @@
-"""Host names to addresses, for when policy has to know them. libcurl looks up its own."""
+"""DNS lookups for the address guard and for error messages. libcurl makes its own."""
 
 import asyncio
 import socket

@@ -16,15 +16,15 @@ SENT_AT = "sent_at"  # when the last try went on the wire, by the monotonic cloc
 HEARD_AT = "heard_at"  # when that try ended
 FAILED_AT = "failed_at"  # when the first try for this URL failed
 REDIRECTED_AT = "redirected_at"  # SENT_AT of the first request in its chain of redirects
-OUTAGES = "outages"  # how many of them the URL has met
+OUTAGES = "outages"  # how many outages of its host the URL has met
 # Not a page of the job: a page's script, a checked link, a probe. No outage is waited out for it.
 INCIDENTAL = "subresource"
 ASKED_BY = "asked_by"  # the page whose script wants it. Another site's page gets no login
-OUTLAST = "outlast"  # it makes no row, so the downloader itself waits out an outage
-HELD_UP = "held_up"  # the memory budget paused its download, so a failure may be our doing
+OUTLAST = "outlast"  # robots.txt or a sitemap: the downloader itself waits out an outage
+HELD_UP = "held_up"  # we paused its download to save memory, which may have made it fail
 
 ROBOTS_FOR = "robots_for"  # the origin whose robots.txt this is, through redirects
 ROBOTS_RULES = "robots_rules"  # the robots.RobotsRules that let the request pass
 
 FOLLOW_ONLY = "follow_only"  # if set, a redirect to any other URL is left to the spider
-WITHOUT_SESSION = "without_session"  # except one that only adds a session ID
+WITHOUT_SESSION = "without_session"  # with FOLLOW_ONLY: one that adds a session ID is followed

@@ -22,7 +22,7 @@ _TRUST_LOOKUP = 60
 
 class Route(NamedTuple):
     proxy: Proxy | None
-    guard: AddressGuard | None  # judges the address that is connected to
+    guard: AddressGuard | None  # checks each address before a connection is made
     login: bytes | None  # user:password
     # A login is sent at once, as HTTP Basic. If that was turned down: `digest` or `ntlm`.
     challenge: str | None
@@ -34,7 +34,7 @@ class Route(NamedTuple):
 
 
 def is_from_own_site(request: Request) -> bool:
-    """False if a page of another site has asked for it, which must not read with our login."""
+    """False if another site's page made the request: its scripts must not use our login."""
     asker = request.meta.get(ASKED_BY)
     return not asker or origin_of(asker).site == origin_of(request.url).site
 
@@ -68,15 +68,15 @@ class Router:
         )
 
     def needs_lookup(self, request: Request) -> bool:
-        """A proxy connects in our place, so the guard has to judge the name beforehand."""
+        """Behind a proxy we never see the address, so the guard must look the name up first."""
         if not (self._guard and self._proxy_for(request)):
             return False
         if monotonic() > self._admitted_until:
             self._admitted, self._admitted_until = set(), monotonic() + _TRUST_LOOKUP
         return origin_of(request.url).host not in self._admitted
 
-    async def judge(self, host: str) -> None:
-        """Raises ForbiddenAddress. A name that only the proxy can look up is its to judge."""
+    async def check_host(self, host: str) -> None:
+        """Raises ForbiddenAddress. A name that we cannot look up is left to the proxy."""
         assert self._guard
         with suppress(UnknownHost):
             if not all(map(self._guard.admits, await look_up(host))):

@@ -40,7 +40,7 @@ class Extract:
             self.labels.setdefault(where, []).append(text)
 
     def tally(self, matcher: Matcher, running: Sequence[tuple[str, Text]] = ()) -> Findings:
-        """`running` comes before the blocks: texts that run on, each with its place."""
+        """Count in the blocks, after `running`: texts that a sentence may span (PDF pages)."""
         running = [(where, text) for where, text in running if text.shown]
         pieces = running + _tidied(self.blocks)
         words = sum(text.words() for _, text in pieces)

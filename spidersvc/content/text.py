@@ -29,7 +29,7 @@ class Text(NamedTuple):
     spaced_words: int
 
     def words(self) -> int:
-        """Runs between spaces; where a script has none, each character, as word processors do."""
+        """The word count. In scripts without spaces each character is a word, as in Word."""
         unspaced = "".join(filter(is_unspaced, self.letters))
         if not unspaced:
             return self.spaced_words

@@ -58,7 +58,7 @@ class Downloader:
         self.active: set[Request] = set()
         self.slots = job.limiter.hosts  # for AutoThrottle
         self._credentials = job.credentials
-        self._is_live = not job.archive  # An archive has no outage, and asks for no pause.
+        self._is_live = not job.archive  # False when replaying kept pages.
         self._public_headers, self._private_headers = default_headers(
             settings, job.arguments.language
         )
@@ -98,10 +98,10 @@ class Downloader:
         self.active.add(request)
 
     async def download(self, request: Request) -> Response | Request:
-        """For a request between `take` and `hand_over`."""
+        """Fetch a request. Call `take` before this, and `hand_over` after it."""
         meta, origin = request.meta, origin_of(request.url)
         self._add_headers(request, origin)
-        if moment := meta.pop(NOT_BEFORE, None):  # It has come past the scheduler.
+        if moment := meta.pop(NOT_BEFORE, None):  # It bypassed the scheduler, so wait here.
             await self._limiter.unless_stopped(asyncio.sleep(moment - monotonic()))
         if ROBOTS_FOR in meta:
             return await self._download_robots(request)
@@ -116,7 +116,7 @@ class Downloader:
         return await self.middleware.download_async(self._send, request)
 
     def hand_over(self, result: Any, request: Request) -> Any:
-        """In the same step in which the engine takes the result, or the job would seem idle."""
+        """Free its place. Call this just as the engine gets the result, or the job seems idle."""
         self.active.discard(request)
         self._limiter.deactivate(origin_of(request.url).host)
         return result
@@ -140,7 +140,7 @@ class Downloader:
                 del headers[name]
 
     async def _outlast(self, request: Request) -> Response | Request:
-        """For robots.txt and sitemaps, what the outage pipeline does for pages."""
+        """Fetch robots.txt or a sitemap, and ask for it again if an outage made it fail."""
         failure, result = None, None
         try:
             result = await self.middleware.download_async(self._send, request)
@@ -161,9 +161,9 @@ class Downloader:
         return result
 
     async def _learn_rules(self, origin: str) -> None:
-        """The scheduler does this for its own requests, before it hands them out."""
+        """Fetch the origin's robots.txt, for a request that bypassed the scheduler."""
         if request := self._admission.ask(origin):
-            with suppress(Exception):  # The admission has taken note of it.
+            with suppress(Exception):  # `_download_robots` has recorded the failure.
                 await self._crawler.engine.download_async(request)
         await self._admission.answer_for(origin)
 
@@ -197,7 +197,7 @@ class Downloader:
             self._stats.inc_value(f"downloader/response_status_count/{response.status}")
             send(signals.response_downloaded, response=response, request=request, spider=spider)
             route = request.meta[ROUTE]
-            # The refusal of a used-up cookie can overtake the answer that has the new one.
+            # A refusal of an old session cookie may arrive before the answer with the new one.
             if response.status >= 300 and route.session and not request.meta.get(OUTDATED):
                 request.meta[OUTDATED] = await route.session.is_being_renewed(route.cookies)
             return response
@@ -211,14 +211,14 @@ class Downloader:
             meta.setdefault(FAILED_AT, meta[HEARD_AT])
         is_later_hop = "redirect_urls" in meta or (ENTRY in meta and meta[ENTRY].hops)
         if status and 300 <= status < 400 and is_later_hop:
-            return  # A long chain of redirects is one URL's affair.
+            return  # A chain of redirects counts once towards an outage, not once per hop.
         if not meta.get(INCIDENTAL) and ROBOTS_FOR not in meta:
             self.outages.answered(origin.text, status)
 
     async def _transfer(self, name: str, request: Request) -> Response:
         limiter, response = self._limiter, None
         if self._router.needs_lookup(request):
-            await limiter.unless_stopped(self._router.judge(name))
+            await limiter.unless_stopped(self._router.check_host(name))
         await limiter.start_sending(name)
         self._stats.inc_value("downloader/request_count")
         try:

@@ -18,7 +18,7 @@ from spidersvc.journal.entries import Entry
 
 # When hosts are waiting for a place, a queue gives up its own after this many seconds.
 TURN = 2.0
-# Queues that rest (a Crawl-delay, a backoff) take no place, only memory.
+# A queue that waits out a Crawl-delay or a backoff needs no connection, only memory.
 MOST_QUEUES = 3000
 
 

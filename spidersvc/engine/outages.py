@@ -4,8 +4,8 @@ A failure is its URL's own if a later request to the same origin succeeds. Where
 such evidence, a page that was read before is asked for again. If that probe fails too, the origin
 is held, and probed gently until it is back or given up.
 
-A page that comes for one URL after another is tested like a failure: it is an outage's wall if the
-probe brings it too. What the outage answered before it was noticed is fetched again.
+If several URLs give the same page, it may be an outage's notice (a "wall"). It is one if the
+probe gets it too. URLs that were answered during an outage not yet noticed are fetched again.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ from spidersvc.engine.recent import Answer, Look, RecentAnswers
 from spidersvc.protocol.urls import origin_of
 
 KEPT_PAGES = 3
-# So many failures in a row start a probe. Answers that are mostly meant, like 404 or a redirect,
+# This many failures in a row start a probe. Answers that are usually deliberate (404, a redirect)
 # weigh less. After a probe that succeeds, it takes four times as many.
 _STREAK = 4.0
 _LIGHT = 0.4
@@ -48,7 +48,7 @@ class Finding(Enum):
 
 @dataclass(slots=True)
 class _Health:
-    # The last few that were read, one for each look. Without one, a probe may not see the same.
+    # URLs to probe: the last read for each Look. Under None, one whose Look may not repeat.
     pages: dict[Look | None, str]
     recent: RecentAnswers = field(default_factory=RecentAnswers)
     good_at: float = 0.0  # when the latest request that succeeded was sent
@@ -59,7 +59,7 @@ class _Health:
     probing: asyncio.Task[None] | None = None
 
     def to_probe(self, wall: Look | None) -> list[tuple[str, Look | None]]:
-        """The latest first. Only a page with another look can show up a wall."""
+        """The URLs to probe, latest first. To test a `wall`, only those that looked different."""
         pages = reversed(self.pages.items())
         return [(url, look) for look, url in pages if not wall or look not in (None, wall)]
 
@@ -78,7 +78,7 @@ class OutageWatch:
         self._limiter, self._admission = limiter, admission
         self._fetcher, self._read_earlier = fetcher, read_earlier
         self._knows_all = not is_resumed  # every origin that has answered is in memory
-        self._news = asyncio.Event()  # of a success that failures are waiting for
+        self._news = asyncio.Event()  # set by a success that failures are waiting for
         self._origins: dict[str, _Health] = {}
         self.waits: dict[str, float] = {}  # each origin that is down, and when it is given up
 
@@ -96,7 +96,7 @@ class OutageWatch:
         self._health(origin).recent.add(answer)
 
     def doubts(self, origin: str, page: Answer) -> bool:
-        """Whether the page has to be explained like a failure."""
+        """Whether the page may be an outage's notice, and so has to go through `explain`."""
         health = self._health(origin)
         return health.recent.may_be_wall(page) and bool(health.to_probe(page.look))
 
@@ -107,7 +107,7 @@ class OutageWatch:
             self._news.set()
 
     def keep_page(self, origin: str, url: str, look: Look | None) -> None:
-        """For probes."""
+        """Remember a page that was read, so that a probe can ask for it again."""
         pages = self._health(origin).pages
         pages.pop(look, None)
         pages[look] = url
@@ -115,7 +115,7 @@ class OutageWatch:
             del pages[next(iter(pages))]
 
     def answered(self, origin: str, status: int | None) -> None:
-        """Every answer, or None, as it comes off the wire. This is what holds a host in time."""
+        """Count each status (None: no answer) as it arrives, to pause a failing host early."""
         health = self._health(origin)
         if status and status < 300:
             health.streak, health.tolerance = 0, _STREAK
@@ -125,7 +125,7 @@ class OutageWatch:
                 self._start_probing(origin, health)
 
     async def explain(self, origin: str, answer: Answer, insist: bool) -> Finding:
-        """For a failure, or a page that may be a wall. Raises Stopped.
+        """Whether a failure, or a page that may be a wall, came from an outage. Raises Stopped.
 
         Unless we `insist`, no probe is made for this failure alone.
         """
@@ -136,7 +136,7 @@ class OutageWatch:
                 await self._wait_for_evidence(origin, health, failed_at, insist)
             finally:
                 health.waiting -= 1
-            # A few in a row may be all that a small level has, and hide the levels behind it.
+            # Probe after a short streak too: these few URLs may be the only way to deeper pages.
             is_run = health.streak >= health.tolerance / 4
             if (insist or is_run) and health.good_at <= failed_at:
                 self._start_probing(origin, health, answer.look)
@@ -185,7 +185,7 @@ class OutageWatch:
         self, origin: str, health: _Health, wall: Look | None
     ) -> GivenUp | None:
         failure = None
-        waited = 0.0  # Each step counts with a bound, as the process may have been suspended.
+        waited = 0.0  # Summed from capped steps, as the process may have been suspended.
         for number, (url, look) in enumerate(cycle(health.to_probe(wall))):
             sent_at = monotonic()
             failure = await self._fetcher.probe(url, look, wall)

@@ -1,4 +1,4 @@
-"""An origin's last few answers: a page that repeats among them may be the wall of an outage."""
+"""An origin's last few answers. A page that repeats among them may be an outage's notice."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
@@ -8,18 +8,18 @@ from spidersvc.judging.addresses import twin_key
 
 _KEPT = 16
 
-# A page's title and number of words. A wall keeps both, whatever address or token it quotes.
+# A page's title and word count. An outage's notice (a "wall") has the same for every URL.
 Look = tuple[str | None, int | None]
 
 
 class Answer(NamedTuple):
-    """The server made up its mind at some time between `asked_at` and `at`."""
+    """One response or failure. Its request was sent at `asked_at`, and it arrived at `at`."""
 
     url: str
     asked_at: float
     at: float
     look: Look | None = None  # None for a failure
-    likeness: Hashable = None  # Pages with one look repeat only if they have this in common too.
+    likeness: Hashable = None  # Two pages are the same only if this matches as well as `look`.
     leads_to: str | None = None  # of a redirect
 
 
@@ -46,9 +46,9 @@ class RecentAnswers:
     def take_doubtful(self, good_at: float, wall: Look | None) -> list[str]:
         """The URLs that an outage may have answered before it was noticed.
 
-        Each is named only once, as it may be what brings the outage about.
+        Each is returned only once, since fetching it may be what takes the server down.
         """
-        # An earlier redirect to the same notice counts, though that notice has answered since.
+        # Also take earlier redirects that lead where those since the last success do.
         notices = {each.leads_to for each in self._answers if each.at >= good_at} - {None}
         urls = [
             each.url

@@ -58,7 +58,7 @@ class Scheduler(JobComponent, BaseScheduler):
         if self._limiter.is_full or self._readers.backlog >= _READ_AHEAD:
             return None
         if hosts := self._frontier.newly_queued_hosts():
-            # A site that has begun goes on before new ones, while its robots.txt is at hand.
+            # Sites under way go before those not yet begun, while their robots.txt is cached.
             self._queues.announce(hosts, first=self._begun)
             self._begun = True
         while queue := self._queues.next():
@@ -82,7 +82,7 @@ class Scheduler(JobComponent, BaseScheduler):
         origin = origin_of((queue.requests or queue.entries)[0].url).text
         if origin in self._admission.held:
             return None
-        # Behind a barrier, no request is sent, so none has to wait.
+        # A closed origin's URLs fail without a request, so they need not wait for the host.
         if host.ready_at > now and not self._admission.barrier(origin):
             self._queues.offer_at(queue, host.ready_at)
             return None

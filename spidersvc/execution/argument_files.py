@@ -17,7 +17,7 @@ SECRETS_FILE = "secrets.json"
 def split_secrets(
     values: Mapping[str, Any], usages: Mapping[str, Usage]
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What may be shown to the job's client, and what may not."""
+    """The arguments that may be shown to the job's client, and the secret ones."""
     plain = {name: value for name, value in values.items() if not usages[name].secret}
     secrets = {name: value for name, value in values.items() if usages[name].secret and value}
     if (urls := [without_credentials(url) for url in values["urls"]]) != values["urls"]:

@@ -33,7 +33,7 @@ def write_durably(path: Path, data: bytes) -> None:
 
 
 def share(path: Path, folder: Path) -> None:
-    """Have a file in another folder too, without a copy where the file system allows that."""
+    """Hard-link the file into the folder, or copy it where links are not possible."""
     try:
         os.link(path, folder / path.name)
     except OSError:
@@ -41,7 +41,7 @@ def share(path: Path, folder: Path) -> None:
 
 
 def unshare(path: Path) -> None:
-    """Make a file this folder's own again, so that it can be changed."""
+    """Replace a hard link from `share` with a copy, so that the file can be changed."""
     if path.exists() and path.stat().st_nlink > 1:
         draft = shutil.copyfile(path, path.with_name(f"{path.name}.draft"))
         with draft.open("rb") as file:
@@ -50,7 +50,7 @@ def unshare(path: Path) -> None:
 
 
 def size_of(folder: Path) -> int:
-    """Without the pages that a recount has borrowed."""
+    """Bytes in the folder, except a recount's link to another job's kept pages."""
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:

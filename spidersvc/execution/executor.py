@@ -9,11 +9,11 @@ from spidersvc.protocol.events import Progress
 
 LOG_FILE = "job.log"
 OUT = "out"
-# In a job's folder, it says that the gaps are to be reopened before the job goes on.
+# A file in a job's folder. While it exists, the job's gaps are yet to be queued again.
 RETRY_MARK = "retry"
 RETRY_LIMITS = ("depth", "max_pages")  # the arguments that a retry may raise
 RETRY_ARGUMENTS = (*RETRY_LIMITS, "accept", "fail_on", "xlsx")  # all that it may change
-# In a job's folder, they are the pages that it counts again, in place of the network's.
+# In a recount's folder, this file has the pages that it reads instead of fetching them.
 # They count towards the quota of the job that kept them, and are deleted when the recount ends.
 KEPT_PAGES = "pages.warc.gz"
 

@@ -10,7 +10,7 @@ from spidersvc.journal.database import FILE_NAME
 
 
 def reopen_gaps(job: Path, journal_folder: Path) -> None:
-    """The mark goes last, so this is done again if it is cut short."""
+    """Queue the gaps again. RETRY_MARK is deleted last, so a crash only repeats this."""
     unshare(job / OUT / KEPT_PAGES)  # A recount may still be reading them.
     # A job that was cancelled before it began has no journal.
     if (journal_folder / FILE_NAME).exists():

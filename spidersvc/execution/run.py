@@ -19,12 +19,12 @@ from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.spiders.base import JobSpider
 from spidersvc.spiders.components import COMPONENTS
 
-# A second Ctrl-C does not wait for the result files. Sooner than this, it is the first one's echo.
+# A second Ctrl-C exits without result files. Within these seconds it counts as the first one.
 _IMPATIENT_AFTER = 1.5
 
 
 def project_settings(overrides: Mapping[str, Any] | None = None) -> Settings:
-    """Ours, whatever Scrapy project the current folder belongs to, unless a module is named."""
+    """spidersvc's settings, or SCRAPY_SETTINGS_MODULE's. Any scrapy.cfg nearby is ignored."""
     settings = Settings()
     settings.setmodule(os.environ.get("SCRAPY_SETTINGS_MODULE", "spidersvc.settings"), "project")
     settings.setdict(dict(overrides or {}), "cmdline")

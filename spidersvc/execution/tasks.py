@@ -58,7 +58,7 @@ def _ending() -> str | None:
 
 
 def _logged_error() -> str:
-    """Scrapy only logs it when a component cannot be built."""
+    """The log's last exception. If a component cannot be built, Scrapy only logs why."""
     errors = re.findall(
         r"^[\w.]+(?:Error|Exception)\b.*", Path(LOG_FILE).read_text(errors="replace"), re.M
     )

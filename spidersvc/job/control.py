@@ -19,7 +19,7 @@ class Control:
         self.error: str | None = None
 
     def stop(self) -> None:
-        """Safe in a signal handler: the heartbeat does the rest."""
+        """Only sets a flag, so it is safe in a signal handler. extensions.Heartbeat acts on it."""
         self.stopping = True
 
     def fail(self, error: str) -> None:

@@ -19,7 +19,7 @@ from spidersvc.protocol.text import without_credentials
 
 
 def now() -> str:
-    """Runs are ordered by this, and a script can start several within one second."""
+    """With milliseconds: runs are sorted by it, and several may start within one second."""
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 

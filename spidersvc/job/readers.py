@@ -1,4 +1,4 @@
-"""Who reads a page: the job's own process, or a worker.
+"""Parses each page, either in the job's own process or in a worker process.
 
 Large pages, PDFs and sitemaps always go to a worker, where they can neither stall the downloads
 nor crash the job. Small pages go there when a worker has time, which puts a second core to use.
@@ -30,7 +30,7 @@ from spidersvc.job.worker import LENGTH, frame, read
 
 SMALL = 64 * 1024
 _QUICK = 256 * 1024
-# A worker takes a moment to start, which a job of a few small pages would not earn back.
+# No worker is started for fewer small pages than this: starting one would take longer.
 SMALL_PAGES_ALONE = 20
 # Answers come in bursts. Past this many in a worker's line, the job's own process reads them.
 _SMALL_PAGES_QUEUED = 64
@@ -130,7 +130,7 @@ class Readers:
         self.criteria = criteria
         self._reader = Reader(criteria)
         self._seconds = seconds
-        self._risky = criteria.match == "regex"  # Linear time can still be a long time.
+        self._risky = criteria.match == "regex"  # A slow pattern needs a worker's time limit.
         self._greeting = frame((criteria, seconds))
         self._workers: list[_Worker] = []
         self._queue: deque[_Task] = deque()
@@ -188,7 +188,7 @@ class Readers:
             in_hand = sum(task.size for worker in self._workers for task in worker.tasks)
             if not self._memory.may_read(in_hand, self._queue[0].size):
                 return
-            # A second page in line saves the worker its wait for us, unless the first is huge.
+            # Queue a second page with a worker so that it never idles, unless its first is slow.
             free = [worker for worker in self._workers if worker.ready and _can_take(worker)]
             if not any(not worker.tasks for worker in free):
                 self._hire()
@@ -204,11 +204,11 @@ class Readers:
         if self._queue and (worker.tasks or not worker.ready):
             culprit = self._queue[0]
             culprit.crashes += 1
-            # The alarm also rings for time in which the job was suspended, so it gets a second go.
+            # SIGALRM also counts time while the job was suspended, so the page gets a second try.
             if -code == signal.SIGPROF or (-code == signal.SIGALRM and culprit.crashes > 1):
                 cause = f"Reading it takes longer than READ_TIMEOUT ({self._seconds:g} s)."
                 self.answer(self._queue.popleft(), Unreadable(cause))
-            elif culprit.crashes > 1:  # Once could be the system's doing.
+            elif culprit.crashes > 1:  # One crash could be the system killing it.
                 self.answer(self._queue.popleft(), Unreadable("It crashes the reader."))
         self.dispatch()
 

@@ -1,4 +1,4 @@
-"""A job's line to whatever runs it for a service: JSON lines over the socket in SUPERVISOR_FD.
+"""A job's connection to the service or worker that runs it: JSON lines over SUPERVISOR_FD.
 
 To the supervisor:
     {"type": "progress", "progress": {...}}        after each commit of the journal

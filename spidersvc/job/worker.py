@@ -14,7 +14,7 @@ from spidersvc.content.reader import Reader
 
 LENGTH = struct.Struct("!Q")
 MAX_MEMORY = 4 * 1024**3
-# A read that uses no processor time, and so never meets its limit, ends after this many times it.
+# READ_TIMEOUT counts processor time. A read that hangs idle ends after this multiple of it.
 _STALL_FACTOR = 10
 
 

@@ -13,7 +13,7 @@ _HEADING = re.compile(
     r"|mots?[ -]clés?|palabras? claves?)( list)?:?",
     re.IGNORECASE,
 )
-# These are keywords just as well, unless other headings stand beside them.
+# These words could be keywords, so they are headings only in a row of other headings.
 _TABLE_HEADING = re.compile(r"(term|word|phrase|pattern|regex)s?|query|queries", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+$€£]?[\d.,:/ -]+%?")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
@@ -105,7 +105,7 @@ def _after_a_gap(rows: list[Line], place: int) -> bool:
 
 
 def _heads_a_list(rows: list[Line], place: int) -> bool:
-    """Whether a line like "Keywords" cannot be one: it is the first, or follows a title."""
+    """Whether a line like "Keywords" is a heading: it is the first, or follows a title."""
     if all(_REMARK.match("".join(row.cells)) for row in rows[:place]):
         return True
     return _after_a_gap(rows, place) and not _reads_as_entry(rows[place])

@@ -65,7 +65,7 @@ class ClientRecord:
         self.origins.pop(key, None)
 
     def secret_behind(self, key: str) -> str | None:
-        """A secret stands for itself, and a session for the secret that it was opened with."""
+        """For a session's hash, that of the secret it was opened with; else the hash itself."""
         if self.hashes.get(key) != "session":
             return key
         return self.origins[key]["parent"] if key in self.origins else None
@@ -78,7 +78,7 @@ class ClientRecord:
                 if origin["parent"] in found:
                     found.add(other)
             elif kind == "session" and key not in self.origins:
-                found.add(other)  # it is as old as the secret, and so may come from it
+                found.add(other)  # its parent was not recorded, so it may be this secret
         return found
 
     @property

@@ -31,7 +31,7 @@ def _inspect(out: Path) -> tuple[dict[str, Any] | None, list[ResultFile]]:
         return None, []
 
 
-def _judge(
+def _outcome(
     job: ServiceJob, summary: dict[str, Any] | None, failure: str | None
 ) -> tuple[JobOutcome, int, str | None]:
     if summary and summary["ending"] in ("finished", "over_budget", "incomplete"):
@@ -65,8 +65,8 @@ class Conclusion:
             except Exception as error:
                 failure = failure or f"The job's results could not be written: {error}."
         summary, files = await asyncio.to_thread(_inspect, assignment.out)
-        outcome, exit_code, job.details.error = _judge(job, summary, failure)
-        job.stopped_as = outcome  # it is too late to stop it for another reason
+        outcome, exit_code, job.details.error = _outcome(job, summary, failure)
+        job.stopped_as = outcome  # From here on, `Launcher.stop` leaves it alone.
         if job.progress:
             job.progress["downloads"] = []
         totals = {name: summary[name] for name in ("verdict", "gaps", "matches")} if summary else {}

@@ -59,7 +59,7 @@ class ServiceJob:
     size: int = 0
     progress: Progress | None = None
     webhook: WebhookStatus | None = None
-    secrets: list[str] = field(default_factory=list)  # the arguments that had one
+    secrets: list[str] = field(default_factory=list)  # the names of its secret arguments
     retries: int = 0
     recount_of: str | None = None  # the name of the job whose pages it counts
     verdict: str | None = None

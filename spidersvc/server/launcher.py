@@ -93,7 +93,7 @@ class Launcher(Service):
             return
         job.running = True
         run = self.processes[job.key] = RunningJob(self, job)
-        if job.stopped_as:  # while its retry was being stored
+        if job.stopped_as:  # It was cancelled while its retry was being stored.
             run.stop.set()
         task = background.start(self._hold_slot(run))
         self._tasks.add(task)

@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 def _prepare_process() -> None:
     os.umask(0o077)
-    # They would override the options.
+    # scrapyd would let these variables override our options.
     for name in [name for name in os.environ if name.startswith("SCRAPYD_")]:
         del os.environ[name]
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -60,7 +60,7 @@ class Plans:
         return Draft(series.plan, series.details, self.series.folder(series.plan))
 
     async def join(self, name: str, job: ServiceJob, every: str | None, draft: Draft) -> Series:
-        """The series is made if it is new. A job without `every` leaves one that repeats alone."""
+        """Add the job to a series, new or not. Without `every`, a repeating one keeps its plan."""
         own = self.series.of(job.client)
         if not (series := own.get(name)):
             if len(own) >= self.options.max_series:

@@ -19,7 +19,7 @@ class FairQueue:
         self._jobs, self.slots, self._max_running = jobs, slots, max_running
         self._waiting: dict[str, list[ServiceJob]] = {}
         self._running: Counter[str] = Counter()
-        self._holders: set[ServiceJob] = set()  # of a slot
+        self._holders: set[ServiceJob] = set()  # the jobs that hold a slot
         self._starts = itertools.count(1)
         self._last_start: dict[str, int] = {}
 

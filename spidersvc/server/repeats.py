@@ -1,4 +1,4 @@
-"""What happens to series with time: they run again, and old runs are deleted."""
+"""Starts each series' next run when it is due, and deletes old runs."""
 
 import logging
 import time

@@ -63,7 +63,7 @@ class Series:
         self.waiting: str | None = None
 
     def due(self, min_interval: float) -> float | None:
-        """Counted from the latest job, so times that were missed do not add up."""
+        """When the next run is due. Counted from the latest job, so missed runs do not pile up."""
         if not self.every or self.paused:
             return None
         return self.last_job + max(duration(self.every), min_interval)

@@ -1,4 +1,4 @@
-"""The way of a new job into the queue, whether a client or a series asks for it."""
+"""Checks a new job against the quotas, stores it and queues it, for a client or a series."""
 
 import asyncio
 import re
@@ -25,7 +25,7 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 
 def checked_name(name: str, parameter: str) -> str:
-    """Of a job or a series."""
+    """The name of a job or a series. Raises BadInput."""
     if not _NAME.fullmatch(name):
         raise BadInput(
             f"{parameter}: use up to 100 letters, digits, '.', '_' and '-', "
@@ -79,7 +79,7 @@ class Submissions:
         """Store the job, whose arguments are in its folder, and queue it."""
         job.size = disk.size_of(self.jobs.folder(job))
         await self.webhooks.add(job)
-        # The lock comes before the claim to the name, as it does when a series starts a job.
+        # Lock before reserving the job's name, as SeriesTimer does, or the two could deadlock.
         async with self.plans.series.lock if series else nullcontext():
             await self._store(job, series, every)
         self.queue(job)

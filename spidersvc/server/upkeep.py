@@ -1,4 +1,4 @@
-"""What happens with time: results expire, quotas run out, and unused things are dropped."""
+"""The service's periodic work: expiring results, enforcing quotas and deleting unused eggs."""
 
 import asyncio
 import contextlib

@@ -1,4 +1,4 @@
-"""Signed notices of jobs' ends. Each is a file until it is delivered or given up on."""
+"""Signed notices that a job has ended. Each is kept in a file until delivered or given up."""
 
 import asyncio
 import contextlib

@@ -15,7 +15,7 @@ class PartFolders:
 
     @property
     def work(self) -> Path:
-        """Holds the job's journal, and the arguments of every part, whose URLs are in its own."""
+        """Holds the job's journal, and the arguments that all its parts share."""
         return self.job / "cluster"
 
     @property
@@ -57,4 +57,4 @@ def has_parked_site(part: Journal) -> bool:
 
 class Round(TypedDict):
     parts: list[Part]  # none if the result files are written
-    progress: Progress  # of what is in no part
+    progress: Progress  # of the URLs that are in the job's own journal, not in a part

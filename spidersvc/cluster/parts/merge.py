@@ -20,7 +20,7 @@ def catch_up(layout: PartFolders, number: int, log: RowLog) -> None:
 
 
 def merge(layout: PartFolders, frontier: Frontier, log: RowLog) -> None:
-    """Take back every part, finished or not. Each is one transaction."""
+    """Move every part's journal, finished or not, into the job's. Each is one transaction."""
     while parts := frontier.journal.facts.parts:
         number, _ = parts.pop(0)
         catch_up(layout, number, log)

@@ -14,7 +14,7 @@ from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Site
 from spidersvc.journal.transfer import export_part
 
-# Enough to keep a process's 100 open hosts busy while its slowest sites end.
+# A group is sites or URLs that must stay in one part. This many keep 100 open hosts busy.
 GROUPS_PER_PART = 500
 # URLs that get a row without a request.
 _UNFETCHED_PER_GROUP = 20_000

@@ -94,7 +94,7 @@ def _begin_retry(layout: PartFolders, spider: str, proxy: str | None) -> None:
 
 
 def _write_part_arguments(layout: PartFolders, spider: str, proxy: str | None) -> Arguments:
-    """Returns the whole job's."""
+    """Store the arguments that the parts run with, and return those of the whole job."""
     given = load_arguments(layout.job)
     arguments = MODELS[spider].parse({**given, "out": OUT, "proxy": proxy})
     urls = _with_credentials(arguments.urls)

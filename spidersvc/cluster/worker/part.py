@@ -30,7 +30,7 @@ T = TypeVar("T")
 
 
 class Relay:
-    """Stands in for the service's broker, which holds the per-host limit for the whole cluster."""
+    """Passes a part's requests for grants on to the service's Broker (execution/broker.py)."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
@@ -74,7 +74,7 @@ class PartRun:
         self._relay = Relay(channel)
         self._pages_sent = 0  # bytes
 
-    # The job's Watcher.
+    # These three methods make it a Watcher (execution/executor.py).
 
     def progress(self, progress: Progress) -> None:
         self._channel.tell("progress", progress)
@@ -102,7 +102,7 @@ class PartRun:
             finally:
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
         except (OSError, sqlite3.Error) as error:
-            # Not as a piece, as the service may be in the middle of sending a file.
+            # `tell`, not `put`: the service may be busy sending a file, and would not `get` it.
             cause = getattr(error, "strerror", error)
             self._channel.tell("failure", f"a worker could not store it ({cause})")
         else:

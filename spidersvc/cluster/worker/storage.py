@@ -58,7 +58,7 @@ class Eggs:
 
     @contextmanager
     def using(self, digest: str) -> Iterator[Path]:
-        """Where the egg is, or is to be put."""
+        """The egg's path, which may not exist yet. The file is kept while the block runs."""
         path = self._folder / f"{digest}.egg"
         self._users[path] += 1
         try:

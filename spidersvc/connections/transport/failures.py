@@ -25,7 +25,7 @@ def proxy_refusal(status: int) -> errors.FetchError:
 def failure_of(
     error: pycurl.error, curl: pycurl.Curl, origin: Origin, proxy: Proxy | None
 ) -> errors.FetchError:
-    """For a request that got no whole head."""
+    """The error for a request that failed before all the response's headers had arrived."""
     code, message = error.args
     message = message.rstrip(".") or f"libcurl's error {code}"
     peer = f"the proxy {proxy.address}" if proxy else origin.authority

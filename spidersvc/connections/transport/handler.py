@@ -37,7 +37,7 @@ from spidersvc.protocol.events import Download
 from spidersvc.protocol.urls import Origin, origin_of
 
 _TICK = 0.05
-# A tick that comes later than this finds the process waking up, as on a laptop that was closed.
+# A longer tick means that the process was suspended. That time counts towards no timeout.
 _LONGEST_TICK = 2.0
 # Browsers ignore a Max-Age such as `3600.0`, but libcurl drops the cookie.
 _ODD_AGE = re.compile(r"([^=;\s]+)\s*=\s*([^;\t]*);(?:.*;)?\s*max-age\s*=\s*\d+[^\d;\s]", re.I)
@@ -67,7 +67,7 @@ class CurlHandler:
         self._multi = pycurl.AsyncCurlMulti()
         slots = [slot.get("concurrency", 0) for slot in settings.getdict("DOWNLOAD_SLOTS").values()]
         per_host = max([settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"), *slots])
-        self._multi.setopt(pycurl.M_MAXCONNECTS, per_host)  # It holds for each pool.
+        self._multi.setopt(pycurl.M_MAXCONNECTS, per_host)  # The limit applies to each pool.
         self._running: dict[pycurl.Curl, _Running] = {}  # the oldest first
         self._clock: asyncio.TimerHandle | None = None
 
@@ -153,7 +153,7 @@ class CurlHandler:
             raise transfer.error or failure_of(failure, curl, origin, route.proxy)
         if route.proxy and head.status == 407:
             raise proxy_refusal(407)
-        _judge_body(transfer, head, failure, asked_for_part=b"Range" in request.headers)
+        _check_body(transfer, head, failure, asked_for_part=b"Range" in request.headers)
         meta["download_latency"] = curl.getinfo(pycurl.STARTTRANSFER_TIME)
         meta[OUTDATED] = bool(route.session and route.cookies is not route.session.lines)
         if keeps_cookies and (b"Set-Cookie" in head.headers or request.cookies):
@@ -184,7 +184,7 @@ class CurlHandler:
         self._clock = asyncio.get_running_loop().call_later(_TICK, self._tick, monotonic())
 
     def _tick(self, since: float) -> None:
-        """Count the time that each download was free to go on against its timeout."""
+        """Resume paused downloads and end overdue ones. Paused time does not count."""
         self._clock, now = None, monotonic()
         begun = (running.transfer for running in self._running.values() if running.transfer.head)
         if first := next(begun, None):
@@ -216,10 +216,10 @@ def _set(curl: pycurl.Curl, options: dict[int, Any]) -> None:
         curl.setopt(option, value)
 
 
-def _judge_body(
+def _check_body(
     transfer: Transfer, head: Head, failure: pycurl.error | None, asked_for_part: bool
 ) -> None:
-    """Raise what is wrong with the body, if the body matters."""
+    """Raise a FetchError if a 2xx body is incomplete, unless we cut it on purpose."""
     if transfer.cut or not 200 <= head.status < 300:
         transfer.cut |= bool(failure or transfer.error)
         return

@@ -29,7 +29,7 @@ def common_options(settings: BaseSettings) -> dict[int, Any]:
         # The route names the proxy. Left alone, libcurl would read the environment too.
         pycurl.PROXY: "",
         pycurl.NOPROXY: "",
-        pycurl.CONNECTTIMEOUT: 1_000_000,  # The handler keeps the time.
+        pycurl.CONNECTTIMEOUT: 1_000_000,  # CurlHandler enforces the timeout.
         pycurl.MAXAGE_CONN: max(1, round(settings.getfloat("HOST_IDLE_TIMEOUT"))),
         pycurl.DNS_CACHE_TIMEOUT: 60 * settings.getbool("DNSCACHE_ENABLED"),
         pycurl.INTERFACE: bind[0] if isinstance(bind, tuple | list) else bind,

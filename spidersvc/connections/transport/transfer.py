@@ -59,7 +59,7 @@ class Transfer:
         self.head: Head | None = None
         self.cut = False  # the body was left unread on purpose
         self.error: Exception | None = None  # why we ended it ourselves
-        # It is paused while the memory budget is spent, unless it is the first in line.
+        # A download pauses while the memory budget is spent, unless it is the oldest (`is_first`).
         self.is_paused = self.was_paused = self.is_first = False
         self._memory = memory
         self._max_bytes = max_bytes
@@ -104,7 +104,7 @@ class Transfer:
         return 0
 
     def read_head(self) -> Head | None:
-        """The last head, if it is whole. Those before it are interim answers and challenges."""
+        """The final status and headers, once whole. Skips 1xx answers and login challenges."""
         if self.head or self.tunnelling or not self.lines or self.lines[-1].strip():
             return self.head
         headers: dict[bytes, list[bytes]] = {}

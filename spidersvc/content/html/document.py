@@ -108,7 +108,7 @@ class Document:
 
     def _title(self) -> str | None:
         for node in self.nodes["title"]:
-            # Only a serialisation tells an SVG title from the page's.
+            # The parser shows an element's namespace only in its markup; an SVG <title> has one.
             if next(node.iter(), None) is None and (
                 (node.parent and node.parent.tag == "head")
                 or (node.html_pretty(tag_with_ns=True) or "").startswith("<title")

@@ -55,7 +55,7 @@ class Labels:
         }
 
     def within(self, parts: list[LexborNode]) -> dict[str, list[str]]:
-        """Their texts, by where they are."""
+        """The labels inside these elements, by kind: "alt", "tooltip" and so on."""
         found = defaultdict(list)
         for part in parts:
             if self._title and part.css_first("title:not(svg *)"):
@@ -113,7 +113,7 @@ class Labels:
             yield self._of_value("social preview", content)
 
     def _of_value(self, where: str, value: str) -> Label:
-        """Metadata must spell its URLs in full, which would put the site's name on every page."""
+        """Drops the site's own origin from a URL, or its name would be found on every page."""
         if not _URL.fullmatch(value):
             return where, value
         if _IMAGE.search(value):

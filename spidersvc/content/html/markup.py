@@ -1,4 +1,4 @@
-"""Sources that the HTML parser cannot be trusted with as they are."""
+"""Markup that the HTML parser would misread, or take too much time or memory for."""
 
 import re
 from collections import Counter

@@ -35,7 +35,7 @@ _BY_NAME = {
     "main": "main",
 }
 _CANDIDATES = frozenset(map(tag_id, [*_BY_TAG, "div", "section", "ul", "ol"]))
-# What surrounds the content is alike on all pages, so none of them is a better one to edit.
+# These regions repeat on every page, so a match in them ranks the same on all pages.
 _SURROUNDINGS = ("header", "footer", "menu", "sidebar")
 _PROMINENCE = {"h1": 70, "title": 60, "text": 40, "surroundings": 10}
 _ON_ARTICLE_PAGE = 5
@@ -120,7 +120,7 @@ def _is_link(heading: LexborNode, leaves: Callable[[str], bool]) -> bool:
 
 
 def _is_above_footer(aside: LexborNode) -> bool:
-    """Whether it lies between the footer and the box that holds the content, not beside that."""
+    """Whether it is part of the footer: just before it, and after the box around <main>."""
     before, after = _neighbour(aside, "prev"), _neighbour(aside, "next")
     if not (before and after and after.tag == "footer"):
         return False

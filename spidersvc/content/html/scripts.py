@@ -74,7 +74,7 @@ _SOURCE = re.compile(
 
 
 def script_use(document: Document, source: str) -> ScriptUse:
-    """Judge a document before `render` has taken the code out of its scripts."""
+    """Call this before `Document.render`, which takes the code out of the scripts."""
     scripts = [node for node in document.nodes["script"] if _runs(node)]
     body = document.root.last_child
     on_load = body.attributes.get("onload") if body else None
@@ -84,7 +84,7 @@ def script_use(document: Document, source: str) -> ScriptUse:
     inline += [on_load or ""]
     if any(_ADDS.search(code) and _ADDS.search(_without_handlers(code)) for code in inline):
         return "adding"
-    # What a script file does is not known, so the page must show a place for its work.
+    # External scripts are not fetched, so look for a place in the page that they would fill.
     files = [n for n in scripts if "src" in n.attrs and not is_tracker(n.attrs.sget("src"))]
     if not files and not any(_LOADS_A_SCRIPT.search(c) and not mentions_tracker(c) for c in inline):
         return "some"
@@ -114,7 +114,7 @@ def _without_handlers(code: str) -> str:
 
 
 def _stands_in_text(script: LexborNode) -> bool:
-    """An embed is put where it is to write. Other scripts are in the head, or last in the body."""
+    """Whether the script sits amid the text, as a widget that writes content there does."""
     parent = script.parent
     if parent is None or parent.tag == "head":
         return False

@@ -1,4 +1,4 @@
-"""Text in the form in which it is compared, and the way back to the page's own spelling."""
+"""Folds letter case and accents for matching, and maps matches back to the page's spelling."""
 
 import re
 import unicodedata

@@ -36,7 +36,7 @@ class Matcher:
         self._fold = lambda letter: (
             fold_letter_for_regex(letter, *how) if regex else fold_letter(letter, *how, whole_words)
         )
-        # Keywords that differ as typed may be one and the same needle.
+        # A needle is a keyword after folding. Several keywords may share one.
         self._needles = {
             k: k if regex else fold_keyword(k, *how, whole_words) for k in criteria.keywords
         }

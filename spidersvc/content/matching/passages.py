@@ -8,7 +8,7 @@ from typing import NamedTuple
 from spidersvc.content.matching.sentences import sentence_starts
 from spidersvc.protocol.passages import CUT, MOST_PASSAGES, Fields
 
-LONGEST = 400  # Of a longer sentence, each match has a passage with its own surroundings:
+LONGEST = 400  # characters. In a longer sentence, each match gets _CONTEXT on either side.
 _CONTEXT = 120
 _LINK_PENALTY = 10
 _SPARSE = 1000  # characters for each match, above which only the blocks with one are split
@@ -27,7 +27,7 @@ class Place(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """The stretches of a text. The first starts at 0."""
+    """Which place each stretch of a text is in. The first stretch starts at 0."""
 
     starts: list[int]
     places: list[Place]
@@ -133,7 +133,7 @@ class _Sentences:
         return label, origin
 
     def _part(self, first: int, start: int, end: int, last: int) -> tuple[str, int, int]:
-        """Whole words around a match; the position that its marks count from; and its end."""
+        """An excerpt of a long sentence around a match, and its start and end in the text."""
         text, before, after = self._text, "", ""
         if (far := start - _CONTEXT) > first:
             first, before = text.find(" ", far, start) + 1 or far, CUT

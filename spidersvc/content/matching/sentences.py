@@ -1,4 +1,4 @@
-"""Where sentences end, in any script. Only nearby text decides, so all pages agree."""
+"""Where sentences end, in any script. Only nearby text decides, so any page splits alike."""
 
 import re
 from functools import lru_cache

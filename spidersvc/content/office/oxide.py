@@ -17,7 +17,7 @@ from spidersvc.content.text import BLOCK_END
 
 Node = dict[str, Any]
 
-# The library's own words.
+# Text that office-oxide inserts itself, and that is not in the document.
 _SHORTENED = re.compile(r"\[\d+ of \d+ rows not shown.*\]")
 _PAGE_FIELD = re.compile(r"&\[\w+\]")
 _LINES = str.maketrans("\t\n", BLOCK_END * 2)

@@ -20,7 +20,7 @@ Rewrite = tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]]
 
 
 def tag(element: Element) -> str:
-    """Without its namespace, of which each format has had several."""
+    """The element's name without its namespace, which varies between a format's versions."""
     return element.tag.rpartition("}")[2]
 
 
@@ -44,7 +44,7 @@ class Package:
             raise Unreadable("The document is damaged.")
 
     def check_syntax(self, pattern: str) -> None:
-        """Of the members with such a name. office-oxide stops at a fault without a word."""
+        """Raise if a matching member is bad XML. office-oxide would silently stop reading it."""
         for name in self.named(pattern):
             ParserCreate().Parse(self.read(name), True)
 

@@ -71,7 +71,7 @@ class _Parser:
         self._code_pages: dict[int, str] = {}
         self._bytes = bytearray()  # A character can be several, each written on its own.
         self._to_skip = 0
-        self._property = ""  # the name of a shape's latest
+        self._property = ""  # the name of the shape property that is being read
 
     def parse(self, data: bytes) -> Extract:
         position = 0

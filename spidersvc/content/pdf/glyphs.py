@@ -88,7 +88,7 @@ class _Glyphs:
             self.letters[start:end] = " " * is_apart, ""
 
     def drop_if_drawn_twice(self, first: int, second: int) -> None:
-        """As for a shadow or an outline. The letters of one ligature are in one place, too."""
+        """Text with a shadow is drawn twice. A ligature's letters also overlap, but stay."""
         box = self._box(first)
         offset = math.dist(self._origin(first), self._origin(second))
         overlap = offset < (box.right - box.left) / 2
@@ -133,7 +133,7 @@ class _Glyphs:
                 return
 
     def put_in_reading_order(self, start: int, end: int) -> None:
-        """PDFium turns some right-to-left words round and not others, so only places are sure."""
+        """Order a line by its glyphs' positions: PDFium reverses only some right-to-left words."""
         first, last = self._box(start), self._box(end - 1)
         if abs(first.top - last.top) > 2 * (first.top - first.bottom):
             return  # The line does not lie across the page.

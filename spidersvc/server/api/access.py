@@ -56,7 +56,7 @@ class Access:
         self._names = {"localhost", *options.host_name}
         if public := not is_loopback(options.bind):
             self._names |= {options.bind.lower(), socket.gethostname().lower()}
-        # A name means a proxy in front, and so callers from anywhere.
+        # With --host-name there is a proxy in front, so callers may come from anywhere.
         self.invite_always = public or bool(options.host_name) or self._clients.invite_was_set
         self._guesses = Allowance(GUESSES_PER_MINUTE, 60)
         # Cookies ignore ports, so two services on one machine need two names.
@@ -97,7 +97,7 @@ class Access:
             raise Refusal(403, "the invite code is wrong", "invite")
 
     def _guess(self, request: Any, right: bool) -> bool:
-        """Limit wrong attempts at a secret that the operator chose, as it may be short."""
+        """Returns `right`, but limits wrong attempts: the operator's secret may be short."""
         address = self.address(request)
         if self._guesses.is_spent(address):
             raise Refusal(429, "too many wrong passwords or codes; try again in a minute")

@@ -33,7 +33,7 @@ class ProjectApi:
         return egg.spiders if egg else sorted(MODELS)
 
     def default_version(self) -> str | None:
-        """Also has it loaded, so that the next job starts as quickly as any."""
+        """The version that new jobs run. Also preloads it, so that the next job starts quickly."""
         egg = self.egg(None)
         self.forker.warm(self.eggs.path(egg))
         return egg.version if egg else None

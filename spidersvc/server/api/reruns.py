@@ -84,7 +84,7 @@ class Reruns:
             counts = source.url_count, form["keyword_count"]
             job = ServiceJob(key, source.client, name, source.spider, *counts)
             job.version, job.egg, job.recount_of = source.version, source.egg, source.name
-            job.secrets = source.secrets  # It has none, but running it again would need them.
+            job.secrets = source.secrets  # Only their names, which a new crawl would need.
             job.details = Details(form["args"], source.details.settings, webhook=webhook)
             await self.submissions.add(job)
         return {"jobid": job.name}

@@ -1,4 +1,4 @@
-"""Result files, and the receipt for them."""
+"""Downloading a job's result files, and deleting them once the client has them."""
 
 import asyncio
 from pathlib import Path

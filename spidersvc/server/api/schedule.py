@@ -1,4 +1,4 @@
-"""Taking jobs in."""
+"""Accepting new jobs (schedule.json) and reading uploaded lists (readlist.json)."""
 
 import asyncio
 import math

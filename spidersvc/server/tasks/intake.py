@@ -39,7 +39,7 @@ CONTROLS = (
     "_version",
 )
 MAX_CONTROL_LENGTH = 65_536
-# In a retry or a recount, a blank one of these is taken back. Other blanks change nothing.
+# In a retry or a recount, a blank value clears these arguments. Other blanks change nothing.
 _CLEARABLE = ("select", "skip", "accept")
 SHOWN_ENTRIES = 5
 SHOWN_LENGTH = 200
