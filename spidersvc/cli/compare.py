@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spidersvc.cli.folders import writing_to
+from spidersvc.cli.messages import say
 from spidersvc.protocol.errors import ExitCode
-from spidersvc.protocol.text import printable
 
 if TYPE_CHECKING:
     from spidersvc.results.compare.changes import Comparison
@@ -56,7 +56,7 @@ def run(command: str, options: argparse.Namespace) -> int:
             print_fields(*line)
         sys.stdout.flush()
         for remark in (*comparison.warnings, f"{comparison.headline()} {files}"):
-            print(printable(remark), file=sys.stderr)
+            say(remark)
     return ExitCode.DONE
 
 

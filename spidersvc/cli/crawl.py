@@ -5,10 +5,10 @@ import gc
 import sys
 from typing import Any, Literal, get_args, get_origin
 
+from spidersvc.cli.messages import say
 from spidersvc.protocol.arguments import MODELS, USAGES, Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.quantities import count, duration
-from spidersvc.protocol.text import printable
 
 EXAMPLES = {
     "audit": """\
@@ -144,7 +144,7 @@ def run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) -> 
     try:
         job = open_job(spider, values, settings)
     except JobFailed as error:
-        print(f"spidersvc: {printable(str(error))}", file=sys.stderr)
+        say(f"spidersvc: {error}")
         return ExitCode.FAILED
     for note in job.list_notes:
         print(note, file=sys.stderr)
@@ -157,7 +157,7 @@ def run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) -> 
     if job.recorder.summary:
         show_results(job.out)
     if job.control.error:
-        print(f"spidersvc: {printable(job.control.error)}", file=sys.stderr)
+        say(f"spidersvc: {job.control.error}")
     if job.resumable:
         out = [] if job.arguments.out else ["--out", str(job.out)]
         print(f"Resume with: {resume_command(['spidersvc', *sys.argv[1:], *out])}", file=sys.stderr)

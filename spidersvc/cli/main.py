@@ -12,9 +12,10 @@ from importlib import import_module
 from typing import NoReturn
 
 from spidersvc import __version__
+from spidersvc.cli.messages import say
 from spidersvc.job.resume import hide_secrets_from_process_list
 from spidersvc.protocol.errors import BadInput, ExitCode
-from spidersvc.protocol.text import printable, without_credentials
+from spidersvc.protocol.text import without_credentials
 
 COMMANDS = {
     "audit": ("crawl", "find every place on a site that has a word, and list what to fix"),
@@ -97,7 +98,7 @@ def main() -> int:
         code = _run(sys.argv[1:])
         sys.stdout.flush()
     except BadInput as error:
-        print(f"spidersvc: {printable(str(error))}", file=sys.stderr)
+        say(f"spidersvc: {error}")
         return ExitCode.BAD_INPUT
     except KeyboardInterrupt:
         return ExitCode.INCOMPLETE

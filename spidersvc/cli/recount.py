@@ -7,6 +7,7 @@ from typing import Any
 from spidersvc.archive.notes import FILE_NAME
 from spidersvc.archive.recount import RECOUNT_ARGUMENTS, recount_arguments
 from spidersvc.cli import crawl
+from spidersvc.cli.messages import say
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
 
@@ -47,7 +48,6 @@ def _pages_in(folder: Path) -> Path:
 
 def _run_on_service(given: dict[str, Any], options: argparse.Namespace) -> int:
     from spidersvc.cli.collect import go_on
-    from spidersvc.cli.messages import say
     from spidersvc.lists import with_files_read
 
     # Which keywords are needed depends on the first job, which only the service knows.

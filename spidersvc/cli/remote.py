@@ -88,12 +88,8 @@ def run(command: str, options: argparse.Namespace) -> int:
         case "cancel":
             was = client.cancel(options.job, options.client)
             what = "is cancelled" if was else "had already ended"
-            hint = (
-                ""
-                if options.admin or not was
-                else f" Get any rows with: spidersvc watch {options.job}"
-            )
-            say(f"Job {options.job} {what}.{hint}")
+            hint = f" Get any rows with: spidersvc watch {options.job}"
+            say(f"Job {options.job} {what}.{hint if was and not options.admin else ''}")
         case "remove":
             client.remove(options.job)
             say(f"The server has deleted the data of job {options.job}.")

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from spidersvc.cli.folders import writing_to
+from spidersvc.cli.messages import say
 from spidersvc.protocol.errors import BadInput, ExitCode
-from spidersvc.protocol.text import printable
 
 EXAMPLES = """\
 examples:
@@ -52,8 +52,8 @@ def run(command: str, options: argparse.Namespace) -> int:
             print_fields(*line)
     sys.stdout.flush()
     for warning in _differences(folders, summaries):
-        print(printable(warning), file=sys.stderr)
-    print(printable(f"Chart: {paths[0]}. Beside it: {paths[1].name}"), file=sys.stderr)
+        say(warning)
+    say(f"Chart: {paths[0]}. Beside it: {paths[1].name}")
     return ExitCode.DONE
 
 

@@ -129,12 +129,12 @@ class Admission:
 
     def failed(self, request: Request, error: errors.FetchError, was_answering: bool) -> None:
         """Count a failure. An origin that `was_answering` is tested by engine/outages.py."""
+        origin = origin_of(request.url).text
         if error.status is not None or not isinstance(error, _UNANSWERED):
-            self._clear_record(origin_of(request.url).text)
+            self._clear_record(origin)
             return
         if ROBOTS_FOR in request.meta:
             return
-        origin = origin_of(request.url).text
         if TRIES not in request.meta:
             self._silences[origin] = self._silences.get(origin, 0) + 1
             if self._silences[origin] in _TEST_AT and not (

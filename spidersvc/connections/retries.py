@@ -69,9 +69,8 @@ class RetryMiddleware:
 
     def _again(self, request: Request) -> Request | None:
         tries = request.meta.get(TRIES, 0)
-        if request.meta.get("dont_retry") or tries >= request.meta.get(
-            "max_retry_times", self._times
-        ):
+        most = request.meta.get("max_retry_times", self._times)
+        if request.meta.get("dont_retry") or tries >= most:
             return None
         self._stats.inc_value("retry/count")
         again = request.replace(dont_filter=True)

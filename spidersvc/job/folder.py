@@ -5,7 +5,7 @@ import itertools
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
@@ -32,11 +32,9 @@ def make(out: str | None, spider: str) -> Path:
         Path("results").mkdir(exist_ok=True)
         for number in itertools.count(1):
             folder = Path("results", name if number == 1 else f"{name}-{number}")
-            try:
+            with suppress(FileExistsError):
                 folder.mkdir()
-            except FileExistsError:
-                continue
-            break
+                break
         return folder
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)

@@ -153,11 +153,6 @@ class Clients:
         client = self.by_id.get(client_id)
         return client if client and client.hashes.get(hashed(token)) == "session" else None
 
-    async def end_session(self, client: ClientRecord, token: str) -> None:
-        client.forget(hashed(token))
-        self._on_logout(client.id)
-        await self.save(client)
-
     async def withdraw(self, client: ClientRecord, keys: set[str]) -> None:
         for key in keys:
             client.forget(key)

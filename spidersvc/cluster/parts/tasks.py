@@ -48,7 +48,6 @@ def advance(folder: str, spider: str, proxy: str | None, wanted: int, regroup: b
 
 
 def restore(folder: str, number: int) -> None:
-    """Bring a part's journal up to the last row that the service got from it."""
     layout = PartFolders(Path(folder))
     with locked(layout.part(number)), closing(RowLog(layout.row_log)) as log:
         catch_up(layout, number, log)

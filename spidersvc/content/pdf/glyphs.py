@@ -174,11 +174,8 @@ class _Glyphs:
 
 def _ligature(letters: list[str]) -> list[str]:
     """The letters of one glyph, from left to right. Lam with alef is the commonest."""
-    return (
-        letters[::-1]
-        if len(letters) == 2 and letters[0] == "ل" and letters[1] in "اأإآ"
-        else letters
-    )
+    is_lam_alef = len(letters) == 2 and letters[0] == "ل" and letters[1] in "اأإآ"
+    return letters[::-1] if is_lam_alef else letters
 
 
 def _kind(unit: str) -> str:

@@ -83,7 +83,7 @@ class AccountApi:
     async def log_out(self, call: Call) -> Reply:
         client_id, token = self.access.session(call.request)
         if client := self.clients.with_session(client_id, token):
-            await self.clients.end_session(client, token)
+            await self.clients.withdraw(client, {hashed(token)})
         self.access.set_cookie(call.request, "")
         return {}
 

@@ -88,6 +88,12 @@ def check_project(project: str | None) -> None:
         raise Refusal(404, f"project {project!r:.60} not found; it is {PROJECT}", "project")
 
 
+def check_ended(job: ServiceJob) -> None:
+    check_not_gone(job)
+    if not job.outcome:
+        raise Refusal(409, "the job has not ended yet")
+
+
 def check_not_gone(job: ServiceJob) -> None:
     if job.results == "received":
         raise Refusal(410, "the job's results were received, and then deleted from the server")

@@ -6,18 +6,12 @@ from typing import Any
 
 from spidersvc.execution import disk
 from spidersvc.execution.executor import KEPT_PAGES, Executor
-from spidersvc.server.api.endpoint import Call, Intake, Reply, check_not_gone
+from spidersvc.server.api.endpoint import Call, Intake, Reply, check_ended, check_not_gone
 from spidersvc.server.api.replies import Refusal
 from spidersvc.server.details import Details
 from spidersvc.server.jobs import Jobs, ServiceJob
 from spidersvc.server.submissions import Submissions, checked_name
 from spidersvc.server.webhooks import Webhooks
-
-
-def _check_ended(job: ServiceJob) -> None:
-    check_not_gone(job)
-    if not job.outcome:
-        raise Refusal(409, "the job has not ended yet")
 
 
 @dataclass
@@ -33,7 +27,7 @@ class Reruns:
         name, webhook = await self.intake.run(call, None, "read_rerun", **call.large_form())
         if not (job := self.jobs.of(call.client.id).get(name)):
             raise Refusal(404, "there is no such job", "job")
-        _check_ended(job)
+        check_ended(job)
         if webhook:
             self.webhooks.check(webhook)
         return job, webhook
@@ -47,7 +41,7 @@ class Reruns:
     async def retry(self, call: Call) -> Reply:
         job, webhook = await self._job_and_webhook(call)
         async with job.lock:
-            _check_ended(job)
+            check_ended(job)
             self.submissions.check_quotas(job.client)
             assignment = self.jobs.assignment(job)
             if assignment.is_recount:
@@ -74,7 +68,7 @@ class Reruns:
     async def recount(self, call: Call) -> Reply:
         source, webhook = await self._job_and_webhook(call)
         async with self.submissions.new_folder(source.client) as (key, folder), source.lock:
-            _check_ended(source)
+            check_ended(source)
             if not any(file["name"] == KEPT_PAGES for file in source.files):
                 raise Refusal(409, "job: it did not keep its pages; run it with keep_pages", "job")
             form = await self._read(call, source, "accept_recount", folder=folder)

@@ -9,7 +9,7 @@ from spidersvc.execution import disk
 from spidersvc.execution.executor import LOG_FILE, Died
 from spidersvc.execution.forker import Forker
 from spidersvc.server.api.access import header
-from spidersvc.server.api.endpoint import Call, Reply, check_not_gone
+from spidersvc.server.api.endpoint import Call, Reply, check_ended, check_not_gone
 from spidersvc.server.api.jobs import JobApi
 from spidersvc.server.api.replies import Refusal
 from spidersvc.server.client_limiter import ClientLimiter
@@ -33,8 +33,7 @@ class ResultFiles:
         self._workbooks = ClientLimiter(in_all=4, per_client=1)
 
     def _finished(self, call: Call) -> ServiceJob:
-        if not (job := self.api.find_with_data(call, call.path[0])).outcome:
-            raise Refusal(409, "the job has not ended yet")
+        check_ended(job := self.api.find_with_data(call, call.path[0]))
         return job
 
     async def delete(self, call: Call) -> Reply:

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,11 +24,9 @@ ADMIN_ONLY = ("setting", "priority", "_version")
 
 
 def _priority(text: str | None) -> float:
-    try:
+    with suppress(ValueError):
         if math.isfinite(priority := float(text or 0)):
             return priority
-    except ValueError:
-        pass
     raise BadInput("priority: give a number", "priority")
 
 

@@ -3,12 +3,13 @@
 import socket
 import ssl
 from base64 import b64encode
+from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
-from urllib.parse import unquote_to_bytes
 
 from ada_url import URL
 
 from spidersvc import __version__
+from spidersvc.connections.credentials import login_in
 from spidersvc.connections.guard import AddressGuard
 from spidersvc.protocol.errors import BadInput
 
@@ -23,10 +24,8 @@ def _connect(host: str, port: int, guard: AddressGuard) -> socket.socket:
     if not admitted:
         raise BadInput("its address is private; the operator can admit it with --allow-network")
     for address in admitted[:-1]:
-        try:
+        with suppress(OSError):
             return socket.create_connection((address, port), CONNECT_SECONDS)
-        except OSError:
-            continue
     return socket.create_connection((admitted[-1], port), CONNECT_SECONDS)
 
 
@@ -35,8 +34,7 @@ def post_notice(url: str, body: str, headers: dict[str, str], allowed: list[str]
     target = URL(url)
     host, secure = target.hostname.strip("[]"), target.protocol == "https:"
     headers = {**headers, "Host": target.host, "User-Agent": f"spidersvc/{__version__}"}
-    if target.username or target.password:
-        login = unquote_to_bytes(f"{target.username}:{target.password}")
+    if login := login_in(url):
         headers["Authorization"] = f"Basic {b64encode(login).decode()}"
     connection = HTTPConnection("")
     try:
