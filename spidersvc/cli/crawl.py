@@ -5,10 +5,10 @@ import gc
 import sys
 from typing import Any, Literal, get_args, get_origin
 
+from spidersvc.cli.messages import say
 from spidersvc.protocol.arguments import MODELS, USAGES, Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.quantities import count, duration
-from spidersvc.protocol.text import printable
 
 EXAMPLES = {
     "audit": """\
@@ -44,7 +44,7 @@ def add_option(
 ) -> None:
     flag, usage = f"--{name.replace('_', '-')}", USAGES[name]
     if not (field := model.model_fields.get(name)):
-        # Taken only to be refused by the model, which says what spider it is for.
+        # A hidden option, so that the error can say which spider it belongs to.
         parser.add_argument(flag, nargs="?", const="", help=argparse.SUPPRESS)
         return
     options: dict[str, Any] = {"help": field.description, "default": None}
@@ -133,7 +133,7 @@ def run(command: str, options: argparse.Namespace) -> int:
 
 
 def run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) -> int:
-    gc.disable()  # Imports make nothing to collect. The job turns it on again.
+    gc.disable()  # Speeds up the imports. `execution.run.crawl` enables it again.
     from spidersvc import signals
     from spidersvc.cli.display import progress_view, show_results
     from spidersvc.execution.run import open_job, project_settings, run_opened
@@ -144,7 +144,7 @@ def run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) -> 
     try:
         job = open_job(spider, values, settings)
     except JobFailed as error:
-        print(f"spidersvc: {printable(str(error))}", file=sys.stderr)
+        say(f"spidersvc: {error}")
         return ExitCode.FAILED
     for note in job.list_notes:
         print(note, file=sys.stderr)
@@ -157,7 +157,7 @@ def run_here(spider: str, values: dict[str, Any], overrides: dict[str, Any]) -> 
     if job.recorder.summary:
         show_results(job.out)
     if job.control.error:
-        print(f"spidersvc: {printable(job.control.error)}", file=sys.stderr)
+        say(f"spidersvc: {job.control.error}")
     if job.resumable:
         out = [] if job.arguments.out else ["--out", str(job.out)]
         print(f"Resume with: {resume_command(['spidersvc', *sys.argv[1:], *out])}", file=sys.stderr)

@@ -12,9 +12,10 @@ from importlib import import_module
 from typing import NoReturn
 
 from spidersvc import __version__
+from spidersvc.cli.messages import say
 from spidersvc.job.resume import hide_secrets_from_process_list
 from spidersvc.protocol.errors import BadInput, ExitCode
-from spidersvc.protocol.text import printable, without_credentials
+from spidersvc.protocol.text import without_credentials
 
 COMMANDS = {
     "audit": ("crawl", "find every place on a site that has a word, and list what to fix"),
@@ -97,19 +98,19 @@ def main() -> int:
         code = _run(sys.argv[1:])
         sys.stdout.flush()
     except BadInput as error:
-        print(f"spidersvc: {printable(str(error))}", file=sys.stderr)
+        say(f"spidersvc: {error}")
         return ExitCode.BAD_INPUT
     except KeyboardInterrupt:
         return ExitCode.INCOMPLETE
     except BrokenPipeError:
-        # The reader left, as `head` does. Python would report that again at exit.
+        # The pipe was closed, as by `head`. Python would print the error again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return ExitCode.DONE
     return code
 
 
 def run() -> NoReturn:
-    """Exit without taking every module apart first, which is a tenth of a small job's time."""
+    """Exits without Python's teardown of modules, which takes a tenth of a small job's time."""
     code = main()
     if threading.active_count() > 1:
         sys.exit(code)

@@ -7,6 +7,7 @@ from typing import Any
 from spidersvc.archive.notes import FILE_NAME
 from spidersvc.archive.recount import RECOUNT_ARGUMENTS, recount_arguments
 from spidersvc.cli import crawl
+from spidersvc.cli.messages import say
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
 
@@ -31,7 +32,7 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     group.add_argument("--server", metavar="URL", help="FOLDER names a job there: count it there")
     group.add_argument("--detach", action="store_true", help="only submit it")
     group.add_argument("--keep", action="store_true", help="leave the new job there")
-    # Taken so that the first job's options can be repeated. Without requests, they change nothing.
+    # Accepted and ignored, so that the first job's command line can be reused.
     for flag in ("--header", "--cookies-file", "--proxy"):
         parser.add_argument(flag, dest="unused", help=argparse.SUPPRESS)
 
@@ -47,7 +48,6 @@ def _pages_in(folder: Path) -> Path:
 
 def _run_on_service(given: dict[str, Any], options: argparse.Namespace) -> int:
     from spidersvc.cli.collect import go_on
-    from spidersvc.cli.messages import say
     from spidersvc.lists import with_files_read
 
     # Which keywords are needed depends on the first job, which only the service knows.

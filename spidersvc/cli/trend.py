@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from spidersvc.cli.folders import writing_to
+from spidersvc.cli.messages import say
 from spidersvc.protocol.errors import BadInput, ExitCode
-from spidersvc.protocol.text import printable
 
 EXAMPLES = """\
 examples:
@@ -52,13 +52,13 @@ def run(command: str, options: argparse.Namespace) -> int:
             print_fields(*line)
     sys.stdout.flush()
     for warning in _differences(folders, summaries):
-        print(printable(warning), file=sys.stderr)
-    print(printable(f"Chart: {paths[0]}. Beside it: {paths[1].name}"), file=sys.stderr)
+        say(warning)
+    say(f"Chart: {paths[0]}. Beside it: {paths[1].name}")
     return ExitCode.DONE
 
 
 def _differences(folders: list[Path], summaries: Mapping[Path, Mapping[str, Any]]) -> list[str]:
-    """A change of arguments can look like a rise or a drop."""
+    """Warnings for runs whose arguments changed, as that can look like a rise or a drop."""
     from spidersvc.protocol.arguments import USAGES, LinksArguments
 
     runs = [LinksArguments.filled_in(summaries[folder]["arguments"]) for folder in folders]

@@ -48,7 +48,6 @@ def advance(folder: str, spider: str, proxy: str | None, wanted: int, regroup: b
 
 
 def restore(folder: str, number: int) -> None:
-    """Bring a part's journal up to the last row that the service got from it."""
     layout = PartFolders(Path(folder))
     with locked(layout.part(number)), closing(RowLog(layout.row_log)) as log:
         catch_up(layout, number, log)
@@ -94,7 +93,7 @@ def _begin_retry(layout: PartFolders, spider: str, proxy: str | None) -> None:
 
 
 def _write_part_arguments(layout: PartFolders, spider: str, proxy: str | None) -> Arguments:
-    """Returns the whole job's."""
+    """Store the arguments that the parts run with, and return those of the whole job."""
     given = load_arguments(layout.job)
     arguments = MODELS[spider].parse({**given, "out": OUT, "proxy": proxy})
     urls = _with_credentials(arguments.urls)
