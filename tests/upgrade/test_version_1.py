@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import tarfile
 from contextlib import closing
 from typing import Annotated
 
@@ -18,7 +17,7 @@ from tests.results.folders import read_csv
 from tests.support.cluster import Cluster, streamed_rows
 from tests.support.commands import read_rows, run, without_times
 from tests.support.service import Service
-from tests.upgrade.web import FIXTURES, Web
+from tests.upgrade.web import saved_user, unpack
 
 SPIDERS = pytest.mark.parametrize("spider", ["links", "search"])
 # With these, a new job behaves as one of the first release did.
@@ -30,21 +29,8 @@ OPTIONS["links"] = [*OPTIONS["search"], "--all-urls"]
 ALREADY_READ = {"/", "/a", "/gone", "/new"}
 
 
-def unpack(name, folder):
-    with tarfile.open(FIXTURES / f"{name}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    web = Web(name)
-    web.gate.open()
-    return web
-
-
 def rows_in(folder):
     return without_times(read_rows(folder / "results.jsonl"))
-
-
-def saved_user(service, folder):
-    (code,) = json.loads((folder / "config/spidersvc/logins.json").read_bytes())["codes"].values()
-    return service.user(*code.split(":"))
 
 
 def assert_as_if_undisturbed(user, job, spider, urls):
