@@ -12,7 +12,7 @@ from spidersvc.archive.notes import FORMAT_VERSION, JOB_PREFIX, JOB_URI, KeptJob
 from spidersvc.archive.records import DAMAGE, records_in
 from spidersvc.protocol.arguments import LOCAL_ONLY
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.summary import read_summary
+from spidersvc.protocol.summary import stored_summary
 from spidersvc.protocol.text import printable
 
 # All others decide which pages there are, and so stay as they were.
@@ -43,7 +43,7 @@ def recount_arguments(pages: Path, given: Mapping[str, Any]) -> tuple[str, dict[
     values = {name: value for name, value in job["arguments"].items() if name not in LOCAL_ONLY}
     values.update(archive=[str(pages)], keep_pages=False, fail_on=[])
     with suppress(BadInput):  # A retry may have changed these since the file was begun.
-        latest = read_summary(pages.parent)["arguments"]
+        latest = stored_summary(pages.parent)["arguments"]
         for name in {"depth", "max_pages"} & values.keys() & latest.keys():
             values[name] = max(values[name], latest[name])
         values["accept"] = latest.get("accept")

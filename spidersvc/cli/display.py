@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Protocol, TextIO
 
 from spidersvc.protocol.events import Progress
-from spidersvc.protocol.summary import Place, Summary, read_summary
+from spidersvc.protocol.summary import Place, Summary
 from spidersvc.protocol.text import printable
 from spidersvc.results.lines import read_rows
+from spidersvc.results.opening import read_summary
 from spidersvc.results.wording import closing_lines, timing
 
 

@@ -33,7 +33,8 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
 def run(command: str, options: argparse.Namespace) -> int:
     from spidersvc.cli.display import print_fields
     from spidersvc.cli.series_views import show_trend
-    from spidersvc.protocol.summary import read_summary, run_order
+    from spidersvc.protocol.summary import run_order
+    from spidersvc.results.opening import read_summary
     from spidersvc.results.trend import run_totals, trend_lines, write_trend
 
     given: dict[Path, Path] = {folder.resolve(): folder for folder in options.folders}

@@ -5,14 +5,14 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-# A keyword's number, whether the URL is a view, the URL, and its passages with that keyword.
-KeywordOnPage = tuple[int, bool, str, bytes]
+# A keyword's number, the URL's tier in results/passages.py, the URL, and its passages.
+KeywordOnPage = tuple[int, int, str, bytes]
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE pages (id INTEGER PRIMARY KEY, url, cells);
 CREATE TABLE aliases (url PRIMARY KEY, target) WITHOUT ROWID;
-CREATE TABLE passages (keyword, in_view, url, packed);
+CREATE TABLE passages (keyword, tier, url, packed);
 """
 
 
@@ -55,5 +55,5 @@ class Grouping:
         )
 
     def passages(self) -> Iterator[KeywordOnPage]:
-        """By keyword, with views last, and otherwise in the order in which they were added."""
-        return self._db.execute("SELECT * FROM passages ORDER BY keyword, in_view, rowid")
+        """By keyword and tier, and then in the order in which they were added."""
+        return self._db.execute("SELECT * FROM passages ORDER BY keyword, tier, rowid")

@@ -38,7 +38,8 @@ def missed(page: PageContent, rendering: Rendering | None) -> Judgement | None:
         return by("empty_failed", "Its scripts have run, but it is still empty.")
     if (held := rendering.held) is not None:
         return by(
-            "scripts_held", held and f"this is not counted: {held}" or "their links are not known."
+            "scripts_held",
+            (held and f"this is not counted: {held}") or "their links are not known.",
         )
     return by("scripts_passing", rendering.passing) if rendering.passing else None
 

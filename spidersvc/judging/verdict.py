@@ -2,29 +2,52 @@
 
 import re
 
+from spidersvc.judging import software
 from spidersvc.judging.rules import RULES
 from spidersvc.protocol.gaps import Verdict
 from spidersvc.protocol.rows import Row
 
+# The kinds of things that a job does not look at, each with its words for one and for several.
+NOT_EXAMINED = {
+    "picture": ("picture", "pictures"),
+    "video": ("video", "videos"),
+    "audio": ("sound recording", "sound recordings"),
+    "archive": ("archive", "archives"),
+    "file": ("other file", "other files"),
+    "form": ("form", "forms"),
+    "action": ("link that could change something", "links that could change something"),
+    "scripts": ("page's scripts", "pages' scripts"),
+    "other_site": ("document on another site", "documents on other sites"),
+}
+NOT_THERE = ("not_there", "not_found_page", "dead_route")  # rules
+
 # A colon in the last segment marks a wiki's page about a file, like /wiki/File:Logo.png.
 MEDIA_URL = re.compile(
     r"^[^?#]*//[^?#]*/(?:(?!%3A)[^/?#:])*\.(?:"
-    r"a?png|avif|bmp|gif|heic|ico|jpe?g|svgz?|tiff?|webp|"
-    r"aac|avi|flac|m4[av]|mkv|mov|mp[34]|mpe?g|og[agv]|opus|wav|webm|wm[av]|"
-    r"7z|apk|bz2|deb|dmg|exe|gz|iso|jar|msi|rar|rpm|tar|tgz|whl|xz|zip|zst|"
-    r"eot|otf|ttf|woff2?)(?:[?#]|$)",
+    r"(?P<picture>a?png|avif|bmp|gif|heic|ico|jpe?g|svgz?|tiff?|webp)|"
+    r"(?P<video>avi|m4v|mkv|mov|mp4|mpe?g|ogv|webm|wmv)|"
+    r"(?P<audio>aac|flac|m4a|mp3|og[ag]|opus|wav|wma)|"
+    r"(?P<archive>7z|bz2|gz|rar|tar|tgz|xz|zip|zst)|"
+    r"(?P<file>apk|deb|dmg|exe|iso|jar|msi|rpm|whl|eot|otf|ttf|woff2?))(?:[?#]|$)",
     re.IGNORECASE,
 )
 MEDIA_TYPE = re.compile(
-    r"^(?:image|audio|video|font)/|^application/(?:x-)?(?:zip|gzip|tar|bzip2|xz|7z-compressed)$"
+    r"(?P<picture>image/)|(?P<video>video/)|(?P<audio>audio/)|(?P<file>font/)|"
+    r"(?P<archive>application/(?:x-)?(?:zip|gzip|tar|bzip2|xz|7z-compressed)$)"
 )
 
 
-def is_media(row: Row) -> bool:
-    """An image, sound, video or archive: by what the server sent, or else by the URL's ending."""
+def media_kind(row: Row) -> str | None:
+    """A kind of NOT_EXAMINED: by what the server sent, or else by the URL's ending."""
     if row["status"] == 200 and row["content_type"] not in (None, "application/octet-stream"):
-        return bool(MEDIA_TYPE.match(row["content_type"] or ""))
-    return bool(MEDIA_URL.match(row["url"]))
+        found = MEDIA_TYPE.match(row["content_type"] or "")
+    else:
+        found = MEDIA_URL.match(row["url"])
+    return found.lastgroup if found else None
+
+
+def is_media(row: Row) -> bool:
+    return bool(media_kind(row))
 
 
 def gap_of(row: Row) -> str | None:
@@ -34,6 +57,32 @@ def gap_of(row: Row) -> str | None:
         return None
     is_readable = row["outcome"] == "ok" or gap.cause == "format" or not is_media(row)
     return gap.cause if is_readable else None
+
+
+def failing_closed(row: Row, has_keywords: bool) -> Row:
+    """A page without a count has not been read, whatever else its row says."""
+    if has_keywords and row["outcome"] == "ok" and row["count"] is None and not row["kind"]:
+        unread = RULES["unread"].outcome
+        return {**row, "outcome": unread, "rule": "unread", "gap": unread}
+    return row
+
+
+def unexamined_kind(row: Row) -> str | None:
+    """What the row leaves unexamined. What a page loads is told by that page, not by a row."""
+    outcome, rule = row["outcome"], row["rule"]
+    if row["kind"] not in (None, "external") or rule in NOT_THERE:
+        return None
+    if outcome == "ok":
+        not_run = row["has_scripts"] and not row["rendered"] and row["gap"] != "scripts"
+        return "scripts" if not_run else None
+    if row["gap"] or outcome in ("excluded", "bad_url", "redirect", "duplicate", "view"):
+        return None
+    if outcome == "action":
+        return "action"
+    if outcome == "offsite" or row["kind"]:
+        path = row["url"].partition("?")[0].lower()
+        return "other_site" if path.endswith(software.DOCUMENTS) else media_kind(row)
+    return media_kind(row) or "file"
 
 
 def is_outage(row: Row) -> bool:

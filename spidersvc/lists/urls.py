@@ -8,7 +8,7 @@ from itertools import chain, islice
 from spidersvc.judging import software
 from spidersvc.lists import tables
 from spidersvc.lists.tables import GARBLED, Found, Line, Unusable, trimmed
-from spidersvc.protocol.gaps import UNREAD_BEFORE
+from spidersvc.migrations.results import UNREAD_DOCUMENT
 from spidersvc.protocol.rows import BROKEN
 
 _WITH_SCHEME = re.compile(r"https?://[^\s/]", re.IGNORECASE)
@@ -29,13 +29,7 @@ _SUSPECT = re.compile(r"""[\s,;"<]""")
 _MAY_BE_URL = re.compile(r"[^\s/]*/\S*$|[\w-]+:\d+$|.*://")
 # The outcomes of those rows of our own results that are no pages of the site.
 _NO_PAGE = BROKEN | {"offsite", "excluded", "redirect", "duplicate", "view", "action"}
-# In the note of a `not_text` row that is a document, and so a page. See content/formats.py.
-# The results of release 0.1 give only its content type.
-_UNREAD_DOCUMENT = re.compile(
-    r"is read only when there are keywords|is a document in a format"
-    f"|{re.escape(UNREAD_BEFORE)}"
-    r"|, but application/\S*(?:word|excel|powerpoint|document|rtf)"
-)
+_DOCUMENT_RULES = ("no_keywords", "format", "left_unread")  # of `not_text` rows that are pages
 _BULLET = re.compile(r"(?:[-*•]|\d+[.)])\s+")
 
 
@@ -158,7 +152,9 @@ def _page_filter(header: list[str]) -> Callable[[Line], bool]:
     def is_page(row: Line) -> bool:
         if row.cell(outcome) == "not_text" and not row.cell(kind):
             is_named = row.cell(header.index("url")).lower().endswith(software.DOCUMENTS)
-            return is_named or any(map(_UNREAD_DOCUMENT.search, row.cells))
+            if "rule" in header:
+                return is_named or row.cell(header.index("rule")) in _DOCUMENT_RULES
+            return is_named or any(map(UNREAD_DOCUMENT.search, row.cells))
         return row.cell(outcome) not in _NO_PAGE and not row.cell(kind)
 
     return is_page

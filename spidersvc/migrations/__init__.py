@@ -1,4 +1,4 @@
-"""What earlier releases stored of rows and pages, in today's terms.
+"""What earlier releases stored of rows, pages and result folders, in today's terms.
 
-The journal, the result folder and the service each have a `migrations.py` for their own files.
+The journal and the service each have a `migrations.py` for their own files.
 """

@@ -42,6 +42,7 @@ class JobStatus(TypedDict):
     id: str
     verdict: str | None
     gaps: dict[str, int]
+    not_examined: dict[str, int]
     matches: int | None
     changes: ChangeCounts | None
     series: str | None
@@ -91,6 +92,7 @@ class RunStatus(TypedDict):
     outcome: JobOutcome
     verdict: str | None
     gaps: dict[str, int]
+    not_examined: dict[str, int]
     complete: bool
     matches: int
     pages: int

@@ -3,19 +3,20 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, NotRequired, TypedDict, cast
+from typing import Any, Literal, NotRequired, TypedDict
 
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.gaps import Verdict
 from spidersvc.protocol.record import Ending, SitemapNote
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RESULT_FILES = (
     "results.jsonl",
     "results.csv",
     "results.xlsx",
     "passages.csv",
     "passages.jsonl",
+    "not-examined.csv",
     "pages.csv",
     "sites.csv",
     "urls.txt",
@@ -57,13 +58,28 @@ class GapNote(TypedDict):
     urls: list[str]  # the first few
 
 
+class UnexaminedNote(TypedDict):
+    kind: str
+    what: str  # "2 forms"
+    things: list[tuple[str, str]]  # the first ones, each with a page that has it
+
+
+class SitemapGap(TypedDict):
+    """A sitemap has no row, so these fields stand for one in the lists of gaps."""
+
+    url: str
+    outcome: str
+    detail: str | None
+    gap: str
+
+
 class SiteTotal(TypedDict):
     site: str
     verdict: Verdict | None
     pages: int
     gaps: int
     counts: dict[str, int] | None  # without zeros; None if nothing was read
-    note: str  # why nothing was read, or else the causes of its gaps
+    note: str  # why nothing was read, or else the causes of its gaps; and what was not examined
 
 
 class Summary(TypedDict):
@@ -72,6 +88,10 @@ class Summary(TypedDict):
     conclusion: str  # the verdict, as a sentence
     gaps: dict[str, int]  # cause → URLs, without the causes in `accept`
     gap_notes: list[GapNote]
+    sitemap_gaps: list[SitemapGap]
+    not_examined: dict[str, int]  # kind → distinct things
+    not_examined_notes: list[UnexaminedNote]
+    not_there: NamedUrls  # listed URLs that the site does not have
     spider: str
     arguments: dict[str, Any]
     url_count: int
@@ -89,9 +109,11 @@ class Summary(TypedDict):
     rows: int
     pending: int
     pages: int  # distinct pages that were read
+    documents: int  # those of `pages` that are no web pages
     pages_with_matches: int
     matches: int
     passages: int  # distinct ones, without those that are only in views
+    uncounted_passages: int  # those of `passages` that are only on walls, error pages and the like
     unlisted_matches: dict[str, int]  # keyword → matches that are in no listed passage
     view_matches: int
     view_passages: int  # those that are only in views
@@ -117,12 +139,12 @@ def follows_links(arguments: Mapping[str, Any]) -> bool:
     return arguments.keys() >= {"depth", "scope", "check_external"}
 
 
-def read_summary(folder: Path) -> Summary:
-    """The summary of a result folder, or BadInput."""
+def stored_summary(folder: Path) -> Summary:
+    """As it was written, or BadInput. results/opening.py gives it in today's format."""
     path = folder / "summary.json"
     try:
         summary: Summary = json.loads(path.read_bytes())
-        version = summary["format_version"]
+        version, _ = summary["format_version"], summary["arguments"]
     except (FileNotFoundError, NotADirectoryError):
         cause = "it has no summary.json" if folder.is_dir() else "there is no such folder"
         raise BadInput(f"{folder} is not a result folder: {cause}") from None
@@ -134,26 +156,7 @@ def read_summary(folder: Path) -> Summary:
         raise BadInput(
             f"{path} has format version {version!r}; this spidersvc reads version {FORMAT_VERSION}"
         )
-    if version == 1:
-        summary = cast(Summary, _not_in_format_1(summary) | summary)
-    if missing := Summary.__required_keys__ - summary.keys():
-        raise BadInput(f"{path} is damaged: it lacks {min(missing)}")
     return summary
-
-
-def _not_in_format_1(summary: Mapping[str, Any]) -> dict[str, Any]:
-    """That format did not look for gaps, so none of its jobs is known to be clear."""
-    keywords = summary.get("keywords", {})
-    return {
-        "verdict": ("found" if summary.get("matches") else "unknown") if keywords else None,
-        "conclusion": "",
-        "rendered": 0,
-        "scripts_not_run": 0,
-        "gaps": {},
-        "unlisted_matches": {word: n["count"] for word, n in keywords.items() if n["count"]},
-        **{name: [] for name in ("gap_notes", "asides", "sites")},
-        **dict.fromkeys(("passages", "view_matches", "view_passages", "folded", "site_count"), 0),
-    }
 
 
 def fetched_at(summary: Summary) -> str:

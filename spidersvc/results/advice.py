@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any, get_args
 
-from spidersvc.protocol.gaps import CAUSES, HELD_BACK, NO_BROWSER, PASSING, UNREAD_BEFORE, is_outage
+from spidersvc.judging.rules import RULES, Gap
+from spidersvc.protocol.gaps import CAUSES
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import GapNote, Place, follows_links
 from spidersvc.results.wording import plural
@@ -12,63 +13,6 @@ from spidersvc.results.wording import plural
 URLS_NAMED = 5
 INSTALL_BROWSER = "playwright install --with-deps --only-shell chromium"
 
-# For each kind of gap: what happened, and what to do. `one|many` is a verb's two forms. In advice,
-# {name} stands for one of _PHRASES, or else for an argument.
-KINDS: dict[str, tuple[str, str]] = {
-    "pending": ("was|were not reached before the job ended", "{retry} to go on"),
-    "too_deep": ("lies|lie beyond depth {depth}", "raise {depth}{go_deeper}"),
-    "over_budget": (
-        "lies|lie beyond the limit of {max_pages:,} per site",
-        "raise {max_pages}{go_further}",
-    ),
-    "robots": ("is|are forbidden by robots.txt", "if the site is yours, {disobey}{or_accept}"),
-    "robots_unread": ("was|were not asked for, as robots.txt failed", "{retry} once it is well"),
-    "needs_scripts": ("is|are empty, as scripts could not be run", "the rows say why; {retry}"),
-    "scripts": ("was|were read without some scripts", "the rows say why; {retry}"),
-    "scripts, passing": ("shows|show a keyword only for a while", "look at the text in the rows"),
-    "scripts, held": ("has|have a table with further pages", "look at those by hand"),
-    "needs_scripts, no browser": ("is|are empty without scripts", "{install}, then {retry}"),
-    "scripts, no browser": ("needs|need scripts for some text", "{install}, then {retry}"),
-    "needs_scripts, off": ("is|are empty without scripts", "in a new job, set {render} to auto"),
-    "scripts, off": ("needs|need scripts for some text", "in a new job, set {render} to auto"),
-    "blocked": (
-        "was|were refused, or behind a log-in or a bot check",
-        "for a log-in, give {cookies_file} and {retry}; otherwise ask the site's owner to let "
-        "spidersvc in, or look by hand",
-    ),
-    "blocked, 401": (
-        "asks|ask for credentials (401)",
-        "give them with {header} or {cookies_file}, and {retry}",
-    ),
-    "blocked, 429": ("was|were refused as too many requests (429)", "wait, then {retry}{slowly}"),
-    "blocked, outage": (
-        "was|were refused by a site that had let us in",
-        "{retry} later; if a log-in has ended, give {cookies_file} with fresh cookies",
-    ),
-    "outage": ("was|were not read, as the site stopped answering", "{retry} once it is back"),
-    "not_archived": ("is|are not in the archive", "crawl the site again{or_archive}"),
-    "http_error": ("gave an HTTP error", "{retry} once the site is well"),
-    "dns": ("is|are on a host that is not known", "check its spelling, or {retry} later"),
-    "connection": ("could not be reached", "{retry} once the site is back"),
-    "tls": ("failed on a certificate or handshake", "have the site's TLS repaired, then {retry}"),
-    "timeout": ("timed out", "{retry}{patiently}"),
-    "truncated": ("was|were cut short", "{retry}"),
-    "too_large": ("is|are over the size limit", "{larger}look by hand"),
-    "too_many_redirects": ("redirects|redirect without end", "repair the redirects, then {retry}"),
-    "unreadable": ("is|are locked, scanned or damaged", "look by hand{or_accept}"),
-    "forbidden_address": (
-        "is|are at a private address",
-        "ask the service's operator to admit that network{network}",
-    ),
-    "format": ("is|are in a format that we cannot read", "look by hand{or_accept}"),
-    "format, before": ("was|were left unread by release 0.1", "{retry}"),
-    "part": ("was|were read only in part", "look at the rest by hand{or_accept}"),
-    "trap": (
-        "was|were cut short as part of an endless family",
-        "if it holds no pages, leave it out with {exclude}; otherwise turn on {all_urls}",
-    ),
-    "sitemap": ("named as a sitemap could not be read", "repair that, then {retry}"),
-}
 # In the order of Place: the command, scrapy crawl, the web page, and a file that any may have made.
 _RETRY = "run `spidersvc retry FOLDER`"
 _PHRASES: dict[str, tuple[str, ...]] = {
@@ -140,36 +84,19 @@ def in_words(template: str, cause: str, place: Place) -> str:
 class GapTally:
     def __init__(self, arguments: Mapping[str, Any]) -> None:
         self._arguments = arguments
-        self._notes: dict[tuple[str, str], GapNote] = {}
+        self._notes: dict[Gap, GapNote] = {}
         self._trap = ""
 
     def add(self, cause: str, row: Row) -> None:
-        key = cause, self._kind(cause, row)
-        if (note := self._notes.get(key)) is None:
-            note = self._notes[key] = GapNote(cause=cause, count=0, what="", advice={}, urls=[])
+        rule = RULES.get(row["rule"] or "")  # A user's pipeline may have changed the row.
+        gap = (rule and rule.gap) or Gap(cause, "could not be read", "{retry}")
+        if (note := self._notes.get(gap)) is None:
+            note = self._notes[gap] = GapNote(cause=cause, count=0, what="", advice={}, urls=[])
         note["count"] += 1
         if len(note["urls"]) < URLS_NAMED:
             note["urls"].append(row["url"])
         if cause == "trap":
             self._trap = self._trap or row["detail"] or ""
-
-    def _kind(self, cause: str, row: Row) -> str:
-        if cause == "blocked" and row["status"] in (401, 429):
-            return f"blocked, {row['status']}"
-        if is_outage(row):
-            return "blocked, outage" if cause == "blocked" else "outage"
-        if row["detail"] == UNREAD_BEFORE:
-            return "format, before"
-        if cause in ("scripts", "needs_scripts"):
-            if self._arguments.get("render") == "never":
-                return f"{cause}, off"
-            if NO_BROWSER in (row["detail"] or ""):
-                return f"{cause}, no browser"
-            if PASSING in (row["detail"] or ""):
-                return "scripts, passing"
-            if HELD_BACK in (row["detail"] or ""):
-                return "scripts, held"
-        return cause
 
     def by_cause(self) -> dict[str, int]:
         totals = dict.fromkeys(CAUSES, 0)
@@ -179,8 +106,7 @@ class GapTally:
 
     def notes(self) -> list[GapNote]:
         """The most frequent first."""
-        for (_, kind), note in self._notes.items():
-            what, todo = KINDS.get(kind, ("could not be read", "{retry}"))
+        for (cause, what, todo), note in self._notes.items():
             if self._arguments.get("archive"):
                 for phrase, words in _FROM_AN_ARCHIVE.items():
                     todo = todo.replace(phrase, words)
@@ -188,8 +114,8 @@ class GapTally:
                 what = forms[1 if note["count"] == 1 else 2] + what[forms.end() :]
             if follows_links(self._arguments):
                 what = what.format_map(self._arguments)
-            if kind == "trap" and self._trap:
+            if cause == "trap" and self._trap:
                 what += f" ({self._trap.rstrip('.')})"
             note["what"] = f"{plural(note['count'], 'URL')} {what}"
-            note["advice"] = {place: in_words(todo, note["cause"], place) for place in _PLACES}
+            note["advice"] = {place: in_words(todo, cause, place) for place in _PLACES}
         return sorted(self._notes.values(), key=lambda note: (-note["count"], note["what"]))

@@ -7,7 +7,7 @@ from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
-from spidersvc.protocol import gaps
+from spidersvc.judging.verdict import MEDIA_URL, NOT_EXAMINED
 from spidersvc.protocol.rows import COLUMNS, OUTCOMES
 from spidersvc.protocol.text import printable
 
@@ -24,13 +24,8 @@ def asset(name: str) -> str:
     if name == "declared.js":
         return data_module(
             OUTCOMES={outcome: meaning._asdict() for outcome, meaning in OUTCOMES.items()},
-            GAPS={
-                "never": gaps.NEVER_GAPS,
-                "outcomes": gaps.GAP_OUTCOMES,
-                "notThere": gaps.NOT_THERE,
-                "mediaUrl": gaps.MEDIA_URL.pattern,
-                "mediaType": gaps.MEDIA_TYPE.pattern,
-            },
+            NOT_EXAMINED=NOT_EXAMINED,
+            MEDIA_URL=re.sub(r"\?P<\w+>", "", MEDIA_URL.pattern),
             REMARKS={
                 column: {"words": shown.remark, "doubtful": shown.doubtful}
                 for column, shown in COLUMNS.items()

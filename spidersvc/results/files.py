@@ -1,33 +1,19 @@
-"""Writes a job's result files, in one pass over its rows."""
+"""Writes a job's result folder."""
 
-from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import BinaryIO
 
 import orjson
 
-from spidersvc.journal.grouping import Grouping, as_os_error
-from spidersvc.migrations.rows import upgraded_row
-from spidersvc.protocol.record import JobRecord, RowSource, StoredRow
-from spidersvc.protocol.rows import BLANK_ROW, BrokenLink, Row
-from spidersvc.protocol.summary import Summary, follows_links
-from spidersvc.protocol.text import printable
+from spidersvc.protocol.record import JobRecord, RowSource
+from spidersvc.protocol.summary import Summary
 from spidersvc.results.atomic import remove_drafts, replacing
-from spidersvc.results.csvfiles import CsvFile, ResultsCsv, text_cell
-from spidersvc.results.lines import pending_row
-from spidersvc.results.pagelist import PageList
-from spidersvc.results.pages import SeenPages, page_url
-from spidersvc.results.passages import CSV_COLUMNS, PassageList
-from spidersvc.results.report import Report
-from spidersvc.results.totals import Totals
-from spidersvc.results.wording import plural
+from spidersvc.results.writer import write_files
 
 
 def write_results(out: Path, record: JobRecord, source: RowSource) -> Summary:
     """Write each file atomically, and summary.json last: a folder that has it is complete."""
     remove_drafts(out)
-    with ExitStack() as stack, as_os_error():
-        summary = _Files(out, record, stack).write(source)
+    summary = write_files(out, record, source)
     if not record.pending:
         (out / "pending.txt").unlink(missing_ok=True)
     if record.arguments.get("xlsx"):
@@ -40,85 +26,3 @@ def write_results(out: Path, record: JobRecord, source: RowSource) -> Summary:
     with replacing(out / "summary.json") as file:
         file.write(orjson.dumps(summary, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
     return summary
-
-
-class _Files:
-    """They all take their places when `stack` is closed without an error."""
-
-    def __init__(self, out: Path, record: JobRecord, stack: ExitStack) -> None:
-        self._out, self._record, self._stack = out, record, stack
-        keywords, self._crawl = record.arguments["keyword"], follows_links(record.arguments)
-        self._jsonl, self._urls = self._open("results.jsonl"), self._open("urls.txt")
-        self._table = ResultsCsv(self._open("results.csv"), keywords)
-        self._report = Report(self._open("report.html"), record)
-        self._seen = stack.enter_context(closing(SeenPages(self._crawl)))
-        self._grouping = stack.enter_context(closing(Grouping()))
-        self._pages = PageList(self._grouping)
-        self._passages = PassageList(self._grouping, keywords)
-        self._totals = Totals(record)
-
-    def _open(self, name: str) -> BinaryIO:
-        return self._stack.enter_context(replacing(self._out / name))
-
-    def write(self, source: RowSource) -> Summary:
-        for stored in source.rows():
-            self._add_row(stored)
-        if self._record.pending:
-            self._add_pending(source)
-        if self._crawl:
-            self._add_broken_links(source)
-        self._pages.write(self._open("pages.csv"))
-        if self._record.arguments["keyword"]:
-            files = self._open("passages.csv"), self._open("passages.jsonl")
-            for line, passage in self._passages.write(*files):
-                self._report.add_passage(line, passage)
-            self._say_if_unfinished(files[0], CSV_COLUMNS, "passage", "where")
-        summary = self._totals.summary(self._passages, self._open("sites.csv"))
-        self._report.finish(summary)
-        return summary
-
-    def _add_row(self, stored: StoredRow) -> None:
-        line = stored.line
-        row: Row = orjson.loads(line)
-        if not row.keys() >= BLANK_ROW.keys():  # from a job that an earlier version began
-            row = upgraded_row(row, has_keywords=bool(self._record.arguments["keyword"]))
-            line = orjson.dumps(row)
-        url = row["url"]
-        self._jsonl.write(line + b"\n")
-        self._urls.write(f"{url if url.isprintable() else printable(url)}\n".encode())
-        is_page = self._seen.mark(row)
-        self._table.add(row)
-        self._totals.add(row, stored.site, is_page)
-        self._report.add(line, row)
-        self._pages.add(row, is_page)
-        if stored.passages and (is_page or row["outcome"] == "view"):
-            self._passages.add(page_url(row), stored.passages, in_view=not is_page)
-
-    def _add_pending(self, source: RowSource) -> None:
-        file = self._open("pending.txt")
-        for url, site in source.pending():
-            file.write(f"{printable(url)}\n".encode())
-            row = pending_row(url)
-            self._table.add(row)
-            self._totals.add_pending(row, site)
-            self._report.add(orjson.dumps(row), row)
-            self._pages.add(row, is_page=False)
-
-    def _add_broken_links(self, source: RowSource) -> None:
-        file = self._open("broken-links.csv")
-        table = CsvFile(file, BrokenLink._fields)
-        for link in source.broken_links():
-            table.write(link)
-            self._totals.add_broken(link)
-            self._report.add_broken(link)
-        self._say_if_unfinished(file, BrokenLink._fields, "detail", "outcome")
-
-    def _say_if_unfinished(
-        self, file: BinaryIO, columns: tuple[str, ...], sentence: str, mark: str
-    ) -> None:
-        """A last line, as the list may be passed on without the files that say so."""
-        if pending := self._record.pending:
-            left = plural(pending, "URL")
-            cells = {mark: "pending", sentence: f"Incomplete: the job ended with {left} to do."}
-            line = ",".join(text_cell(cells.get(name)) for name in columns)
-            file.write(f"{line}\r\n".encode())

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import orjson
 
-from spidersvc.migrations.rows import upgraded_row
+from spidersvc.judging.rows import pending_row
+from spidersvc.migrations.results import current_row
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.rows import COLUMNS, Outcome, Row, new_row
+from spidersvc.protocol.rows import COLUMNS, Row
 from spidersvc.protocol.summary import Summary
 
 # Quotes inside JSON strings are escaped, so these can only match the row's own structure.
@@ -37,7 +38,7 @@ def read_rows(folder: Path, summary: Summary, *, brief: bool = False) -> Iterato
     path = folder / "results.jsonl"
     parse: Callable[[bytes], Any] = brief_row if brief else orjson.loads
     required = {name for name, shown in COLUMNS.items() if shown.since <= summary["format_version"]}
-    is_old, has_keywords = summary["format_version"] == 1, bool(summary["keywords"])
+    has_keywords = bool(summary["keywords"])
     number = 0
     try:
         with path.open("rb") as file:
@@ -46,18 +47,13 @@ def read_rows(folder: Path, summary: Summary, *, brief: bool = False) -> Iterato
                 row = parse(line)
                 if not isinstance(row, dict) or not row.keys() >= required:
                     raise BadInput(f"{path} is damaged: line {number} is not a row")
-                yield upgraded_row(row, has_keywords) if is_old else cast(Row, row)
+                yield current_row(row, has_keywords)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
     except orjson.JSONDecodeError:
         raise BadInput(f"{path} is damaged: line {number} is not JSON") from None
     if number != summary["rows"]:
         raise BadInput(f"{path} has {number:,} rows, but its summary says {summary['rows']:,}")
-
-
-def pending_row(url: str) -> Row:
-    """How the tables show a URL that has no row yet."""
-    return new_row(url, cast(Outcome, "pending"), "The job ended before it got to this URL.")
 
 
 def read_pending(folder: Path) -> Iterator[Row]:

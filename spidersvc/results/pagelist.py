@@ -3,7 +3,7 @@
 from typing import BinaryIO
 
 from spidersvc.journal.grouping import Grouping
-from spidersvc.protocol.gaps import gap_cause, is_media
+from spidersvc.judging.verdict import is_media
 from spidersvc.protocol.rows import Row
 from spidersvc.results.csvfiles import CsvFile, cell, text_cell
 from spidersvc.results.pages import page_url
@@ -30,7 +30,7 @@ class PageList:
         elif row["outcome"] in ("ok", "redirect") and url.partition("#")[0] != target:
             self._grouping.add_alias(url, target)
         # A stopped job's list must not pass for the whole site, so it names what is left to do.
-        if not (is_page or _is_unread_document(row) or gap_cause(row) == "pending"):
+        if not (is_page or _is_unread_document(row) or row["gap"] == "pending"):
             return
         values = (row["title"], row["depth"], row["words"], row["canonical"], row["noindex"])
         cells = ",".join(map(cell, (target, *values, row["detail"])))

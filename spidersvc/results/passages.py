@@ -15,11 +15,15 @@ import orjson
 from spidersvc.journal.grouping import Grouping
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.passages import CUT, unpack
+from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
 from spidersvc.results.csvfiles import CsvFile, text_cell
+from spidersvc.results.pages import page_url
 from spidersvc.results.repeats import Group, Repeats
 
-MAX_PASSAGES = 10_000  # of each keyword, and as many again of those only in views
+MAX_PASSAGES = 10_000  # of each keyword, in each tier
+# Tiers: a passage is listed in the first that has it. Walls and error pages are not counted.
+_COUNTED, _UNCOUNTED, _VIEW = range(3)
 CSV_COLUMNS = (
     *("keyword", "passage", "match", "where", "page"),
     *("pages", "occurrences", "only_in_views", "link"),
@@ -70,20 +74,27 @@ class PassageList:
     def __init__(self, grouping: Grouping, keywords: list[str]) -> None:
         self._grouping, self._keywords = grouping, keywords
         self._places = {keyword: place for place, keyword in enumerate(keywords)}
-        self.count = self.view_count = self.view_matches = 0
+        self.count = self.uncounted = self.view_count = self.view_matches = 0
         self.listed_matches: Counter[str] = Counter()
         self.at_limit: dict[str, None] = {}  # keywords
 
-    def add(self, url: str, packed: bytes, in_view: bool) -> None:
+    def add(self, row: Row, packed: bytes, is_page: bool) -> bool:
+        """Whether the row has passages that make the verdict `found`."""
+        outcome = row["outcome"]
+        if not packed or row["kind"] or (outcome in ("ok", "duplicate") and not is_page):
+            return False
+        tier = _COUNTED if is_page else _VIEW if outcome == "view" else _UNCOUNTED
+        url = row["url"] if outcome == "redirect" else page_url(row)
         by_keyword = defaultdict(list)
         for each in unpack(packed):
             by_keyword[each.keyword].append(each[1:])
-            if in_view:
+            if tier == _VIEW:
                 self.view_matches += each.occurrences
         self._grouping.add_passages(
-            (self._places[keyword], in_view, url, orjson.dumps(passages))
+            (self._places[keyword], tier, url, orjson.dumps(passages))
             for keyword, passages in by_keyword.items()
         )
+        return tier != _VIEW
 
     def write(self, csv: BinaryIO, jsonl: BinaryIO) -> Iterator[tuple[bytes, Passage]]:
         """Gives each passage as it is written, with its JSON."""
@@ -108,18 +119,21 @@ class PassageList:
     def _passages(self) -> Iterator[Passage]:
         """Only one keyword's are in memory at a time, and no more than the limit."""
         for place, of_keyword in groupby(self._grouping.passages(), itemgetter(0)):
-            keyword, on_pages, in_views = self._keywords[place], Repeats(), Repeats()
-            for _, in_view, url, stored in of_keyword:
+            keyword, tiers = self._keywords[place], (Repeats(), Repeats(), Repeats())
+            for _, tier, url, stored in of_keyword:
                 found = orjson.loads(stored)
-                if in_view:
-                    found = [each for each in found if each[0] not in on_pages.by_text]
-                if not (in_views if in_view else on_pages).add(url, found, MAX_PASSAGES):
+                for earlier in tiers[:tier]:
+                    found = [each for each in found if each[0] not in earlier.by_text]
+                if not tiers[tier].add(url, found, MAX_PASSAGES):
                     self.at_limit[keyword] = None
-            listed, apart = on_pages.merged(), in_views.merged()
-            self.count += len(listed)
+            listed, uncounted, apart = (each.merged() for each in tiers)
+            for group in uncounted:  # Many URLs may lead to one wall.
+                group.urls = list(dict.fromkeys(group.urls))
+            self.count += len(listed) + len(uncounted)
+            self.uncounted += len(uncounted)
             self.view_count += len(apart)
             self.listed_matches[keyword] = sum(group.occurrences for group in listed)
-            yield from (_passage(keyword, group, False) for group in listed)
+            yield from (_passage(keyword, group, False) for group in listed + uncounted)
             yield from (_passage(keyword, group, True) for group in apart)
 
 

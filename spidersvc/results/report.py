@@ -7,7 +7,6 @@ from typing import BinaryIO
 
 import orjson
 
-from spidersvc.protocol.gaps import gap_cause
 from spidersvc.protocol.record import JobRecord
 from spidersvc.protocol.rows import FAILED, BrokenLink, Row
 from spidersvc.protocol.summary import Summary, follows_links
@@ -78,7 +77,7 @@ class Report:
     def add(self, line: bytes, row: Row) -> None:
         if self._rows.count >= MAX_ROWS and (
             self._rows.count >= MAX_NOTABLE_ROWS
-            or not (row["count"] or row["outcome"] in FAILED or gap_cause(row))
+            or not (row["count"] or row["outcome"] in FAILED or row["gap"])
         ):
             return
         self._bytes += len(line)

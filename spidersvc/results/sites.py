@@ -1,18 +1,19 @@
 """sites.csv: a verdict and the counts for each listed site."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import BinaryIO
 
 import ada_url
 
-from spidersvc.protocol.gaps import judge
+from spidersvc.judging.verdict import verdict_of
 from spidersvc.protocol.record import JobRecord
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import SiteTotal
 from spidersvc.results.csvfiles import CsvFile
+from spidersvc.results.wording import not_examined_line
 
 SITES_IN_SUMMARY = 1_000
 
@@ -32,8 +33,12 @@ def _host(origin: str) -> str:
 
 
 @dataclass(slots=True)
-class _Tally:
+class SiteTally:
+    number: int
     pages: int = 0
+    has_passages: bool = False
+    rules: set[str | None] = field(default_factory=set)  # of its gaps
+    not_examined: dict[str, int] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
     gaps: Counter[str] = field(default_factory=Counter)
     reason: str = ""  # what became of its first URL that was not read
@@ -44,37 +49,45 @@ class SiteTotals:
 
     def __init__(self, record: JobRecord) -> None:
         self._keywords: list[str] = record.arguments["keyword"]
-        self._tallies: dict[int | str, _Tally] = {}
+        self._tallies: dict[int | str, SiteTally] = {}
         # Listed sites that lead to each other were crawled as one, and share its figures.
         self._listed = {
-            name: self._tallies.setdefault(site or name, _Tally())
+            name: self._tallies.setdefault(site or name, SiteTally(len(self._tallies) + 1))
             for name, site in (
                 (site_name(url) if site else url, site) for url, site in record.starts
             )
         }
 
-    def _tally(self, site: int, name: str) -> _Tally:
+    def tally(self, site: int, name: str) -> SiteTally:
         if (tally := self._tallies.get(site or name)) is None:
-            tally = self._tallies[site or name] = self._listed.setdefault(name, _Tally())
+            fresh = SiteTally(len(self._tallies) + 1)
+            tally = self._tallies[site or name] = self._listed.setdefault(name, fresh)
         return tally
 
-    def add(self, row: Row, site: int, is_page: bool, cause: str | None) -> None:
+    def add(self, row: Row, site: int, is_page: bool, cause: str | None) -> SiteTally:
+        """Returns the tally of the row's site: one with the number 0, if it is in none."""
         url, outcome = row["url"], row["outcome"]
         elsewhere = outcome in ("offsite", "excluded", "bad_url") and row["found_on"]
         if row["kind"] or (not site and (elsewhere or outcome == "offsite")):
-            return
-        tally = self._tally(site, url if outcome == "bad_url" else site_name(url))
+            # What it leaves unexamined belongs to the site that links to it.
+            return self._listed.get(site_name(row["found_on"] or url)) or SiteTally(0)
+        tally = self.tally(site, url if outcome == "bad_url" else site_name(url))
         if cause:
             tally.gaps[cause] += 1
+            tally.rules.add(row["rule"])
         # A listed host whose URL leads to another one's page has been read too.
         if is_page or (outcome == "ok" and site_name(row["same_as"] or url) != site_name(url)):
             tally.pages += 1
             tally.counts.update(row["counts"])
         elif not tally.reason and outcome != "redirect":
             tally.reason = row["detail"] or outcome
+        return tally
 
-    def add_unread_sitemap(self, site: int, url: str) -> None:
-        self._tally(site, site_name(url)).gaps["sitemap"] += 1
+    def add_unexamined(self, totals: Iterable[tuple[int, str, int]]) -> None:
+        by_number = {tally.number: tally for tally in self._listed.values()}
+        for number, kind, count in totals:
+            if number in by_number:
+                by_number[number].not_examined[kind] = count
 
     def __len__(self) -> int:
         return len(self._listed)
@@ -84,14 +97,18 @@ class SiteTotals:
         for name, tally in self._listed.items():
             gaps = tally.gaps.total()
             causes = ", ".join(f"{count:,} {cause}" for cause, count in tally.gaps.items())
-            verdict = judge(tally.counts.total(), gaps or not whole, tally.pages)
+            found = tally.counts.total() or tally.has_passages
+            verdict = verdict_of(found, gaps or not whole, tally.pages)
+            note = causes if tally.pages else f"Not read. {tally.reason}".rstrip()
+            if unexamined := not_examined_line(tally.not_examined):
+                note = f"{note.rstrip('.')}. {unexamined}" if note else unexamined
             yield SiteTotal(
                 site=name,
                 verdict=verdict if self._keywords else None,
                 pages=tally.pages,
                 gaps=gaps,
                 counts=dict(tally.counts) if tally.pages else None,
-                note=causes if tally.pages else f"Not read. {tally.reason}".rstrip(),
+                note=note,
             )
 
     def write(self, file: BinaryIO, whole: bool) -> list[SiteTotal]:

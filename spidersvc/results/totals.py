@@ -1,23 +1,27 @@
 """Adding rows up into a summary."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import BinaryIO
 
+from spidersvc.judging.rows import row_of
+from spidersvc.judging.rules import RULES, Judgement
+from spidersvc.judging.verdict import NOT_THERE, is_outage, verdict_of
 from spidersvc.protocol.errors import ExitCode
-from spidersvc.protocol.gaps import gap_cause, is_outage, judge
-from spidersvc.protocol.record import JobRecord
-from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, UNLINKED_ON_ITS_SITE, BrokenLink, Row
-from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, Summary
+from spidersvc.protocol.record import JobRecord, StoredRow
+from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, BrokenLink, Row
+from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, SitemapGap, Summary, follows_links
 from spidersvc.results.advice import GapTally
 from spidersvc.results.idle_rules import IdleRules
-from spidersvc.results.lines import pending_row
 from spidersvc.results.passages import MAX_PASSAGES, PassageList
-from spidersvc.results.sites import SiteTotals
+from spidersvc.results.sites import SiteTotals, site_name
+from spidersvc.results.unexamined import UnexaminedList
 from spidersvc.results.wording import asides, notices, plural, verdict_line
 
 URLS_NAMED = 100
+_WEB_PAGE = re.compile(r"$|text/(?!rtf)|.*(html|[/+]xml|json)$")  # by its content type
 
 
 def _name(named: NamedUrls, url: str) -> None:
@@ -27,8 +31,11 @@ def _name(named: NamedUrls, url: str) -> None:
 
 
 class Totals:
-    def __init__(self, record: JobRecord) -> None:
-        self._record = record
+    def __init__(self, record: JobRecord, unexamined: UnexaminedList) -> None:
+        if record.pending and record.ending == "finished":
+            record = replace(record, ending="incomplete")
+        self._record, self._unexamined = record, unexamined
+        self._listed_depth = 0 if follows_links(record.arguments) else None
         self._accepted = frozenset(record.arguments.get("accept", ()))
         self._accepted_gaps: Counter[str] = Counter()
         self._gaps = GapTally(record.arguments)
@@ -43,47 +50,70 @@ class Totals:
         self._seconds = 0.0
         self._rendered = self._scripts_not_run = 0
         self._has_outage = self._has_broken_row = False
-        self._pages_with_matches = 0
+        self._pages_with_matches = self._documents = 0
+        self._not_there = NamedUrls(count=0, urls=[])
         self._needs_scripts = NamedUrls(count=0, urls=[])
         self._nothing_selected = NamedUrls(count=0, urls=[])
         self._sitemap_only = NamedUrls(count=0, urls=[])
         self._broken_urls = self._broken_links = self._unlinked = 0
         self._last_broken: str | None = None
-        for site, url in record.unread_sitemaps:
-            if self._count_gap("sitemap", pending_row(url)):
-                self._sites.add_unread_sitemap(site, url)
 
-    def add(self, row: Row, site: int, is_page: bool) -> None:
-        cause = gap_cause(row)
-        if cause in ("scripts", "needs_scripts"):
+    def add(self, row: Row, stored: StoredRow, is_page: bool, has_passages: bool) -> None:
+        if row["gap"] in ("scripts", "needs_scripts"):
             _name(self._needs_scripts, row["url"])
-        elif cause and is_outage(row) and self._record.ending in ("finished", "over_budget"):
-            error = "A site stopped answering, or letting us in."
-            self._record = replace(self._record, ending="incomplete", error=error)
-            self._has_outage = True
+        is_listed = row["depth"] == self._listed_depth and not (row["kind"] or row["sitemap_only"])
+        if is_listed and row["rule"] in NOT_THERE:
+            _name(self._not_there, row["url"])
         self._has_broken_row |= row["outcome"] in BROKEN and not is_outage(row)
         self._rendered += row["rendered"]
         self._scripts_not_run += row["has_scripts"] and is_page and not row["rendered"]
         # A page that is listed twice is one gap.
         counts = is_page or row["outcome"] != "ok"
-        self._sites.add(row, site, is_page, self._count_gap(cause, row) if counts else None)
+        site = self._sites.add(row, stored.site, is_page, self._count_gap(row) if counts else None)
+        site.has_passages |= has_passages
+        if self._counts:
+            self._unexamined.add(row, site.number, stored.unexamined if is_page else ())
         self._idle.add(row)
         self._outcomes[row["outcome"]] += 1
         self._seconds += row["seconds"] or 0
         if row["depth"] is not None:
             self._rows_by_depth[row["depth"]] += 1
-        self._unlinked += row["detail"] == UNLINKED_ON_ITS_SITE
+        self._unlinked += row["rule"] == "unlinked"
         if row["sitemap_only"]:
             _name(self._sitemap_only, row["url"])
         if is_page:
             self._add_page(row)
 
     def add_pending(self, row: Row, site: int) -> None:
-        self._sites.add(row, site, False, self._count_gap(gap_cause(row), row))
+        tally = self._sites.add(row, site, False, self._count_gap(row))
+        if self._counts:
+            self._unexamined.add(row, tally.number)
         self._idle.add(row)
 
-    def _count_gap(self, cause: str | None, row: Row) -> str | None:
-        """Returns the cause, unless the user accepts it."""
+    def _sitemap_gaps(self) -> Iterator[SitemapGap]:
+        """A sitemap that failed along with pages of its site is no gap of its own."""
+        for site, note in self._record.unread_sitemaps:
+            url, rule = note["url"], note["rule"] or "sitemap"
+            tally, in_outage = (
+                self._sites.tally(site, site_name(url)),
+                RULES[rule].missed == "outage",
+            )
+            if tally.gaps if in_outage else rule in tally.rules:
+                continue
+            row = row_of(url, Judgement(rule if in_outage else "sitemap", note["problem"]))
+            # By its ending, sitemap.xml.gz would pass for an archive and be no gap.
+            row["gap"] = row["outcome"] if in_outage else "sitemap"
+            if cause := self._count_gap(row):
+                tally.gaps[cause] += 1
+                yield SitemapGap(url=url, outcome=row["outcome"], detail=row["detail"], gap=cause)
+
+    def _count_gap(self, row: Row) -> str | None:
+        """Returns its cause, unless the user accepts that."""
+        cause = row["gap"]
+        if cause and is_outage(row) and self._record.ending in ("finished", "over_budget"):
+            error = "A site stopped answering, or letting us in."
+            self._record = replace(self._record, ending="incomplete", error=error)
+            self._has_outage = True
         if cause and cause in self._accepted:
             self._accepted_gaps[cause] += 1
             return None
@@ -93,6 +123,7 @@ class Totals:
 
     def _add_page(self, row: Row) -> None:
         self._pages_by_depth[row["depth"]] += 1
+        self._documents += not _WEB_PAGE.match(row["content_type"] or "")
         if self._selects and row["detail"] and not row["words"]:
             _name(self._nothing_selected, row["url"])
         if counts := row["counts"]:
@@ -107,11 +138,15 @@ class Totals:
         self._last_broken = link.url
 
     def summary(self, passages: PassageList, sites_csv: BinaryIO) -> Summary:
+        sitemap_gaps = list(self._sitemap_gaps())
+        not_examined, not_examined_notes = self._unexamined.totals()
+        self._sites.add_unexamined(self._unexamined.by_site())
         record, gaps = self._record, self._gaps.by_cause()
         pages, matches = sum(self._pages_by_depth.values()), sum(self._counts.values())
         # A job that ended early may not even know of all that it missed.
         whole = record.ending in ("finished", "over_budget") or self._has_outage
-        verdict = judge(matches, len(gaps) or not whole, pages) if self._counts else None
+        found = matches or passages.count
+        verdict = verdict_of(found, len(gaps) or not whole, pages) if self._counts else None
         listed = passages.listed_matches
         summary = Summary(
             format_version=FORMAT_VERSION,
@@ -119,6 +154,10 @@ class Totals:
             conclusion="",
             gaps=gaps,
             gap_notes=self._gaps.notes(),
+            sitemap_gaps=sitemap_gaps,
+            not_examined=not_examined,
+            not_examined_notes=not_examined_notes,
+            not_there=self._not_there,
             spider=record.spider,
             arguments=record.arguments,
             url_count=record.url_count,
@@ -136,9 +175,11 @@ class Totals:
             rows=sum(self._outcomes.values()),
             pending=record.pending,
             pages=pages,
+            documents=self._documents,
             pages_with_matches=self._pages_with_matches,
             matches=matches,
             passages=passages.count,
+            uncounted_passages=passages.uncounted,
             unlisted_matches={k: n - listed[k] for k, n in self._counts.items() if n > listed[k]},
             view_matches=passages.view_matches,
             view_passages=passages.view_count,
@@ -179,10 +220,9 @@ class Totals:
             )
         elif summary["unlisted_matches"]:
             yield f"Counted, but in no listed passage: {unlisted}."
-        unread = {url for _, url in self._record.unread_sitemaps}
-        if problems := [note for note in summary["sitemaps"] if note["url"] in unread]:
+        if problems := summary["sitemap_gaps"]:
             more = f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
-            yield f"Sitemap problem at {problems[0]['url']}{more}: {problems[0]['problem']}"
+            yield f"Sitemap problem at {problems[0]['url']}{more}: {problems[0]['detail']}"
         if accepted := [f"{n:,} {cause}" for cause, n in self._accepted_gaps.items()]:
             yield f"Not read, but accepted as no gaps: {', '.join(accepted)}."
         yield from self._idle.notices(self._record.ending == "finished")
@@ -199,12 +239,13 @@ class Totals:
             return ExitCode.INCOMPLETE
         if ending == "failed":
             return ExitCode.FAILED
+        if "match" in fail_on and verdict == "found":
+            return ExitCode.FAIL_ON
         if not self._pages_by_depth:
             # With `fail_on`, a wall in front of the whole site is `unknown` like any other gap.
             unsettled = ending == "incomplete" or ("match" in fail_on and self._gaps.by_cause())
             return ExitCode.INCOMPLETE if unsettled else ExitCode.FAILED
-        broken = self._broken_links or self._has_broken_row
-        if ("match" in fail_on and verdict == "found") or ("broken" in fail_on and broken):
+        if "broken" in fail_on and (self._broken_links or self._has_broken_row):
             return ExitCode.FAIL_ON
         if "match" in fail_on and verdict == "unknown":
             return ExitCode.INCOMPLETE

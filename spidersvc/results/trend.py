@@ -7,12 +7,12 @@ from typing import Any
 
 import orjson
 
+from spidersvc.judging.verdict import verdict_of
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.summary import Summary, fetched_at
 from spidersvc.results.atomic import replacing
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.document import bundle, opening, text
-from spidersvc.results.format1 import gaps_of
 
 COLUMNS = ("started", "keyword", "count", "pages", "passages", "verdict", "gaps", "complete", "job")
 
@@ -21,12 +21,13 @@ Run = Mapping[str, Any]
 
 
 def run_totals(folder: Path, summary: Summary) -> dict[str, Any]:
-    """Of a result folder. One of format 1 has no passages, so their numbers are None."""
+    """Of a result folder. If it does not list passages, their numbers are None."""
     passages = _passages_by_keyword(folder) if (folder / "passages.jsonl").exists() else None
     return {
         "started": fetched_at(summary),
         "verdict": summary["verdict"],
-        "gaps": gaps_of(folder, summary) if summary["format_version"] == 1 else summary["gaps"],
+        "gaps": summary["gaps"],
+        "not_examined": summary["not_examined"],
         "complete": summary["complete"],
         "matches": summary["matches"],
         "pages": summary["pages"],
@@ -58,11 +59,11 @@ def trend_lines(runs: Sequence[Run]) -> Iterator[tuple[Any, ...]]:
         is_whole = run["complete"] and not gaps
         for keyword, total in run["keywords"].items():
             figures = total["count"], total["pages"], total["passages"]
-            # Format 1, which has no passages, did not notice all of its gaps.
+            # A run that does not list passages did not notice all of its gaps either.
             is_sure = is_whole and total["passages"] is not None
-            verdict = "found" if total["count"] else "clear" if is_sure else "unknown"
-            if not run["pages"]:  # Nothing was read, which is not 0.
-                figures, verdict = (None, None, None), "unknown"
+            verdict = verdict_of(total["count"] or total["passages"], not is_sure, run["pages"])
+            if not run["pages"]:  # Nothing was counted, which is not 0.
+                figures = None, None, total["passages"] or None
             yield run["started"], keyword, *figures, verdict, gaps, run["complete"], run["job"]
 
 

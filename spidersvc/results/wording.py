@@ -2,10 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from urllib.parse import unquote
 
+from spidersvc.judging.verdict import NOT_EXAMINED
 from spidersvc.protocol.summary import Place, Summary, follows_links
 
 
@@ -50,23 +51,51 @@ def timing(summary: Summary) -> str:
     return f"{elapsed} elapsed; the page times add up to {pages}"
 
 
+def things_in_words(not_examined: Mapping[str, int]) -> str:
+    known = (kind for kind in NOT_EXAMINED if kind in not_examined)
+    return ", ".join(f"{not_examined[k]:,} {NOT_EXAMINED[k][not_examined[k] > 1]}" for k in known)
+
+
+def not_examined_line(not_examined: Mapping[str, int]) -> str:
+    return f"Not examined: {things_in_words(not_examined)}." if not_examined else ""
+
+
 def verdict_line(summary: Summary) -> str:
-    """The sentence that every view of a job leads with. Empty without keywords."""
-    read, gaps = plural(summary["pages"], "page"), sum(summary["gaps"].values())
-    unread = f"{plural(gaps, 'URL')} {'was' if gaps == 1 else 'were'} not read, or not in full"
-    if summary["verdict"] == "found":
-        found = plural(summary["matches"], "match")
-        if summary["passages"] and not summary["unlisted_matches"]:
-            found = f"{plural(summary['passages'], 'passage')}, with {found}"
-        more = f" There may be more: {unread}." if gaps else ""
-        return f"Found: {found} on {plural(summary['pages_with_matches'], 'page')}.{more}"
-    if summary["verdict"] == "clear":
-        return f"Clear: no match on {read}, and no gap."
+    """What every view of a job leads with. Empty without keywords."""
     if not summary["verdict"]:
         return ""
+    parts = [_finding(summary), not_examined_line(summary["not_examined"])]
+    if count := summary["not_there"]["count"]:
+        urls = ", ".join(map(readable, summary["not_there"]["urls"][:3]))
+        parts.append(f"Listed, but not there: {urls}{f' and {count - 3:,} more' * (count > 3)}.")
+    return " ".join(filter(None, parts))
+
+
+def _finding(summary: Summary) -> str:
+    gaps, documents = sum(summary["gaps"].values()), summary["documents"]
+    unread = f"{plural(gaps, 'URL')} {'was' if gaps == 1 else 'were'} not read, or not in full"
+    if summary["verdict"] == "found":
+        return f"Found: {_found(summary)}." + (f" There may be more: {unread}." if gaps else "")
     if not summary["pages"]:
         return "Unknown: no page could be read."
-    return f"Unknown: no match on {read}, but {unread if gaps else 'the job is incomplete'}."
+    kinds = {"page": summary["pages"] - documents, "document": documents}
+    read = " and ".join(plural(count, noun) for noun, count in kinds.items() if count)
+    if summary["verdict"] == "clear":
+        return f"Clear: no match in {read}."
+    return f"Unknown: no match in {read}, but {unread if gaps else 'the job is incomplete'}."
+
+
+def _found(summary: Summary) -> str:
+    parts, uncounted = [], summary["uncounted_passages"]
+    if summary["matches"]:
+        found = f"{plural(summary['matches'], 'match')} on "
+        if summary["passages"] > uncounted and not summary["unlisted_matches"]:
+            found = f"{plural(summary['passages'] - uncounted, 'passage')}, with {found}"
+        parts.append(found + plural(summary["pages_with_matches"], "page"))
+    if uncounted:
+        passages = plural(uncounted, "more passage" if parts else "passage")
+        parts.append(f"{passages} on pages that are not counted, such as a log-in or error page")
+    return ", and ".join(parts)
 
 
 def asides(summary: Summary) -> list[str]:
@@ -77,15 +106,8 @@ def asides(summary: Summary) -> list[str]:
         found.append(f"Not counted as pages: {' and '.join(kinds)}.")
     if count := summary["view_matches"]:
         found.append(f"Left out of the totals: {plural(count, 'match')} in views, such as history.")
-    if count := outcomes.get("action", 0):
-        found.append(
-            f"Not requested: {plural(count, 'URL')} that could change something (outcome: action). "
-            "To have one read, list it."
-        )
     if summary["sitemaps"] and not any(note["urls"] for note in summary["sitemaps"]):
         found.append("No sitemap was read, so only pages that are linked to were found.")
-    if count := summary["scripts_not_run"]:
-        found.append(f"Scripts were not run on {plural(count, 'page')} with scripts.")
     return found
 
 

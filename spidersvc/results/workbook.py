@@ -10,13 +10,12 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from spidersvc.protocol.gaps import gap_cause
 from spidersvc.protocol.rows import COLUMNS, FAILED, Row
-from spidersvc.protocol.summary import Summary, follows_links, read_summary
+from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.results.atomic import replacing, scratch_folder
 from spidersvc.results.csvfiles import read_csv
-from spidersvc.results.format1 import rewrite
 from spidersvc.results.lines import read_pending, read_rows
+from spidersvc.results.opening import with_all_files
 from spidersvc.results.pages import SeenPages
 from spidersvc.results.passages import matched, read_passages
 from spidersvc.results.sheets import Column, Link, Marked, Sheet, Value
@@ -33,12 +32,9 @@ _REMARKS = {name: shown.remark for name, shown in COLUMNS.items() if shown.remar
 
 
 def write_workbook(out: Path, summary: Summary | None = None) -> Path:
-    summary = summary or read_summary(out)
     path = out / "results.xlsx"
     with replacing(path) as file, scratch_folder(out) as scratch:
-        folder = out
-        if summary["format_version"] == 1:
-            summary = rewrite(out, summary, folder := Path(scratch))
+        folder, summary = (out, summary) if summary else with_all_files(out, Path(scratch))
         book = Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         _Sheets(book, summary).fill(folder)
         try:
@@ -72,13 +68,16 @@ class _Sheets:
             *(Column("Where", 14), pages, Column("Occurrences", 15), Column("Only in views", 16)),
         )
         self._gaps = sheet("Gaps", URL, Column("Gap", 16), status, cause, found_on)
+        self._unexamined = sheet("Not examined", kind, Column("Thing", 60, link=True), found_on)
         self._sites = sheet(
             "Sites",
             *(Column("Site", 36), Column("Verdict"), Column("Pages read", 14), Column("Gaps")),
             *(Column("Note", 30), total, *keywords),
         )
         self._keywords = sheet("Keywords", keyword, total, pages, Column("Sites"))
-        self._page_columns = _PAGE_COLUMNS | ({"kind": kind} if self._crawl else {})
+        self._page_columns = _PAGE_COLUMNS | (
+            {"kind": kind, "rule": Column("Rule", 14)} if self._crawl else {}
+        )
         self._pages = sheet("Pages", *self._page_columns.values(), *keywords)
         self._failures = sheet("Failures", URL, outcome, status, cause, found_on)
         if self._crawl:
@@ -93,15 +92,21 @@ class _Sheets:
             for row in chain(read_rows(folder, self._summary, brief=True), read_pending(folder)):
                 seen.mark(row)
                 self._add_row(row)
-        for note in self._summary["gap_notes"]:
-            for url in note["urls"] if note["cause"] == "sitemap" else ():
-                self._gaps.add([url, "sitemap"])
+        for gap in self._summary["sitemap_gaps"]:
+            self._gaps.add([gap["url"], gap["gap"], None, gap["detail"]])
+        for thing in self._things(folder / "not-examined.csv"):
+            self._unexamined.add(thing)
         self._add_totals(folder)
         if self._crawl:
             for url, outcome, status, *rest in read_csv(folder / "broken-links.csv"):
                 self._broken.add([url, outcome, int(status) if status else None, *rest])
         for sheet in self._sheets:
             sheet.finish()
+
+    def _things(self, path: Path) -> Iterator[list[str]]:
+        notes = self._summary["not_examined_notes"]
+        first = ([note["kind"], *thing] for note in notes for thing in note["things"])
+        return read_csv(path) if path.exists() else first
 
     def _facts(self) -> Iterator[tuple[str, Value]]:
         summary = self._summary
@@ -152,7 +157,7 @@ class _Sheets:
         values = [cells[name] for name in self._page_columns]
         self._pages.add(values, self._counts(len(values), row["counts"]))
         why = row["status"], row["detail"], row["found_on"]
-        if (cause := gap_cause(row)) and cause not in self._accepted:
+        if (cause := row["gap"]) and cause not in self._accepted:
             self._gaps.add([row["url"], cause, *why])
         if row["outcome"] in FAILED:
             self._failures.add([row["url"], row["outcome"], *why])

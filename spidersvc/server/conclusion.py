@@ -18,6 +18,7 @@ from spidersvc.server.history import History
 from spidersvc.server.jobs import Jobs, ServiceJob
 
 log = logging.getLogger(__name__)
+_TALLIES = ("gaps", "not_examined")
 
 
 def _inspect(out: Path) -> tuple[dict[str, Any] | None, list[ResultFile]]:
@@ -25,7 +26,7 @@ def _inspect(out: Path) -> tuple[dict[str, Any] | None, list[ResultFile]]:
         written = json.loads((out / "summary.json").read_bytes())
         # Only these, since a deployed egg may write a later format.
         summary = {name: written[name] for name in ("ending", "exit_code", "error", "matches")}
-        summary |= {"verdict": written.get("verdict"), "gaps": written.get("gaps", {})}
+        summary |= {"verdict": written.get("verdict"), **{n: written.get(n, {}) for n in _TALLIES}}
         return summary, [disk.describe(out / n) for n in RESULT_FILES if (out / n).exists()]
     except (OSError, ValueError, KeyError):
         return None, []
@@ -69,7 +70,9 @@ class Conclusion:
         job.stopped_as = outcome  # it is too late to stop it for another reason
         if job.progress:
             job.progress["downloads"] = []
-        totals = {name: summary[name] for name in ("verdict", "gaps", "matches")} if summary else {}
+        totals = (
+            {name: summary[name] for name in ("verdict", "matches", *_TALLIES)} if summary else {}
+        )
         async with job.lock:
             try:
                 if summary:

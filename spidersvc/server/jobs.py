@@ -64,6 +64,7 @@ class ServiceJob:
     recount_of: str | None = None  # the name of the job whose pages it counts
     verdict: str | None = None
     gaps: dict[str, int] = field(default_factory=dict)
+    not_examined: dict[str, int] = field(default_factory=dict)
     matches: int | None = None
     series: str | None = None  # its key
     series_name: str | None = None
@@ -92,7 +93,7 @@ class ServiceJob:
         self.outcome = self.stopped_as = self.exit_code = self.details.error = None
         self.ended = self.expires = self.results = None
         self.verdict = self.matches = self.changes = self.webhook = None
-        self.files, self.gaps, self.running = [], {}, False
+        self.files, self.gaps, self.not_examined, self.running = [], {}, {}, False
         self.seconds, self.restarts, self.retries = 0, 0, self.retries + 1
         self.fetched_before = self.progress["fetched"] if self.progress else 0
 

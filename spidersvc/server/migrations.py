@@ -4,6 +4,7 @@ import json
 import sqlite3
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from spidersvc.execution.argument_files import (
     ARGUMENTS_FILE,
@@ -14,28 +15,39 @@ from spidersvc.execution.argument_files import (
 from spidersvc.execution.executor import OUT
 from spidersvc.protocol.arguments import USAGES
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.summary import read_summary
 from spidersvc.protocol.usage import Usage
-from spidersvc.results.format1 import gaps_of
+from spidersvc.results.opening import read_summary
 
 
-def from_version_1(database: sqlite3.Connection, folder: Path) -> None:
-    """Version 1 had the credentials of URLs in arguments.json, and no totals in a job's record."""
-    for key, data in database.execute(
-        "SELECT key, data FROM records WHERE kind = 'job'"
-    ).fetchall():
-        record, job = json.loads(data), folder / "jobs" / key
+def upgrade(database: sqlite3.Connection, folder: Path, version: int) -> None:
+    for kind, key, data in database.execute("SELECT kind, key, data FROM records").fetchall():
+        record = json.loads(data)
+        if kind == "job":
+            _upgrade_job(record, folder / "jobs" / key, version)
+        elif kind == "run":
+            record["status"]["not_examined"] = {}
+            with suppress(BadInput):
+                summary = read_summary(folder / "series" / record["folder"])
+                record["status"]["not_examined"] = summary["not_examined"]
+        database.execute(
+            "UPDATE records SET data = ? WHERE kind = ? AND key = ?",
+            (json.dumps(record), kind, key),
+        )
+
+
+def _upgrade_job(record: dict[str, Any], job: Path, version: int) -> None:
+    """Version 1 had the credentials of URLs in arguments.json, and no totals in a job's record.
+
+    Version 2 did not say what was not examined.
+    """
+    if version == 1:
         for place in (job, job / "cluster"):
             if (place / ARGUMENTS_FILE).exists():
                 values = load_arguments(place)
                 # An egg may have declared arguments of its own.
                 store_arguments(place, values, dict.fromkeys(values, Usage()) | USAGES)
         record["secrets"] = ["urls"] if (job / SECRETS_FILE).exists() else []
-        if record["outcome"]:
-            with suppress(BadInput):  # It has no results, or no longer.
-                summary = read_summary(job / OUT)
-                record |= {name: summary[name] for name in ("verdict", "matches")}
-                record["gaps"] = gaps_of(job / OUT, summary)
-        database.execute(
-            "UPDATE records SET data = ? WHERE kind = 'job' AND key = ?", (json.dumps(record), key)
-        )
+    if record["outcome"]:
+        with suppress(BadInput):  # It has no results, or no longer.
+            summary = read_summary(job / OUT)
+            record |= {n: summary[n] for n in ("verdict", "matches", "gaps", "not_examined")}

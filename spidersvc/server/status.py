@@ -23,6 +23,7 @@ def job_status(job: ServiceJob) -> JobStatus:
         "id": job.name,
         "verdict": job.verdict,
         "gaps": job.gaps,
+        "not_examined": job.not_examined,
         "matches": job.matches,
         "changes": job.changes if job.outcome else None,
         "series": job.series_name,

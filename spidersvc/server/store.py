@@ -21,7 +21,7 @@ from spidersvc.execution.disk import write_durably
 from spidersvc.protocol.errors import BadInput
 from spidersvc.server import migrations
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 DATABASE = "service.sqlite"
 FOLDERS = ("jobs", "series", "eggs", "webhooks", "tmp")
 
@@ -65,9 +65,9 @@ class Store:
                 CREATE TABLE records (kind TEXT, key TEXT, data TEXT, PRIMARY KEY (kind, key));
                 PRAGMA user_version = {FORMAT_VERSION};
                 COMMIT;""")
-        elif version == 1:
+        elif version < FORMAT_VERSION:
             database.execute("BEGIN")
-            migrations.from_version_1(database, self.folder)
+            migrations.upgrade(database, self.folder, version)
             database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             database.execute("COMMIT")
         return database

@@ -5,10 +5,12 @@ from collections import Counter
 
 import orjson
 
+from spidersvc.judging.verdict import gap_of
+from spidersvc.migrations.rows import rule_of
 from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.passages import PagePassage, pack
 from spidersvc.protocol.record import JobRecord, StoredRow
-from spidersvc.protocol.rows import new_row
+from spidersvc.protocol.rows import BLANK_ROW
 from spidersvc.results.files import write_results
 
 SITE = "https://site.example"
@@ -19,7 +21,10 @@ def address(path):
 
 
 def unread(path, outcome, **fields):
-    row = {**new_row(address(path), outcome), **fields}
+    """Without a `rule`, it gets the one that fits its other fields."""
+    row = {**BLANK_ROW, "url": address(path), "outcome": outcome, **fields}
+    row["rule"] = row["rule"] or rule_of(row)
+    row["gap"] = gap_of(row)
     return {**row, "final_url": address(row["final_url"]), "found_on": address(row["found_on"])}
 
 
@@ -66,7 +71,8 @@ class Source:
             counts = (row["counts"] or {}).items()
             usual = [passage(f"some {word} here", word, occurrences=n) for word, n in counts]
             passages = pack(row.pop("passages", usual))
-            yield StoredRow(orjson.dumps(row), passages=passages)
+            things = row.pop("unexamined", ())
+            yield StoredRow(orjson.dumps(row), passages=passages, unexamined=things)
 
     def pending(self):
         return ((address(path), 0) for path in self._pending)

@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from spidersvc.cli.tables import print_results
-from spidersvc.protocol.summary import read_summary
 from spidersvc.results.compare.changes import Comparison
+from spidersvc.results.opening import read_summary
 from spidersvc.results.workbook import write_workbook
 from tests.results.folders import page, write
 from tests.upgrade.web import FIXTURES

@@ -4,11 +4,18 @@ import re
 
 import pytest
 
-from spidersvc.protocol.gaps import CAUSES, gap_cause
+from spidersvc.judging.rules import RULES
+from spidersvc.protocol.gaps import CAUSES
 from spidersvc.results import advice
 from tests.results.folders import SITE, page, read_csv, unread, write
 from tests.support.site import Reply, links
 
+
+def sitemap(rule):
+    return 0, {"url": f"{SITE}/map.xml.gz", "urls": 0, "problem": "It failed.", "rule": rule}
+
+
+ADVICE = {(rule.gap.cause, rule.gap.advice) for rule in RULES.values() if rule.gap}
 HOME = page("/")
 # Each row, and why it is a gap.
 CASES = [
@@ -16,12 +23,14 @@ CASES = [
     (page("/scan.pdf", missed="part"), "part"),
     (page("/app", needs_scripts=True), "scripts"),
     *((unread(f"/{o}", o), o) for o in ("blocked", "robots", "too_deep", "timeout", "too_large")),
-    *((unread(f"/{o}", o), None) for o in ("excluded", "offsite", "bad_url", "not_text")),
-    *((unread(f"/{o}", o, missed="part"), None) for o in ("duplicate", "view", "action")),
+    *((unread(f"/{o}", o), None) for o in ("excluded", "offsite", "not_text")),
+    (unread("no URL", "bad_url"), "bad_url"),
+    (unread("http://", "bad_url", found_on="/"), None),
+    *((unread(f"/{o}", o), None) for o in ("duplicate", "view", "action")),
     (unread("/gone", "http_error", status=410), None),
     (unread("/ill", "http_error", status=502), "http_error"),
     (unread("/book.epub", "not_text", missed="format"), "format"),
-    (unread("/a/a/a/", "excluded", missed="trap"), "trap"),
+    (unread("/a/a/a/", "over_budget", missed="trap"), "trap"),
     (unread("/logo.PNG?v=2", "too_deep"), None),
     (unread("/wiki/File:Logo.png", "too_deep"), "too_deep"),
     (unread("/show?file=logo.png", "too_deep"), "too_deep"),
@@ -35,7 +44,7 @@ CASES = [
 
 @pytest.mark.parametrize(("row", "cause"), CASES, ids=[row["url"] for row, _ in CASES])
 def test_what_a_gap_is(row, cause):
-    assert gap_cause(row) == cause
+    assert row["gap"] == cause
 
 
 @pytest.mark.parametrize(
@@ -47,7 +56,7 @@ def test_what_a_gap_is(row, cause):
         ([HOME, unread("/a", "http_error", status=404)], {}, "clear", 0),
         ([HOME], {"pending": ["/a"]}, "unknown", 3),
         ([HOME], {"record": {"ending": "incomplete", "error": "Damaged."}}, "unknown", 3),
-        ([HOME], {"record": {"unread_sitemaps": [(0, f"{SITE}/map.xml")]}}, "unknown", 3),
+        ([HOME], {"record": {"unread_sitemaps": [sitemap("sitemap")]}}, "unknown", 3),
         ([unread("/", "blocked", status=403)], {}, "unknown", 3),
         ([unread("/", "http_error", status=404)], {}, "unknown", 1),
     ],
@@ -94,8 +103,8 @@ def test_only_a_local_job_is_told_to_add_an_archive(tmp_path):
 
 
 def test_every_cause_has_advice_that_names_no_option_in_the_web_page():
-    assert set(CAUSES) <= advice.KINDS.keys()
-    for _, template in advice.KINDS.values():
+    assert set(CAUSES) <= dict(ADVICE).keys()
+    for _, template in ADVICE:
         assert not re.search(r"--|-[as] |_|[{`]", advice.in_words(template, "robots", "web"))
 
 
@@ -143,18 +152,18 @@ def test_each_listed_site_has_its_own_verdict(serve, crawl):
 
 
 @pytest.mark.parametrize(
-    ("detail", "render", "remedy"),
+    ("rule", "remedy"),
     [
-        ("It is empty. No browser was found.", "auto", advice.INSTALL_BROWSER),
-        ("Its scripts did not end.", "auto", "the rows say why"),
-        ("It is empty.", "never", "--render"),
+        ("empty_no_browser", advice.INSTALL_BROWSER),
+        ("empty_failed", "the rows say why"),
+        ("empty_off", "--render"),
     ],
 )
-def test_the_advice_on_scripts_fits_their_cause(tmp_path, detail, render, remedy):
-    summary = write(tmp_path, [unread("/", "needs_scripts", detail=detail)], render=render)
+def test_the_advice_on_scripts_fits_their_cause(tmp_path, rule, remedy):
+    summary = write(tmp_path, [unread("/", "needs_scripts", rule=rule)])
     assert remedy in summary["gap_notes"][0]["advice"]["command"]
 
 
 def test_a_services_client_is_not_told_to_change_a_setting():
-    for _, template in advice.KINDS.values():
+    for _, template in ADVICE:
         assert not re.search("-s |--per-host|--timeout", advice.in_words(template, "", "client"))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from spidersvc.migrations.results import COUNTED_DIFFERENTLY, has_passages
 from spidersvc.protocol.arguments import USAGES
 from spidersvc.protocol.summary import run_order
 from spidersvc.results.compare.passages import FATES, PassageChange, compare_passages
@@ -162,12 +163,8 @@ class Comparison:
 
     def _warnings(self) -> Iterator[str]:
         old, new = self.old.summary, self.new.summary
-        if old["format_version"] != new["format_version"]:
-            yield (
-                "One run is from release 0.1, which counted differently: it took every URL for a "
-                "page, ran no scripts and read fewer kinds of text. Counts may differ on unchanged "
-                "pages, and it has no passages to compare."
-            )
+        if has_passages(old) != has_passages(new):
+            yield COUNTED_DIFFERENTLY
         if rules := _differences(self.old, self.new, "counts"):
             yield f"The matching rules differ, so counts may differ on unchanged pages: {rules}."
         if self.old.crawl != self.new.crawl:
@@ -205,7 +202,7 @@ class Comparison:
     def has_passages(self) -> bool:
         """Whether either run looked for any."""
         runs = self.old.summary, self.new.summary
-        return any(run["keywords"] and run["format_version"] > 1 for run in runs)
+        return any(run["keywords"] and has_passages(run) for run in runs)
 
     def as_data(self, most: int = 1000) -> dict[str, Any]:
         """For JSON: the totals, and the first `most` passages of each kind."""
@@ -214,6 +211,7 @@ class Comparison:
             "headline": self.headline(),
             "warnings": self.warnings,
             "verdict": self.new.summary["verdict"],
+            "not_examined": self.new.summary["not_examined"],
             "passages": {fate: self.fates[fate] for fate in FATES},
             "pages": {**{kind: self.kinds[kind] for kind in KINDS}, "unchanged": self.unchanged},
             "keywords": [

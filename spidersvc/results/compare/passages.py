@@ -45,7 +45,11 @@ def _changes(old: StoredRun, new: StoredRun) -> Iterator[PassageChange]:
 
 def _why_gone(url: str, old: StoredRun, new: StoredRun) -> str:
     """Empty if the page was read again, and so has been edited."""
-    return "" if url in new.pages else f"Its page has gone: {new.absence(url, old).reason}"
+    return (
+        ""
+        if url in new.pages or url not in old.pages
+        else f"Its page has gone: {new.absence(url, old).reason}"
+    )
 
 
 def compare_passages(old: StoredRun, new: StoredRun) -> list[PassageChange]:

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import ada_url
 
+from spidersvc.judging.verdict import NOT_THERE, is_outage
+from spidersvc.migrations.results import lists_uncounted_passages, marks_external_rows
 from spidersvc.protocol.arguments import Arguments, LinksArguments
-from spidersvc.protocol.gaps import NOT_THERE, gap_cause, is_outage
-from spidersvc.protocol.summary import follows_links, read_summary
+from spidersvc.protocol.summary import follows_links
 from spidersvc.results.lines import read_pending, read_rows
+from spidersvc.results.opening import read_summary
 from spidersvc.results.pages import page_url
 
 NOT_LISTED = "not in the list"
@@ -34,6 +36,7 @@ class BriefRow(NamedTuple):
     found_on: str | None
     sitemap_only: bool
     gap: str | None
+    is_gone: bool
 
 
 class Absence(NamedTuple):
@@ -52,6 +55,7 @@ class StoredRun:
         self.pages: dict[str, CountedPage] = {}
         self.entries: dict[str, BriefRow] = {}
         self._aliases: dict[str, list[str]] = defaultdict(list)  # page → URLs that led to it
+        self._uncounted: dict[str, tuple[str | None, int]] = {}  # URL → its rule and status
         self._unlisted: dict[str, Absence] = {}
         self._sitemaps_read = bool(self.arguments.get("sitemaps")) and not any(
             note["problem"] for note in self.summary["sitemaps"]
@@ -62,7 +66,7 @@ class StoredRun:
         rows = read_rows(self.folder, self.summary, brief=True)
         for row in chain(rows, read_pending(self.folder)):
             url = row["url"] if self.crawl else _normal(row["url"])  # listed URLs are as typed
-            outcome, gap = sys.intern(row["outcome"]), gap_cause(row)
+            outcome, gap = sys.intern(row["outcome"]), row["gap"]
             target = page_url(row) if row["final_url"] else url
             if outcome == "duplicate":
                 target = row["same_as"] or target
@@ -73,8 +77,16 @@ class StoredRun:
             found_on = row["found_on"] and sys.intern(row["found_on"])
             status = None if is_outage(row) else row["status"]  # that of a probe says nothing
             self.entries[url] = BriefRow(
-                outcome, status, target, found_on, row["sitemap_only"], gap
+                outcome,
+                status,
+                target,
+                found_on,
+                row["sitemap_only"],
+                gap,
+                row["rule"] in NOT_THERE,
             )
+            if status and outcome != "ok":
+                self._uncounted[url if outcome == "redirect" else target] = row["rule"], status
             if outcome == "ok" and not row["kind"] and target not in self.pages:
                 counts = {wanted[k]: n for k, n in (row["counts"] or {}).items() if k in wanted}
                 # A page that was read has a detail if part or all of it could not be counted.
@@ -90,8 +102,8 @@ class StoredRun:
 
     def gaps(self, other: "StoredRun") -> Iterator[tuple[str, Absence]]:
         """This run's unread gaps that the other run did not read either."""
-        # Format 1 does not mark links to other sites, which were only checked.
-        checked = self.summary["format_version"] == 1 and self.arguments.get("check_external")
+        # Links to other sites were only checked, so they are no gaps.
+        checked = not marks_external_rows(self.summary) and self.arguments.get("check_external")
         hosts = set(map(_host, self.pages)) if checked else set()
         for url, entry in self.entries.items():
             if checked and entry.found_on and _host(url) not in hosts:
@@ -104,6 +116,11 @@ class StoredRun:
         """Why a passage that this run does not list could be on that page all the same."""
         if keyword not in self.summary["keywords"]:
             return "the keyword was not looked for"
+        if url not in other.pages:
+            # It is on a wall or an error page. Only a second look at that shows that it has gone.
+            looked = lists_uncounted_passages(self.summary) and not self.summary.get("captured")
+            is_same = url in self._uncounted and self._uncounted[url] == other._uncounted.get(url)
+            return None if looked and is_same else "the same wall or error page was not seen"
         if url not in self.pages:
             certain, reason, target = self.absence(url, other)
             if not target:
@@ -140,7 +157,7 @@ class StoredRun:
             answer = self._explain(end)
             return answer._replace(reason=f"{verb} {entry.target} ({answer.reason})")
         if entry.outcome == "http_error" and entry.status:
-            return Absence(entry.status in NOT_THERE, f"HTTP {entry.status}")
+            return Absence(entry.is_gone, f"HTTP {entry.status}")
         return Absence(False, f"not read: {entry.outcome}")
 
     def _not_listed(self, url: str, other: "StoredRun") -> Absence:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from spidersvc.execution.argument_files import ARGUMENTS_FILE
 from spidersvc.execution.executor import Executor
+from spidersvc.migrations.results import current_line
 from spidersvc.protocol.jobs import STATES, JobStatus, State
 from spidersvc.server.api.endpoint import Call, Reply, check_not_gone, check_project
 from spidersvc.server.api.replies import Refusal, encode, json_list, with_json
@@ -76,7 +77,7 @@ class JobApi:
                 some, after = await self.executor.rows(self.jobs.assignment(job), after, wanted)
             finally:
                 check_not_gone(job)
-            rows += some
+            rows += (current_line(line, bool(job.keyword_count)) for line in some)
             size, more = size + sum(map(len, some)), len(some) == wanted
         return b"[%b]" % b",".join(rows), after, more
 

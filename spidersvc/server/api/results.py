@@ -8,6 +8,7 @@ from twisted.web import server, static
 from spidersvc.execution import disk
 from spidersvc.execution.executor import LOG_FILE, Died
 from spidersvc.execution.forker import Forker
+from spidersvc.results.opening import current_file
 from spidersvc.server.api.access import header
 from spidersvc.server.api.endpoint import Call, Reply, check_not_gone
 from spidersvc.server.api.jobs import JobApi
@@ -51,6 +52,12 @@ class ResultFiles:
         job = self._finished(call)
         if name == WORKBOOK and job.files:
             await self._make_workbook(job)
+        if name in ("summary.json", "results.jsonl") and call.form.flag("upgraded", False):
+            async with job.lock:
+                check_not_gone(job)
+                out, spare = self.jobs.assignment(job).out, self.jobs.folder(job) / "upgraded"
+                path = await asyncio.to_thread(current_file, out, name, spare)
+            return send_file(call, path, None)
         for file in job.files:
             if file["name"] == name:
                 return send_file(call, self.jobs.assignment(job).out / name, file["sha256"])

@@ -8,9 +8,10 @@ from typing import Any
 
 from spidersvc.execution import disk
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.summary import COMPARED_FILES, read_summary
+from spidersvc.protocol.summary import COMPARED_FILES
 from spidersvc.results.compare.changes import Comparison
 from spidersvc.results.compare.output import write_comparison
+from spidersvc.results.opening import read_summary
 from spidersvc.results.trend import run_totals, write_trend
 from spidersvc.server.tasks import CHANGES_FILE, KEYWORDS_FILE
 
