@@ -20,7 +20,7 @@ import orjson
 
 from spidersvc.protocol.passages import PagePassage, pack
 from spidersvc.protocol.record import JobRecord, StoredRow
-from spidersvc.protocol.rows import BrokenLink, new_row
+from spidersvc.protocol.rows import BLANK_ROW, BrokenLink
 from spidersvc.results.files import write_results
 
 CASES = [
@@ -50,7 +50,7 @@ def make_rows(path: Path, rows: int, keywords: list[str]) -> None:
         for number in range(rows):
             url = f"https://site.example/section-{number % 50}/page-{number}.html"
             found = chance.sample(keywords, max(1, len(keywords) // 5)) if number % 2 else []
-            row = new_row(url, "ok")
+            row = {**BLANK_ROW, "url": url, "outcome": "ok"}
             row.update(final_url=url, status=200, content_type="text/html", bytes=20_000, depth=3)
             row.update(title=chance.choice(passages)[:40], words=900, seconds=number % 997 / 1000)
             row.update(count=5 * len(found), counts=dict.fromkeys(found, 5), found_on=url[:31])

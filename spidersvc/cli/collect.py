@@ -17,6 +17,7 @@ from spidersvc.lists import with_files_read
 from spidersvc.protocol.arguments import LOCAL_ONLY, Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.jobs import JobStatus, is_live
+from spidersvc.results.wording import not_examined_line
 
 RESULTS = Path("results")
 
@@ -141,7 +142,8 @@ def _collect_all(client: Client, options: argparse.Namespace, wait: bool) -> int
             return
         if status["verdict"]:
             gaps = gaps_in_words(status["gaps"]) or "none"
-            say(f"Job {status['id']}: {status['verdict']}. Gaps: {gaps}.")
+            rest = not_examined_line(status["not_examined"])
+            say(f"Job {status['id']}: {status['verdict']}. Gaps: {gaps}. {rest}".rstrip())
         print_fields(status["id"], status["outcome"], str(folder) if status["files"] else None)
         sys.stdout.flush()
         codes[status["id"]] = _report(status)

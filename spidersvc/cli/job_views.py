@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from spidersvc.cli.display import print_fields
 from spidersvc.protocol.jobs import ChangeCounts, ClientStatus, JobStatus
 from spidersvc.protocol.text import printable
+from spidersvc.results.wording import things_in_words
 
 Cell = str | int | None
 
@@ -69,15 +70,16 @@ def show_jobs(jobs: list[JobStatus], as_json: bool, with_clients: bool) -> None:
             *([job["client"]] if with_clients else []),
             job["verdict"],
             sum(job["gaps"].values()) if job["matches"] is not None else None,
+            things_in_words(job["not_examined"]),
         ]
         for job in jobs
     ]
     heads = ["job", "state", "rows", "matches", "results", "URLs"]
-    heads += [*(["client"] if with_clients else []), "verdict", "gaps"]
+    heads += [*(["client"] if with_clients else []), "verdict", "gaps", "not examined"]
     if sys.stdout.isatty():
         # People read the verdict first. In a pipe it is last, as scripts count the fields.
-        heads = [heads[0], *heads[-2:], *heads[1:-2]]
-        rows = [[row[0], *row[-2:], *row[1:-2]] for row in rows]
+        heads = [heads[0], *heads[-3:], *heads[1:-3]]
+        rows = [[row[0], *row[-3:], *row[1:-3]] for row in rows]
     show_table(heads, rows)
 
 
@@ -90,6 +92,7 @@ def show_job(job: JobStatus, as_json: bool) -> None:
         "job": job["id"],
         "verdict": job["verdict"],
         "gaps": gaps_in_words(job["gaps"]),
+        "not examined": things_in_words(job["not_examined"]),
         "changes": changes_in_words(job["changes"]),
         "series": job["series"],
         "spider": job["spider"],

@@ -7,6 +7,7 @@ from typing import Any
 from spidersvc.cli.job_views import Cell, changes_in_words, gaps_in_words, show_table
 from spidersvc.cli.messages import say
 from spidersvc.protocol.jobs import SeriesStatus
+from spidersvc.results.wording import things_in_words
 
 MOST_KEYWORDS = 5  # as columns
 MOST_PASSAGES = 10  # of each kind of change, on a terminal
@@ -30,10 +31,12 @@ def show_all_series(listed: list[SeriesStatus]) -> None:
             series["run_count"],
             _rhythm(series),
             series["next"],
+            things_in_words(latest["not_examined"]) if latest else None,
         ]
         for series in listed
     ]
-    show_table(["series", "verdict", "gaps", "matches", "runs", "repeats", "next"], rows)
+    heads = ["series", "verdict", "gaps", "matches", "runs", "repeats", "next", "not examined"]
+    show_table(heads, rows)
 
 
 def say_rhythm(series: SeriesStatus) -> None:
@@ -51,11 +54,13 @@ def show_series(series: SeriesStatus) -> None:
             changes_in_words(run["changes"]),
             run["started"],
             run["job"],
+            things_in_words(run["not_examined"]),
         ]
         for run in series["runs"]
     ]
     if rows:
-        show_table(["run", "verdict", "gaps", "matches", "changes", "started", "job"], rows)
+        heads = ["run", "verdict", "gaps", "matches", "changes", "started", "job", "not examined"]
+        show_table(heads, rows)
     say_rhythm(series)
     if series["unfinished"]:
         say(f"Not ended yet: {', '.join(series['unfinished'])}")
@@ -85,7 +90,8 @@ def show_trend(runs: Sequence[Mapping[str, Any]]) -> None:
     def count(run: Mapping[str, Any], keyword: str) -> str:
         if not (total := run["keywords"].get(keyword)):
             return "–"
-        if run["gaps"] or not run["complete"] or not run["pages"]:
+        is_uncounted = total["passages"] and not total["count"]  # only on a wall or an error page
+        if run["gaps"] or not run["complete"] or not run["pages"] or is_uncounted:
             return f"≥{total['count']:,}" if total["count"] else "?"
         return f"{total['count']:,}"
 

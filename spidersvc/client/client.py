@@ -187,14 +187,16 @@ class Client:
         return self.connection.call("POST", "cancel.json", job=job, client=client)["prevstate"]
 
     def rows(self, job: str) -> Iterator[Row]:
-        """The rows so far, in the order in which they were stored."""
+        """The rows so far, one for each URL. The service sends a corrected row again."""
+        latest: dict[str, Row] = {}
         page: dict[str, Any] = {"next": 0, "more": True}
         while page["more"]:
             page = self.connection.call("GET", "rows.json", job=job, after=page["next"])
-            yield from page["rows"]
+            latest.update((row["url"], row) for row in page["rows"])
+        yield from latest.values()
 
     def events(self, job: str | None = None, rows: bool = False) -> Iterator[Event]:
-        """Events of all jobs without end, or of one until it is done. No row comes twice."""
+        """Events of all jobs without end, or of one until it is done. A URL's last row counts."""
         return streams.follow(self.connection, job, rows)
 
     def wait(

@@ -7,7 +7,7 @@ from hashlib import sha256
 from html import escape
 from importlib.resources import files
 
-from spidersvc.judging.verdict import MEDIA_URL, NOT_EXAMINED
+from spidersvc.judging.verdict import NOT_EXAMINED
 from spidersvc.protocol.rows import COLUMNS, OUTCOMES
 from spidersvc.protocol.text import printable
 
@@ -25,7 +25,6 @@ def asset(name: str) -> str:
         return data_module(
             OUTCOMES={outcome: meaning._asdict() for outcome, meaning in OUTCOMES.items()},
             NOT_EXAMINED=NOT_EXAMINED,
-            MEDIA_URL=re.sub(r"\?P<\w+>", "", MEDIA_URL.pattern),
             REMARKS={
                 column: {"words": shown.remark, "doubtful": shown.doubtful}
                 for column, shown in COLUMNS.items()

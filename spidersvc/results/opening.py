@@ -1,6 +1,6 @@
 """Opens a result folder of any format, in today's terms. The folder itself is never changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -19,6 +19,8 @@ from spidersvc.results.lines import read_pending, read_rows
 from spidersvc.results.unexamined import UnexaminedList
 from spidersvc.results.wording import not_examined_line
 from spidersvc.results.writer import write_files
+
+CURRENT_FILES = ("summary.json", "results.jsonl", "pending.jsonl")
 
 
 def read_summary(folder: Path) -> Summary:
@@ -51,11 +53,16 @@ def _upgraded(folder: Path, stored: Summary) -> Summary:
 
 
 def current_file(folder: Path, name: str, spare: Path) -> Path:
-    """summary.json or results.jsonl: the folder's own, or an upgraded copy that goes in `spare`."""
-    if migrations.is_current(stored := stored_summary(folder)):
+    """One of CURRENT_FILES in today's format: the folder's own, or one that is made in `spare`."""
+    stored = stored_summary(folder)
+    values: Iterable[object]
+    if name == "pending.jsonl":
+        values = read_pending(folder)
+    elif migrations.is_current(stored):
         return folder / name
+    else:
+        values = [read_summary(folder)] if name == "summary.json" else read_rows(folder, stored)
     spare.mkdir(exist_ok=True)
-    values = [read_summary(folder)] if name == "summary.json" else read_rows(folder, stored)
     with replacing(spare / name) as file:
         file.writelines(orjson.dumps(value) + b"\n" for value in values)
     return spare / name

@@ -7,7 +7,9 @@ import pytest
 from spidersvc.judging.rules import RULES
 from spidersvc.protocol.gaps import CAUSES
 from spidersvc.results import advice
-from tests.results.folders import SITE, page, read_csv, unread, write
+from spidersvc.results.compare.changes import Comparison
+from spidersvc.results.trend import run_totals, trend_lines
+from tests.results.folders import SITE, page, passage, read_csv, saying, unread, write
 from tests.support.site import Reply, links
 
 
@@ -17,6 +19,7 @@ def sitemap(rule):
 
 ADVICE = {(rule.gap.cause, rule.gap.advice) for rule in RULES.values() if rule.gap}
 HOME = page("/")
+WALL = unread("/wall", "blocked", status=200, passages=[passage("Log in to tea")])
 # Each row, and why it is a gap.
 CASES = [
     (HOME, None),
@@ -54,6 +57,10 @@ def test_what_a_gap_is(row, cause):
         ([HOME, unread("/a", "robots")], {}, "unknown", 3),
         ([HOME, unread("/a", "robots")], {"accept": "robots"}, "clear", 0),
         ([HOME, unread("/a", "http_error", status=404)], {}, "clear", 0),
+        ([HOME, {**page("/a"), "count": None, "counts": None}], {}, "unknown", 3),
+        ([HOME], {"pending": ["/a.png"], "record": {"ending": "finished"}}, "unknown", 3),
+        ([WALL], {}, "found", 4),
+        ([HOME, {**WALL, "outcome": "view", "rule": "view", "gap": None}], {}, "clear", 0),
         ([HOME], {"pending": ["/a"]}, "unknown", 3),
         ([HOME], {"record": {"ending": "incomplete", "error": "Damaged."}}, "unknown", 3),
         ([HOME], {"record": {"unread_sitemaps": [sitemap("sitemap")]}}, "unknown", 3),
@@ -167,3 +174,50 @@ def test_the_advice_on_scripts_fits_their_cause(tmp_path, rule, remedy):
 def test_a_services_client_is_not_told_to_change_a_setting():
     for _, template in ADVICE:
         assert not re.search("-s |--per-host|--timeout", advice.in_words(template, "", "client"))
+
+
+def test_an_error_page_hides_no_passage_and_adds_no_match(tmp_path):
+    footer, own = passage("tea Ltd"), passage("No such tea", prominence=70)
+    lost = unread("/lost", "http_error", status=404, depth=1, passages=[footer, own])
+    runs = {"old": [lost], "unlinked": [], "edited": [{**lost, "passages": []}]}
+    old, *_ = (write(tmp_path / n, [saying("/", footer), *rows]) for n, rows in runs.items())
+
+    assert (old["passages"], old["matches"]) == (2, 1)
+    assert "1 match on 1 page, and 1 more passage on pages that are not" in old["conclusion"]
+    listed = read_csv(tmp_path / "old" / "passages.csv")
+    assert [(p["page"], p["occurrences"]) for p in listed] == [
+        (f"{SITE}/", "1"),
+        (lost["url"], "1"),
+    ]
+    assert Comparison(tmp_path / "old", tmp_path / "unlinked").fates == {"left": 1, "unknown": 1}
+    assert Comparison(tmp_path / "old", tmp_path / "edited").fates == {"left": 1, "fixed": 1}
+    run = run_totals(tmp_path, write(tmp_path, [HOME, lost]))
+    assert "found" in next(trend_lines([{**run, "job": "a"}]))
+
+
+def test_the_verdict_names_what_was_not_examined_and_what_is_not_there(tmp_path):
+    things = [("picture", f"{SITE}/a.png"), ("picture", f"{SITE}/b.svg"), ("form", "search")]
+    rows = [
+        page("/", unexamined=things, has_scripts=True),
+        page("/b.svg", unexamined=things[2:], content_type="image/svg+xml"),
+        unread("/a.png", "not_text", found_on="/"),
+        unread("/film.mp4", "too_deep", found_on="/"),
+        unread("https://far.example/a.pdf", "offsite", found_on="/"),
+        unread("https://far.example/", "offsite", found_on="/"),
+        unread("/typo", "http_error", status=404, depth=0),
+    ]
+    rest = "1 picture, 1 video, 1 form, 1 page's scripts, 1 document on another site"
+    assert write(tmp_path, rows)["conclusion"] == (
+        f"Clear: no match in 1 page and 1 document. Not examined: {rest}. "
+        f"Listed, but not there: {SITE}/typo."
+    )
+    assert read_csv(tmp_path / "sites.csv")[0]["note"] == f"Not examined: {rest}."
+    assert [line["page"] for line in read_csv(tmp_path / "not-examined.csv")] == [f"{SITE}/"] * 5
+
+
+@pytest.mark.parametrize("rows", [[], [unread("/a", "connection", missed="outage")]])
+def test_a_sitemap_in_an_outage_leaves_one_gap(tmp_path, rows):
+    record = {"unread_sitemaps": [sitemap("outage_connection")]}
+    summary = write(tmp_path, [HOME, *rows], record=record)
+    assert (summary["gaps"], summary["ending"]) == ({"connection": 1}, "incomplete")
+    assert len(summary["sitemap_gaps"]) == 1 - len(rows)

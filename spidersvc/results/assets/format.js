@@ -1,5 +1,5 @@
 // Numbers, times and outcomes as people read them.
-import { OUTCOMES } from "./declared.js";
+import { NOT_EXAMINED, OUTCOMES } from "./declared.js";
 
 const NUMBERS = new Intl.NumberFormat("en");
 
@@ -44,3 +44,10 @@ export const outcomeName = (outcome) =>
   OUTCOMES[outcome]?.words ?? (outcome === "pending" ? "Not reached" : outcome);
 export const outcomeTone = (outcome) =>
   outcome === "ok" ? "good" : isFailure(outcome) ? "bad" : "plain";
+
+/** Of a job or a run, like "not examined: 1 video, 2 forms". Empty if there is nothing. */
+export function notExamined({ not_examined: counts = {} }) {
+  const kinds = Object.keys(NOT_EXAMINED).filter((kind) => counts[kind]);
+  const words = (kind) => `${number(counts[kind])} ${NOT_EXAMINED[kind][Number(counts[kind] > 1)]}`;
+  return kinds.length > 0 ? `not examined: ${kinds.map(words).join(", ")}` : "";
+}

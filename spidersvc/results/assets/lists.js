@@ -76,6 +76,7 @@ const DOUBTS = {
     "Nothing selected",
     "The selector matched no part of these, so nothing was counted.",
   ],
+  not_there: ["Listed, but not there", "The site says that it has no such page."],
   sitemap_only: ["Only in the sitemap", "No page that was read links to these."],
 };
 
@@ -92,6 +93,20 @@ export function namedPages(summary) {
       )
     );
   });
+}
+
+export function unexaminedList({ not_examined: counts = {}, not_examined_notes: notes = [] }) {
+  const item = ([name, page]) => h("li", {}, urlLink(name), name !== page && [" on ", urlLink(page)]);
+  const group = ({ kind, what, things }) =>
+    h(
+      "details",
+      {},
+      h("summary", {}, what),
+      things.length < counts[kind] &&
+        h("p.muted", {}, `These are the first ${number(things.length)}; not-examined.csv has all.`),
+      growingList("ul.sources", things, item, 20),
+    );
+  return notes.length > 0 ? card("Not examined", notes.map(group)) : [];
 }
 
 export function sitemapList({ sitemaps }) {

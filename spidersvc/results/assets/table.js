@@ -2,7 +2,6 @@
 import { REMARKS } from "./declared.js";
 import { button, clipped, h, placeChildren, readable, redraw, setText, textFilter } from "./dom.js";
 import { isFailure, number, outcomeName, plural } from "./format.js";
-import { gapCause } from "./gaps.js";
 import { Pager } from "./pager.js";
 import { countOf, rowElement } from "./row.js";
 
@@ -38,6 +37,7 @@ export class RowTable {
   #matching = [];
   #drawn = new Map();
   #accepted = [];
+  #sitemapGaps = []; // These have no rows, and are shown only among the gaps.
   #firstRows = new Map(); // in a search: each page, and the first row that led to it
 
   constructor(job) {
@@ -98,6 +98,9 @@ export class RowTable {
   update(rows, summary, state) {
     this.#rows = rows;
     this.#accepted = summary.arguments?.accept ?? [];
+    const blank = { count: null, counts: null, depth: null, seconds: null, title: null };
+    this.#sitemapGaps = (summary.sitemap_gaps ?? []).map((gap) => ({ ...blank, ...gap }));
+    if (state === "live") this.#ordered = { rows: [] }; // A row may have replaced another.
     if (!this.job.crawl && state === "whole") {
       this.#firstRows = new Map(
         rows.filter((row) => row.outcome === "ok").reverse().map((row) => [pageOf(row), row]),
@@ -169,13 +172,14 @@ export class RowTable {
     const texts = (row) => [row.url, readable(row.url), row.title ?? "", row.detail ?? ""];
     const tests = [
       (keyword || show === "matches") && ((row) => countOf(row, keyword) > 0),
-      show === "gaps" && ((row) => ![null, ...this.#accepted].includes(gapCause(row))),
+      show === "gaps" && ((row) => row.gap && !this.#accepted.includes(row.gap)),
       show === "failures" && ((row) => isFailure(row.outcome)),
       outcome && ((row) => (outcome in REMARKS ? row[outcome] : row.outcome === outcome)),
       text && ((row) => texts(row).some((each) => pattern.test(each))),
     ].filter(Boolean);
-    this.#matching = tests.reduce((rows, test) => rows.filter(test), this.#inOrder());
-    const all = plural(this.#rows.length, "row");
+    const listed = show === "gaps" ? this.#inOrder().concat(this.#sitemapGaps) : this.#inOrder();
+    this.#matching = tests.reduce((rows, test) => rows.filter(test), listed);
+    const all = plural(listed.length, "row");
     setText(this.tally, tests.length ? `${number(this.#matching.length)} of ${all}` : all);
     this.tally.role = this.#live ? null : "status";
     this.nothing.hidden = this.#matching.length > 0;

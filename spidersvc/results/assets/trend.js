@@ -1,6 +1,6 @@
 // Each keyword's matches over several runs. It needs trend.css.
 import { button, h } from "./dom.js";
-import { moment, number, plural } from "./format.js";
+import { moment, notExamined, number, plural } from "./format.js";
 
 const CHARTS_AT_ONCE = 12;
 const MOST_RUNS = 60; // in a chart; its table has all
@@ -44,7 +44,7 @@ function trendLegend(runs) {
 /** A run's count as a short text, which never gives a plain number for a run with gaps. */
 function shownCount(run, total) {
   if (!total) return "–";
-  if (!isPartial(run)) return number(total.count);
+  if (!isPartial(run) && (total.count || !total.passages)) return number(total.count);
   return total.count ? `≥${number(total.count)}` : "?";
 }
 
@@ -52,7 +52,8 @@ function coverage(run, total) {
   if (!total) return "not searched for";
   if (!run.pages) return "no page was read";
   if (gapsOf(run)) return plural(gapsOf(run), "gap");
-  return run.complete ? "all read" : "incomplete";
+  if (!total.count && total.passages) return "found on pages that are not counted";
+  return run.complete ? notExamined(run) || "all read" : "incomplete";
 }
 
 function keywordTrend(keyword, runs) {

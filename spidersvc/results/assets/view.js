@@ -3,7 +3,7 @@ import { depthChart, keywordChart, outcomeChart, timeChart } from "./charts.js";
 import { button, card, fill, h, redraw } from "./dom.js";
 import { duration, number, plural } from "./format.js";
 import { gapList } from "./gaps.js";
-import { brokenLinks, namedPages, sitemapList } from "./lists.js";
+import { brokenLinks, namedPages, sitemapList, unexaminedList } from "./lists.js";
 import { PassageList } from "./passages.js";
 import { siteTable } from "./sites.js";
 import { RowTable } from "./table.js";
@@ -60,6 +60,7 @@ export class ResultsView {
     this.verdict = h("div");
     this.gaps = h("div");
     this.passages = h("div.stack");
+    this.unexamined = h("div");
     this.sites = h("div");
     this.asides = h("div");
     this.notices = h("div.stack.tight");
@@ -83,7 +84,8 @@ export class ResultsView {
     this.element = h(
       "div.results.stack",
       {},
-      [this.verdict, this.notices, this.gaps, this.passages, this.sites, this.broken],
+      [this.verdict, this.notices, this.gaps, this.passages, this.unexamined],
+      [this.sites, this.broken],
       [this.tiles, this.asides, this.charts, this.table.element],
       [this.lists, h("div.charts", {}, late)],
     );
@@ -111,6 +113,7 @@ export class ResultsView {
     redraw(this.gaps, summary.gap_notes ?? [], () =>
       gapList(summary, this.job.place ?? "web", () => table.narrow({ show: "gaps" })),
     );
+    redraw(this.unexamined, summary.finished ?? "", () => unexaminedList(summary));
     redraw(this.sites, summary.finished ?? "", () => siteTable(summary));
     redraw(this.asides, summary.asides ?? [], () =>
       (summary.asides ?? []).map((text) => h("p.muted", {}, text)),

@@ -8,7 +8,7 @@ from twisted.web import server, static
 from spidersvc.execution import disk
 from spidersvc.execution.executor import LOG_FILE, Died
 from spidersvc.execution.forker import Forker
-from spidersvc.results.opening import current_file
+from spidersvc.results.opening import CURRENT_FILES, current_file
 from spidersvc.server.api.access import header
 from spidersvc.server.api.endpoint import Call, Reply, check_not_gone
 from spidersvc.server.api.jobs import JobApi
@@ -52,10 +52,10 @@ class ResultFiles:
         job = self._finished(call)
         if name == WORKBOOK and job.files:
             await self._make_workbook(job)
-        if name in ("summary.json", "results.jsonl") and call.form.flag("upgraded", False):
+        if name in CURRENT_FILES and job.files and call.form.flag("current", False):
             async with job.lock:
                 check_not_gone(job)
-                out, spare = self.jobs.assignment(job).out, self.jobs.folder(job) / "upgraded"
+                out, spare = self.jobs.assignment(job).out, self.jobs.folder(job) / "current"
                 path = await asyncio.to_thread(current_file, out, name, spare)
             return send_file(call, path, None)
         for file in job.files:

@@ -1,5 +1,4 @@
 // Brings one job's rows to its results view: as they arrive, then from the result files.
-import { pendingRow } from "../assets/gaps.js";
 import { ResultsView } from "../assets/view.js";
 import { call, pause, query, request, resultsPath } from "./api.js";
 import { CRAWLING_SPIDERS, FORMAT_VERSION } from "./protocol.js";
@@ -8,7 +7,6 @@ import { LiveRows, Rows, RunningTotals } from "./rows.js";
 
 const MAX_BROKEN_LINKS = 100_000;
 const MAX_PASSAGES = 50_000;
-const MAX_PENDING = 250_000;
 
 /** A file's lines, a batch at a time, with pauses in which the page can respond. */
 async function* batches(response) {
@@ -98,7 +96,7 @@ export class Feed {
     while (more && performance.now() < until) {
       const reply = await call(query("rows.json", { job: job.id, after: live.position }), options);
       for (const row of reply.rows) {
-        // A job that retries its gaps gives a URL again, and the later row counts.
+        // A row that was corrected or retried comes again, and the later one counts.
         const earlier = live.rows.add(row);
         if (earlier) live.totals.add(earlier, -1);
         live.totals.add(row);
@@ -125,7 +123,8 @@ export class Feed {
   async #loadResults(job) {
     if (!hasFile(job, "summary.json")) return this.show(null);
     const options = { signal: this.#stop.signal };
-    const summary = await call(resultsPath(job, "summary.json"), options);
+    const current = (name) => query(resultsPath(job, name), { current: true });
+    const summary = await call(current("summary.json"), options);
     if (summary.format_version > FORMAT_VERSION) {
       return this.trouble(
         `This page cannot show results in format version ${summary.format_version}.`,
@@ -149,10 +148,11 @@ export class Feed {
       summary,
       passages.map((line) => JSON.parse(line)),
     );
-    for await (const lines of batches(await request(resultsPath(job, "results.jsonl"), options))) {
-      for (const line of lines) rows.add(JSON.parse(line));
+    for (const name of ["results.jsonl", ...(summary.pending ? ["pending.jsonl"] : [])]) {
+      for await (const lines of batches(await request(current(name), options))) {
+        for (const line of lines) rows.add(JSON.parse(line));
+      }
     }
-    for (const url of await firstLines("pending.txt", MAX_PENDING)) rows.add(pendingRow(url));
     view.update(summary, rows.list, "whole");
     if (hasFile(job, "broken-links.csv")) {
       const [, ...lines] = await firstLines("broken-links.csv", MAX_BROKEN_LINKS + 1);

@@ -1,6 +1,6 @@
 // "My jobs".
 import { bar, h, placeChildren, redraw, setText } from "../assets/dom.js";
-import { moment, number, plural } from "../assets/format.js";
+import { moment, notExamined, number, plural } from "../assets/format.js";
 import { canRunAgain } from "./actions.js";
 import { byId } from "./feedback.js";
 import { choiceHead } from "./choices.js";
@@ -80,5 +80,6 @@ function figures(job) {
       ? plural(job.matches ?? progress.matches, "match")
       : plural(progress.done, "URL"));
   const gaps = gapCount(job) > 0 && plural(gapCount(job), "gap");
-  return [verdictOf(job)?.[0], gaps, result, expiry(job)].filter(Boolean).join(" · ");
+  const facts = [verdictOf(job)?.[0], gaps, result, notExamined(job), expiry(job)];
+  return facts.filter(Boolean).join(" · ");
 }

@@ -1,6 +1,5 @@
 // Rows held in the browser, within what it holds with ease, and their totals so far.
 import { isFailure } from "../assets/format.js";
-import { gapCause } from "../assets/gaps.js";
 
 // The same limits as report.html's.
 const MAX_ROWS = 250_000;
@@ -13,7 +12,7 @@ export class Rows {
 
   add(row) {
     const held = this.list.length;
-    const isNotable = () => row.count || isFailure(row.outcome) || gapCause(row);
+    const isNotable = () => row.count || isFailure(row.outcome) || row.gap;
     if (held >= MAX_ROWS && (held >= MAX_NOTABLE_ROWS || !isNotable())) return;
     const snippets = Object.entries(row.snippets ?? {});
     for (const [, passages] of snippets) this.#passages += passages.length;
@@ -71,7 +70,7 @@ export class RunningTotals {
     sums.pages += sign;
     sums.pages_with_matches += sign * (row.count > 0);
     sums.matches += sign * row.count;
-    for (const [keyword, count] of Object.entries(row.counts)) {
+    for (const [keyword, count] of Object.entries(row.counts ?? {})) {
       const total = this.keywords.get(keyword);
       total.count += sign * count;
       total.pages += sign;
@@ -84,7 +83,7 @@ export class RunningTotals {
       notices: [],
       pending: Math.max(0, (progress?.found ?? 0) - this.#sums.rows),
       elapsed_seconds: progress?.elapsed ?? 0,
-      outcomes: { ...this.#outcomes },
+      outcomes: Object.fromEntries(Object.entries(this.#outcomes).filter(([, rows]) => rows > 0)),
       keywords: Object.fromEntries(this.keywords),
       depths: this.#depths.filter(Boolean),
     };

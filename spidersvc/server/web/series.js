@@ -1,6 +1,6 @@
 // This client's series: jobs that are kept for comparing, and perhaps repeated.
 import { h, redraw } from "../assets/dom.js";
-import { moment, plural } from "../assets/format.js";
+import { moment, notExamined, plural } from "../assets/format.js";
 import { call, query } from "./api.js";
 import { choiceHead } from "./choices.js";
 import { byId } from "./feedback.js";
@@ -78,7 +78,9 @@ export function drawSeriesList(all, selected, actions) {
   const entries = all.map((series) => ({
     name: series.name,
     badge: series.latest && verdictOf(series.latest),
-    facts: `${plural(series.run_count, "run")} · ${rhythm(series)}`,
+    facts: [plural(series.run_count, "run"), rhythm(series), notExamined(series.latest ?? {})]
+      .filter(Boolean)
+      .join(" · "),
   }));
   redraw(byId("series-list"), [entries, selected], () =>
     entries.map(({ name, badge, facts }) =>

@@ -1,6 +1,6 @@
 // The series on screen: its repeats, what has changed, and each keyword over time.
 import { h, redraw } from "../assets/dom.js";
-import { moment, plural } from "../assets/format.js";
+import { moment, notExamined, plural } from "../assets/format.js";
 import { trendView } from "../assets/trend.js";
 import { ChangesCard, sinceEarlierRuns } from "./changes.js";
 import { describe, gapCount, verdictOf } from "./jobs.js";
@@ -73,6 +73,7 @@ export class SeriesPanel {
       verdict && plural(latest.matches, "match"),
       `${plural(latest.pages, "page")} read`,
       gapCount(latest) > 0 && plural(gapCount(latest), "gap"),
+      notExamined(latest),
     ];
     const label = unfinished.length > 0 ? "Watch the run that is under way" : "Show its results";
     const canShow = job && (unfinished.length > 0 || job.results === "available");
