@@ -144,7 +144,7 @@ def stored_summary(folder: Path) -> Summary:
     path = folder / "summary.json"
     try:
         summary: Summary = json.loads(path.read_bytes())
-        version, _ = summary["format_version"], summary["arguments"]
+        version = summary["format_version"]
     except (FileNotFoundError, NotADirectoryError):
         cause = "it has no summary.json" if folder.is_dir() else "there is no such folder"
         raise BadInput(f"{folder} is not a result folder: {cause}") from None
@@ -156,6 +156,8 @@ def stored_summary(folder: Path) -> Summary:
         raise BadInput(
             f"{path} has format version {version!r}; this spidersvc reads version {FORMAT_VERSION}"
         )
+    if "arguments" not in summary:
+        raise BadInput(f"{path} is damaged: it lacks arguments")
     return summary
 
 

@@ -21,7 +21,7 @@ from spidersvc.results.unexamined import UnexaminedList
 from spidersvc.results.wording import asides, notices, plural, verdict_line
 
 URLS_NAMED = 100
-_WEB_PAGE = re.compile(r"$|text/(?!rtf)|.*(html|[/+]xml|json)$")  # by its content type
+_WEB_PAGE = re.compile(r"$|text/(?!rtf)|application/(.*\+)?(xml|json)$")  # by its content type
 
 
 def _name(named: NamedUrls, url: str) -> None:

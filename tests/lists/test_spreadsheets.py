@@ -9,8 +9,6 @@ import pytest
 import xlsxwriter
 from openpyxl import Workbook
 
-from spidersvc.content.criteria import Criteria
-from spidersvc.content.formats import why_unwanted
 from spidersvc.lists import read_list
 from spidersvc.protocol.errors import BadInput
 from tests.results.folders import SITE, unread, write
@@ -117,10 +115,10 @@ def test_our_own_results_give_the_pages_alone(crawl, serve):
 
 
 def test_a_document_that_a_job_without_keywords_left_unread_is_a_page(tmp_path):
-    types = {"/prices": "application/pdf", "/logo": "image/png", "/app": "application/x-msi"}
     rows = [
-        unread(path, "not_text", content_type=each, detail=why_unwanted(Criteria(()), each, b"\0"))
-        for path, each in types.items()
+        unread("/prices", "not_text", content_type="application/pdf", rule="no_keywords"),
+        unread("/logo", "not_text", content_type="image/png"),
+        unread("/app", "not_text", content_type="application/x-msi"),
     ]
     write(tmp_path, rows, keyword=[], xlsx=True)
     for name in ("pages.csv", "results.csv", "results.xlsx"):

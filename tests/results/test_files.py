@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.rows import BrokenLink
-from spidersvc.protocol.summary import RESULT_FILES, read_summary
+from spidersvc.protocol.summary import RESULT_FILES
 from spidersvc.protocol.text import printable
 from spidersvc.results.csvfiles import CsvFile, unguarded
 from spidersvc.results.lines import brief_row
+from spidersvc.results.opening import read_summary
 from tests.results.folders import SITE, page, read_csv, unread, write
 from tests.support.commands import read_rows
 
@@ -88,8 +89,10 @@ def test_exit_code(tmp_path, ending, rows, fail_on, code):
 def test_doubtful_pages_are_counted_and_named(tmp_path):
     rows = [page(f"/app{n}", needs_scripts=True) for n in range(150)]
     rows += [page("/orphan", sitemap_only=True), page("/bare", words=0, detail="No part matches.")]
-    sitemaps = [{"url": f"{SITE}/map.xml", "urls": 0, "problem": "It is cut short."}]
-    record = {"sitemaps": sitemaps, "unread_sitemaps": [(0, f"{SITE}/map.xml")]}
+    sitemaps = [
+        {"url": f"{SITE}/map.xml", "urls": 0, "problem": "It is cut short.", "rule": "sitemap"}
+    ]
+    record = {"sitemaps": sitemaps, "unread_sitemaps": [(0, sitemaps[0])]}
     summary = write(tmp_path, rows, select="main", record=record)
 
     assert summary["needs_scripts"]["count"] == 150
@@ -140,7 +143,7 @@ def test_leftovers_of_an_earlier_run_are_removed(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [('{"format_version": 3}', "version 3"), ("[]", "damaged"), ('{"format_version": 1}', "lacks")],
+    [('{"format_version": 4}', "version 4"), ("[]", "damaged"), ('{"format_version": 1}', "lacks")],
 )
 def test_an_unknown_summary_is_refused(tmp_path, content, cause):
     (tmp_path / "summary.json").write_text(content)

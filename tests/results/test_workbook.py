@@ -66,7 +66,7 @@ def test_text_stays_text(tmp_path, text):
     for cell in (
         book["Pages"]["B2"],
         book["Pages"]["A3"],
-        book["Pages"]["J1"],
+        book["Pages"]["K1"],
         book["Keywords"]["A2"],
     ):
         assert (cell.data_type, cell.hyperlink) == ("s", None)

@@ -1,6 +1,7 @@
 """Result files, and the receipt for them."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 
 from twisted.web import server, static
@@ -8,6 +9,7 @@ from twisted.web import server, static
 from spidersvc.execution import disk
 from spidersvc.execution.executor import LOG_FILE, Died
 from spidersvc.execution.forker import Forker
+from spidersvc.protocol.errors import BadInput
 from spidersvc.results.opening import CURRENT_FILES, current_file
 from spidersvc.server.api.access import header
 from spidersvc.server.api.endpoint import Call, Reply, check_not_gone
@@ -56,8 +58,9 @@ class ResultFiles:
             async with job.lock:
                 check_not_gone(job)
                 out, spare = self.jobs.assignment(job).out, self.jobs.folder(job) / "current"
-                path = await asyncio.to_thread(current_file, out, name, spare)
-            return send_file(call, path, None)
+                with suppress(BadInput):  # An egg may write a later format, which goes as it is.
+                    path = await asyncio.to_thread(current_file, out, name, spare)
+                    return send_file(call, path, None)
         for file in job.files:
             if file["name"] == name:
                 return send_file(call, self.jobs.assignment(job).out / name, file["sha256"])
