@@ -1,6 +1,7 @@
 """Downloading a job's result files, and deleting them once the client has them."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 
 from twisted.web import server, static
@@ -8,6 +9,8 @@ from twisted.web import server, static
 from spidersvc.execution import disk
 from spidersvc.execution.executor import LOG_FILE, Died
 from spidersvc.execution.forker import Forker
+from spidersvc.protocol.errors import BadInput
+from spidersvc.results.opening import CURRENT_FILES, current_file
 from spidersvc.server.api.access import header
 from spidersvc.server.api.endpoint import Call, Reply, check_ended, check_not_gone
 from spidersvc.server.api.jobs import JobApi
@@ -50,6 +53,13 @@ class ResultFiles:
         job = self._finished(call)
         if name == WORKBOOK and job.files:
             await self._make_workbook(job)
+        if name in CURRENT_FILES and job.files and call.form.flag("current", False):
+            async with job.lock:
+                check_not_gone(job)
+                out, spare = self.jobs.assignment(job).out, self.jobs.folder(job) / "current"
+                with suppress(BadInput):  # An egg may write a later format, which goes as it is.
+                    path = await asyncio.to_thread(current_file, out, name, spare)
+                    return send_file(call, path, None)
         for file in job.files:
             if file["name"] == name:
                 return send_file(call, self.jobs.assignment(job).out / name, file["sha256"])
