@@ -221,7 +221,7 @@ class Frontier:
             if sent == Sent.YES or entry.state in (State.QUEUED, State.TAKEN):
                 continue
             row = self._row(entry)
-            if sent and _JUDGED(rows.of(entry)) == _JUDGED(row):
+            if sent and (before := rows.of(entry)) and _JUDGED(before) == _JUDGED(row):
                 rows.mark(entry, Sent.YES)
             else:
                 yield entry, row

@@ -7,7 +7,7 @@ import orjson
 
 from spidersvc.journal.entries import Entry, Learned, Site, State
 from spidersvc.journal.rows import Sent
-from spidersvc.journal.schema import ENTRY_COLUMNS
+from spidersvc.journal.schema import ENTRY_COLUMNS, KEY_BYTES
 from spidersvc.journal.sql import Database, json_field
 
 _WAITING = f"FROM urls WHERE state = {State.WAITING} AND site = ?"
@@ -96,13 +96,15 @@ class SiteTable:
         """Prepare a site that is not running for `rewind`.
 
         Its queue waits again, except for start URLs. Of its rows, only those of fetched pages
-        stay, and they will be sent again if they change.
+        stay. Unless it is a start URL's plain `ok`, each is sent again if it changes.
         """
+        found_on, rule = json_field("row", "found_on"), json_field("row", "rule")
         self._run(
             site,
             f"DELETE FROM rows WHERE {_OF_SITE} AND NOT EXISTS "
             "(SELECT 1 FROM evidence WHERE evidence.id = rows.id AND redirect IS NULL)",
-            f"UPDATE rows SET final = {Sent.STALE} WHERE final AND {_OF_SITE}",
+            f"UPDATE rows SET final = {Sent.STALE} WHERE final AND {_OF_SITE} "
+            f"AND iif(length(row) = {KEY_BYTES}, 1, {found_on} NOT NULL OR {rule} NOT NULL)",
             f"UPDATE urls SET state = {State.WAITING} "
             f"WHERE site = ? AND state IN ({State.QUEUED}, {State.TAKEN}) AND found_on IS NOT NULL",
         )

@@ -63,7 +63,7 @@ def test_analytics_and_menus_are_no_sign(page):
 
 
 def test_data_in_a_script_element_is_no_script():
-    assert use_of(long('<div id="a"></div><script type="application/json">{}</script>')) == "none"
+    assert use_of(long('<div id="a"></div><script type="application/json">{}</script>')) is None
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,16 @@ from contextlib import closing
 
 from spidersvc.cluster.parts import tasks
 from spidersvc.cluster.parts.folders import PartFolders
+from spidersvc.evidence.fetch import Failure, Redirect
+from spidersvc.evidence.page import PageContent
 from spidersvc.frontier.build import frontier_for
 from spidersvc.job.finalize import write_files
 from spidersvc.job.folder import claim
 from spidersvc.journal import transfer
 from spidersvc.journal.database import Journal
-from spidersvc.journal.entries import Reading
 from spidersvc.journal.rowlog import RowLog, rows_after
 from spidersvc.protocol.arguments import MODELS
+from tests.support.frontier import settle
 
 HOSTS = ["a.test", "www.a.test", "sub.a.test", "b.test", "c.test:8080", "d.test", "e.test"]
 URLS = [f"http://{host}/{path}" for host in HOSTS for path in ("", "1", "2", "in/3", "in/4")]
@@ -49,23 +51,18 @@ class Web:
             listed = [url for url in URLS[::3] if url.split("/")[2] == entry.url.split("/")[2]]
             return frontier.settle_sitemap(entry, listed, [], None)
         if entry.is_probe:
-            return frontier.settle(
-                entry, entry.row("ok"), Reading(identity={"not_found": 1}), False
-            )
+            return settle(frontier, entry, page=PageContent(identity={"not_found": 1}))
         leads = self.leads[entry.url]
         if isinstance(leads, str) and entry.site and "loop" not in entry.note:
-            return frontier.settle(entry, entry.row("redirect"), Reading(redirect=leads))
+            return settle(frontier, entry, 302, redirect=Redirect(leads))
         self.fetched[entry.url] += 1
-        outcome = (
-            "too_many_redirects" if isinstance(leads, str) else "ok" if leads else "http_error"
-        )
-        row = {**entry.row(outcome), "seconds": 0.5, "final_url": entry.url}
-        links = []
-        if outcome == "ok":
-            row.update(count=1, counts={"tea": 1}, words=29, snippets={}, highlights={})
-            links = [(url, "text") for url in leads]
-        reading = Reading(links, identity=dict(self.says.get(entry.url, {})) if links else {})
-        return frontier.settle(entry, row, reading, not frontier.must_wait(entry, row, reading))
+        if isinstance(leads, str):
+            return settle(frontier, entry, 302, failure=Failure("too_many_redirects", "A loop."))
+        if not leads:
+            return settle(frontier, entry, 500)
+        links, said = [(url, "text") for url in leads], dict(self.says.get(entry.url, {}))
+        page = PageContent(words=29, counts={"tea": 1}, links=links, identity=said)
+        return settle(frontier, entry, page=page)
 
     def crawl(self, journal, arguments, pick, steps=10**6):
         """Go on from the journal, with pages arriving in any order."""

@@ -128,4 +128,4 @@ def test_a_page_that_its_part_fetched_again_is_restored_with_its_later_row(tmp_p
         log.add(1, [later := first._replace(row=b"afterwards")])
         log.add(2, [first])
         assert list(log.of(1)) == [later]
-        assert rows_after(tmp_path / "log", position, 10)[0] == []
+        assert rows_after(tmp_path / "log", position, 10)[0] == [b"afterwards"]

@@ -137,7 +137,7 @@ def test_a_page_that_was_exported_for_word_as_mime(label):
 def test_word_s_xml_is_counted_as_it_is_and_is_a_gap():
     data = '<?xml version="1.0"?><?mso-application progid="Word.Document"?><w:t>tea</w:t>'
     page = read(data, "tea", type="application/msword")
-    assert (page.counts, page.missed) == ({"tea": 1}, "part")
+    assert (page.counts, bool(page.unread)) == ({"tea": 1}, True)
 
 
 @pytest.mark.parametrize(
@@ -156,7 +156,7 @@ def test_rtf(source, expected):
 def test_an_embedded_file_is_a_gap():
     others = {"word/_rels/document.xml.rels": relations(package="old.xlsx"), "word/old.xlsx": ""}
     page = read(docx(f"<w:p>{run('tea')}</w:p>", **others), "tea", type=UNLABELLED)
-    assert (page.counts, page.missed) == ({"tea": 1}, "part")
+    assert (page.counts, bool(page.unread)) == ({"tea": 1}, True)
 
 
 def test_a_file_that_is_embedded_in_an_old_deck_is_a_gap():

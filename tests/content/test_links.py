@@ -34,8 +34,8 @@ def test_an_embedded_document_is_like_a_frame():
     page = read(body, "old")
     assert ([url.rpartition("/")[2] for url, _ in page.links], page.counts) == (["a.PDF", "b"], {})
     listed = Reader(Criteria(("tea",)))
-    assert listed.read(body.encode(), "text/html", "http://a.test/").missed == "part"
-    assert listed.read(b"<embed src=film.mp4>", "text/html", "http://a.test/").missed is None
+    assert listed.read(body.encode(), "text/html", "http://a.test/").unread
+    assert listed.read(b"<embed src=film.mp4>", "text/html", "http://a.test/").unread is None
 
 
 def test_a_frame_that_a_script_loads_late_is_a_link():

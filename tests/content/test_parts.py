@@ -36,7 +36,7 @@ PAGE = """<title>tea title</title><meta name=Description content="tea descriptio
 def test_where_to_look(rules, expected):
     page = read(PAGE, "tea", **rules)
     assert page.counts.get("tea", 0) == expected
-    assert page.detail is None
+    assert page.remark is None
     assert page.title == "tea title"
     assert page.links == [
         ("http://site.test/tea-menu", "tea menu"),
@@ -52,7 +52,7 @@ def test_phrases_end_with_a_selected_part_and_at_a_skipped_block():
 
 def test_a_select_that_matches_nothing_says_so():
     tally = read(PAGE, "tea", select="article")
-    assert (tally.counts, tally.detail) == ({}, "Nothing on this page matches 'article'.")
+    assert (tally.counts, tally.remark) == ({}, "Nothing on this page matches 'article'.")
 
 
 def test_links_to_an_address_are_found_however_they_are_written():

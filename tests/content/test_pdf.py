@@ -18,7 +18,7 @@ def test_title_counts_and_page_numbers():
     assert tally.snippets["tea"][0].startswith("[page 1] Tea for two")
     assert tally.snippets["green tea"][0].startswith("[page 3] ")
     assert highlighted(tally, "green tea") == ["green tea"]
-    assert tally.detail is None
+    assert tally.unread is None
 
 
 def test_the_title_counts_only_when_looking_everywhere():
@@ -51,8 +51,8 @@ def test_a_word_broken_at_the_end_of_a_page():
 def test_a_partly_scanned_pdf_says_which_pages_are_not_counted():
     tally = read_pdf(pdf("tea", SCAN, LOGO + lines("tea")), "tea")
     assert tally.counts == {"tea": 2}
-    assert "1 of 3 pages (2)" in tally.detail
-    assert tally.missed == "part"
+    assert "1 of 3 pages (2)" in tally.unread
+    assert tally.unread
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_right_to_left_text_that_chromium_printed(browser, font):
 )
 def test_fields_comments_and_links(catalog, annotation, where):
     page = read_pdf(pdf("Name:", catalog=catalog, annotation=annotation), "tea", look_in="all")
-    assert (page.counts, page.missed) == ({"tea": 1}, None)
+    assert (page.counts, page.unread) == ({"tea": 1}, None)
     assert page.snippets["tea"][0].startswith(f"[{where}] ")
 
 
@@ -180,8 +180,8 @@ def test_fields_comments_and_links(catalog, annotation, where):
 )
 def test_a_pdf_whose_page_is_only_a_cover_is_a_gap(catalog, cause):
     page = read_pdf(pdf("Please use another viewer", catalog=catalog), "tea")
-    assert page.missed == "part"
-    assert cause in page.detail
+    assert page.unread
+    assert cause in page.unread
 
 
 def test_right_to_left_lines_that_pdfium_runs_together(browser):

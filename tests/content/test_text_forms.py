@@ -112,8 +112,8 @@ def test_each_form_of_a_letter_that_chromium_finds(browser):
 )
 def test_a_frame_is_a_gap_if_no_links_are_followed(body, is_gap):
     page = Reader(Criteria(("tea",))).read(body.encode(), "text/html", URL)
-    assert (page.missed, bool(page.detail)) == ("part" if is_gap else None, is_gap)
-    assert read(body, "tea").missed is None
+    assert bool(page.unread) == is_gap
+    assert read(body, "tea").unread is None
 
 
 def test_the_selectors_of_skip_that_match_nothing_are_named():

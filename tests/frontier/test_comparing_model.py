@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.reader import Reader
-from spidersvc.journal.entries import Reading
+from spidersvc.evidence.fetch import Redirect
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.rows import FAILED
-from tests.support.frontier import Simulation
+from tests.support.frontier import Simulation, last_of_each
 from tests.support.site import links
 
 READER = Reader(Criteria(("tea",), links=True))
@@ -68,12 +68,8 @@ class Web:
 def answer(web, entry):
     page = web.page(entry.url)
     if isinstance(page, list):
-        return entry.row("redirect"), Reading(redirect=page[0])
-    content = READER.read(page.encode(), "text/html; charset=utf-8", entry.url)
-    row = entry.row("ok")
-    row.update(final_url=entry.url, title=content.title, words=content.words, seconds=1.0)
-    row.update(count=sum(content.counts.values()), counts=content.counts)
-    return row, Reading(content.links, identity=content.identity)
+        return {"redirect": Redirect(page[0])}
+    return {"page": READER.read(page.encode(), "text/html; charset=utf-8", entry.url)}
 
 
 def crawl(folder, web, arguments, seed, kills=0.0, retrace=False):
@@ -89,7 +85,7 @@ def crawl(folder, web, arguments, seed, kills=0.0, retrace=False):
         assert tally.matches == sum(row["count"] or 0 for row in rows)
         assert retrace or tally.failed == sum(row["outcome"] in FAILED for row in rows)
         assert job.frontier.counts() == (len(rows), 0)
-    return rows, sorted(job.streamed, key=lambda row: (row["depth"], row["url"]))
+    return rows, job.streamed
 
 
 SEEDS = st.integers(0, 10**6)
@@ -103,17 +99,17 @@ JOBS = st.builds(
 
 @settings(max_examples=50)
 @given(SEEDS, JOBS, SEEDS)
-def test_verdicts_depend_on_neither_timing_nor_kills_nor_retracing(web_seed, arguments, seed):
+def test_judgements_depend_on_neither_timing_nor_kills_nor_retracing(web_seed, arguments, seed):
     web = Web(web_seed)
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
         rows, streamed = crawl(one, web, arguments, 0)
-        assert crawl(other, web, arguments, seed, kills=0.03)[0] == rows
-        assert crawl(one, web, arguments, seed, retrace=True)[0] == rows
-    # A wall's first page may have gone out long before the second came.
-    walls = {row["url"] for row in rows if row["outcome"] == "blocked"}
-    assert [row["url"] for row in streamed] == [row["url"] for row in rows]
-    assert len(changed := [a["url"] for a, b in zip(rows, streamed, strict=True) if a != b]) <= 1
-    assert set(changed) <= walls
+        after_kills, streamed_with_kills = crawl(other, web, arguments, seed, kills=0.03)
+        retraced, sent_again = crawl(one, web, arguments, seed, retrace=True)
+    assert after_kills == retraced == rows
+    # Feeds end with the rows of the files. Only a wall's first page has to be sent twice.
+    for feed in (streamed, streamed_with_kills, streamed + sent_again):
+        assert last_of_each(feed) == rows
+    assert len(streamed) <= len(rows) + 1
 
     by_url = {row["url"]: row for row in rows}
     pages = [row["title"] for row in rows if row["count"] == 1 and "?print" not in row["url"]]

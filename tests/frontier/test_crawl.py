@@ -7,8 +7,9 @@ from contextlib import closing, contextmanager
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from spidersvc.evidence.fetch import Redirect
+from spidersvc.evidence.page import PageContent
 from spidersvc.frontier import screening
-from spidersvc.journal.entries import Reading
 from spidersvc.protocol.arguments import LinksArguments
 from tests.support.frontier import Simulation
 
@@ -30,10 +31,10 @@ def random_web(seed, redirects=0.2):
     return web
 
 
-def answer(entry, leads):
+def answer(leads):
     if isinstance(leads, str):
-        return entry.row("redirect"), Reading(redirect=leads)
-    return entry.row("ok"), Reading([(url, "") for url in leads])
+        return {"redirect": Redirect(leads)}
+    return {"page": PageContent(links=[(url, "") for url in leads])}
 
 
 @contextmanager
@@ -53,7 +54,7 @@ def crawl(web, arguments, seed, **troubles):
 
     def fetch(entry):
         fetched.append(entry.url)
-        return answer(entry, web[entry.url])
+        return answer(web[entry.url])
 
     with simulation(arguments) as job:
         return job.run(fetch, seed, **troubles), fetched, job.streamed
@@ -127,8 +128,8 @@ def test_a_false_answer_that_is_taken_back_leaves_no_trace(web_seed, start, scop
         if entry.url in lies and entry.depth:
             lies.remove(entry.url)
             false.append(entry.url)
-            return answer(entry, pick.sample(URLS, 2))
-        return answer(entry, web[entry.url])
+            return answer(pick.sample(URLS, 2))
+        return answer(web[entry.url])
 
     with simulation(arguments) as job:
         rows = job.run(fetch, seed)
@@ -145,7 +146,7 @@ def test_a_wide_level_comes_in_bounded_waves_with_the_same_rows(monkeypatch):
 
     def fetch(entry):
         sizes.append(job.frontier.open)
-        return answer(entry, web[entry.url])
+        return answer(web[entry.url])
 
     with simulation(arguments) as job:
         assert job.run(fetch, 0) == in_one_wave

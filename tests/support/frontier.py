@@ -5,8 +5,27 @@ from pathlib import Path
 
 import orjson
 
+from spidersvc.evidence.fetch import Answer, Evidence
 from spidersvc.frontier.crawl import CrawlFrontier
 from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import Visit
+from spidersvc.journal.readout import Readout
+from spidersvc.judging.page import judge
+
+
+def settle(frontier, entry, status=200, **evidence):
+    """End a fetch as the pipelines do. Returns its row, if feeds get that now."""
+    found = Evidence(entry.asked(), Answer(entry.url, status, seconds=0.5), **evidence)
+    visit = Visit(entry, found, judge(found))
+    row, sent = entry.row(visit.judgement, found), not frontier.must_wait(visit)
+    frontier.settle(visit, row, sent)
+    return [row] * sent
+
+
+def last_of_each(rows):
+    """As one who reads a feed keeps them, in the order of a crawl's files."""
+    latest = {row["url"]: orjson.loads(orjson.dumps(row)) for row in rows}
+    return sorted(latest.values(), key=lambda row: (row["depth"], row["url"]))
 
 
 class Simulation:
@@ -22,7 +41,7 @@ class Simulation:
         self.frontier = CrawlFrontier(self.journal, self._arguments)
 
     def run(self, fetch, seed, kills=0.0, added_later=()):
-        """`fetch` gives an entry's row and reading. Each resume lists `added_later` too."""
+        """`fetch` gives an entry's evidence, as keywords. Each resume lists `added_later` too."""
         pick, flying, all_added = random.Random(seed), [], not added_later
         self.journal.commit()
         self.frontier.start()
@@ -30,7 +49,7 @@ class Simulation:
             flying += [entry for host in self._hosts for entry in self.frontier.take(host, 100)]
             if flying and pick.random() < 0.8:
                 entry = flying.pop(pick.randrange(len(flying)))
-                self._settle(entry, *fetch(entry))
+                self.streamed += settle(self.frontier, entry, **fetch(entry))
             elif due := self.frontier.next_due():
                 self.streamed.append(due[1])
                 self.frontier.store(*due)
@@ -42,12 +61,7 @@ class Simulation:
                 self._open()
                 self.frontier.seed([*self._arguments.urls, *added_later])
                 self.frontier.start()
-        return [orjson.loads(line) for line in self.journal.rows.lines()]
-
-    def _settle(self, entry, row, reading):
-        final = not (reading.redirect or self.frontier.must_wait(entry, row, reading))
-        self.streamed += [row] * final
-        self.frontier.settle(entry, row, reading, final)
+        return [orjson.loads(row.line) for row in Readout(self.journal).rows()]
 
     def close(self):
         self.journal.commit()

@@ -71,7 +71,7 @@ def test_a_clusters_row_of_the_first_release_is_restored_with_its_gap(tmp_path):
     with unpack("gaps", tmp_path), closing(Journal(tmp_path / "out")) as journal:
         [row] = [r for r in read_rows(tmp_path / "out/results.jsonl") if r["url"].endswith("form")]
         sent = Fetched("http://a.test/form", 0, 0, 1, json.dumps(row).encode(), None)
-        restore(journal, [sent], lambda url: "a.test")
+        restore(journal, [sent])
         assert journal.rows.of(journal.urls.get(sent.url))["missed"] == "format"
 
 

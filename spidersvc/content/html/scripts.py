@@ -71,7 +71,7 @@ _SOURCE = re.compile(
 
 
 def script_use(document: Document, source: str) -> Literal["some", "adding"] | None:
-    """Judge a document before `render` has taken the code out of its scripts."""
+    """Call this before `Document.render`, which takes the code out of the scripts."""
     scripts = [node for node in document.nodes["script"] if _runs(node)]
     body = document.root.last_child
     on_load = body.attributes.get("onload") if body else None
