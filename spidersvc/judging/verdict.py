@@ -81,7 +81,8 @@ def unexamined_kind(row: Row) -> str | None:
         return "action"
     if outcome == "offsite" or row["kind"]:
         path = row["url"].partition("?")[0].lower()
-        return "other_site" if path.endswith(software.DOCUMENTS) else media_kind(row)
+        is_document = path.endswith(software.DOCUMENTS) and not path.endswith(("htm", "html"))
+        return "other_site" if is_document else media_kind(row)
     return media_kind(row) or "file"
 
 

@@ -66,3 +66,17 @@ def test_broken_assets_have_their_kind_and_a_refusal_is_not_broken(serve, crawl)
     assert (line["url"], line["kind"], result.code) == (site.url("/a.png"), "image", 4)
     assert result.summary["gaps"] == {"blocked": 1}
     assert [line["url"] for line in read_csv(result.out / "pages.csv")] == [site.url()]
+
+
+def test_each_thing_that_pages_offer_is_named_once(serve, crawl):
+    form = "<form><input name=q></form>"
+    home = f"""<p>milk</p>{form}<a href=/two>2</a><a href=/a.png>large</a>
+        <img src=/a.png srcset="/a2.png 2x"><img src=/pixel.gif width=1>
+        <video><source src=/film.mp4></video><div class=ad><img src=/ad.png></div>
+        <iframe src="{serve({}).url("/map")}"></iframe>"""
+    picture = Reply(b"\x89PNG\0", headers={"Content-Type": "image/png"})
+    site = serve({"/": home, "/two": f"<p>sugar</p>{form}", "/a.png": picture})
+    result = crawl("links", urls=site.url(), keyword="tea", skip=".ad")
+
+    assert result.summary["not_examined"] == {"picture": 1, "video": 1, "form": 1, "other_site": 1}
+    assert site.url("/film.mp4") in (result.out / "not-examined.csv").read_text()

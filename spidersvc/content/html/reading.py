@@ -1,7 +1,5 @@
 """HTML and XHTML pages."""
 
-from urllib.parse import urlsplit
-
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
@@ -15,6 +13,7 @@ from spidersvc.content.html.outline import cut_off_by_error, outline_of
 from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.regions import layout_of
 from spidersvc.content.html.scripts import needs_scripts, script_use
+from spidersvc.content.html.unexamined import SHOWN_FRAMES, Unexamined, site_of
 from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.media import media_type
@@ -23,10 +22,6 @@ from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
 
 _SOURCE = Layout([0], [Place("source")])
-_SHOWN_FRAMES = (
-    "frame, :is(iframe, embed, object):not([hidden], [width='0'], [width='1'], [height='0'], "
-    "[height='1'], [style*='display:none'], [style*='display: none'])"
-)
 
 
 def read_html(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
@@ -52,6 +47,7 @@ class _HtmlPage:
         scripts = script_use(document, self._source)
         assets = assets_of(document, self._resolve) if criteria.check_assets else []
         anchors = anchors_of(document) if criteria.check_assets else []
+        things = Unexamined(document, self._url, self._resolve) if criteria.keywords else None
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
         raw = document.root.text()
@@ -61,6 +57,7 @@ class _HtmlPage:
         outline = outline_of(document, text, self._source)
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
+        unexamined = things.within(parts) if things else ()
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
@@ -71,6 +68,7 @@ class _HtmlPage:
             scripts=scripts,
             unread=unread,
             remark=unselected,
+            unexamined=unexamined,
             links=found[0],
             bad_links=found[1],
             redirect=redirect,
@@ -108,20 +106,16 @@ class _HtmlPage:
         if self._criteria.links or not self._criteria.keywords:
             return None
         urls = []
-        for frame in [frame for part in parts for frame in part.css(_SHOWN_FRAMES)]:
+        for frame in [frame for part in parts for frame in part.css(SHOWN_FRAMES)]:
             target = links.target_of(frame)
             url = self._resolve(target) if target else None
             if (
                 url
                 and url != self._url
-                and (frame.tag == "frame" or _site(url) == _site(self._url))
+                and (frame.tag == "frame" or site_of(url) == site_of(self._url))
             ):
                 urls.append(url)
         if not urls:
             return None
         listed = " ".join(url[:200] for url in urls[:3]) + (" ..." if len(urls) > 3 else "")
         return f"Its frames are not counted. Add them to the list, or use links: {listed}"
-
-
-def _site(url: str) -> str:
-    return urlsplit(url).netloc.rpartition("@")[2].removeprefix("www.")
