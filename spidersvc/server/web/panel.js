@@ -18,6 +18,7 @@ const FILES = {
 const MORE_FILES = {
   "pages.csv": "Page list",
   "sites.csv": "Sites",
+  "not-examined.csv": "Not examined",
   "urls.txt": "URL list",
   "pending.txt": "URLs not reached",
   "results.jsonl": "JSON lines",
