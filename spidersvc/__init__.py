@@ -1,3 +1,3 @@
 """Count words on web pages and list a site's URLs."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

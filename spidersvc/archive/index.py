@@ -14,8 +14,9 @@ import orjson
 from spidersvc.archive.notes import NOTE_FIELD, Purpose, RecordNote
 from spidersvc.archive.records import DAMAGE, WarcRecord, records_in
 from spidersvc.archive.streams import Damaged, Position, content_at
+from spidersvc.judging.rules import RULES
+from spidersvc.migrations.evidence import kept_failure
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.rows import OUTCOMES
 from spidersvc.protocol.text import printable
 from spidersvc.protocol.urls import identity, target_of
 
@@ -102,7 +103,9 @@ def _sortable(date: str) -> str:
 def _checked_note(text: str) -> RecordNote:
     with suppress(ValueError, TypeError, KeyError):
         note: RecordNote = orjson.loads(text)
-        if note["purpose"] and ("failure" not in note or note["failure"]["outcome"] in OUTCOMES):
+        if note["purpose"] and (
+            "failure" not in note or kept_failure(note["failure"])["rule"] in RULES
+        ):
             return note
     raise Damaged("it has a record that this spidersvc does not understand")
 

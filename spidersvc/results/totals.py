@@ -98,7 +98,7 @@ class Totals:
                 self._sites.tally(site, site_name(url)),
                 RULES[rule].missed == "outage",
             )
-            if tally.gaps if in_outage else rule in tally.rules:
+            if tally.gaps if in_outage else not tally.pages and rule in tally.rules:
                 continue
             row = row_of(url, Judgement(rule if in_outage else "sitemap", note["problem"]))
             # By its ending, sitemap.xml.gz would pass for an archive and be no gap.

@@ -56,6 +56,6 @@ def test_no_way_leads_to_an_action_but_the_users_list(serve, crawl, all_urls):
     rows = result.by_path(site)
     assert {path for path in rows if rows[path]["outcome"] == "action"} == actions
     assert all("not requested" in rows[path]["detail"] for path in actions)
-    assert any("5 URLs that could change" in aside for aside in result.summary["asides"])
+    assert result.summary["not_examined"]["action"] == 5
     asked = {"/", "/away", "/post/5", "/logout-policy", "/post/9/delete", "/sitemap.xml"}
     assert (set(site.log.paths), other.log.paths) == (asked, [])

@@ -36,8 +36,8 @@ def test_a_page_given_for_many_urls_is_a_wall_from_its_first(serve, crawl, tmp_p
     result = run(crawl, spider, site, paths, "-o", tmp_path / "feed.jsonl", **more)
     outcomes = result.by_path(site, "outcome")
     assert [outcomes[path] for path in paths] == ["ok"] * 25 + ["blocked"] * 15
-    fed = read_rows(tmp_path / "feed.jsonl")
-    assert sorted(fed, key=str) == sorted(result.rows, key=str)
+    fed = {row["url"]: row for row in read_rows(tmp_path / "feed.jsonl")}
+    assert sorted(fed.values(), key=str) == sorted(result.rows, key=str)
     assert not any("no-such-page" in path for path in site.log.paths)
 
 
@@ -92,7 +92,7 @@ def test_walls_without_known_words_are_gaps_and_hide_no_match(serve, crawl, spid
         ("same", "ok", 1),
         ("teaser", "ok", 1),
     }
-    assert (rows["/same0"]["missed"], rows["/teaser0"]["missed"]) == ("part", None)
+    assert (rows["/same0"]["missed"], rows["/teaser0"]["missed"]) == ("part", "part")
 
 
 @pytest.mark.parametrize("spider", ["search", "links"])

@@ -47,7 +47,7 @@ def test_scrapy_parse_shows_a_row(serve, tmp_path):
     arguments = ("-a", "keyword=tea", "-a", f"out={tmp_path}")
     shown = run("scrapy", "parse", "--spider=search", "--nocolour", *arguments, site.url())
     assert f"'url': '{site.url()}'" in shown.stdout, shown.stderr
-    assert "'outcome': 'ok'" in shown.stdout
+    assert "'status': 200" in shown.stdout
 
 
 def test_the_examples_in_the_docs(serve, crawl, tmp_path):
