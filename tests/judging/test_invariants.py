@@ -23,25 +23,18 @@ from tests.support.site import Reply, links
 
 URL = "https://site.example/a"
 FORM = "<form><input name=u><input type=password></form>"
-EVIDENCE = st.builds(
-    Evidence,
+PAGES = ["tea", "", f"tea {FORM}", "<div id=app></div><script></script>"]
+FAILED = FailedRequest(f"{URL}.json", "data", True, 500, "")
+EVIDENCE = st.tuples(
     st.just(Asked(URL)),
-    st.builds(Answer, st.just(URL), st.sampled_from([None, 200, 304, 403, 404, 500])),
-    st.none() | st.builds(Failure, st.sampled_from(["timeout", "interrupted", "?"]), st.just("")),
+    st.sampled_from([Answer(URL, status) for status in (None, 200, 304, 403, 404, 500)]),
+    st.sampled_from([None, *(Failure(kind, "") for kind in ("timeout", "interrupted", "?"))]),
     st.none(),
-    st.none()
-    | st.sampled_from(["tea", "", f"tea {FORM}", "<div id=app></div><script></script>"]).map(
-        lambda html: read(html, "tea", url=URL)
-    ),
+    st.sampled_from([None, *(read(html, "tea", url=URL) for html in PAGES)]),
     st.sampled_from(
-        [
-            None,
-            Rendering(True),
-            Rendering(False, "no_browser", "There is none."),
-            Rendering(True, failures=[FailedRequest(f"{URL}.json", "data", True, 500, "")]),
-        ]
+        [None, Rendering(True), Rendering(False, "no_browser"), Rendering(True, failures=[FAILED])]
     ),
-)
+).map(lambda parts: Evidence(*parts))
 
 
 @given(EVIDENCE)

@@ -47,8 +47,11 @@ def assert_same_rows(rows, others):
 def assert_same_results(folder, other):
     assert_same_rows(read_rows(folder / "results.jsonl"), read_rows(other / "results.jsonl"))
     assert read_rows(folder / "passages.jsonl") == read_rows(other / "passages.jsonl")
+    summaries = summary_of(folder), summary_of(other)
+    for summary in summaries:
+        summary["gaps"].pop("bad_url", None)  # A listed line that is no URL was no gap then.
     for name in ("verdict", "gaps", "matches", "pages"):
-        assert summary_of(folder)[name] == summary_of(other)[name]
+        assert summaries[0][name] == summaries[1][name]
 
 
 def last_for_each_url(rows):
