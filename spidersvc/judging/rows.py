@@ -3,6 +3,7 @@
 from typing import cast
 
 from spidersvc.evidence.fetch import Evidence
+from spidersvc.judging import scripts
 from spidersvc.judging.rules import RULES, Judgement, by
 from spidersvc.judging.verdict import gap_of
 from spidersvc.protocol.rows import BLANK_ROW, Kind, Row
@@ -21,6 +22,8 @@ def row_of(
     if judgement.rule:
         row["missed"] = RULES[judgement.rule].missed
         row["gap"] = gap_of(row)
+    if evidence and judgement.rule in scripts.FOR_LACK_OF_A_FILE:
+        row["needs"] = scripts.needs(evidence)
     if evidence and evidence.added:
         row.update(cast(Row, evidence.added))
     return row

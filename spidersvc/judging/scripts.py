@@ -10,6 +10,7 @@ _AN_APOLOGY = 12
 # In words: "Loading..." leaves a page as good as empty.
 _A_SPINNER = 2
 _NOT_THERE = (404, 410)
+FOR_LACK_OF_A_FILE = ("scripts_failed", "empty_failed")  # the rules that a failed request gives
 
 
 def is_dead_route(evidence: Evidence) -> bool:
@@ -40,6 +41,19 @@ def missed(page: PageContent, rendering: Rendering | None) -> Judgement | None:
         why = f"this is not counted: {held}" if held else "their links are not known."
         return by("scripts_held", why)
     return by("scripts_passing", rendering.passing) if rendering.passing else None
+
+
+def needs(evidence: Evidence) -> list[str] | None:
+    """The URLs whose failure makes the page a gap, unless it has another reason to be one."""
+    page, rendering = evidence.page, evidence.rendering
+    if not (page and rendering) or page.unread:
+        return None
+    other = missed(page, rendering._replace(failures=()))
+    # That the page has stayed empty is what the failures have led to.
+    if other and (rendering.trouble or not page.needs_scripts):
+        return None
+    urls = {each.url for each in rendering.failures if _was_needed(each, page, rendering)}
+    return sorted(urls) or None
 
 
 def _was_needed(failure: FailedRequest, page: PageContent, rendering: Rendering) -> bool:

@@ -98,6 +98,8 @@ class Row(TypedDict):
     kind: Annotated[Kind | None, Shown(22, since=2)]
     rule: Annotated[str | None, Shown(23, since=3)]  # of judging/rules.py; None for a plain `ok`
     gap: Annotated[str | None, Shown(24, since=3)]  # its cause
+    # If it is a gap only because its scripts' requests failed: the URLs of those, without queries.
+    needs: Annotated[list[str] | None, Shown(since=3)]
 
 
 _DECLARED = {name: get_args(hint) for name, hint in Row.__annotations__.items()}

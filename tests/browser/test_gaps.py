@@ -83,6 +83,11 @@ def test_a_failed_request_is_a_gap_if_the_page_needed_it(serve, crawl):
         "/empty": ("needs_scripts", None, None),
     }
     assert site.url("/gone") in result.by_path(site, "detail")["/no-data"]
+    needs = result.by_path(site, "needs")
+    assert needs["/no-data"] == [site.url("/gone")]
+    assert needs["/empty"] == [site.url("/gone.js")]
+    assert needs["/no-library"] == [closed.url("/chat.js"), f"{dead}/a.js"]
+    assert needs["/reloads"] is needs["/chat"] is None
     assert not closed.log.paths
     assert not {"/private/data", "/matomo.js"} & set(site.log.paths)
     assert site.log.paths.count("/gone.js") == 1
