@@ -40,6 +40,7 @@ class Arguments(BaseModel):
         Literal["substring", "word", "regex"],
         Usage(
             changes="counts",
+            finds_more=("word", "substring"),
             form=FormField(
                 "Match",
                 choices={
@@ -66,6 +67,7 @@ class Arguments(BaseModel):
         Literal["text", "all", "html"],
         Usage(
             changes="counts",
+            finds_more=("text", "all"),
             form=FormField(
                 "Look in",
                 choices={

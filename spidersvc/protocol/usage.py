@@ -26,8 +26,11 @@ class Usage:
     form: FormField | None = None
     # If it does, an unfinished job resumes only with the same value.
     decides_rows: bool = True
-    # `compare` warns if two runs differ in it: it changes a page's counts, or which pages are read.
+    # It changes a page's counts, or which pages are read. If two runs differ in it, `compare`
+    # warns, and calls unknown what only one of them has.
     changes: Literal["counts", "reach"] | None = None
+    # Values of which each finds all that those before it find, so that it can show a passage gone.
+    finds_more: tuple[Any, ...] = ()
     # It reaches into the machine that runs the job, so a service takes it from no client.
     local_only: bool = False
     secret: bool = False  # never shown, and never written into results

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spidersvc.results.compare.changes import Comparison
-from tests.results.folders import SITE, page, unread, write
+from tests.results.folders import SITE, page, passage, saying, unread, write
 
 HOME = page("/")
 TEA = {"tea": 3}
@@ -115,7 +115,7 @@ def test_listed_urls_are_matched_by_where_they_lead(compare):
 
     assert verdicts(compare(old, new, spider="search")) == {
         "/en/": ("unknown", 3, None),
-        "/dropped": ("removed", 3, None),
+        "/dropped": ("unknown", 3, None),
     }
 
 
@@ -190,3 +190,61 @@ def test_an_old_summary_and_a_renamed_spider_compare_by_what_they_did(tmp_path, 
     found = Comparison(tmp_path / "old", tmp_path / "new").warnings
     assert len(found) == warnings
     assert all(warning.endswith(": language was not set, now de.") for warning in found)
+
+
+def fates(comparison):
+    return {each.passage["passage"]: (each.change, each.note) for each in comparison.passages}
+
+
+def having(path, *texts):
+    return saying(path, *map(passage, texts), found_on=None if path == "/" else "/")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "gone", "come"),
+    [
+        ({}, {}, "fixed", "new"),
+        ({}, {"skip": "footer"}, "unknown", "unknown"),
+        ({}, {"look_in": "all"}, "fixed", "unknown"),
+        ({"look_in": "all"}, {}, "unknown", "new"),
+        ({"look_in": "html"}, {"look_in": "all"}, "unknown", "unknown"),
+        ({}, {"depth": 9}, "fixed", "new"),
+    ],
+)
+def test_a_run_rules_a_passage_out_only_if_it_would_have_found_it(compare, old, new, gone, come):
+    found = fates(compare([having("/", "Our tea")], [having("/", "tea is here")], old, new))
+    assert (found["Our tea"][0], found["tea is here"][0]) == (gone, come)
+
+
+@pytest.mark.parametrize("spider", ["search", "links"])
+def test_the_passages_of_other_urls_are_unknown(compare, spider):
+    old, new = [HOME, having("/a", "Our tea")], [HOME, having("/b", "tea is here")]
+    comparison = compare(old, new, new={"urls": [SITE + "/", SITE + "/b"]}, spider=spider)
+    assert comparison.fates == {"unknown": 2}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (["Posted by tea 3 days ago"], ["Posted by tea 1 week ago"], {"left": 1}),
+        (["Posted by tea yesterday"], ["Posted by tea 2 days ago"], {"left": 1}),
+        (["tea (999 downloads)"], ["tea (1,001 downloads)"], {"left": 1}),
+        (["Ann's tea Shop"], ["Ann’s tea shop"], {"left": 1}),
+        (["tea, 3 days", "tea, 4 days"], ["tea, 4 days", "tea, 5 days"], {"left": 2}),
+        (["tea, 3 weeks ago", "tea, 4 weeks ago"], ["tea, 1 month ago"], {"left": 1}),
+        (["tea report 2019", "tea report 2020"], ["tea report 2020"], {"left": 1, "fixed": 1}),
+        (["We sell tea"], ["We buy tea"], {"fixed": 1, "new": 1}),
+        (["Since 1952 we sell tea"], ["tea is on floor 2"], {"fixed": 1, "new": 1}),
+    ],
+)
+def test_what_moves_on_without_an_edit_is_left(compare, before, after, expected):
+    assert compare([having("/", *before)], [having("/", *after)]).fates == expected
+
+
+def test_a_passage_that_is_left_says_on_how_many_pages(compare):
+    old = [HOME, *(having(f"/{n}", "Our tea") for n in range(5))]
+    new = [*old[:2], *(having(f"/{n}") for n in range(1, 5))]
+    assert fates(compare(old, new)) == {"Our tea": ("left", "5 → 1 pages")}
+    new[-1] = unread("/4", "timeout")
+    assert fates(compare(old, new)) == {"Our tea": ("left", "5 → 2 pages, 1 of them unknown")}
+    assert fates(compare(old, old[:2], spider="search")) == {"Our tea": ("left", "")}

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from spidersvc.migrations.results import COUNTED_DIFFERENTLY, has_passages
-from spidersvc.protocol.arguments import USAGES
+from spidersvc.migrations.results import has_passages
 from spidersvc.protocol.summary import run_order
+from spidersvc.results.compare.comparable import differences
 from spidersvc.results.compare.passages import FATES, PassageChange, compare_passages
-from spidersvc.results.compare.run import NOT_LISTED, CountedPage, StoredRun
+from spidersvc.results.compare.run import CountedPage, StoredRun
 from spidersvc.results.wording import plural
 
 Kind = Literal["changed", "moved", "added", "removed", "unknown"]
@@ -85,15 +85,16 @@ class Comparison:
         self.old, self.new = old, new = StoredRun(old_folder), StoredRun(new_folder)
         before, after = old.summary["keywords"], new.summary["keywords"]
         self.shared = [keyword for keyword in after if keyword in before]
-        old.load(self.shared)
-        new.load(self.shared)
+        self.differences = differences(old.summary, new.summary)
+        old.load(self.shared, [each for each in self.differences if "old" in each.may_miss])
+        new.load(self.shared, [each for each in self.differences if "new" in each.may_miss])
         self.unchanged = 0
         self._steady: Counter[str] = Counter()  # matches on the unchanged pages
         self.changes = sorted(self._changes(), key=_order)
         self.kinds = Counter(change.kind for change in self.changes)
         self.keywords = self._by_keyword()
         self.passages = compare_passages(old, new)
-        self.fates = Counter(each.change for each in self.passages)
+        self.fates: Counter[str] = Counter(each.change for each in self.passages)
         self.warnings = list(self._warnings())
 
     def _changes(self) -> Iterator[Change]:
@@ -163,18 +164,11 @@ class Comparison:
 
     def _warnings(self) -> Iterator[str]:
         old, new = self.old.summary, self.new.summary
-        if has_passages(old) != has_passages(new):
-            yield COUNTED_DIFFERENTLY
-        if rules := _differences(self.old, self.new, "counts"):
-            yield f"The matching rules differ, so counts may differ on unchanged pages: {rules}."
-        if self.old.crawl != self.new.crawl:
-            yield f"The old run is a {old['spider']} job and the new one a {new['spider']} job."
-        elif self.old.crawl and (reach := _differences(self.old, self.new, "reach")):
-            yield f"The runs did not cover the same ground: {reach}."
-        elif count := sum(change.note.endswith(NOT_LISTED) for change in self.changes):
-            yield f"The lists of URLs differ: {plural(count, 'page')} in one list only."
+        yield from (difference.warning for difference in self.differences)
         for name, summary in (("old", old), ("new", new)):
-            if not summary["complete"]:
+            if not summary["pages"]:
+                yield f"The {name} run could read no page."
+            elif not summary["complete"]:
                 yield f"The {name} run is incomplete: pages that it did not reach are unknown."
             if only := [keyword for keyword in summary["keywords"] if keyword not in self.shared]:
                 some = ", ".join(only[:5]) + (f" and {len(only) - 5:,} more" if only[5:] else "")
@@ -195,8 +189,12 @@ class Comparison:
         pages = f"Pages: {', '.join([*kinds, f'{self.unchanged:,} unchanged'])}."
         if not self.has_passages:
             return pages
-        fates = (f"{self.fates[fate]:,} {fate}" for fate in ("fixed", "new", "left", "unknown"))
+        fates = (f"{count:,} {fate}" for fate, count in self.tally().items())
         return f"Passages: {', '.join(fates)}. {pages}"
+
+    def tally(self) -> dict[str, int]:
+        """The passages by their fate. Approved ones are named only if there are any."""
+        return {"fixed": 0, "new": 0, "left": 0, "unknown": 0, **self.fates}
 
     @property
     def has_passages(self) -> bool:
@@ -212,7 +210,7 @@ class Comparison:
             "warnings": self.warnings,
             "verdict": self.new.summary["verdict"],
             "not_examined": self.new.summary["not_examined"],
-            "passages": {fate: self.fates[fate] for fate in FATES},
+            "passages": self.tally(),
             "pages": {**{kind: self.kinds[kind] for kind in KINDS}, "unchanged": self.unchanged},
             "keywords": [
                 {"keyword": k.keyword, "old": k.old, "new": k.new, "change": k.change}
@@ -232,16 +230,3 @@ class Comparison:
 def _order(change: Change) -> tuple[int, int, str]:
     old, new = change.counts()
     return KINDS.index(change.kind), -abs((new or 0) - (old or 0)), change.url
-
-
-def _differences(old: StoredRun, new: StoredRun, changes: str) -> str:
-    """In words, how the runs differ in the arguments that are declared to change this."""
-
-    def shown(value: object) -> str:
-        text = " ".join(value) if isinstance(value, list) else "" if value is None else str(value)
-        text = text.lower() if isinstance(value, bool) else text
-        return f"{text[:80]}…" if len(text) > 80 else text or "not set"
-
-    names = [name for name, usage in USAGES.items() if usage.changes == changes]
-    pairs = ((name, old.arguments.get(name), new.arguments.get(name)) for name in names)
-    return "; ".join(f"{name} was {shown(a)}, now {shown(b)}" for name, a, b in pairs if a != b)

@@ -24,6 +24,7 @@ FATE_MEANINGS = {
     "left": "In both runs, on whatever page.",
     "unknown": "In one run only, and the other cannot rule them out.",
     "fixed": "Their pages were read again without them, or are gone.",
+    "approved": "Still there, and may stay.",
 }
 MEANINGS = {
     "changed": "Read in both runs, with different counts.",
@@ -111,8 +112,7 @@ def _document(comparison: Comparison) -> Iterator[str]:
     )
     if comparison.has_passages:
         yield '<dl class="tiles">'
-        for name in ("fixed", "new", "left", "unknown"):
-            figure = comparison.fates[name]
+        for name, figure in comparison.tally().items():
             yield f'<div class="tile"><dt>Passages {name}</dt><dd>{figure:,}</dd></div>'
         yield "</dl>"
     if conclusion := comparison.new.summary["conclusion"]:

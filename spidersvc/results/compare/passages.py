@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
 
+from spidersvc.results.compare.likeness import ByPage
 from spidersvc.results.compare.run import StoredRun
 from spidersvc.results.passages import Passage, read_passages
 
-Fate = Literal["new", "left", "unknown", "fixed"]  # what is still to do comes first
+Fate = Literal["new", "left", "unknown", "fixed", "approved"]  # what is still to do comes first
 FATES: tuple[Fate, ...] = get_args(Fate)
+Listed = dict[tuple[str, str], Passage]  # by keyword and text
 
 
 class PassageChange(NamedTuple):
@@ -16,40 +18,92 @@ class PassageChange(NamedTuple):
     note: str = ""
 
 
-def _by_text(run: StoredRun) -> dict[tuple[str, str], Passage]:
-    passages = read_passages(run.folder, run.summary)
-    return {(p["keyword"], p["passage"]): p for p in passages if not p["only_in_views"]}
+def is_open(passage: Passage) -> bool:
+    """Whether it is known to be there, and has to go."""
+    return not (passage["only_in_views"] or passage.get("possible") or passage.get("approved"))
 
 
-def _changes(old: StoredRun, new: StoredRun) -> Iterator[PassageChange]:
-    before, after = _by_text(old), _by_text(new)
-    for key, passage in after.items():
-        if key in before:
-            yield PassageChange("left", passage)
-        # One page that surely lacked it shows that it has been written since.
-        elif all(old.may_hide(url, passage["keyword"], new) for url in passage["urls"]):
-            doubt = old.may_hide(passage["page"], passage["keyword"], new)
-            yield PassageChange("unknown", passage, f"It is there now. Old run: {doubt}")
-        else:
-            yield PassageChange("new", passage)
-    for key, passage in before.items():
-        if key not in after:
-            doubts = ((url, new.may_hide(url, passage["keyword"], old)) for url in passage["urls"])
-            url, doubt = next((each for each in doubts if each[1]), ("", None))
-            if doubt:
-                note = f"It may still be on {url}. New run: {doubt}"
-                yield PassageChange("unknown", passage, note)
-            else:
-                yield PassageChange("fixed", passage, _why_gone(passage["page"], old, new))
+def _by_text(run: StoredRun) -> Listed:
+    """A text that is open on some pages, and approved or only possible on others, is open."""
+    listed: Listed = {}
+    for each in read_passages(run.folder, run.summary):
+        if each["only_in_views"]:
+            continue
+        if twin := listed.get(key := (each["keyword"], each["passage"])):
+            first = min(twin, each, key=lambda p: (not is_open(p), bool(p.get("approved"))))
+            each = {**first, "urls": list(dict.fromkeys(twin["urls"] + each["urls"]))}
+        listed[key] = each
+    return listed
 
 
-def _why_gone(url: str, old: StoredRun, new: StoredRun) -> str:
-    """Empty if the page was read again, and so has been edited."""
-    return (
-        ""
-        if url in new.pages or url not in old.pages
-        else f"Its page has gone: {new.absence(url, old).reason}"
-    )
+class _Side:
+    """One run's passages, and the pages on which the other run does not have them."""
+
+    def __init__(self, run: StoredRun, listed: Listed, other: Listed) -> None:
+        self.run, self.listed, self._alone = run, listed, {}
+        for key, passage in listed.items():
+            there = set(other[key]["urls"]) if key in other else set()
+            self._alone[key] = [url for url in passage["urls"] if url not in there]
+        self.alone = ByPage((listed[key], url) for key, urls in self._alone.items() for url in urls)
+
+    def twin(self, passage: Passage, other: "_Side") -> Passage | None:
+        """The same text in the other run, or one like it that has its place on a page."""
+        key = passage["keyword"], passage["passage"]
+        alike = (other.alone.like(passage, url) for url in self._alone[key])
+        return other.listed.get(key) or next(filter(None, alike), None)
+
+    def doubts(self, passage: Passage, other: "_Side") -> dict[str, str | None]:
+        """For each page on which the other run lacks it, why it may be there all the same."""
+        return {
+            url: other.run.may_hide(url, passage["keyword"], self.run)
+            for url in self._alone[passage["keyword"], passage["passage"]]
+            if not other.alone.like(passage, url)
+        }
+
+
+def _present(passage: Passage, old: _Side, new: _Side) -> PassageChange:
+    if reason := passage.get("approved"):
+        return PassageChange("approved", passage, str(reason))
+    if passage.get("possible"):
+        return PassageChange(
+            "unknown", passage, "It may be there: the new run did not see it shown"
+        )
+    gained = new.doubts(passage, old)
+    if earlier := new.twin(passage, old):
+        return PassageChange("left", passage, _spread(earlier, old.doubts(earlier, new), gained))
+    # One page that surely lacked it shows that it has been written since.
+    if all(gained.values()):
+        doubt = gained.get(passage["page"]) or next(iter(gained.values()))
+        return PassageChange("unknown", passage, f"It is there now. Old run: {doubt}")
+    return PassageChange("new", passage)
+
+
+def _spread(earlier: Passage, lost: dict[str, str | None], gained: dict[str, str | None]) -> str:
+    """Like "5 → 1 pages". Pages that one of the runs is unsure of change nothing."""
+    off, on = (sum(not doubt for doubt in each.values()) for each in (lost, gained))
+    before, unsure = len(earlier["urls"]), len(lost) - off
+    if off == on:
+        return ""
+    note = f"{before:,} → {before - off + on:,} pages"
+    return f"{note}, {unsure:,} of them unknown" if unsure else note
+
+
+def _absent(passage: Passage, old: _Side, new: _Side) -> PassageChange:
+    for url, doubt in old.doubts(passage, new).items():
+        if doubt:
+            return PassageChange("unknown", passage, f"It may still be on {url}. New run: {doubt}")
+    url = passage["page"]
+    if url in new.run.pages or url not in old.run.pages:  # It was read again, so it was edited.
+        return PassageChange("fixed", passage)
+    reason = new.run.absence(url, old.run).reason
+    return PassageChange("fixed", passage, f"Its page has gone: {reason}")
+
+
+def _changes(old_run: StoredRun, new_run: StoredRun) -> Iterator[PassageChange]:
+    before, after = _by_text(old_run), _by_text(new_run)
+    old, new = _Side(old_run, before, after), _Side(new_run, after, before)
+    yield from (_present(passage, old, new) for passage in after.values())
+    yield from (_absent(each, old, new) for each in before.values() if not old.twin(each, new))
 
 
 def compare_passages(old: StoredRun, new: StoredRun) -> list[PassageChange]:

@@ -11,13 +11,12 @@ import ada_url
 
 from spidersvc.judging.verdict import NOT_THERE, is_outage
 from spidersvc.migrations.results import lists_uncounted_passages, marks_external_rows
-from spidersvc.protocol.arguments import Arguments, LinksArguments
 from spidersvc.protocol.summary import follows_links
+from spidersvc.results.compare.comparable import Difference, arguments_of
 from spidersvc.results.lines import read_pending, read_rows
 from spidersvc.results.opening import read_summary
 from spidersvc.results.pages import page_url
 
-NOT_LISTED = "not in the list"
 NEEDS_SCRIPTS = "what its scripts add was not all read"
 _LEADS_ON = ("ok", "redirect", "duplicate")
 
@@ -50,8 +49,10 @@ class StoredRun:
         self.folder = folder
         self.summary = read_summary(folder)
         self.crawl = follows_links(self.summary["arguments"])
-        model = LinksArguments if self.crawl else Arguments
-        self.arguments = model.filled_in(self.summary["arguments"])
+        self.arguments = arguments_of(self.summary)
+        # Why it may lack matches that the other run has on the same page; and pages of that run.
+        self.counts_less: str | None = None
+        self._reaches_less: str | None = None
         self.pages: dict[str, CountedPage] = {}
         self.entries: dict[str, BriefRow] = {}
         self._aliases: dict[str, list[str]] = defaultdict(list)  # page → URLs that led to it
@@ -61,7 +62,13 @@ class StoredRun:
             note["problem"] for note in self.summary["sitemaps"]
         )
 
-    def load(self, keywords: list[str]) -> None:
+    def load(self, keywords: list[str], may_miss_by: list[Difference]) -> None:
+        for difference in may_miss_by:
+            reason = f"the runs differ in {', '.join(difference.names)}"
+            if difference.changes == "counts":
+                self.counts_less = reason
+            else:
+                self._reaches_less = reason
         wanted = {keyword: keyword for keyword in keywords}
         rows = read_rows(self.folder, self.summary, brief=True)
         for row in chain(rows, read_pending(self.folder)):
@@ -116,6 +123,8 @@ class StoredRun:
         """Why a passage that this run does not list could be on that page all the same."""
         if keyword not in self.summary["keywords"]:
             return "the keyword was not looked for"
+        if self.counts_less:
+            return self.counts_less
         if url not in other.pages:
             # It is on a wall or an error page. Only a second look at that shows that it has gone.
             looked = lists_uncounted_passages(self.summary) and not self.summary.get("captured")
@@ -168,7 +177,9 @@ class StoredRun:
         if not self.summary["complete"]:
             return Absence(False, "not reached: the run is incomplete")
         if not self.crawl:
-            return Absence(not other.crawl, NOT_LISTED)
+            return Absence(False, "not in the list")
+        if self._reaches_less:
+            return Absence(False, f"not reached: {self._reaches_less}")
         trail = {url}
         while not (answer := self._unlisted.get(url) or self._one_step_back(url, other)):
             url = other.entries[url].found_on or url
@@ -183,7 +194,7 @@ class StoredRun:
         """None if the page that linked here is missing from this run too."""
         entry = other.entries.get(url)
         if entry and (entry.sitemap_only or entry.found_on not in other.entries):
-            return self._without_links(other)
+            return self._without_links()
         if not entry or not entry.found_on:
             return Absence(False, "not reached")
         parent = entry.found_on
@@ -197,11 +208,8 @@ class StoredRun:
             return Absence(False, f"not reached: linked from {parent} ({answer.reason})")
         return Absence(True, "no link leads to it")
 
-    def _without_links(self, other: "StoredRun") -> Absence:
+    def _without_links(self) -> Absence:
         """For a page that the other run took from a sitemap, or started at."""
-        same_start = self.arguments["urls"] == other.arguments["urls"]
-        if not same_start or not other.arguments.get("sitemaps"):
-            return Absence(False, "not reached: the runs start at different URLs")
         if self._sitemaps_read:
             return Absence(True, "neither linked nor in a sitemap")
         return Absence(False, "not reached: the sitemaps were not all read")
