@@ -40,7 +40,7 @@ LIMITS = (
 
 
 def add_option(
-    parser: argparse.ArgumentParser, name: str, model: type[Arguments], show_default: bool = True
+    parser: argparse._ActionsContainer, name: str, model: type[Arguments], show_default: bool = True
 ) -> None:
     flag, usage = f"--{name.replace('_', '-')}", USAGES[name]
     if not (field := model.model_fields.get(name)):

@@ -5,11 +5,17 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from spidersvc.cli.crawl import add_option
 from spidersvc.cli.messages import reporting, say, say_outage
+from spidersvc.protocol.arguments import LOCAL_ONLY, USAGES, LinksArguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 
 if TYPE_CHECKING:
     from spidersvc.client import Client
+
+# The client sends the content of these files.
+_FILES = ("cookies_file", "approvals_file")
+_ARGUMENTS = [name for name in USAGES if name in _FILES or name not in (*LOCAL_ONLY, "urls")]
 
 EXAMPLES = {
     "series": """\
@@ -19,6 +25,7 @@ examples:
   spidersvc series brand --out charts        and get trend.html and trend.csv
   spidersvc series brand --add march         keep the job `march` in it
   spidersvc series brand --every 7d          or --every never
+  spidersvc series brand --accept robots     change an option of the runs to come
   spidersvc series brand --pause             or --resume, or --delete
 
 A job starts a series with --series NAME, and --every TIME repeats it.""",
@@ -44,13 +51,14 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
         add("name", nargs="?", metavar="NAME", help="by default, all are listed")
         add("--add", metavar="JOB", help="keep this job in the series, which is made if new")
         add("--every", metavar="TIME", help="how often it runs again, like 7d; or never")
-        add("--header", action="append", metavar="'NAME: VALUE'", help="a fresh login header")
-        add("--cookies-file", metavar="FILE", help="fresh cookies for the runs to come")
         one = parser.add_mutually_exclusive_group().add_argument
         one("--pause", dest="paused", action="store_const", const=True, help="start no more runs")
         one("--resume", dest="paused", action="store_const", const=False, help="end the pause")
         one("--delete", action="store_true", help="stop it, and delete what it has kept")
         add("--out", type=Path, metavar="FOLDER", help="get trend.html and trend.csv")
+        group = parser.add_argument_group("options of the runs to come; '' resets one")
+        for name in _ARGUMENTS:
+            add_option(group, name, LinksArguments, show_default=False)
     add("--json", action="store_true", help="print all that the service says")
     add("--server", metavar="URL", help="by default, the last one used")
 
@@ -82,7 +90,7 @@ def _changes(client: "Client", options: argparse.Namespace) -> None:
 def _series(client: "Client", options: argparse.Namespace) -> None:
     from spidersvc.cli import series_views
 
-    given = {name: getattr(options, name) for name in ("every", "paused", "header", "cookies_file")}
+    given = {name: getattr(options, name) for name in ("every", "paused", *_ARGUMENTS)}
     changes = {k: value for k, value in {**given, "job": options.add}.items() if value is not None}
     if not (name := options.name):
         if changes or options.delete or options.out:

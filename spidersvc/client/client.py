@@ -124,7 +124,7 @@ class Client:
     def schedule(self, spider: str, arguments: Mapping[str, Any]) -> str:
         """Start a job and return its name.
 
-        `jobid`, `webhook`, `series` and `every` may be among the arguments.
+        `jobid`, `webhook`, `series`, `keep_for_comparing` and `every` may be among the arguments.
         """
         return self._start("schedule.json", spider, {**_sendable(arguments), "spider": spider})
 
@@ -272,7 +272,10 @@ class Client:
         return self.connection.call("GET", "series.json", name=name)
 
     def set_series(self, name: str, **changes: Any) -> SeriesStatus:
-        """Add a `job`, set `every` or `paused`, or give a fresh `header` or `cookies_file`."""
+        """Add a `job`, set `every` or `paused`, or change the arguments of the runs to come.
+
+        Those are a spider's, such as `accept` or a fresh `header`. A blank one is reset.
+        """
         return self.connection.call("POST", "series.json", name=name, **_sendable(changes))
 
     def delete_series(self, name: str) -> None:

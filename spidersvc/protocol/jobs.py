@@ -107,6 +107,8 @@ class SeriesStatus(TypedDict):
     created: str
     spider: str
     args: dict[str, str]
+    url_count: int
+    keyword_count: int
     secrets: list[str]
     every: str | None
     paused: bool

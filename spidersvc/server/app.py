@@ -16,6 +16,7 @@ from spidersvc.execution.executor import Executor
 from spidersvc.execution.forker import Forker
 from spidersvc.results.document import asset
 from spidersvc.server import background, tasks
+from spidersvc.server.amendments import Amendments
 from spidersvc.server.api import pages
 from spidersvc.server.api.access import Access
 from spidersvc.server.api.accounts import AccountApi
@@ -90,6 +91,7 @@ async def application(
     conclusion = Conclusion(jobs, executor, history, options.keep, on_done)
     launcher = Launcher(jobs, eggs, queue, poller, executor, conclusion, options.max_pages)
     plans = Plans(options, store, series, jobs)
+    amendments = Amendments(plans, forker)
     submissions = Submissions(options, store, jobs, plans, webhooks, scheduler, launcher)
     repeats = SeriesTimer(options, series, jobs, clients, plans, submissions)
     upkeep = Upkeep(options, jobs, clients, eggs, launcher, forker, repeats)
@@ -99,8 +101,10 @@ async def application(
     project = ProjectApi(eggs, forker, store, intake)
     schedule = Schedule(project, options, store, intake, webhooks, plans, submissions)
     job = JobApi(jobs, executor, launcher)
-    reruns = Reruns(jobs, intake, executor, webhooks, submissions)
-    series_api = SeriesApi(options, store, series, jobs, plans, history, launcher, intake, job)
+    reruns = Reruns(jobs, intake, executor, webhooks, submissions, amendments)
+    series_api = SeriesApi(
+        options, store, series, jobs, plans, amendments, history, launcher, intake, job
+    )
     changes = ChangesApi(store, series, job, series_api, forker)
     events = Events(job, streams, access, options.max_streams)
     results = ResultFiles(job, jobs, forker)

@@ -109,6 +109,11 @@ class Form:
         texts = self.texts(name)
         return texts[0] if len(texts) == 1 and name not in self._arrays else texts
 
+    def is_blank(self, name: str) -> bool:
+        """Whether it is given, but as no more than white space or an empty array."""
+        is_given = name in self._fields or name in self._arrays
+        return is_given and not any(map(str.strip, self.texts(name)))
+
     def optional(self, name: str) -> str | None:
         return next(iter(self.texts(name)), None) or None
 

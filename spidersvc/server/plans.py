@@ -1,11 +1,13 @@
 """Putting a job into a series, and changing what the series repeats and how often."""
 
 import asyncio
+import re
 import time
 import uuid
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, replace
+from itertools import chain, count
 from pathlib import Path
 
 from spidersvc.execution import disk
@@ -29,7 +31,12 @@ class Draft:
     plan: Plan
     details: Details
     source: Path
-    fresh: Path | None = None  # a folder with secrets to take in place of those in `source`
+    fresh: Path | None = None  # a folder whose files take the place of those in `source`
+
+    def file(self, name: str) -> Path:
+        if self.fresh and (self.fresh / name).exists():
+            return self.fresh / name
+        return self.source / name
 
 
 @dataclass
@@ -59,12 +66,26 @@ class Plans:
     def draft_of_series(self, series: Series) -> Draft:
         return Draft(series.plan, series.details, self.series.folder(series.plan))
 
+    def name_for(self, job: ServiceJob) -> str:
+        """The series that has the job's URLs and one of its keywords, or else a free name."""
+        own, words = self.series.of(job.client), _keywords(job.details)
+        sites = _sites(job.details)
+        for series in reversed(own.values()):
+            known = _keywords(series.details)
+            question = series.plan.spider, series.plan.url_count, _sites(series.details)
+            if question == (job.spider, job.url_count, sites) and (words & known or words == known):
+                return series.name
+        site = re.sub(r"[^\w.:-]+", " ", sites[0])[:80].strip(" _.:-") or "site"
+        names = chain([site], (f"{site} ({number})" for number in count(2)))
+        return next(name for name in names if name not in own)
+
     async def join(self, name: str, job: ServiceJob, every: str | None, draft: Draft) -> Series:
         """Add the job to a series, new or not. Without `every`, a repeating one keeps its plan."""
         own = self.series.of(job.client)
         if not (series := own.get(name)):
             if len(own) >= self.options.max_series:
-                raise Refusal(429, f"series: you have your quota of {len(own):,} series", "series")
+                cause = f"you have your quota of {len(own):,} series; delete one to keep another"
+                raise Refusal(429, f"series: {cause}", "series")
             async with self._written(draft, every) as plan:
                 series = Series(uuid.uuid4().hex, job.client, name, plan, last_job=job.created)
                 series.details = Details.read(self.series.folder(plan))
@@ -89,7 +110,7 @@ class Plans:
                 details.webhook = None
             elif draft.plan.secrets:
                 _take_secrets(draft, folder)
-            await asyncio.to_thread(disk.share, draft.source / ARGUMENTS_FILE, folder)
+            await asyncio.to_thread(disk.share, draft.file(ARGUMENTS_FILE), folder)
             await self.store.write_file(folder / DETAILS_FILE, asdict(details))
             yield replace(draft.plan, folder=folder.name, size=disk.size_of(folder))
         except Exception:
@@ -101,7 +122,10 @@ class Plans:
         plan, source = series.plan, self.series.folder(series.plan)
         for file in (ARGUMENTS_FILE, *([SECRETS_FILE] if plan.secrets else [])):
             disk.share(source / file, folder)
-        name = f"{series.name[:80]}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}"
+        letters = "-".join(re.findall(r"[A-Za-z0-9][A-Za-z0-9._-]*", series.name))
+        # Without the key, two names that differ only in other letters would give one job's name.
+        stem = letters[:80] if letters == series.name else f"{letters[:70]}-{series.key[:6]}"
+        name = f"{stem.lstrip('-')}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}"
         job = ServiceJob(key, series.client, name, plan.spider, plan.url_count, plan.keyword_count)
         job.priority, job.version, job.secrets = plan.priority, plan.version, plan.secrets
         job.series, job.series_name = series.key, series.name
@@ -109,9 +133,19 @@ class Plans:
         return job
 
 
+def _sites(details: Details) -> list[str]:
+    """The first of a job's URLs, however they were typed."""
+    urls = details.args.get("urls", "").lower().split("\n")
+    return sorted(re.sub(r"^(https?://)?(www\.)?|/$", "", url) for url in urls)
+
+
+def _keywords(details: Details) -> set[str]:
+    return set(details.args.get("keyword", "").casefold().split("\n"))
+
+
 def _take_secrets(draft: Draft, folder: Path) -> None:
     try:
-        disk.share((draft.fresh or draft.source) / SECRETS_FILE, folder)
+        disk.share(draft.file(SECRETS_FILE), folder)
     except FileNotFoundError:
         name = draft.plan.secrets[0]
         cause = "the job had a login, which the service no longer holds; give it again"

@@ -25,13 +25,22 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 
 def checked_name(name: str, parameter: str) -> str:
-    """The name of a job or a series. Raises BadInput."""
+    """The name of a job. Raises BadInput."""
     if not _NAME.fullmatch(name):
         raise BadInput(
             f"{parameter}: use up to 100 letters, digits, '.', '_' and '-', "
             "starting with a letter or digit",
             parameter,
         )
+    return name
+
+
+def series_name(name: str, parameter: str) -> str:
+    """People choose it, in any script. It is a part of URLs, but of no path on the disk."""
+    is_tidy = name.isprintable() and name == name.strip() and not set(name) & set("/\\")
+    if not (is_tidy and name[:1].isalnum() and len(name) <= 100):
+        cause = "use up to 100 characters without a slash, starting with a letter or digit"
+        raise BadInput(f"{parameter}: {cause}", parameter)
     return name
 
 
@@ -74,13 +83,21 @@ class Submissions:
             raise
 
     async def add(
-        self, job: ServiceJob, series: str | None = None, every: str | None = None
+        self,
+        job: ServiceJob,
+        series: str | None = None,
+        every: str | None = None,
+        keep: bool = False,
     ) -> None:
-        """Store the job, whose arguments are in its folder, and queue it."""
+        """Store the job, whose arguments are in its folder, and queue it.
+
+        With `keep` and no `series`, it joins the series of its site.
+        """
         job.size = disk.size_of(self.jobs.folder(job))
         await self.webhooks.add(job)
         # Lock before reserving the job's name, as SeriesTimer does, or the two could deadlock.
-        async with self.plans.series.lock if series else nullcontext():
+        async with self.plans.series.lock if series or keep else nullcontext():
+            series = series or (self.plans.name_for(job) if keep else None)
             await self._store(job, series, every)
         self.queue(job)
 

@@ -188,3 +188,26 @@ def test_series_count_towards_the_quotas_and_expire(tmp_path, serve):
         wait_for(lambda: user.ok("GET", "series.json")["series"] == [])
         # Not the three letters alone, which a random secret may have.
         assert not service.files_with('"tea"') + service.files_with(" tea")
+
+
+def test_options_are_changed_and_kept_from_a_retry_with_the_login(service, user, serve):
+    site = serve({**PAGES, "/b": Reply(status=403)})
+    given = {**listed(site), "skip": "nav", "accept": ["robots"], "header": "X-Token: sesame"}
+    user.wait(job := user.schedule(**given, series="weekly", every="7d"))
+
+    def change(**options):
+        return user.post("series.json", json={"name": "weekly", **options})
+
+    assert change(skip="", match="word", keyword=["tea", "gin"], accept=["robots", "part"]).ok
+    assert refused(change(match="fuzzy")) == (400, "match")
+    assert refused(change(urls="http://127.0.0.1:1/")) == (400, "urls")
+    user.ok("POST", "retry.json", job=job, accept="blocked", header="X-Token: once")
+    assert user.ok("GET", "arguments.json", series="weekly")["arguments"] == {
+        **listed(site),
+        **{"keyword": ["tea", "gin"], "match": "word", "accept": ["blocked", "part"]},
+    }
+    user.wait(job)
+    now = change(accept=[]).json()
+    assert (now["every"], now["keyword_count"], now["secrets"]) == ("7d", 2, ["header"])
+    assert "accept" not in now["args"]
+    assert [path.name for path in service.files_with("X-Token: sesame")] == ["secrets.json"]

@@ -109,7 +109,7 @@ def test_runs_are_compared_kept_and_repeated(tabs, service, serve):
     dialog.get_by_label("Repeat").select_option(label="Weekly")
     assert_accessible(tab)
     press(tab, "Keep", within="#request")
-    expect(tab.locator(".job h2")).to_have_text("The-watch")
+    expect(tab.locator(".job h2")).to_have_text("Thé watch")
     expect(tab.locator(".rhythm")).to_contain_text("Weekly, next on")
 
     for run, text in (2, "<p>Tea is back."), (3, "<p>Tea is back."):

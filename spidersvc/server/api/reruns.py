@@ -1,17 +1,22 @@
 """Going on from a finished job: fetching its gaps again, or counting its kept pages anew."""
 
 import asyncio
+import logging
 from dataclasses import dataclass
 from typing import Any
 
 from spidersvc.execution import disk
 from spidersvc.execution.executor import KEPT_PAGES, Executor
+from spidersvc.protocol.errors import BadInput
+from spidersvc.server.amendments import Amendments
 from spidersvc.server.api.endpoint import Call, Intake, Reply, check_ended, check_not_gone
 from spidersvc.server.api.replies import Refusal
 from spidersvc.server.details import Details
 from spidersvc.server.jobs import Jobs, ServiceJob
 from spidersvc.server.submissions import Submissions, checked_name
 from spidersvc.server.webhooks import Webhooks
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -21,6 +26,7 @@ class Reruns:
     executor: Executor
     webhooks: Webhooks
     submissions: Submissions
+    amendments: Amendments
 
     async def _job_and_webhook(self, call: Call) -> tuple[ServiceJob, str | None]:
         """The job has ended, and is the caller's own, also for the admin."""
@@ -63,7 +69,16 @@ class Reruns:
             finally:
                 await self.jobs.save(job)
                 self.submissions.queue(job)
+        await self._tell_series(job, form.get("changed"))
         return {"jobid": job.name}
+
+    async def _tell_series(self, job: ServiceJob, changed: dict[str, Any] | None) -> None:
+        """The runs to come keep what the retry changed. It is under way even if that fails."""
+        if changed and (series := self.jobs.series.get(job.series)):
+            try:
+                await self.amendments.follow_retry(series, changed)
+            except (BadInput, Refusal, OSError) as cause:
+                log.error("Series %s did not take over a retry's options: %s", series.key, cause)
 
     async def recount(self, call: Call) -> Reply:
         source, webhook = await self._job_and_webhook(call)

@@ -17,7 +17,7 @@ from spidersvc.server.jobs import ServiceJob
 from spidersvc.server.options import Options, setting
 from spidersvc.server.plans import Plans
 from spidersvc.server.store import Store
-from spidersvc.server.submissions import Submissions, checked_name
+from spidersvc.server.submissions import Submissions, checked_name, series_name
 from spidersvc.server.webhooks import Webhooks
 
 ADMIN_ONLY = ("setting", "priority", "_version")
@@ -81,9 +81,10 @@ class Schedule:
             raise Refusal(429, f"urls: the list is longer than the quota of {quota}", "urls")
         name = checked_name(given.get("jobid") or key, "jobid")
         if series := given.get("series"):
-            checked_name(series, "series")
+            series_name(series, "series")
+        keep = form.get("keep", False)
         if every := given.get("every"):
-            if not series:
+            if not (series or keep):
                 raise BadInput("every: name the `series` that is to repeat", "every")
             self.plans.check_interval(every)
         if webhook := given.get("webhook"):
@@ -96,7 +97,7 @@ class Schedule:
         if version and egg:
             job.version, job.egg = egg.version, egg.digest
         with self.project.eggs.holding(job.egg):
-            await self.submissions.add(job, series, every)
+            await self.submissions.add(job, series, every, keep)
         return job
 
     async def read_list(self, call: Call) -> Reply:

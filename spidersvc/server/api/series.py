@@ -2,24 +2,25 @@
 
 import asyncio
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from spidersvc.execution.executor import Died
-from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.jobs import SeriesStatus
+from spidersvc.server.amendments import Amendments
 from spidersvc.server.api.endpoint import Call, Intake, Reply, check_not_gone
 from spidersvc.server.api.jobs import JobApi
 from spidersvc.server.api.replies import Refusal, encode, with_json
+from spidersvc.server.client_limiter import ClientLimiter
 from spidersvc.server.history import History
 from spidersvc.server.jobs import Jobs, ServiceJob
 from spidersvc.server.launcher import Launcher
 from spidersvc.server.options import Options
-from spidersvc.server.plans import NEVER, Draft, Plans
+from spidersvc.server.plans import NEVER, Plans
 from spidersvc.server.series import Series, SeriesStore
 from spidersvc.server.status import iso
 from spidersvc.server.store import Store
-from spidersvc.server.submissions import checked_name
+from spidersvc.server.submissions import series_name
 from spidersvc.server.tasks import KEYWORDS_FILE
 
 
@@ -30,10 +31,14 @@ class SeriesApi:
     series: SeriesStore
     jobs: Jobs
     plans: Plans
+    amendments: Amendments
     history: History
     launcher: Launcher
     intake: Intake
     api: JobApi
+
+    def __post_init__(self) -> None:
+        self._limiter = ClientLimiter(in_all=4, per_client=1)
 
     def _status(self, series: Series) -> SeriesStatus:
         due = series.due(self.options.min_interval)
@@ -42,6 +47,8 @@ class SeriesApi:
             "created": iso(series.created),
             "spider": series.plan.spider,
             "args": series.details.args,
+            "url_count": series.plan.url_count,
+            "keyword_count": series.plan.keyword_count,
             "secrets": series.plan.secrets,
             "every": series.every,
             "paused": series.paused,
@@ -78,22 +85,23 @@ class SeriesApi:
         }
 
     async def post(self, call: Call) -> Reply:
-        (scratch := self.store.scratch()).mkdir()
+        file = self.store.scratch()
         try:
             # It may hold a long list of URLs, or a large cookies file.
             form = await self.intake.run(
-                call, None, "accept_series", **call.large_form(), into=scratch
+                call, None, "accept_series", **call.large_form(), into=file
             )
-            name, every = checked_name(form["name"], "name"), form["every"]
+            name, every = series_name(form["name"], "name"), form["every"]
             if every not in (None, NEVER):
                 self.plans.check_interval(every)
-            fresh = scratch if form["has_secrets"] else None
-            if form["job"]:
-                await self._add_job(call, name, form["job"], every, fresh)
-            elif every or fresh:
-                await self._change(call, name, every, fresh)
+            changes = file if file.exists() else None
+            async with self._limiter.take(call.client.id):
+                if form["job"]:
+                    await self._add_job(call, name, form["job"], every, changes)
+                elif every or changes:
+                    await self.amendments.amend(self._own(call, name), changes, every)
         finally:
-            await self.store.remove(scratch)
+            file.unlink(missing_ok=True)
         async with self.series.lock:
             series = self._own(call, name)
             if form["paused"] is not None:
@@ -105,25 +113,6 @@ class SeriesApi:
             raise Refusal(404, "there is no such series", "name")
         return series
 
-    async def _with_secrets(self, call: Call, draft: Draft, fresh: Path | None) -> Draft:
-        if not fresh:
-            return draft
-        names = await self.intake.run(
-            call, None, "check_secrets", spider=draft.plan.spider, job=draft.source, fresh=fresh
-        )
-        return replace(draft, plan=replace(draft.plan, secrets=names), fresh=fresh)
-
-    async def _change(self, call: Call, name: str, every: str | None, fresh: Path | None) -> None:
-        series = self._own(call, name)
-        plan = series.plan
-        draft = await self._with_secrets(call, self.plans.draft_of_series(series), fresh)
-        async with self.series.lock:
-            if self._own(call, name).plan is not plan:
-                raise Refusal(409, "the series was changed meanwhile; try again")
-            if not (every := every or series.every):
-                raise BadInput("every: a series holds a login only while it repeats", "every")
-            await self.plans.change(series, every, draft)
-
     def _check_free(self, job: ServiceJob, name: str) -> None:
         check_not_gone(job)
         if (other := self.series.get(job.series)) and other.name != name:
@@ -132,15 +121,17 @@ class SeriesApi:
             raise Refusal(409, "job: it ended without results", "job")
 
     async def _add_job(
-        self, call: Call, name: str, job_name: str, every: str | None, fresh: Path | None
+        self, call: Call, name: str, job_name: str, every: str | None, changes: Path | None
     ) -> None:
         if not (job := self.jobs.of(call.client.id).get(job_name)):
             raise Refusal(404, "there is no such job", "job")
         # With its lock, the job neither ends nor loses its files meanwhile.
         async with job.lock:
             self._check_free(job, name)
-            draft = await self._with_secrets(call, self.plans.draft_of_job(job), fresh)
-            async with self.series.lock:
+            known = self.series.of(job.client).get(name)
+            plan = known and known.plan
+            amended = self.amendments.amended(self.plans.draft_of_job(job), changes)
+            async with amended as draft, self.series.lock:
                 series = await self.plans.join(name, job, every, draft)
             try:
                 if job.outcome and not series.run_of(job.key):
@@ -150,6 +141,8 @@ class SeriesApi:
             finally:
                 await self.jobs.save(job)
         self.jobs.announce(job, "state")
+        if changes and series.plan is plan:  # The series goes on with the plan that it had.
+            await self.amendments.amend(series, changes, None)
 
     async def delete(self, call: Call) -> Reply:
         async with self.series.lock:

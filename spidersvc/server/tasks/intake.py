@@ -14,7 +14,6 @@ from spidersvc.archive.recount import RECOUNT_ARGUMENTS
 from spidersvc.connections.credentials import Credentials
 from spidersvc.execution.argument_files import (
     ARGUMENTS_FILE,
-    SECRETS_FILE,
     split_secrets,
     store_arguments,
 )
@@ -34,6 +33,7 @@ CONTROLS = (
     "webhook",
     "series",
     "every",
+    "keep_for_comparing",
     "setting",
     "priority",
     "_version",
@@ -84,7 +84,8 @@ def accept_job(
     if local := sorted(name for name in LOCAL_ONLY if any(form.texts(name))):
         raise BadInput(f"{local[0]}: only a local run takes it, not the service", local[0])
     given = {name: form.value(name) for name in form.names if name not in CONTROLS}
-    return {"controls": controls, **_store(_parsed(spider, given), Path(folder))}
+    keep = form.flag("keep_for_comparing", False)
+    return {"controls": controls, "keep": keep, **_store(_parsed(spider, given), Path(folder))}
 
 
 def _parsed(spider: str, values: Mapping[str, Any]) -> Arguments:
@@ -154,7 +155,9 @@ def accept_retry(
         cause = "the job had a login, which the service no longer holds; give it again"
         raise BadInput(f"{had[0]}: {cause}", had[0])
     write_durably(Path(job, RETRY_MARK), b"")
-    return _store(new, Path(job))
+    pairs = {name: (getattr(old, name), getattr(new, name)) for name in changes}
+    changed = {n: pair for n, pair in pairs.items() if n in RETRY_ARGUMENTS and pair[0] != pair[1]}
+    return {**_store(new, Path(job)), "changed": changed}
 
 
 def accept_recount(
@@ -170,27 +173,42 @@ def accept_recount(
 
 
 def accept_series(body: str, content_type: str, query: str, into: str) -> dict[str, Any]:
-    """The parameters of POST series.json. Its secrets are left in `into`, still unchecked."""
-    form = _read_form(body, content_type, query)
-    if secrets := _given(form, _secret_names(USAGES), ["name", "job", "every", "paused"]):
-        Path(into, SECRETS_FILE).write_text(json.dumps(secrets))
+    """The parameters of POST series.json. Arguments go to the file `into`, still unchecked."""
+    form, secret = _read_form(body, content_type, query), _secret_names(USAGES)
+    options = [name for name in USAGES if name not in LOCAL_ONLY and name not in secret]
+    given = _given(form, [*secret, *options], ["name", "job", "every", "paused"])
+    # Blank puts an option back to its default.
+    if changes := given | dict.fromkeys(filter(form.is_blank, options)):
+        Path(into).write_text(json.dumps(changes))
     return {
         "name": form.required("name")[:200],
         "job": _control(form, "job"),
         "every": _control(form, "every"),
         "paused": form.flag("paused", False) if form.optional("paused") else None,
-        "has_secrets": bool(secrets),
     }
 
 
-def check_secrets(spider: str, job: str, fresh: str) -> list[str]:
-    """Check those that `accept_series` left against the job's arguments. Returns their names."""
-    path = Path(fresh, SECRETS_FILE)
-    arguments = _changed(spider, job, json.loads(path.read_bytes()))[1]
-    if not (secrets := split_secrets(arguments.model_dump(), arguments.usages())[1]):
+def change_plan(spider: str, plan: str, changes: str, into: str) -> dict[str, Any]:
+    """Store the arguments of the folder `plan`, with those in the file `changes`, in `into`."""
+    values = json.loads(Path(changes).read_bytes())
+    stored = _store(_changed(spider, plan, values)[1], Path(into))
+    if "urls" in values and "urls" not in stored["secrets"]:
         raise BadInput("urls: none of them has credentials", "urls")
-    write_durably(path, json.dumps(secrets).encode())
-    return sorted(secrets)
+    return stored
+
+
+def follow_retry(spider: str, plan: str, changed: dict[str, list[Any]], into: str) -> None:
+    """Write the changes to a plan that keep what a retry changed, and undo none of its own."""
+    planned = MODELS[spider].filled_in(json.loads(Path(plan, ARGUMENTS_FILE).read_bytes()))
+    changes = {}
+    for name in changed.keys() & planned.keys():
+        before, value = changed[name]
+        if name in RETRY_LIMITS:
+            value = max(value, planned[name])
+        elif isinstance(value, list):
+            value = value + [x for x in planned[name] if x not in before and x not in value]
+        changes[name] = value
+    Path(into).write_text(json.dumps(changes))
 
 
 def _check_members(egg: bytes) -> None:

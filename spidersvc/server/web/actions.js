@@ -174,6 +174,11 @@ export class Actions {
     return call.finally(() => setTimeout(change, SETTLE_MS, -1));
   }
 
+  /** For tasks that other modules define. */
+  once(...task) {
+    return this.#once(...task);
+  }
+
   /** A second click while the first is under way does nothing. */
   async #once(job, task, failure, action) {
     if (this.isBusy(job, task)) return;

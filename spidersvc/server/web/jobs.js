@@ -128,7 +128,7 @@ export function siteName(job) {
   return plainName(host) || "job";
 }
 
-export function plainName(text) {
+function plainName(text) {
   const unaccented = text.normalize("NFKD").replace(/\p{M}/gu, "");
   return unaccented
     .replace(/[^\w.-]+/g, "-")

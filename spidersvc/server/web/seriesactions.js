@@ -1,8 +1,10 @@
 // What a user can do with a series.
 import { h } from "../assets/dom.js";
-import { call, post, query } from "./api.js";
+import { ApiError, call, post, query } from "./api.js";
 import { ask, reporting } from "./feedback.js";
-import { plainName, siteName, span } from "./jobs.js";
+import { valueOf } from "./fields.js";
+import { argsOf, siteName, span } from "./jobs.js";
+import { DEFAULTS, SECRETS } from "./protocol.js";
 import { INTERVALS } from "./series.js";
 
 const field = (label, control, hint) =>
@@ -26,9 +28,12 @@ export class SeriesActions {
       ],
       yes: "Keep",
       send: ({ name, every, ...login }) => {
+        const other = this.kept.get(name.trim());
+        if (other && other.args.urls !== argsOf(job).urls)
+          throw new ApiError("That name follows other URLs. Choose another one.", 400, "name");
         // Adding a run to a series is not to end its repeats.
         const repeats = every === "never" ? {} : { every, ...login };
-        return this.#change(plainName(name) || name, { job: job.id, ...repeats });
+        return this.#change(name.trim(), { job: job.id, ...repeats });
       },
     });
   });
@@ -42,15 +47,36 @@ export class SeriesActions {
     });
   });
 
+  setOptions = reporting("The options cannot be changed", async ({ name, spider }) => {
+    const { dialog } = this;
+    const given = (await call(query("arguments.json", { series: name }))).arguments;
+    const shown = (option) => [given[option] ?? DEFAULTS[spider][option]].flat().join("\n");
+    const options = Object.keys(DEFAULTS[spider]).filter((option) => !SECRETS.includes(option));
+    dialog.open({
+      title: `Options of ${name}`,
+      text: "They hold from the next run on. Passages that other options may hide or bring up count as unknown, not as fixed or new.",
+      fields: ["keyword", ...options].map((option) => dialog.field(option, shown(option))),
+      yes: "Save",
+      send: (values) => {
+        // Only what was changed, as a field may not offer all that its option holds.
+        const untouched = (option) => valueOf(dialog.field(option, shown(option)).querySelector("[name]"));
+        const changed = options.filter((option) => values[option] !== untouched(option));
+        const pairs = changed.map((option) => [option, values[option]]);
+        return this.#change(name, { keyword: values.keyword, ...Object.fromEntries(pairs) });
+      },
+    });
+  });
+
   pause = reporting("The repeats cannot be changed", ({ name }, paused) =>
     this.#change(name, { paused }),
   );
 
-  runNow = reporting("The job could not be started", async ({ name }) => {
-    const given = await call(query("arguments.json", { series: name }));
-    const values = { spider: given.spider, ...given.arguments, series: name };
-    await this.actions.repeat(values, given.secrets);
-  });
+  runNow = ({ name }) =>
+    this.actions.once({ id: name }, "series", "The job could not be started", async () => {
+      const given = await call(query("arguments.json", { series: name }));
+      const values = { spider: given.spider, ...given.arguments, series: name };
+      await this.actions.repeat(values, given.secrets);
+    });
 
   remove = reporting("It could not be deleted", async ({ name }) => {
     const warning = "It will not run again, and its earlier runs can no longer be compared.";

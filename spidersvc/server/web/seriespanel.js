@@ -59,6 +59,7 @@ export class SeriesPanel {
     return [
       tool("Run now", seriesActions.runNow),
       tool("Repeat", seriesActions.setRepeat),
+      tool("Options", seriesActions.setOptions),
       every && tool(paused ? "Resume" : "Pause", (series) => seriesActions.pause(series, !paused)),
       tool("Delete", seriesActions.remove, ".danger"),
     ];
