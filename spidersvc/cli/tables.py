@@ -140,18 +140,26 @@ def print_passage(console: Console, label: str, passage: Passage) -> None:
     console.print(Text.assemble((label, "bold"), text))
     others = passage["pages"] - 1
     more = f" and {plural(others, 'more page')}" if others else ""
-    place = f"{' ' * len(label)}{passage['where']} · {readable(passage['page'])}{more}"
+    where = f"{'possible: ' * passage['possible']}{passage['where']} {readable(passage['file'])}"
+    place = f"{' ' * len(label)}{where.rstrip()} · {readable(passage['page'])}{more}"
     console.print(Text(printable(place), "dim"), soft_wrap=True)
 
 
 def _print_passages(console: Console, out: Path, summary: Summary) -> None:
-    for in_views, total in ((False, summary["passages"]), (True, summary["view_passages"])):
+    for in_views, possible, total in (
+        (False, False, summary["passages"]),
+        (False, True, summary["possible_passages"]),
+        (True, False, summary["view_passages"]),
+    ):
         if not total:
             continue
+        if possible:
+            print_line(console, "Possible, as we did not see them shown, and not counted:", "bold")
         if in_views:
             print_line(console, "Only in views, such as a page's history, and not counted:", "bold")
         most = MOST_VIEW_PASSAGES if in_views else MOST_PASSAGES
-        chosen = (p for p in read_passages(out, summary) if p["only_in_views"] == in_views)
+        listed = read_passages(out, summary)
+        chosen = (p for p in listed if (p["only_in_views"], p["possible"]) == (in_views, possible))
         for number, passage in enumerate(islice(chosen, most), 1):
             print_passage(console, f"{number:>2}. ", passage)
         if total > most:

@@ -232,6 +232,15 @@ RULES: dict[str, Rule] = {
         None,
         'The server answered 200, but with its "not found" page for any made-up address.',
     ),
+    # A possible passage, which has no row. Its pages have been read in full.
+    "possible": Rule(
+        "ok",
+        Gap(
+            "possible",
+            "may show a keyword, though we did not see that",
+            "look at each in the list of possible passages, and edit it or approve it{or_accept}",
+        ),
+    ),
     # A sitemap, which has no row.
     "sitemap": Rule(
         "unreadable",

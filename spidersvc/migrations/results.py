@@ -89,4 +89,10 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
         for url in note["urls"]
     ]
     summary |= {"not_examined": {}, "not_examined_notes": [], "not_there": {"count": 0, "urls": []}}
-    return cast(Summary, summary | {"documents": 0, "uncounted_passages": 0})
+    summary |= dict.fromkeys(("documents", "uncounted_passages", "possible_passages"), 0)
+    return cast(Summary, summary)
+
+
+def current_passage(stored: dict[str, Any]) -> dict[str, Any]:
+    """A line of passages.jsonl."""
+    return {"possible": False, "file": ""} | stored

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable
+from itertools import starmap
 from typing import NamedTuple
 
 import orjson
@@ -27,20 +28,22 @@ class PagePassage(NamedTuple):
     where: str  # text, footer, title, link, alt, slide 3 and so on
     occurrences: int  # on this page; a keyword's add up to its count
     prominence: int  # higher if the page is likelier to be its source than a list that quotes it
+    possible: bool = False  # it was not seen shown, so it is in no count
+    file: str = ""  # the URL of the file that it is in, if the page only loads that
 
 
-# The same fields, in a plain tuple: a page can have thousands, and these are quicker to make.
+# The first fields, in a plain tuple: a page can have thousands, and these are quicker to make.
 Fields = tuple[str, str, list[tuple[int, int]], str, int, int]
 
 
-def pack(passages: Iterable[Fields]) -> bytes:
+def pack(passages: Iterable[Fields | PagePassage]) -> bytes:
     """As a worker sends them and the journal stores them. Empty if there are none."""
     listed = list(map(tuple, passages))
     return zstd.compress(orjson.dumps(listed), 1) if listed else b""
 
 
 def unpack(packed: bytes) -> list[PagePassage]:
-    return list(map(PagePassage._make, orjson.loads(zstd.decompress(packed)))) if packed else []
+    return list(starmap(PagePassage, orjson.loads(zstd.decompress(packed)))) if packed else []
 
 
 def beginning(text: str) -> str | None:

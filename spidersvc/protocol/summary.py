@@ -86,7 +86,7 @@ class Summary(TypedDict):
     format_version: int
     verdict: Verdict | None  # None without keywords
     conclusion: str  # the verdict, as a sentence
-    gaps: dict[str, int]  # cause → URLs, without the causes in `accept`
+    gaps: dict[str, int]  # cause → URLs or possible passages, without the causes in `accept`
     gap_notes: list[GapNote]
     sitemap_gaps: list[SitemapGap]
     not_examined: dict[str, int]  # kind → distinct things
@@ -114,6 +114,7 @@ class Summary(TypedDict):
     matches: int
     passages: int  # distinct ones, without those that are only in views
     uncounted_passages: int  # those of `passages` that are only on walls, error pages and the like
+    possible_passages: int  # not among `passages`: we did not see them shown. Each is a gap
     unlisted_matches: dict[str, int]  # keyword → matches that are in no listed passage
     view_matches: int
     view_passages: int  # those that are only in views

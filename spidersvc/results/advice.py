@@ -116,6 +116,7 @@ class GapTally:
                 what = what.format_map(self._arguments)
             if cause == "trap" and self._trap:
                 what += f" ({self._trap.rstrip('.')})"
-            note["what"] = f"{plural(note['count'], 'URL')} {what}"
+            noun = "passage" if cause == "possible" else "URL"
+            note["what"] = f"{plural(note['count'], noun)} {what}"
             note["advice"] = {place: in_words(todo, cause, place) for place in _PLACES}
         return sorted(self._notes.values(), key=lambda note: (-note["count"], note["what"]))

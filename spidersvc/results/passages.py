@@ -7,12 +7,13 @@ from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import BinaryIO, TypedDict
+from typing import BinaryIO, NamedTuple, TypedDict, cast
 from urllib.parse import quote
 
 import orjson
 
 from spidersvc.journal.grouping import Grouping
+from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.passages import CUT, unpack
 from spidersvc.protocol.rows import Row
@@ -23,10 +24,10 @@ from spidersvc.results.repeats import Group, Repeats
 
 MAX_PASSAGES = 10_000  # of each keyword, in each tier
 # Tiers: a passage is listed in the first that has it. Walls and error pages are not counted.
-_COUNTED, _UNCOUNTED, _VIEW = range(3)
+_TIERS = _COUNTED, _UNCOUNTED, _POSSIBLE, _VIEW = range(4)
 CSV_COLUMNS = (
     *("keyword", "passage", "match", "where", "page"),
-    *("pages", "occurrences", "only_in_views", "link"),
+    *("pages", "occurrences", "only_in_views", "link", "possible", "file"),
 )
 _UNUSUAL = re.compile(r"[^A-Za-z0-9 ,.:()'/=*!?_-]")
 _CONTEXT = 24  # characters on each side of a match, in a link to it
@@ -42,7 +43,16 @@ class Passage(TypedDict):
     occurrences: int
     only_in_views: bool
     link: str  # opens `page` at the passage
+    possible: bool  # we did not see it shown. It is in no count, and it is a gap
+    file: str  # the URL of the file that it is in, if its pages only load that
     urls: list[str]
+
+
+class Held(NamedTuple):
+    """What a row adds to the list."""
+
+    found: bool = False  # passages that make the verdict `found`
+    possible_at: str | None = None  # if it has possible ones: the URL that they are listed under
 
 
 def matched(passage: Passage) -> str:
@@ -74,27 +84,31 @@ class PassageList:
     def __init__(self, grouping: Grouping, keywords: list[str]) -> None:
         self._grouping, self._keywords = grouping, keywords
         self._places = {keyword: place for place, keyword in enumerate(keywords)}
-        self.count = self.uncounted = self.view_count = self.view_matches = 0
+        self.count = self.uncounted = self.possible = self.view_count = self.view_matches = 0
         self.listed_matches: Counter[str] = Counter()
         self.at_limit: dict[str, None] = {}  # keywords
 
-    def add(self, row: Row, packed: bytes, is_page: bool) -> bool:
-        """Whether the row has passages that make the verdict `found`."""
+    def add(self, row: Row, packed: bytes, is_page: bool) -> Held:
         outcome = row["outcome"]
-        if not packed or row["kind"] or (outcome in ("ok", "duplicate") and not is_page):
-            return False
+        if not packed or row["kind"] or (outcome == "ok" and not is_page):
+            return Held()
         tier = _COUNTED if is_page else _VIEW if outcome == "view" else _UNCOUNTED
         url = row["url"] if outcome == "redirect" else page_url(row)
-        by_keyword = defaultdict(list)
+        groups = defaultdict(list)
         for each in unpack(packed):
-            by_keyword[each.keyword].append(each[1:])
-            if tier == _VIEW:
-                self.view_matches += each.occurrences
+            if each.possible:
+                if tier != _VIEW:
+                    groups[each.keyword, _POSSIBLE].append(each[1:])
+            elif outcome != "duplicate":
+                groups[each.keyword, tier].append(each[1:])
+                if tier == _VIEW:
+                    self.view_matches += each.occurrences
         self._grouping.add_passages(
             (self._places[keyword], tier, url, orjson.dumps(passages))
-            for keyword, passages in by_keyword.items()
+            for (keyword, tier), passages in groups.items()
         )
-        return tier != _VIEW
+        tiers = {tier for _, tier in groups}
+        return Held(bool(tiers & {_COUNTED, _UNCOUNTED}), url if _POSSIBLE in tiers else None)
 
     def write(self, csv: BinaryIO, jsonl: BinaryIO) -> Iterator[tuple[bytes, Passage]]:
         """Gives each passage as it is written, with its JSON."""
@@ -110,6 +124,8 @@ class PassageList:
                 f"{passage['pages']},{passage['occurrences']}",
                 "true" if passage["only_in_views"] else "false",
                 text_cell(passage["link"]),
+                "true" if passage["possible"] else "false",
+                recurring(passage["file"]),
             )
             table.write_cells(cells)
             line = orjson.dumps(passage)
@@ -119,25 +135,27 @@ class PassageList:
     def _passages(self) -> Iterator[Passage]:
         """Only one keyword's are in memory at a time, and no more than the limit."""
         for place, of_keyword in groupby(self._grouping.passages(), itemgetter(0)):
-            keyword, tiers = self._keywords[place], (Repeats(), Repeats(), Repeats())
+            keyword, tiers = self._keywords[place], [Repeats() for _ in _TIERS]
             for _, tier, url, stored in of_keyword:
                 found = orjson.loads(stored)
                 for earlier in tiers[:tier]:
                     found = [each for each in found if each[0] not in earlier.by_text]
                 if not tiers[tier].add(url, found, MAX_PASSAGES):
                     self.at_limit[keyword] = None
-            listed, uncounted, apart = (each.merged() for each in tiers)
-            for group in uncounted:  # Many URLs may lead to one wall.
+            listed, uncounted, possible, apart = (each.merged() for each in tiers)
+            for group in uncounted + possible:  # Many URLs may lead to one wall.
                 group.urls = list(dict.fromkeys(group.urls))
             self.count += len(listed) + len(uncounted)
             self.uncounted += len(uncounted)
+            self.possible += len(possible)
             self.view_count += len(apart)
             self.listed_matches[keyword] = sum(group.occurrences for group in listed)
-            yield from (_passage(keyword, group, False) for group in listed + uncounted)
-            yield from (_passage(keyword, group, True) for group in apart)
+            yield from (_passage(keyword, group, _COUNTED) for group in listed + uncounted)
+            yield from (_passage(keyword, group, _POSSIBLE) for group in possible)
+            yield from (_passage(keyword, group, _VIEW) for group in apart)
 
 
-def _passage(keyword: str, group: Group, only_in_views: bool) -> Passage:
+def _passage(keyword: str, group: Group, tier: int) -> Passage:
     return {
         "keyword": keyword,
         "passage": group.text,
@@ -146,8 +164,10 @@ def _passage(keyword: str, group: Group, only_in_views: bool) -> Passage:
         "page": group.page,
         "pages": len(group.urls),
         "occurrences": group.occurrences,
-        "only_in_views": only_in_views,
-        "link": link_to(group.page, group.text, group.spans),
+        "only_in_views": tier == _VIEW,
+        "link": group.page if tier == _POSSIBLE else link_to(group.page, group.text, group.spans),
+        "possible": tier == _POSSIBLE,
+        "file": group.file,
         "urls": group.urls,
     }
 
@@ -155,15 +175,17 @@ def _passage(keyword: str, group: Group, only_in_views: bool) -> Passage:
 def read_passages(folder: Path, summary: Summary) -> Iterator[Passage]:
     """Those of a result folder. A damaged file, or one cut short, is BadInput."""
     path, number = folder / "passages.jsonl", 0
-    if not (expected := summary["passages"] + summary["view_passages"]):
+    expected = summary["passages"] + summary["possible_passages"] + summary["view_passages"]
+    if not expected:
         return
     try:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):
-                passage: Passage = orjson.loads(line)
-                if not isinstance(passage, dict) or Passage.__required_keys__ - passage.keys():
+                stored = orjson.loads(line)
+                passage = current_passage(stored) if isinstance(stored, dict) else {}
+                if Passage.__required_keys__ - passage.keys():
                     raise BadInput(f"{path} is damaged: line {number} is not a passage")
-                yield passage
+                yield cast(Passage, passage)
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
     except orjson.JSONDecodeError:

@@ -22,6 +22,7 @@ class Group:
     occurrences: int
     urls: list[str]
     latest_where: str  # on the last of `urls`
+    file: str  # on `page`
 
 
 class Repeats:
@@ -35,7 +36,7 @@ class Repeats:
         then it was added first: it is nearest to the start.
         """
         by_text, is_plain, fits = self.by_text, not _PAGED.search(url), True
-        for text, spans, where, occurrences, prominence in passages:
+        for text, spans, where, occurrences, prominence, _, file in passages:
             rank = 2 * prominence + is_plain
             if group := by_text.get(text):
                 group.occurrences += occurrences
@@ -46,9 +47,12 @@ class Repeats:
                     group.latest_where = where
                 if rank > group.rank or group.page == url:
                     group.where, group.page = group.latest_where, url
+                    group.file = file if rank > group.rank else group.file
                     group.rank = max(group.rank, rank)
             elif len(by_text) < most:
-                by_text[text] = Group(text, spans, where, url, rank, occurrences, [url], where)
+                by_text[text] = Group(
+                    text, spans, where, url, rank, occurrences, [url], where, file
+                )
             else:
                 fits = False
         return fits

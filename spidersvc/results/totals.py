@@ -15,8 +15,8 @@ from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, BrokenLink, Row
 from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, SitemapGap, Summary, follows_links
 from spidersvc.results.advice import GapTally
 from spidersvc.results.idle_rules import IdleRules
-from spidersvc.results.passages import MAX_PASSAGES, PassageList
-from spidersvc.results.sites import SiteTotals, site_name
+from spidersvc.results.passages import MAX_PASSAGES, Held, Passage, PassageList
+from spidersvc.results.sites import SiteTally, SiteTotals, site_name
 from spidersvc.results.unexamined import UnexaminedList
 from spidersvc.results.wording import asides, notices, plural, verdict_line
 
@@ -40,6 +40,7 @@ class Totals:
         self._accepted_gaps: Counter[str] = Counter()
         self._gaps = GapTally(record.arguments)
         self._sites = SiteTotals(record)
+        self._site_of: dict[str, SiteTally] = {}  # for the pages that have possible passages
         self._idle = IdleRules(record.arguments)
         self._selects = bool(record.arguments.get("select"))
         self._outcomes: dict[str, int] = dict.fromkeys(OUTCOMES, 0)
@@ -58,7 +59,7 @@ class Totals:
         self._broken_urls = self._broken_links = self._unlinked = 0
         self._last_broken: str | None = None
 
-    def add(self, row: Row, stored: StoredRow, is_page: bool, has_passages: bool) -> None:
+    def add(self, row: Row, stored: StoredRow, is_page: bool, held: Held) -> None:
         if row["gap"] in ("scripts", "needs_scripts"):
             _name(self._needs_scripts, row["url"])
         is_listed = row["depth"] == self._listed_depth and not (row["kind"] or row["sitemap_only"])
@@ -70,7 +71,9 @@ class Totals:
         # A page that is listed twice is one gap.
         counts = is_page or row["outcome"] != "ok"
         site = self._sites.add(row, stored.site, is_page, self._count_gap(row) if counts else None)
-        site.has_passages |= has_passages
+        site.has_passages |= held.found
+        if held.possible_at:
+            self._site_of[held.possible_at] = site
         if self._counts:
             self._unexamined.add(row, site.number, stored.unexamined if is_page else ())
         self._idle.add(row)
@@ -89,6 +92,15 @@ class Totals:
         if self._counts:
             self._unexamined.add(row, tally.number)
         self._idle.add(row)
+
+    def add_possible(self, passage: Passage) -> None:
+        """It is one gap of the job, and one of each site that has it."""
+        row = row_of(passage["file"] or passage["page"], Judgement("possible"))
+        row["gap"] = "possible"
+        if cause := self._count_gap(row):
+            sites = (self._site_of[url] for url in passage["urls"])
+            for site in {site.number: site for site in sites}.values():
+                site.gaps[cause] += 1
 
     def _sitemap_gaps(self) -> Iterator[SitemapGap]:
         """A sitemap that failed along with pages of its site is no gap of its own."""
@@ -180,6 +192,7 @@ class Totals:
             matches=matches,
             passages=passages.count,
             uncounted_passages=passages.uncounted,
+            possible_passages=passages.possible,
             unlisted_matches={k: n - listed[k] for k, n in self._counts.items() if n > listed[k]},
             view_matches=passages.view_matches,
             view_passages=passages.view_count,

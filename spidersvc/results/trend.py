@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from spidersvc.judging.verdict import verdict_of
+from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.summary import Summary, fetched_at
 from spidersvc.results.atomic import replacing
@@ -46,8 +47,9 @@ def run_totals(folder: Path, summary: Summary) -> dict[str, Any]:
 def _passages_by_keyword(folder: Path) -> Counter[str]:
     try:
         with (folder / "passages.jsonl").open("rb") as file:
-            passages = map(orjson.loads, file)
-            return Counter(each["keyword"] for each in passages if not each["only_in_views"])
+            passages = (current_passage(orjson.loads(line)) for line in file)
+            seen = (each for each in passages if not (each["only_in_views"] or each["possible"]))
+            return Counter(each["keyword"] for each in seen)
     except (OSError, ValueError, KeyError, TypeError):
         raise BadInput(f"{folder / 'passages.jsonl'} is damaged or cannot be read") from None
 

@@ -72,8 +72,7 @@ def verdict_line(summary: Summary) -> str:
 
 
 def _finding(summary: Summary) -> str:
-    gaps, documents = sum(summary["gaps"].values()), summary["documents"]
-    unread = f"{plural(gaps, 'URL')} {'was' if gaps == 1 else 'were'} not read, or not in full"
+    gaps, documents, unread = summary["gaps"], summary["documents"], _doubts(summary["gaps"])
     if summary["verdict"] == "found":
         return f"Found: {_found(summary)}." + (f" There may be more: {unread}." if gaps else "")
     if not summary["pages"]:
@@ -83,6 +82,16 @@ def _finding(summary: Summary) -> str:
     if summary["verdict"] == "clear":
         return f"Clear: no match in {read}."
     return f"Unknown: no match in {read}, but {unread if gaps else 'the job is incomplete'}."
+
+
+def _doubts(gaps: Mapping[str, int]) -> str:
+    possible, parts = gaps.get("possible", 0), []
+    if possible:
+        parts.append(f"{plural(possible, 'passage')} {'is' if possible == 1 else 'are'} possible")
+    if urls := sum(gaps.values()) - possible:
+        verb = "was" if urls == 1 else "were"
+        parts.append(f"{plural(urls, 'URL')} {verb} not read, or not in full")
+    return ", and ".join(parts)
 
 
 def _found(summary: Summary) -> str:

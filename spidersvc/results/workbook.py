@@ -66,6 +66,7 @@ class _Sheets:
             "Passages",
             *(keyword, Column("Match", 16), Column("Passage", 80, wrap=True), URL),
             *(Column("Where", 14), pages, Column("Occurrences", 15), Column("Only in views", 16)),
+            *(Column("Possible"), Column("File", 60, link=True)),
         )
         self._gaps = sheet("Gaps", URL, Column("Gap", 16), status, cause, found_on)
         self._unexamined = sheet("Not examined", kind, Column("Thing", 60, link=True), found_on)
@@ -119,6 +120,7 @@ class _Sheets:
             yield "Note", "In the keyword columns, a blank is 0 wherever Matches has a number."
         figures = {
             "Passages": summary["passages"],
+            "Possible passages": summary["possible_passages"],
             "Matches": summary["matches"],
             "Pages with matches": summary["pages_with_matches"],
             "Pages read": summary["pages"],
@@ -141,9 +143,13 @@ class _Sheets:
         for each in read_passages(folder, self._summary):
             text, page = Marked(each["passage"], each["spans"]), Link(each["page"], each["link"])
             figures = each["pages"], each["occurrences"], "yes" if each["only_in_views"] else None
+            source = "yes" if each["possible"] else None, each["file"] or None
             self._passages.add(
-                [each["keyword"], matched(each), text, page, each["where"], *figures]
+                [each["keyword"], matched(each), text, page, each["where"], *figures, *source]
             )
+            if each["possible"] and "possible" not in self._accepted:
+                url = each["file"] or each["page"]
+                self._gaps.add([url, "possible", None, each["passage"], each["page"]])
 
     def _counts(self, first: int, counts: dict[str, int] | None) -> Iterator[tuple[int, int]]:
         if counts is not None:

@@ -60,6 +60,8 @@ class _Files:
             files = self._open("passages.csv"), self._open("passages.jsonl")
             for line, passage in self._passages.write(*files):
                 self._report.add_passage(line, passage)
+                if passage["possible"]:
+                    self._totals.add_possible(passage)
             self._say_if_unfinished(files[0], CSV_COLUMNS, "passage", "where")
             self._unexamined.write(self._open("not-examined.csv"))
         summary = self._totals.summary(self._passages, self._open("sites.csv"))
@@ -75,8 +77,8 @@ class _Files:
         self._urls.write(f"{url if url.isprintable() else printable(url)}\n".encode())
         is_page = self._seen.mark(row)
         self._table.add(row)
-        has_passages = self._passages.add(row, stored.passages, is_page)
-        self._totals.add(row, stored, is_page, has_passages)
+        held = self._passages.add(row, stored.passages, is_page)
+        self._totals.add(row, stored, is_page, held)
         self._report.add(line, row)
         self._pages.add(row, is_page)
 

@@ -60,6 +60,20 @@ def test_views_are_shown_apart_and_duplicates_not_at_all(tmp_path):
     ]
 
 
+def test_a_possible_passage_is_one_gap_and_in_no_count(tmp_path):
+    maybe = passage("Free tea", where="script")._replace(possible=True, file=f"{SITE}/a.js")
+    rows = [page(path, passages=[maybe]) for path in ("/", "/b")]
+    summary = write(tmp_path, rows)
+
+    assert listed(tmp_path, "passage", "pages", "possible", "file") == [
+        (maybe.text, "2", "true", maybe.file)
+    ]
+    assert summary["conclusion"] == "Unknown: no match in 2 pages, but 1 passage is possible."
+    assert [summary[n] for n in ("matches", "passages", "possible_passages")] == [0, 0, 1]
+    assert (summary["gaps"], summary["sites"][0]["gaps"]) == ({"possible": 1}, 1)
+    assert write(tmp_path, rows, accept=["possible"])["verdict"] == "clear"
+
+
 def test_the_limit_is_for_each_keyword_and_is_said(tmp_path, monkeypatch):
     monkeypatch.setattr(passages, "MAX_PASSAGES", 2)
     many = [passage(f"tea {n}") for n in range(5)]

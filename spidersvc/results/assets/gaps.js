@@ -18,10 +18,12 @@ export function gapList({ gap_notes: notes = [] }, place, showAll) {
         count > 1 && ` and ${number(count - 1)} more`,
       ),
     );
+  const hasRows = notes.some(({ cause }) => cause !== "possible");
+  const toRows = hasRows && button("button.link", "Show their URLs", showAll);
   return h(
     "section.card.gaps",
     {},
-    h("div.heading", {}, h("h2", {}, "Gaps"), button("button.link", "Show their URLs", showAll)),
+    h("div.heading", {}, h("h2", {}, "Gaps"), toRows),
     h("ul.todo", {}, notes.map(item)),
   );
 }

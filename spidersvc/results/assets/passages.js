@@ -6,6 +6,24 @@ import { Pager } from "./pager.js";
 
 const WORTH_FILTERING = 10;
 
+// Each is named by the field of the summary that has its length.
+export const LISTS = {
+  passages: { title: "Passages", search: "Search the passages" },
+  possible_passages: {
+    title: "Possible passages",
+    search: "Search the possible passages",
+    note: "Not counted: we did not see these shown, but a visitor may. Each is a gap.",
+  },
+  view_passages: {
+    title: "Only in views",
+    search: "Search these passages",
+    note: "Not counted: these are only in a page's history, a diff or the like.",
+  },
+};
+
+export const listOf = (each) =>
+  each.only_in_views ? "view_passages" : each.possible ? "possible_passages" : "passages";
+
 function allPages({ urls, pages }) {
   const list = h("details", {}, h("summary", {}, `On ${plural(pages, "page")}`));
   const some = `These are the first ${number(urls.length)}; passages.jsonl has all.`;
@@ -29,6 +47,7 @@ function passageItem(each, withKeyword) {
       {},
       withKeyword && [h("span.badge.busy", {}, h("bdi", {}, clipped(each.keyword, 40))), " "],
       [h("span.badge", {}, each.where), " ", urlLink(each.page, each.link)],
+      each.file && [" · in ", urlLink(each.file)],
       occurrences > pages && ` · ${plural(occurrences, "match")}`,
     ),
     pages > 1 && allPages(each),
@@ -36,8 +55,9 @@ function passageItem(each, withKeyword) {
 }
 
 export class PassageList {
-  /** Passages that are `inViews` only have a list of their own. */
-  constructor(summary, passages, inViews) {
+  /** `name` is one of LISTS. */
+  constructor(summary, passages, name) {
+    const { title, search: label, note } = LISTS[name];
     this.passages = passages;
     const keywords = [...new Set(passages.map((each) => each.keyword))];
     this.several = Object.keys(summary.keywords).length > 1;
@@ -45,7 +65,6 @@ export class PassageList {
       this.pager.reset();
       this.#draw();
     };
-    const label = inViews ? "Search these passages" : "Search the passages";
     const box = { type: "search", placeholder: label, "aria-label": label, oninput: changed };
     this.text = h("input.grow", box);
     this.keyword = h(
@@ -61,16 +80,16 @@ export class PassageList {
       this.element.scrollIntoView();
     };
     this.pager = new Pager(40, turn, () => this.#draw());
-    const total = inViews ? summary.view_passages : summary.passages;
+    const total = summary[name];
     const notes = [
-      inViews && "Not counted: these are only in a page's history, a diff or the like.",
+      note,
       passages.length < total &&
         `These are ${number(passages.length)} of ${number(total)}; passages.csv has all.`,
     ].filter(Boolean);
     this.element = h(
       "section.card.findings",
       {},
-      h("div.heading", {}, h("h2", {}, inViews ? "Only in views" : "Passages"), this.tally),
+      h("div.heading", {}, h("h2", {}, title), this.tally),
       notes.length > 0 && h("p.muted", {}, notes.join(" ")),
       h("div.cluster", { hidden: passages.length <= WORTH_FILTERING }, this.text, this.keyword),
       this.list,

@@ -4,7 +4,7 @@ import { button, card, fill, h, redraw } from "./dom.js";
 import { duration, number, plural } from "./format.js";
 import { gapList } from "./gaps.js";
 import { brokenLinks, namedPages, sitemapList, unexaminedList } from "./lists.js";
-import { PassageList } from "./passages.js";
+import { LISTS, listOf, PassageList } from "./passages.js";
 import { siteTable } from "./sites.js";
 import { RowTable } from "./table.js";
 
@@ -136,9 +136,9 @@ export class ResultsView {
 
   /** `passages` are the lines of passages.jsonl, or the first of them. */
   showPassages(summary, passages) {
-    const lists = [false, true].map((inViews) => {
-      const some = passages.filter((each) => each.only_in_views === inViews);
-      return some.length > 0 && new PassageList(summary, some, inViews).element;
+    const lists = Object.keys(LISTS).map((name) => {
+      const some = passages.filter((each) => listOf(each) === name);
+      return some.length > 0 && new PassageList(summary, some, name).element;
     });
     fill(this.passages, lists);
   }
