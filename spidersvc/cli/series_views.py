@@ -55,12 +55,13 @@ def show_series(series: SeriesStatus) -> None:
             run["started"],
             run["job"],
             things_in_words(run["not_examined"]),
+            run["passages"],
         ]
         for run in series["runs"]
     ]
     if rows:
         heads = ["run", "verdict", "gaps", "matches", "changes", "started", "job", "not examined"]
-        show_table(heads, rows)
+        show_table([*heads, "open"], rows)
     say_rhythm(series)
     if series["unfinished"]:
         say(f"Not ended yet: {', '.join(series['unfinished'])}")
@@ -84,19 +85,30 @@ def show_changes(changes: Mapping[str, Any]) -> None:
 
 def show_trend(runs: Sequence[Mapping[str, Any]]) -> None:
     """A column for each of the keywords that the latest runs have most of."""
-    latest = {name: total["count"] for run in runs for name, total in run["keywords"].items()}
+    from spidersvc.results.trend import is_partial
+
+    totals = [(name, total) for run in runs for name, total in run["keywords"].items()]
+    # Folders of the first release have only matches.
+    measure = "count" if any(total["passages"] is None for _, total in totals) else "passages"
+    latest = {name: total[measure] for name, total in totals}
     keywords = sorted(latest, key=lambda name: -latest[name])[:MOST_KEYWORDS]
 
     def count(run: Mapping[str, Any], keyword: str) -> str:
         if not (total := run["keywords"].get(keyword)):
             return "–"
-        is_uncounted = total["passages"] and not total["count"]  # only on a wall or an error page
-        if run["gaps"] or not run["complete"] or not run["pages"] or is_uncounted:
-            return f"≥{total['count']:,}" if total["count"] else "?"
-        return f"{total['count']:,}"
+        # Matches that are in no passage, or passages that are in no count.
+        is_more = (
+            total.get("unlisted")
+            if measure == "passages"
+            else not total["count"] and total["passages"]
+        )
+        if is_partial(run) or is_more:
+            return f"≥{total[measure]:,}" if total[measure] else "?"
+        return f"{total[measure]:,}"
 
     rows: list[list[Cell]] = [
         [run["job"], run["started"], *(count(run, k) for k in keywords), gaps_in_words(run["gaps"])]
         for run in runs
     ]
+    say("Open passages of each keyword:" if measure == "passages" else "Matches of each keyword:")
     show_table(["run", "started", *keywords, "gaps"], rows)

@@ -2,9 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from spidersvc.cli.folders import writing_to
 from spidersvc.cli.messages import say
@@ -34,38 +32,33 @@ def run(command: str, options: argparse.Namespace) -> int:
     from spidersvc.cli.display import print_fields
     from spidersvc.cli.series_views import show_trend
     from spidersvc.protocol.summary import run_order
+    from spidersvc.results.compare.comparable import baseline, differs_in
+    from spidersvc.results.naming import subject
     from spidersvc.results.opening import read_summary
     from spidersvc.results.trend import run_totals, trend_lines, write_trend
 
     given: dict[Path, Path] = {folder.resolve(): folder for folder in options.folders}
     summaries = {folder: read_summary(folder) for folder in given.values()}
     folders = sorted(summaries, key=lambda folder: run_order(summaries[folder]))
-    runs = [{**run_totals(each, summaries[each]), "job": each.resolve().name} for each in folders]
+    runs = []
+    for place, folder in enumerate(folders):
+        summary, earlier = summaries[folder], map(summaries.__getitem__, reversed(folders[:place]))
+        old = baseline(summary, ((each, each) for each in earlier)) or summary
+        own = {"job": folder.resolve().name, "differs_in": differs_in(old, summary)}
+        runs.append(run_totals(folder, summary) | own)
     if not any(run["keywords"] for run in runs):
         raise BadInput("none of these runs counted a keyword, so there is no trend")
     out = options.out or folders[-1]
     with writing_to(out):
-        paths = write_trend(runs, "Keywords over time", out)
+        paths = write_trend(runs, subject(summaries[folders[-1]]), out)
     if sys.stdout.isatty():
         show_trend(runs)
     else:
         for line in trend_lines(runs):
             print_fields(*line)
     sys.stdout.flush()
-    for warning in _differences(folders, summaries):
-        say(warning)
+    for folder, each in zip(folders, runs, strict=True):
+        if names := ", ".join(each["differs_in"]):
+            say(f"{folder} differs from the run before it in: {names}.")
     say(f"Chart: {paths[0]}. Beside it: {paths[1].name}")
     return ExitCode.DONE
-
-
-def _differences(folders: list[Path], summaries: Mapping[Path, Mapping[str, Any]]) -> list[str]:
-    """Warnings for runs whose arguments changed, as that can look like a rise or a drop."""
-    from spidersvc.protocol.arguments import USAGES, LinksArguments
-
-    runs = [LinksArguments.filled_in(summaries[folder]["arguments"]) for folder in folders]
-    deciding = [name for name, usage in USAGES.items() if usage.changes]
-    warnings = []
-    for folder, before, now in zip(folders[1:], runs, runs[1:], strict=False):
-        if changed := [name for name in deciding if before[name] != now[name]]:
-            warnings.append(f"{folder} differs from the run before it in: {', '.join(changed)}.")
-    return warnings

@@ -36,6 +36,7 @@ class ChangeCounts(TypedDict):
     new: int
     left: int
     unknown: int
+    approved: NotRequired[int]
 
 
 class JobStatus(TypedDict):
@@ -94,9 +95,14 @@ class RunStatus(TypedDict):
     gaps: dict[str, int]
     not_examined: dict[str, int]
     complete: bool
-    matches: int
+    flaw: str | None  # why it is no picture of the whole site
+    differs_in: list[str]  # the arguments, from the run that its `changes` are since
+    finished: str
+    files: list[str]
+    matches: int | None
     pages: int
-    passages: int | None
+    passages: int | None  # the open ones
+    approved: int
     changes: ChangeCounts | None
     # Each keyword's `count`, `pages` and `passages`. Not in a series' `latest`.
     keywords: NotRequired[dict[str, dict[str, int | None]]]

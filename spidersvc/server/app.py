@@ -131,7 +131,7 @@ async def application(
         "series.json": Endpoint("client", {"GET": series_api.get, "POST": series_api.post}),
         "delseries.json": Endpoint("client", {"POST": series_api.delete}),
         "changes.json": Endpoint("client", {"GET": changes.changes}),
-        "series": Endpoint("client", {"GET": changes.trend}, range(2, 3)),
+        "series": Endpoint("client", {"GET": changes.series_file}, range(2, 3)),
         "daemonstatus.json": Endpoint("client", {"GET": job.daemon_status}),
         "events": Endpoint("client", {"GET": events.get}),
         "results": Endpoint("client", {"GET": results.get, "DELETE": results.delete}, range(1, 3)),

@@ -27,6 +27,8 @@ def _inspect(out: Path) -> tuple[dict[str, Any] | None, list[ResultFile]]:
         # Only these, since a deployed egg may write a later format.
         summary = {name: written[name] for name in ("ending", "exit_code", "error", "matches")}
         summary |= {"verdict": written.get("verdict"), **{n: written.get(n, {}) for n in _TALLIES}}
+        if written.get("pages") == 0:  # Nothing was counted, which is not 0.
+            summary["matches"] = None
         return summary, [disk.describe(out / n) for n in RESULT_FILES if (out / n).exists()]
     except (OSError, ValueError, KeyError):
         return None, []

@@ -17,6 +17,8 @@ from spidersvc.protocol.arguments import USAGES
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.usage import Usage
 from spidersvc.results.opening import read_summary
+from spidersvc.results.trend import run_totals
+from spidersvc.server.tasks import kept_files
 
 
 def upgrade(database: sqlite3.Connection, folder: Path, version: int) -> None:
@@ -25,14 +27,20 @@ def upgrade(database: sqlite3.Connection, folder: Path, version: int) -> None:
         if kind == "job":
             _upgrade_job(record, folder / "jobs" / key, version)
         elif kind == "run":
-            record["status"]["not_examined"] = {}
-            with suppress(BadInput):
-                summary = read_summary(folder / "series" / record["folder"])
-                record["status"]["not_examined"] = summary["not_examined"]
+            _upgrade_run(record["status"], folder / "series" / record["folder"])
         database.execute(
             "UPDATE records SET data = ? WHERE kind = ? AND key = ?",
             (json.dumps(record), kind, key),
         )
+
+
+def _upgrade_run(status: dict[str, Any], run: Path) -> None:
+    """Version 2 had fewer totals of a run, and kept only the files that a comparison reads."""
+    status |= {"not_examined": {}, "flaw": None, "approved": 0, "finished": status["started"]}
+    status |= {"differs_in": [], "files": kept_files(run)}
+    with suppress(BadInput):
+        status |= run_totals(run, read_summary(run))
+        del status["keywords"]
 
 
 def _upgrade_job(record: dict[str, Any], job: Path, version: int) -> None:

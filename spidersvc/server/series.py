@@ -75,6 +75,9 @@ class Series:
     def run_of(self, job_key: str) -> KeptRun | None:
         return next((run for run in self.runs if run.job == job_key), None)
 
+    def numbered(self, number: int) -> KeptRun | None:
+        return next((run for run in self.runs if run.status["run"] == number), None)
+
     def run_before(self, created: float) -> KeptRun | None:
         return next((run for run in reversed(self.runs) if run.created < created), None)
 
@@ -139,7 +142,7 @@ class SeriesStore:
         await self._store.put("run", run.job, asdict(run))
         others = [each for each in series.runs if each is not old]
         series.runs = sorted([*others, run], key=lambda each: each.created)
-        if old:
+        if old and old.folder != run.folder:
             await self._store.remove(self.folder(old))
         self.announce(series)
 

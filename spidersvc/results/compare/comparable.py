@@ -51,6 +51,10 @@ def _differences(old: Summary, new: Summary) -> Iterator[Difference]:
         yield Difference("reach", ["urls"], f"The runs did not cover the same ground: {counts}.")
 
 
+def differs_in(old: Summary, new: Summary) -> list[str]:
+    return [name for difference in differences(old, new) for name in difference.names]
+
+
 def flaw(run: Summary) -> str | None:
     """Why the run is no picture of the whole site, in a few words. Gaps alone are no flaw."""
     if not run["pages"]:

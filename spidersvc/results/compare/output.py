@@ -10,6 +10,7 @@ from spidersvc.results.compare.passages import FATES, PassageChange
 from spidersvc.results.compare.run import StoredRun
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.document import opening, text
+from spidersvc.results.naming import subject
 from spidersvc.results.wording import plural, readable
 
 PAGE_COLUMNS = ("url", "change", "keyword", "old", "new", "difference", "title", "note")
@@ -104,11 +105,13 @@ def details(change: Change, most: int) -> str:
 
 
 def _document(comparison: Comparison) -> Iterator[str]:
-    yield opening("spidersvc: what changed")
+    title = f"What changed on {subject(comparison.new.summary)}"
+    names = " and ".join(run.folder.resolve().name for run in (comparison.old, comparison.new))
+    yield opening(f"spidersvc: {title}")
     yield (
         '<main class="page stack"><header class="masthead"><p class="eyebrow">spidersvc comparison'
-        f'</p><h1>What changed</h1><p class="muted">From {_run(comparison.old)} to '
-        f"{_run(comparison.new)}</p></header>"
+        f'</p><h1>{text(title)}</h1><p class="muted">From {_run(comparison.old)} to '
+        f'{_run(comparison.new)}</p><p class="remark">Runs: {text(names)}</p></header>'
     )
     if comparison.has_passages:
         yield '<dl class="tiles">'
@@ -173,7 +176,7 @@ def _link(url: str, target: str) -> str:
 
 def _run(run: StoredRun) -> str:
     started = fetched_at(run.summary)[:16].replace("T", " ")
-    return f"<strong>{text(run.folder.resolve().name)}</strong> ({text(started)} UTC)"
+    return f"<strong>{text(started)} UTC</strong>"
 
 
 def _page(change: Change) -> str:

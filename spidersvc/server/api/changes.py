@@ -1,4 +1,4 @@
-"""What changed between two runs, and a series' trend. Both are made in a fork, on each request."""
+"""What changed between two runs, and a series' files. They are made in a fork, on each request."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -41,19 +41,28 @@ class ChangesApi:
             old, new = self._job(call, "old"), self._job(call, "new")
         file = call.form.optional("file")
         async with self._scratch(call) as folder:
-            await self._run("compare", old=old, new=new, into=folder, files=bool(file))
+            stem = await self._run("compare", old=old, new=new, into=folder, files=bool(file))
             if file:
-                return _send_one(call, folder, file)
+                return _send_one(call, folder, file, stem)
             fields = await asyncio.to_thread((folder / CHANGES_FILE).read_bytes)
             return b"%b, %b\n" % (encode({})[:-2], fields[1:])
 
-    async def trend(self, call: Call) -> Reply:
-        series = self.api.find_series(call, call.path[0], "name")
+    async def series_file(self, call: Call) -> Reply:
+        """The trend, or a file that the series keeps of one run."""
+        series, name = self.api.find_series(call, call.path[0], "name"), call.path[1]
         async with self._scratch(call) as folder:
-            runs = folder / "runs.json"
-            await asyncio.to_thread(lambda: runs.write_bytes(self.series_api.runs_json(series)))
-            await self._run("trend", runs=runs, name=series.name, into=folder)
-            return _send_one(call, folder, call.path[1])
+            if name.startswith("trend."):
+                runs, ends = folder / "runs", [*series.runs[:1], *series.runs[-1:]]
+                await asyncio.to_thread(lambda: runs.write_bytes(self.series_api.runs_json(series)))
+                folders = [str(self.series.folder(run)) for run in ends]
+                stem = await self._run(
+                    "trend", runs=runs, name=series.name, ends=folders, into=folder
+                )
+                return _send_one(call, folder, name, stem)
+            run = _asked(call, series, "run", series.runs[-1] if series.runs else None)
+            _check_among(name, run.status["files"])
+            stem = await self._run("run_file", run=self.series.folder(run), name=name, into=folder)
+            return send_file(call, folder / name, None, f"{stem}_{name}")
 
     def _job(self, call: Call, parameter: str) -> tuple[Path, str]:
         job = self.api.find_with_data(call, call.form.required(parameter))
@@ -63,17 +72,9 @@ class ChangesApi:
         return self.api.jobs.assignment(job).out, job.name
 
     def _two_runs(self, call: Call, series: Series) -> list[tuple[Path, str]]:
-        def asked(parameter: str, default: KeptRun | None) -> KeptRun:
-            if text := call.form.optional(parameter):
-                number = whole_number(text, parameter)
-                default = next((run for run in series.runs if run.status["run"] == number), None)
-            if not default:
-                cause = "no such run" if text else "no earlier run to compare with"
-                raise Refusal(404, f"{parameter}: the series has {cause}", parameter)
-            return default
-
-        new = asked("new", series.runs[-1] if series.runs else None)
-        old = asked("old", series.run_before(new.created))
+        new = _asked(call, series, "new", series.runs[-1] if series.runs else None)
+        since = new.status["changes"] and series.numbered(new.status["changes"]["since"])
+        old = _asked(call, series, "old", since or series.run_before(new.created))
         return [(self.series.folder(run), run.status["job"]) for run in (old, new)]
 
     @asynccontextmanager
@@ -88,15 +89,28 @@ class ChangesApi:
                 # A file that is being sent is open, and so outlasts this.
                 await self.store.remove(folder)
 
-    async def _run(self, task: str, **arguments: Any) -> None:
+    async def _run(self, task: str, **arguments: Any) -> str:
         try:
-            await self.forker.call(None, f"{RUNS}:{task}", TASK_SECONDS, **arguments)
+            return await self.forker.call(None, f"{RUNS}:{task}", TASK_SECONDS, **arguments)
         except Died as cause:
             raise Refusal(503, f"the runs could not be read: {cause}") from None
 
 
-def _send_one(call: Call, folder: Path, name: str) -> Reply:
-    names = sorted(path.name for path in folder.iterdir() if path.suffix in (".csv", ".html"))
+def _asked(call: Call, series: Series, parameter: str, default: KeptRun | None) -> KeptRun:
+    text = call.form.optional(parameter)
+    if not (run := series.numbered(whole_number(text, parameter)) if text else default):
+        cause = (
+            "no earlier run to compare with" if parameter == "old" and not text else "no such run"
+        )
+        raise Refusal(404, f"{parameter}: the series has {cause}", parameter)
+    return run
+
+
+def _check_among(name: str, names: list[str]) -> None:
     if name not in names:
         raise Refusal(404, f"there is no such file; there are {', '.join(names)}", "file")
-    return send_file(call, folder / name, None)
+
+
+def _send_one(call: Call, folder: Path, name: str, stem: str) -> Reply:
+    _check_among(name, sorted(p.name for p in folder.iterdir() if p.suffix in (".csv", ".html")))
+    return send_file(call, folder / name, None, f"{stem}_{name}")

@@ -86,7 +86,7 @@ class ResultFiles:
             await self.jobs.save(job)
 
 
-def send_file(call: Call, path: Path, sha256: str | None) -> Reply:
+def send_file(call: Call, path: Path, sha256: str | None, save_as: str = "") -> Reply:
     request = call.request
     if not path.is_file():
         raise Refusal(404, "the job has no such file")
@@ -98,7 +98,7 @@ def send_file(call: Call, path: Path, sha256: str | None) -> Reply:
     # Several ranges could ask for the file many times over.
     if "," in header(request, "Range") or header(request, "If-Range") not in ("", etag):
         request.requestHeaders.removeHeader("Range")
-    request.setHeader("Content-Disposition", f'attachment; filename="{path.name}"')
+    request.setHeader("Content-Disposition", f'attachment; filename="{save_as or path.name}"')
     file = static.File(str(path))
     file.type, file.encoding = TYPES.get(path.suffix, "text/plain; charset=utf-8"), None
     if file.render_GET(request) is not server.NOT_DONE_YET:

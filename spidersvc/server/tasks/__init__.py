@@ -4,6 +4,10 @@ execution/tasks.py says how tasks are called. A job is accepted by the egg that 
 that its arguments are checked by the code that will use them.
 """
 
+from pathlib import Path
+
+from spidersvc.protocol.summary import COMPARED_FILES
+
 INTAKE = f"{__name__}.intake"
 NOTICE = f"{__name__}.notice"
 RUNS = f"{__name__}.runs"
@@ -11,3 +15,9 @@ RUNS = f"{__name__}.runs"
 # Written by the tasks in RUNS.
 KEYWORDS_FILE = "keywords.json"
 CHANGES_FILE = "changes.json"
+# What a series keeps of a run's results.
+KEPT_FILES = (*COMPARED_FILES, "passages.csv", "places.csv", "report.html")
+
+
+def kept_files(run: Path) -> list[str]:
+    return [name for name in KEPT_FILES if (run / name).exists()]

@@ -19,11 +19,13 @@ export const canRetry = (job) =>
   !job.recount_of &&
   (gapCount(job) > 0 || job.outcome !== "succeeded");
 
+// A retry gives a job new results, which have not been downloaded.
+const resultsOf = ({ id, created, retries }) => JSON.stringify([id, created, retries]);
 const secretsOf = (job) => [...(job.secrets ?? []), ...(recall(job)?.secrets ?? [])];
 
 export class Actions {
-  /** Ids of the jobs that were just downloaded, whose server copy we offer to remove. */
-  offers = new Set();
+  /** The results that were just downloaded, whose server copy we offer to remove. */
+  #offers = new Set();
   #underWay = new Set();
   #settling = 0;
 
@@ -40,6 +42,10 @@ export class Actions {
   button(name, label, action) {
     const attributes = { "aria-disabled": this.settling && "true" };
     return button(name, label, () => this.settling || action(), attributes);
+  }
+
+  isOffered(job) {
+    return this.#offers.has(resultsOf(job));
   }
 
   isBusy(job, task) {
@@ -128,23 +134,24 @@ export class Actions {
       const href = URL.createObjectURL(blob);
       save(href);
       setTimeout(() => URL.revokeObjectURL(href), 600_000);
-      this.offers.add(job.id);
+      this.#offers.add(resultsOf(job));
       this.select({ job: job.id });
       announce(`Downloaded ${name}. You can now remove the server's copy.`);
     });
   }
 
   keep(job) {
-    this.offers.delete(job.id);
+    this.#offers.delete(resultsOf(job));
     this.select({ job: job.id });
   }
 
   async remove(job) {
-    const warning = `The results of ${describe(job).title} will be deleted for good. Files that you have downloaded stay with you.`;
+    const kept = job.run ? ` Its passages and report stay in “${job.series}”, for comparing.` : "";
+    const warning = `The results of ${describe(job).title} will be deleted for good. Files that you have downloaded stay with you.${kept}`;
     if (!(await ask("Remove from the server?", warning, "Keep", "Remove"))) return;
     await this.#once(job, "remove", "The results could not be removed", async () => {
       await call(resultsPath(job), { method: "DELETE" });
-      this.offers.delete(job.id);
+      this.#offers.delete(resultsOf(job));
       await this.jobs.refresh(job.id);
       this.select({ job: job.id });
     });

@@ -2,6 +2,7 @@
 import { fill, h, marked, redraw, urlLink } from "../assets/dom.js";
 import { moment, number, plural } from "../assets/format.js";
 import { call, query } from "./api.js";
+import { runLabel } from "./series.js";
 
 const CHANGES = {
   fixed: ["Fixed", "These passages are gone."],
@@ -9,29 +10,43 @@ const CHANGES = {
   left: ["Left", "These passages are still there."],
   unknown: [
     "Unknown",
-    "One of the runs could not read their pages, so these may or may not have changed.",
+    "One of the runs cannot say whether these were there, so they may or may not have changed.",
   ],
+  approved: ["Approved", "These passages are still there, and may stay."],
 };
 
-/** The comparisons on offer, newest first: each has a label, and parameters for changes.json. */
-export function sinceEarlierRuns({ name, runs }, latest) {
+/**
+ * The comparisons on offer, newest first. Each has a label, parameters for changes.json, and a
+ * `version` that changes with its results. One may be the `usual` one.
+ */
+export function sinceEarlierRuns({ name, runs }, number) {
+  if (!runs) return undefined;
+  const place = runs.findIndex(({ run }) => run === number);
+  const later = runs[place];
   return runs
-    ?.filter(({ run }) => run < latest)
+    .slice(0, Math.max(place, 0))
     .reverse()
-    .map(({ run, started }) => ({
-      label: `Run ${run}, ${moment(started)}`,
-      parameters: { series: name, old: run, new: latest },
+    .map((earlier) => ({
+      label: runLabel(earlier),
+      parameters: { series: name, old: earlier.run, new: number },
+      version: [earlier, later].map((run) => [run.finished, run.gaps, run.approved]),
+      usual: earlier.run === later.changes?.since,
     }));
 }
 
-export const sinceEarlierJobs = (job, earlier) =>
-  earlier.map(({ id, created }) => ({
-    label: moment(created),
-    parameters: { old: id, new: job.id },
+export function sinceEarlierJobs(job, earlier) {
+  const usual = earlier.find(({ outcome }) => outcome === "succeeded");
+  return earlier.map((old) => ({
+    label: moment(old.created) + (old.outcome === "succeeded" ? "" : ` (${old.outcome})`),
+    parameters: { old: old.id, new: job.id },
+    version: old.retries,
+    usual: old === usual,
   }));
+}
 
 export class ChangesCard {
   #asked = null;
+  #turn = 0;
   #menu = h("select", { onchange: () => this.#load() });
   #body = h("div.stack.tight");
   element = h(
@@ -50,11 +65,12 @@ export class ChangesCard {
   draw(comparisons) {
     if (!comparisons) return;
     this.element.hidden = comparisons.length === 0;
-    redraw(this.#menu, comparisons, () =>
-      comparisons.map(({ label, parameters }) =>
-        h("option", { value: query("changes.json", parameters) }, label),
-      ),
-    );
+    redraw(this.#menu, comparisons, () => {
+      this.#asked = null; // a retry may have changed what the same path gives
+      return comparisons.map(({ label, parameters, usual }) =>
+        h("option", { value: query("changes.json", parameters), selected: usual }, label),
+      );
+    });
     this.#load();
   }
 
@@ -62,6 +78,7 @@ export class ChangesCard {
     const path = this.#menu.value;
     if (path === this.#asked) return;
     this.#asked = path;
+    const turn = ++this.#turn;
     fill(this.#body, h("p.muted", {}, "Comparing…"));
     if (!path) return;
     const content = await call(path).then(
@@ -72,7 +89,7 @@ export class ChangesCard {
         return h("p.notice", {}, `The runs could not be compared: ${error.message}`);
       },
     );
-    if (path === this.#menu.value) fill(this.#body, content);
+    if (turn === this.#turn) fill(this.#body, content);
   }
 }
 
@@ -109,7 +126,8 @@ function passagesByChange(counts, passages) {
     );
   };
   const first = ["new", "fixed", "unknown"].find((change) => counts[change]) ?? "left";
-  const choices = Object.entries(CHANGES).map(([change, [words]]) => {
+  const kinds = Object.entries(CHANGES).filter(([change]) => change in counts);
+  const choices = kinds.map(([change, [words]]) => {
     const onchange = () => show(change);
     const radio = h("input", {
       type: "radio",

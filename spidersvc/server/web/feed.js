@@ -6,7 +6,7 @@ import { hasFile, isActive } from "./jobs.js";
 import { LiveRows, Rows, RunningTotals } from "./rows.js";
 
 const MAX_BROKEN_LINKS = 100_000;
-const MAX_PASSAGES = 50_000;
+export const MAX_PASSAGES = 50_000;
 
 /** A file's lines, a batch at a time, with pauses in which the page can respond. */
 async function* batches(response) {
@@ -26,6 +26,15 @@ async function* batches(response) {
   } finally {
     reader.cancel().catch(() => {});
   }
+}
+
+export async function firstLines(path, most, options) {
+  const found = [];
+  for await (const lines of batches(await request(path, options))) {
+    for (const line of lines) found.push(line);
+    if (found.length >= most) break;
+  }
+  return found.slice(0, most);
 }
 
 /** A line of broken-links.csv. Its cells hold no line breaks, and ' guards what looks like a formula. */
@@ -134,16 +143,9 @@ export class Feed {
     const view = this.#open(job, summary.arguments.keyword);
     const rows = new Rows();
     if (isFirstSight) view.update(summary, [], "loading");
-    const firstLines = async (name, most) => {
-      const found = [];
-      if (!hasFile(job, name)) return found;
-      for await (const lines of batches(await request(resultsPath(job, name), options))) {
-        for (const line of lines) found.push(line);
-        if (found.length >= most) break;
-      }
-      return found.slice(0, most);
-    };
-    const passages = await firstLines("passages.jsonl", MAX_PASSAGES);
+    const linesOf = (name, most) =>
+      hasFile(job, name) ? firstLines(resultsPath(job, name), most, options) : [];
+    const passages = await linesOf("passages.jsonl", MAX_PASSAGES);
     view.showPassages(
       summary,
       passages.map((line) => JSON.parse(line)),
@@ -155,7 +157,7 @@ export class Feed {
     }
     view.update(summary, rows.list, "whole");
     if (hasFile(job, "broken-links.csv")) {
-      const [, ...lines] = await firstLines("broken-links.csv", MAX_BROKEN_LINKS + 1);
+      const [, ...lines] = await linesOf("broken-links.csv", MAX_BROKEN_LINKS + 1);
       const links = lines.map(brokenLink).filter((link) => link.outcome !== "pending");
       view.showBroken(summary, links);
     }

@@ -5,6 +5,7 @@ import { byId, clearErrors, onSubmit } from "./feedback.js";
 import { ListField, takeDrops } from "./listfield.js";
 import { CRAWLING_SPIDERS, DEFAULTS, SECRETS } from "./protocol.js";
 
+const KEEP = "keep-for-comparing";
 const DRAFT = `spidersvc.form:${new URL(".", location).pathname}`;
 
 export class JobForm {
@@ -54,6 +55,7 @@ export class JobForm {
   async #values() {
     const lists = this.lists.map((list) => [list.area.name, list.values]);
     const options = await valuesOf(this.#changed);
+    if (this.#spider === "audit" && byId(KEEP).checked) options.keep_for_comparing = true;
     return { spider: this.#spider, ...Object.fromEntries(lists), ...options };
   }
 
@@ -73,7 +75,8 @@ export class JobForm {
     const values = withoutSecrets(Object.fromEntries([...options, ...lists]));
     withStorage((storage) => {
       storage.removeItem(DRAFT);
-      if (client) storage.setItem(DRAFT, JSON.stringify({ client, spider: this.#spider, values }));
+      const draft = { client, spider: this.#spider, values, keep: byId(KEEP).checked };
+      if (client) storage.setItem(DRAFT, JSON.stringify(draft));
     });
   }
 
@@ -83,6 +86,7 @@ export class JobForm {
     if (!draft || draft.client !== client || this.#chosen.size > 0) return;
     const { elements } = this.element;
     elements.spider.value = draft.spider;
+    byId(KEEP).checked = draft.keep !== false;
     for (const [name, value] of Object.entries(draft.values)) {
       const list = this.lists.find(({ area }) => area.name === name);
       if (list) list.add(value, "Your list");

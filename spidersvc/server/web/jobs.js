@@ -30,14 +30,14 @@ export class Jobs {
     return [...this.#byId.values()].sort((a, b) => b.create_time.localeCompare(a.create_time));
   }
 
-  /** Earlier jobs with the same URLs and keywords whose results are still there, newest first. */
+  /** Earlier jobs with the same URLs and keywords, newest first. Their results may be gone. */
   earlierRuns(job) {
-    const question = ({ spider, args, url_count, keyword_count }) =>
-      JSON.stringify([spider, args.urls, args.keyword, url_count, keyword_count]);
+    const question = (each) => {
+      const { urls, keyword } = argsOf(each);
+      return JSON.stringify([each.spider, urls, keyword, each.url_count, each.keyword_count]);
+    };
     const { all } = this;
-    return all
-      .slice(all.indexOf(job) + 1)
-      .filter((other) => hasFile(other, "summary.json") && question(other) === question(job));
+    return all.slice(all.indexOf(job) + 1).filter((other) => question(other) === question(job));
   }
 
   put(job) {
@@ -104,7 +104,9 @@ export function describe(job) {
     .filter(([name, value]) => value !== DEFAULTS[job.spider]?.[name])
     .map(([name, value]) => optionInWords(name, value));
   return {
-    title: given.urls ? subject(lines(given.urls), job.url_count) : `Job ${job.id.slice(0, 12)}`,
+    title: given.urls
+      ? subject(lines(given.urls), job.url_count)
+      : (job.series ?? `Job ${job.id.slice(0, 12)}`),
     facts: [
       job.recount_of ? "Counted in kept pages" : KINDS[job.spider],
       keywords.length > 0 && quoted(keywords, job.keyword_count),

@@ -91,7 +91,7 @@ export class JobPanel {
       fill(this.results);
       fill(this.trouble);
     }
-    const offered = this.actions.offers.has(job.id);
+    const offered = this.actions.isOffered(job);
     const busy = Object.keys({ ...FILES, ...MORE_FILES }).filter((name) =>
       this.actions.isBusy(job, name),
     );
@@ -100,8 +100,22 @@ export class JobPanel {
     redraw(this.tools, now, () => this.#tools(offered));
     redraw(this.next, [...now, series?.name], () => this.#next(series));
     redraw(this.files, [job.results, busy], () => this.#files(busy));
-    redraw(this.message, now, () => this.#message(offered));
-    this.changes.draw(this.#comparisons(series));
+    const comparisons = this.#comparisons(series);
+    const lostEarlier =
+      comparisons?.length === 0 &&
+      hasFile(job, "summary.json") &&
+      this.actions.jobs.earlierRuns(job).some(isGone);
+    redraw(this.message, [...now, lostEarlier, series?.name], () => [
+      this.#message(offered, series),
+      lostEarlier &&
+        h(
+          "p.muted",
+          {},
+          "What has changed cannot be shown: the earlier run was not kept for comparing, and its results are gone. ",
+          series ? "This one is kept." : "To keep this one, press Keep or repeat.",
+        ),
+    ]);
+    this.changes.draw(comparisons);
     if (hadFocus && !this.element.contains(document.activeElement))
       this.title.focus({ preventScroll: true });
   }
@@ -110,7 +124,11 @@ export class JobPanel {
     const { job } = this;
     const inSeries = series && job.run ? sinceEarlierRuns(series, job.run) : [];
     if (inSeries?.length !== 0 || !hasFile(job, "summary.json")) return inSeries;
-    return sinceEarlierJobs(job, this.actions.jobs.earlierRuns(job));
+    const earlier = this.actions.jobs.earlierRuns(job);
+    return sinceEarlierJobs(
+      job,
+      earlier.filter((other) => hasFile(other, "summary.json")),
+    );
   }
 
   #tools(offered) {
@@ -164,7 +182,7 @@ export class JobPanel {
     });
   }
 
-  #message(offered) {
+  #message(offered, series) {
     const { job, actions } = this;
     if (isGone(job)) {
       const [what, why] =
@@ -177,7 +195,8 @@ export class JobPanel {
       const next = canRunAgain(job)
         ? "Run the job again for fresh results."
         : "Start a new job for fresh results.";
-      return h("div.gone", {}, h("h3", {}, what), h("p.muted", {}, `${why} ${next}`));
+      const kept = series && job.run ? " Its passages and report are kept under All runs." : "";
+      return h("div.gone", {}, h("h3", {}, what), h("p.muted", {}, `${why}${kept} ${next}`));
     }
     const neverRan = !isActive(job) && !hasFile(job, "summary.json");
     const inSummary = job.outcome === "failed" && !neverRan;

@@ -66,6 +66,20 @@ export class KeptSeries {
   }
 }
 
+export const seriesPath = ({ name }, file) => `series/${encodeURIComponent(name)}/${file}`;
+export const runPath = (series, { run }, file) => query(seriesPath(series, file), { run });
+
+/** The latest run that is a picture of the whole site, or else the best that there is. */
+export const telling = (runs) =>
+  runs.findLast((run) => !run.flaw) ?? runs.findLast((run) => run.pages) ?? runs.at(-1);
+
+export function runLabel({ run, started, flaw, differs_in }) {
+  const mark = flaw ?? (differs_in.length > 0 && "other options");
+  return `Run ${run}, ${moment(started)}${mark ? ` (${mark})` : ""}`;
+}
+
+export const openPassages = (run) => run?.passages != null && plural(run.passages, "open passage");
+
 export function rhythm({ every, paused, next }) {
   if (!every) return "Not repeated";
   const words = INTERVALS.find((interval) => interval.every === every)?.words ?? `Every ${every}`;
@@ -78,7 +92,12 @@ export function drawSeriesList(all, selected, actions) {
   const entries = all.map((series) => ({
     name: series.name,
     badge: series.latest && verdictOf(series.latest),
-    facts: [plural(series.run_count, "run"), rhythm(series), notExamined(series.latest ?? {})]
+    facts: [
+      series.latest?.flaw ? `latest run: ${series.latest.flaw}` : openPassages(series.latest),
+      plural(series.run_count, "run"),
+      rhythm(series),
+      notExamined(series.latest ?? {}),
+    ]
       .filter(Boolean)
       .join(" · "),
   }));
