@@ -8,7 +8,7 @@ from tests.support.site import Reply, links, redirect
 ACTIONS = """
     /cart?add-to-cart=7 /post/3/delete /logout /?action=rollback&token=1 /users/sign_out /logout.php
     /index.php?title=Special:UserLogout&returnto=A /index.php/Special:UserLogout /Account/LogOff
-    /index.php?title=A&action=watch /wp-login.php?action=logout&_wpnonce=1 /posts/my-story/delete/
+    /index.php?title=A&action=watch /wp-login.php?action=logout&_wpnonce=1
     /comments/delete/12 /ucp.php?mode=logout&sid=1 /delete.php?id=3 /story/12/upvote /cart/add?id=1
     /?do=deleteComment /index.php?option=com_users&task=user.logout /cart/?remove_item=a1
     /unsubscribe?token=a1 /logout;jsessionid=1 /logout.html /remove_user.php?uid=2
@@ -24,7 +24,7 @@ PAGES = """
     /library/os/remove.html /2020/05/like /unsubscribe /watch?v=12 /?action=view&id=3 /blog/cancel
     /watch/12 /watch?id=3 /tips/12/remove-stains /block/7 /?q=docs/delete /?r=post/view&id=3
     /api/Node/removeChild /konto/loeschen /?q=node/3 /tags/add/2/
-    /blog/12/move-to-berlin /wishlists/
+    /blog/12/move-to-berlin /wishlists/ /posts/delete/
     /index.php/Delete /search?q=delete /file?token=abc /?action=history /cart /follow /?mode=list
 """
 
@@ -32,6 +32,49 @@ PAGES = """
 @pytest.mark.parametrize("path", (ACTIONS + PAGES).split())
 def test_a_url_tells_whether_it_acts(path):
     assert bool(action_in(f"http://a.test{path}")) == (path in ACTIONS.split())
+
+
+# With a login: a path, then its link's label, then its looks.
+COMMANDS = """
+    /rm.php?id=3|Delete; /trash/empty|Empty trash; /keys/3/revoke|; /invoices/3/refund|Money back
+    /tickets/3/close|Done; /users/3/status?set=disabled|Disable; /posts/my-story/delete/|
+    /session/timeout|; /bye||on-a-timer; /orders/3/frobnicate|Frobnicate; /auftrag/3/stornieren|
+    /Orders/Ship/3|Ship; /zap.php?id=3|Zap; /x.php?id=3|✓; /x.php?n=3||btn fa-trash; /d/3|Delete
+    /x.php?id=3&s=2|Looks good|btn; /inbox/archive|Archive all; /server/start|Start server
+    /admin/clear-cache|Clear cache; /tickets/3?status=closed|Closed; /list?approve=7|Yes
+    /index.php?do=frob&x=1|Here; /invoices/3/mark-as-paid|Paid; /jobs/AB-12/requeue|Again
+    /users/ann/suspend|; /n/all|Mark all as read; /orders/3/quick-cancel|; /exit|Sign out
+    /posts/3/comments/4/hide|; /mail.php?m=3&f=2|Archive; /repos/tea/star|Star this
+"""
+BESIDE_THEM = """
+    /tickets/3|Remove old logo; /people/3/posts|Posts; /news?page=2|Next|btn; /trash|Trash
+    /help/delete-account|How to delete an account; /help/reset-password|Reset password
+    /projects/3/wiki|Wiki; /projects/3/roadmap|; /projects/3/issues?status=closed|Closed
+    /news/12/summer-fair|Summer fair; /pages/12/Welcome|Welcome; /2020/05/12/picnic|Picnic
+    /news/archive|Archive; /release-notes|Release notes; /orders|Order history; /contact|Contact|btn
+    /ticket.php?id=3|Reset my password; /view.php?id=3|Details|btn; /tickets/4|Late|text-danger
+    /admin/auth/user/1/change/|ann; /files/3/delete-me.pdf|Delete me; /?action=history&id=3|History
+    /p/close-encounters|Close encounters|in-heading; /profile.php?id=3|Alice; /?p=12|Hello world
+    /tickets?sort=title&start=20|Title; /projects/3/release-notes|Release notes; /tickets/open|Open
+    /about/work/3/annual-report|Annual report; /people/3|Mark Jones; /people/mark-jones|Mark Jones
+"""
+
+
+def cases(text):
+    return [case.strip() for line in text.strip().splitlines() for case in line.split("; ")]
+
+
+@pytest.mark.parametrize("case", cases(COMMANDS) + cases(BESIDE_THEM))
+def test_with_a_login_a_link_that_reads_as_a_command_is_held_back(case):
+    path, *link = case.split("|")
+    held = action_in(f"http://a.test{path}", *link, logged_in=True)
+    assert bool(held) == (case in cases(COMMANDS)), held
+
+
+def test_without_a_login_a_sitemap_vouches_for_a_path():
+    url = "http://a.test/recipes/12/remove"
+    assert action_in(url) and not action_in(url, in_sitemap=True)
+    assert action_in(url, logged_in=True, in_sitemap=True)
 
 
 @pytest.mark.parametrize("all_urls", [False, True])
