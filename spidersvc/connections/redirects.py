@@ -14,6 +14,7 @@ from spidersvc.connections.meta import (
     FAILED_AT,
     FOLLOW_ONLY,
     REDIRECTED_AT,
+    ROUTE,
     SENT_AT,
     TRIES,
 )
@@ -44,7 +45,9 @@ def resolve(target: str, response: Response) -> str:
 def follow(request: Request, response: Response, url: str, most: int) -> Request:
     """The request for the next hop. Raises TooManyRedirects or ActionRefused."""
     # A listed URL is asked for whatever it does, and may redirect to itself to set a cookie.
-    if url != request.url and (why := action_in(url)):
+    route = request.meta.get(ROUTE)
+    logged_in = bool(route and (route.session or route.login))
+    if url != request.url and (why := action_in(url, logged_in=logged_in)):
         refusal = ActionRefused(f"It redirects to {url} {why}")
         refusal.status = response.status
         raise refusal

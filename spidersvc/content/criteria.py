@@ -18,6 +18,7 @@ class Criteria:
     skip: str | None = None
     links: bool = False
     check_assets: bool = False
+    cautious: bool = False  # the looks of links are wanted
 
     @classmethod
     def of(cls, arguments: "Arguments") -> Self:

@@ -24,6 +24,7 @@ class PageIdentity(TypedDict, total=False):
     canonical: str
     noindex: bool
     actions: list[str]  # URLs to which it has only links that are marked as changing something
+    looks: dict[str, str]  # in a job with a login: its links' classes and the like, by URL
     software: str  # the first word of its `generator`
     view: str  # what its markup says it is, if no page
     digest: int  # of its title and text

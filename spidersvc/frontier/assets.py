@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
-from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.sites import Sites
 from spidersvc.journal.database import Journal
@@ -35,7 +34,7 @@ def assets_to_check(
             except ValueError:
                 continue
             is_own = origin.site == origin_of(page).site or scope.owner(url, sites[site])
-            if (is_own or check_external) and not scope.excludes(url) and not action_in(url):
+            if (is_own or check_external) and not scope.excludes(url) and not scope.action_in(url):
                 seen.add(written)
                 note = packed({"kind": kind})
                 yield Found(url, 0, origin.host, State.QUEUED, depth + 1, 0, page, note)

@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterable, Iterator
 
 from spidersvc.evidence.fetch import Evidence, Redirect
 from spidersvc.frontier import sessions
-from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.census import Census
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
@@ -207,7 +206,7 @@ class CrawlFrontier(Frontier):
 
     def _add_redirect(self, site: Site, entry: Entry, redirect: Redirect) -> None:
         is_start = _is_start(site, entry)
-        if is_start and not action_in(redirect.url):
+        if is_start and not self._scope.action_in(redirect.url):
             site, grown = self._sites.add_start(redirect.url, site)
             if grown:
                 self._sites.set_stage(site, Stage.RETRACE)

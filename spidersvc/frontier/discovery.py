@@ -4,16 +4,14 @@ Each URL keeps the least (depth, hops, found_on) that it was ever found with. Th
 whatever the order in which the pages of a level arrive.
 """
 
-import re
 from collections.abc import Iterable
 
 from spidersvc.evidence.fetch import Redirect
 from spidersvc.evidence.page import PageContent
-from spidersvc.frontier.actions import MARKED, action_in
+from spidersvc.frontier.actions import MARKED
 from spidersvc.frontier.scope import Scope
 from spidersvc.journal.entries import Entry, Found, Rank, Site, Stage, State, noted, packed
 from spidersvc.journal.urls import UrlTable
-from spidersvc.judging import software
 from spidersvc.judging.addresses import plain, without_tracking
 from spidersvc.judging.rules import Judgement, by
 from spidersvc.protocol.limits import MAX_URL_LENGTH
@@ -27,7 +25,6 @@ MAX_SITEMAPS = 50_000  # per site; the protocol's limit for one index
 MAX_SITEMAP_NESTING = 4
 # Most links on a page are on the last page too. Remembering them saves most writes.
 _REMEMBERED = 20_000
-_ACTING_TEXT = re.compile(software.ACTING_TEXTS, re.IGNORECASE)
 
 
 class Discovery:
@@ -49,12 +46,12 @@ class Discovery:
             self._remembered = 0
         seen = self._seen.setdefault(site.id, {})
         best = seen.get
-        marked, fresh = content.identity.get("actions", ()), []
+        fresh = []
         for url, text in content.links:
             if best(url, _FAR) <= rank or url == page.url:
                 continue
-            if url in marked or ("?" in url and _ACTING_TEXT.fullmatch(text)):
-                self._refuse(site, shown(url), rank, by("action", MARKED))
+            if why := self._held_back(site, url, text, content):
+                self._refuse(site, shown(url), rank, by("action", why))
             else:
                 fresh.append(url)
         if fresh:
@@ -124,8 +121,17 @@ class Discovery:
                 url = identity(text, source.url)
             except ValueError:
                 continue
-            if not action_in(url):
+            if not self._scope.action_in(url):
                 self._urls.add_sitemap(url, site.id, origin_of(url).host, nesting)
+
+    def _held_back(self, site: Site, url: str, text: str, page: PageContent) -> str | None:
+        """By what this link shows. Another link to the same URL may still be followed."""
+        scope, said = self._scope, page.identity
+        if url in said.get("actions", ()):
+            return None if scope.releases(url) else MARKED
+        if (scope.is_cautious or "?" in url) and scope.owner(url, site):
+            return scope.action_in(url, text, said.get("looks", {}).get(url, ""))
+        return None
 
     def _sort_out(
         self,
@@ -145,7 +151,7 @@ class Discovery:
                 self._refuse(site, shown(found), rank, by("bad_url", error))
                 continue
             owner = self._scope.owner(url, site)
-            if owner and (why := action_in(url)):
+            if owner and (why := self._scope.action_in(url, in_sitemap=rank[:2] == (0, 0))):
                 self._refuse(site, url, rank, by("action", why))
             elif owner:
                 fate = state if exempt or self._scope.admits(url) else State.EXCLUDED
@@ -159,7 +165,11 @@ class Discovery:
     def _add_tracked(self, site: Site, url: str, rank: Rank) -> None:
         """The row of a link as it was written. The link itself leads to the plain URL."""
         page = without_tracking(url)
-        if len(url) <= MAX_URL_LENGTH and self._scope.owner(page, site) and not action_in(page):
+        if (
+            len(url) <= MAX_URL_LENGTH
+            and self._scope.owner(page, site)
+            and not self._scope.action_in(page)
+        ):
             self._refuse(site, shown(url), rank, by("tracking", same_as=page))
 
     def _refuse(self, site: Site, url: str, rank: Rank, why: Judgement) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import orjson
 
-from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.assets import assets_to_check
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.sites import Sites
@@ -28,7 +27,7 @@ def outside_entries(
             yield found._replace(stored_note=packed(note))
         elif found.state != State.OFFSITE or not checks or scope.excludes(found.url):
             yield found
-        elif why := action_in(found.url):
+        elif why := scope.action_in(found.url):
             yield found._replace(stored_note=packed(noted(by("action", why))))
         else:
             yield found._replace(host=origin_of(found.url).host, state=State.QUEUED)

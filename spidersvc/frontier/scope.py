@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from spidersvc.frontier.actions import action_in
 from spidersvc.journal.entries import Site
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.patterns import compile_url_pattern
@@ -26,6 +27,9 @@ class Scope:
         self._domains = {origin_of(with_scheme(domain)).site for domain in arguments.domains}
         self._include = [compile_url_pattern(pattern) for pattern in arguments.include]
         self._exclude = [compile_url_pattern(pattern) for pattern in arguments.exclude]
+        self._release = [compile_url_pattern(pattern) for pattern in arguments.release]
+        self._sign_on = {origin_of(with_scheme(host)).site for host in arguments.login_host}
+        self.is_cautious = arguments.cautious or arguments.has_login
         # Where every site may reach the same hosts, all sites go level by level together.
         self.shared = self._kind == "any" or bool(self._domains)
         self.spans_hosts = self.shared or self._kind == "subdomains"
@@ -81,6 +85,18 @@ class Scope:
     def is_covered(self, url: str) -> bool:
         """Whether some site would read the URL if its own pages led to it."""
         return any(self.owner(url, site) for site in self.sites_touched(url))
+
+    def action_in(
+        self, url: str, label: str | None = None, looks: str = "", in_sitemap: bool = False
+    ) -> str | None:
+        """As in actions.py, for this job."""
+        if self._sign_on and (key := origin_of(url).site) in self._sign_on - self._by_root.keys():
+            return f"{key} is a sign-on host, so it was not requested."
+        why = action_in(url, label, looks, self.is_cautious, in_sitemap)
+        return None if why and self.releases(url) else why
+
+    def releases(self, url: str) -> bool:
+        return any(pattern.search(url) for pattern in self._release)
 
     def excludes(self, url: str) -> bool:
         return any(pattern.search(url) for pattern in self._exclude)

@@ -32,7 +32,9 @@ def untested(site: Site, evidence: Evidence) -> list[str]:
     """The names of what may be session IDs in a page's links."""
     tested = site.learned.tested
     names = [name for name in _shared(evidence) if name not in tested]
-    may_test = names and len(tested) < _MOST_TESTS and not action_in(evidence.asked.url)
+    may_test = (
+        names and len(tested) < _MOST_TESTS and not action_in(evidence.asked.url, logged_in=True)
+    )
     return names if may_test else []
 
 

@@ -10,7 +10,6 @@ from functools import partial
 
 from spidersvc.evidence.page import PageContent, word_number
 from spidersvc.frontier import sessions
-from spidersvc.frontier.actions import action_in
 from spidersvc.frontier.families import Family, family_of
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.screening import Screening
@@ -158,7 +157,7 @@ class Waves:
             other = family and self._screening.family(url, depth)
             if other and (other == family or other.kind != "set of copies"):
                 continue
-            acts = url in page.identity.get("actions", ()) or action_in(url)
+            acts = url in page.identity.get("actions", ()) or self._scope.action_in(url)
             if not acts and not self._screening.suspect_link(site, url, depth, finder):
                 return True
         return False

@@ -50,6 +50,8 @@ class Job:
                 spec.credentials.add(start_urls(self.journal))  # A retry or a part is given none.
                 if arguments.retry and not self.journal.facts.is_partial:
                     spec.credentials.check_cookies()
+            if arguments.has_login:  # Kept pages then say so, and a recount takes the same links.
+                arguments = arguments.model_copy(update={"cautious": True})
             self.arguments = arguments.model_copy(update={"urls": []})  # The journal has them.
             self.frontier = frontier_for(self.journal, self.arguments)
             self.keeper: Keeper | None = None

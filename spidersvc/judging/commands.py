@@ -152,9 +152,11 @@ class _Link:
         # A link to a record says its name. One that says a word of its own address does more.
         echoes = said[:1] == words_of(self._name)
         if said[0] in MAYBE_ORDERS:
-            is_meant = has_record or not _OF_AN_ORDER.isdisjoint(said) or (echoes and said[1:])
-            return quoted if is_meant and (echoes or not _shows(said[1:])) else None
-        return quoted if has_record and echoes and len(said) == 1 else None
+            acts_on_it = has_record and (echoes or not _shows(said[1:]))
+            is_meant = acts_on_it or (echoes and said[1:]) or not _OF_AN_ORDER.isdisjoint(said)
+            return quoted if is_meant else None
+        is_meant = has_record and echoes and len(said) == 1 and not self._is_title(said)
+        return quoted if is_meant else None
 
     def in_looks(self) -> str | None:
         if self._is_plain_record() and self._said:

@@ -4,6 +4,7 @@
 from these models. To add an argument, add a field here; `Usage` lists what it can declare.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
@@ -16,6 +17,7 @@ from spidersvc.protocol.text import printable, without_credentials
 from spidersvc.protocol.usage import FormField, Usage
 
 URLS_IN_SUMMARY = 100
+_NO_LOGIN = re.compile(r"accept|(?:cache-control|dnt|from|pragma|referer|user-agent):", re.I)
 
 # A file's entries decide the rows, once they have been added to `urls` or `keyword`.
 _LIST_FILE = Usage("FILE", decides_rows=False, local_only=True)
@@ -123,6 +125,82 @@ class Arguments(BaseModel):
             ),
         ),
     ] = Field("auto", description="when a browser runs a page's scripts")
+    login_page: Annotated[
+        str | None,
+        Usage(
+            "URL",
+            decides_rows=False,
+            holds_credentials=True,
+            form=FormField(
+                "Log-in page", "Leave it blank if the first URL leads there.", section="login"
+            ),
+        ),
+    ] = Field(None, description="the page with the log-in form; by default the first URL")
+    login_user: Annotated[
+        str | None, Usage("NAME", decides_rows=False, form=FormField("User name", section="login"))
+    ] = Field(None, description="fill in the site's log-in form once, with this name")
+    login_password: Annotated[
+        str | None,
+        Usage(
+            secret=True,
+            form=FormField(
+                "Password",
+                "It is tried once, and kept secret. Use an account that can only read.",
+                widget="password",
+                section="login",
+            ),
+        ),
+    ] = Field(None, description="better left out: it is in SPIDERSVC_LOGIN_PASSWORD, or asked for")
+    logged_in_text: Annotated[
+        str | None,
+        Usage(
+            decides_rows=False,
+            form=FormField(
+                "Text that shows the login",
+                "A page without it is a gap.",
+                "Log out",
+                section="login",
+            ),
+        ),
+    ] = Field(None, description="text that every page shows to someone who is logged in")
+    login_host: Annotated[
+        list[str],
+        WORDS,
+        Usage(
+            "HOST",
+            repeatable=True,
+            decides_rows=False,
+            form=FormField(
+                "Sign-on host",
+                "If the site sends you to another host to log in.",
+                "login.example.com",
+                section="login",
+            ),
+        ),
+    ] = Field([], description="a sign-on host that may renew the session with its own cookies")
+    cautious: Annotated[bool, Usage(decides_rows=False)] = Field(
+        False, description="hold back links that read as commands, as any job with a login does"
+    )
+    release: Annotated[
+        list[str],
+        LINES,
+        Usage(
+            "REGEX",
+            repeatable=True,
+            changes="reach",
+            form=FormField(
+                "Links that change nothing",
+                "They are read even if they look like commands. One pattern per line.",
+                "*/projects/*/kickoff",
+                widget="lines",
+                section="login",
+            ),
+        ),
+    ] = Field(
+        [],
+        max_length=limits.MAX_PATTERNS,
+        description="request URLs that match this pattern even if they look like commands",
+    )
     header: Annotated[
         list[str],
         LINES,
@@ -135,11 +213,12 @@ class Arguments(BaseModel):
                 "For a login. They are kept secret, and sent to no other site.",
                 "Authorization: Bearer …",
                 widget="lines",
+                section="login",
             ),
         ),
     ] = Field([], description="a header for the listed sites alone, kept secret")
     cookies_file: Annotated[str | None, Usage("FILE", local_only=True, secret=True)] = Field(
-        None, description="log in with a cookies.txt, or Playwright's storage state"
+        None, description="log in with the file of record-login, a cookies.txt or a storage state"
     )
     cookies: Annotated[str | None, Usage(secret=True)] = Field(
         None, description="the content of such a file"
@@ -198,6 +277,8 @@ class Arguments(BaseModel):
     _check_selector = field_validator("select", "skip")(parsing.check_selector)
     _check_headers = field_validator("header")(parsing.check_headers)
     _check_cookies = field_validator("cookies")(parsing.check_cookies)
+    _check_hosts = field_validator("login_host")(parsing.check_domains)
+    _check_release = field_validator("release")(parsing.check_patterns)
     _check_causes = field_validator("accept")(parsing.check_causes)
     _check_language = field_validator("language")(parsing.check_language)
 
@@ -248,6 +329,12 @@ class Arguments(BaseModel):
     @property
     def has_keywords(self) -> bool:
         return bool(self.keyword or self.keywords_file)
+
+    @property
+    def has_login(self) -> bool:
+        in_urls = any("@" in url and without_credentials(url) != url for url in self.urls)
+        in_headers = any(not _NO_LOGIN.match(header) for header in self.header)
+        return bool(self.cookies or self.cookies_file or self.login_user) or in_headers or in_urls
 
     def public(self) -> dict[str, Any]:
         """The arguments as summaries show them: no secrets or credentials, and no endless list."""

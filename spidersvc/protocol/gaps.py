@@ -10,7 +10,7 @@ CAUSES = (
     *("pending", "too_deep", "over_budget", "robots", "needs_scripts", "not_archived", "blocked"),
     *("http_error", "bad_url", "dns", "connection", "tls", "timeout", "truncated", "too_large"),
     *("too_many_redirects", "unreadable", "forbidden_address", "format", "part", "robots_unread"),
-    *("scripts", "trap", "sitemap", "possible"),
+    *("scripts", "trap", "sitemap", "login", "possible"),
 )
 
 

@@ -33,6 +33,9 @@ COMPARED_FILES = ("summary.json", "results.jsonl", "passages.jsonl", "pending.tx
 # after `spidersvc --server`.
 Place = Literal["command", "scrapy", "web", "file", "client"]
 
+# `refused`: a site did not take the login, or not to the end. `unchecked`: the job cannot tell.
+LoginState = Literal["accepted", "refused", "unchecked"]
+
 
 class KeywordTotal(TypedDict):
     count: int
@@ -92,6 +95,7 @@ class Summary(TypedDict):
     not_examined: dict[str, int]  # kind → distinct things
     not_examined_notes: list[UnexaminedNote]
     not_there: NamedUrls  # listed URLs that the site does not have
+    login: LoginState | None  # None if the job had none
     spider: str
     arguments: dict[str, Any]
     url_count: int

@@ -12,8 +12,8 @@ class FormField:
     hint: str = ""
     placeholder: str = ""
     choices: dict[str, str] = field(default_factory=dict)  # each value, and its words for people
-    widget: Literal["line", "lines"] = "line"
-    section: Literal["main", "more"] = "more"  # "more" is folded away
+    widget: Literal["line", "lines", "password"] = "line"
+    section: Literal["main", "more", "login"] = "more"  # all but "main" are folded away
 
 
 @dataclass(frozen=True, eq=False)

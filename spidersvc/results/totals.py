@@ -170,6 +170,7 @@ class Totals:
             not_examined=not_examined,
             not_examined_notes=not_examined_notes,
             not_there=self._not_there,
+            login=None,
             spider=record.spider,
             arguments=record.arguments,
             url_count=record.url_count,

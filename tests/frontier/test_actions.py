@@ -94,7 +94,8 @@ def test_no_way_leads_to_an_action_but_the_users_list(serve, crawl, all_urls):
     )
     site.pages["/sitemap.xml"].body = site.url("/cart?add-to-cart=7")
     urls = [site.url(), site.url("/post/9/delete")]
-    result = crawl("links", urls=urls, sitemaps=True, check_external=True, all_urls=all_urls)
+    options = {"sitemaps": True, "check_external": True, "all_urls": all_urls}
+    result = crawl("links", urls=urls, keyword="tea", **options)
     actions = {"/post/3/delete", "/logout", "/post/4", "/cart?add-to-cart=7", other.url("/logout")}
     rows = result.by_path(site)
     assert {path for path in rows if rows[path]["outcome"] == "action"} == actions

@@ -9,6 +9,7 @@ from spidersvc.content.html.assets import anchors_of, assets_of
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.identity import identity_of
 from spidersvc.content.html.labels import Labels
+from spidersvc.content.html.looks import looks_of_links
 from spidersvc.content.html.outline import cut_off_by_error, outline_of
 from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.regions import layout_of
@@ -54,6 +55,8 @@ class _HtmlPage:
         text = tidy(raw)
         scripted = needs_scripts(document, text)
         identity = identity_of(document, text, self._url, self._resolve)
+        if criteria.cautious and criteria.links:
+            identity["looks"] = looks_of_links(document, self._resolve)
         outline = outline_of(document, text, self._source)
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)

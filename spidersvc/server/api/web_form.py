@@ -38,7 +38,7 @@ def _defaults(model: type[Arguments]) -> dict[str, str]:
 def with_fields(page: str) -> str:
     """Fill each `<!-- fields: SECTION, KIND -->`. KIND is `any` job, or only a `crawl`.
 
-    Fields for secrets are in the section `login`. The page gives all fields their values.
+    The page gives all fields their values.
     """
 
     def fields(place: re.Match[str]) -> str:
@@ -46,7 +46,7 @@ def with_fields(page: str) -> str:
             _field(name, LinksArguments.model_fields[name], usage.form)
             for name, usage in LinksArguments.usages().items()
             if usage.form
-            and ("login" if usage.secret else usage.form.section) == place[1]
+            and usage.form.section == place[1]
             and (name in Arguments.model_fields) == (place[2] == "any")
         )
 
@@ -75,6 +75,9 @@ def _field(name: str, declared: FieldInfo, form: FormField) -> str:
         control = f"<select {named}>{options}</select>"
     elif form.widget == "lines":
         control = f'<textarea {named} rows="1" {typed}></textarea>'
+    elif form.widget == "password":
+        # "new-password" keeps the browser from filling in one that it has saved for this service.
+        control = f'<input {named} type="password" autocomplete="new-password">'
     elif declared.annotation is int:
         control = f'<input {named} inputmode="numeric">'
     else:
