@@ -30,9 +30,11 @@ _LOOKS_ENDLESS = 2
 class Screening:
     def __init__(self, journal: Journal) -> None:
         self._journal, self._marks = journal, journal.marks
+        self._last_finder: dict[str, LinkingPage] = {}
 
     def choose(self, site: Site, depth: int, room: int) -> int:
         """Set aside what is not to be fetched. Returns how many of the rest make the wave."""
+        self._last_finder.clear()
         skipped: list[tuple[Entry, Judgement]] = []
         doubted: list[Entry] = []
         twins: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -67,7 +69,9 @@ class Screening:
 
     def beyond_limits(self, site: Site, entry: Entry) -> Judgement | None:
         """For a URL that is too deep or over budget: another rule, if raising those is no help."""
-        found = self.suspect(site, entry, {})
+        if entry.found_on not in self._last_finder:  # One page's links come one after another.
+            self._last_finder.clear()
+        found = self.suspect(site, entry, self._last_finder)
         if found and found.is_sure:
             return _unread_view(found)
         return self._allowances(site, entry, found, _LOOKS_ENDLESS)[1]

@@ -157,7 +157,7 @@ def test_words():
 def test_plain_text_is_read_as_it_is():
     page = read("<script>green\r\n  tea</script> &amp;", "green tea", "&amp;", type="text/plain")
     assert page.counts == {"green tea": 1, "&amp;": 1}
-    assert (page.title, page.links) == (None, [])
+    assert (page.title, page.links) == (None, ())
 
 
 def test_a_finished_page_can_be_sent_to_another_process():

@@ -10,7 +10,7 @@ import xlsxwriter
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
 from spidersvc.content.extract import Extract
-from spidersvc.content.formats import is_missed, why_unwanted
+from spidersvc.content.formats import why_unwanted
 from spidersvc.content.office.records import add_from_presentation
 from tests.support.documents import UNLABELLED, blocks, docx, relations, run, zipped
 from tests.support.reading import read
@@ -184,12 +184,11 @@ def test_what_cannot_be_read_says_why():
 @pytest.mark.parametrize("label", [UNLABELLED, "application/zip"])
 def test_a_plain_archive_is_not_downloaded_and_is_no_gap(label):
     head = zipped({"notes.txt": "tea", "report.docx": docx("")})[:1024]
-    assert why_unwanted(RULES, label, head)
-    assert not is_missed(RULES, label, head)
+    assert why_unwanted(RULES, label, head).kind == "not_text"
 
 
 def test_a_document_is_not_downloaded_without_keywords():
-    assert "keywords" in why_unwanted(Criteria(), UNLABELLED, docx(""))
+    assert why_unwanted(Criteria(), UNLABELLED, docx("")).kind == "no_keywords"
 
 
 @pytest.mark.parametrize(
@@ -202,9 +201,8 @@ def test_a_document_is_not_downloaded_without_keywords():
     ],
 )
 def test_a_format_that_we_cannot_read_is_a_gap(label, head):
-    assert "cannot be read" in why_unwanted(RULES, label, head)
-    assert is_missed(RULES, label, head)
-    assert not is_missed(Criteria(), label, head)
+    assert why_unwanted(RULES, label, head).kind == "format"
+    assert why_unwanted(Criteria(), label, head).kind == "no_keywords"
 
 
 def test_a_zip_that_only_begins_like_a_document():

@@ -76,7 +76,7 @@ def test_json_and_xml_are_decoded(body, type, keyword, expected):
 )
 def test_data_and_downloads_are_quoted_by_the_item(body, type, snippet):
     page = read(body, "tea", type=type)
-    assert (page.snippets, page.links) == ({"tea": [snippet]}, [])
+    assert (page.snippets, page.links) == ({"tea": [snippet]}, ())
 
 
 def test_each_form_of_a_letter_that_chromium_finds(browser):

@@ -27,4 +27,4 @@ def test_old_jobs_lose_their_credentials_and_can_start_a_series(tmp_path):
             (run,) = user.ok("POST", "series.json", name="old", job="finished")["runs"]
             assert (run["verdict"], run["matches"], run["passages"]) == ("found", 2, None)
     with closing(sqlite3.connect(service.data / "service.sqlite")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        assert database.execute("PRAGMA user_version").fetchone() == (3,)
