@@ -35,6 +35,7 @@ class _Files:
     def __init__(self, out: Path, record: JobRecord, stack: ExitStack) -> None:
         self._out, self._record, self._stack = out, record, stack
         keywords, self._crawl = record.arguments["keyword"], follows_links(record.arguments)
+        self._lists: list[tuple[BinaryIO, tuple[str, ...], str, str]] = []
         self._jsonl, self._urls = self._open("results.jsonl"), self._open("urls.txt")
         self._table = ResultsCsv(self._open("results.csv"), keywords)
         self._report = Report(self._open("report.html"), record)
@@ -65,6 +66,7 @@ class _Files:
             self._say_if_unfinished(files[0], CSV_COLUMNS, "passage", "where")
             self._unexamined.write(self._open("not-examined.csv"))
         summary = self._totals.summary(self._passages, self._open("sites.csv"))
+        self._close_lists(summary)
         self._report.finish(summary)
         return summary
 
@@ -105,8 +107,17 @@ class _Files:
         self, file: BinaryIO, columns: tuple[str, ...], sentence: str, mark: str
     ) -> None:
         """A last line, as the list may be passed on without the files that say so."""
-        if pending := self._record.pending:
-            left = plural(pending, "URL")
-            cells = {mark: "pending", sentence: f"Incomplete: the job ended with {left} to do."}
-            line = ",".join(text_cell(cells.get(name)) for name in columns)
-            file.write(f"{line}\r\n".encode())
+        self._lists.append((file, columns, sentence, mark))
+
+    def _close_lists(self, summary: Summary) -> None:
+        if summary["pending"]:
+            words = f"Incomplete: the job ended with {plural(summary['pending'], 'URL')} to do."
+        elif not summary["pages"]:
+            words = "Incomplete: no page could be read."
+        elif not summary["complete"]:
+            words = "Incomplete: the job could not read everything."
+        else:
+            return
+        for file, columns, sentence, mark in self._lists:
+            cells = {mark: "pending", sentence: words}
+            file.write(f"{','.join(text_cell(cells.get(name)) for name in columns)}\r\n".encode())

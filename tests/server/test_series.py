@@ -1,4 +1,5 @@
 import json
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -211,3 +212,36 @@ def test_options_are_changed_and_kept_from_a_retry_with_the_login(service, user,
     assert (now["every"], now["keyword_count"], now["secrets"]) == ("7d", 2, ["header"])
     assert "accept" not in now["args"]
     assert [path.name for path in service.files_with("X-Token: sesame")] == ["secrets.json"]
+
+
+def test_runs_follow_the_last_usable_one_in_order_of_time(user, serve):
+    site = serve(dict(PAGES))
+    user.wait(first := user.schedule(**listed(site)))
+    kept = {**listed(site), "keep_for_comparing": True}
+    site.pages.update(dict.fromkeys(PAGES, Reply(status=403)))
+    down = user.wait(user.schedule(**kept))
+    site.pages.update(PAGES | {"/a": "<p>Coffee.</p>"})
+    last = user.wait(user.schedule(**kept))
+    name = site.url("/a").removeprefix("http://").replace("/", " ")
+    assert (down["matches"], down["series"], last["series"]) == (None, name, name)
+    assert last["changes"] == {"since": 1, "fixed": 0, "new": 0, "left": 0, "unknown": 2}
+
+    runs = user.ok("POST", "series.json", name=name, job=first)["runs"]
+    assert [(run["job"], run["flaw"], run["complete"], run["passages"]) for run in runs] == [
+        (first, None, True, 3),
+        (down["id"], "read nothing", False, None),
+        (last["id"], None, True, 2),
+    ]
+    counts = {"fixed": 1, "new": 0, "left": 2, "unknown": 0}
+    assert runs[2]["changes"] == user.status(last["id"])["changes"] == {**counts, "since": 3}
+    assert user.ok("GET", "changes.json", series=name)["counts"] == counts
+
+    for job in (first, down["id"], last["id"]):
+        user.delete(f"results/{job}")
+    assert "We sell tea." in user.get(f"series/{name}/passages.csv?run=3").text
+    assert "Incomplete" in user.get(f"series/{name}/passages.csv?run=1").text
+    assert user.get(f"series/{name}/keywords.json").status_code == 404
+    for path in ("changes.json?file=compare.html&series={}", "series/{}/trend.html"):
+        reply = user.get(path.format(name))
+        assert re.search(r'"127.0.0.1-\d+_20\d\d-', reply.headers["Content-Disposition"])
+        assert re.search(r"<h1>.*127.0.0.1:\d+/a and 2 more</h1>", reply.text)

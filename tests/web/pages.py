@@ -119,9 +119,9 @@ def stored(tab):
     return tab.evaluate("JSON.stringify([localStorage, sessionStorage])")
 
 
-def download(tab, name):
+def download(tab, name, within="body"):
     with tab.expect_download() as coming:
-        tab.get_by_role("link", name=name, exact=True).click()
+        tab.locator(within).get_by_role("link", name=name, exact=True).click()
     return Path(coming.value.path()).read_bytes()
 
 

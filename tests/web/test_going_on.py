@@ -175,3 +175,40 @@ def test_a_pattern_that_makes_up_most_of_a_crawl_is_named(tabs, service, serve, 
     tab = tabs.open(service.url)
     start(tab, site.url(), "", "Whole site")
     expect(tab.locator(".job .notice code")).to_contain_text("colour")
+
+
+def test_an_audit_is_followed_on_one_page_after_its_jobs_are_gone(tabs, service, serve):
+    pages = {"/": "<p>Tea stays. <p>Tea goes." + links("/a"), "/a": Reply(status=403)}
+    site = serve(pages, host="127.0.0.15")
+    tab = tabs.open(service.url)
+    expect(tab.get_by_label("Keep for comparing")).to_be_checked()
+    start(tab, site.url(), "tea", "Audit")
+    download(tab, "Passages")
+    press(tab, "Remove from server")
+    press(tab, "Remove", within="#question")
+    expect(tab.locator(".gone")).to_contain_text("kept under All runs")
+    press(tab, "All runs")
+    expect(tab.locator(".findings .passage")).to_have_text(["Tea stays.", "Tea goes."])
+
+    beside = tabs.beside(tab)
+    pages["/"] = "<p>Tea stays." + links("/a")
+    tab.locator("#job").get_by_role("button", name="Run now").dblclick()
+    counts = beside.locator(".changed .segments span")
+    expect(counts).to_have_text(["Fixed 1", "New 0", "Left 1", "Unknown 0"])
+    download(tab, "Passages")
+    expect(tab.locator(".offer")).to_be_visible()
+    pages["/a"] = "<p>Tea was hidden."
+    press(tab, "Retry the gaps")
+    press(tab, "Retry", within="#request")
+    expect(counts).to_have_text(["Fixed 1", "New 0", "Left 1", "Unknown 1"])
+    expect(beside.locator(".findings .passage")).to_have_text(["Tea stays.", "Tea was hidden."])
+    expect(state(tab)).to_have_text("Done")
+    expect(tab.locator(".offer")).to_have_count(0)
+    expect(tab.locator("#job-list li")).to_have_count(2)
+
+    press(beside, "Options")
+    beside.locator("#request").get_by_label("Leave out").fill("nav")
+    press(beside, "Save", within="#request")
+    expect(beside.locator(".job .chips li")).to_have_text(["Leave out: nav"])
+    assert b"Tea goes." in download(beside, "Passages", within=".runs li:last-child")
+    assert_accessible(beside)

@@ -3,11 +3,13 @@ from tests.web.pages import MARKUP, PHONE, assert_accessible
 
 
 def a_run(day, count, gaps=0):
-    total = {"count": count, "pages": count, "passages": count}
+    total = {"count": 400 + day, "pages": count, "passages": count}
     return {
         "job": f"run-{day}",
         "started": f"2026-03-{day:02}T09:00:00Z",
         "complete": True,
+        "flaw": None,
+        "differs_in": ["skip"] if day == 4 else [],
         "pages": 10,
         "gaps": {"blocked": gaps} if gaps else {},
         "keywords": {"tea": total, **({MARKUP: total} if day > 1 else {})},
@@ -19,13 +21,13 @@ def test_gaps_differ_from_a_drop_in_shape_and_in_words(tmp_path, tabs):
     page, _ = write_trend(runs, MARKUP, tmp_path)
     tab = tabs.open(page.as_uri(), viewport=PHONE)
     tea, other = tab.locator("figure").all()
-    assert tea.locator(".trend-count").all_inner_texts() == ["8", "≥2", "?", "2", "0"]
+    assert tea.locator(".trend-count").all_inner_texts() == ["8", "≥2", "?", "2*", "0"]
     hatched = "all => all.map((each) => getComputedStyle(each).backgroundImage !== 'none')"
     assert tea.locator(".trend-count").evaluate_all(hatched) == [False, True, True, False, False]
     assert other.locator("strong").inner_text() == tab.locator("h1").inner_text() == MARKUP
     other.locator("summary").click()
     other.locator("table").wait_for()
     assert other.locator("td:last-child").all_inner_texts() == [
-        *("all read", "all read", "9 gaps", "3 gaps", "not searched for")
+        *("all read", "all read; differs in skip", "9 gaps", "3 gaps", "not searched for")
     ]
     assert_accessible(tab)
