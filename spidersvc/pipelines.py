@@ -25,6 +25,7 @@ from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent
 from spidersvc.journal.judgements import link_text
 from spidersvc.judging.page import refusal
+from spidersvc.protocol.rows import Kind
 from spidersvc.signals import rendered
 from spidersvc.spiders import answers
 
@@ -77,7 +78,7 @@ class ReadPipeline(PagePipeline):
         return item
 
     async def _read_page(self, item: PageItem, page: Response) -> None:
-        content = served = await self._read(page)
+        content = served = await self._read(page, item.entry.kind)
         rendering = rendering_of(page)
         if not rendering and self._runner.is_for(page, content):
             item.add(page=content)
@@ -100,8 +101,8 @@ class ReadPipeline(PagePipeline):
             label = link_text(self._journal, item.entry)
             item.add(asked=item.evidence.asked._replace(label=label))
 
-    async def _read(self, page: Response) -> PageContent:
-        return await self._readers.page(page.body, answers.content_type(page), page.url)
+    async def _read(self, page: Response, loaded_as: Kind | None = None) -> PageContent:
+        return await self._readers.page(page.body, answers.content_type(page), page.url, loaded_as)
 
     async def _run_scripts(
         self, item: PageItem, page: Response, static: PageContent

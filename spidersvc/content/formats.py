@@ -7,11 +7,14 @@ from spidersvc.content import media
 from spidersvc.content.body import Body
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.html.reading import read_html
+from spidersvc.content.manifest import read_manifest
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.plain import read_plain
+from spidersvc.content.subtitles import read_subtitles
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.fetch import Failure
 from spidersvc.evidence.page import PageContent
+from spidersvc.protocol.rows import Kind
 
 HEAD = 1024  # this many first bytes tell the format
 
@@ -42,6 +45,12 @@ def _read_svg(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     return read_svg(body, matcher)
 
 
+def _read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    from spidersvc.content.css import read_stylesheet
+
+    return read_stylesheet(body, matcher, resolver)
+
+
 def _read_download(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     read = _read_saved_page if media.is_html("", body.data[:HEAD]) else read_plain
     return read(body, matcher, resolver)
@@ -60,6 +69,7 @@ def _read_saved_page(body: Body, matcher: Matcher, resolver: Resolver) -> PageCo
     return PageContent(page.title, *found)
 
 
+_SVG = Format("An SVG image", media.is_svg, _read_svg, needs_keywords=True, heavy=True)
 # The first one that recognises a body reads it.
 FORMATS = (
     Format("A PDF", media.is_pdf, _read_pdf, needs_keywords=True, heavy=True),
@@ -67,23 +77,30 @@ FORMATS = (
     Format("A document", media.is_mhtml, _read_mhtml, needs_keywords=True, heavy=True),
     Format("A web page", media.is_html, read_html),
     Format("A text file", media.is_plain, read_plain),
-    Format("An SVG image", media.is_svg, _read_svg, needs_keywords=True, heavy=True),
+    _SVG,
     Format("A download", media.is_text_download, _read_download, needs_keywords=True),
 )
+# For a file that a page loads, the page has said what it is. Servers label such files carelessly.
+LOADED_FORMATS: dict[Kind | None, tuple[Format, ...]] = {
+    "image": (_SVG,),
+    "stylesheet": (Format("A stylesheet", media.is_text, _read_stylesheet, heavy=True),),
+    "subtitles": (Format("Subtitles", media.is_text, read_subtitles, heavy=True),),
+    "manifest": (Format("A manifest", media.is_text, read_manifest, heavy=True),),
+}
 
 
-def format_of(content_type: str, body: bytes) -> Format | None:
+def format_of(content_type: str, body: bytes, loaded_as: Kind | None = None) -> Format | None:
     """Here and below, the body's first bytes will do."""
     head = body[:HEAD]
-    for candidate in FORMATS:
+    for candidate in LOADED_FORMATS.get(loaded_as, FORMATS):
         if candidate.recognises(content_type, head):
             return candidate
     return None
 
 
-def why_unwanted(criteria: Criteria, content_type: str, body: bytes) -> Failure | None:
+def why_unwanted(criteria: Criteria, content_type: str, body: bytes, loaded_as: Kind | None = None) -> Failure | None:
     """None if the job reads such a body."""
-    if not (found := format_of(content_type, body)):
+    if not (found := format_of(content_type, body, loaded_as)):
         label = content_type.partition(";")[0].strip().lower()[:100]
         if media.is_other_document(content_type, body[:HEAD]):
             why = f"It is a document in a format that cannot be read ({label or 'unlabelled'})."
@@ -96,7 +113,7 @@ def why_unwanted(criteria: Criteria, content_type: str, body: bytes) -> Failure 
     return None
 
 
-def is_heavy(content_type: str, body: bytes) -> bool:
+def is_heavy(content_type: str, body: bytes, loaded_as: Kind | None = None) -> bool:
     """Whether it belongs in a worker process, however small it is."""
-    found = format_of(content_type, body)
+    found = format_of(content_type, body, loaded_as)
     return bool(found and found.heavy)

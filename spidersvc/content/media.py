@@ -72,7 +72,7 @@ def is_document(content_type: str, head: bytes) -> bool:
         return bool(may_be) and not _OTHER_DOCUMENT_START.match(head)
     if RTF_START.match(head):
         return True
-    return bool(_DOCUMENT_TYPE.fullmatch(media)) and not (head and _is_text(content_type, head))
+    return bool(_DOCUMENT_TYPE.fullmatch(media)) and not (head and is_text(content_type, head))
 
 
 def is_other_document(content_type: str, head: bytes) -> bool:
@@ -107,17 +107,17 @@ def is_plain(content_type: str, head: bytes) -> bool:
     media = media_type(content_type)
     if media in _NOT_TEXT or not (_says_nothing(media) or _TEXT.fullmatch(media)):
         return False
-    return _is_text(content_type, head)
+    return is_text(content_type, head)
 
 
 def is_text_download(content_type: str, head: bytes) -> bool:
     """Whether it plainly is text, under a label that makes a browser save it."""
     media = media_type(content_type)
     is_download = media.startswith(("application/", "binary/")) and not MEDIA_TYPE.match(media)
-    is_text = bool(head) and _is_text(content_type, head)
-    return is_download and is_text and not is_other_document(content_type, head)
+    has_text = bool(head) and is_text(content_type, head)
+    return is_download and has_text and not is_other_document(content_type, head)
 
 
-def _is_text(content_type: str, head: bytes) -> bool:
+def is_text(content_type: str, head: bytes) -> bool:
     utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff")) or "utf-16" in content_type.lower()
     return utf16 or not _BINARY_BYTE.search(head)

@@ -21,7 +21,7 @@ def read_svg(body: Body, matcher: Matcher) -> PageContent:
     except (ParseError, LookupError, ValueError):  # The last two are for an unknown encoding.
         raise NotText("It is an image that cannot be read.") from None
     extract = Extract(title=root.findtext("{*}title"))
-    extract.add("text", "".join(_shown(root, in_text=False)))
+    extract.add("SVG image" if body.loaded_as else "text", "".join(_shown(root, in_text=False)))
     for name, where in (("*//{*}title", "tooltip"), (".//{*}desc", "description")):
         for label in root.iterfind(name):
             extract.label(where, label.text)

@@ -1,6 +1,7 @@
 """Resolves hrefs as a browser does, and remembers the answers: a site repeats its links."""
 
 import re
+import zlib
 from collections.abc import Callable
 from urllib.parse import quote_from_bytes
 
@@ -25,6 +26,13 @@ def resolve(href: str, base: str, charset: str = "utf-8") -> str | None:
     except ValueError:
         return OTHER_SCHEME if _SCHEME.match(href) else None
     return url.partition("#")[0] if url.startswith(_HTTP) else OTHER_SCHEME
+
+
+def name_of(source: str, resolve: Callable[[str], str | None]) -> str:
+    """Of something that a page loads: its URL or, if it has none, its start and a checksum."""
+    if not source.startswith("data:") and (url := resolve(source)):
+        return url
+    return f"{source[:30]}… ({zlib.crc32(source.encode(errors='replace')):08x})"
 
 
 def _escape(text: str, charset: str) -> str:

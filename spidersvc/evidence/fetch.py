@@ -9,11 +9,18 @@ from typing import Any, Literal, NamedTuple
 from spidersvc.evidence.page import PageContent, PageIdentity
 from spidersvc.evidence.rendering import Rendering
 
+Purpose = Literal[
+    "page",
+    "file",  # a page loads it, and it is to be read
+    "extra",  # the same, but if it cannot be read it is not examined, and no gap
+    "asset",  # a page loads it, and only its status is wanted
+    "external",  # another site's URL, of which only the status is wanted
+]
+
 
 class Asked(NamedTuple):
     url: str
-    # Of an asset and of another site's URL, only the status is wanted.
-    purpose: Literal["page", "asset", "external"] = "page"
+    purpose: Purpose = "page"
     via: str | None = None  # in a crawl, the URL that redirected to this one
     # The text of the link to it. It is looked up only for a page that looks like a wall.
     label: str | None = None
@@ -30,7 +37,7 @@ class Answer(NamedTuple):
     seconds: float | None = None
     pause: float = 0  # that it asked for, in seconds
     from_firewall: bool = False  # by its headers or its script
-    is_html: bool = False  # by its first bytes; looked at only for an asset
+    is_html: bool = False  # by its first bytes; looked at only for what a page loads
     is_detour: bool = False  # its redirect, or the one that led to it, is temporary
 
 

@@ -77,7 +77,8 @@ class PageContent:
     passages: bytes = b""  # from protocol.passages.pack
     unread: str | None = None  # a sentence, if a part of it could not be read
     remark: str | None = None  # a sentence for the row, which tells of no gap
-    # What it offers that this job does not look at: a kind from judging/verdict.py, and a name.
+    # What it offers besides its text: a kind from judging/verdict.py, and a name, which is a URL if
+    # it has one. Each is not examined, unless frontier/files.py has it read.
     unexamined: Sequence[tuple[str, str]] = ()
     needs_scripts: bool = False  # it is as good as empty without them
     scripts: Literal["some", "adding"] | None = None  # `adding`: there is a sign that they add text

@@ -4,10 +4,11 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
 
+from spidersvc.frontier.files import Files
 from spidersvc.journal import stand_ins
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Found, Site, State, Visit, noted, packed
-from spidersvc.journal.gaps import forget_fetch, forget_gaps
+from spidersvc.journal.gaps import forget_fetch, forget_gaps, join_outside, set_checks_aside
 from spidersvc.journal.judgements import fetched_row
 from spidersvc.journal.rows import Sent
 from spidersvc.judging.rules import by
@@ -29,8 +30,8 @@ def _listed(typed: str) -> Found:
 
 
 class Frontier:
-    def __init__(self, journal: Journal) -> None:
-        self.journal = journal
+    def __init__(self, journal: Journal, files: Files) -> None:
+        self.journal, self._files = journal, files
         self.open = 0  # entries that are queued or being fetched
         self._open_by_host: Counter[str] = Counter()  # kept up only for entries without a site
         self._newly_queued: list[str] = []
@@ -47,6 +48,7 @@ class Frontier:
     def reopen_gaps(self, is_gap: Callable[[Row], bool]) -> None:
         """Before `start`: have the rows that are gaps fetched again."""
         forget_gaps(self.journal, is_gap)
+        self._set_files_aside()
 
     def start(self) -> None:
         """Go on from wherever the journal is."""
@@ -54,6 +56,7 @@ class Frontier:
         for host in self.journal.lookalikes.hosts():
             if not self._open_by_host[host]:
                 self._compare(host)
+        self._add_files()
         self._due.append(self._unfinished(0))
 
     @property
@@ -151,7 +154,29 @@ class Frontier:
         """Take in imported sites, and join them with those that they turn out to overlap."""
 
     def _add_starts(self, starts: Iterable[Found]) -> None:
-        self.journal.urls.add(starts)
+        if self.journal.urls.add(starts) and self.journal.facts.outside_joined:
+            self._set_files_aside()
+
+    def _set_files_aside(self) -> None:
+        """Which files there are depends on the pages, and some of those are to be read anew."""
+        set_checks_aside(self.journal)
+        self.journal.facts.outside_joined = False
+
+    def _add_files(self) -> None:
+        """With nothing else left to fetch, enter the pages' files, or those that files load.
+
+        A cluster's part leaves that to the service, as another part may have the file's host.
+        """
+        journal, facts = self.journal, self.journal.facts
+        if self.open or not self._files or facts.is_partial:
+            return
+        if not facts.outside_joined:
+            join_outside(journal, self._files.of_pages())
+            facts.outside_joined = True
+        elif not journal.urls.add(self._files.of_files()):
+            return
+        self._reopen()
+        self._due.append(self._unfinished(0))
 
     def _reopen(self) -> None:
         self.journal.urls.requeue_taken()
@@ -175,11 +200,14 @@ class Frontier:
 
     def _is_in_doubt(self, visit: Visit) -> bool:
         """Whether other URLs are likely to change what it is judged to be."""
+        if visit.entry.kind:
+            return False
         return bool(visit.evidence.redirect) or self.journal.lookalikes.is_suspect(visit)
 
     def _take_in(self, visit: Visit) -> None:
         """Enter what a fetch means for other URLs."""
-        self.journal.lookalikes.add(visit)
+        if not visit.entry.kind:
+            self.journal.lookalikes.add(visit)
 
     def _leave(self, entry: Entry) -> None:
         host = origin_of(entry.url).host
@@ -187,6 +215,7 @@ class Frontier:
         if not self._open_by_host[host]:
             del self._open_by_host[host]
             self._compare(host)
+            self._add_files()
 
     def _probe(self, urls: Iterable[str], site: int) -> int:
         """Have these URLs fetched, unless they have been. Returns how many are queued."""

@@ -8,6 +8,7 @@ waves start together.
 Unless `all_urls` is on, screening.py chooses each wave, and waves.py judges it when it has ended.
 """
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 
 from spidersvc.evidence.fetch import Evidence, Redirect
@@ -17,6 +18,7 @@ from spidersvc.frontier.base import Frontier
 from spidersvc.frontier.census import Census
 from spidersvc.frontier.discovery import USUAL_SITEMAP, Discovery
 from spidersvc.frontier.families import FamilyCounts
+from spidersvc.frontier.files import Files
 from spidersvc.frontier.outside import outside_entries
 from spidersvc.frontier.scope import Scope
 from spidersvc.frontier.screening import Screening
@@ -26,7 +28,7 @@ from spidersvc.frontier.waves import Waves
 from spidersvc.journal import stand_ins
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Found, Learned, Site, Stage, State, Visit
-from spidersvc.journal.gaps import forget_fetch, forget_gaps, join_outside, set_checks_aside
+from spidersvc.journal.gaps import forget_fetch, forget_gaps, join_outside
 from spidersvc.journal.judgements import chain, fetched_row
 from spidersvc.journal.rows import Sent
 from spidersvc.judging.rules import Judgement
@@ -43,9 +45,9 @@ def _is_start(site: Site, entry: Entry) -> bool:
 
 class CrawlFrontier(Frontier):
     def __init__(self, journal: Journal, arguments: LinksArguments) -> None:
-        super().__init__(journal)
-        self._arguments = arguments
         self._scope = Scope(arguments)
+        super().__init__(journal, Files(journal, arguments, self._scope.excludes))
+        self._arguments = arguments
         self._sites = Sites(journal, self._scope)
         self._discovery = Discovery(journal.urls, self._scope, arguments.depth)
         self._compares = not arguments.all_urls
@@ -93,8 +95,7 @@ class CrawlFrontier(Frontier):
         for site in self._sites:
             if numbers and (site.id in numbers or self._scope.shared):
                 self._sites.requeue(site)
-        set_checks_aside(self.journal)
-        self._facts.outside_joined = False
+        self._set_files_aside()
 
     def start(self) -> None:
         self._reopen()
@@ -175,6 +176,7 @@ class CrawlFrontier(Frontier):
     def _leave(self, entry: Entry) -> None:
         self._census.count_fetch()
         if not entry.site:
+            self._add_files()
             return
         site = self._sites[entry.site]
         site.open -= 1
@@ -347,9 +349,10 @@ class CrawlFrontier(Frontier):
         if not self._own_roots and (self._facts.outside_joined or not self.open):
             if not self._facts.outside_joined:
                 found = outside_entries(self.journal, self._arguments, self._scope, self._sites)
-                join_outside(self.journal, found)
+                join_outside(self.journal, itertools.chain(self._files.of_pages(), found))
                 self._facts.outside_joined = True
                 self._reopen()
+            self._add_files()
             self._due.append(self._unfinished(0))
 
     def _row(self, entry: Entry) -> Row:

@@ -27,6 +27,7 @@ from spidersvc.content.html.markup import could_balloon
 from spidersvc.content.reader import Reader
 from spidersvc.evidence.page import PageContent
 from spidersvc.job.worker import LENGTH, frame, read
+from spidersvc.protocol.rows import Kind
 
 SMALL = 64 * 1024
 _QUICK = 256 * 1024
@@ -51,7 +52,7 @@ _START = (
 
 @dataclass(slots=True, eq=False)
 class _Task:
-    message: tuple[bytes, str | None, str]  # the arguments of worker.read
+    message: tuple[bytes, str | None, str, Kind | None]  # the arguments of worker.read
     small: bool
     quick: bool  # likely to be read in a moment
     answer: asyncio.Future[Any]
@@ -148,20 +149,20 @@ class Readers:
         for worker in self._workers:
             worker.connect()
 
-    async def page(self, body: bytes, content_type: str, url: str) -> PageContent:
+    async def page(self, body: bytes, content_type: str, url: str, loaded_as: Kind | None = None) -> PageContent:
         """Raises Unreadable, or Stopped if the job is stopping."""
-        heavy = is_heavy(content_type, body)
+        heavy = is_heavy(content_type, body, loaded_as)
         small = len(body) <= SMALL and not heavy
         worker = self._worker_with_time() if small else None
         if small and not worker and not self._risky and not could_balloon(body):
-            return read(self._reader, body, content_type, url)
+            return read(self._reader, body, content_type, url, loaded_as)
         page: PageContent = await self._ask(
-            (body, content_type, url), worker, len(body) < _QUICK and not heavy
+            (body, content_type, url, loaded_as), worker, len(body) < _QUICK and not heavy
         )
         return page
 
     async def sitemap(self, body: bytes, url: str) -> Any:
-        return await self._ask((body, None, url), None, quick=False)
+        return await self._ask((body, None, url, None), None, quick=False)
 
     def close(self) -> None:
         self._closed = True
@@ -219,7 +220,7 @@ class Readers:
         return worker.process.wait()
 
     async def _ask(
-        self, message: tuple[bytes, str | None, str], worker: _Worker | None, quick: bool
+        self, message: tuple[bytes, str | None, str, Kind | None], worker: _Worker | None, quick: bool
     ) -> Any:
         if self._closed:
             raise Stopped

@@ -11,6 +11,7 @@ from typing import Any
 
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.reader import Reader
+from spidersvc.protocol.rows import Kind
 
 LENGTH = struct.Struct("!Q")
 MAX_MEMORY = 4 * 1024**3
@@ -23,14 +24,14 @@ def frame(message: object) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-def read(reader: Reader, body: bytes, content_type: str | None, url: str) -> Any:
+def read(reader: Reader, body: bytes, content_type: str | None, url: str, loaded_as: Kind | None = None) -> Any:
     """A page's content or, without a `content_type`, a sitemap. Raises only Unreadable."""
     try:
         if content_type is None:
             from spidersvc.content.sitemaps import parse_sitemap
 
             return parse_sitemap(body, url)
-        return reader.read(body, content_type, url)
+        return reader.read(body, content_type, url, loaded_as)
     except Unreadable:
         raise
     except MemoryError:
@@ -39,10 +40,10 @@ def read(reader: Reader, body: bytes, content_type: str | None, url: str) -> Any
         raise Unreadable(f"Reading it failed: {error!r}.") from None
 
 
-def answer_to(reader: Reader, body: bytes, content_type: str | None, url: str) -> bytes:
+def answer_to(reader: Reader, *task: Any) -> bytes:
     """The message for the job: what `read` returns or raises."""
     try:
-        answer = frame(read(reader, body, content_type, url))
+        answer = frame(read(reader, *task))
     except Unreadable as error:
         answer = frame(error)
     # Libraries leave whole files in reference cycles. The collector counts objects, not bytes, so

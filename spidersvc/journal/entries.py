@@ -6,7 +6,7 @@ from typing import NamedTuple, TypedDict
 
 import orjson
 
-from spidersvc.evidence.fetch import Asked, Evidence
+from spidersvc.evidence.fetch import Asked, Evidence, Purpose
 from spidersvc.judging.rows import row_of
 from spidersvc.judging.rules import Judgement
 from spidersvc.protocol.rows import Kind, Row
@@ -71,7 +71,8 @@ class Note(TypedDict, total=False):
     mapped: bool  # a sitemap lists it, so it is part of no trap
     probe: bool  # it is fetched only to learn about its site, and gets no row
     cookies: list[str]  # set by the redirects that lead here, as lines of a cookies.txt
-    kind: Kind  # of an asset
+    kind: Kind  # of what a page loads
+    purpose: Purpose  # if that is to be read
     loop: list[str]  # redirects among these URLs are followed in one go, with cookies
 
 
@@ -137,7 +138,8 @@ class Entry(NamedTuple):
 
     def asked(self, all_urls: bool = False) -> Asked:
         if kind := self.kind:
-            return Asked(self.url, "external" if kind == "external" else "asset")
+            checked: Purpose = "external" if kind == "external" else "asset"
+            return Asked(self.url, self.note.get("purpose", checked))
         return Asked(self.url, "page", self.found_on if self.hops else None, None, all_urls)
 
     def row(self, judgement: Judgement, evidence: Evidence | None = None) -> Row:

@@ -37,7 +37,7 @@ class Facts:
     depth: int | None = None  # the deepest level that was released
     pauses: dict[str, float] = field(default_factory=dict)  # host, and until when (Unix time)
     shortfalls: list[str] = field(default_factory=list)  # why a job that ended is incomplete
-    outside_joined: bool = False  # the off-site URLs have become entries
+    outside_joined: bool = False  # the off-site URLs and the pages' files have become entries
 
     # Of a job on a cluster: each part's number, and whether it could be split further.
     parts: list[tuple[int, bool]] = field(default_factory=list)

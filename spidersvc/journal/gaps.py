@@ -100,9 +100,9 @@ def join_outside(journal: Journal, found: Iterable[Found]) -> None:
     for each in found:
         if number := db.value(f"SELECT id FROM urls WHERE url = ? AND {aside}", each.url):
             db.execute(
-                f"UPDATE urls SET (state, depth, hops, found_on) = ({State.FETCHED}, ?, ?, ?) "
-                "WHERE id = ?",
-                (each.depth, each.hops, each.found_on, number),
+                f"UPDATE urls SET (state, depth, hops, found_on) = ({State.FETCHED}, ?, ?, ?), "
+                "note = coalesce(note, ?) WHERE id = ?",
+                (each.depth, each.hops, each.found_on, each.stored_note, number),
             )
             db.execute(f"UPDATE rows SET final = {Sent.STALE} WHERE id = ?", (number,))
         else:
@@ -130,7 +130,7 @@ def showing_all_that_was_read(journal: Journal) -> Iterator[None]:
 
 
 def _delete(journal: Journal, condition: str) -> None:
-    for table in ("rows", "urls"):
+    for table in ("rows", "evidence", "urls"):
         journal.db.execute(
             f"DELETE FROM {table} WHERE id IN (SELECT id FROM urls WHERE {condition})"
         )

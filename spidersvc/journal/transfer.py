@@ -12,7 +12,7 @@ from pathlib import Path
 import orjson
 
 from spidersvc.journal.database import FILE_NAME, Journal, connect
-from spidersvc.journal.entries import Fetched, Site, Stage, State
+from spidersvc.journal.entries import Fetched, Note, Site, Stage, State
 from spidersvc.journal.migrations import sent_evidence
 from spidersvc.journal.rows import Sent
 from spidersvc.journal.schema import FORMAT_VERSION, KEY_BYTES
@@ -164,11 +164,13 @@ def restore(journal: Journal, pages: Iterable[Fetched]) -> None:
         entry = journal.urls.get(page.url)
         if not entry or journal.rows.sent(entry) is not None:
             continue
+        if row["kind"] and not entry.stored_note:
+            journal.urls.set_note(entry, Note(kind=row["kind"]))
         # The pages of its site will be compared again, so the row may yet change.
         journal.rows.put(entry, row, page.final and Sent.STALE)
         journal.rows.count_fetch(row)
         journal.evidence.write(entry.id, sent_evidence(entry, row, page.links))
-        if not page.site:
+        if not page.site and not row["kind"]:
             journal.lookalikes.add(journal.evidence.visit(entry))
         db.execute(
             f"UPDATE urls SET state = {State.WAITING if page.site else State.FETCHED} "

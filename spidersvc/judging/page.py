@@ -22,9 +22,10 @@ def judge(evidence: Evidence) -> Judgement:
         return refused
     if answer.status and asked.purpose == "external":
         return by("checked")
+    if answer.is_html:  # Many sites give a page of their own for any address.
+        return by("page_for_asset")
     if answer.status and asked.purpose == "asset":
-        # Many sites give a page of their own for any address.
-        return by("page_for_asset" if answer.is_html else "asset")
+        return by("asset")
     return _read(evidence, page) if page else by("unread", "It has not been read.")
 
 

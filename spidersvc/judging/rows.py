@@ -21,7 +21,7 @@ def row_of(
         _fill_in(row, evidence)
     if judgement.rule:
         row["missed"] = RULES[judgement.rule].missed
-        row["gap"] = gap_of(row)
+        row["gap"] = gap_of(row, is_file=bool(evidence and evidence.asked.purpose == "file"))
     if evidence and judgement.rule in scripts.FOR_LACK_OF_A_FILE:
         row["needs"] = scripts.needs(evidence)
     if evidence and evidence.added:

@@ -12,6 +12,9 @@ NOT_EXAMINED = {
     "picture": ("picture", "pictures"),
     "video": ("video", "videos"),
     "audio": ("sound recording", "sound recordings"),
+    "subtitles": ("file of subtitles", "files of subtitles"),
+    "stylesheet": ("stylesheet", "stylesheets"),
+    "manifest": ("web app manifest", "web app manifests"),
     "archive": ("archive", "archives"),
     "file": ("other file", "other files"),
     "form": ("form", "forms"),
@@ -19,6 +22,8 @@ NOT_EXAMINED = {
     "scripts": ("page's scripts", "pages' scripts"),
     "other_site": ("document on another site", "documents on other sites"),
 }
+# The kinds of which some jobs read the files.
+LOADED = ("picture", "subtitles", "stylesheet", "manifest", "other_site")
 NOT_THERE = ("not_there", "not_found_page", "dead_route")  # rules
 
 # A colon in the last segment marks a wiki's page about a file, like /wiki/File:Logo.png.
@@ -50,9 +55,15 @@ def is_media(row: Row) -> bool:
     return bool(media_kind(row))
 
 
-def gap_of(row: Row) -> str | None:
-    """The cause that the row's rule gives, unless the URL is nothing that the job would read."""
+def gap_of(row: Row, is_file: bool = False) -> str | None:
+    """The cause that the row's rule gives, unless the URL is nothing that the job would read.
+
+    `is_file` says that a page loads it, and that it was to be read. If kept pages lack it, the job
+    that kept them did not look at its kind.
+    """
     gap = RULES[row["rule"]].gap if row["rule"] else None
+    if gap and is_file and row["rule"] != "not_archived":
+        return gap.cause
     if not gap or row["kind"]:
         return None
     is_readable = row["outcome"] == "ok" or gap.cause == "format" or not is_media(row)

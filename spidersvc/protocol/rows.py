@@ -54,7 +54,9 @@ Missed = Literal[
     "trap",  # one of an endless family of URLs, which was cut short
 ]
 # What a URL is to the job, if not a page or document in its scope.
-Kind = Literal["external", "image", "script", "stylesheet", "media", "anchor"]
+Kind = Literal[
+    "external", "image", "script", "stylesheet", "media", "anchor", "subtitles", "manifest", "frame"
+]
 
 
 class Shown(NamedTuple):

@@ -63,8 +63,19 @@ def answer_of_asset(response: Response) -> Answer:
     if response.status in (206, 416):  # The latter is an empty file.
         size = _size(_header(response, b"Content-Range").rpartition("/")[2])
         answer = answer._replace(status=200, bytes=size)
-    is_html = answer.content_type == "text/html" and _HTML_START.match(response.body)
-    return answer._replace(is_html=bool(is_html))
+    return answer._replace(is_html=is_web_page(response))
+
+
+def is_web_page(response: Response) -> bool:
+    is_labelled = media_type(content_type(response)) == "text/html"
+    return is_labelled and bool(_HTML_START.match(response.body))
+
+
+def is_partial(response: Response) -> bool:
+    """Kept pages have only the start of a file that was checked and not read."""
+    length = len(response.body)
+    whole = f"bytes 0-{length - 1}/{length}"
+    return response.status == 206 and _header(response, b"Content-Range") != whole
 
 
 def _size(digits: str) -> int | None:

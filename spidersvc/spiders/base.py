@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider, signals
@@ -13,7 +14,7 @@ from twisted.python import failure as twisted
 from spidersvc.archive.handler import go_offline
 from spidersvc.connections import redirects
 from spidersvc.connections.errors import Stopped
-from spidersvc.connections.meta import ENTRY, WANTED
+from spidersvc.connections.meta import ASKED_BY, ENTRY, INCIDENTAL, WANTED
 from spidersvc.content.formats import format_of, why_unwanted
 from spidersvc.evidence.fetch import Asked, Evidence, Failure
 from spidersvc.items import PageItem
@@ -24,7 +25,8 @@ from spidersvc.journal.entries import Entry, State
 from spidersvc.judging.page import refusal
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.urls import identity
+from spidersvc.protocol.rows import Kind
+from spidersvc.protocol.urls import identity, origin_of
 from spidersvc.spiders import answers
 from spidersvc.spiders.components import add_components, check_components
 
@@ -79,6 +81,12 @@ class JobSpider(Spider):
             request.headers, request.cookies = given.headers, given.cookies
             request.cb_kwargs.update(given.cb_kwargs)
             request.meta.update(given.meta | meta)
+        if entry.found_on and "purpose" in entry.note:
+            request.callback = self.parse_file
+            request.headers["Accept"] = "*/*"
+            request.meta[WANTED] = partial(self._wants_body, loaded_as=entry.kind)
+            request.meta[ASKED_BY] = entry.found_on
+            request.meta[INCIDENTAL] = origin_of(entry.url).site != origin_of(entry.found_on).site
         return request
 
     def keep_start_request(self, request: Request) -> None:
@@ -88,6 +96,18 @@ class JobSpider(Spider):
 
     async def parse(self, response: Response, **kwargs: Any) -> AsyncIterator[Any]:
         yield self.answer(response)
+
+    def parse_file(self, response: Response) -> list[PageItem | Request]:
+        """For a file that a page loads. It is no page, so users' `parse` does not get it."""
+        item = self.answer(response)
+        if isinstance(item, PageItem) and response.status < 300:
+            if answers.is_web_page(response) and item.entry.kind != "frame":
+                item.page = None
+                item.add(answer=item.evidence.answer._replace(is_html=True), failure=None)
+            elif answers.is_partial(response):
+                item.page = None
+                item.add(failure=Failure("not_archived", "Only its start was kept."))
+        return [item]
 
     def answer(self, response: Response) -> PageItem | Request:
         """The item, whose page the pipelines will read; or the request that follows a redirect."""
@@ -103,9 +123,9 @@ class JobSpider(Spider):
             most = self.settings.getint("REDIRECT_MAX_TIMES")
             return answers.redirected(item, response, target, most) or item
         criteria = self.job.readers.criteria
-        unwanted = why_unwanted(criteria, answers.content_type(response), response.body)
+        unwanted = why_unwanted(criteria, answers.content_type(response), response.body, entry.kind)
         if is_refused:  # An error page may have a match too.
-            item.page = response if criteria.keywords and not unwanted else None
+            item.page = response if criteria.keywords and not (unwanted or entry.kind) else None
         elif unwanted:
             item.add(failure=unwanted)
         elif "download_stopped" in response.flags:
@@ -128,14 +148,14 @@ class JobSpider(Spider):
     def _asked(self, entry: Entry) -> Asked:
         return entry.asked(getattr(self.job.arguments, "all_urls", False))
 
-    def _wants_body(self, status: int, content_type: str, first_bytes: bytes) -> bool:
+    def _wants_body(self, status: int, content_type: str, first_bytes: bytes, loaded_as: Kind | None = None) -> bool:
         criteria = self.job.readers.criteria
         if 300 <= status < 400:
             return False
         if self.job.keeper:  # A recount may have keywords for what this job leaves unread.
-            return bool(format_of(content_type, first_bytes))
+            return bool(format_of(content_type, first_bytes, loaded_as))
         may_match = status < 300 or bool(criteria.keywords)
-        return may_match and not why_unwanted(criteria, content_type, first_bytes)
+        return may_match and not why_unwanted(criteria, content_type, first_bytes, loaded_as)
 
     def _unlisted(self, url: str) -> Entry:
         self.logger.warning("%s is not among the job's URLs, so only feeds get its row", url)

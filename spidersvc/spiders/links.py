@@ -44,6 +44,8 @@ class LinksSpider(JobSpider):
 
     def request_for(self, entry: Entry) -> Request:
         request = super().request_for(entry)
+        if request.callback == self.parse_file:
+            return request
         if entry.sitemap_of:
             request.callback, request.errback = self.parse_sitemap, self.sitemap_failed
             request.meta[WANTED] = lambda status, *_: status < 300

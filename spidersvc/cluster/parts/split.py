@@ -70,9 +70,8 @@ class Splitter:
             self._journal.sites.remove(site.id)
 
     def _split_entries(self, wanted: int) -> None:
-        if not self._journal.facts.outside_joined:
-            self._frontier.start()  # With all sites ended, this enters the off-site URLs.
-            self._journal.commit()
+        self._frontier.start()  # With all pages read, this enters off-site URLs and files.
+        self._journal.commit()
         for groups in deal(_loose_entries(self._journal), wanted):
             with self._part([], _flat(groups), len(groups) > 1) as part:
                 part.facts.outside_joined = part.facts.sites_on_loan = True

@@ -39,7 +39,7 @@ def image_sources(node: LexborNode, lazy: bool = False) -> list[str]:
         single = [get("poster")]
     elif tag == "image":
         single = [get("href") or get("xlink:href")]
-    elif tag == "link" and {"icon", "apple-touch-icon"} & _relations(node):
+    elif tag == "link" and {"icon", "apple-touch-icon"} & relations(node):
         single = [get("href")]
     candidates = [
         url for listed in sets if listed for url in _CANDIDATE.findall(listed.strip(", "))
@@ -47,7 +47,7 @@ def image_sources(node: LexborNode, lazy: bool = False) -> list[str]:
     return [*filter(None, single), *candidates]
 
 
-def _relations(link: LexborNode) -> set[str]:
+def relations(link: LexborNode) -> set[str]:
     return set(link.attrs.sget("rel").lower().split())
 
 
@@ -79,7 +79,7 @@ def _sources(node: LexborNode) -> Iterator[tuple[Kind, str]]:
         yield "image", source
     if tag == "script" and _RUNS.fullmatch(get("type").strip().lower()):
         yield "script", get("src")
-    elif tag == "link" and "stylesheet" in _relations(node):
+    elif tag == "link" and "stylesheet" in relations(node):
         yield "stylesheet", get("href")
     elif tag in ("video", "audio", "source", "track", "embed", "object"):
         yield "media", get("data" if tag == "object" else "src")

@@ -47,7 +47,9 @@ class _HtmlPage:
         scripts = script_use(document, self._source)
         assets = assets_of(document, self._resolve) if criteria.check_assets else []
         anchors = anchors_of(document) if criteria.check_assets else []
-        things = Unexamined(document, self._url, self._resolve) if criteria.keywords else None
+        things = None
+        if criteria.keywords:
+            things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
         raw = document.root.text()

@@ -1,13 +1,13 @@
-"""What a page offers a visitor that is not read: pictures, video, sound, forms and frames."""
+"""What a page offers besides its text: pictures, video, sound, forms, frames and styles."""
 
-import zlib
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.html.assets import image_sources
+from spidersvc.content.html.assets import image_sources, relations
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.links import Resolve, target_of
+from spidersvc.content.urls import name_of
 
 # Tracking pixels and hidden frames show nothing.
 _SHOWN = (
@@ -16,6 +16,7 @@ _SHOWN = (
 )
 SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_SHOWN}"
 _THINGS = f":is(img, image, video, audio, form, frame, iframe, embed, object){_SHOWN}"
+_STYLESHEETS = "link[rel~=stylesheet i][href]"
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
 
 
@@ -26,22 +27,40 @@ def site_of(url: str) -> str:
 class Unexamined:
     """Make this before the document is rendered, which empties `video` and `audio` elements."""
 
-    def __init__(self, document: Document, url: str, resolve: Resolve) -> None:
+    def __init__(self, document: Document, url: str, resolve: Resolve, metadata: bool) -> None:
+        """`metadata` adds the manifest and the icons."""
         self._url, self._resolve = url, resolve
         self._sources = {
             node.mem_id: source.attrs.sget("src")
             for node in document.nodes["replaced"]
             if node.tag in ("video", "audio") and (source := node.css_first("source[src]"))
         }
+        self._tracks = {
+            node.mem_id: [track.attrs.sget("src") for track in node.css("track[src]")]
+            for node in document.nodes["replaced"]
+        }
+        # A stylesheet may add to any part of the page.
+        self._styles = [
+            ("stylesheet", self._name(href))
+            for link in document.root.css(_STYLESHEETS)
+            if (href := link.attrs.sget("href").strip())
+        ]
+        self._selector = f"{_THINGS}, link[href]" if metadata else _THINGS
 
     def within(self, parts: list[LexborNode]) -> list[tuple[str, str]]:
         """Each thing's kind and name. It has the same name on every page that has it."""
-        things = (self._thing(node) for part in parts for node in part.css(_THINGS))
-        return list(dict.fromkeys(filter(None, things)))
+        things = list(self._styles)
+        for node in (node for part in parts for node in part.css(self._selector)):
+            if thing := self._thing(node):
+                things.append(thing)
+            things += [("subtitles", self._name(src)) for src in self._tracks.get(node.mem_id, ())]
+        return list(dict.fromkeys(things))
 
     def _thing(self, node: LexborNode) -> tuple[str, str] | None:
         tag, get = node.tag, node.attrs.sget
-        if tag in ("img", "image"):
+        if tag == "link" and "manifest" in relations(node):
+            return "manifest", self._name(get("href"))
+        if tag in ("img", "image", "link"):
             # Where a script loads the picture late, `src` is often only an inline placeholder.
             sources = sorted(image_sources(node, lazy=True), key=lambda s: s.startswith("data:"))
             return ("picture", self._name(sources[0])) if sources else None
@@ -57,9 +76,7 @@ class Unexamined:
         return ("other_site", url) if url and site_of(url) != site_of(self._url) else None
 
     def _name(self, source: str) -> str:
-        if not source.startswith("data:") and (url := self._resolve(source)):
-            return url
-        return f"{source[:30]}… ({zlib.crc32(source.encode(errors='replace')):08x})"
+        return name_of(source, self._resolve)
 
     def _form_name(self, form: LexborNode) -> str:
         """By its fields alone: many forms are sent to an address that differs with the page."""

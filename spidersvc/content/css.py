@@ -1,0 +1,88 @@
+"""Stylesheets: the text that they put on a page, and the files that they load."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import tinycss2
+
+from spidersvc.content.body import Body
+from spidersvc.content.extract import Extract
+from spidersvc.content.matching.matcher import Matcher
+from spidersvc.content.urls import Resolver, name_of
+from spidersvc.evidence.page import PageContent
+
+_SHOW_STRINGS = ("content", "quotes", "list-style", "list-style-type")
+_SHOW_NO_PICTURE = ("src", "cursor", "behavior", "filter", "clip-path", "fill", "stroke")
+
+
+@dataclass
+class Style:
+    texts: list[str] = field(default_factory=list)
+    loads: list[tuple[str, str]] = field(default_factory=list)  # a kind, and a URL as written
+
+    def things(self, resolve: Callable[[str], str | None]) -> list[tuple[str, str]]:
+        """As in `PageContent.unexamined`."""
+        loads = dict.fromkeys(self.loads)
+        return [(kind, name_of(url, resolve)) for kind, url in loads if url[:1] not in ("", "#")]
+
+
+def style_of(source: str) -> Style:
+    """Of a stylesheet, or of the declarations in a `style` attribute."""
+    style, variables, shown_variables = Style(), [], set()
+    for node in _statements(source):
+        if node.type == "at-rule":
+            imports = [*_urls(node.prelude), *_strings(node.prelude)][:1]
+            style.loads += [("stylesheet", url) for url in imports]
+        elif node.lower_name not in _SHOW_NO_PICTURE:
+            style.loads += [("picture", url) for url in _urls(node.value)]
+            if node.lower_name in _SHOW_STRINGS:
+                style.texts.append("".join(_strings(node.value)))
+                shown_variables.update(_variables(node.value))
+            elif node.name.startswith("--"):
+                variables.append((node.name, "".join(_strings(node.value))))
+    style.texts += [text for name, text in variables if name in shown_variables]
+    return style
+
+
+def read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    charset = body.content_type.lower().partition("charset=")[2].strip("\"' ;") or None
+    style = style_of(tinycss2.bytes.decode_stylesheet_bytes(body.data, charset)[0])
+    extract = Extract()
+    for text in style.texts:
+        extract.label("CSS content", text)
+    things = style.things(resolver.against(body.url, "utf-8"))
+    return PageContent(None, *extract.tally(matcher), unexamined=things)
+
+
+def _statements(source: str) -> Iterator[Any]:
+    """The declarations and imports, however deep their blocks are nested."""
+    blocks = [iter(tinycss2.parse_blocks_contents(source, True, True))]
+    while blocks:
+        if (node := next(blocks[-1], None)) is None:
+            blocks.pop()
+        elif node.type == "declaration" or getattr(node, "lower_at_keyword", "") == "import":
+            yield node
+        elif content := getattr(node, "content", None):
+            blocks.append(iter(tinycss2.parse_blocks_contents(content, True, True)))
+
+
+def _strings(tokens: list[Any]) -> list[str]:
+    return [token.value for token in tokens if token.type == "string"]
+
+
+def _variables(tokens: list[Any]) -> Iterator[str]:
+    for token in tokens:
+        if token.type == "function" and token.lower_name == "var":
+            yield from (each.value for each in token.arguments if each.type == "ident")
+
+
+def _urls(tokens: list[Any]) -> Iterator[str]:
+    for token in tokens:
+        if token.type == "url":
+            yield token.value
+        elif token.type == "function":
+            if token.lower_name.endswith(("url", "image-set")):
+                yield from _strings(token.arguments)
+            if token.lower_name != "type":
+                yield from _urls(token.arguments)

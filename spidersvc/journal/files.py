@@ -1,0 +1,43 @@
+"""The pages and files that load files, in an order that does not depend on timing."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from spidersvc.journal.database import Journal
+from spidersvc.journal.entries import State
+from spidersvc.journal.evidence import findings_in, unpack
+from spidersvc.journal.schema import FOUND_ON
+from spidersvc.journal.sql import json_field
+
+_FETCHED = f"FROM urls JOIN evidence USING (id) WHERE state = {State.FETCHED} AND NOT sitemap_of"
+_PACKED = "SELECT packed FROM evidence WHERE id = ?"
+
+
+class Loader(NamedTuple):
+    page: str  # itself, or the page that loads it
+    depth: int | None  # of what it loads
+    things: Sequence[tuple[str, str]]  # as in PageContent.unexamined
+    is_extra: bool = False  # see Asked.purpose
+
+
+def pages_that_load(journal: Journal) -> Iterator[Loader]:
+    """Nearest first. Views are left out, as their matches are."""
+    query = (
+        f"SELECT id, url, depth {_FETCHED} AND (site OR found_on IS NULL) "
+        f"AND {json_field('note', 'rule')} IS NOT 'view' ORDER BY depth, url"
+    )
+    for number, url, depth in journal.db.execute(query):
+        if things := findings_in(stored := journal.db.value(_PACKED, number))[1]:
+            if depth is None:  # In a plain list, a URL that redirects has its target's page.
+                yield Loader(unpack(stored).answer.url or url, None, things)
+            else:
+                yield Loader(url, depth + 1, things)
+
+
+def files_that_load(journal: Journal, level: int) -> Iterator[Loader]:
+    """Those that are nested so deep. A frame is read without what it loads."""
+    query = f"SELECT id, {FOUND_ON}, depth {_FETCHED} AND site = 0 AND found_on NOT NULL "
+    query += f"AND hops = ? AND {json_field('note', 'kind')} IS NOT 'frame' ORDER BY depth, 2, url"
+    for number, page, depth in journal.db.execute(query, (level,)):
+        if things := findings_in(stored := journal.db.value(_PACKED, number))[1]:
+            yield Loader(page, depth, things, unpack(stored).asked.purpose == "extra")

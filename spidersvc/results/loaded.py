@@ -1,0 +1,69 @@
+"""Which pages load which files, so that a file's passages are listed once, with all its pages."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import orjson
+
+from spidersvc.judging.verdict import LOADED
+from spidersvc.protocol.rows import Row
+from spidersvc.results.pages import page_url
+
+_SCHEMA = """
+PRAGMA journal_mode = OFF;
+CREATE TABLE loaders (id INTEGER PRIMARY KEY, url, shown_at, is_file, is_page, site);
+CREATE TABLE loads (file, loader);
+CREATE TABLE files (url, shown_at, row, passages, gap);
+"""
+# Up from a file, through the files that load it.
+_PAGES = """
+WITH RECURSIVE above (id) AS (
+    SELECT loader FROM loads WHERE file IN (SELECT url FROM files WHERE shown_at = ?)
+    UNION SELECT loader FROM above JOIN loaders USING (id) JOIN loads ON file = url AND is_file
+) SELECT shown_at, is_page, site FROM loaders WHERE id IN above AND NOT is_file ORDER BY id
+"""
+
+
+class LoadedFile(NamedTuple):
+    row: Row
+    passages: bytes
+    gap: str | None  # its cause, unless the user accepts that
+    pages: list[str]  # nearest first
+    sites: set[int]  # the numbers of their tallies
+
+
+class LoadedFiles:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")  # A nameless database spills to disk as it grows.
+        self._db.executescript(_SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def add_loader(
+        self, row: Row, is_page: bool, site: int, things: Iterable[tuple[str, str]]
+    ) -> None:
+        """A page, or a file, with what it offers."""
+        values = row["url"], page_url(row), bool(row["kind"]), is_page, site
+        cursor = self._db.execute("INSERT INTO loaders VALUES (NULL, ?, ?, ?, ?, ?)", values)
+        loads = [(name, cursor.lastrowid) for kind, name in things if kind in LOADED]
+        self._db.executemany("INSERT INTO loads VALUES (?, ?)", loads)
+
+    def add_file(self, row: Row, passages: bytes, gap: str | None) -> None:
+        shown_at = row["url"] if gap else page_url(row)
+        values = row["url"], shown_at, orjson.dumps(row), passages, gap
+        self._db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", values)
+
+    def __iter__(self) -> Iterator[LoadedFile]:
+        """After all rows. Several URLs that redirect to one file are that file, once."""
+        self._db.execute("CREATE INDEX IF NOT EXISTS by_address ON files (shown_at)")
+        query = "SELECT min(rowid), shown_at, row, passages, gap FROM files GROUP BY 2 ORDER BY 1"
+        self._db.execute("CREATE INDEX IF NOT EXISTS by_file ON loads (file)")
+        for _, shown_at, stored, passages, gap in self._db.execute(query):
+            row: Row = orjson.loads(stored)
+            loaders = self._db.execute(_PAGES, [shown_at]).fetchall() if passages or gap else []
+            # Duplicates and walls are named only if no page loads it.
+            pages = [url for url, is_page, _ in loaders if is_page] or [each[0] for each in loaders]
+            pages = list(dict.fromkeys(pages)) or [row["found_on"] or row["url"]]
+            yield LoadedFile(row, passages, gap, pages, {site for *_, site in loaders})
