@@ -182,7 +182,8 @@ class Archive:
     def pages(self) -> Iterator[str]:
         """The URLs of pages and documents, and of those that the archive's maker failed to get."""
         for (url,) in self._db.execute(
-            "SELECT url FROM captures WHERE purpose != 'other' GROUP BY url ORDER BY min(rowid)"
+            "SELECT url FROM captures WHERE purpose NOT IN ('file', 'other') "
+            "GROUP BY url ORDER BY min(rowid)"
         ):
             capture = self.find(url)
             if capture and capture.type == "revisit" and capture.status in (None, 304):

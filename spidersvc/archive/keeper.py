@@ -47,6 +47,7 @@ def circumstances(request: Request) -> tuple[Purpose, str]:
     purpose: Purpose = "other"
     if ENTRY in meta:
         purpose = "loop" if len(meta.get(FOLLOW_ONLY, ())) > 1 else "row"
+        purpose = "file" if "purpose" in meta[ENTRY].note else purpose
     if chain := meta.get("redirect_urls"):
         return purpose, blake2b(" ".join(chain).encode(), digest_size=8).hexdigest()
     return purpose, ""

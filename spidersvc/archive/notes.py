@@ -16,8 +16,9 @@ JOB_PREFIX = b"job: "  # the job's record has one field, a KeptJob as JSON
 SENT_LENGTH = b"X-Crawler-Content-Length"
 
 # Why a URL was requested: for its row; for its row, going round a loop of redirects in one go;
-# or for something else, such as robots.txt or a script for the browser.
-Purpose = Literal["row", "loop", "other"]
+# for the row of a file that a page loads; or for something else, such as robots.txt or a script
+# for the browser.
+Purpose = Literal["row", "loop", "file", "other"]
 
 
 # The fields of its row that a failure decides.

@@ -98,7 +98,9 @@ def format_of(content_type: str, body: bytes, loaded_as: Kind | None = None) -> 
     return None
 
 
-def why_unwanted(criteria: Criteria, content_type: str, body: bytes, loaded_as: Kind | None = None) -> Failure | None:
+def why_unwanted(
+    criteria: Criteria, content_type: str, body: bytes, loaded_as: Kind | None = None
+) -> Failure | None:
     """None if the job reads such a body."""
     if not (found := format_of(content_type, body, loaded_as)):
         label = content_type.partition(";")[0].strip().lower()[:100]

@@ -21,9 +21,13 @@ class Reader:
         self._matcher = Matcher(criteria)
         self._resolver = Resolver()
 
-    def read(self, body: bytes, content_type: str, url: str, loaded_as: Kind | None = None) -> PageContent:
+    def read(
+        self, body: bytes, content_type: str, url: str, loaded_as: Kind | None = None
+    ) -> PageContent:
         """Raises Unreadable."""
         if not (found := format_of(content_type, body, loaded_as)):
             raise Unreadable("The content is not text.")
-        content = found.read(Body(body, content_type, url, loaded_as), self._matcher, self._resolver)
+        content = found.read(
+            Body(body, content_type, url, loaded_as), self._matcher, self._resolver
+        )
         return content if content.identity else replace(content, identity=identity_of_file(body))

@@ -12,7 +12,7 @@ from spidersvc.judging.verdict import is_outage
 from spidersvc.protocol.record import SitemapNote, StoredRow
 from spidersvc.protocol.rows import BROKEN, BrokenLink, Outcome, Row
 from spidersvc.protocol.text import without_credentials
-from spidersvc.protocol.urls import shown, target_of
+from spidersvc.protocol.urls import origin_of, shown, target_of
 
 # By these rules, there is no sitemap at a place that we only guessed. Others leave it open.
 _NO_SITEMAP = (
@@ -73,7 +73,7 @@ class JournalRows:
         broken = {
             url: (row["outcome"], row["status"], row["detail"], _kind(row))
             for url, row in with_outcome(BROKEN)
-            if not is_outage(row)
+            if not is_outage(row) and self._is_checked(row)
         }
         for url, row in with_outcome(["redirect"]) if broken else ():
             if (end := chain(self._journal, url)[-1]) in broken:
@@ -83,6 +83,14 @@ class JournalRows:
             for url in dead_anchors(self._journal):
                 broken[url] = "bad_url", None, NO_SUCH_ANCHOR, "anchor"
         return broken
+
+    def _is_checked(self, row: Row) -> bool:
+        """Another site's file may have been fetched only to be read."""
+        job, page = self._journal.facts.job, row["found_on"]
+        if not (job and page and row["kind"]) or origin_of(row["url"]).site == origin_of(page).site:
+            return True
+        given = job["arguments"]
+        return bool(given["check_external"] or given["domains"] or given["scope"] == "subdomains")
 
     def _links_to(self, broken: Container[str]) -> Iterator[tuple[str, str, str]]:
         sessions = {site.id: site.learned.sessions for site in self._journal.sites.load()}

@@ -149,7 +149,9 @@ class Readers:
         for worker in self._workers:
             worker.connect()
 
-    async def page(self, body: bytes, content_type: str, url: str, loaded_as: Kind | None = None) -> PageContent:
+    async def page(
+        self, body: bytes, content_type: str, url: str, loaded_as: Kind | None = None
+    ) -> PageContent:
         """Raises Unreadable, or Stopped if the job is stopping."""
         heavy = is_heavy(content_type, body, loaded_as)
         small = len(body) <= SMALL and not heavy
@@ -220,7 +222,10 @@ class Readers:
         return worker.process.wait()
 
     async def _ask(
-        self, message: tuple[bytes, str | None, str, Kind | None], worker: _Worker | None, quick: bool
+        self,
+        message: tuple[bytes, str | None, str, Kind | None],
+        worker: _Worker | None,
+        quick: bool,
     ) -> Any:
         if self._closed:
             raise Stopped

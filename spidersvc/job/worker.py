@@ -24,7 +24,9 @@ def frame(message: object) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-def read(reader: Reader, body: bytes, content_type: str | None, url: str, loaded_as: Kind | None = None) -> Any:
+def read(
+    reader: Reader, body: bytes, content_type: str | None, url: str, loaded_as: Kind | None = None
+) -> Any:
     """A page's content or, without a `content_type`, a sitemap. Raises only Unreadable."""
     try:
         if content_type is None:

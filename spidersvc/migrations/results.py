@@ -90,6 +90,7 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
     ]
     summary |= {"not_examined": {}, "not_examined_notes": [], "not_there": {"count": 0, "urls": []}}
     summary |= dict.fromkeys(("documents", "uncounted_passages", "possible_passages"), 0)
+    summary |= {"files": {}, "files_with_matches": 0}
     return cast(Summary, summary)
 
 

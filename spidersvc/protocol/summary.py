@@ -110,6 +110,8 @@ class Summary(TypedDict):
     pending: int
     pages: int  # distinct pages that were read
     documents: int  # those of `pages` that are no web pages
+    files: dict[str, int]  # a row's `kind` → the files that pages load and that were read
+    files_with_matches: int
     pages_with_matches: int
     matches: int
     passages: int  # distinct ones, without those that are only in views

@@ -29,8 +29,7 @@ class LoadedFile(NamedTuple):
     row: Row
     passages: bytes
     gap: str | None  # its cause, unless the user accepts that
-    pages: list[str]  # nearest first
-    sites: set[int]  # the numbers of their tallies
+    pages: dict[str, int]  # nearest first, each with the number of its site's tally
 
 
 class LoadedFiles:
@@ -45,10 +44,11 @@ class LoadedFiles:
         self, row: Row, is_page: bool, site: int, things: Iterable[tuple[str, str]]
     ) -> None:
         """A page, or a file, with what it offers."""
-        values = row["url"], page_url(row), bool(row["kind"]), is_page, site
-        cursor = self._db.execute("INSERT INTO loaders VALUES (NULL, ?, ?, ?, ?, ?)", values)
-        loads = [(name, cursor.lastrowid) for kind, name in things if kind in LOADED]
-        self._db.executemany("INSERT INTO loads VALUES (?, ?)", loads)
+        if names := [name for kind, name in things if kind in LOADED]:
+            values = row["url"], page_url(row), bool(row["kind"]), is_page, site
+            added = self._db.execute("INSERT INTO loaders VALUES (NULL, ?, ?, ?, ?, ?)", values)
+            loads = [(name, added.lastrowid) for name in names]
+            self._db.executemany("INSERT INTO loads VALUES (?, ?)", loads)
 
     def add_file(self, row: Row, passages: bytes, gap: str | None) -> None:
         shown_at = row["url"] if gap else page_url(row)
@@ -57,13 +57,15 @@ class LoadedFiles:
 
     def __iter__(self) -> Iterator[LoadedFile]:
         """After all rows. Several URLs that redirect to one file are that file, once."""
-        self._db.execute("CREATE INDEX IF NOT EXISTS by_address ON files (shown_at)")
+        if not self._db.execute("SELECT 1 FROM files").fetchone():
+            return
+        self._db.execute("CREATE INDEX by_address ON files (shown_at)")
+        self._db.execute("CREATE INDEX by_file ON loads (file)")
         query = "SELECT min(rowid), shown_at, row, passages, gap FROM files GROUP BY 2 ORDER BY 1"
-        self._db.execute("CREATE INDEX IF NOT EXISTS by_file ON loads (file)")
         for _, shown_at, stored, passages, gap in self._db.execute(query):
             row: Row = orjson.loads(stored)
             loaders = self._db.execute(_PAGES, [shown_at]).fetchall() if passages or gap else []
             # Duplicates and walls are named only if no page loads it.
-            pages = [url for url, is_page, _ in loaders if is_page] or [each[0] for each in loaders]
-            pages = list(dict.fromkeys(pages)) or [row["found_on"] or row["url"]]
-            yield LoadedFile(row, passages, gap, pages, {site for *_, site in loaders})
+            named = [each for each in loaders if each[1]] or loaders
+            pages = {url: site for url, _, site in named} or {row["found_on"] or row["url"]: 0}
+            yield LoadedFile(row, passages, gap, pages)

@@ -19,8 +19,9 @@ from spidersvc.protocol.passages import CUT, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
 from spidersvc.results.csvfiles import CsvFile, text_cell
+from spidersvc.results.loaded import LoadedFile
 from spidersvc.results.pages import page_url
-from spidersvc.results.repeats import Group, Repeats
+from spidersvc.results.repeats import Group, Repeats, key_of
 
 MAX_PASSAGES = 10_000  # of each keyword, in each tier
 # Tiers: a passage is listed in the first that has it. Walls and error pages are not counted.
@@ -110,6 +111,21 @@ class PassageList:
         tiers = {tier for _, tier in groups}
         return Held(bool(tiers & {_COUNTED, _UNCOUNTED}), url if _POSSIBLE in tiers else None)
 
+    def add_file(self, file: LoadedFile) -> None:
+        """Its passages are on each page that loads it, and their matches count once."""
+        found = [each._replace(file=file.row["url"]) for each in unpack(file.passages)]
+        is_read, groups = file.row["outcome"] == "ok", defaultdict(list)
+        for each in found:
+            tier = _POSSIBLE if each.possible else _COUNTED if is_read else _UNCOUNTED
+            groups[each.keyword, tier].append(each)
+        for (keyword, tier), passages in groups.items():
+            first = orjson.dumps([each[1:] for each in passages])
+            again = orjson.dumps([each._replace(occurrences=0)[1:] for each in passages])
+            self._grouping.add_passages(
+                (self._places[keyword], tier, url, again if number else first)
+                for number, url in enumerate(file.pages)
+            )
+
     def write(self, csv: BinaryIO, jsonl: BinaryIO) -> Iterator[tuple[bytes, Passage]]:
         """Gives each passage as it is written, with its JSON."""
         table = CsvFile(csv, CSV_COLUMNS)
@@ -139,7 +155,7 @@ class PassageList:
             for _, tier, url, stored in of_keyword:
                 found = orjson.loads(stored)
                 for earlier in tiers[:tier]:
-                    found = [each for each in found if each[0] not in earlier.by_text]
+                    found = [each for each in found if key_of(each) not in earlier.by_text]
                 if not tiers[tier].add(url, found, MAX_PASSAGES):
                     self.at_limit[keyword] = None
             listed, uncounted, possible, apart = (each.merged() for each in tiers)
@@ -156,6 +172,7 @@ class PassageList:
 
 
 def _passage(keyword: str, group: Group, tier: int) -> Passage:
+    is_shown = tier != _POSSIBLE and not group.file  # as text that a browser can scroll to
     return {
         "keyword": keyword,
         "passage": group.text,
@@ -165,7 +182,7 @@ def _passage(keyword: str, group: Group, tier: int) -> Passage:
         "pages": len(group.urls),
         "occurrences": group.occurrences,
         "only_in_views": tier == _VIEW,
-        "link": group.page if tier == _POSSIBLE else link_to(group.page, group.text, group.spans),
+        "link": link_to(group.page, group.text, group.spans) if is_shown else group.page,
         "possible": tier == _POSSIBLE,
         "file": group.file,
         "urls": group.urls,

@@ -25,6 +25,12 @@ class Group:
     file: str  # on `page`
 
 
+def key_of(passage: list[Any]) -> str:
+    """A logo's text needs an edit of its own, even if a menu has the same words."""
+    text, *_, possible, file = passage
+    return f"{file}\n{text}" if file and not possible else str(text)
+
+
 class Repeats:
     def __init__(self) -> None:
         self.by_text: dict[str, Group] = {}
@@ -36,9 +42,10 @@ class Repeats:
         then it was added first: it is nearest to the start.
         """
         by_text, is_plain, fits = self.by_text, not _PAGED.search(url), True
-        for text, spans, where, occurrences, prominence, _, file in passages:
+        for passage in passages:
+            text, spans, where, occurrences, prominence, _, file = passage
             rank = 2 * prominence + is_plain
-            if group := by_text.get(text):
+            if group := by_text.get(key := key_of(passage)):
                 group.occurrences += occurrences
                 if group.urls[-1] == url:
                     group.latest_where = _with_place(group.latest_where, where)
@@ -50,9 +57,7 @@ class Repeats:
                     group.file = file if rank > group.rank else group.file
                     group.rank = max(group.rank, rank)
             elif len(by_text) < most:
-                by_text[text] = Group(
-                    text, spans, where, url, rank, occurrences, [url], where, file
-                )
+                by_text[key] = Group(text, spans, where, url, rank, occurrences, [url], where, file)
             else:
                 fits = False
         return fits

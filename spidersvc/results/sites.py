@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import BinaryIO
 
 import ada_url
@@ -83,11 +83,17 @@ class SiteTotals:
             tally.reason = row["detail"] or outcome
         return tally
 
+    def numbered(self, number: int) -> SiteTally:
+        """Once all rows have been added."""
+        return self._by_number.get(number) or SiteTally(0)
+
+    @cached_property
+    def _by_number(self) -> dict[int, SiteTally]:
+        return {tally.number: tally for tally in self._listed.values()}
+
     def add_unexamined(self, totals: Iterable[tuple[int, str, int]]) -> None:
-        by_number = {tally.number: tally for tally in self._listed.values()}
         for number, kind, count in totals:
-            if number in by_number:
-                by_number[number].not_examined[kind] = count
+            self.numbered(number).not_examined[kind] = count
 
     def __len__(self) -> int:
         return len(self._listed)

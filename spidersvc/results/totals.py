@@ -10,11 +10,13 @@ from spidersvc.judging.rows import row_of
 from spidersvc.judging.rules import RULES, Judgement
 from spidersvc.judging.verdict import NOT_THERE, is_outage, verdict_of
 from spidersvc.protocol.errors import ExitCode
+from spidersvc.protocol.passages import unpack
 from spidersvc.protocol.record import JobRecord, StoredRow
 from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, BrokenLink, Row
 from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, SitemapGap, Summary, follows_links
 from spidersvc.results.advice import GapTally
 from spidersvc.results.idle_rules import IdleRules
+from spidersvc.results.loaded import LoadedFile, LoadedFiles
 from spidersvc.results.passages import MAX_PASSAGES, Held, Passage, PassageList
 from spidersvc.results.sites import SiteTally, SiteTotals, site_name
 from spidersvc.results.unexamined import UnexaminedList
@@ -31,10 +33,10 @@ def _name(named: NamedUrls, url: str) -> None:
 
 
 class Totals:
-    def __init__(self, record: JobRecord, unexamined: UnexaminedList) -> None:
+    def __init__(self, record: JobRecord, unexamined: UnexaminedList, loaded: LoadedFiles) -> None:
         if record.pending and record.ending == "finished":
             record = replace(record, ending="incomplete")
-        self._record, self._unexamined = record, unexamined
+        self._record, self._unexamined, self._loaded = record, unexamined, loaded
         self._listed_depth = 0 if follows_links(record.arguments) else None
         self._accepted = frozenset(record.arguments.get("accept", ()))
         self._accepted_gaps: Counter[str] = Counter()
@@ -52,6 +54,8 @@ class Totals:
         self._rendered = self._scripts_not_run = 0
         self._has_outage = self._has_broken_row = False
         self._pages_with_matches = self._documents = 0
+        self._files: Counter[str] = Counter()
+        self._files_with_matches = 0
         self._not_there = NamedUrls(count=0, urls=[])
         self._needs_scripts = NamedUrls(count=0, urls=[])
         self._nothing_selected = NamedUrls(count=0, urls=[])
@@ -65,17 +69,23 @@ class Totals:
         is_listed = row["depth"] == self._listed_depth and not (row["kind"] or row["sitemap_only"])
         if is_listed and row["rule"] in NOT_THERE:
             _name(self._not_there, row["url"])
-        self._has_broken_row |= row["outcome"] in BROKEN and not is_outage(row)
+        # What a page loads is broken only as one of the broken links.
+        self._has_broken_row |= row["outcome"] in BROKEN and not (is_outage(row) or row["kind"])
         self._rendered += row["rendered"]
         self._scripts_not_run += row["has_scripts"] and is_page and not row["rendered"]
         # A page that is listed twice is one gap.
-        counts = is_page or row["outcome"] != "ok"
-        site = self._sites.add(row, stored.site, is_page, self._count_gap(row) if counts else None)
+        is_file = bool(row["kind"]) and row["count"] is not None
+        cause = self._count_gap(row) if is_page or is_file or row["outcome"] != "ok" else None
+        site = self._sites.add(row, stored.site, is_page, cause)
         site.has_passages |= held.found
         if held.possible_at:
             self._site_of[held.possible_at] = site
         if self._counts:
-            self._unexamined.add(row, site.number, stored.unexamined if is_page else ())
+            self._unexamined.add(row, site.number, stored.unexamined if is_page or is_file else ())
+            if row["outcome"] != "view":
+                self._loaded.add_loader(row, is_page, site.number, stored.unexamined)
+            if row["kind"] and (is_file or cause or stored.passages):
+                self._loaded.add_file(row, stored.passages, cause)
         self._idle.add(row)
         self._outcomes[row["outcome"]] += 1
         self._seconds += row["seconds"] or 0
@@ -86,6 +96,21 @@ class Totals:
             _name(self._sitemap_only, row["url"])
         if is_page:
             self._add_page(row)
+
+    def add_file(self, file: LoadedFile) -> None:
+        """It counts once for the job, and once for each site that loads it."""
+        row, passages = file.row, unpack(file.passages)
+        counts = row["counts"] or {}
+        self._files[row["kind"] or ""] += row["outcome"] == "ok"
+        self._files_with_matches += bool(counts)
+        for keyword, count in counts.items():
+            self._counts[keyword] += count
+        for site in map(self._sites.numbered, set(file.pages.values())):
+            site.counts.update(counts)
+            site.gaps.update([file.gap] if file.gap else [])
+            site.has_passages |= not all(each.possible for each in passages)
+        if any(each.possible for each in passages):
+            self._site_of.update({url: self._sites.numbered(n) for url, n in file.pages.items()})
 
     def add_pending(self, row: Row, site: int) -> None:
         tally = self._sites.add(row, site, False, self._count_gap(row))
@@ -188,6 +213,8 @@ class Totals:
             pending=record.pending,
             pages=pages,
             documents=self._documents,
+            files=dict(+self._files),
+            files_with_matches=self._files_with_matches,
             pages_with_matches=self._pages_with_matches,
             matches=matches,
             passages=passages.count,

@@ -34,12 +34,14 @@ class UnexaminedList:
     def add(self, row: Row, site: int = 0, on_page: Iterable[tuple[str, str]] = ()) -> None:
         """`on_page` has the kind and name of each thing that the row's page offers."""
         url, is_read = row["url"], row["outcome"] == "ok"
-        page = page_url(row) if is_read else row["found_on"] or url
+        page = page_url(row) if is_read and not row["kind"] else row["found_on"] or url
         things = [(kind, name, site, page) for kind, name in on_page]
         if kind := unexamined_kind(row):
             things.append((kind, page if is_read else url, site, page))
         self._db.executemany("INSERT OR IGNORE INTO things VALUES (?, ?, ?, ?)", things)
-        if is_read or row["gap"] or row["rule"] in NOT_THERE or row["outcome"] == "excluded":
+        # Another site's file that was read only in part is no gap, and so stays on the list.
+        is_whole = is_read and not (row["kind"] and row["rule"])
+        if is_whole or row["gap"] or row["rule"] in NOT_THERE or row["outcome"] == "excluded":
             self.settle(url)
 
     def settle(self, name: str) -> None:

@@ -39,8 +39,7 @@ def headline(summary: Summary) -> str:
     if follows_links(summary["arguments"]):
         parts.insert(0, f"{plural(summary['rows'] + summary['pending'], 'URL')} found")
     if summary["keywords"] and summary["pages"]:
-        pages = plural(summary["pages_with_matches"], "page")
-        parts.append(f"{plural(summary['matches'], 'match')} on {pages}")
+        parts.append(f"{plural(summary['matches'], 'match')} on {_with_matches(summary)}")
     if summary["failed"]:
         parts.append(f"{summary['failed']:,} failed")
     return ", ".join(parts)
@@ -77,11 +76,23 @@ def _finding(summary: Summary) -> str:
         return f"Found: {_found(summary)}." + (f" There may be more: {unread}." if gaps else "")
     if not summary["pages"]:
         return "Unknown: no page could be read."
-    kinds = {"page": summary["pages"] - documents, "document": documents}
-    read = " and ".join(plural(count, noun) for noun, count in kinds.items() if count)
+    pictures = summary["files"].get("image", 0)
+    kinds = {"page": summary["pages"] - documents, "document": documents, "picture": pictures}
+    kinds["file"] = sum(summary["files"].values()) - pictures
+    read = _listed(kinds)
     if summary["verdict"] == "clear":
         return f"Clear: no match in {read}."
     return f"Unknown: no match in {read}, but {unread if gaps else 'the job is incomplete'}."
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    """As in "2 pages, 1 document and 3 pictures"."""
+    *others, last = [plural(count, noun) for noun, count in counts.items() if count] or ["0 pages"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _with_matches(summary: Summary) -> str:
+    return _listed({"page": summary["pages_with_matches"], "file": summary["files_with_matches"]})
 
 
 def _doubts(gaps: Mapping[str, int]) -> str:
@@ -100,7 +111,7 @@ def _found(summary: Summary) -> str:
         found = f"{plural(summary['matches'], 'match')} on "
         if summary["passages"] > uncounted and not summary["unlisted_matches"]:
             found = f"{plural(summary['passages'] - uncounted, 'passage')}, with {found}"
-        parts.append(found + plural(summary["pages_with_matches"], "page"))
+        parts.append(found + _with_matches(summary))
     if uncounted:
         passages = plural(uncounted, "more passage" if parts else "passage")
         parts.append(f"{passages} on pages that are not counted, such as a log-in or error page")

@@ -15,6 +15,7 @@ from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.protocol.text import printable
 from spidersvc.results.atomic import replacing
 from spidersvc.results.csvfiles import CsvFile, ResultsCsv, text_cell
+from spidersvc.results.loaded import LoadedFiles
 from spidersvc.results.pagelist import PageList
 from spidersvc.results.pages import SeenPages
 from spidersvc.results.passages import CSV_COLUMNS, PassageList
@@ -43,7 +44,8 @@ class _Files:
         self._pages = PageList(self._grouping)
         self._passages = PassageList(self._grouping, keywords)
         self._unexamined = stack.enter_context(closing(UnexaminedList()))
-        self._totals = Totals(record, self._unexamined)
+        self._loaded = stack.enter_context(closing(LoadedFiles()))
+        self._totals = Totals(record, self._unexamined, self._loaded)
 
     def _open(self, name: str) -> BinaryIO:
         return self._stack.enter_context(replacing(self._out / name))
@@ -51,6 +53,9 @@ class _Files:
     def write(self, source: RowSource) -> Summary:
         for stored in source.rows():
             self._add_row(stored)
+        for file in self._loaded:
+            self._passages.add_file(file)
+            self._totals.add_file(file)
         if self._record.pending:
             self._add_pending(source)
         if self._crawl:

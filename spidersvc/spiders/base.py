@@ -148,7 +148,9 @@ class JobSpider(Spider):
     def _asked(self, entry: Entry) -> Asked:
         return entry.asked(getattr(self.job.arguments, "all_urls", False))
 
-    def _wants_body(self, status: int, content_type: str, first_bytes: bytes, loaded_as: Kind | None = None) -> bool:
+    def _wants_body(
+        self, status: int, content_type: str, first_bytes: bytes, loaded_as: Kind | None = None
+    ) -> bool:
         criteria = self.job.readers.criteria
         if 300 <= status < 400:
             return False

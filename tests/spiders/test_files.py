@@ -1,7 +1,6 @@
 """The files that pages load are fetched once, read once, and listed with their pages."""
 
 import csv
-from collections import Counter
 
 import pytest
 
@@ -56,6 +55,7 @@ def sites(serve):
             ),
             "/app.json": Reply('{"name": "Northfield app", "id": "northfield"}', type=None),
             "/a.vtt": Reply(cues, type="application/octet-stream"),
+            "/a.mp4": Reply(bytes(99), type="video/mp4"),
             "/logo.svg": svg("Northfield Trust"),
             "/moved.svg": redirect("/logo-2.svg"),
             "/logo-2.svg": svg("Moved from Northfield"),
@@ -74,7 +74,7 @@ def test_each_file_is_read_once_and_again_only_if_it_was_a_gap(sites, tmp_path, 
         return Result(run("spidersvc", *words), tmp_path / out)
 
     starts = [site.url(), "--check-assets"] if spider == "links" else map(site.url, PAGES)
-    options = "-k Northfield --look-in all --keep-pages --out".split()
+    options = ["-k", "Northfield", "--look-in", "all", "--keep-pages", "--out"]
     first = spidersvc(spider, *starts, *options, tmp_path / "first")
 
     found = passages(first)
@@ -87,14 +87,19 @@ def test_each_file_is_read_once_and_again_only_if_it_was_a_gap(sites, tmp_path, 
         "a.vtt": ("Hello, Northfield.", 1, 1),
         "moved.svg": ("Moved from Northfield", 1, 1),
     }
-    assert (found["a.vtt"]["page"], found["a.vtt"]["where"]) == (site.url("/a"), "subtitles at 00:01")
+    assert (found["a.vtt"]["page"], found["a.vtt"]["where"]) == (
+        site.url("/a"),
+        "subtitles at 00:01",
+    )
     summary = first.summary
     assert (summary["pages"], summary["matches"], summary["gaps"]) == (3, 9, {"blocked": 1})
     assert (summary["sites"][0]["counts"], summary["sites"][0]["gaps"]) == ({"Northfield": 9}, 1)
     left = {("video", "a.mp4"), ("picture", "shapes.svg"), ("stylesheet", "private.css")}
     assert not_examined(first) == left
     asked = [visit.path for visit in site.log.visits]
-    assert set(Counter(asked + [f"2{v.path}" for v in other.log.visits]).values()) == {1}
+    files = [path for path in asked if path not in PAGES]  # A refusal has a page asked for again.
+    assert sorted(files) == sorted(set(files))
+    assert sorted(v.path for v in other.log.visits) == ["/deep.svg", "/nested.css", "/robots.txt"]
     assert set(asked[:4]) == {"/robots.txt", *PAGES}
 
     site.log.visits.clear()
