@@ -29,7 +29,8 @@ class Style:
 
 def style_of(source: str) -> Style:
     """Of a stylesheet, or of the declarations in a `style` attribute."""
-    style, variables, shown_variables = Style(), [], set()
+    style, variables = Style(), []
+    shown_variables: set[str] = set()
     for node in _statements(source):
         if node.type == "at-rule":
             imports = [*_urls(node.prelude), *_strings(node.prelude)][:1]

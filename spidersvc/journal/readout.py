@@ -19,11 +19,11 @@ class Readout:
         self._db = journal.db
 
     def rows(self) -> Iterator[StoredRow]:
-        """By depth and URL. Rows without a depth are in the order of their list."""
+        """By depth and URL. Those of a plain list are in its order, and then come its pages' files."""
         # Only the ids are sorted: rows would not fit in memory, and make the sort slow on disk.
         for number, site in self._db.execute(
             f"SELECT id, site FROM rows CROSS JOIN urls USING (id) WHERE {_LISTED} "
-            "ORDER BY depth, iif(depth IS NULL, id, url)"
+            "ORDER BY depth, iif(depth IS NULL AND found_on IS NULL, id, url)"
         ):
             query = "SELECT row, packed FROM whole_rows LEFT JOIN evidence USING (id) WHERE id = ?"
             line, evidence = self._db.execute(query, [number]).fetchone()
