@@ -19,6 +19,7 @@ class Extract:
     # Texts by where they are, such as "slide 3". Each is one or more blocks.
     blocks: dict[str, list[str]] = field(default_factory=dict)
     labels: dict[str, list[str]] = field(default_factory=dict)  # what `look_in=all` adds
+    numbering: set[str] = field(default_factory=set)  # labels like "Article %1", in no count
     unread: str | None = None  # a sentence, if a part is left out
     _size: int = 0
 

@@ -1,5 +1,4 @@
 import io
-import struct
 from email.message import EmailMessage
 from pathlib import Path
 
@@ -9,9 +8,7 @@ import xlsxwriter
 
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
-from spidersvc.content.extract import Extract
-from spidersvc.content.formats import is_missed, why_unwanted
-from spidersvc.content.office.records import add_from_presentation
+from spidersvc.content.formats import why_unwanted
 from tests.support.documents import UNLABELLED, blocks, docx, relations, run, zipped
 from tests.support.reading import read
 from tests.support.site import Reply
@@ -52,10 +49,16 @@ DECK = {
 EXPECTED = {
     **dict.fromkeys(("letter.docx", "letter.doc", "letter.odt"), LETTER),
     "letter.rtf": {**LETTER, "heading": [], "text": LETTER["heading"] + LETTER["text"]},
-    **dict.fromkeys(("budget.xlsx", "budget.xls"), BUDGET | SHEET_MARGINS),
+    "budget.xlsx": BUDGET | SHEET_MARGINS,
+    "budget.xls": BUDGET | {"sheet Budget": [t for t in BUDGET["sheet Budget"] if "Box" not in t]},
     "budget.ods": BUDGET | {margin: LETTER[margin] for margin in ("header", "footer")},
     **dict.fromkeys(("deck.pptx", "deck.odp"), DECK | {"slide 3, notes": ["Spoken tea"]}),
-    "deck.ppt": DECK | {"notes": ["Spoken tea"]},
+    "deck.ppt": DECK | {"slide 2, comment": []},
+}
+PASSED_OVER = {
+    "budget.xls": ["Boxed", "Top tea", "Bottom"],
+    "deck.ppt": ["Remark", "Spoken"],
+    "letter.doc": ["Deleted"],
 }
 
 
@@ -73,6 +76,10 @@ def test_all_text_of_what_libreoffice_saved_and_nothing_else(saved):
         (w, text) for w, texts in EXPECTED[name].items() for text in texts
     )
     assert ("title", "Named tea") in blocks(data, look_in="all")
+    for word in ("Split", "Müller", "чай", "Repeated", "Master", "Linked", "target", "absent"):
+        assert not read(data, word, type=UNLABELLED).unread, word
+    for word in PASSED_OVER.get(name, ()):
+        assert "old format" in read(data, word, type=UNLABELLED, match="word").unread
 
 
 def test_a_document_that_is_cut_short_is_unreadable(saved):
@@ -92,6 +99,7 @@ def test_a_document_that_is_cut_short_is_unreadable(saved):
         (f"<w:r><w:ruby><w:rt>{run('x')}</w:rt><w:rubyBase>{run('e')}</w:rubyBase></w:ruby></w:r>",
          "tea"),
         ("<w:r><w:noBreakHyphen/></w:r>", "t-a"),
+        ("<f xmlns='x:/math'><num><t>1</t></num><den><t>2</t></den></f>", "t 1 2 a"),
         ('<w:r><w:ptab w:alignment="right"/></w:r>', "t a"),
         ('<w:r><w:sym w:font="Symbol" w:char="F0D2"/></w:r>', "t®a"),
         ('<w:r><w:sym w:font="Wingdings" w:char="F04A"/></w:r>', "t a"),
@@ -159,9 +167,22 @@ def test_an_embedded_file_is_a_gap():
     assert (page.counts, bool(page.unread)) == ({"tea": 1}, True)
 
 
-def test_a_file_that_is_embedded_in_an_old_deck_is_a_gap():
-    add_from_presentation(extract := Extract(), struct.pack("<HHI", 0, 4113, 0))
-    assert "embedded" in extract.unread
+def test_a_file_that_is_embedded_in_an_old_deck_is_a_gap(convert):
+    buffer = io.BytesIO(convert(Path(__file__).parent / "documents/deck.fodp", "ppt"))
+    file = olefile.OleFileIO(buffer, write_mode=True)
+    stream = file.openstream("PowerPoint Document").read()
+    # The record of the comment becomes that of a file.
+    file.write_stream("PowerPoint Document", stream.replace(b"\x0f\0\xe0\x2e", b"\x10\0\x11\x10"))
+    assert "embedded" in read(buffer.getvalue(), "absent", type=UNLABELLED).unread
+
+
+@pytest.mark.parametrize("extension", ["docx", "doc", "odt", "rtf"])
+def test_rare_parts_of_a_text_are_counted_or_are_a_gap(convert, extension):
+    data = convert(Path(__file__).parent / "documents/rare.fodt", extension)
+    for keyword in ("Initial", "漢字", "Chosen", "Clause", "clause 1"):
+        page = read(data, keyword, type=UNLABELLED, match="word")
+        assert page.counts or page.unread, keyword
+    assert extension == "rtf" or not read(data, "santa clause", type=UNLABELLED).unread
 
 
 def test_what_cannot_be_read_says_why():
@@ -184,12 +205,11 @@ def test_what_cannot_be_read_says_why():
 @pytest.mark.parametrize("label", [UNLABELLED, "application/zip"])
 def test_a_plain_archive_is_not_downloaded_and_is_no_gap(label):
     head = zipped({"notes.txt": "tea", "report.docx": docx("")})[:1024]
-    assert why_unwanted(RULES, label, head)
-    assert not is_missed(RULES, label, head)
+    assert why_unwanted(RULES, label, head).kind == "not_text"
 
 
 def test_a_document_is_not_downloaded_without_keywords():
-    assert "keywords" in why_unwanted(Criteria(), UNLABELLED, docx(""))
+    assert why_unwanted(Criteria(), UNLABELLED, docx("")).kind == "no_keywords"
 
 
 @pytest.mark.parametrize(
@@ -202,9 +222,8 @@ def test_a_document_is_not_downloaded_without_keywords():
     ],
 )
 def test_a_format_that_we_cannot_read_is_a_gap(label, head):
-    assert "cannot be read" in why_unwanted(RULES, label, head)
-    assert is_missed(RULES, label, head)
-    assert not is_missed(Criteria(), label, head)
+    assert why_unwanted(RULES, label, head).kind == "format"
+    assert why_unwanted(Criteria(), label, head).kind == "no_keywords"
 
 
 def test_a_zip_that_only_begins_like_a_document():

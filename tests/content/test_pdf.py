@@ -92,6 +92,15 @@ def test_glyphs_count_where_they_are_drawn(shown, expected):
     assert read_pdf(data, expected).snippets == {expected: [f"[page 1] {expected}"]}
 
 
+@pytest.mark.parametrize(
+    ("text", "is_gap"),
+    [("N O R T H F I E L D Trust", True), ("N O RT H F I E LD  T R U S T", True), ("a b c", False)],
+)
+def test_a_keyword_in_widely_spaced_letters_is_a_gap(text, is_gap):
+    page = read_pdf(pdf(f"Northfield Trust\n{text}"), "northfield trust", match="word")
+    assert (page.counts, bool(page.unread)) == ({"northfield trust": 1}, is_gap)
+
+
 def test_a_line_end_is_no_space_in_a_script_without_spaces():
     font = (
         b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica"

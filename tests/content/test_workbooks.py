@@ -24,6 +24,7 @@ def test_a_cell_counts_as_it_is_shown(convert, tmp_path, date_1904):
         "1,234.50 €": (1234.5, "#,##0.00 [$€-407]"),
         "15.03.2023": (day, "dd.mm.yyyy"),
         "15 March 2023": (day, "d mmmm yyyy"),
+        "Mittwoch, 15 März": (day, "[$-407]dddd, d mmmm"),
         "3/15/2023": (day, 14),
         "36:00": (1.5, "[h]:mm"),
         "4006381333931": (4006381333931, "General"),
@@ -48,11 +49,15 @@ def test_every_row_of_a_long_sheet_counts(convert, tmp_path):
         sheet = book.add_worksheet("Long")
         sheet.write_column("A1", [f"tea {n}" for n in range(12_000)])
         sheet.write_comment("A1", "tea", {"author": "Tea Lady"})
+        sheet.write("B11999", 1234, book.add_format({"num_format": "00000"}))
+        sheet.write_url("B12000", "http://127.0.0.1/last", string="link")
         book.add_worksheet("Last").write("A1", "tea")
     for data in (path.read_bytes(), convert(path, "xls")):
         page = read(data, "tea", "shown", "truncated", type=UNLABELLED)
         assert (page.counts, page.unread) == ({"tea": 12_003}, None)
         assert unpack(page.passages)[-1].where == "sheet Last"
+        page = read(data, "01234", "1/last", type=UNLABELLED, look_in="all")
+        assert page.counts == {"01234": 1, "1/last": 1}
 
 
 @pytest.mark.parametrize(
@@ -104,4 +109,23 @@ def test_each_text_of_a_chart_counts_once(convert, tmp_path):
         return [text for where, text in blocks(data) if where == "chart"]
 
     assert texts(path.read_bytes()) == ["Sales", "Spring", "Tonnes"]
-    assert texts(convert(path, "xls")) == ["Sales", "Tonnes"]
+    assert read(convert(path, "xls"), "Tonnes", type=UNLABELLED).unread
+
+
+def test_choices_prompts_buttons_and_the_dates_of_an_axis(convert, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "form.xlsx") as book:
+        sheet, chart = book.add_worksheet("S"), book.add_chart({"type": "line"})
+        rule = {"validate": "list", "source": ["green", "black"], "input_message": "Choose"}
+        sheet.data_validation("C1", rule)
+        sheet.insert_button("C3", {"caption": "Brew & pour"})
+        sheet.write_row("A1", [45000, 1], book.add_format({"num_format": "yyyy-mm"}))
+        chart.add_series({"categories": "=S!$A$1:$A$1", "values": "=S!$B$1:$B$1"})
+        chart.set_x_axis({"date_axis": True, "num_format": "mmm yyyy"})
+        sheet.insert_chart("A9", chart)
+    words = ["black", "Choose", "Brew & pour"]
+    assert read(path.read_bytes(), *words, type=UNLABELLED).counts == dict.fromkeys(words, 1)
+    assert read(convert(path, "ods"), *words[:2], type=UNLABELLED).counts == {
+        "black": 1,
+        "Choose": 1,
+    }
+    assert ("chart", "Mar 2023") in blocks(path.read_bytes())

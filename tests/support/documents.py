@@ -32,7 +32,7 @@ def relations(**targets):
 
 def docx(body, **others):
     namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    document = f'<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>'
+    document = f'<w:document xmlns:w="{namespace}" xmlns:v="v"><w:body>{body}</w:body></w:document>'
     return zipped(
         {
             "[Content_Types].xml": "<Types/>",

@@ -9,16 +9,16 @@ from xml.etree.ElementTree import Element
 
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.extract import MASTER, Extract, within
-from spidersvc.content.office.package import EMBEDDED, Package, attributes, tag
+from spidersvc.content.office.package import EMBEDDED, LOCKED, Package, attributes, tag
 
 _PARTS = {"annotation": "comment", "note": "footnote", "notes": "notes"}
 _MARGINS = re.compile(r"(header|footer)(-left|-first|-decl)?")
+_LEVELS = "*/*/*[@{urn:oasis:names:tc:opendocument:xmlns:text:1.0}level]"  # of numbered lists
 _SPACES = ("s", "tab", "line-break")
 # Deleted text, readings, numbers that the program makes up, and what only describes other things.
 _UNSEEN = {
     "tracked-changes", "note-citation", "ruby-text", "number", "page-number", "page-count",
     "sheet-name", "creator", "creator-initials", "date-string", "binary-data",
-    "content-validations",
 }  # fmt: skip
 _PROMPTS = ("title", "subtitle", "outline", "notes")  # on a master: "Click to edit"
 
@@ -26,7 +26,7 @@ _PROMPTS = ("title", "subtitle", "outline", "notes")  # on a master: "Click to e
 def extract_opendocument(package: Package) -> Extract:
     manifest = "META-INF/manifest.xml"
     if manifest in package.names and b"encryption-data" in package.read(manifest):
-        raise Unreadable("The document is locked with a password.")
+        raise Unreadable(LOCKED)
     extract = Extract()
     if "meta.xml" in package.names:
         extract.title = package.xml("meta.xml").findtext("*/{*}title")
@@ -35,6 +35,9 @@ def extract_opendocument(package: Package) -> Extract:
     if "styles.xml" in package.names:
         styles = package.xml("styles.xml")
         used = _masters_named_in(content) | _masters_named_in(styles)
+        for level in (*content.iterfind(_LEVELS), *styles.iterfind(_LEVELS)):
+            values = attributes(level)
+            extract.numbering.add(f"{values.get('num-prefix', '')} {values.get('num-suffix', '')}")
         has_slides = content.find("{*}body/*/{*}page") is not None
         for index, master in enumerate(styles.iterfind("*/{*}master-page")):
             if attributes(master).get("name") in used or not (index or has_slides):
@@ -110,6 +113,12 @@ class _BodyWalk:
             self._times = outer
         elif name in ("object", "object-ole"):
             self._object(values.get("href", "").removeprefix("./").rstrip("/"), where)
+        elif name == "content-validation":
+            for text in re.findall('"([^"]*)"', values.get("condition", "")):
+                self._extract.add("validation", text)
+            for message in element:
+                self._extract.add("validation", attributes(message).get("title", ""))
+                self.children(message, "validation")
         elif "xmlns:form:" in element.tag:
             self._extract.add(where, values.get("current-value") or values.get("label") or "")
             self.children(element, where)
@@ -121,10 +130,14 @@ class _BodyWalk:
         return ""
 
     def _object(self, folder: str, where: str) -> None:
-        """A chart, or a document within the document."""
+        """A chart, an equation, or a document within the document."""
         name = f"{folder}/content.xml"
         if name not in self._package.names:
             self._extract.unread = EMBEDDED
         elif name not in self._embedded:
             self._embedded.add(name)
-            self.body(self._package.xml(name), within(where, "embedded object"))
+            root, where = self._package.xml(name), within(where, "embedded object")
+            self.body(root, where)
+            if tag(root) == "math":
+                signs = (sign.text or "" for sign in root.iter() if tag(sign) != "annotation")
+                self._extract.add(where, " ".join(signs))

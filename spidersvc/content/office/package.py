@@ -1,22 +1,19 @@
 """The zip file that a modern document is."""
 
 import posixpath
-import re
-from collections.abc import Callable
+from collections.abc import Container, Iterator
 from io import BytesIO
 from urllib.parse import unquote
-from xml.etree.ElementTree import Element, fromstring
-from xml.parsers.expat import ParserCreate
+from xml.etree.ElementTree import Element, fromstring, iterparse
 from zipfile import ZipFile
 
 from spidersvc.content.errors import Unreadable
 
 MOST_UNPACKED = 256 * 1024**2
 _PARSED = (".xml", ".rels", ".vml")
+LOCKED = "The document is locked with a password."
+UNKNOWN = "It is a document in a format that cannot be read."
 EMBEDDED = "The files that are embedded in the document are not counted."
-
-# A regular expression, and what replaces it.
-Rewrite = tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]]
 
 
 def tag(element: Element) -> str:
@@ -30,7 +27,7 @@ def attributes(element: Element) -> dict[str, str]:
 
 class Package:
     def __init__(self, data: bytes) -> None:
-        self._data, self._zip = data, ZipFile(BytesIO(data))
+        self._zip = ZipFile(BytesIO(data))
         self.names = set(self._zip.namelist())
 
     def check_size(self) -> None:
@@ -43,36 +40,23 @@ class Package:
         if self._zip.testzip():
             raise Unreadable("The document is damaged.")
 
-    def check_syntax(self, pattern: str) -> None:
-        """Raise if a matching member is bad XML. office-oxide would silently stop reading it."""
-        for name in self.named(pattern):
-            ParserCreate().Parse(self.read(name), True)
-
-    def named(self, pattern: str) -> list[str]:
-        return sorted(name for name in self.names if re.fullmatch(pattern, name))
-
-    def rewritten(self, pattern: str, rewrites: list[Rewrite]) -> bytes:
-        """The whole file, with these changes in the members with such a name."""
-        changed = {}
-        for name in self.named(pattern):
-            text = before = self.read(name)
-            for old, new in rewrites:
-                text = re.sub(old, new, text, flags=re.DOTALL)
-            if text != before:
-                changed[name] = text
-        if not changed:
-            return self._data
-        with ZipFile(buffer := BytesIO(), "w") as copy:
-            for name in self.names:
-                is_picture = "/media/" in name  # They are large, and have no text.
-                copy.writestr(name, b"" if is_picture else changed.get(name) or self.read(name))
-        return buffer.getvalue()
-
     def read(self, name: str) -> bytes:
         return self._zip.read(name)
 
     def xml(self, name: str) -> Element:
         return fromstring(self.read(name))
+
+    def stream(self, name: str, wanted: Container[str]) -> Iterator[Element]:
+        """The outermost elements with such a tag. Only one is in memory at a time."""
+        depth = 0
+        with self._zip.open(name) as file:
+            for event, element in iterparse(file, ("start", "end")):
+                if tag(element) in wanted:
+                    depth += 1 if event == "start" else -1
+                    if not depth:
+                        yield element
+                if event == "end" and not depth:
+                    element.clear()
 
     def related(self, name: str) -> dict[str, tuple[str, str]]:
         """In an Office file, what a part refers to: by ID, its type and its name or outside URL."""
@@ -94,7 +78,7 @@ class Package:
     def has_embedded_files(self) -> bool:
         """A chart's own workbook is left aside: what the chart shows is in the chart."""
         return any(
-            kind in ("package", "oleObject") and target in self.names
+            kind in ("package", "oleObject", "aFChunk") and target in self.names
             for name in self.names
             if name.endswith((".xml", ".bin")) and "/charts/" not in name
             for kind, target in self.related(name).values()

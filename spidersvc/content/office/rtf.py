@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.extract import Extract
+from spidersvc.content.office.markup import HYPERLINK
 from spidersvc.content.office.package import EMBEDDED
 from spidersvc.content.text import BLOCK_END
 
@@ -22,6 +23,7 @@ _PLACES = {
     **dict.fromkeys(("header", "headerl", "headerr", "headerf"), "header"),
     **dict.fromkeys(("footer", "footerl", "footerr", "footerf"), "footer"),
     **dict.fromkeys(("shptxt", "dptxbxtext"), "text"),
+    **dict.fromkeys(("listtext", "pntext"), "numbering"),
     "footnote": "footnote",
     "annotation": "comment",
     "title": "title",
@@ -29,10 +31,7 @@ _PLACES = {
     "sn": "property",
 }
 # Groups that are not text, besides those that start with \* to say so.
-_UNSEEN = {
-    "fonttbl", "colortbl", "stylesheet", "info", "pict", "listtext", "pntext", "nonshppict",
-    "xe", "tc", "sp",
-}  # fmt: skip
+_UNSEEN = {"fonttbl", "colortbl", "stylesheet", "info", "pict", "nonshppict", "xe", "tc", "sp"}
 _CHARACTERS = {
     **dict.fromkeys(("par", "cell", "row", "nestcell", "sect", "page", "\n", "\r"), BLOCK_END),
     **dict.fromkeys(("line", "tab", "emspace", "enspace", "qmspace", "~"), " "),
@@ -44,7 +43,9 @@ _CODE_PAGES = {
     **{162: "cp1254", 163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257"},
     **{204: "cp1251", 222: "cp874", 238: "cp1250"},
 }
-_HYPERLINK = re.compile(r'HYPERLINK\s+"([^"]*)"')
+# Fields whose text is not in their result: words with a reading, drop-downs and prompts.
+_TEXT_FIELD = re.compile(r"\s*(EQ|FORMDROPDOWN|MACROBUTTON)\b")
+_NOT_COUNTED = "Its drop caps, drop-down fields, prompts or ruby text are not counted."
 _DEEPEST = 1_000
 
 
@@ -116,7 +117,11 @@ class _Parser:
         elif group.where == "property":
             self._property = text.strip()
         elif group.where == "instruction":
-            self._extract.label("link target", "".join(_HYPERLINK.findall(text)))
+            self._extract.label("link target", "".join(HYPERLINK.findall(text)))
+            if _TEXT_FIELD.match(text):
+                self._extract.unread = _NOT_COUNTED
+        elif group.where == "numbering":
+            self._extract.numbering.add(text)
         elif group.where in ("header", "footer"):
             self._extract.add_once(group.where, text)
         else:
@@ -152,6 +157,8 @@ class _Parser:
             group.deleted = word == "deleted" and number != 0
         elif word == "objemb":
             self._extract.unread = EMBEDDED
+        elif word == "dropcapli":
+            self._extract.unread = _NOT_COUNTED
         elif word == "shprslt":  # the shape once more, for old readers
             group.is_copy = True
         elif word == "*" or word in _UNSEEN:

@@ -8,6 +8,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from spidersvc.content.body import Body
+from spidersvc.content.doubts import may_be_spaced_out
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Findings, Matcher
@@ -54,6 +55,9 @@ def read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
         if len(scanned) > with_text:
             raise Unreadable(f"{detail}; it may be a scan.")
         detail += ", which are not counted."
+    for number, text in enumerate(pages, 1):
+        if text and not detail and may_be_spaced_out(matcher.criteria, text):
+            detail = f"A keyword may be on page {number}, in widely spaced letters."
     tally = _count(_with_whole_last_words([text or "" for text in pages]), extract, matcher)
     return PageContent(extract.title, *tally, unread=detail)
 
