@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.commands import Result, crawl_words, run
+from tests.support.real_site import RealSite
 from tests.support.site import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -56,6 +57,13 @@ def outside_data():
     if not folder:
         pytest.skip("SPIDERSVC_TEST_DATA does not name the folder of public test data")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def wagtail(tmp_path_factory):
+    """A real Wagtail site, which tests share and so must not change. Give jobs its `env`."""
+    with RealSite("wagtail", tmp_path_factory.mktemp("wagtail")) as site:
+        yield site
 
 
 @pytest.fixture(scope="session")

@@ -29,7 +29,7 @@ def name_of(url):
 def test_an_audit_lists_each_place_and_then_what_was_fixed(browser, tmp_path):
     def audit(name, *words):
         words = ["audit", site.url(), "-k", "Northfield", "--out", tmp_path / name, *words]
-        return Result(run("spidersvc", *words, timeout=900), tmp_path / name)
+        return Result(run("spidersvc", *words, env=site.env, timeout=900), tmp_path / name)
 
     with RealSite("wordpress", tmp_path / "site") as site:
         first = audit("first")

@@ -19,7 +19,7 @@ class Readout:
         self._db = journal.db
 
     def rows(self) -> Iterator[StoredRow]:
-        """By depth and URL. Those of a plain list are in its order, and then come its pages' files."""
+        """By depth and URL. A plain list's are in its order, and its pages' files come last."""
         # Only the ids are sorted: rows would not fit in memory, and make the sort slow on disk.
         for number, site in self._db.execute(
             f"SELECT id, site FROM rows CROSS JOIN urls USING (id) WHERE {_LISTED} "

@@ -1,4 +1,4 @@
-"""A site that a script builds from Debian's packages, and serves until its group is stopped."""
+"""A site that a script builds from real software, and serves until its group is stopped."""
 
 import os
 import shutil
@@ -10,23 +10,37 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import environment, free_port, wait_for
+from tests.support.proxy import ProxyPages
+from tests.support.site import Site
 
 
 class RealSite:
-    """Use it in a `with`. It skips the test if its script or Debian's packages are missing."""
+    """Use it in a `with`. It skips the test if its script or its software is missing.
+
+    Its pages load files from other hosts. Run each job with `env`, whose proxy has none of them.
+    """
 
     def __init__(self, name, folder):
         data = os.environ.get("SPIDERSVC_TEST_DATA")
         self._script = Path(data or ".").parent / "sites" / name
         if not data or not self._script.exists():
             pytest.skip(f"there is no sites/{name} beside the folder SPIDERSVC_TEST_DATA")
-        if not shutil.which("php") or not Path("/usr/share", name).exists():
+        self._variables = {}
+        if name == "wagtail":
+            if not (python := os.environ.get("SPIDERSVC_WAGTAIL")):
+                pytest.skip("SPIDERSVC_WAGTAIL does not name a Python that has Wagtail")
+            self._variables = {"PY": python}
+        elif not shutil.which("php") or not Path("/usr/share", name).exists():
             pytest.skip(f"Debian's {name} and php-cli are not installed")
         self.folder, self.port = folder, free_port()
         self.origin = f"http://127.0.0.1:{self.port}"
 
     def __enter__(self):
-        self._server = subprocess.Popen(self._words(), env=environment(), start_new_session=True)
+        self._proxy = Site(ProxyPages())
+        proxy = self._proxy.origin
+        self.env = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": "127.0.0.1,localhost"}
+        variables = environment(**self._variables)
+        self._server = subprocess.Popen(self._words(), env=variables, start_new_session=True)
         try:
             wait_for(self._listens, seconds=300)
         except BaseException:
@@ -38,6 +52,7 @@ class RealSite:
         if self._server.poll() is None:
             os.killpg(self._server.pid, signal.SIGKILL)
         self._server.wait()
+        self._proxy.close()
 
     def url(self, path="/"):
         return self.origin + path
