@@ -28,6 +28,10 @@ UNREAD_DOCUMENT = re.compile(
     r"is read only when there are keywords|is a document in a format|It may be a document"
     r"|, but application/\S*(?:word|excel|powerpoint|document|rtf)"
 )
+READ_LESS = (
+    "One run is from release 0.2, which read less of each page. Passages that only the other run "
+    "has are unknown."
+)
 _HAS_RULE = re.compile(rb'"rule":(?:null|"\w+"),"gap":')
 
 
@@ -91,6 +95,8 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
     summary |= {"not_examined": {}, "not_examined_notes": [], "not_there": {"count": 0, "urls": []}}
     summary |= dict.fromkeys(("documents", "uncounted_passages", "possible_passages"), 0)
     summary |= {"files": {}, "files_with_matches": 0}
+    had_login = any(stored["arguments"].get(n) for n in ("header", "cookies", "cookies_file"))
+    summary["login"] = "unchecked" if had_login else None
     return cast(Summary, summary)
 
 

@@ -91,7 +91,9 @@ class Plans:
                 series.details = Details.read(self.series.folder(plan))
                 await self.series.save(series, every=None if every == NEVER else every)
         else:
-            if every or (not series.every and job.created > series.last_job):
+            # A recheck asks about a few pages once, and is nothing to repeat.
+            is_latest = job.created > series.last_job and "recheck" not in job.details.args
+            if every or (not series.every and is_latest):
                 await self.change(series, every or NEVER, draft)
             await self.series.save(series, last_job=max(series.last_job, job.created))
         job.series, job.series_name = series.key, name

@@ -54,7 +54,7 @@ def test_folders_of_the_first_release_have_a_trend(tmp_path):
         made = run("spidersvc", "trend", "links", "search", "--out", ".", cwd=tmp_path)
     lines = read_csv(tmp_path / "trend.csv")
     assert {(line["job"], line["passages"]) for line in lines} == {("links", ""), ("search", "")}
-    assert "differs from the run before it in: urls" in made.stderr
+    assert "differs from the run before it in: match, spider" in made.stderr
 
 
 def test_a_folder_without_results_is_named(tmp_path):

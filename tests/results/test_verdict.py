@@ -192,7 +192,7 @@ def test_an_error_page_hides_no_passage_and_adds_no_match(tmp_path):
     assert Comparison(tmp_path / "old", tmp_path / "unlinked").fates == {"left": 1, "unknown": 1}
     assert Comparison(tmp_path / "old", tmp_path / "edited").fates == {"left": 1, "fixed": 1}
     run = run_totals(tmp_path, write(tmp_path, [HOME, lost]))
-    assert "found" in next(trend_lines([{**run, "job": "a"}]))
+    assert "found" in next(trend_lines([{**run, "job": "a", "differs_in": []}]))
 
 
 def test_the_verdict_names_what_was_not_examined_and_what_is_not_there(tmp_path):

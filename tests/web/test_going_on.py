@@ -178,7 +178,7 @@ def test_a_pattern_that_makes_up_most_of_a_crawl_is_named(tabs, service, serve, 
 
 
 def test_an_audit_is_followed_on_one_page_after_its_jobs_are_gone(tabs, service, serve):
-    pages = {"/": "<p>Tea stays. <p>Tea goes." + links("/a"), "/a": Reply(status=403)}
+    pages = {"/": "<p>Tea stays. <p>Tea goes.</p>" + links("/a"), "/a": Reply(status=403)}
     site = serve(pages, host="127.0.0.15")
     tab = tabs.open(service.url)
     expect(tab.get_by_label("Keep for comparing")).to_be_checked()
@@ -191,7 +191,7 @@ def test_an_audit_is_followed_on_one_page_after_its_jobs_are_gone(tabs, service,
     expect(tab.locator(".findings .passage")).to_have_text(["Tea stays.", "Tea goes."])
 
     beside = tabs.beside(tab)
-    pages["/"] = "<p>Tea stays." + links("/a")
+    pages["/"] = "<p>Tea stays.</p>" + links("/a")
     tab.locator("#job").get_by_role("button", name="Run now").dblclick()
     counts = beside.locator(".changed .segments span")
     expect(counts).to_have_text(["Fixed 1", "New 0", "Left 1", "Unknown 0"])

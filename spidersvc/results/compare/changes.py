@@ -90,7 +90,7 @@ class Comparison:
         new.load(self.shared, [each for each in self.differences if "new" in each.may_miss])
         self.unchanged = 0
         self._steady: Counter[str] = Counter()  # matches on the unchanged pages
-        self.changes = sorted(self._changes(), key=_order)
+        self.changes = sorted([*self._changes(), *self._files()], key=_order)
         self.kinds = Counter(change.kind for change in self.changes)
         self.keywords = self._by_keyword()
         self.passages = compare_passages(old, new)
@@ -124,6 +124,23 @@ class Comparison:
             runs = (("old", before), ("new", after))
             note = "; ".join(f"{name} run: {run[url].reason}" for name, run in runs if url in run)
             yield Change("unknown", url, None, None, None, note)
+
+    def _files(self) -> Iterator[Change]:
+        """Pictures and other files that pages load. Only those with matches are of interest."""
+        for target, (url, _) in (self.old.files | self.new.files).items():
+            sides = []
+            for run in (self.old, self.new):
+                # Without a row, the pages that loaded it may be the ones that were not read.
+                is_missing = url not in run.entries and (run.summary["gaps"] or self.differences)
+                without: dict[str, int] | None = None if is_missing or run.file_doubt(url) else {}
+                sides.append(run.files[target][1] if target in run.files else without)
+            old, new = sides
+            if old is None or new is None:
+                yield Change("unknown", target, None, old, new, "a file that one run did not read")
+            elif old != new:
+                yield Change("changed", target, None, old, new, "a file that pages load")
+            else:
+                self._steady.update(new)
 
     def _pair(
         self, url: str, old: CountedPage, new: CountedPage, moved_from: str = ""

@@ -7,7 +7,7 @@ then unknown, and neither fixed nor new.
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from spidersvc.migrations.results import COUNTED_DIFFERENTLY, has_passages
+from spidersvc.migrations.results import COUNTED_DIFFERENTLY, READ_LESS, has_passages, is_current
 from spidersvc.protocol.arguments import USAGES, Arguments, LinksArguments
 from spidersvc.protocol.summary import Summary, follows_links
 
@@ -34,13 +34,20 @@ def _differences(old: Summary, new: Summary) -> Iterator[Difference]:
     if has_passages(old) != has_passages(new):
         # The run without passages says by itself on which pages it may have had some.
         yield Difference("counts", ["release"], COUNTED_DIFFERENTLY, may_miss=())
+    elif is_current(old) != is_current(new):
+        yield Difference(
+            "counts", ["release"], READ_LESS, ("old",) if is_current(new) else ("new",)
+        )
     before, after = arguments_of(old), arguments_of(new)
     if rules := _changed(before, after, "counts"):
         warning = "The matching rules differ, so counts may differ on unchanged pages"
         may_miss = {side for name in rules for side in _finds_less(name, before[name], after[name])}
         words = f"{warning}: {_in_words(rules, before, after)}."
         yield Difference("counts", rules, words, tuple(may_miss))
-    if follows_links(before) != follows_links(after):
+    if before.get("recheck") or after.get("recheck"):
+        words = "A recheck reads only some pages, so the passages of all others are unknown."
+        yield Difference("reach", ["recheck"], words)
+    elif follows_links(before) != follows_links(after):
         words = f"The old run is a {old['spider']} job and the new one a {new['spider']} job."
         yield Difference("reach", ["spider"], words)
     elif reach := _changed(before, after, "reach"):
@@ -59,6 +66,8 @@ def flaw(run: Summary) -> str | None:
     """Why the run is no picture of the whole site, in a few words. Gaps alone are no flaw."""
     if not run["pages"]:
         return "read nothing"
+    if run["arguments"].get("recheck"):
+        return "only some pages were checked"
     return None if run["ending"] in ("finished", "over_budget") else "incomplete"
 
 

@@ -20,7 +20,7 @@ class PassageChange(NamedTuple):
 
 def is_open(passage: Passage) -> bool:
     """Whether it is known to be there, and has to go."""
-    return not (passage["only_in_views"] or passage.get("possible") or passage.get("approved"))
+    return not (passage["only_in_views"] or passage["possible"] or passage.get("approved"))
 
 
 def _by_text(run: StoredRun) -> Listed:
@@ -54,8 +54,9 @@ class _Side:
 
     def doubts(self, passage: Passage, other: "_Side") -> dict[str, str | None]:
         """For each page on which the other run lacks it, why it may be there all the same."""
+        in_file = passage["file"] and other.run.file_doubt(passage["file"])
         return {
-            url: other.run.may_hide(url, passage["keyword"], self.run)
+            url: in_file or other.run.may_hide(url, passage["keyword"], self.run)
             for url in self._alone[passage["keyword"], passage["passage"]]
             if not other.alone.like(passage, url)
         }
@@ -64,7 +65,7 @@ class _Side:
 def _present(passage: Passage, old: _Side, new: _Side) -> PassageChange:
     if reason := passage.get("approved"):
         return PassageChange("approved", passage, str(reason))
-    if passage.get("possible"):
+    if passage["possible"]:
         return PassageChange(
             "unknown", passage, "It may be there: the new run did not see it shown"
         )

@@ -54,6 +54,8 @@ class StoredRun:
         self.counts_less: str | None = None
         self._reaches_less: str | None = None
         self.pages: dict[str, CountedPage] = {}
+        # Those that pages load and that have matches, each with the URL that it was asked for by.
+        self.files: dict[str, tuple[str, dict[str, int]]] = {}
         self.entries: dict[str, BriefRow] = {}
         self._aliases: dict[str, list[str]] = defaultdict(list)  # page → URLs that led to it
         self._uncounted: dict[str, tuple[str | None, int]] = {}  # URL → its rule and status
@@ -94,8 +96,10 @@ class StoredRun:
             )
             if status and outcome != "ok":
                 self._uncounted[url if outcome == "redirect" else target] = row["rule"], status
+            counts = {wanted[k]: n for k, n in (row["counts"] or {}).items() if k in wanted}
+            if row["kind"] and counts:
+                self.files.setdefault(target, (url, counts))
             if outcome == "ok" and not row["kind"] and target not in self.pages:
-                counts = {wanted[k]: n for k, n in (row["counts"] or {}).items() if k in wanted}
                 # A page that was read has a detail if part or all of it could not be counted.
                 doubt = NEEDS_SCRIPTS if gap == "scripts" else row["detail"] or gap
                 if row["words"] == 0 and not row["title"]:
@@ -125,6 +129,8 @@ class StoredRun:
             return "the keyword was not looked for"
         if self.counts_less:
             return self.counts_less
+        if not self.summary["pages"]:
+            return "no page could be read"
         if url not in other.pages:
             # It is on a wall or an error page. Only a second look at that shows that it has gone.
             looked = lists_uncounted_passages(self.summary) and not self.summary.get("captured")
@@ -139,6 +145,13 @@ class StoredRun:
         if page.counts.get(keyword) and keyword in self.summary["unlisted_matches"]:
             return "the page has matches, and not all passages are listed"
         return page.doubt
+
+    def file_doubt(self, url: str) -> str | None:
+        """Why a file that pages load may hold more than this run found in it."""
+        if not (entry := self.entries.get(url)):  # Then its pages say whether they still load it.
+            return None if self.summary["complete"] else "its file was not reached"
+        is_known = entry.is_gone or (entry.outcome in _LEADS_ON and not entry.gap)
+        return None if is_known else f"its file was not read in full: {entry.gap or entry.outcome}"
 
     def _leads_to_page(self, url: str) -> bool:
         return url in self.entries and self.entries[url].target in self.pages
