@@ -101,6 +101,12 @@ class ReadPipeline(PagePipeline):
             label = link_text(self._journal, item.entry)
             item.add(asked=item.evidence.asked._replace(label=label))
 
+    async def rendered(self, page: Response) -> Response:
+        """A page that is to get no row, after its scripts."""
+        content = await self._read(page)
+        is_scripted = self._runner.is_for(page, content)
+        return (await self._runner.run(page, content))[0] if is_scripted else page
+
     async def _read(self, page: Response, loaded_as: Kind | None = None) -> PageContent:
         return await self._readers.page(page.body, answers.content_type(page), page.url, loaded_as)
 

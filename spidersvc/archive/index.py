@@ -11,12 +11,13 @@ from typing import IO, NamedTuple
 
 import orjson
 
-from spidersvc.archive.notes import NOTE_FIELD, Purpose, RecordNote
+from spidersvc.archive.notes import LOGIN_URI, NOTE_FIELD, Purpose, RecordNote
 from spidersvc.archive.records import DAMAGE, WarcRecord, records_in
 from spidersvc.archive.streams import Damaged, Position, content_at
 from spidersvc.judging.rules import RULES
 from spidersvc.migrations.evidence import kept_failure
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.logins import LoginCheck
 from spidersvc.protocol.text import printable
 from spidersvc.protocol.urls import identity, target_of
 
@@ -118,6 +119,7 @@ class Archive:
     def __init__(self, names: Sequence[str]) -> None:
         """Reads all the files through once. Raises BadInput."""
         self.damage: list[str] = []  # a sentence for each file that could be read only in part
+        self.logins: dict[str, LoginCheck] = {}  # of the job that kept the pages
         self._paths = [Path(name).expanduser().absolute() for name in names]
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)
@@ -235,6 +237,8 @@ class Archive:
         if kind == "request":
             self._add_request(record)
             return
+        if get("warc-target-uri") == LOGIN_URI:
+            self.logins |= orjson.loads(b"".join(record.pieces()))
         wanted = stored_note or kind in ("response", "revisit", "resource")
         if not wanted or not (url := _identity(get("warc-target-uri"))):
             return

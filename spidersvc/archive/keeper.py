@@ -10,11 +10,12 @@ from typing import Any
 
 import orjson
 from scrapy import Request
-from scrapy.http import Response
+from scrapy.http import Response, TextResponse
 
 from spidersvc.archive.notes import (
     FAILURE_FIELDS,
     FILE_NAME,
+    LOGIN_URI,
     NOTE_FIELD,
     SENT_LENGTH,
     Purpose,
@@ -30,6 +31,7 @@ from spidersvc.connections.meta import (
     SECONDS,
 )
 from spidersvc.protocol.arguments import Arguments
+from spidersvc.protocol.logins import LoginCheck
 from spidersvc.protocol.text import printable, without_credentials
 
 _PHRASES = {status.value: status.phrase.encode() for status in HTTPStatus}
@@ -59,8 +61,8 @@ class Keeper:
         # A server may echo the headers that the user has given.
         given = (line.partition(":")[0].strip().title().encode() for line in arguments.header)
         self._left_out = _ABOUT_TRANSFER | (set(given) - {b"Content-Type"})
-        in_urls = any(without_credentials(url) != url for url in arguments.urls)
-        self._has_login = bool(arguments.header or arguments.cookies or in_urls)
+        self._has_login = arguments.has_login
+        self.tokens: set[bytes] = set()  # of the login; they are blotted out
         self._key = secrets.token_bytes(16)  # It is never stored, so no cookie can be guessed.
 
     def keep_answer(self, request: Request, response: Response) -> None:
@@ -74,13 +76,13 @@ class Keeper:
         if cut:
             fields["WARC-Truncated"] = "length"
         head = self._head(response, cut)
-        self._file.add(NewRecord("response", HTTP, fields, head, response.body))
+        self._file.add(NewRecord("response", HTTP, fields, head, self._body(response)))
 
     def keep_rendered(self, response: Response) -> None:
         note = RecordNote(purpose="row", head=self._head(response, cut=False).decode("latin-1"))
         fields = self._fields(response.url, note)
         label = printable((response.headers.get(b"Content-Type") or b"text/html").decode("latin-1"))
-        self._file.add(NewRecord("conversion", label, fields, body=response.body))
+        self._file.add(NewRecord("conversion", label, fields, body=self._body(response)))
 
     def keep_failure(self, request: Request, row: Mapping[str, Any]) -> None:
         note = self._note(request)
@@ -88,11 +90,21 @@ class Keeper:
         body = f"outcome: {row['outcome']}\r\n".encode()
         self._file.add(NewRecord("metadata", FIELDS, self._fields(request.url, note), body=body))
 
+    def keep_login(self, site: str, check: LoginCheck) -> None:
+        body = orjson.dumps({site: check})
+        self._file.add(NewRecord("metadata", "application/json", new_fields(LOGIN_URI), body=body))
+
     def flush(self) -> None:
         self._file.flush()
 
     def close(self) -> None:
         self._file.close()
+
+    def _body(self, response: Response) -> bytes:
+        body = response.body
+        for token in self.tokens if isinstance(response, TextResponse) else ():
+            body = body.replace(token, b"x" * len(token))
+        return body
 
     def _fields(self, url: str, note: RecordNote) -> dict[str, str]:
         return {**new_fields(without_credentials(url)), NOTE_FIELD: orjson.dumps(note).decode()}

@@ -11,6 +11,7 @@ FORMAT_VERSION = 2
 
 NOTE_FIELD = "Spidersvc-Note"  # a record's RecordNote, as JSON
 JOB_URI = "urn:spidersvc:job"
+LOGIN_URI = "urn:spidersvc:login"  # JSON: a site, and its LoginCheck. The last one counts.
 JOB_PREFIX = b"job: "  # the job's record has one field, a KeptJob as JSON
 # The length that the server gave for a body that was left unread. Common Crawl has this name too.
 SENT_LENGTH = b"X-Crawler-Content-Length"

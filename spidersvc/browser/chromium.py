@@ -34,7 +34,10 @@ _PASSED_ON = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "FONTCO
 
 
 class Chromium:
-    def __init__(self, path: str, user_agent: str, language: str | None) -> None:
+    def __init__(
+        self, path: str, user_agent: str, language: str | None, draws: bool = False
+    ) -> None:
+        self._switches = [each for each in _SWITCHES if not (draws and "begin-frame" in each)]
         self._path, self._user_agent, self._language = path, user_agent, language
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
@@ -50,7 +53,7 @@ class Chromium:
             if not (tab := self._idle.pop()).lost:
                 return tab
             await self.discard(tab)
-        browser = await self._running()
+        browser = await self.running()
         try:
             return await Tab.open(browser, self._user_agent, self._language)
         except Exception as error:  # Playwright raises a plain one if its driver has died.
@@ -83,7 +86,7 @@ class Chromium:
             await self._stop()
         self._folder.remove()
 
-    async def _running(self) -> Browser:
+    async def running(self) -> Browser:
         async with self._starting:
             if self._failure:
                 raise NotRendered(self._failure)
@@ -102,7 +105,7 @@ class Chromium:
         folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_CACHE_HOME"), self._folder.path)
         return await self._playwright.chromium.launch(
             executable_path=self._path,
-            args=_SWITCHES,
+            args=self._switches,
             ignore_default_args=["--disable-popup-blocking"],
             env={**environment, **folders},
             chromium_sandbox=os.geteuid() != 0,  # As root, Chromium cannot start with it.

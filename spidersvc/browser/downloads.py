@@ -5,13 +5,15 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from time import monotonic
+from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response
 
-from spidersvc.connections.credentials import Credentials
+from spidersvc.connections.cookies import without_session
+from spidersvc.connections.credentials import Credentials, PageLogin
 from spidersvc.connections.errors import FetchError
-from spidersvc.connections.meta import ROBOTS_RULES, SECONDS
+from spidersvc.connections.meta import ANONYMOUS, JAR, ROBOTS_RULES, SECONDS
 from spidersvc.protocol.urls import origin_of
 
 # Seconds for one try of a request. One to another site gets no more than this in all.
@@ -75,6 +77,23 @@ class Downloads:
     def logs_in(self, url: str) -> bool:
         """Whether the downloader would add a user's login to a request for this URL."""
         return bool(self._logins.session_for(origin_of(url)) or self._logins.login_for(url))
+
+    def login_of(self, page: Response) -> PageLogin:
+        return PageLogin([], None) if JAR in page.meta else self._logins.for_page(page.url)
+
+    def confine_login(
+        self, page: Response, url: str, headers: dict[str, str], meta: dict[str, Any]
+    ) -> None:
+        """For a page's request. A browser would send its cookies to any port, and over http."""
+        meta.update({key: page.meta[key] for key in (JAR, ANONYMOUS) if key in page.meta})
+        session = self._logins.session_for(origin_of(page.url))
+        if (
+            session
+            and "Cookie" in headers
+            and session is not self._logins.session_for(origin_of(url))
+        ):
+            rest = without_session(headers.pop("Cookie").encode(), session.lines)
+            headers.update({"Cookie": rest.decode()} if rest else {})
 
     def start(self, request: Request) -> Subrequest:
         download = Subrequest(request, self._fetch(request))

@@ -24,7 +24,7 @@ _PLAYWRIGHT_FOLDERS = ("~/.cache/ms-playwright", "~/Library/Caches/ms-playwright
 _PLAYWRIGHT_PROGRAMS = ("chromium_headless_shell-*/*/*headless?shell", "chromium-*/*/chrome")
 
 
-def find_browser(named: str | None = None) -> str | None:
+def find_browser(named: str | None = None, with_window: bool = False) -> str | None:
     """The path of the browser. BROWSER_PATH, as a setting (`named`) or a variable, decides."""
     if named := named or os.environ.get("BROWSER_PATH"):
         return shutil.which(named)
@@ -35,4 +35,5 @@ def find_browser(named: str | None = None) -> str | None:
         for pattern in _PLAYWRIGHT_PROGRAMS
         for path in sorted(Path(os.path.expanduser(folder)).glob(pattern), reverse=True)  # noqa: PTH111
     ]
-    return next(filter(None, map(shutil.which, (*installed, *_PROGRAMS))), None)
+    names = (n for n in (*installed, *_PROGRAMS) if not (with_window and "headless" in n))
+    return next(filter(None, map(shutil.which, names)), None)

@@ -7,6 +7,7 @@ from urllib.parse import unquote_plus, urlsplit
 import orjson
 
 from spidersvc.frontier.actions import action_in
+from spidersvc.judging.commands import is_order, words_of
 
 Purpose = Literal["read", "write", "unknown"]
 
@@ -18,6 +19,11 @@ login logout mark metrics mutation pageview pageviews pay ping publish purge reg
 rum save send set signout submit subscribe sync telemetry toggle track tracking trash unsubscribe
 update upload views visit vote write"""
 _READS, _WRITES = frozenset(_READING.split()), frozenset(_WRITING.split())
+# Words such as `list` and `filter` may as well name the thing that a POST creates.
+_ONLY_VERBS = frozenset(
+    ["browse", "fetch", "find", "get", "load", "loadmore", "lookup", "msearch", "paginate"]
+)
+_QUERIES = frozenset(["query", "queries", "render", "search", "show"])
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 # The field by which one URL serves many purposes, such as WordPress's admin-ajax.php.
 _ACTION = re.compile(
@@ -27,21 +33,39 @@ _GRAPHQL_READ = re.compile(r"(?:\s|#[^\n]*\n)*+(?:\{|query\b|fragment\b)")
 _GRAPHQL_WRITE = re.compile(r"\b(?:mutation|subscription)\b")
 
 
-def purpose_of(method: str, url: str, body: bytes) -> Purpose:
-    """A POST is judged by its GraphQL operation, or else by the verbs in its name."""
+def purpose_of(method: str, url: str, body: bytes, logged_in: bool = False) -> Purpose:
+    """A POST is judged by its GraphQL operation, or else by the verbs in its name.
+
+    With a login, whatever is not plainly a query counts as a write.
+    """
     if method not in ("GET", "HEAD", "OPTIONS", "POST"):
         return "write"
     if queries := _graphql(body):
         return "write" if any(map(_GRAPHQL_WRITE.search, queries)) else "read"
     parts = urlsplit(url)
     actions = _ACTION.findall(unquote_plus(f"{parts.query}&{body.decode('latin-1')}"))
-    if method != "POST" and not action_in(url) and not _words(*actions) & _WRITES:
+    if (
+        method != "POST"
+        and not action_in(url, logged_in=logged_in)
+        and not _words(*actions) & _WRITES
+    ):
         return "read"
     names = actions or [part for part in parts.path.split("/") if not part.isdigit() and part][-1:]
+    if logged_in:
+        is_plain = names and all(map(_is_query, names)) and not _words(parts.path) & _WRITES
+        return "read" if is_plain and method == "POST" else "write"
     reads = bool(names) and all(_words(name) & _READS for name in names)
     if _words(*names) & _WRITES and not reads:
         return "write"
     return "read" if reads and not _words(parts.path, *actions) & _WRITES else "unknown"
+
+
+def _is_query(name: str) -> bool:
+    """`getItems` and `acme_load_more` are, but not `shopping-list` or `findAndReplace`."""
+    words = words_of(name)
+    if any(is_order(word) or word in _WRITES or word in ("and", "or") for word in words):
+        return False
+    return not _ONLY_VERBS.isdisjoint(words) or (bool(words) and words[0] in _QUERIES)
 
 
 def _words(*names: str) -> set[str]:

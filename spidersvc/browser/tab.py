@@ -13,6 +13,7 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Pag
 
 from spidersvc.browser.downloads import Answer
 from spidersvc.browser.errors import TabLost
+from spidersvc.browser.storage import TabLogin
 from spidersvc.browser.traffic import Asked, Traffic
 from spidersvc.protocol.urls import origin_of
 
@@ -63,6 +64,7 @@ class Tab:
     def __init__(self, context: BrowserContext, page: Page, session: CDPSession) -> None:
         self.lost = False
         self.is_reusable = True
+        self.login = TabLogin(session)
         self._pages_shown = 0
         self._context, self._session = context, session
         self._traffic: Traffic | None = None
@@ -92,6 +94,7 @@ class Tab:
     async def show(self, url: str, traffic: Traffic) -> Snapshot:
         """Raises TabLost. It never returns from a page that hangs."""
         self._pages_shown += 1
+        await self.login.give(traffic.login)
         try:
             if "#" in url:  # From another route of the same page, nothing would be loaded.
                 await self._session.send("Page.navigate", {"url": "about:blank"})
@@ -172,7 +175,7 @@ class Tab:
         answer = await self._traffic.answer(asked) if self._traffic else Answer()
         if answer.status:
             with suppress(Exception):  # The browser refuses the headers, or the tab has gone.
-                await self._session.send("Fetch.fulfillRequest", reply | _fulfilment(answer))
+                await self._session.send("Fetch.fulfillRequest", reply | fulfilment(answer))
                 return
         with suppress(Exception):
             await self._session.send("Fetch.failRequest", reply | {"errorReason": "Failed"})
@@ -187,7 +190,7 @@ def _page_script() -> str:
     return "\n".join(["(() => {", *texts, "})();"])
 
 
-def _fulfilment(answer: Answer) -> dict[str, Any]:
+def fulfilment(answer: Answer) -> dict[str, Any]:
     headers = b"\0".join(b": ".join(header) for header in answer.headers)
     return {
         "responseCode": answer.status,

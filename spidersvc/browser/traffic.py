@@ -59,6 +59,7 @@ class Traffic:
         self.waiting = 0  # requests that have no answer yet
         self.seconds = 0.0  # that its requests have been on the wire
         self._page, self._downloads = page, downloads
+        self.login = downloads.login_of(page)
         self._opened = False
         self._sent: Counter[str] = Counter()
         self._repeats: Counter[object] = Counter()
@@ -150,6 +151,7 @@ class Traffic:
             COOKIES: cookies,
         }
         url = checked(asked.url)
+        self._downloads.confine_login(self._page, url, headers, meta)
         return Request(url, NO_CALLBACK, asked.method, headers, asked.body, meta=meta)
 
     def _note(self, asked: Asked, kind: str, answer: Answer) -> None:

@@ -5,7 +5,7 @@ import gc
 import sys
 from typing import Any, Literal, get_args, get_origin
 
-from spidersvc.cli.messages import say
+from spidersvc.cli.messages import login_password, say
 from spidersvc.protocol.arguments import MODELS, USAGES, Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.quantities import count, duration
@@ -117,6 +117,7 @@ def settings_of(options: argparse.Namespace) -> dict[str, Any]:
 
 def run(command: str, options: argparse.Namespace) -> int:
     given = {name: getattr(options, name) for name in USAGES}
+    given["login_password"] = login_password(options.login_user, options.login_password)
     values = {name: value for name, value in given.items() if value is not None}
     arguments = MODELS[command].parse(values)
     settings = settings_of(options)

@@ -23,6 +23,7 @@ COMMANDS = {
     "links": ("crawl", "list a site's URLs to a depth, and count keywords on the way"),
     "retry": ("retry", "fetch a job's gaps again, and go on from them"),
     "recount": ("recount", "count other words in the pages that a job has kept"),
+    "record-login": ("record_login", "log in to a site in a window, and save that login"),
     "compare": ("compare", "show what changed between two runs"),
     "trend": ("trend", "chart keywords over several runs"),
     "serve": ("serve", "run the multi-client service"),
@@ -63,7 +64,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def _overview() -> Parser:
-    listing = "\n".join(f"  {name:9}{summary}" for name, (_, summary) in COMMANDS.items())
+    listing = "\n".join(f"  {name:14}{summary}" for name, (_, summary) in COMMANDS.items())
     parser = Parser(
         prog="spidersvc",
         description=f"Count words on web pages and list a site's URLs.\n\ncommands:\n{listing}",

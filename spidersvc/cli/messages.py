@@ -1,11 +1,13 @@
 """What the commands for a service say to the user, and ask."""
 
 import functools
+import os
 import sys
 from collections.abc import Callable
 from typing import ParamSpec
 
 from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.protocol.logins import PASSWORD_VARIABLE
 from spidersvc.protocol.text import printable
 
 P = ParamSpec("P")
@@ -23,6 +25,12 @@ def ask_secret(prompt: str) -> str:
     from getpass import getpass
 
     return getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline().strip()
+
+
+def login_password(user: str | None, given: str | None = None) -> str | None:
+    """For a job that logs in as `user`. The programs that it starts do not inherit it."""
+    found = os.environ.pop(PASSWORD_VARIABLE, None)
+    return given or (user and (found or ask_secret(f"The password of {printable(user)}: "))) or None
 
 
 def reporting(command: Callable[P, int]) -> Callable[P, int]:

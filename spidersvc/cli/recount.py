@@ -33,7 +33,7 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     group.add_argument("--detach", action="store_true", help="only submit it")
     group.add_argument("--keep", action="store_true", help="leave the new job there")
     # Accepted and ignored, so that the first job's command line can be reused.
-    for flag in ("--header", "--cookies-file", "--proxy"):
+    for flag in ("--header", "--cookies-file", "--login-page", "--login-user", "--proxy"):
         parser.add_argument(flag, dest="unused", help=argparse.SUPPRESS)
 
 

@@ -3,8 +3,10 @@
 import argparse
 
 from spidersvc.cli import crawl
+from spidersvc.cli.messages import login_password
 from spidersvc.protocol.arguments import LinksArguments
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.logins import LOGIN_OPTIONS
 
 EXAMPLES = """\
 examples:
@@ -15,6 +17,7 @@ examples:
 Logins are never stored, so give them again: as options, or as URLs with user:password@."""
 
 _OPTIONS = ("depth", "max_pages", "header", "cookies_file", "proxy", "accept", "fail_on", "xlsx")
+_LOGIN = (*LOGIN_OPTIONS, "login_password")
 
 
 def configure(command: str, parser: argparse.ArgumentParser) -> None:
@@ -23,7 +26,7 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
         "folder", metavar="FOLDER", help="a job's result folder, or with --server its name"
     )
     parser.add_argument("urls", nargs="*", metavar="URL", help="a listed URL with its login")
-    for name in _OPTIONS:
+    for name in (*_OPTIONS, *_LOGIN):
         crawl.add_option(parser, name, LinksArguments, show_default=False)
     crawl.add_connection_options(parser)
     group = parser.add_argument_group("on a service")
@@ -36,7 +39,11 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
 def run(command: str, options: argparse.Namespace) -> int:
     from spidersvc.job.retry import stored_job
 
-    given = {name: getattr(options, name) for name in ("urls", *_OPTIONS)}
+    given = {name: getattr(options, name) for name in ("urls", *_OPTIONS, *_LOGIN)}
+    user = options.login_user
+    if not (user or options.server or options.cookies_file):
+        user = stored_job(options.folder)["arguments"].get("login_user")
+    given["login_password"] = login_password(user, options.login_password)
     values = {name: value for name, value in given.items() if value is not None}
     settings = crawl.settings_of(options)
     if options.server:

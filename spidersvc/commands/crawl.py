@@ -1,6 +1,7 @@
 """`scrapy crawl`, with arguments checked before anything starts and with our exit codes."""
 
 import argparse
+import os
 import sys
 from collections import defaultdict
 
@@ -13,6 +14,7 @@ from spidersvc.job.job import Job, JobFailed
 from spidersvc.job.resume import hide_secrets_from_process_list, resume_command
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.protocol.logins import PASSWORD_VARIABLE
 from spidersvc.protocol.text import printable
 from spidersvc.results.wording import closing_lines
 
@@ -49,6 +51,8 @@ class Command(stock.Command):
         assert self.settings is not None
         if len(args) == 1 and (spider := job_spider(args[0], self.settings)):
             values = opts.spargs | _repeated(pairs, spider.arguments_model)
+            if password := os.environ.pop(PASSWORD_VARIABLE, None):
+                values = {"login_password": password} | values if "login_user" in values else values
             try:
                 self._job = spider.open_job(values, self.settings)
             except (BadInput, JobFailed) as error:

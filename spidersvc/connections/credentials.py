@@ -1,18 +1,38 @@
 """What logs a job in to the listed sites. It lives in memory only, so no file or log holds it."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from time import time
-from typing import Self
+from typing import Any, NamedTuple, Self
 from urllib.parse import unquote_to_bytes
 
 from ada_url import URL
 
-from spidersvc.connections.cookies import Cookies, Session, cookie_line, latin1
+from spidersvc.connections.cookies import (
+    ANTI_FORGERY,
+    Cookies,
+    Jar,
+    Session,
+    cookie_line,
+    for_scripts,
+    latin1,
+)
 from spidersvc.protocol.arguments import Arguments
-from spidersvc.protocol.cookie_files import Cookie, cookies_in
+from spidersvc.protocol.cookie_files import Cookie, SavedLogin, covers, saved_login
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.urls import Origin, identity, origin_of, with_scheme
+
+_SECRET_NAME = re.compile(r"token|auth|sess|sid|jwt|[cx]srf|secret", re.IGNORECASE)
+_TOKEN = re.compile(r"(?=.*\d)[\w.~+/=%|:-]{12,}")
+_JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]+")
+
+
+class PageLogin(NamedTuple):
+    """What a page's scripts may see of the login."""
+
+    cookies: list[dict[str, Any]]  # as Chromium takes them
+    storage: dict[str, Any] | None  # its origin's entry in a storage state
 
 
 def login_in(url: str) -> bytes | None:
@@ -24,25 +44,35 @@ def login_in(url: str) -> bytes | None:
 
 
 class Credentials:
-    def __init__(self, headers: Sequence[str], cookie_file: str | None, has_others: bool) -> None:
+    def __init__(self, arguments: Arguments, has_others: bool) -> None:
         """`has_others`: the settings have private headers, also for the listed sites alone."""
         self.headers: dict[bytes, list[bytes]] = {}
-        for name, _, value in (header.encode().partition(b":") for header in headers):
+        for name, _, value in (header.encode().partition(b":") for header in arguments.header):
             self.headers.setdefault(name.strip().title(), []).append(value.strip())
         self._cookie_header = b";".join(self.headers.pop(b"Cookie", ())).decode("latin-1")
-        self._cookies = cookies_in(cookie_file) if cookie_file else []
-        self._logs_in = bool(headers or cookie_file)
-        self.needs_sites = self._logs_in or has_others
+        self.has_login = arguments.has_login
+        self._has_form, self._login_page = bool(arguments.login_password), arguments.login_page
+        self._has_sessions = bool(arguments.header or arguments.cookies or self._has_form)
+        self.needs_sites = self._has_sessions or has_others
+        named = [*arguments.login_host, *filter(None, [arguments.login_page])]
+        self.sign_on_hosts = {origin_of(with_scheme(host)).site for host in named}
+        self.tokens: set[bytes] = set()  # that a page may repeat, and a kept page is not to
         self._logins: dict[str, bytes] = {}
         self._sites: dict[str, bool] = {}  # each listed site, and whether it was listed with http
+        self._first_url = ""
+        self._cookies: list[Cookie] = []
+        self._storage: dict[str, dict[str, Any]] = {}
         self._sessions: dict[str, Session] = {}  # by site
+        self._sign_on_jars: dict[str, Jar] = {}
+        if arguments.cookies:
+            self.take(saved_login(arguments.cookies))
 
     @classmethod
     def of(cls, arguments: Arguments, has_others: bool = False) -> Self:
         """For the listed URLs. Raises BadInput."""
-        credentials = cls(arguments.header, arguments.cookies, has_others)
+        credentials = cls(arguments, has_others)
         credentials.add(arguments.urls)
-        credentials.check_cookies()
+        credentials.check()
         return credentials
 
     def add(self, listed: Iterable[str]) -> None:
@@ -52,21 +82,66 @@ class Credentials:
                 with suppress(ValueError):
                     self._add(with_scheme(typed))
 
-    def check_cookies(self) -> None:
-        """Raises BadInput if the file has nothing to log in with."""
-        hosts = {site.rpartition(":")[0].strip("[]") or site for site in self._sites}
-        domains = {cookie.domain for cookie in self._cookies}
-        ours = {domain for domain in domains if any(_covers(domain, host) for host in hosts)}
-        if hosts and domains and not ours:
+    def take(self, login: SavedLogin) -> None:
+        """Before the first request that is to have it."""
+        fresh = {(cookie.domain, cookie.name) for cookie in login.cookies}
+        self._cookies = [c for c in self._cookies if (c.domain, c.name) not in fresh]
+        self._cookies += login.cookies
+        self._storage |= login.storage
+        self.sign_on_hosts.update(login.hosts)
+        self.tokens.update(token.encode() for token in _tokens_in(login))
+        self._sessions.clear()
+
+    def check(self) -> None:
+        """Raises BadInput if there is nothing to log in with, or no safe way to."""
+        if not self._sites:
+            return
+        if self._has_form:
+            origin = origin_of(self.login_page)
+            if not (self.is_listed(origin) or self.is_sign_on(origin)):
+                cause = "a password goes over http only if you list the site with http://"
+                raise BadInput(f"login_page: {cause}", "login_page")
+            return
+        if not (self._cookies or self._storage):
+            return
+        if any(origin_of(origin).site in self._sites for origin in self._storage):
+            return
+        hosts = {_host(site) for site in self._sites}
+        if not (ours := [c for c in self._cookies if any(covers(c.domain, h) for h in hosts)]):
             raise BadInput("cookies_file: it has no cookie for a listed site", "cookies_file")
-        if ours and not any(_is_fresh(c) for c in self._cookies if c.domain in ours):
-            cause = "its cookies for the listed sites have expired; log in and export them again"
+        renewers = [_host(site) for site in self.sign_on_hosts]
+        if not (any(map(_is_fresh, ours)) or any(map(self.has_cookies, renewers))):
+            cause = "its cookies for the listed sites have expired; log in and save them again"
             raise BadInput(f"cookies_file: {cause}", "cookies_file")
+
+    @property
+    def login_page(self) -> str:
+        return identity(with_scheme(self._login_page or self._first_url))
 
     def is_listed(self, origin: Origin) -> bool:
         """Whether the user listed the site, `www.` aside. Plain http must be listed as such."""
         plain = self._sites.get(origin.site)
         return plain is not None and (plain or origin.scheme == "https")
+
+    def is_sign_on(self, origin: Origin) -> bool:
+        """Plain http will do only for a job that lists a site with it."""
+        if origin.site in self._sites or self.sign_on_hosts.isdisjoint((origin.site, origin.host)):
+            return False
+        return origin.scheme == "https" or any(self._sites.values())
+
+    def logs_in(self, url: str) -> bool:
+        """Whether a request for the URL has anything to log in with."""
+        origin = origin_of(url)
+        has_headers = self.headers and self.is_listed(origin)
+        return bool(has_headers or self.has_state(origin) or self.login_for(url))
+
+    def has_state(self, origin: Origin) -> bool:
+        """Whether the login has cookies or storage for it, or ought to have."""
+        session = self.session_for(origin)
+        return bool(session and (session.lines or origin.text in self._storage or self._has_form))
+
+    def has_cookies(self, host: str) -> bool:
+        return bool(self._saved_cookies(host))
 
     def login_for(self, url: str) -> bytes | None:
         """The `user:password` listed with this URL, or else with its origin (or its http form)."""
@@ -76,37 +151,68 @@ class Credentials:
 
     def session_for(self, origin: Origin) -> Session | None:
         """None unless the job logs in there with headers or cookies."""
-        if not self._logs_in or not self.is_listed(origin):
+        if not self._has_sessions or not self.is_listed(origin):
             return None
         if origin.site not in self._sessions:
-            self._sessions[origin.site] = Session(self._first_cookies(origin.host))
+            lines = self._header_cookies(origin.host) + self._saved_cookies(origin.host)
+            self._sessions[origin.site] = Session(lines)
         return self._sessions[origin.site]
+
+    def sign_on_jar(self, origin: Origin) -> Jar:
+        if origin.site not in self._sign_on_jars:
+            self._sign_on_jars[origin.site] = Jar(self._saved_cookies(origin.host))
+        return self._sign_on_jars[origin.site]
+
+    def for_page(self, url: str) -> PageLogin:
+        if not (session := self.session_for(origin := origin_of(url))):
+            return PageLogin([], None)
+        return PageLogin(for_scripts(session.lines, url), self._storage.get(origin.text))
 
     def _add(self, whole: str) -> None:
         origin = origin_of(url := identity(whole))
+        self._first_url = self._first_url or url
         if self.needs_sites:
             self._sites[origin.site] = self._sites.get(origin.site) or origin.scheme == "http"
         if "@" in whole and (login := login_in(whole)):
             for key in (url, origin.text, f"https://{origin.authority}"):
                 self._logins.setdefault(key, login)
 
-    def _first_cookies(self, host: str) -> Cookies:
+    def _header_cookies(self, host: str) -> Cookies:
+        """A header does not say which cookies scripts may read, so they get only what they need."""
         bare = host.removeprefix("www.")
         pairs = [pair.strip().partition("=") for pair in self._cookie_header.split(";")]
         twins = [bare] if bare[-1].isdigit() or ":" in bare else [bare, f"www.{bare}"]
-        return [cookie_line(h, name, value) for name, _, value in pairs if name for h in twins] + [
-            cookie_line(c.domain, latin1(c.name), latin1(c.value), latin1(c.path), c.secure)
+        return [
+            cookie_line(twin, name, value, http_only=not ANTI_FORGERY.search(name))
+            for name, _, value in pairs
+            if name
+            for twin in twins
+        ]
+
+    def _saved_cookies(self, host: str) -> Cookies:
+        return [
+            cookie_line(c.domain, *map(latin1, (c.name, c.value, c.path)), c.secure, c.http_only)
             for c in self._cookies
-            if _covers(c.domain, bare) and _is_fresh(c)
+            if covers(c.domain, host) and _is_fresh(c)
         ]
 
 
-def _covers(domain: str, host: str) -> bool:
-    """Whether a cookie for `domain` is for a host, with or without `www.`."""
-    if domain.lstrip(".").removeprefix("www.") == host:
-        return True
-    return domain.startswith(".") and host.endswith(domain)
+def _host(site: str) -> str:
+    return origin_of(f"https://{site}").host
 
 
 def _is_fresh(cookie: Cookie) -> bool:
     return cookie.expires <= 0 or cookie.expires > time()
+
+
+def _tokens_in(login: SavedLogin) -> list[str]:
+    """Any other value may as well be a page's text, or a part of its links."""
+    pairs = [(cookie.name, cookie.value) for cookie in login.cookies] + [
+        (item["name"], item["value"])
+        for stored in login.storage.values()
+        for item in (*stored.get("localStorage", ()), *stored.get("sessionStorage", ()))
+    ]
+    named = [
+        value for name, value in pairs if _SECRET_NAME.search(name) and _TOKEN.fullmatch(value)
+    ]
+    return named + _JWT.findall(repr(login.storage))

@@ -92,6 +92,22 @@ class ActionRefused(FetchError, exceptions.IgnoreRequest):
     kind = "action"
 
 
+class LoginFailed(FetchError, exceptions.IgnoreRequest):
+    """The log-in form did not let us in."""
+
+    kind = "login_failed"
+
+
+class LoggedOut(FetchError, exceptions.IgnoreRequest):
+    kind = "session_ended"
+
+
+class SignOnNeeded(FetchError, exceptions.IgnoreRequest):
+    """A host that the user has not named could renew the session."""
+
+    kind = "sign_on"
+
+
 class TooManyRedirects(FetchError, exceptions.IgnoreRequest):
     kind = "too_many_redirects"
 
@@ -108,14 +124,12 @@ class GivenUp(FetchError, exceptions.IgnoreRequest):
     @classmethod
     def after(cls, kind: str, cause: str) -> "GivenUp":
         error = cls(f"We stopped asking this host. {cause}")
-        error.kind = kind
+        error.kind, error.is_lasting = kind, kind in (LoggedOut.kind, SignOnNeeded.kind)
         return error
 
     @classmethod
     def logged_out(cls) -> "GivenUp":
-        error = cls.after("blocked", "It no longer accepts the login.")
-        error.is_lasting = True
-        return error
+        return cls.after(LoggedOut.kind, "It no longer accepts the login.")
 
 
 class Stopped(exceptions.IgnoreRequest):

@@ -7,6 +7,8 @@ KEEP_FIRST = "keep_first_bytes"  # cut a body at download_maxsize instead of fai
 CERTIFICATES_ONLY = "certificates_only"  # send nothing; the body is the server's certificates
 FOR_ISSUER = "for_issuer"  # part of the search for a missing intermediate certificate
 COOKIES = "chain_cookies"  # those to send; after the download, also those that it set
+JAR = "jar"  # a cookies.Jar that takes the place of the login's cookies and storage
+ANONYMOUS = "anonymous"  # it gets none of the login's headers and passwords either
 OUTDATED = "outdated"  # another answer renewed the session while this request was on its way
 SECONDS = "download_seconds"  # summed over redirects and retries
 

@@ -12,7 +12,7 @@ from spidersvc.connections.credentials import Credentials
 from spidersvc.connections.errors import ForbiddenAddress, UnknownHost
 from spidersvc.connections.guard import AddressGuard
 from spidersvc.connections.lookup import look_up
-from spidersvc.connections.meta import ASKED_BY
+from spidersvc.connections.meta import ANONYMOUS, ASKED_BY, JAR
 from spidersvc.connections.proxies import Proxies, Proxy, parse_proxy
 from spidersvc.protocol.urls import origin_of
 
@@ -53,15 +53,17 @@ class Router:
 
     def route(self, request: Request) -> Route:
         origin, proxy = origin_of(request.url), self._proxy_for(request)
-        is_own = is_from_own_site(request)
+        is_own = is_from_own_site(request) and ANONYMOUS not in request.meta
         session = self._credentials.session_for(origin) if is_own else None
+        headers = self._credentials.headers if session else {}
+        session = request.meta.get(JAR, session)
         return Route(
             proxy,
             None if proxy else self._guard,
             self._credentials.login_for(request.url) if is_own else None,
             self.challenges.get(origin.text),
             self.challenges.get(proxy),
-            self._credentials.headers if session else {},
+            headers,
             session,
             session.lines if session else [],
             self.issuers.get(origin.text),

@@ -3,8 +3,11 @@
 import logging
 from typing import Any, Self
 
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.logformatter import LogFormatter
+
+from spidersvc.connections.meta import JAR
 
 
 class QuietFormatter(LogFormatter):
@@ -18,8 +21,10 @@ class QuietFormatter(LogFormatter):
         formatter._debugging = crawler.settings["LOG_LEVEL"] in ("DEBUG", logging.DEBUG)
         return formatter
 
-    def crawled(self, *args: Any) -> Any:
-        return super().crawled(*args) if self._debugging else None
+    def crawled(self, request: Request, *args: Any) -> Any:
+        """The addresses of a sign-on have its codes in them."""
+        is_shown = self._debugging and JAR not in request.meta
+        return super().crawled(request, *args) if is_shown else None
 
     def scraped(self, *args: Any) -> Any:
         return super().scraped(*args) if self._debugging else None

@@ -6,13 +6,20 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from spidersvc.protocol.events import Progress
+from spidersvc.protocol.logins import LOGIN_OPTIONS
 
 LOG_FILE = "job.log"
 OUT = "out"
 # A file in a job's folder. While it exists, the job's gaps are yet to be queued again.
 RETRY_MARK = "retry"
 RETRY_LIMITS = ("depth", "max_pages")  # the arguments that a retry may raise
-RETRY_ARGUMENTS = (*RETRY_LIMITS, "accept", "fail_on", "xlsx")  # all that it may change
+RETRY_ARGUMENTS = (
+    *RETRY_LIMITS,
+    *LOGIN_OPTIONS,
+    "accept",
+    "fail_on",
+    "xlsx",
+)  # all that it may change
 # In a recount's folder, this file has the pages that it reads instead of fetching them.
 # They count towards the quota of the job that kept them, and are deleted when the recount ends.
 KEPT_PAGES = "pages.warc.gz"

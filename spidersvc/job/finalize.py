@@ -43,6 +43,7 @@ def _write_files(out: Path, journal: Journal, ending: Ending, error: str | None)
         sitemaps=rows.sitemaps() if with_sitemaps else [],
         unread_sitemaps=rows.unread_sitemaps() if with_sitemaps else [],
         starts=listing.starts() if follows_links(job["arguments"]) else [],
+        logins=journal.facts.logins,
         dominant=FamilyCounts(journal.urls.fetched()).dominant(),
     )
     return write_results(out, record, rows)

@@ -49,14 +49,16 @@ class Job:
             if spec.credentials.needs_sites and not self.journal.is_new:
                 spec.credentials.add(start_urls(self.journal))  # A retry or a part is given none.
                 if arguments.retry and not self.journal.facts.is_partial:
-                    spec.credentials.check_cookies()
+                    spec.credentials.check()
             if arguments.has_login:  # Kept pages then say so, and a recount takes the same links.
-                arguments = arguments.model_copy(update={"cautious": True})
+                hosts = sorted(spec.credentials.sign_on_hosts)
+                arguments = arguments.model_copy(update={"cautious": True, "login_host": hosts})
             self.arguments = arguments.model_copy(update={"urls": []})  # The journal has them.
             self.frontier = frontier_for(self.journal, self.arguments)
             self.keeper: Keeper | None = None
             if arguments.keep_pages:
                 self.keeper = Keeper(self.out, spec.spider, arguments, self.journal.is_new)
+                self.keeper.tokens = spec.credentials.tokens
             self.recorder = Recorder(self.frontier, self.control, self.keeper)
             if self.journal.is_new:
                 self.frontier.seed(urls)
@@ -86,7 +88,7 @@ class Job:
 
     def _take_from(self, archive: Archive, all_pages: bool) -> None:
         facts = self.journal.facts
-        facts.captured = archive.captured()
+        facts.captured, facts.logins = archive.captured(), archive.logins
         facts.shortfalls += [damage for damage in archive.damage if damage not in facts.shortfalls]
         if all_pages and facts.job and not self.arguments.follows_links:
             self.frontier.seed(archive.pages())

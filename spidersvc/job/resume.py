@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator
 from spidersvc.protocol.text import printable
 
 _CREDENTIALS = re.compile(r"(^|//|[\s=])[^/?#\s=]*:[^/?#\s]*@|(//)[^/?#\s]*@")
-_SECRET = re.compile(r"(--|-a|-s|--set=)?(header|cookies|DEFAULT_REQUEST_HEADERS|HTTPAUTH_PASS)=")
+_SECRET = re.compile(
+    r"(--|-a|-s|--set=)?(header|cookies|login[-_]password|DEFAULT_REQUEST_HEADERS|HTTPAUTH_PASS)="
+)
 
 
 def resume_command(words: Iterable[str]) -> str:
@@ -26,7 +28,7 @@ def hide_secrets_from_process_list() -> None:
 def _without_secrets(words: Iterable[str]) -> Iterator[str]:
     before = ""
     for word in words:
-        if before in ("--header", "--cookies"):
+        if before in ("--header", "--cookies", "--login-password"):
             yield "SECRET"
         elif named := _SECRET.match(word):
             yield f"{named[0]}SECRET"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from spidersvc.journal.facts import JobFacts
 from spidersvc.judging.verdict import is_outage
 from spidersvc.protocol.arguments import MODELS, Arguments
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.logins import doubted_sites
 from spidersvc.protocol.rows import Row
+from spidersvc.protocol.urls import origin_of
 
 # The arguments that decide the rows and may yet be raised.
 _RAISABLE = ("depth", "max_pages")
@@ -68,8 +71,14 @@ def reopen_gaps(journal: Journal, arguments: Arguments) -> None:
             raise BadInput(f"{name}: a retry cannot change it; start a new job", name)
     job["arguments"] = {**arguments.public(), "urls": job["arguments"]["urls"], "retry": False}
     journal.facts.finished, journal.facts.pauses = False, {}
-    frontier_for(journal, arguments).reopen_gaps(_is_worth_asking_again)
+    # What a site showed without taking the login may not be what it shows with it.
+    doubted = doubted_sites(journal.facts.logins)
+    for site in doubted:
+        del journal.facts.logins[site]
+    frontier_for(journal, arguments).reopen_gaps(partial(_is_worth_asking_again, doubted))
 
 
-def _is_worth_asking_again(row: Row) -> bool:
+def _is_worth_asking_again(doubted: set[str], row: Row) -> bool:
+    if doubted and row["status"] and origin_of(row["final_url"] or row["url"]).site in doubted:
+        return True
     return is_outage(row) or row["gap"] is not None

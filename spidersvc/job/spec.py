@@ -37,6 +37,7 @@ class JobSpec:
     ) -> Self:
         """Raises BadInput."""
         given = model.parse(values, urls_required=urls_required)
+        given.check_password()
         check_settings(settings)
         proxies = Proxies(given.proxy)
         notes: list[str] = []

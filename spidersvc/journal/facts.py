@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
+from spidersvc.protocol.logins import LoginCheck
+
 
 class JobFacts(TypedDict):
     spider: str
@@ -37,6 +39,7 @@ class Facts:
     depth: int | None = None  # the deepest level that was released
     pauses: dict[str, float] = field(default_factory=dict)  # host, and until when (Unix time)
     shortfalls: list[str] = field(default_factory=list)  # why a job that ended is incomplete
+    logins: dict[str, LoginCheck] = field(default_factory=dict)  # by `Origin.site`
     outside_joined: bool = False  # the off-site URLs and the pages' files have become entries
 
     # Of a job on a cluster: each part's number, and whether it could be split further.

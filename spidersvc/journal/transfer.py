@@ -94,6 +94,8 @@ def import_part(journal: Journal, folder: Path) -> Iterator[list[Site]]:
         sites = [] if part.facts.sites_on_loan else part.sites.load()
         entries = list(part.db.column("SELECT id FROM urls WHERE site = 0 AND NOT sitemap_of"))
     journal.facts.tally.add(part.facts.tally)
+    lapsed = {site: c for site, c in journal.facts.logins.items() if c["state"] == "lapsed"}
+    journal.facts.logins |= part.facts.logins | lapsed
     if part.facts.depth:
         journal.facts.depth = max(part.facts.depth, journal.facts.depth or 0)
     for site in () if part.facts.finished else sites:

@@ -27,18 +27,18 @@ _BY_HAND = "look by hand{or_accept}"
 _BLOCKED = Gap(
     "blocked",
     "was|were refused, or behind a log-in or a bot check",
-    "for a log-in, give {cookies_file} and {retry}; otherwise ask the site's owner to let "
+    "for a log-in, {record_login} and {retry}; otherwise ask the site's owner to let "
     "spidersvc in, or look by hand",
 )
 _GATE = Gap(
     "blocked",
     "asks|ask for the visitor's consent or age",
-    "answer that in a browser and record the login: give {cookies_file}, and {retry}",
+    "to answer that yourself, {record_login} and {retry}",
 )
 _CREDENTIALS = Gap(
     "blocked",
     "asks|ask for credentials (401)",
-    "give them with {header} or {cookies_file}, and {retry}",
+    "give them with {header}, or {record_login}, and {retry}",
 )
 _TOO_MANY = Gap(
     "blocked", "was|were refused as too many requests (429)", "wait, then {retry}{slowly}"
@@ -46,7 +46,15 @@ _TOO_MANY = Gap(
 _LOCKED_OUT = Gap(
     "blocked",
     "was|were refused by a site that had let us in",
-    "{retry} later; if a log-in has ended, give {cookies_file} with fresh cookies",
+    "{retry} later; if a log-in has ended, {record_login}",
+)
+_AFRESH = "for a fresh login, {record_login} and {retry}"
+_SESSION_ENDED = Gap("login", "was|were not read, as the session had ended", _AFRESH)
+_SIGN_ON = Gap(
+    "login",
+    "was|were not read, as the site sent us elsewhere to log in",
+    "to have the session renewed there, give {login_host} SIGN_ON_HOST and {retry}; "
+    "or {record_login}",
 )
 _PART = Gap("part", "was|were read only in part", "look at the rest by hand{or_accept}")
 _ERROR = Gap("http_error", "gave an HTTP error", "{retry} once the site is well")
@@ -240,6 +248,36 @@ RULES: dict[str, Rule] = {
             "may show a keyword, though we did not see that",
             "look at each in the list of possible passages, and edit it or approve it{or_accept}",
         ),
+    ),
+    # The job's login. The last two are about a site, and have no row.
+    "login_failed": Rule(
+        "blocked",
+        Gap(
+            "login",
+            "was|were not asked for, as logging in failed",
+            "the rows say why; mend that and {retry}, or {record_login}",
+        ),
+    ),
+    "session_ended": Rule("blocked", _SESSION_ENDED),
+    "outage_session_ended": Rule("blocked", _SESSION_ENDED, missed="outage"),
+    "sign_on": Rule("blocked", _SIGN_ON),
+    "outage_sign_on": Rule("blocked", _SIGN_ON, missed="outage"),
+    "logged_out": Rule(
+        "ok", Gap("login", "lacks|lack the text that shows the login", _AFRESH), missed="part"
+    ),
+    "login_ignored": Rule(
+        "blocked",
+        Gap(
+            "login",
+            "is|are on a site that did not take the login: it showed us what it shows anyone",
+            _AFRESH + "; if the site needs none, leave it out{or_accept}",
+        ),
+        "The login made no difference to what this site shows.",
+    ),
+    "login_lapsed": Rule(
+        "blocked",
+        Gap("login", "is|are on a site that took the login for only a part of the job", _AFRESH),
+        "Some pages of this site were read without a working login.",
     ),
     # A sitemap, which has no row.
     "sitemap": Rule(

@@ -97,6 +97,8 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
     summary |= {"files": {}, "files_with_matches": 0}
     had_login = any(stored["arguments"].get(n) for n in ("header", "cookies", "cookies_file"))
     summary["login"] = "unchecked" if had_login else None
+    had_login = any(stored["arguments"].get(name) for name in ("header", "cookies", "cookies_file"))
+    summary["login"] = "unchecked" if had_login else None
     return cast(Summary, summary)
 
 

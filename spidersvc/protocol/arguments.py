@@ -130,7 +130,6 @@ class Arguments(BaseModel):
         Usage(
             "URL",
             decides_rows=False,
-            holds_credentials=True,
             form=FormField(
                 "Log-in page", "Leave it blank if the first URL leads there.", section="login"
             ),
@@ -277,6 +276,7 @@ class Arguments(BaseModel):
     _check_selector = field_validator("select", "skip")(parsing.check_selector)
     _check_headers = field_validator("header")(parsing.check_headers)
     _check_cookies = field_validator("cookies")(parsing.check_cookies)
+    _check_login_page = field_validator("login_page")(parsing.check_login_page)
     _check_hosts = field_validator("login_host")(parsing.check_domains)
     _check_release = field_validator("release")(parsing.check_patterns)
     _check_causes = field_validator("accept")(parsing.check_causes)
@@ -329,6 +329,14 @@ class Arguments(BaseModel):
     @property
     def has_keywords(self) -> bool:
         return bool(self.keyword or self.keywords_file)
+
+    def check_password(self) -> None:
+        """Before a job runs. Its stored arguments lack the password, and are valid without."""
+        has_other = self.cookies or self.cookies_file or self.archive
+        if self.login_user and not (self.login_password or has_other):
+            raise BadInput("login_password: give the password for that name", "login_password")
+        if (self.login_password or self.login_page) and not self.login_user:
+            raise BadInput("login_user: give the name to log in with", "login_user")
 
     @property
     def has_login(self) -> bool:

@@ -3,11 +3,13 @@
 import json
 import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable
+from spidersvc.protocol.urls import origin_of
 
+FORMAT_VERSION = 1  # of what record-login adds to a storage state
 _MAX_LENGTH = 5_000_000
 _HTTP_ONLY = "#HttpOnly_"
 
@@ -19,24 +21,39 @@ class Cookie(NamedTuple):
     expires: float  # Unix time; 0 or less for a session cookie
     name: str
     value: str
+    http_only: bool  # scripts cannot read it
 
 
-def cookies_in(text: str) -> list[Cookie]:
+class SavedLogin(NamedTuple):
+    cookies: list[Cookie]
+    storage: dict[str, dict[str, Any]]  # by origin, its entry in a storage state
+    hosts: list[str]  # the sign-on hosts that took part, as `Origin.site`
+
+
+def saved_login(text: str) -> SavedLogin:
     """Raises ValueError."""
     if len(text) > _MAX_LENGTH:
         raise ValueError(f"it is larger than the limit of {_MAX_LENGTH:,} bytes")
     text = text.lstrip("\ufeff \t\r\n")
-    cookies = _from_json(text) if text.startswith(("{", "[")) else _from_lines(text)
-    if not cookies:
+    is_json = text.startswith(("{", "["))
+    login = _from_json(text) if is_json else SavedLogin(_from_lines(text), {}, [])
+    if not (login.cookies or login.storage):
         raise ValueError("it holds no cookie")
-    return cookies
+    return login
+
+
+def covers(domain: str, host: str) -> bool:
+    """Whether a cookie for `domain` is for a host, with or without `www.`."""
+    if domain.lstrip(".").removeprefix("www.") == host.removeprefix("www."):
+        return True
+    return domain.startswith(".") and host.endswith(domain)
 
 
 def read_cookie_file(name: str) -> str:
     """The file's text, once it is known to hold cookies. Raises BadInput."""
     try:
         with Path(name).expanduser().open(encoding="utf-8-sig") as file:
-            cookies_in(text := file.read(_MAX_LENGTH + 1))
+            saved_login(text := file.read(_MAX_LENGTH + 1))
     except UnicodeError:
         cause = "it is not UTF-8 text"
     except (OSError, ValueError) as error:
@@ -46,28 +63,46 @@ def read_cookie_file(name: str) -> str:
     raise BadInput(printable(f"cookies_file: {name}: {cause}"), "cookies_file")
 
 
-def _from_json(text: str) -> list[Cookie]:
-    """Browser extensions export the list alone, and call the end `expirationDate`."""
+def login_of_state(state: dict[str, Any]) -> SavedLogin:
+    """Browser extensions call a cookie's end `expirationDate`."""
+    cookies = [
+        Cookie(
+            each["domain"].lower(),
+            each.get("path") or "/",
+            bool(each.get("secure")),
+            float(each.get("expires") or each.get("expirationDate") or 0),
+            str(each["name"]),
+            str(each["value"]),
+            bool(each.get("httpOnly")),
+        )
+        for each in state["cookies"]
+    ]
+    storage = {}
+    for each in state.get("origins", ()):
+        items = [*each.get("localStorage", ()), *each.get("sessionStorage", ())]
+        if not all(isinstance(item["name"] + item["value"], str) for item in items):
+            raise TypeError
+        if each["origin"].startswith("http") and (items or each.get("indexedDB")):
+            storage[origin_of(each["origin"]).text] = each
+    hosts = [origin_of(f"https://{host}").site for host in state.get("login_hosts", ())]
+    return SavedLogin(cookies, storage, hosts)
+
+
+def _from_json(text: str) -> SavedLogin:
     try:
         state = json.loads(text)
-        return [
-            Cookie(
-                each["domain"].lower(),
-                each.get("path") or "/",
-                bool(each.get("secure")),
-                float(each.get("expires") or each.get("expirationDate") or 0),
-                str(each["name"]),
-                str(each["value"]),
-            )
-            for each in (state["cookies"] if isinstance(state, dict) else state)
-        ]
+        state = state if isinstance(state, dict) else {"cookies": state}
+        if state.get("format_version", FORMAT_VERSION) == FORMAT_VERSION:
+            return login_of_state(state)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise ValueError("it is JSON, but not a list of cookies or a storage state") from None
+    raise ValueError("it was recorded by a newer spidersvc")
 
 
 def _from_lines(text: str) -> list[Cookie]:
     cookies = []
     for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        http_only = line.lstrip().startswith(_HTTP_ONLY)
         line = line.strip().removeprefix(_HTTP_ONLY)
         if not line or line.startswith("#"):
             continue
@@ -80,7 +115,6 @@ def _from_lines(text: str) -> list[Cookie]:
             )
         domain, below, path, secure, expires, name, value = fields[:7]
         domain = "." * (below.upper() == "TRUE") + domain.lower().lstrip(".")
-        cookies.append(
-            Cookie(domain, path, secure.upper() == "TRUE", float(expires or 0), name, value)
-        )
+        is_secure = secure.upper() == "TRUE"
+        cookies.append(Cookie(domain, path, is_secure, float(expires or 0), name, value, http_only))
     return cookies

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BeforeValidator, ValidationInfo
 
 from spidersvc.protocol import gaps, limits, patterns
-from spidersvc.protocol.cookie_files import cookies_in
+from spidersvc.protocol.cookie_files import saved_login
 
 _URL_SEPARATOR = re.compile(r",?\s+|,(?=https?://)", re.IGNORECASE)
 # An item of a list is one URL even with a space in it, unless another URL plainly follows.
@@ -75,8 +75,14 @@ def check_headers(headers: list[str]) -> list[str]:
 
 def check_cookies(text: str | None) -> str | None:
     if text:
-        cookies_in(text)
+        saved_login(text)
     return text
+
+
+def check_login_page(url: str | None) -> str | None:
+    from spidersvc.protocol.urls import listed_identity
+
+    return url and listed_identity(url.strip())
 
 
 def check_causes(causes: list[str]) -> list[str]:

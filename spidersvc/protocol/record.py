@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
+from spidersvc.protocol.logins import LoginCheck
 from spidersvc.protocol.rows import BrokenLink
 
 # `incomplete`: the job ended by itself, but a host was given up or an archive is damaged.
@@ -37,6 +38,7 @@ class JobRecord:
     starts: list[tuple[str, int]] = field(default_factory=list)
     # A pattern for `exclude` that covers most of a crawl, and its number of URLs.
     dominant: tuple[str, int] | None = None
+    logins: dict[str, LoginCheck] = field(default_factory=dict)  # by `Origin.site`
 
 
 class StoredRow(NamedTuple):

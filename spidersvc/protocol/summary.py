@@ -7,6 +7,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.gaps import Verdict
+from spidersvc.protocol.logins import LoginState
 from spidersvc.protocol.record import Ending, SitemapNote
 
 FORMAT_VERSION = 3
@@ -32,9 +33,6 @@ COMPARED_FILES = ("summary.json", "results.jsonl", "passages.jsonl", "pending.tx
 # Where advice is read: after `spidersvc` or `scrapy crawl`, in the web page, in a result file, or
 # after `spidersvc --server`.
 Place = Literal["command", "scrapy", "web", "file", "client"]
-
-# `refused`: a site did not take the login, or not to the end. `unchecked`: the job cannot tell.
-LoginState = Literal["accepted", "refused", "unchecked"]
 
 
 class KeywordTotal(TypedDict):
@@ -68,7 +66,7 @@ class UnexaminedNote(TypedDict):
 
 
 class SitemapGap(TypedDict):
-    """A sitemap has no row, so these fields stand for one in the lists of gaps."""
+    """A sitemap or a login has no row, so these fields stand for one in the lists of gaps."""
 
     url: str
     outcome: str

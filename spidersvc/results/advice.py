@@ -38,7 +38,12 @@ _PHRASES: dict[str, tuple[str, ...]] = {
         "ask the service's operator to install a browser",
         f"install a browser with `{INSTALL_BROWSER}`",
     ),
-    "cookies_file": ("--cookies-file", "-a cookies_file", "“Cookies”", "cookies"),
+    "record_login": (
+        "run `spidersvc record-login URL`, give its file with --cookies-file",
+        "run `spidersvc record-login URL`, give its file with -a cookies_file",
+        "give a name and a password, or as “Cookies” the file of `spidersvc record-login URL`,",
+        "run `spidersvc record-login URL`, give its file as the login",
+    ),
     "slowly": (" with --per-host 1", " with --per-host 1", "", ""),
     "patiently": (", perhaps with a longer --timeout", ", perhaps with a longer --timeout", "", ""),
     "larger": ("raise -s DOWNLOAD_MAXSIZE, or ", "raise -s DOWNLOAD_MAXSIZE, or ", "", ""),
@@ -86,6 +91,7 @@ class GapTally:
         self._arguments = arguments
         self._notes: dict[Gap, GapNote] = {}
         self._trap = ""
+        self.sign_on_host = "HOST"
 
     def add(self, cause: str, row: Row) -> None:
         rule = RULES.get(row["rule"] or "")  # A user's pipeline may have changed the row.
@@ -110,6 +116,7 @@ class GapTally:
             if self._arguments.get("archive"):
                 for phrase, words in _FROM_AN_ARCHIVE.items():
                     todo = todo.replace(phrase, words)
+            todo = todo.replace("SIGN_ON_HOST", self.sign_on_host)
             if forms := re.match(r"(\w+)\|(\w+)", what):
                 what = forms[1 if note["count"] == 1 else 2] + what[forms.end() :]
             if follows_links(self._arguments):

@@ -64,6 +64,9 @@ class SiteTotals:
             tally = self._tallies[site or name] = self._listed.setdefault(name, fresh)
         return tally
 
+    def listed(self, url: str) -> SiteTally:
+        return self._listed.get(site_name(url)) or SiteTally(0)
+
     def add(self, row: Row, site: int, is_page: bool, cause: str | None) -> SiteTally:
         """Returns the tally of the row's site: one with the number 0, if it is in none."""
         url, outcome = row["url"], row["outcome"]

@@ -17,6 +17,7 @@ from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, SitemapGap, Su
 from spidersvc.results.advice import GapTally
 from spidersvc.results.idle_rules import IdleRules
 from spidersvc.results.loaded import LoadedFile, LoadedFiles
+from spidersvc.results.logins import held_back, login_gaps, login_state
 from spidersvc.results.passages import MAX_PASSAGES, Held, Passage, PassageList
 from spidersvc.results.sites import SiteTally, SiteTotals, site_name
 from spidersvc.results.unexamined import UnexaminedList
@@ -144,6 +145,14 @@ class Totals:
                 tally.gaps[cause] += 1
                 yield SitemapGap(url=url, outcome=row["outcome"], detail=row["detail"], gap=cause)
 
+    def _login_gaps(self) -> Iterator[SitemapGap]:
+        for check in self._record.logins.values():
+            self._gaps.sign_on_host = check.get("sign_on_host", self._gaps.sign_on_host)
+        for row in login_gaps(self._record):
+            if cause := self._count_gap(row):
+                self._sites.listed(row["url"]).gaps[cause] += 1
+                yield SitemapGap(url=row["url"], outcome="blocked", detail=row["detail"], gap=cause)
+
     def _count_gap(self, row: Row) -> str | None:
         """Returns its cause, unless the user accepts that."""
         cause = row["gap"]
@@ -175,7 +184,7 @@ class Totals:
         self._last_broken = link.url
 
     def summary(self, passages: PassageList, sites_csv: BinaryIO) -> Summary:
-        sitemap_gaps = list(self._sitemap_gaps())
+        sitemap_gaps = [*self._sitemap_gaps(), *self._login_gaps()]
         not_examined, not_examined_notes = self._unexamined.totals()
         self._sites.add_unexamined(self._unexamined.by_site())
         record, gaps = self._record, self._gaps.by_cause()
@@ -195,7 +204,7 @@ class Totals:
             not_examined=not_examined,
             not_examined_notes=not_examined_notes,
             not_there=self._not_there,
-            login=None,
+            login=login_state(record, "login" in gaps or "login" in self._accepted_gaps),
             spider=record.spider,
             arguments=record.arguments,
             url_count=record.url_count,
@@ -247,6 +256,7 @@ class Totals:
             sites=self._sites.write(sites_csv, whole),
         )
         summary["conclusion"], summary["asides"] = verdict_line(summary), asides(summary)
+        summary["asides"] += held_back(summary)
         summary["notices"] = [*notices(summary, self._unlinked), *self._remarks(summary, passages)]
         return summary
 
@@ -261,7 +271,7 @@ class Totals:
             )
         elif summary["unlisted_matches"]:
             yield f"Counted, but in no listed passage: {unlisted}."
-        if problems := summary["sitemap_gaps"]:
+        if problems := [gap for gap in summary["sitemap_gaps"] if gap["gap"] != "login"]:
             more = f" (and {len(problems) - 1:,} more)" if len(problems) > 1 else ""
             yield f"Sitemap problem at {problems[0]['url']}{more}: {problems[0]['detail']}"
         if accepted := [f"{n:,} {cause}" for cause, n in self._accepted_gaps.items()]:

@@ -9,6 +9,7 @@ from spidersvc.judging.verdict import NOT_EXAMINED, NOT_THERE, unexamined_kind
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import UnexaminedNote
 from spidersvc.results.csvfiles import CsvFile
+from spidersvc.results.logins import shape_of
 from spidersvc.results.pages import page_url
 from spidersvc.results.wording import things_in_words
 
@@ -58,14 +59,16 @@ class UnexaminedList:
 
     def totals(self) -> tuple[dict[str, int], list[UnexaminedNote]]:
         found: Counter[str] = Counter()
-        first = defaultdict(list)
+        first: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for kind, name, page in self._things():
             found[kind] += 1
-            if found[kind] <= THINGS_NAMED:
-                first[kind].append((name, page))
+            if len(first[kind]) < THINGS_NAMED:
+                first[kind].setdefault(shape_of(name) if kind == "action" else name, page)
         counts = {kind: found[kind] for kind in NOT_EXAMINED if kind in found}
         return counts, [
-            UnexaminedNote(kind=kind, what=things_in_words({kind: count}), things=first[kind])
+            UnexaminedNote(
+                kind=kind, what=things_in_words({kind: count}), things=[*first[kind].items()]
+            )
             for kind, count in counts.items()
         ]
 

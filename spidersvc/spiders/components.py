@@ -18,6 +18,7 @@ COMPONENTS: dict[str, Any] = {
         "spidersvc.connections.retries.RetryMiddleware": 550,
         "spidersvc.engine.middlewares.HandshakeMiddleware": 560,
         "spidersvc.connections.redirects.RedirectMiddleware": 600,
+        "spidersvc.engine.sign_on.SignOnMiddleware": 610,
         "spidersvc.connections.cache.CacheMiddleware": 900,
         "spidersvc.archive.components.KeepMiddleware": 950,
     },
@@ -25,6 +26,7 @@ COMPONENTS: dict[str, Any] = {
     "ITEM_PIPELINES_BASE": {
         "spidersvc.archive.components.KeptRenderingPipeline": 5,
         "spidersvc.pipelines.ReadPipeline": 10,
+        "spidersvc.engine.login_check.LoginPipeline": 11,
         "spidersvc.engine.probes.OutagePipeline": 12,
         "spidersvc.pipelines.HoldPipeline": 20,
         "spidersvc.pipelines.ResultsPipeline": 1000,

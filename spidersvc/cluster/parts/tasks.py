@@ -34,11 +34,14 @@ def advance(folder: str, spider: str, proxy: str | None, wanted: int, regroup: b
     """The round that is under way, or else the next. After the last, write the result files."""
     began = monotonic()
     with _opened(folder, spider, proxy) as (layout, journal, log, arguments):
+        logs_in = bool(arguments.login_password)  # Each part would try the password again.
         parts = [] if regroup else _parts(layout, journal)
         if all(part["finished"] for part in parts):
             merge(layout, frontier_for(journal, arguments), log)
-            Splitter(layout, frontier_for(journal, arguments)).split(wanted)
+            Splitter(layout, frontier_for(journal, arguments)).split(1 if logs_in else wanted)
             parts = _parts(layout, journal)
+        for part in parts if logs_in else ():
+            part["divisible"] = False
         progress = _progress(journal)
         progress["found"] = progress["done"]  # The parts count the others.
         if not parts:
@@ -97,7 +100,7 @@ def _write_part_arguments(layout: PartFolders, spider: str, proxy: str | None) -
     given = load_arguments(layout.job)
     arguments = MODELS[spider].parse({**given, "out": OUT, "proxy": proxy})
     urls = _with_credentials(arguments.urls)
-    if arguments.header or arguments.cookies:
+    if arguments.header or arguments.cookies or arguments.login_user:
         # These go to the listed sites alone, so each part has to know them all.
         urls = list(dict.fromkeys([*urls, *_one_for_each_origin(arguments.urls)]))
     for_parts = {**given, "urls": urls or arguments.urls[:1], "xlsx": False}

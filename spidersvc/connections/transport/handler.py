@@ -137,7 +137,7 @@ class CurlHandler:
             curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
         if keeps_cookies := self._keeps_cookies or route.session:
             curl.setopt(pycurl.COOKIEFILE, "")  # This turns libcurl's cookies on.
-            for line in route.cookies + cookies_of(request):
+            for line in cookies_of(request):
                 curl.setopt(pycurl.COOKIELIST, line.encode("latin-1"))
 
         failure = await self._perform(curl, transfer, meta.get("download_timeout") or self._timeout)
@@ -157,9 +157,10 @@ class CurlHandler:
         meta["download_latency"] = curl.getinfo(pycurl.STARTTRANSFER_TIME)
         meta[OUTDATED] = bool(route.session and route.cookies is not route.session.lines)
         if keeps_cookies and (b"Set-Cookie" in head.headers or request.cookies):
-            meta[COOKIES] = _cookies(curl, origin, head.headers.get(b"Set-Cookie", ()))
+            headers = head.headers.get(b"Set-Cookie", ())
+            meta[COOKIES] = _cookies(curl, origin, headers)
             if route.session:
-                meta[COOKIES] = route.session.renew(route.cookies, meta[COOKIES])
+                meta[COOKIES] = route.session.renew(route.cookies, meta[COOKIES], headers)
             del meta[COOKIES][:-MOST_COOKIES]
         return _response(request, head, transfer)
 

@@ -8,6 +8,7 @@ import pycurl
 from scrapy import Request
 from scrapy.settings import BaseSettings
 
+from spidersvc.connections.cookies import with_session
 from spidersvc.connections.guard import AddressGuard
 from spidersvc.connections.meta import CERTIFICATES_ONLY
 from spidersvc.connections.routes import Route
@@ -53,8 +54,9 @@ def request_options(
     # is also the form that it signs for Digest.
     if route.challenge != "digest":
         options[pycurl.REQUEST_TARGET] = (origin.text + target if relayed else target).encode()
-    if cookies := fields.pop(b"Cookie", None):
-        options[pycurl.COOKIE] = _LINE_BREAK.sub(b" ", b"; ".join(cookies))
+    cookies = b"; ".join(fields.pop(b"Cookie", ()))
+    if cookies := with_session(cookies, route.cookies, request.url) if route.cookies else cookies:
+        options[pycurl.COOKIE] = _LINE_BREAK.sub(b" ", cookies)
     if for_proxy := fields.pop(b"Proxy-Authorization", None):
         options[pycurl.PROXYHEADER] = _lines({b"Proxy-Authorization": for_proxy})
     options[pycurl.HTTPHEADER] = _lines(fields)

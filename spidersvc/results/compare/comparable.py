@@ -14,6 +14,12 @@ from spidersvc.protocol.summary import Summary, follows_links
 Side = Literal["old", "new"]
 BOTH: tuple[Side, ...] = ("old", "new")
 Run = TypeVar("Run")
+_LOGINS = {
+    None: "had none",
+    "accepted": "had one that worked",
+    "refused": "had one that the site did not take",
+    "unchecked": "had one",
+}
 
 
 class Difference(NamedTuple):
@@ -38,6 +44,10 @@ def _differences(old: Summary, new: Summary) -> Iterator[Difference]:
         yield Difference(
             "counts", ["release"], READ_LESS, ("old",) if is_current(new) else ("new",)
         )
+    if may_miss_login := _without_login(old, new):
+        logins = f"the old one {_LOGINS[old['login']]}, and the new one {_LOGINS[new['login']]}"
+        words = f"The runs differ in their login: {logins}."
+        yield Difference("counts", ["login"], words, may_miss_login)
     before, after = arguments_of(old), arguments_of(new)
     if rules := _changed(before, after, "counts"):
         warning = "The matching rules differ, so counts may differ on unchanged pages"
@@ -62,10 +72,23 @@ def differs_in(old: Summary, new: Summary) -> list[str]:
     return [name for difference in differences(old, new) for name in difference.names]
 
 
+def _without_login(old: Summary, new: Summary) -> tuple[Side, ...]:
+    """Either run may lack something: visitors are shown things that members are not."""
+    logins = {old["login"], new["login"]}
+    users = {run["arguments"].get("login_user") for run in (old, new)} - {None}
+    return (
+        BOTH
+        if "refused" in logins or (None in logins and len(logins) > 1) or len(users) > 1
+        else ()
+    )
+
+
 def flaw(run: Summary) -> str | None:
     """Why the run is no picture of the whole site, in a few words. Gaps alone are no flaw."""
     if not run["pages"]:
         return "read nothing"
+    if run["login"] == "refused":
+        return "login not taken"
     if run["arguments"].get("recheck"):
         return "only some pages were checked"
     return None if run["ending"] in ("finished", "over_budget") else "incomplete"

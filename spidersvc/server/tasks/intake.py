@@ -85,13 +85,14 @@ def accept_job(
         raise BadInput(f"{local[0]}: only a local run takes it, not the service", local[0])
     given = {name: form.value(name) for name in form.names if name not in CONTROLS}
     keep = form.flag("keep_for_comparing", False)
-    return {"controls": controls, "keep": keep, **_store(_parsed(spider, given), Path(folder))}
+    (arguments := _parsed(spider, given)).check_password()
+    return {"controls": controls, "keep": keep, **_store(arguments, Path(folder))}
 
 
 def _parsed(spider: str, values: Mapping[str, Any]) -> Arguments:
     arguments = MODELS[spider].parse(values)
-    if arguments.cookies:
-        Credentials.of(arguments)  # A useless cookies file is refused now, not in the job.
+    if arguments.cookies or arguments.login_password:
+        Credentials.of(arguments)  # A useless login is refused now, not in the job.
     return arguments
 
 
@@ -154,6 +155,7 @@ def accept_retry(
     if had and not split_secrets(new.model_dump(), usages)[1]:
         cause = "the job had a login, which the service no longer holds; give it again"
         raise BadInput(f"{had[0]}: {cause}", had[0])
+    new.check_password()
     write_durably(Path(job, RETRY_MARK), b"")
     pairs = {name: (getattr(old, name), getattr(new, name)) for name in changes}
     changed = {n: pair for n, pair in pairs.items() if n in RETRY_ARGUMENTS and pair[0] != pair[1]}
