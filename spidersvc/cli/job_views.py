@@ -35,9 +35,11 @@ def gaps_in_words(gaps: dict[str, int]) -> str:
 
 
 def changes_in_words(changes: ChangeCounts | None) -> str | None:
-    return changes and (
-        "{fixed:,} fixed, {new:,} new, {left:,} left, {unknown:,} unknown since run {since}"
-    ).format(**changes)
+    if not changes:
+        return None
+    approved = ", {approved:,} approved" if changes.get("approved") else ""
+    usual = "{fixed:,} fixed, {new:,} new, {left:,} left, {unknown:,} unknown"
+    return (usual + approved + " since run {since}").format(**changes)
 
 
 def _results(job: JobStatus) -> str | None:

@@ -70,12 +70,13 @@ def show_series(series: SeriesStatus) -> None:
 def show_changes(changes: Mapping[str, Any]) -> None:
     most = MOST_PASSAGES if sys.stdout.isatty() else None
     rows = [
-        [kind, each["keyword"], each["page"], each["passage"]]
+        [kind, each["keyword"], each["page"], each["passage"], each["note"]]
         for kind in changes["counts"]
         for each in [each for each in changes["passages"] if each["change"] == kind][:most]
     ]
     if rows:
-        show_table(["change", "keyword", "page", "passage"], rows)
+        heads = ["change", "keyword", "page", "passage", "note"][: 5 if most else 4]
+        show_table(heads, [row[: len(heads)] for row in rows])
     sys.stdout.flush()
     for line in (changes["headline"], *changes["warnings"]):
         say(line)

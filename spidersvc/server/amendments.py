@@ -1,6 +1,6 @@
 """Changing the arguments of a series' plan: its options, and its login."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from spidersvc.execution.forker import Forker
 from spidersvc.protocol.errors import BadInput
 from spidersvc.server.api.endpoint import TASK_SECONDS
 from spidersvc.server.api.replies import Refusal
+from spidersvc.server.jobs import ServiceJob
 from spidersvc.server.plans import NEVER, Draft, Plans
 from spidersvc.server.series import Series
 from spidersvc.server.tasks import INTAKE
@@ -19,7 +20,7 @@ from spidersvc.server.tasks import INTAKE
 
 @dataclass
 class Amendments:
-    """The caller does not hold the lock of the SeriesStore: long lists take a while to check."""
+    """Long lists take a while to check, so that is done without the lock of the SeriesStore."""
 
     plans: Plans
     forker: Forker
@@ -44,6 +45,14 @@ class Amendments:
             await self.amend(series, changes, None)
         finally:
             changes.unlink(missing_ok=True)
+
+    async def carry_over(self, series: Series, job: ServiceJob, names: Sequence[str]) -> None:
+        """A new job takes these arguments from its series, unless it has its own. Hold the lock."""
+        planned = series.details.args
+        if lacking := [name for name in names if name in planned and name not in job.details.args]:
+            plan, folder = self.plans.series.folder(series.plan), self.plans.jobs.folder(job)
+            await self._run("carry_over", plan=plan, job=folder, names=lacking)
+            job.details.args |= {name: planned[name] for name in lacking}
 
     @asynccontextmanager
     async def amended(self, draft: Draft, changes: Path | None) -> AsyncIterator[Draft]:

@@ -92,7 +92,9 @@ async def application(
     launcher = Launcher(jobs, eggs, queue, poller, executor, conclusion, options.max_pages)
     plans = Plans(options, store, series, jobs)
     amendments = Amendments(plans, forker)
-    submissions = Submissions(options, store, jobs, plans, webhooks, scheduler, launcher)
+    submissions = Submissions(
+        options, store, jobs, plans, amendments, webhooks, scheduler, launcher
+    )
     repeats = SeriesTimer(options, series, jobs, clients, plans, submissions)
     upkeep = Upkeep(options, jobs, clients, eggs, launcher, forker, repeats)
 

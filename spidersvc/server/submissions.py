@@ -13,6 +13,7 @@ from scrapyd.scheduler import SpiderScheduler
 from spidersvc.execution import disk
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.jobs import PROJECT
+from spidersvc.server.amendments import Amendments
 from spidersvc.server.api.replies import Refusal
 from spidersvc.server.jobs import Jobs, ServiceJob
 from spidersvc.server.launcher import Launcher
@@ -22,6 +23,9 @@ from spidersvc.server.store import Store
 from spidersvc.server.webhooks import Webhooks
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
+# What a job takes from its series. One that names the series keeps to its own `accept`.
+_APPROVALS = ("approve", "approvals")
+_KEPT_FOR_SITE = (*_APPROVALS, "accept")
 
 
 def checked_name(name: str, parameter: str) -> str:
@@ -50,6 +54,7 @@ class Submissions:
     store: Store
     jobs: Jobs
     plans: Plans
+    amendments: Amendments
     webhooks: Webhooks
     scheduler: SpiderScheduler
     launcher: Launcher
@@ -98,6 +103,8 @@ class Submissions:
         # Lock before reserving the job's name, as SeriesTimer does, or the two could deadlock.
         async with self.plans.series.lock if series or keep else nullcontext():
             series = series or (self.plans.name_for(job) if keep else None)
+            if series and (known := self.plans.series.of(job.client).get(series)):
+                await self.amendments.carry_over(known, job, _KEPT_FOR_SITE if keep else _APPROVALS)
             await self._store(job, series, every)
         self.queue(job)
 

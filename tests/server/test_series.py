@@ -208,6 +208,8 @@ def test_options_are_changed_and_kept_from_a_retry_with_the_login(service, user,
         **{"keyword": ["tea", "gin"], "match": "word", "accept": ["blocked", "part"]},
     }
     user.wait(job)
+    joined = user.wait(user.schedule(**listed(site), keep_for_comparing=True))
+    assert (joined["series"], joined["gaps"]) == ("weekly", {})
     now = change(accept=[]).json()
     assert (now["every"], now["keyword_count"], now["secrets"]) == ("7d", 2, ["header"])
     assert "accept" not in now["args"]

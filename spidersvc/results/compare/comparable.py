@@ -75,7 +75,8 @@ def baseline(new: Summary, earlier: Iterable[tuple[Run, Summary]]) -> Run | None
     """Of the earlier runs, which come latest first, the one that best shows what has changed."""
     fallbacks = []
     for run, old in earlier:
-        if not flaw(old) and not differences(old, new):
+        has_keywords = old["keywords"].keys() >= new["keywords"].keys()
+        if has_keywords and not flaw(old) and not differences(old, new):
             return run
         fallbacks.append(((not old["pages"], bool(flaw(old))), run))
     return min(fallbacks, key=lambda each: each[0])[1] if fallbacks else None

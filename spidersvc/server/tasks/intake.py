@@ -14,6 +14,7 @@ from spidersvc.archive.recount import RECOUNT_ARGUMENTS
 from spidersvc.connections.credentials import Credentials
 from spidersvc.execution.argument_files import (
     ARGUMENTS_FILE,
+    SECRETS_FILE,
     split_secrets,
     store_arguments,
 )
@@ -41,6 +42,7 @@ CONTROLS = (
 MAX_CONTROL_LENGTH = 65_536
 # In a retry or a recount, a blank value clears these arguments. Other blanks change nothing.
 _CLEARABLE = ("select", "skip", "accept")
+_WHERE_LOGINS_GO = {"login_page", "login_host"}
 SHOWN_ENTRIES = 5
 SHOWN_LENGTH = 200
 MEMORY_LIMIT = 4 * 1024**3
@@ -192,9 +194,19 @@ def change_plan(spider: str, plan: str, changes: str, into: str) -> dict[str, An
     """Store the arguments of the folder `plan`, with those in the file `changes`, in `into`."""
     values = json.loads(Path(changes).read_bytes())
     stored = _store(_changed(spider, plan, values)[1], Path(into))
+    moved = sorted(values.keys() & _WHERE_LOGINS_GO)
+    if moved and Path(plan, SECRETS_FILE).exists() and not stored["secrets"]:
+        raise BadInput(f"{moved[0]}: give the login again with it", moved[0])
     if "urls" in values and "urls" not in stored["secrets"]:
         raise BadInput("urls: none of them has credentials", "urls")
     return stored
+
+
+def carry_over(plan: str, job: str, names: list[str]) -> None:
+    """Give a new job these arguments of its series."""
+    planned, own = (json.loads(Path(each, ARGUMENTS_FILE).read_bytes()) for each in (plan, job))
+    own |= {name: planned[name] for name in names}
+    write_durably(Path(job, ARGUMENTS_FILE), json.dumps(own).encode())
 
 
 def follow_retry(spider: str, plan: str, changed: dict[str, list[Any]], into: str) -> None:

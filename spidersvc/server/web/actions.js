@@ -12,7 +12,7 @@ export const SETTLE_MS = 700;
 const LARGEST_IN_MEMORY = 200e6;
 const MATCHING = ["match", "case_sensitive", "ignore_accents", "look_in", "select", "skip"];
 
-export const canRunAgain = (job) => !isGone(job) || Boolean(recall(job)?.request);
+export const canRunAgain = (job) => !isGone(job) || Boolean(job.series || recall(job)?.request);
 export const canRecount = (job) => hasFile(job, "pages.warc.gz");
 export const canRetry = (job) =>
   hasFile(job, "summary.json") &&
@@ -72,7 +72,12 @@ export class Actions {
     return this.#once(job, "again", "The job could not be started", async () => {
       // Only this browser knows the webhook, and only the server what a retry has changed.
       const values = { ...recall(job)?.request, ...(!isGone(job) && (await this.#arguments(job))) };
-      await this.repeat({ ...values, series: job.series ?? "" }, secretsOf(job));
+      // Its series may have got other options and approvals since.
+      const plan = job.series && (await call(query("arguments.json", { series: job.series })));
+      const isPlanned = plan && (isGone(job) || String(plan.arguments.urls) === String(values.urls));
+      const { webhook } = values;
+      const next = isPlanned ? { spider: plan.spider, ...plan.arguments, webhook } : values;
+      await this.repeat({ ...next, series: job.series ?? "" }, secretsOf(job));
     });
   }
 

@@ -51,7 +51,8 @@ export class SeriesActions {
     const { dialog } = this;
     const given = (await call(query("arguments.json", { series: name }))).arguments;
     const shown = (option) => [given[option] ?? DEFAULTS[spider][option]].flat().join("\n");
-    const options = Object.keys(DEFAULTS[spider]).filter((option) => !SECRETS.includes(option));
+    const isLogin = (option) => SECRETS.includes(option) || option.startsWith("login_");
+    const options = Object.keys(DEFAULTS[spider]).filter((option) => !isLogin(option));
     dialog.open({
       title: `Options of ${name}`,
       text: "They hold from the next run on. Passages that other options may hide or bring up count as unknown, not as fixed or new.",
@@ -59,7 +60,8 @@ export class SeriesActions {
       yes: "Save",
       send: (values) => {
         // Only what was changed, as a field may not offer all that its option holds.
-        const untouched = (option) => valueOf(dialog.field(option, shown(option)).querySelector("[name]"));
+        const untouched = (option) =>
+          valueOf(dialog.field(option, shown(option)).querySelector("[name]"));
         const changed = options.filter((option) => values[option] !== untouched(option));
         const pairs = changed.map((option) => [option, values[option]]);
         return this.#change(name, { keyword: values.keyword, ...Object.fromEntries(pairs) });

@@ -3,6 +3,7 @@ import { h, redraw } from "../assets/dom.js";
 import { moment, number, plural } from "../assets/format.js";
 import { growingList } from "../assets/lists.js";
 import { trendView } from "../assets/trend.js";
+import { canRetry } from "./actions.js";
 import { ChangesCard, sinceEarlierRuns } from "./changes.js";
 import { describe, gapCount, verdictOf } from "./jobs.js";
 import { openPassages, rhythm, runLabel, runPath, seriesPath, telling } from "./series.js";
@@ -102,6 +103,9 @@ export class SeriesPanel {
         latest && verdictBadge(latest),
         latest && h("span", {}, `Latest run: ${moment(latest.started)} · ${figures(latest)}`),
         canShow && actions.button("button.link", label, () => actions.select({ job: job.id })),
+        job &&
+          canRetry(job) &&
+          actions.button("button.link", "Retry the gaps", () => actions.retry(job)),
       ),
       h("p.rhythm", {}, rhythm(series)),
       waiting && h("p.notice", {}, waiting),
