@@ -73,7 +73,9 @@ export class Actions {
       // Only this browser knows the webhook, and only the server what a retry has changed.
       const values = { ...recall(job)?.request, ...(!isGone(job) && (await this.#arguments(job))) };
       // Its series may have got other options and approvals since.
-      const plan = job.series && (await call(query("arguments.json", { series: job.series })));
+      const ifExpired = (error) => (error.status === 404 ? null : Promise.reject(error));
+      const path = query("arguments.json", { series: job.series });
+      const plan = job.series && (await call(path).catch(ifExpired));
       const isPlanned = plan && (isGone(job) || String(plan.arguments.urls) === String(values.urls));
       const { webhook } = values;
       const next = isPlanned ? { spider: plan.spider, ...plan.arguments, webhook } : values;
