@@ -1,0 +1,86 @@
+"""The strings in JavaScript or JSON that could be shown. The source need not be valid or whole."""
+
+import re
+from collections.abc import Iterator
+
+from spidersvc.content.matching.escapes import string_value
+
+_TOKEN = re.compile(
+    r"""(?=["'`/{}])(?:(?P<string>"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""
+    # A long line is rather minified code, in which something was taken for a comment's start.
+    r"|(?<!:)//[^\n]{0,500}+(?![^\n])|/\*.*?(?:\*/|\Z)"
+    r"|(?:(?<=[(,=:\[!&|?{;])|(?<=[(,=:&|?] )|(?<=return)|(?<=return ))"
+    r"/(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"  # a regular expression
+    r"|(?P<sign>[`{}]))",
+    re.DOTALL,
+)
+_TEMPLATE_PART = re.compile(r"((?:[^`\\$]++|\\.|\$(?!\{))*+)(`|\$\{)?", re.DOTALL)
+_PLUS = re.compile(r"\s*\+\s*")
+# What stands before a string that is only compared, looked up or logged, or that names classes.
+_NEVER_SHOWN = re.compile(
+    r"(?:[=!]==?|\bcase|\bfrom|\bimport|[\w)\]]\[|\bclass(?:Name|es)?[\"']?\s*[:=]"
+    r"|\b(?:console\.\w+|require|querySelector(?:All)?|getElement\w+|\w+Class|classList\.\w+"
+    r"|indexOf|includes|\w+sWith|RegExp)\()\s*$"
+)
+_COMPARED = re.compile(r"\s*[=!]==?")
+_KEY = re.compile(r"[\"'][^\s\"']*[\"']\s*:")
+# In code, three words in a row have a reserved one among them. So these are text, as in JSX.
+_RESERVED = (
+    "as|async|await|break|case|catch|class|const|continue|default|delete|do|else|export|extends|"
+    "for|from|function|get|if|import|in|instanceof|let|new|of|return|set|static|throw|typeof|var|"
+    "void|yield"
+)
+_THREE_WORDS = re.compile(rf"(?<![\w$.])(?:(?!(?:{_RESERVED})\b)[^\W\d_]++(?: |\b)){{3}}")
+_BETWEEN_TAGS = re.compile(r">([^<>{};=]++)</")
+_STATEMENT_END = re.compile(r"[<>{};=\n]")
+
+
+def strings_in(source: str) -> Iterator[str]:
+    """With their escapes decoded, and joined where a `+` joins them."""
+    joined, last_end = "", 0
+    for start, end, value in _literals(source):
+        if joined and _PLUS.fullmatch(source, last_end, start):
+            joined += value
+        else:
+            yield joined
+            joined = value
+        last_end = end
+    yield joined
+
+
+def _literals(source: str) -> Iterator[tuple[int, int, str]]:
+    at = 0
+    open_braces: list[bool] = []  # for each, whether it interrupts a template string
+    while True:
+        token = _TOKEN.search(source, at)
+        between = source[at : token.start() if token else None]
+        if " " in between or "</" in between:
+            yield from ((0, 0, text) for text in _unquoted_text(between))
+        if not token:
+            return
+        (start, at), sign = token.span(), token["sign"]
+        if string := token["string"]:
+            if _may_be_shown(source, start, at):
+                yield start, at, string_value(string[1:-1])
+        elif sign == "{":
+            open_braces.append(False)
+        elif sign == "`" or (sign and open_braces and open_braces.pop()):
+            part = _TEMPLATE_PART.match(source, at)
+            assert part
+            at = part.end()
+            open_braces += [True] * (part[2] == "${")
+            yield start, at, string_value(part[1])
+
+
+def _may_be_shown(source: str, start: int, end: int) -> bool:
+    before = source[max(0, start - 24) : start]
+    is_key = before.rstrip()[-1:] in ("{", ",", "") and _KEY.match(source, start)
+    return not (is_key or _NEVER_SHOWN.search(before) or _COMPARED.match(source, end))
+
+
+def _unquoted_text(code: str) -> list[str]:
+    found: list[str] = _BETWEEN_TAGS.findall(code)
+    if _THREE_WORDS.search(code):
+        pieces = _STATEMENT_END.split(code)
+        found += [piece for piece in pieces if piece not in found and _THREE_WORDS.search(piece)]
+    return found

@@ -1,0 +1,52 @@
+"""What a web page holds besides the text that it shows: scripts, templates, styles, attributes."""
+
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborNode
+
+from spidersvc.content.backstop.phrases import Phrase, Phrases
+from spidersvc.content.html.document import Document
+from spidersvc.content.matching.matcher import Matcher
+
+_IN_SVG = "svg :is(title, desc)"
+
+
+class Hidden:
+    """Make this before the document is rendered, which empties the elements that hide things."""
+
+    def __init__(self, document: Document, matcher: Matcher) -> None:
+        self._title, self._may_match = document.title, matcher.may_match
+        self._phrases = Phrases(matcher.may_match)
+        nodes = document.nodes
+        # A script may put these anywhere, so `select` and `skip` have no say in them.
+        self._anywhere = [each for node in nodes["script"] for each in self._of_script(node)]
+        for node in nodes["template"] + nodes["unseen"]:
+            self._anywhere += self._of_element(node)
+        unshown = nodes["replaced"] + (document.root.css(_IN_SVG) if nodes["svg"] else [])
+        self._in_place = {node.mem_id: self._of_element(node) for node in unshown}
+
+    def phrases(self, parts: list[LexborNode]) -> Iterator[tuple[str, Phrase]]:
+        """Each with its `where`."""
+        yield from self._anywhere
+        attributes: dict[tuple[str, str | None], None] = {}
+        for part in parts:
+            if self._title and part.css_first("title:not(svg *)"):
+                yield "title", Phrase(self._title, is_text=True)
+            for node in part.traverse():
+                attributes.update(dict.fromkeys(node.attributes.items()))
+                yield from self._in_place.get(node.mem_id, ())
+        for name, value in attributes:
+            if value and name != "srcdoc":
+                where = "metadata" if name == "content" else f"attribute {name[:40]}"
+                yield from ((where, each) for each in self._phrases.of_attribute(name, value))
+
+    def _of_script(self, node: LexborNode) -> Iterator[tuple[str, Phrase]]:
+        kind, source = node.attrs.sget("type").lower(), node.text()
+        if any(word in kind for word in ("template", "html", "handlebars", "tmpl")):
+            return (("template", each) for each in self._phrases.of_markup(source))
+        where = "data" if "json" in kind else "script"
+        return ((where, each) for each in self._phrases.of_code(source))
+
+    def _of_element(self, node: LexborNode) -> list[tuple[str, Phrase]]:
+        where = {"template": "template", "style": "CSS content"}.get(node.tag or "", "markup")
+        return [(where, each) for each in self._phrases.of_markup(node.html or "")]
