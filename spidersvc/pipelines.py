@@ -13,6 +13,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.http import Response
+from w3lib.encoding import html_to_unicode
 
 from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.rendering import rendering_of
@@ -22,6 +23,7 @@ from spidersvc.content.errors import Unreadable
 from spidersvc.evidence.fetch import Failure
 from spidersvc.evidence.page import PageContent
 from spidersvc.items import PageItem
+from spidersvc.job.backstop import Backstop
 from spidersvc.job.job import Job, JobComponent
 from spidersvc.journal.judgements import link_text
 from spidersvc.judging.page import refusal
@@ -56,8 +58,14 @@ class ReadPipeline(PagePipeline):
         downloads = Downloads(
             lambda request: crawler.engine.download_async(request), job.credentials
         )
+        self._backstop = Backstop(job.readers, job.keeper, job.archive)
         self._runner = ScriptRunner(
-            job.arguments, crawler.settings, downloads, self._read, lambda: job.control.stopping
+            job.arguments,
+            crawler.settings,
+            downloads,
+            self._read,
+            self._backstop.take,
+            lambda: job.control.stopping,
         )
         crawler.signals.connect(self._runner.close, signals.spider_closed)
 
@@ -91,10 +99,13 @@ class ReadPipeline(PagePipeline):
                 self._crawler.engine.crawl(request)
                 raise Withheld("the page redirects")
             return
-        if rendering and rendering.drops_links:
-            content = _with_links_of(
-                await self._read(item.served) if item.served else served, content
-            )
+        if rendering and rendering.ran:
+            if item.served:  # In a recount, `served` is the rendered page.
+                is_needed = rendering.drops_links or self._may_match(item.served)
+                served = await self._read(item.served) if is_needed else PageContent()
+            if rendering.drops_links:
+                content = _with_links_of(served, content)
+            content, rendering = await self._backstop.complete(content, served, rendering)
         content = _with_all_links(content, item, rendering.more_links if rendering else ())
         item.add(page=content, rendering=rendering, failure=None)
         if item.visit.judgement.outcome == "blocked":  # Its link may have promised such a page.
@@ -103,6 +114,10 @@ class ReadPipeline(PagePipeline):
 
     async def _read(self, page: Response, loaded_as: Kind | None = None) -> PageContent:
         return await self._readers.page(page.body, answers.content_type(page), page.url, loaded_as)
+
+    def _may_match(self, page: Response) -> bool:
+        source = html_to_unicode(answers.content_type(page), page.body)[1]
+        return self._readers.matcher.may_match(source)
 
     async def _run_scripts(
         self, item: PageItem, page: Response, static: PageContent

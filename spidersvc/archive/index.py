@@ -33,9 +33,9 @@ CREATE TABLE not_for_get (id PRIMARY KEY);
 _AFTER_READING = """
 DELETE FROM captures WHERE id IN not_for_get OR concurrent_to IN not_for_get;
 CREATE INDEX by_key ON captures (key, via);
+CREATE INDEX by_digest ON captures (digest) WHERE type != 'revisit';
 """
 _FOR_REVISITS = """
-CREATE INDEX by_digest ON captures (digest) WHERE type != 'revisit';
 CREATE INDEX by_id ON captures (id) WHERE type != 'revisit';
 """
 _SELECT = """SELECT url, date, type, status, content_type, truncated, note, file, offset, skip,
@@ -159,6 +159,15 @@ class Archive:
         where = "key = ? AND url = ? AND purpose != 'other' AND status < 300"
         latest = self._one(f"{where} ORDER BY {_LATEST}", _key(url), url)
         return latest if latest and latest.type == "conversion" else None
+
+    def with_digest(self, digest: str) -> Capture | None:
+        """A body that we have kept, at whatever URL."""
+        return self._one("digest = ? AND type != 'revisit' AND note NOT NULL LIMIT 1", digest)
+
+    def derived(self, url: str, via: str) -> Capture | None:
+        return self._one(
+            "key = ? AND via = ? AND type = 'conversion'", _key(_identity(url) or url), via
+        )
 
     def original(self, revisit: Capture) -> Capture | None:
         """The capture that has the body which a revisit record leaves out."""

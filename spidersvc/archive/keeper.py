@@ -29,9 +29,11 @@ from spidersvc.connections.meta import (
     ROBOTS_FOR,
     SECONDS,
 )
+from spidersvc.evidence.loaded import Loaded
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.text import printable, without_credentials
 
+_BYTES = "application/octet-stream"
 _PHRASES = {status.value: status.phrase.encode() for status in HTTPStatus}
 _SECRET_NAME = re.compile(
     rb"cookie|token|secret|session|[cx]srf|api-?key|authorization|authentication", re.IGNORECASE
@@ -81,6 +83,20 @@ class Keeper:
         fields = self._fields(response.url, note)
         label = printable((response.headers.get(b"Content-Type") or b"text/html").decode("latin-1"))
         self._file.add(NewRecord("conversion", label, fields, body=response.body))
+
+    def keep_loaded(self, file: Loaded, digest: str) -> None:
+        """For a file that `keep_answer` does not keep, such as the answer to a POST."""
+        if not self._has_login:
+            fields = self._fields(file.url, RecordNote(purpose="other"))
+            fields["WARC-Payload-Digest"] = digest
+            label = printable(file.content_type) or _BYTES
+            self._file.add(NewRecord("conversion", label, fields, body=file.body))
+
+    def keep_passages(self, url: str, key: str, passages: bytes) -> None:
+        """With a login, a loaded file's passages are all that is kept of it."""
+        if self._has_login:
+            fields = self._fields(url, RecordNote(purpose="other", via=key))
+            self._file.add(NewRecord("conversion", _BYTES, fields, body=passages))
 
     def keep_failure(self, request: Request, row: Mapping[str, Any]) -> None:
         note = self._note(request)

@@ -2,6 +2,9 @@
 
 Answers are `response` records and rendered pages are `conversion` records. The job's arguments,
 and each failure without an answer, are `metadata` records. Other tools ignore what they don't know.
+
+Further `conversion` records have the purpose `other`: what a POST gave a page's scripts; or with a
+login, the packed passages of a file that they loaded, with its digest and the keywords' in `via`.
 """
 
 from typing import Any, Literal, TypedDict

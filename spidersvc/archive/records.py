@@ -9,7 +9,7 @@ from pathlib import Path
 from spidersvc.archive.streams import Damaged, Position, Unpacked, limited, warcs_in
 
 _PIECE = 64 * 1024
-_LONGEST_HEADER = 256 * 1024
+_LONGEST_HEADER = 1024 * 1024
 
 
 class WarcRecord:

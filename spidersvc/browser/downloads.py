@@ -41,6 +41,9 @@ class Answer:
         problem = f"The server answered {status}." if status >= 400 else None
         return cls(status, headers, response.body, problem, status == 429 or status >= 500, seconds)
 
+    def header(self, name: bytes) -> str:
+        return dict(self.headers).get(name, b"").decode("latin-1")
+
 
 class Subrequest:
     """It runs to its end even if no page waits for it any more, so the limits stay counted."""
@@ -94,6 +97,13 @@ class Downloads:
         download = self._scripts[key] = self.start(request)
         download.task.add_done_callback(lambda task: self._keep(key, task))
         return download
+
+    def known_script(self, url: str, origin: str) -> Answer | None:
+        """What a page of this origin was given for the URL before, if that is still here."""
+        for key in (f"{url} None", f"{url} {origin.encode()!r}"):
+            if (known := self._scripts.get(key)) and known.task.done():
+                return known.task.result()
+        return None
 
     def _keep(self, key: str, task: asyncio.Future[Answer]) -> None:
         if task.cancelled() or key not in self._scripts:

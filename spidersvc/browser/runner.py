@@ -16,6 +16,7 @@ from spidersvc.browser.rendering import with_html, with_rendering
 from spidersvc.connections.cookies import cookie_line, latin1
 from spidersvc.connections.meta import COOKIES
 from spidersvc.content.errors import Unreadable
+from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.rendering import Rendering
 from spidersvc.protocol.arguments import Arguments
@@ -35,8 +36,11 @@ class ScriptRunner:
         settings: BaseSettings,
         downloads: Downloads,
         read: Callable[[Response], Awaitable[PageContent]],
+        take: Callable[[list[Loaded]], list[tuple[str, str]]],
         is_stopping: Callable[[], bool],
     ) -> None:
+        """`take` is given the files that a page has loaded, and names them for its Rendering."""
+        self._take = take
         self._mode, self._language, self._settings = arguments.render, arguments.language, settings
         self._downloads, self._read, self._is_stopping = downloads, read, is_stopping
         self._renderer: Renderer | None = None
@@ -56,25 +60,18 @@ class ScriptRunner:
             rendered = with_html(page, snapshot["html"])
             after = await self._read(rendered)
             gone = await self._read(with_html(page, snapshot["gone"])) if snapshot["gone"] else None
-            held = await self._read(with_html(page, snapshot["held"])) if snapshot["held"] else None
         except (NotRendered, Unreadable) as error:
             state = "It is empty without" if content.needs_scripts else "It may have more with"
             trouble = error.trouble if isinstance(error, NotRendered) else "failed"
             rendering = Rendering(False, trouble, f"{state} its scripts. {error}")
             return with_rendering(page, rendering), content
         rendering = observed(page.url, content, after, snapshot, traffic)
-        if held:
-            hides_links = snapshot["hidesLinks"] and after.links
-            match = next((each[0] for each in held.snippets.values() if each), None)
-            rendering = rendering._replace(held=match or ("" if hides_links else None))
+        rendering = rendering._replace(loaded=self._take(traffic.files(snapshot["loaded"])))
         if gone:
             known = {*dict(after.links), *dict(content.links), *gone.identity.get("actions", ())}
             links = [url for url, _ in gone.links if url not in known and len(url) <= _LONGEST_URL]
-            lost = (
-                each[0] for word, each in gone.snippets.items() if each and word not in after.counts
-            )
             more = [*rendering.more_links, *links[:_MOST_PASSING]]
-            rendering = rendering._replace(passing=next(lost, None), more_links=more)
+            rendering = rendering._replace(more_links=more)
         if rendering.redirect:
             _pass_on(snapshot["departures"][0]["cookies"], page)
         return with_rendering(rendered, rendering), after

@@ -33,7 +33,6 @@ _SCRIPTS = (
     "work",
     "frames",
     "removals",
-    "tables",
     "visitor",
     "snapshot",
     "start",
@@ -49,9 +48,8 @@ class Departure(TypedDict):
 
 class Snapshot(TypedDict):
     html: str
-    gone: str  # the HTML of what scripts took away after it had been shown
-    held: str  # the HTML of the rows that tables keep for their next pages
-    hidesLinks: bool  # those rows may have links that are not in that HTML
+    gone: str  # the HTML of the links that scripts took away after they had been shown
+    loaded: list[str]  # the URLs of all that it has loaded, also from the tab's own cache
     size: int  # the characters of its text and links
     threw: bool  # a script ended with an error
     socket: str | None  # the URL of a WebSocket that it tried to open

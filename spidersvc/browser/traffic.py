@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from time import time
 from typing import NamedTuple
+from urllib.parse import urljoin
 
 from scrapy import Request
 from scrapy.http import Response
@@ -15,7 +16,9 @@ from spidersvc.browser.downloads import PATIENCE, Answer, Downloads, Subrequest
 from spidersvc.browser.reads import purpose_of
 from spidersvc.connections.meta import ASKED_BY, COOKIES, INCIDENTAL
 from spidersvc.content.html.trackers import is_tracker
+from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.rendering import FailedRequest
+from spidersvc.protocol.text import without_credentials
 from spidersvc.protocol.urls import checked, origin_of
 
 _MOST_REQUESTS = {"script": 1000, "data": 200}
@@ -24,6 +27,8 @@ _MOST_BYTES = 128 * 1024 * 1024
 _REPEATS = 3
 _NUMBER = re.compile(r"\b0\.\d{10,}|\b\d{13}\b")
 _DAY = 24 * 3600
+_MOST_REDIRECTS = 20
+_NO_TEXT = re.compile(r"image/(?!svg)|audio/|video/|font/|application/wasm")
 
 # By Chromium's names. A worker's script is "Other", and so is the question before a CORS request.
 _KINDS = {"Script": "script", "XHR": "data", "Fetch": "data", "Other": "data", "Preflight": "data"}
@@ -64,6 +69,7 @@ class Traffic:
         self._repeats: Counter[object] = Counter()
         self._latest: dict[object, Subrequest] = {}
         self._bytes = 0
+        self._files: list[Loaded] = []
 
     async def answer(self, asked: Asked) -> Answer:
         if asked.resource_type == "Document":
@@ -88,7 +94,21 @@ class Traffic:
         else:
             answer = await self._fetch(asked, kind)
         self._note(asked, kind, answer)
+        self._files += _as_file(asked.url, answer, asked.method)
         return _for_browser(answer, keep=kind == "script" and answer.status == 200)
+
+    def files(self, urls: list[str]) -> list[Loaded]:
+        """All that the page was given. `urls` name the scripts from the tab's cache too."""
+        files, origin = list(self._files), origin_of(self._page.url).text
+        for url in dict.fromkeys(urls):
+            for _ in range(_MOST_REDIRECTS):
+                if not (answer := self._downloads.known_script(url, origin)):
+                    break
+                files += _as_file(url, answer)
+                if not 300 <= answer.status < 400:
+                    break
+                url = urljoin(url, answer.header(b"Location"))
+        return files
 
     def _document(self) -> Answer:
         """The page was fetched before, and is not fetched again."""
@@ -175,6 +195,15 @@ class Traffic:
             return False
         shorter, longer = sorted(hosts, key=len)
         return f".{longer}".endswith(f".{shorter}")
+
+
+def _as_file(url: str, answer: Answer, method: str = "GET") -> list[Loaded]:
+    content_type = answer.header(b"Content-Type")
+    if not (200 <= answer.status < 300 and answer.body) or _NO_TEXT.match(content_type):
+        return []
+    return [
+        Loaded(without_credentials(url.partition("?")[0])[:500], content_type, answer.body, method)
+    ]
 
 
 def _stands_in(url: str, failure: FailedRequest) -> bool:

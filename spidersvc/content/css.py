@@ -19,6 +19,7 @@ _SHOW_NO_PICTURE = ("src", "cursor", "behavior", "filter", "clip-path", "fill", 
 @dataclass
 class Style:
     texts: list[str] = field(default_factory=list)
+    spare_texts: list[str] = field(default_factory=list)  # of variables that other styles may show
     loads: list[tuple[str, str]] = field(default_factory=list)  # a kind, and a URL as written
 
     def things(self, resolve: Callable[[str], str | None]) -> list[tuple[str, str]]:
@@ -43,6 +44,9 @@ def style_of(source: str) -> Style:
             elif node.name.startswith("--"):
                 variables.append((node.name, "".join(_strings(node.value))))
     style.texts += [text for name, text in variables if name in shown_variables]
+    style.spare_texts = [
+        text for name, text in variables if name not in shown_variables and "font" not in name
+    ]
     return style
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from spidersvc.content import media
+from spidersvc.content.backstop.search import read_loaded
 from spidersvc.content.body import Body
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.html.reading import read_html
@@ -83,6 +84,7 @@ FORMATS = (
 # For a file that a page loads, the page has said what it is. Servers label such files carelessly.
 LOADED_FORMATS: dict[Kind | None, tuple[Format, ...]] = {
     "image": (_SVG,),
+    "script": (Format("A script", lambda *_: True, read_loaded),),  # or an answer to one
     "stylesheet": (Format("A stylesheet", media.is_text, _read_stylesheet, heavy=True),),
     "subtitles": (Format("Subtitles", media.is_text, read_subtitles, heavy=True),),
     "manifest": (Format("A manifest", media.is_text, read_manifest, heavy=True),),

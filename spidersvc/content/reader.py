@@ -18,7 +18,7 @@ class Reader:
 
     def __init__(self, criteria: Criteria) -> None:
         self.criteria = criteria
-        self._matcher = Matcher(criteria)
+        self.matcher = Matcher(criteria)
         self._resolver = Resolver()
 
     def read(
@@ -27,7 +27,5 @@ class Reader:
         """Raises Unreadable."""
         if not (found := format_of(content_type, body, loaded_as)):
             raise Unreadable("The content is not text.")
-        content = found.read(
-            Body(body, content_type, url, loaded_as), self._matcher, self._resolver
-        )
+        content = found.read(Body(body, content_type, url, loaded_as), self.matcher, self._resolver)
         return content if content.identity else replace(content, identity=identity_of_file(body))

@@ -46,7 +46,7 @@ def substitute(text: str, changes: Mapping[str, str]) -> str:
     return text
 
 
-def _beyond_ascii(data: bytes) -> frozenset[str]:
+def beyond_ascii(data: bytes) -> frozenset[str]:
     return frozenset(data.translate(None, _ASCII).decode())
 
 
@@ -67,7 +67,7 @@ def _role(letter: str) -> str | None:
 def tidy(raw: str) -> Text:
     """Collapse white space and drop what is invisible. Bytes make this several times faster."""
     data = raw.replace("\xa0", " ").encode(errors="replace").translate(_SPACES, _CONTROLS)
-    letters = frozenset() if raw.isascii() else _beyond_ascii(data)
+    letters = frozenset() if raw.isascii() else beyond_ascii(data)
     joiners = False
     for letter in list(filter(_role, letters)):
         if _role(letter) == "joiner":

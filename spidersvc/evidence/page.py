@@ -76,6 +76,8 @@ class PageContent:
     snippets: dict[str, list[str]] = field(default_factory=dict)
     highlights: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     passages: bytes = b""  # from protocol.passages.pack
+    # If it has a keyword: all that it shows, whatever is selected. The journal does not keep this.
+    whole_text: str = ""
     unread: str | None = None  # a sentence, if a part of it could not be read
     remark: str | None = None  # a sentence for the row, which tells of no gap
     # What it offers besides its text: a kind from judging/verdict.py, and a name, which is a URL if

@@ -12,8 +12,8 @@ class FailedRequest(NamedTuple):
     problem: str
 
 
-# Why the scripts were not run, or not to their end.
-Trouble = Literal["off", "no_browser", "failed"]
+# Why the scripts were not run, or not to their end; or in a recount, why they were not searched.
+Trouble = Literal["off", "no_browser", "failed", "not_kept"]
 
 
 class Rendering(NamedTuple):
@@ -30,8 +30,8 @@ class Rendering(NamedTuple):
     was_expected: bool = False  # the markup had a sign that scripts add to it
     words_added: int = 0
     adds_matches: bool = False
-    passing: str | None = None  # a match that scripts took away again
-    held: str | None = None  # what a table keeps for its next pages: a match, or "" for links
+    # The URL and digest of each file that it has loaded. Earlier releases did not note them.
+    loaded: Sequence[tuple[str, str]] | None = None
     redirect: str | None = None  # where a script sends the visitor in the page's place
     more_links: Sequence[str] = ()  # that scripts took away again, or lead to after a while
     drops_links: bool = False  # the page as it was served has links that this one lacks

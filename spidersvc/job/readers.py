@@ -130,6 +130,7 @@ class Readers:
         self._memory = memory
         self.criteria = criteria
         self._reader = Reader(criteria)
+        self.matcher = self._reader.matcher
         self._seconds = seconds
         self._risky = criteria.match == "regex"  # A slow pattern needs a worker's time limit.
         self._greeting = frame((criteria, seconds))

@@ -37,10 +37,7 @@ def missed(page: PageContent, rendering: Rendering | None) -> Judgement | None:
         return by(f"{state}_{rendering.trouble}", rendering.problem)
     if page.needs_scripts and (rendering.threw or page.words <= _A_SPINNER):
         return by("empty_failed", "Its scripts have run, but it is still empty.")
-    if (held := rendering.held) is not None:
-        why = f"this is not counted: {held}" if held else "their links are not known."
-        return by("scripts_held", why)
-    return by("scripts_passing", rendering.passing) if rendering.passing else None
+    return None
 
 
 def needs(evidence: Evidence) -> list[str] | None:

@@ -22,11 +22,7 @@ _WORDS: dict[str, dict[str, str]] = {
     "http_error": {'its "not found" page': "not_found_page", "scripts show": "dead_route"},
     "not_text": {"release 0.1": "left_unread", "only when there are keywords": "no_keywords"},
     "offsite": {"on a listed site": "unlinked", "and it answers": "checked"},
-    "ok": {
-        "looks like a wall": "maybe_wall",
-        "only for a while": "scripts_passing",
-        "keeps rows for its next pages": "scripts_held",
-    },
+    "ok": {"looks like a wall": "maybe_wall"},
     "robots": {"no page is fetched": "robots_unread"},
     "view": {"was not requested": "unfetched_view"},
 }

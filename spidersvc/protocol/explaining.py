@@ -1,14 +1,23 @@
-"""Whether text that was seen explains a possible passage: a page may show it and carry it as data."""
+"""A page may show a text and also carry it as data. Then that is no possible passage."""
 
 import re
 from collections.abc import Sequence
+from typing import Protocol, TypeVar
 
 from ahocorasick_rs import AhoCorasick
 
 _REACH = 60  # characters on each side of the match. A long sentence is not always cut alike.
 _NO_LETTER = re.compile(r"[\W_]+")
 
-Marked = tuple[str, Sequence[tuple[int, int]]]  # a passage's text, and the spans of its matches
+
+class _Marked(Protocol):
+    @property
+    def text(self) -> str: ...
+    @property
+    def spans(self) -> list[tuple[int, int]]: ...
+
+
+Marked = TypeVar("Marked", bound=_Marked)
 
 
 def _letters(text: str) -> str:
@@ -16,17 +25,16 @@ def _letters(text: str) -> str:
     return _NO_LETTER.sub("", text).casefold()
 
 
-def _core(passage: Marked) -> str:
-    text, spans = passage
-    core = text[max(0, spans[0][0] - _REACH) : spans[-1][1] + _REACH]
-    return _letters(core) or core
+def _core(passage: _Marked) -> str:
+    start, end = passage.spans[0][0], passage.spans[-1][1]
+    return _letters(passage.text[max(0, start - _REACH) : end + _REACH]) or passage.text
 
 
-def explained(passages: Sequence[Marked], seen: str) -> list[bool]:
-    """For each passage, whether `seen` has it."""
+def unexplained(passages: Sequence[Marked], seen: str) -> list[Marked]:
+    """Those that `seen` does not have."""
     if not passages:
         return []
     cores = list(map(_core, passages))
     automaton = AhoCorasick(list(set(cores)), store_patterns=True)
     there = set(automaton.find_matches_as_strings(_letters(seen), overlapping=True))
-    return [core in there for core in cores]
+    return [passage for core, passage in zip(cores, passages, strict=True) if core not in there]

@@ -15,6 +15,7 @@ import orjson
 from spidersvc.journal.grouping import Grouping
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.explaining import unexplained
 from spidersvc.protocol.passages import CUT, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
@@ -161,6 +162,7 @@ class PassageList:
             listed, uncounted, possible, apart = (each.merged() for each in tiers)
             for group in uncounted + possible:  # Many URLs may lead to one wall.
                 group.urls = list(dict.fromkeys(group.urls))
+            possible = _not_seen_elsewhere(possible, listed + uncounted)
             self.count += len(listed) + len(uncounted)
             self.uncounted += len(uncounted)
             self.possible += len(possible)
@@ -169,6 +171,14 @@ class PassageList:
             yield from (_passage(keyword, group, _COUNTED) for group in listed + uncounted)
             yield from (_passage(keyword, group, _POSSIBLE) for group in possible)
             yield from (_passage(keyword, group, _VIEW) for group in apart)
+
+
+def _not_seen_elsewhere(possible: list[Group], seen: list[Group]) -> list[Group]:
+    """One script may have the sentences of many pages. A word or two could be anything, though."""
+    sentences = [group for group in possible if group.text.count(" ") >= 2]
+    left = unexplained(sentences, "\n".join(group.text for group in seen)) if sentences else []
+    gone = set(map(id, sentences)) - set(map(id, left))
+    return [group for group in possible if id(group) not in gone]
 
 
 def _passage(keyword: str, group: Group, tier: int) -> Passage:

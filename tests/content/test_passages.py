@@ -82,7 +82,7 @@ def test_a_link_that_repeats_a_headline_has_the_headline_as_its_passage():
         ("<meta name=description content='One. Our tea.'>", "description", "Our tea."),
         ("<img alt=tea>", "alt", "tea"),
         ("<b data-bs-original-title=tea>x</b>", "tooltip", "tea"),
-        ("<abbr title=tea>x</abbr><link rel=alternate title='tea feed'>", "tooltip", "tea"),
+        ("<abbr title=tea>x</abbr>", "tooltip", "tea"),
         ("<input placeholder=tea><input type=hidden value=tea>", "placeholder", "tea"),
         ("<input value=tea>", "form field", "tea"),
         ("<button aria-label=tea></button>", "aria-label", "tea"),

@@ -23,9 +23,3 @@ function afterNew(name, note) {
     },
   });
 }
-
-// Of an element or a text. A row keeps its cells only inside a table.
-function htmlOf(node) {
-  const html = node.outerHTML ?? node.data?.replace(/&/g, "&amp;").replace(/</g, "&lt;") ?? "";
-  return node.localName === "tr" ? `<table>${html}</table>` : html;
-}

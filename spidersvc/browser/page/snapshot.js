@@ -1,6 +1,8 @@
 // Gives tab.py `__spidersvc`, which tells whether the page has come to rest, and reads it back.
-function offerSnapshot(seen, { working, workers }, removals, heldBack) {
+function offerSnapshot(seen, { working, workers }, removals) {
   const FIRST_LOOK = 5000; // one of tab.py's rounds
+
+  performance.setResourceTimingBufferSize(10_000);
 
   const shadowRoots = new WeakMap(); // by host, closed ones too
   after(Element.prototype, "attachShadow", (root, host) => shadowRoots.set(host, root));
@@ -82,10 +84,8 @@ function offerSnapshot(seen, { working, workers }, removals, heldBack) {
     removals.stop();
     const snapshot = { ...seen, html: serialise(), size };
     const base = `<base href="${document.baseURI.replace(/["&]/g, (c) => `&#${c.charCodeAt()};`)}">`;
-    const asPage = (pieces) =>
-      pieces.length ? [base, ...pieces.map((html) => `<div>${html}</div>`)].join("").toWellFormed() : "";
-    const { rows, hidesLinks } = heldBack();
-    Object.assign(snapshot, { gone: asPage([...removals.gone]), held: asPage(rows), hidesLinks });
+    snapshot.gone = removals.gone.size ? [base, ...removals.gone].join("").toWellFormed() : "";
+    snapshot.loaded = performance.getEntriesByType("resource").map(({ name }) => name);
     halt();
     return snapshot;
   }

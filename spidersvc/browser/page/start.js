@@ -4,5 +4,5 @@ if (window === top && location.protocol.startsWith("http")) {
   const work = watchWork();
   const removals = removalWatch(work.working);
   visit(standInForFrames(), removals);
-  offerSnapshot(seen, work, removals, heldBackWatch());
+  offerSnapshot(seen, work, removals);
 }

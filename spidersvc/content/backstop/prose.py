@@ -6,6 +6,7 @@ from spidersvc.content.text import UNSPACED
 
 _REACH = 100  # characters on each side of a match
 _AROUND = "\"'“”„‘’«»‹›()[]*.,:;!?…©®™¡¿–—"
+_OPENING = _AROUND.replace(".", "")  # A dot starts the name of a class.
 # Letters and their marks, in any script, with what joins the parts of a word.
 _LETTER = r"[^\x00-@\[-`{-\x7f]"
 _WORD = re.compile(rf"{_LETTER}+(?:['’]{_LETTER}+)*")
@@ -17,12 +18,12 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 def reads_like_prose(text: str, start: int, end: int) -> bool:
-    """For the match from `start` to `end` in a tidy text. How the keyword was typed is no matter."""
+    """For the match from `start` to `end` in a tidy text."""
     before = text[max(0, start - _REACH) : start].rpartition("\n")[2]
     after = text[end : end + _REACH].partition("\n")[0]
     # The match's own word, or words, and the others.
     (*earlier, head), (tail, *later) = before.split(" "), after.split(" ")
-    match, head, tail = text[start:end], head.lstrip(_AROUND), tail.rstrip(_AROUND)
+    match, head, tail = text[start:end], head.lstrip(_OPENING), tail.rstrip(_AROUND)
     own = head + match + tail
     others = [word for each in earlier + later if (word := each.strip(_AROUND + "-|&"))]
     words = sum(bool(_WORD.fullmatch(word)) for word in others)

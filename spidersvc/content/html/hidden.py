@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from selectolax.lexbor import LexborNode
 
 from spidersvc.content.backstop.phrases import Phrase, Phrases
+from spidersvc.content.backstop.search import possible_in
 from spidersvc.content.html.document import Document
 from spidersvc.content.matching.matcher import Matcher
+from spidersvc.protocol.explaining import unexplained
+from spidersvc.protocol.passages import PagePassage
 
 _IN_SVG = "svg :is(title, desc)"
 
@@ -15,7 +18,7 @@ class Hidden:
     """Make this before the document is rendered, which empties the elements that hide things."""
 
     def __init__(self, document: Document, matcher: Matcher) -> None:
-        self._title, self._may_match = document.title, matcher.may_match
+        self._title, self._matcher = document.title, matcher
         self._phrases = Phrases(matcher.may_match)
         nodes = document.nodes
         # A script may put these anywhere, so `select` and `skip` have no say in them.
@@ -25,7 +28,11 @@ class Hidden:
         unshown = nodes["replaced"] + (document.root.css(_IN_SVG) if nodes["svg"] else [])
         self._in_place = {node.mem_id: self._of_element(node) for node in unshown}
 
-    def phrases(self, parts: list[LexborNode]) -> Iterator[tuple[str, Phrase]]:
+    def possible(self, parts: list[LexborNode], seen: str) -> list[PagePassage]:
+        """The passages that the text which was `seen` does not explain."""
+        return unexplained(possible_in(self._all_phrases(parts), self._matcher), seen)
+
+    def _all_phrases(self, parts: list[LexborNode]) -> Iterator[tuple[str, Phrase]]:
         """Each with its `where`."""
         yield from self._anywhere
         attributes: dict[tuple[str, str | None], None] = {}

@@ -1,5 +1,7 @@
 """HTML and XHTML pages."""
 
+from itertools import chain
+
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
@@ -7,6 +9,7 @@ from spidersvc.content.body import Body
 from spidersvc.content.html import links, markup
 from spidersvc.content.html.assets import anchors_of, assets_of
 from spidersvc.content.html.document import Document
+from spidersvc.content.html.hidden import Hidden
 from spidersvc.content.html.identity import identity_of
 from spidersvc.content.html.labels import Labels
 from spidersvc.content.html.looks import looks_of_links
@@ -21,6 +24,7 @@ from spidersvc.content.media import media_type
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
+from spidersvc.protocol.passages import pack, unpack
 
 _SOURCE = Layout([0], [Place("source")])
 
@@ -51,6 +55,7 @@ class _HtmlPage:
         things = None
         if criteria.keywords:
             things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
+        hidden = Hidden(document, self._matcher) if self._matcher.may_match(self._source) else None
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
         raw = document.root.text()
@@ -60,15 +65,22 @@ class _HtmlPage:
         if criteria.cautious and criteria.links:
             identity["looks"] = looks_of_links(document, self._resolve)
         outline = outline_of(document, text, self._source)
+        labels = self._labels_within([document.root])
+        whole_text = self._whole_text(text, labels)
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
         unexamined = things.within(parts) if things else ()
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
+        possible = hidden.possible(parts, whole_text) if hidden else []
+        findings = self._count(parts, raw, text, labels)
+        if possible:
+            findings = findings._replace(passages=pack([*unpack(findings.passages), *possible]))
         return PageContent(
             document.title,
-            *self._count(parts, raw, text),
+            *findings,
+            whole_text=whole_text if hidden or findings.counts else "",
             needs_scripts=scripted,
             scripts=scripts,
             unread=unread,
@@ -84,16 +96,27 @@ class _HtmlPage:
             unmatched_skip=self._parts.unmatched_skip,
         )
 
-    def _count(self, parts: list[LexborNode], raw: str, text: Text) -> Findings:
+    def _labels_within(self, parts: list[LexborNode]) -> dict[str, list[str]]:
+        return self._labels.within(parts) if self._labels else {}
+
+    def _whole_text(self, text: Text, labels: dict[str, list[str]]) -> str:
+        """All that is counted, or would be without `select` and `skip`."""
+        source = [self._source] if self._criteria.look_in == "html" else []
+        return "\n".join([text.shown, *source, *chain(*labels.values())])
+
+    def _count(
+        self, parts: list[LexborNode], raw: str, text: Text, labels: dict[str, list[str]]
+    ) -> Findings:
+        """`raw`, `text` and `labels` are those of the whole page."""
         criteria = self._criteria
         if is_partial := criteria.select or criteria.skip:
             raw = BLOCK_END.join([part.text() for part in parts])
-            text = tidy(raw)
+            text, labels = tidy(raw), self._labels_within(parts)
         words = text.words()
         if criteria.look_in == "html":
             text = tidy(self._source_of_parts()) if is_partial else tidy_plain(self._source)
             return self._matcher.tally(text, words, lambda: _SOURCE)
-        if labels := self._labels.within(parts) if self._labels else {}:
+        if labels:
             text = tidy(BLOCK_END.join([raw, *map(BLOCK_END.join, labels.values())]))
         return self._matcher.tally(
             text, words, lambda: layout_of(self._document, parts, labels, self._leaves)

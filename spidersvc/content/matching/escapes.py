@@ -13,6 +13,7 @@ _CONTROLS = {"n": "\n", "r": " ", "t": " ", "b": "", "f": " ", "v": " ", "0": ""
 # out the escapes that are common and never a letter: both make it quick.
 _BACKSLASHED = re.compile(rf"\\\\*+(?!u00(?:2[267f]|3[ceCE]))({_CODE}|[0-9a-fA-F]{{2,6}} ?)")
 _REFERENCE = re.compile(r"&(?:amp;)*+(?!quot;|[lg]t;)(#?\w{1,32};)")
+_JOINTS = ("' + '", '" + "', "'+'", '"+"')  # between two halves of a string
 _PERCENT = re.compile(r"%[C-Fc-f][0-9A-Fa-f](?:%[89ABab][0-9A-Fa-f])+")
 
 
@@ -37,6 +38,8 @@ def string_value(literal: str) -> str:
 
 def with_plain_letters(source: str) -> str:
     """With each escaped letter as itself, whatever the language. Other escapes may stay."""
+    for joint in _JOINTS:
+        source = source.replace(joint, "")
     source = _BACKSLASHED.sub(lambda found: _character(found[1]), source)
     source = _REFERENCE.sub(lambda found: unescape(f"&{found[1]}"), source.replace("\\u0026", "&"))
     return _PERCENT.sub(lambda found: unquote(found[0]), source)

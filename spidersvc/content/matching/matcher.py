@@ -5,7 +5,8 @@ from typing import NamedTuple, Protocol
 
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.matching.folding import Folded, Hits
-from spidersvc.content.matching.passages import ALL_TEXT, Layout, passages_of
+from spidersvc.content.matching.passages import ALL_TEXT, Layout, Span, passages_of
+from spidersvc.content.matching.sieve import Sieve
 from spidersvc.content.matching.snippets import cut
 from spidersvc.content.text import Text
 from spidersvc.protocol.letters import fold_keyword, fold_letter, fold_letter_for_regex
@@ -42,6 +43,7 @@ class Matcher:
         }
         self.addresses = [keyword.lower() for keyword in criteria.keywords if "/" in keyword]
         self._finder: Finder | None = None
+        self._sieve: Sieve | None = None
         if criteria.keywords and regex:
             from spidersvc.content.matching.regexes import RegexFinder
 
@@ -50,6 +52,18 @@ class Matcher:
             from spidersvc.content.matching.literals import LiteralFinder
 
             self._finder = LiteralFinder(self._needles.values(), whole_words)
+            self._sieve = Sieve(self._needles.values(), self._fold, self._lower_ascii)
+
+    def may_match(self, source: str) -> bool:
+        """False only if the source has no keyword, in whatever language and with any escapes."""
+        if self._sieve:
+            return self._sieve.lets_through(source)
+        return bool(self._finder)  # What a pattern matches depends on where blocks end.
+
+    def spans_in(self, text: Text) -> dict[str, list[Span]]:
+        folded = Folded(text, self._fold, self._lower_ascii)
+        spans = folded.spans(self._finder.find(folded)) if self._finder else {}
+        return {k: spans[needle] for k, needle in self._needles.items() if needle in spans}
 
     def tally(
         self,

@@ -1,0 +1,97 @@
+"""Possible passages: what a page holds, but does not show."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spidersvc.content.criteria import Criteria
+from spidersvc.content.reader import Reader
+from spidersvc.protocol.passages import unpack
+from tests.support.reading import URL, read
+
+
+def possible(body, keyword="northfield", **rules):
+    return [p.text for p in unpack(read(body, keyword, **rules).passages) if p.possible]
+
+
+def script(code, kind=""):
+    return f'<script type="{kind}">{code}</script>'
+
+
+def next_data(value):
+    return script(json.dumps(value).replace("<", "\\u003c"), "application/json")
+
+
+SAID = "Ask Northfield today"
+HELD = [
+    f"<template><p>{SAID}</p><p>More</p></template>",
+    f"<template><template><img alt='{SAID}'></template></template>",
+    script(f"<td>{SAID}</td><td>More</td>", "text/x-template"),
+    next_data({"html": "<p class='northfield'>Ask <b>Northfield</b> today</p>"}),
+    script(f"self.push([1, {json.dumps('7:' + json.dumps({'children': SAID}))}])"),
+    script("""a = /["']/; b = 'Ask North' + "field today" // it's so"""),
+    script("a = `<ul>${b ? `<li>Ask Northfield today</li>` : ''}</ul>`"),
+    script(r"a = 'Ask\u0020\x4eorth\u00adfield today'"),
+    script(f"show(<p>{SAID}</p>)", "text/babel"),
+    script("a = decodeURIComponent('Ask%20Northfield%20today')"),
+    f"<div data-props='{json.dumps({'label': SAID})}'></div>",
+    f"""<button onclick="alert('{SAID}')">Go</button>""",
+    f"<datalist><option value='{SAID}'></datalist>",
+    f"<style>p::after {{ content: '{SAID}' }}</style>",
+    f"<title>{SAID}</title>",
+]
+NAMES = [
+    '<p class="northfield Northfield" id="Northfield" data-theme="northfield">',
+    '<link rel=stylesheet href="/themes/northfield/style.css"><!-- The Northfield theme -->',
+    script('window.Northfield = {bucket: "northfield-prod", "Northfield": "northfield"}'),
+    script("/* Made for Northfield Trust */ a = 1 // by the Northfield web team"),
+    script("a = ['/img/Northfield.png', 'NorthfieldApp', 'NORTHFIELD_KEY', '.northfield > a']"),
+    script("a.className = 'wide northfield'; b = 'btn-big northfield'; c = d === 'Northfield'"),
+    script("export default class Northfield extends Base {}; console.log('Northfield is up')"),
+    script("a = 'body { font-family: Northfield Sans; color: red }'"),
+    "<style>/* Northfield Trust */ .northfield { font-family: 'Northfield Sans' }</style>",
+]
+
+
+@pytest.mark.parametrize("body", HELD)
+def test_prose_that_is_not_shown_is_possible(body):
+    assert possible(body) == possible(body, "Northfield", match="word") == [SAID]
+    assert possible(body, r"north\w+ today", match="regex") == [SAID]
+    assert not read(body, "northfield").counts
+
+
+@pytest.mark.parametrize("body", NAMES)
+def test_names_paths_and_comments_are_not(body):
+    assert possible(body) == []
+
+
+@pytest.mark.parametrize(
+    ("keyword", "text"),
+    [
+        ("northfield", "Northfield"),
+        ("northfield", "info@northfield.org"),
+        ("tea", "green tea"),
+        ("müller", "Frau MÜLLER"),
+        ("чай", "Чай"),
+        ("北野", "ようこそ北野へ"),
+        ("at&t", "Call AT&T"),
+    ],
+)
+def test_short_texts_in_any_script(keyword, text):
+    assert possible(next_data({"rows": [{"name": text}]}), keyword) == [text]
+
+
+@pytest.mark.parametrize("rules", [{}, {"skip": "footer"}, {"select": "main"}, {"look_in": "html"}])
+def test_text_that_is_shown_and_also_data_is_not_possible(rules):
+    data = next_data({"a": "**Ask** [Northfield](/n) today. It's free.", "b": "Northfield"})
+    assert possible(f"<main>Hello</main><footer>{SAID}.</footer>{data}", **rules) == []
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*"\"'`\\/{}<>\n=", "${", "/*", "<a ", "\\u{fffffe}", "\\ud83d"])))
+def test_a_sentence_is_found_after_any_broken_code(pieces):
+    source = "".join(pieces).replace("`", "``") + "\n*/\n'Ask the Northfield team today';"
+    reader = Reader(Criteria(("northfield",)))
+    assert reader.read(source.encode(), "text/javascript", URL, "script").passages
