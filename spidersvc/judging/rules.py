@@ -70,7 +70,6 @@ def _scripts(what: str, advice: str, sentence: str = "{}") -> Rule:
 
 
 _INSTALL, _TURN_ON = "{install}, then {retry}", "in a new job, set {render} to auto"
-_NOT_KEPT = "had scripts or data that were not kept, as with a login", "crawl the site again"
 
 RULES: dict[str, Rule] = {
     # Until another rule applies, a URL is a gap by one of these two.
@@ -208,8 +207,10 @@ RULES: dict[str, Rule] = {
     "scripts_failed": _scripts("was|were read without some scripts", "the rows say why; {retry}"),
     "scripts_no_browser": _scripts("needs|need scripts for some text", _INSTALL),
     "scripts_off": _scripts("needs|need scripts for some text", _TURN_ON),
-    "scripts_not_kept": _scripts(*_NOT_KEPT),
-    "empty_not_kept": _failure("needs_scripts", *_NOT_KEPT),
+    "scripts_not_kept": _scripts(
+        "loaded scripts or data that were not kept, as with a login",
+        "for new keywords, crawl the site again{or_accept}",
+    ),
     "empty_failed": _failure(
         "needs_scripts", "is|are empty, as scripts could not be run", "the rows say why; {retry}"
     ),

@@ -33,6 +33,8 @@ def missed(page: PageContent, rendering: Rendering | None) -> Judgement | None:
     if failed := min(needed, key=lambda each: (not each.own, each.url), default=None):
         why = f"Its scripts need {failed.url[:200]}, which was not loaded. {failed.problem}"
         return by(f"{state}_failed", why)
+    if rendering.trouble == "not_kept":  # What they showed was kept, and stays counted.
+        return by("scripts_not_kept", rendering.problem)
     if rendering.trouble:
         return by(f"{state}_{rendering.trouble}", rendering.problem)
     if page.needs_scripts and (rendering.threw or page.words <= _A_SPINNER):

@@ -31,7 +31,7 @@ HELD = [
     script(f"<td>{SAID}</td><td>More</td>", "text/x-template"),
     next_data({"html": "<p class='northfield'>Ask <b>Northfield</b> today</p>"}),
     script(f"self.push([1, {json.dumps('7:' + json.dumps({'children': SAID}))}])"),
-    script("""a = /["']/; b = 'Ask North' + "field today" // it's so"""),
+    script("""a = /["']/; b = 'Ask North' + 'field ' + "today" // it's so"""),
     script("a = `<ul>${b ? `<li>Ask Northfield today</li>` : ''}</ul>`"),
     script(r"a = 'Ask\u0020\x4eorth\u00adfield today'"),
     script(f"show(<p>{SAID}</p>)", "text/babel"),

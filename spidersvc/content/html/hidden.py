@@ -49,6 +49,8 @@ class Hidden:
 
     def _of_script(self, node: LexborNode) -> Iterator[tuple[str, Phrase]]:
         kind, source = node.attrs.sget("type").lower(), node.text()
+        if "ld+json" in kind and self._matcher.criteria.look_in == "all":  # It is counted.
+            return iter(())
         if any(word in kind for word in ("template", "html", "handlebars", "tmpl")):
             return (("template", each) for each in self._phrases.of_markup(source))
         where = "data" if "json" in kind else "script"
