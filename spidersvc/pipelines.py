@@ -56,8 +56,11 @@ class ReadPipeline(PagePipeline):
         self._readers, self._journal = job.readers, job.journal
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
-            lambda request: crawler.engine.download_async(request), job.credentials
+            lambda request: crawler.engine.download_async(request),
+            job.credentials,
+            job.arguments.release,
         )
+        self._is_cautious = job.arguments.cautious
         self._backstop = Backstop(job.readers, job.keeper, job.archive)
         self._runner = ScriptRunner(
             job.arguments,
@@ -106,6 +109,9 @@ class ReadPipeline(PagePipeline):
             if rendering.drops_links:
                 content = _with_links_of(served, content)
             content, rendering = await self._backstop.complete(content, served, rendering)
+        if rendering and self._is_cautious:
+            held = [("action", each.url) for each in rendering.failures if each.kind == "write"]
+            content = replace(content, unexamined=[*content.unexamined, *held])
         content = _with_all_links(content, item, rendering.more_links if rendering else ())
         item.add(page=content, rendering=rendering, failure=None)
         if item.visit.judgement.outcome == "blocked":  # Its link may have promised such a page.

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from time import monotonic
 from typing import Any
@@ -14,6 +14,7 @@ from spidersvc.connections.cookies import without_session
 from spidersvc.connections.credentials import Credentials, PageLogin
 from spidersvc.connections.errors import FetchError
 from spidersvc.connections.meta import ANONYMOUS, JAR, ROBOTS_RULES, SECONDS
+from spidersvc.protocol.patterns import compile_url_pattern
 from spidersvc.protocol.urls import origin_of
 
 # Seconds for one try of a request. One to another site gets no more than this in all.
@@ -70,7 +71,13 @@ class Subrequest:
 
 
 class Downloads:
-    def __init__(self, send: Callable[[Request], Awaitable[Response]], logins: Credentials) -> None:
+    def __init__(
+        self,
+        send: Callable[[Request], Awaitable[Response]],
+        logins: Credentials,
+        release: Sequence[str],
+    ) -> None:
+        self._release = [compile_url_pattern(pattern) for pattern in release]
         self._send, self._logins = send, logins
         self._running: set[asyncio.Future[Answer]] = set()
         self._scripts: OrderedDict[str, Subrequest] = OrderedDict()  # the least recently used first
@@ -80,6 +87,10 @@ class Downloads:
     def logs_in(self, url: str) -> bool:
         """Whether the downloader would add a user's login to a request for this URL."""
         return bool(self._logins.session_for(origin_of(url)) or self._logins.login_for(url))
+
+    def releases(self, url: str) -> bool:
+        """Whether the user has said that asking for it changes nothing."""
+        return any(pattern.search(url) for pattern in self._release)
 
     def login_of(self, page: Response) -> PageLogin:
         return PageLogin([], None) if JAR in page.meta else self._logins.for_page(page.url)

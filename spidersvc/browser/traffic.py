@@ -86,14 +86,12 @@ class Traffic:
             self._note(asked, "stream", Answer(problem="Event streams are not followed."))
         if not kind or _is_for_an_image(asked) or _is_for_later(asked):
             return _REFUSED
-        purpose = purpose_of(asked.method, asked.url, asked.body)
-        if purpose == "write":
+        logged_in = any(map(self._downloads.logs_in, (self._page.url, asked.url)))
+        purpose = purpose_of(asked.method, asked.url, asked.body, logged_in)
+        if purpose == "write" and not self._downloads.releases(asked.url):
             self._note(asked, "write", Answer(problem="It could change something on the site."))
             return _REFUSED
-        if purpose == "unknown" and any(map(self._downloads.logs_in, (self._page.url, asked.url))):
-            answer = Answer(problem="It might change something under your login.")
-        else:
-            answer = await self._fetch(asked, kind)
+        answer = await self._fetch(asked, kind)
         self._note(asked, kind, answer)
         self._files += _as_file(asked.url, answer, asked.method)
         return _for_browser(answer, keep=kind == "script" and answer.status == 200)

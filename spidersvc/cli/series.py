@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spidersvc.cli.crawl import add_option
-from spidersvc.cli.messages import reporting, say, say_outage
+from spidersvc.cli.messages import login_password, reporting, say, say_outage
 from spidersvc.protocol.arguments import LOCAL_ONLY, USAGES, LinksArguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 
@@ -91,6 +91,7 @@ def _series(client: "Client", options: argparse.Namespace) -> None:
     from spidersvc.cli import series_views
 
     given = {name: getattr(options, name) for name in ("every", "paused", *_ARGUMENTS)}
+    given["login_password"] = login_password(options.login_user, options.login_password)
     changes = {k: value for k, value in {**given, "job": options.add}.items() if value is not None}
     if not (name := options.name):
         if changes or options.delete or options.out:

@@ -102,12 +102,6 @@ class LoggedOut(FetchError, exceptions.IgnoreRequest):
     kind = "session_ended"
 
 
-class SignOnNeeded(FetchError, exceptions.IgnoreRequest):
-    """A host that the user has not named could renew the session."""
-
-    kind = "sign_on"
-
-
 class TooManyRedirects(FetchError, exceptions.IgnoreRequest):
     kind = "too_many_redirects"
 
@@ -124,7 +118,7 @@ class GivenUp(FetchError, exceptions.IgnoreRequest):
     @classmethod
     def after(cls, kind: str, cause: str) -> "GivenUp":
         error = cls(f"We stopped asking this host. {cause}")
-        error.kind, error.is_lasting = kind, kind in (LoggedOut.kind, SignOnNeeded.kind)
+        error.kind, error.is_lasting = kind, kind == LoggedOut.kind
         return error
 
     @classmethod

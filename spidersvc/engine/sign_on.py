@@ -1,6 +1,7 @@
 """Getting a session, by the site's log-in form, and renewing it through a sign-on host."""
 
 import asyncio
+from collections import Counter
 from time import monotonic
 from typing import Any
 from urllib.parse import urlencode
@@ -13,13 +14,12 @@ from scrapy.http.request import NO_CALLBACK
 
 from spidersvc.connections import redirects
 from spidersvc.connections.cookies import Jar, Session
-from spidersvc.connections.errors import ActionRefused, FetchError, LoggedOut, SignOnNeeded
+from spidersvc.connections.errors import ActionRefused, FetchError, LoggedOut
 from spidersvc.connections.meta import ASKED_BY, ENTRY, INCIDENTAL, JAR, ROBOTS_FOR, ROUTE, SENT_AT
 from spidersvc.frontier.actions import action_in
 from spidersvc.job.job import Job, JobComponent
 from spidersvc.judging.logins import is_sign_on, may_start_sign_on
 from spidersvc.judging.walls import is_log_in_address
-from spidersvc.protocol.logins import LoginCheck
 from spidersvc.protocol.urls import origin_of
 
 _RENEWALS = "renewals"  # Request.meta: how often the session was renewed for it
@@ -39,8 +39,8 @@ class SignOnMiddleware(JobComponent):
         if job.archive or not job.credentials.has_login:
             raise NotConfigured
         self._crawler, self._credentials, self._limiter = crawler, job.credentials, job.limiter
-        self._arguments, self._checks = job.arguments, job.journal.facts.logins
-        self._keeper = job.keeper
+        self._arguments, self._hosts = job.arguments, job.journal.facts.sign_on_hosts
+        self._followed: Counter[str] = Counter()  # redirects, by site
         self._logging_in: asyncio.Task[None] | None = None
         self._renewing = asyncio.Lock()
         self._renewed_at: dict[Session, float] = {}
@@ -72,12 +72,10 @@ class SignOnMiddleware(JobComponent):
         if not session or request.method != "GET" or not (target := redirects.location(response)):
             return response
         url = redirects.resolve(target, response)
-        refusal = self._refusal(request, url)
-        is_on_the_way = self._credentials.is_listed(origin_of(url)) and may_start_sign_on(url)
-        may_renew = self._credentials.sign_on_hosts and meta.get(_RENEWALS, 0) < _MOST_RENEWALS
+        refusal: FetchError | None = self._refusal(request.url, url)
         if _is_link_to_log_in(request):
             refusal = refusal and ActionRefused("It leads to the sign-on host.")
-        elif may_renew and (isinstance(refusal, LoggedOut) or is_on_the_way):
+        elif meta.get(_RENEWALS, 0) < _MOST_RENEWALS and self._is_worth_following(url):
             async with self._renewing:
                 is_stale = self._renewed_at.get(session, 0) > meta[SENT_AT]
                 if is_stale or await self._renew(request.url, session):
@@ -87,27 +85,29 @@ class SignOnMiddleware(JobComponent):
             return response
         if ROBOTS_FOR in meta:
             return response.replace(status=404)
-        if isinstance(refusal, SignOnNeeded):
-            self._note_host(request.url, origin_of(url).site)
         refusal.status = response.status
         raise refusal
 
-    def _refusal(self, request: Request, url: str) -> FetchError | None:
-        """The error for a redirect to `url`, if that is a sign-on host's."""
+    def _is_worth_following(self, url: str) -> bool:
+        """Without a sign-on host, a few redirects are followed just to learn that host's name."""
         origin, credentials = origin_of(url), self._credentials
-        if credentials.is_listed(origin):
-            return None
+        if not (credentials.is_listed(origin) and may_start_sign_on(url)):
+            return credentials.is_sign_on(origin)
+        self._followed[origin.site] += 1
+        return bool(credentials.sign_on_hosts) or self._followed[origin.site] <= _MOST_RENEWALS
+
+    def _refusal(self, source: str, url: str) -> LoggedOut | None:
+        """The error for a redirect to a sign-on host. One that was not named is noted."""
+        origin, site, credentials = origin_of(url), origin_of(source).site, self._credentials
         if credentials.is_sign_on(origin):
             return LoggedOut(f"The sign-on host {origin.site} did not renew the session.")
-        if is_sign_on(url, origin_of(request.url).site, credentials.has_cookies(origin.host)):
-            return SignOnNeeded(f"The site sends us to {origin.site} to log in again.")
-        return None
-
-    def _note_host(self, url: str, host: str) -> None:
-        site = origin_of(url).site
-        self._checks.setdefault(site, LoginCheck(state="ignored", url=url))["sign_on_host"] = host
-        if self._keeper:
-            self._keeper.keep_login(site, self._checks[site])
+        has_cookies = credentials.has_cookies(origin.host)
+        if origin.site == site or credentials.is_listed(origin):
+            return None
+        if not is_sign_on(url, site, has_cookies):
+            return None
+        self._hosts[site] = origin.site
+        return LoggedOut(f"The site sends us to {origin.site} to log in again.")
 
     async def _renew(self, url: str, session: Session) -> bool:
         """Follow the URL's redirects as a browser would, and say whether that has logged us in.
@@ -131,6 +131,7 @@ class SignOnMiddleware(JobComponent):
             elif credentials.is_sign_on(origin):
                 request.meta[JAR], has_signed_on = credentials.sign_on_jar(origin), True
             else:
+                self._refusal(url, request.url)
                 return False
             response = await self._crawler.engine.download_async(request)
             request = _next_step(response, may_post=origin.site != site)

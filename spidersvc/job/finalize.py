@@ -44,6 +44,7 @@ def _write_files(out: Path, journal: Journal, ending: Ending, error: str | None)
         unread_sitemaps=rows.unread_sitemaps() if with_sitemaps else [],
         starts=listing.starts() if follows_links(job["arguments"]) else [],
         logins=journal.facts.logins,
+        sign_on_host=min(journal.facts.sign_on_hosts.values(), default=None),
         dominant=FamilyCounts(journal.urls.fetched()).dominant(),
     )
     return write_results(out, record, rows)

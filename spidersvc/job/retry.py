@@ -73,6 +73,7 @@ def reopen_gaps(journal: Journal, arguments: Arguments) -> None:
     journal.facts.finished, journal.facts.pauses = False, {}
     # What a site showed without taking the login may not be what it shows with it.
     doubted = doubted_sites(journal.facts.logins)
+    journal.facts.sign_on_hosts = {}
     for site in doubted:
         del journal.facts.logins[site]
     frontier_for(journal, arguments).reopen_gaps(partial(_is_worth_asking_again, doubted))

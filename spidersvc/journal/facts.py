@@ -40,6 +40,7 @@ class Facts:
     pauses: dict[str, float] = field(default_factory=dict)  # host, and until when (Unix time)
     shortfalls: list[str] = field(default_factory=list)  # why a job that ended is incomplete
     logins: dict[str, LoginCheck] = field(default_factory=dict)  # by `Origin.site`
+    sign_on_hosts: dict[str, str] = field(default_factory=dict)  # where those sent us to log in
     outside_joined: bool = False  # the off-site URLs and the pages' files have become entries
 
     # Of a job on a cluster: each part's number, and whether it could be split further.

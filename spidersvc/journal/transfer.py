@@ -96,6 +96,7 @@ def import_part(journal: Journal, folder: Path) -> Iterator[list[Site]]:
     journal.facts.tally.add(part.facts.tally)
     lapsed = {site: c for site, c in journal.facts.logins.items() if c["state"] == "lapsed"}
     journal.facts.logins |= part.facts.logins | lapsed
+    journal.facts.sign_on_hosts |= part.facts.sign_on_hosts
     if part.facts.depth:
         journal.facts.depth = max(part.facts.depth, journal.facts.depth or 0)
     for site in () if part.facts.finished else sites:

@@ -50,12 +50,6 @@ _LOCKED_OUT = Gap(
 )
 _AFRESH = "for a fresh login, {record_login} and {retry}"
 _SESSION_ENDED = Gap("login", "was|were not read, as the session had ended", _AFRESH)
-_SIGN_ON = Gap(
-    "login",
-    "was|were not read, as the site sent us elsewhere to log in",
-    "to have the session renewed there, give {login_host} SIGN_ON_HOST and {retry}; "
-    "or {record_login}",
-)
 _PART = Gap("part", "was|were read only in part", "look at the rest by hand{or_accept}")
 _ERROR = Gap("http_error", "gave an HTTP error", "{retry} once the site is well")
 _LOG_IN = "The site showed a log-in form in the page's place."
@@ -257,8 +251,6 @@ RULES: dict[str, Rule] = {
     ),
     "session_ended": Rule("blocked", _SESSION_ENDED),
     "outage_session_ended": Rule("blocked", _SESSION_ENDED, missed="outage"),
-    "sign_on": Rule("blocked", _SIGN_ON),
-    "outage_sign_on": Rule("blocked", _SIGN_ON, missed="outage"),
     "logged_out": Rule(
         "ok", Gap("login", "lacks|lack the text that shows the login", _AFRESH), missed="part"
     ),

@@ -1,7 +1,7 @@
 """What a job has found out about its login."""
 
 from collections.abc import Mapping
-from typing import Literal, NotRequired, TypedDict
+from typing import Literal, TypedDict
 
 PASSWORD_VARIABLE = "SPIDERSVC_LOGIN_PASSWORD"
 # The arguments of a login that are no secrets. A retry may change them.
@@ -18,7 +18,6 @@ class LoginCheck(TypedDict):
     # `ignored`: no page has shown a difference yet. `lapsed`: some pages were read without it.
     state: Literal["accepted", "ignored", "lapsed"]
     url: str  # the page that showed a difference, or else the first one
-    sign_on_host: NotRequired[str]  # where the site sent us to log in again
 
 
 def doubted_sites(checks: Mapping[str, LoginCheck]) -> set[str]:

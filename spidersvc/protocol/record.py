@@ -39,6 +39,7 @@ class JobRecord:
     # A pattern for `exclude` that covers most of a crawl, and its number of URLs.
     dominant: tuple[str, int] | None = None
     logins: dict[str, LoginCheck] = field(default_factory=dict)  # by `Origin.site`
+    sign_on_host: str | None = None  # where a site sent us to log in, if the user had not named it
 
 
 class StoredRow(NamedTuple):

@@ -91,7 +91,7 @@ class GapTally:
         self._arguments = arguments
         self._notes: dict[Gap, GapNote] = {}
         self._trap = ""
-        self.sign_on_host = "HOST"
+        self.sign_on_host: str | None = None
 
     def add(self, cause: str, row: Row) -> None:
         rule = RULES.get(row["rule"] or "")  # A user's pipeline may have changed the row.
@@ -116,7 +116,8 @@ class GapTally:
             if self._arguments.get("archive"):
                 for phrase, words in _FROM_AN_ARCHIVE.items():
                     todo = todo.replace(phrase, words)
-            todo = todo.replace("SIGN_ON_HOST", self.sign_on_host)
+            if cause == "login" and (host := self.sign_on_host):
+                todo = f"to have {host} renew the session, give {{login_host}} {host}; or {todo}"
             if forms := re.match(r"(\w+)\|(\w+)", what):
                 what = forms[1 if note["count"] == 1 else 2] + what[forms.end() :]
             if follows_links(self._arguments):

@@ -146,8 +146,7 @@ class Totals:
                 yield SitemapGap(url=url, outcome=row["outcome"], detail=row["detail"], gap=cause)
 
     def _login_gaps(self) -> Iterator[SitemapGap]:
-        for check in self._record.logins.values():
-            self._gaps.sign_on_host = check.get("sign_on_host", self._gaps.sign_on_host)
+        self._gaps.sign_on_host = self._record.sign_on_host
         for row in login_gaps(self._record):
             if cause := self._count_gap(row):
                 self._sites.listed(row["url"]).gaps[cause] += 1

@@ -1,0 +1,1 @@
+from tests.browser.conftest import has_browser  # noqa: F401
