@@ -77,7 +77,7 @@ export class Actions {
       const path = query("arguments.json", { series: job.series });
       const plan = job.series && (await call(path).catch(ifExpired));
       const isPlanned = plan && (isGone(job) || String(plan.arguments.urls) === String(values.urls));
-      const { webhook } = values;
+      const { webhook = "" } = values;
       const next = isPlanned ? { spider: plan.spider, ...plan.arguments, webhook } : values;
       await this.repeat({ ...next, series: job.series ?? "" }, secretsOf(job));
     });
