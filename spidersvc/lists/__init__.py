@@ -29,7 +29,10 @@ def read_list(kind: ListKind, data: bytes, name: str, encoding: str | None = Non
     except Unusable as error:
         raise _refusal(error.argument or f"{kind}_file", name, str(error)) from None
     if not listing.entries:
-        raise _refusal(f"{kind}_file", name, f"no {listing.noun}s were found in it")
+        cause = f"no {listing.noun}s were found in it"
+        if kind == "keywords" and listing.skipped:
+            cause += "; to look for a word like a heading, put it below the heading 'keyword'"
+        raise _refusal(f"{kind}_file", name, cause)
     return listing
 
 

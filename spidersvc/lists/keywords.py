@@ -65,8 +65,8 @@ def _separator(texts: list[str], named_as_table: bool) -> str | None:
         )
         if header and len(rows[header[0]].cells) > 1 and is_table:
             return separator
-        if separator == "\t":
-            split = sum(row.width > 1 for row in rows)
+        if separator == "\t":  # No keyword has one, so even one such line makes a table.
+            split = len(rows) * any(row.width > 1 for row in rows)
         elif named_as_table and separator != "|":
             split = sum(len(row.cells) > 1 for row in rows)
         else:

@@ -18,13 +18,13 @@ class Listing:
         self.limit = limits.MAX_URLS if kind == "urls" else limits.MAX_KEYWORDS
         self.too_many = f"the {self.noun}s are more than the limit of {self.limit:,}"
         self.entries: dict[str, None] = {}  # distinct, in order
-        self._repeats = self._skipped = 0
+        self._repeats = self.skipped = 0
         self._first_skipped: list[str] = []
 
     def add(self, line: Line, entries: list[str]) -> None:
         if not entries:
-            self._skipped += 1
-            if self._skipped <= SHOWN:
+            self.skipped += 1
+            if self.skipped <= SHOWN:
                 text = ", ".join(without_credentials(cell) for cell in line.cells if cell)
                 self._first_skipped.append(f"{line.place} ({_quoted(text)})")
         for entry in entries:
@@ -53,8 +53,8 @@ class Listing:
         note = f"Read {_plural(count, self.noun)} from {self.name}"
         if self.kind == "keywords":  # so that a wrong encoding or column is seen
             note += f": {_some([*map(_quoted, islice(self.entries, SHOWN))], count)}"
-        if self._skipped:
-            note += f". Skipped {_some(self._first_skipped, self._skipped)}"
+        if self.skipped:
+            note += f". Skipped {_some(self._first_skipped, self.skipped)}"
         if self._repeats:
             note += f". Dropped {_plural(self._repeats, 'repeat')}"
         return printable(f"{note}.")

@@ -21,7 +21,10 @@ _HEADINGS = (
     re.compile(r"((page|full|web|site|start)[ _-]?)?(urls?|uri)|address|loc", re.IGNORECASE),
     re.compile(r"(web ?)?(link|site|page|domain|homepage|host)s?|.*\burls?\b.*", re.IGNORECASE),
 )
-_NEXT_URL = re.compile(r"[,;]\s+|\s+(?=https?://|www\.)|[,;](?=https?://)", re.IGNORECASE)
+_NEXT_URL = re.compile(
+    r"[,;]\s+|\s+(?=https?://|www\.|[\w.-]+\.[a-z]{2,}(?::\d+)?/)|[,;](?=https?://)", re.IGNORECASE
+)
+_HOST_ALONE = re.compile(r"(https?://)?[^/\s]+/?\s", re.IGNORECASE)
 # A line that may be one URL, separators and all: it has no space or quote, and a path.
 _ONE_URL = re.compile(r'\s*[^\s",;|]*[^\s",;|:/]/[^\s"]*\s*$')
 _SUSPECT = re.compile(r"""[\s,;"<]""")
@@ -85,7 +88,7 @@ def _untangled(cell: str) -> list[str]:
     if inner[:1] + inner[-1:] in ('""', "<>"):
         inner = trimmed(inner[1:-1].replace('""', '"'))
     parts = _NEXT_URL.split(inner)
-    if all(map(_is_url, parts)):
+    if all(map(_is_url, parts)) and not any(map(_HOST_ALONE.match, parts)):
         return parts
     # Bare host names, side by side.
     parts = re.split(r"[\s,;]+", inner)
@@ -109,7 +112,9 @@ def _separator(lines: list[str], named_as_table: bool) -> str | None:
         headed = first > 0 and sum(map(bool, rows[first - 1][1])) > 1
         certain = sum(not (_is_url(row[0]) and _ONE_URL.match(line)) for line, row in split)
         everywhere = len(split) == len(with_url) and not first
-        table = headed or 2 * certain > len(with_url) or (named_as_table and everywhere)
+        # No URL has a tab, so even one such line makes a table.
+        tabbed = separator == "\t" and any(sum(map(bool, row)) > 1 for _, row in split)
+        table = tabbed or headed or 2 * certain > len(with_url) or (named_as_table and everywhere)
         if table and (len(split), headed) > best_score:
             best, best_score = separator, (len(split), headed)
     return best

@@ -438,7 +438,7 @@ class LinksArguments(Arguments):
             changes="reach",
             form=FormField(
                 "Not addresses like",
-                "One per line: a regular expression, or wildcards if it begins with *.",
+                "One per line. * stands for any text, as in /news/*. Regular expressions work too.",
                 "*.pdf",
                 widget="lines",
             ),

@@ -21,6 +21,7 @@ _CAUSES = {
     "invalid character class": "{} is neither a range from low to high nor a known class",
     "pattern too large": "it is too large. Split it into several",
 }
+_REGEX_SIGN = re.compile(r"[\\^$()[\]{}|+]|\.\*")
 
 
 def compile_regex(pattern: str, typed: str | None = None, **settings: Any) -> Any:
@@ -54,8 +55,8 @@ def compile_keyword_regex(keyword: str, fold_case: bool, fold_accents: bool) -> 
 
 
 def compile_url_pattern(pattern: str) -> Any:
-    """A regex; or, since no regex starts with `*`, wildcards over the whole URL if it does."""
-    if pattern.startswith("*"):
+    """A regex; or wildcards up to the URL's end, if `*` is first or nothing else says regex."""
+    if pattern.startswith("*") or ("*" in pattern and not _REGEX_SIGN.search(pattern)):
         pattern = ".*".join(map(re.escape, pattern.split("*"))) + "$"
     return compile_regex(pattern)
 

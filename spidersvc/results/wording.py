@@ -169,10 +169,11 @@ def notices(summary: Summary, unlinked: int) -> list[str]:
 
 def _taken_literally(summary: Summary) -> Iterator[str]:
     for keyword, total in summary["keywords"].items():
-        if not total["count"] and (", " in keyword or keyword[0] + keyword[-1] in ('""', "“”")):
+        is_list = re.search(r"\D[,;，；、]|[,;，；、]\D", keyword)  # but not 1,200
+        if not total["count"] and (is_list or keyword[0] + keyword[-1] in ('""', "“”")):
             yield (
-                f"No match for {keyword!r}, which was looked for with its commas and quotes. "
-                "Give each keyword on its own, and without quotes."
+                f"No match for {keyword!r}, which was looked for with its punctuation. "
+                "Did you mean several? Give each keyword on its own, and without quotes."
             )
 
 

@@ -6,6 +6,7 @@ from pydantic import Field
 from spidersvc.content.criteria import Criteria
 from spidersvc.protocol.arguments import USAGES, LinksArguments, SearchArguments
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.patterns import compile_url_pattern
 from spidersvc.protocol.summary import follows_links
 from spidersvc.protocol.usage import Usage
 
@@ -79,3 +80,19 @@ def test_a_menu_offers_every_value():
 def test_each_box_for_accept_is_a_cause_of_gaps():
     boxes = list(USAGES["accept"].form.choices)
     assert LinksArguments.parse({"urls": "a.example", "accept": boxes}).accept == boxes
+
+
+@pytest.mark.parametrize(
+    ("pattern", "matched"),
+    [
+        ("/news/*", ["/news/", "/news/a.pdf"]),
+        ("/news/*.pdf", ["/news/a.pdf"]),
+        ("/newsletter?p=*", ["/newsletter?p=1"]),
+        ("/news/.*f", ["/news/a.pdf"]),
+        (r"p=\d*", ["/newsletter?p=1"]),
+    ],
+)
+def test_a_star_is_any_text_unless_the_pattern_is_plainly_a_regex(pattern, matched):
+    search = compile_url_pattern(pattern).search
+    paths = ["/news/", "/news/a.pdf", "/newsletter?p=1"]
+    assert [path for path in paths if search(f"https://a.example{path}")] == matched

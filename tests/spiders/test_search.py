@@ -142,7 +142,7 @@ def test_our_own_workbook_serves_as_both_lists(serve, crawl):
     site = serve({"/a": "green tea, cake", "/b": "tea"})
     words = ["tea", "tea, coffee"]
     first = crawl("search", urls=[site.url("/a"), site.url("/b")], keyword=words, xlsx=True)
-    assert "commas and quotes" in first.summary["notices"][0]
+    assert "with its punctuation" in first.summary["notices"][0]
 
     workbook = first.out / "results.xlsx"
     second = crawl("search", urls_file=workbook, keywords_file=workbook)

@@ -52,7 +52,7 @@ def test_errors_appear_beside_their_field_and_the_text_stays(tabs, service, serv
     tab.get_by_text("More options").click()
     tab.get_by_label("Leave out").fill("nav[[")
     tab.get_by_text("More options").click()
-    start(tab, site.url(), "tea, coffee")
+    start(tab, site.url(), "green tea;coffee")
     assert_error_at(tab, tab.get_by_label("Leave out"), "not a valid CSS selector")
     expect(tab.get_by_text("A line with commas is one phrase")).to_be_visible()
     tab.get_by_label("Leave out").fill("")
@@ -94,10 +94,15 @@ def test_lists_come_in_as_files(tabs, service, serve):
     expect(tab.locator(".attached").last).to_contain_text("2,500 keywords from many.csv")
     expect(tab.get_by_role("alert")).to_contain_text("cut.xlsx: it is damaged")
     tab.get_by_role("button", name="Start").click()
+    expect(tab.locator("#new .error")).to_have_text("Correct “cut.xlsx” or take it out.")
+    tab.get_by_role("button", name="Take out").first.click()
+    drop(tab, "Keywords", {"words.txt": "thé\ngreen tea\nchai".encode()})
+    expect(tab.get_by_label("Keywords")).to_have_value("thé\ngreen tea\nchai")
+    tab.get_by_role("button", name="Start").click()
 
     expect(state(tab)).to_have_text("Done")
     expect(column(tab, "[data-label=Count]")).to_have_text(["1", "1"])
-    expect(tab.get_by_label("Totals by keyword").locator("tbody tr")).to_have_count(2502)
+    expect(tab.get_by_label("Totals by keyword").locator("tbody tr")).to_have_count(2503)
 
 
 def test_the_encoding_is_picked_while_looking_at_the_result(tabs, service):
@@ -147,6 +152,10 @@ def test_each_spider_has_its_defaults_and_a_reload_keeps_the_form(tabs, service)
     expect(tab.get_by_label("Whole site")).to_be_checked()
     expect(tab.get_by_label("Leave out")).to_have_value("nav")
     expect(sign).to_have_text("More options 1 set")
+    press(tab, "Reset the options", within="#new")
+    expect(tab.get_by_label("Leave out")).to_have_value("")
+    expect(depth).to_have_value("5")
+    expect(tab.get_by_label("URLs")).to_have_value("https://a.example/")
 
 
 def test_a_space_in_a_url_does_not_end_it(tabs, service):
@@ -157,6 +166,22 @@ def test_a_space_in_a_url_does_not_end_it(tabs, service):
         start(tab, "\n".join(lines), "tea")
     others = ["b.example", "c.example", "d.example/x", "e.example/y"]
     assert sent.value.post_data_json["urls"] == [lines[0], *others]
+
+
+def test_pasted_columns_and_a_lost_answer_give_one_right_job(tabs, service, serve):
+    site = serve({"/one": "green tea", "/two": "coffee"})
+    tab = tabs.open(service.url)
+    tab.route("**/schedule.json", lambda route: (route.fetch(), route.abort()), times=1)
+    urls = f'{site.url("/one")}\tFirst page\n"{site.url("/two")}"'
+    start(tab, urls, "Keyword\tVolume\ngreen tea\t1200\ncoffee")
+    expect(tab.locator("#question")).to_contain_text("Skipped line 1")
+    press(tab, "Go on", within="#question")
+    expect(tab.get_by_role("alert")).to_contain_text("cannot be reached")
+    press(tab, "Start", within="#new")
+    press(tab, "Go on", within="#question")
+    expect(tab.locator(".job h2")).to_be_focused()
+    expect(column(tab, "[data-label=Count]")).to_have_text(["1", "1"])
+    expect(tab.locator("#job-list .badge")).to_have_count(1)
 
 
 def test_two_taps_are_one_action(tabs, service, serve, held):

@@ -105,7 +105,7 @@ class Schedule:
             raise BadInput("kind: give urls or keywords", "kind")
         name, into = (call.query.optional("name") or "the file")[:200], self.store.scratch()
         try:
-            note = await self.intake.run(
+            account = await self.intake.run(
                 call,
                 None,
                 "read_list",
@@ -117,7 +117,7 @@ class Schedule:
                 most=self.options.max_request_size,
             )
             return await asyncio.to_thread(
-                lambda: with_json(encode({"note": note}), "items", into.read_bytes())
+                lambda: with_json(encode(account), "items", into.read_bytes())
             )
         except BadInput as error:
             if error.argument == "list_encoding":

@@ -243,8 +243,8 @@ def read_list(
     encoding: str | None,
     into: str,
     most: int,
-) -> str:
-    """Write the entries as JSON, and return a note on what was read and skipped."""
+) -> dict[str, Any]:
+    """Write the entries as JSON, and say what was read and skipped."""
     from spidersvc import lists
 
     _bound_memory()
@@ -253,4 +253,4 @@ def read_list(
     if len(items) > most:
         raise BadInput(f"the list is larger than a job may be, {most / 1e6:,g} MB")
     Path(into).write_text(items)
-    return listing.note()
+    return {"note": listing.note(), "skipped": listing.skipped}

@@ -21,11 +21,18 @@ export const canRetry = (job) =>
 
 const secretsOf = (job) => [...(job.secrets ?? []), ...(recall(job)?.secrets ?? [])];
 
+// crypto.randomUUID is missing on plain http.
+const randomId = () =>
+  [...crypto.getRandomValues(new Uint32Array(4))]
+    .map((part) => part.toString(16).padStart(8, "0"))
+    .join("");
+
 export class Actions {
   /** Ids of the jobs that were just downloaded, whose server copy we offer to remove. */
   offers = new Set();
   #underWay = new Set();
   #settling = 0;
+  #unanswered = null; // the last request for a new job, until it succeeds
 
   /** `select(address)` brings a job or a series on screen. */
   constructor(jobs, dialog, select) {
@@ -157,12 +164,26 @@ export class Actions {
 
   /** Make a call that sets a job going, and bring that job on screen. */
   async #begin(path, values) {
-    const { jobid } = await this.#settled(post(path, values));
+    const { jobid } = await this.#settled(
+      path === "retry.json" ? post(path, values) : this.#create(path, values),
+    );
     // The job is accepted; if this fails, the event stream will bring it.
     await this.jobs.refresh(jobid).catch(() => {});
     this.dialog.close();
     this.select({ job: jobid });
     return this.jobs.get(jobid);
+  }
+
+  /** The job is named here, so that asking again after a lost answer does not make a second. */
+  async #create(path, values) {
+    const request = JSON.stringify([path, values]);
+    if (this.#unanswered?.request !== request) this.#unanswered = { request, jobid: randomId() };
+    const { jobid } = this.#unanswered;
+    await post(path, { ...values, jobid }).catch((error) => {
+      if (error.status !== 409 || error.argument !== "jobid") throw error;
+    });
+    this.#unanswered = null;
+    return { jobid };
   }
 
   #settled(call) {

@@ -81,7 +81,9 @@ async function refresh() {
 }
 
 function switchClient({ client, keep }) {
-  if (jobs.loaded) history.replaceState(null, "", location.pathname);
+  // An address that named nothing for the last ID may be the reason for logging in.
+  const { job, series } = selection();
+  if (job || series) history.replaceState(null, "", location.pathname);
   forgetOthers(client);
   jobs.clear();
   kept.clear();

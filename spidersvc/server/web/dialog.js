@@ -2,7 +2,7 @@
 import { button, fill, h } from "../assets/dom.js";
 import { byId, describeFields, onSubmit } from "./feedback.js";
 import { controlsOf, setValue, valuesOf } from "./fields.js";
-import { ListField, takeDrops } from "./listfield.js";
+import { entriesOf, ListField, takeDrops } from "./listfield.js";
 
 export class RequestDialog {
   #element = byId("request");
@@ -59,11 +59,9 @@ export class RequestDialog {
     takeDrops(form, lists);
     describeFields(form);
     onSubmit(form, async () => {
-      const read = await Promise.all(lists.map((list) => list.finishReading()));
-      if (read.includes(false)) return;
-      const values = await valuesOf(controlsOf(form));
-      for (const list of lists) values[list.area.name] = list.values;
-      await send(values);
+      const entries = await entriesOf(lists);
+      if (!entries) return;
+      await send({ ...(await valuesOf(controlsOf(form))), ...entries });
       this.close();
     });
     fill(this.#element, form).showModal();

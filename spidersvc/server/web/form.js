@@ -2,9 +2,11 @@
 import { SETTLE_MS } from "./actions.js";
 import { controlsOf, setValue, valueOf, valuesOf, withoutSecrets } from "./fields.js";
 import { byId, clearErrors, onSubmit } from "./feedback.js";
-import { ListField, takeDrops } from "./listfield.js";
+import { entriesOf, ListField, takeDrops } from "./listfield.js";
 import { CRAWLING_SPIDERS, DEFAULTS, SECRETS } from "./protocol.js";
 
+// Within a line, and not within a number like 1,200.
+const SEPARATOR = /[^\d\n][,;，；、] *\S|\d[,;，；、](?!\d) *\S/;
 const DRAFT = `spidersvc.form:${new URL(".", location).pathname}`;
 
 export class JobForm {
@@ -26,11 +28,18 @@ export class JobForm {
     form.addEventListener("keydown", (event) => {
       if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
     });
+    byId("reset-options").addEventListener("click", () => {
+      for (const control of controlsOf(form)) setValue(control, "");
+      this.#chosen.clear();
+      this.#started = -Infinity;
+      clearErrors(form);
+      this.#draw();
+      form.querySelector(".start").focus();
+    });
     onSubmit(form, async () => {
       if (performance.now() - this.#started < SETTLE_MS) return;
-      // Without a file that has just failed, this is not the job that was meant.
-      const read = await Promise.all(this.lists.map((list) => list.finishReading()));
-      if (read.includes(false) || !(await start(await this.#values()))) return;
+      const entries = await entriesOf(this.lists);
+      if (!entries || !(await start({ ...(await this.#options()), ...entries }))) return;
       this.#started = performance.now();
       // The next job may be for another site, which is not to get this login.
       for (const name of SECRETS) if (form.elements[name]) form.elements[name].value = "";
@@ -51,10 +60,9 @@ export class JobForm {
     );
   }
 
-  async #values() {
-    const lists = this.lists.map((list) => [list.area.name, list.values]);
+  async #options() {
     const options = await valuesOf(this.#changed);
-    return { spider: this.#spider, ...Object.fromEntries(lists), ...options };
+    return { spider: this.#spider, ...options };
   }
 
   clear() {
@@ -104,9 +112,10 @@ export class JobForm {
 
     const folded = this.#changed.filter((control) => control.closest("details")).length;
     Object.assign(byId("options-set"), { hidden: !folded, textContent: `${folded} set` });
+    byId("reset-options").hidden = this.#changed.length === 0;
     const { keyword, match } = form.elements;
     form.querySelector(".commas").hidden =
-      match.value === "regex" || !/^[^\n]+, [^\n]+\n?$/.test(keyword.value.slice(0, 1000));
+      match.value === "regex" || !SEPARATOR.test(keyword.value);
   }
 }
 

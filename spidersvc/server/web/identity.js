@@ -78,24 +78,28 @@ export class Identity {
   }
 
   async #logIn(form) {
-    const session = await post("session.json", { code: form.elements.code.value.trim() }).catch(
-      (error) => {
-        throw [400, 401].includes(error.status)
-          ? new ApiError("This is not a valid login code.")
-          : error;
-      },
-    );
+    const code = form.elements.code.value.trim();
+    const isSame = code.startsWith(`${this.session.client}:`);
+    if (!isSame && !(await this.#mayLeave("Leave this ID for good?", "Log in"))) return;
+    const session = await post("session.json", { code }).catch((error) => {
+      throw [400, 401].includes(error.status)
+        ? new ApiError("This is not a valid login code.")
+        : error;
+    });
     this.#tabs.postMessage("in");
     byId("account").close();
     form.reset();
     this.#show(session);
   }
 
+  async #mayLeave(question, yes) {
+    if (!this.hasJobs() || (await this.#codes.exist())) return true;
+    const warning = "You have no login code, so you could never get back to your jobs.";
+    return ask(question, warning, "Stay", yes);
+  }
+
   async #logOut() {
-    if (this.hasJobs() && !(await this.#codes.exist())) {
-      const warning = "You have no login code, so you could never get back to your jobs.";
-      if (!(await ask("Log out for good?", warning, "Stay", "Log out"))) return;
-    }
+    if (!(await this.#mayLeave("Log out for good?", "Log out"))) return;
     await call("session.json", { method: "DELETE" });
     this.onLogOut();
     this.#tabs.postMessage("out");

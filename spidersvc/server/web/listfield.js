@@ -1,21 +1,12 @@
-// A text area for URLs or keywords that also takes list files.
+// A text area for URLs or keywords that also takes list files. The server reads both alike.
 import { h } from "../assets/dom.js";
-import { plural } from "../assets/format.js";
-import { clearErrors } from "./feedback.js";
-import { ListFile } from "./listfile.js";
+import { ApiError } from "./api.js";
+import { ask, clearErrors } from "./feedback.js";
+import { ListFile, readList } from "./listfile.js";
 
 // A longer list would make typing slow, so it stays out of the text area.
 const MOST_LINES = 2000;
-const NEXT_URL = /,?\s+(?=https?:\/\/|www\.|[\w.-]+\.[a-z]{2,}(?::\d+)?\/)|,(?=https?:\/\/)/i;
-const SITE_ALONE = /^(https?:\/\/)?[^/?#]+[.:][^/?#]+\/?$/i;
-
-/** A space within a line belongs to its URL, unless another URL plainly follows. */
-function urlsIn(line) {
-  return line.split(NEXT_URL).flatMap((part) => {
-    const words = part.trim().split(/,?\s+/);
-    return words.every((word) => SITE_ALONE.test(word)) ? words : part;
-  });
-}
+const PASTED = "Pasted list";
 
 const linesIn = (text) => text.split(/[\r\n]+/).filter((line) => line.trim());
 const isLong = (items) => items.length > MOST_LINES;
@@ -23,7 +14,6 @@ const isLong = (items) => items.length > MOST_LINES;
 export class ListField {
   #files = new Set();
   #reading = Promise.resolve();
-  #refusals = 0;
 
   /** `largestFile()` resolves to the size that the server takes, once this browser has an ID. */
   constructor(field, largestFile) {
@@ -43,11 +33,11 @@ export class ListField {
     field.append(picker);
     field.querySelector("button").addEventListener("click", () => picker.click());
     this.area.addEventListener("paste", (event) => {
-      const lines = linesIn(event.clipboardData.getData("text"));
-      if (!isLong(lines)) return;
+      const text = event.clipboardData.getData("text");
+      if (!isLong(linesIn(text))) return;
       event.preventDefault();
       this.area.setRangeText("");
-      this.add(lines, "Pasted list");
+      this.read([new File([text], PASTED)]);
     });
   }
 
@@ -56,32 +46,40 @@ export class ListField {
     return linesIn(this.area.value).concat(...long);
   }
 
-  get values() {
-    return this.kind === "urls" ? this.lines.flatMap(urlsIn) : this.lines;
-  }
-
-  /** Waits for the files that are still being read, and says whether all of those could be. */
-  async finishReading() {
-    const before = this.#refusals;
+  /** The entries of the field and its files, or null if the user wants to edit them first. */
+  async entries() {
     await this.#reading;
-    return this.#refusals === before;
+    const files = [...this.#files];
+    const refused = files.find((file) => file.isRefused);
+    // Without that file, this is not the job that was meant.
+    if (refused)
+      throw new ApiError(`Correct “${refused.name}” or take it out.`, 400, this.area.name);
+    // A file's entries have been read. Blank lines in their place keep the numbers of the others.
+    const known = new Set(files.flatMap((file) => file.items));
+    const text = this.area.value.replace(/.+/g, (line) => (known.has(line) ? "" : line));
+    const ofFiles = this.lines.filter((line) => known.has(line));
+    if (!text.trim()) return ofFiles;
+    const { items, note, skipped } = await readList(this.kind, text, "your list");
+    if (skipped && !(await ask("Go on without some lines?", note, "Edit", "Go on"))) return null;
+    return items.concat(ofFiles);
   }
 
   clear() {
-    for (const file of this.#files) this.#remove(file);
+    for (const file of this.#files) this.#takeOut(file);
     this.area.value = "";
   }
 
   add(lines, name) {
     if (!isLong(lines)) return this.#type(lines);
-    const size = plural(lines.length, this.kind === "urls" ? "URL" : "keyword");
-    this.#attach(name).show(lines, `${name}: ${size}`);
+    this.read([new File([lines.join("\n")], name)]);
   }
 
   read(sources) {
     clearErrors(this.area.form);
-    for (const old of this.#files)
-      if (old.isRefused && sources.some(({ name }) => name === old.name)) this.#remove(old);
+    for (const old of this.#files) {
+      const isCorrected = sources.some(({ name }) => name === old.name);
+      if (isCorrected && (old.name !== PASTED || old.isRefused)) this.#takeOut(old);
+    }
     for (const source of sources) {
       const read = () => (this.#reading = this.#reading.then(() => this.#readOne(file, source)));
       const file = this.#attach(source.name, read);
@@ -96,15 +94,12 @@ export class ListField {
     if (!this.#files.has(file)) return;
     this.#untype(before);
     if (!isLong(file.items)) this.#type(file.items);
-    if (!file.isRefused) return;
-    this.#refusals += 1;
-    file.element.scrollIntoView({ block: "nearest" });
+    if (file.isRefused) file.element.scrollIntoView({ block: "nearest" });
   }
 
   #attach(name, onEncoding) {
     const onRemove = () => {
-      this.#untype(file.items);
-      this.#remove(file);
+      this.#takeOut(file);
       this.area.focus();
     };
     const file = new ListFile(name, { onEncoding, onRemove });
@@ -113,7 +108,8 @@ export class ListField {
     return file;
   }
 
-  #remove(file) {
+  #takeOut(file) {
+    this.#untype(file.items);
     this.#files.delete(file);
     file.element.remove();
   }
@@ -131,6 +127,13 @@ export class ListField {
       .reverse()
       .join("\n");
   }
+}
+
+/** The entries of all these fields by name, or null. */
+export async function entriesOf(lists) {
+  const values = {};
+  for (const list of lists) if (!(values[list.area.name] = await list.entries())) return null;
+  return values;
 }
 
 /** Files dropped beside the fields go to the first one; the browser would leave the page for them. */

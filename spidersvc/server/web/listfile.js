@@ -25,6 +25,16 @@ const ENCODINGS = {
   "utf-16-le": "Unicode",
 };
 
+/** `body` is a file or a text. */
+export function readList(kind, body, name, encoding = "utf-8") {
+  const path = query("readlist.json", { kind, name, encoding });
+  const headers = { "Content-Type": "application/octet-stream" };
+  return call(path, { method: "POST", body, headers }).catch((error) => {
+    error.message = error.message.replace(/^(urls_file|keywords_file|list_encoding): /, "");
+    throw error;
+  });
+}
+
 export class ListFile {
   items = [];
   isRefused = false;
@@ -55,13 +65,11 @@ export class ListFile {
     try {
       if (file.size > largest)
         throw new ApiError(`${file.name} is larger than ${fileSize(largest)}.`);
-      const path = query("readlist.json", { kind, name: file.name, encoding: this.#menu.value });
-      const headers = { "Content-Type": "application/octet-stream" };
-      const { items, note } = await call(path, { method: "POST", body: file, headers });
+      const { items, note } = await readList(kind, file, file.name, this.#menu.value);
       this.show(items, note);
     } catch ({ message, argument }) {
       Object.assign(this, { items: [], isRefused: true });
-      let text = message.replace(/^(urls_file|keywords_file|list_encoding): /, "");
+      let text = message;
       if (argument === "list_encoding") {
         this.#encoding.hidden = false;
         text = text.replace(/; save [^;]*$/, ". Choose the encoding in which it reads right.");
