@@ -7,6 +7,7 @@ import { CRAWLING_SPIDERS, DEFAULTS, SECRETS } from "./protocol.js";
 
 // Within a line, and not within a number like 1,200.
 const SEPARATOR = /[^\d\n][,;，；、] *\S|\d[,;，；、](?!\d) *\S/;
+const KEEP = "keep-for-comparing";
 const DRAFT = `spidersvc.form:${new URL(".", location).pathname}`;
 
 export class JobForm {
@@ -62,6 +63,7 @@ export class JobForm {
 
   async #options() {
     const options = await valuesOf(this.#changed);
+    if (this.#spider === "audit" && byId(KEEP).checked) options.keep_for_comparing = true;
     return { spider: this.#spider, ...options };
   }
 
@@ -81,7 +83,8 @@ export class JobForm {
     const values = withoutSecrets(Object.fromEntries([...options, ...lists]));
     withStorage((storage) => {
       storage.removeItem(DRAFT);
-      if (client) storage.setItem(DRAFT, JSON.stringify({ client, spider: this.#spider, values }));
+      const draft = { client, spider: this.#spider, values, keep: byId(KEEP).checked };
+      if (client) storage.setItem(DRAFT, JSON.stringify(draft));
     });
   }
 
@@ -91,6 +94,7 @@ export class JobForm {
     if (!draft || draft.client !== client || this.#chosen.size > 0) return;
     const { elements } = this.element;
     elements.spider.value = draft.spider;
+    byId(KEEP).checked = draft.keep !== false;
     for (const [name, value] of Object.entries(draft.values)) {
       const list = this.lists.find(({ area }) => area.name === name);
       if (list) list.add(value, "Your list");
