@@ -1,4 +1,4 @@
-"""The download handler of a job with `archive`. It never opens a connection."""
+"""The download handler of a job with `archive`, and what it shares with that for `folder`."""
 
 import asyncio
 from contextlib import suppress
@@ -18,12 +18,11 @@ from spidersvc.connections import robots
 from spidersvc.connections.errors import FetchError, Stopped, Undecodable
 from spidersvc.connections.meta import KEEP_FIRST, ROBOTS_FOR
 from spidersvc.connections.transport.handler import CurlHandler
+from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.urls import origin_of
 
-_HANDLER = f"{__name__}.ArchiveHandler"
 # No server is there to be spared or waited for, and no address to be judged.
 _OFFLINE = {
-    "DOWNLOAD_HANDLERS": {"http": _HANDLER, "https": _HANDLER},
     "ROBOTSTXT_OBEY": False,
     "RETRY_ENABLED": False,
     "RETRY_AFTER_MAX": 0,
@@ -37,22 +36,18 @@ _OFFLINE = {
 }
 
 
-def go_offline(settings: BaseSettings) -> None:
+def go_offline(settings: BaseSettings, arguments: Arguments) -> None:
     """Whatever the user has set."""
-    for name, value in _OFFLINE.items():
+    name = "built_handler.FolderHandler" if arguments.folder else "handler.ArchiveHandler"
+    handlers = dict.fromkeys(("http", "https"), f"{__package__}.{name}")
+    for name, value in {**_OFFLINE, "DOWNLOAD_HANDLERS": handlers}.items():
         settings.set(name, value, "cmdline")
 
 
-class ArchiveHandler(CurlHandler):
-    def __init__(self, crawler: Crawler, *parts: Any) -> None:
-        super().__init__(crawler, *parts)
-        settings = crawler.settings
-        self._archive: Archive = crawler.spider.job.archive  # type: ignore[union-attr]
-        self._token = robots.product_token(
-            settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
-        )
-        self._aborted = False
-        self._rules_of = lru_cache(maxsize=16)(self._read_rules)
+class OfflineHandler(CurlHandler):
+    """It never opens a connection."""
+
+    _aborted = False
 
     async def download_request(self, request: Request) -> Response:
         while not self._memory.may_download(is_first=True):
@@ -69,6 +64,20 @@ class ArchiveHandler(CurlHandler):
 
     def abort(self) -> None:
         self._aborted = True
+
+    def _answer(self, request: Request) -> Response:
+        raise NotImplementedError
+
+
+class ArchiveHandler(OfflineHandler):
+    def __init__(self, crawler: Crawler, *parts: Any) -> None:
+        super().__init__(crawler, *parts)
+        settings = crawler.settings
+        self._archive: Archive = crawler.spider.job.archive  # type: ignore[union-attr]
+        self._token = robots.product_token(
+            settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
+        )
+        self._rules_of = lru_cache(maxsize=16)(self._read_rules)
 
     def _answer(self, request: Request) -> Response:
         capture = self._archive.find(request.url, *circumstances(request))

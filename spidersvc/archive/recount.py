@@ -26,6 +26,9 @@ RECOUNT_ARGUMENTS = (
     "look_in",
     "select",
     "skip",
+    "approve",
+    "approvals_file",
+    "approvals",
     "accept",
     "out",
     "xlsx",
@@ -46,7 +49,7 @@ def recount_arguments(pages: Path, given: Mapping[str, Any]) -> tuple[str, dict[
         latest = stored_summary(pages.parent)["arguments"]
         for name in {"depth", "max_pages"} & values.keys() & latest.keys():
             values[name] = max(values[name], latest[name])
-        values["accept"] = latest.get("accept")
+        values |= {name: latest.get(name) for name in ("accept", "approve", "approvals")}
     if given.get("keywords_file"):
         values["keyword"] = []
     return job["spider"], {**values, **given}

@@ -53,7 +53,7 @@ def replay(archive: Archive, capture: Capture, request: Request, max_bytes: int)
             storage = (b"Content-Encoding", b"Transfer-Encoding", b"Content-Length")
             own_head.headers.update({name: head.headers.get(name, []) for name in storage})
             head = own_head._replace(headers={n: v for n, v in own_head.headers.items() if v})
-        return _received(request, head, content, source.truncated, max_bytes)
+        return received(request, head, content, source.truncated, max_bytes)
 
 
 def rendered_page(archive: Archive, page: Response) -> Response | None:
@@ -88,7 +88,7 @@ def _kept_answer(archive: Archive, capture: Capture, request: Request) -> Respon
     return _response(request.url, head, body, ["download_stopped"])
 
 
-def _received(
+def received(
     request: Request, head: Head, content: IO[bytes], truncated: bool, max_bytes: int
 ) -> Response:
     """The body is limited, and left unread, as in a download."""

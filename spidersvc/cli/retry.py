@@ -14,7 +14,10 @@ examples:
 
 Logins are never stored, so give them again: as options, or as URLs with user:password@."""
 
-_OPTIONS = ("depth", "max_pages", "header", "cookies_file", "proxy", "accept", "fail_on", "xlsx")
+_OPTIONS = (
+    *("depth", "max_pages", "header", "cookies_file", "proxy", "accept", "fail_on", "xlsx"),
+    *("approve", "approvals_file", "list_encoding"),
+)
 
 
 def configure(command: str, parser: argparse.ArgumentParser) -> None:

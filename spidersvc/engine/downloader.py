@@ -58,7 +58,7 @@ class Downloader:
         self.active: set[Request] = set()
         self.slots = job.limiter.hosts  # for AutoThrottle
         self._credentials = job.credentials
-        self._is_live = not job.archive  # False when replaying kept pages.
+        self._is_live = not job.arguments.is_offline
         self._public_headers, self._private_headers = default_headers(
             settings, job.arguments.language
         )

@@ -127,7 +127,7 @@ class OutagePipeline(PagePipeline):
     """Holds a failed row until it is known whose fault it is, and asks again after an outage."""
 
     def __init__(self, crawler: Crawler, job: Job) -> None:
-        if job.archive:
+        if job.arguments.is_offline:
             raise NotConfigured
         self._crawler, self._admission, self._keeper = crawler, job.admission, job.keeper
         self._frontier, self._has_keywords = job.frontier, bool(job.arguments.keyword)

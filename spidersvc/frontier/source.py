@@ -17,7 +17,7 @@ from spidersvc.protocol.urls import shown, target_of
 # By these rules, there is no sitemap at a place that we only guessed. Others leave it open.
 _NO_SITEMAP = (
     *("not_there", "http_error", "blocked", "credentials", "sitemap", "robots", "robots_unread"),
-    *("too_many_redirects", "bad_url", "action", "dropped", "not_archived"),
+    *("too_many_redirects", "bad_url", "action", "dropped", "not_archived", "not_in_folder"),
 )
 
 

@@ -71,7 +71,7 @@ class Job:
         guard = AddressGuard(settings.getlist("ALLOWED_NETWORKS")) if guarded else None
         self.credentials = spec.credentials
         self.router = Router(spec.proxies, self.credentials, guard)
-        shared_limit = None if self.archive else self.supervisor
+        shared_limit = None if arguments.is_offline else self.supervisor
         self.limiter = Limiter(settings, shared_limit, self.journal.facts.pauses)
         self.admission = Admission(settings, self.limiter, getattr(arguments, "sitemaps", False))
         self.memory = MemoryBudget(settings.getint("MEMORY_BUDGET"))

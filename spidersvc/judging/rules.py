@@ -120,6 +120,9 @@ RULES: dict[str, Rule] = {
     "not_archived": _failure(
         "not_archived", "is|are not in the archive", "crawl the site again{or_archive}"
     ),
+    "not_in_folder": _failure(
+        "not_archived", "is|are outside the folder", "audit that by itself{or_accept}"
+    ),
     "forbidden_address": _failure(
         "forbidden_address",
         "is|are at a private address",

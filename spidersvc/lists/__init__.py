@@ -1,20 +1,22 @@
-"""Lists of URLs and keywords, from text, CSV and xlsx files as people save them."""
+"""Lists of URLs, keywords and approvals, from text, CSV and xlsx files as people save them."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from spidersvc.lists.approvals import approvals_in_file
 from spidersvc.lists.keywords import keywords_in
 from spidersvc.lists.listing import Listing, ListKind
 from spidersvc.lists.tables import Unusable
 from spidersvc.lists.urls import urls_in
 from spidersvc.protocol import limits, patterns
+from spidersvc.protocol.approvals import Approval, packed
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.cookie_files import read_cookie_file
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable
 
-__all__ = ["ListKind", "Listing", "read_list", "with_files_read"]
+__all__ = ["ListKind", "Listing", "read_approvals", "read_list", "with_files_read"]
 
 A = TypeVar("A", bound=Arguments)
 
@@ -31,6 +33,14 @@ def read_list(kind: ListKind, data: bytes, name: str, encoding: str | None = Non
     if not listing.entries:
         raise _refusal(f"{kind}_file", name, f"no {listing.noun}s were found in it")
     return listing
+
+
+def read_approvals(data: bytes, name: str, encoding: str | None = None) -> list[Approval]:
+    """Raises BadInput."""
+    try:
+        return approvals_in_file(data, encoding)
+    except Unusable as error:
+        raise _refusal(error.argument or "approvals_file", name, str(error)) from None
 
 
 def with_files_read(arguments: A, tell: Callable[[str], object] = lambda note: None) -> A:
@@ -56,6 +66,13 @@ def with_files_read(arguments: A, tell: Callable[[str], object] = lambda note: N
             patterns.check_keywords(changes["keyword"], arguments.match)
         except ValueError as error:
             raise _refusal("keywords_file", name, str(error)) from None
+    if arguments.approvals_file:  # They take the place of those that a retried job had.
+        approvals = []
+        for name in arguments.approvals_file:
+            found = read_approvals(_load(name, "approvals_file"), name, arguments.list_encoding)
+            tell(printable(f"Read {len(found):,} approval{'s' * (len(found) != 1)} from {name}."))
+            approvals += found
+        changes["approvals"], changes["approvals_file"] = packed(approvals), []
     if name := arguments.cookies_file:
         changes["cookies"], changes["cookies_file"] = read_cookie_file(name), None
     return arguments.model_copy(update=changes)

@@ -150,6 +150,30 @@ class Arguments(BaseModel):
     archive: Annotated[list[str], LINES, Usage("FILE", repeatable=True, local_only=True)] = Field(
         [], description="read pages from this WARC or WACZ file, never from the network"
     )
+    folder: Annotated[str | None, Usage("FOLDER", local_only=True)] = Field(
+        None, description="read the listed site from this built folder, never from the network"
+    )
+    approve: Annotated[
+        list[str],
+        LINES,
+        Usage(
+            "PHRASE",
+            repeatable=True,
+            decides_rows=False,
+            form=FormField(
+                "Phrases that can stay",
+                "One per line. A match inside one of them is listed as approved.",
+                "Old Name Road",
+                widget="lines",
+            ),
+        ),
+    ] = Field([], description="a phrase; a match that lies inside it may stay")
+    approvals_file: Annotated[
+        list[str], LINES, Usage("FILE", repeatable=True, decides_rows=False, local_only=True)
+    ] = Field([], description="a table of what may stay, or results.xlsx with reasons typed in")
+    approvals: Annotated[str | None, Usage("JSON", decides_rows=False, is_data=True)] = Field(
+        None, description="the lines of such a table, as a list of objects"
+    )
     accept: Annotated[
         list[str],
         WORDS,
@@ -199,6 +223,8 @@ class Arguments(BaseModel):
     _check_headers = field_validator("header")(parsing.check_headers)
     _check_cookies = field_validator("cookies")(parsing.check_cookies)
     _check_causes = field_validator("accept")(parsing.check_causes)
+    _check_phrases = field_validator("approve")(parsing.check_phrases)
+    _check_approvals = field_validator("approvals")(parsing.check_approvals)
     _check_language = field_validator("language")(parsing.check_language)
 
     @classmethod
@@ -240,6 +266,8 @@ class Arguments(BaseModel):
         return arguments
 
     def _check_together(self) -> None:
+        if self.folder and self.archive:
+            raise BadInput("folder: give it or archive, not both", "folder")
         if "match" in self.fail_on and not self.has_keywords:
             raise BadInput("fail_on: match needs a keyword", "fail_on")
         if self.needs_keywords and not self.has_keywords:
@@ -248,6 +276,11 @@ class Arguments(BaseModel):
     @property
     def has_keywords(self) -> bool:
         return bool(self.keyword or self.keywords_file)
+
+    @property
+    def is_offline(self) -> bool:
+        """Whether the job makes no request."""
+        return bool(self.archive or self.folder)
 
     def public(self) -> dict[str, Any]:
         """The arguments as summaries show them: no secrets or credentials, and no endless list."""

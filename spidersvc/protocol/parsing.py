@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BeforeValidator, ValidationInfo
 
-from spidersvc.protocol import gaps, limits, patterns
+from spidersvc.protocol import approvals, gaps, limits, patterns
 from spidersvc.protocol.cookie_files import cookies_in
 
 _URL_SEPARATOR = re.compile(r",?\s+|,(?=https?://)", re.IGNORECASE)
@@ -82,6 +82,15 @@ def check_cookies(text: str | None) -> str | None:
 def check_causes(causes: list[str]) -> list[str]:
     gaps.check_causes(causes)
     return causes
+
+
+def check_phrases(phrases: list[str]) -> list[str]:
+    approvals.packed(approvals.approvals_in({"approve": phrases}))
+    return phrases
+
+
+def check_approvals(text: str | None) -> str | None:
+    return approvals.packed(approvals.unpacked(text))
 
 
 def check_language(language: str | None) -> str | None:

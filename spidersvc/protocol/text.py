@@ -8,6 +8,14 @@ _CREDENTIALS = re.compile(
     re.IGNORECASE,
 )
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# What a spreadsheet would take for the start of a formula.
+FORMULA = r"""(?=['"]*[-=+@])"""
+_GUARDED = re.compile(rf"(^\s*|;)'{FORMULA}")
+
+
+def unguarded(stored: str) -> str:
+    """A cell of one of our CSV files, without the apostrophes that keep it from being a formula."""
+    return _GUARDED.sub(r"\1", stored)
 
 
 def without_credentials(url: str) -> str:

@@ -10,15 +10,13 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from spidersvc.protocol.rows import COLUMNS, Row
-from spidersvc.protocol.text import printable
+from spidersvc.protocol.text import FORMULA, printable, unguarded
 
 LONGEST_CELL = 32_000  # Excel holds 32,767 UTF-16 units in a cell, and spills the rest
 
 # Where Excel's list separator is a semicolon, a cell also starts after each semicolon.
-_FORMULA = r"""(?=['"]*[-=+@])"""
-_UNGUARDED_START = re.compile(rf"\s*{_FORMULA}")
-_UNGUARDED_LATER = re.compile(f";{_FORMULA}")
-_GUARDED = re.compile(rf"(^\s*|;)'{_FORMULA}")
+_UNGUARDED_START = re.compile(rf"\s*{FORMULA}")
+_UNGUARDED_LATER = re.compile(f";{FORMULA}")
 
 
 def shortened(text: str) -> str:
@@ -42,11 +40,6 @@ def text_cell(text: str | None) -> str:
     if "," in text or '"' in text or ";" in text:
         return '"' + text.replace('"', '""') + '"'
     return text
-
-
-def unguarded(stored: str) -> str:
-    """The text of a cell, without the apostrophes that keep it from being a formula."""
-    return _GUARDED.sub(r"\1", stored)
 
 
 def read_csv(path: Path) -> Iterator[list[str]]:

@@ -68,8 +68,8 @@ class JobSpider(Spider):
         if not isinstance(job, Job):
             job = cls.open_job(values, crawler.settings)
             crawler.signals.connect(job.close, signals.engine_stopped, weak=False)
-        if job.archive:
-            go_offline(crawler.settings)
+        if job.arguments.is_offline:
+            go_offline(crawler.settings, job.arguments)
         return super().from_crawler(crawler, job=job, _job=values.get("_job"))
 
     def request_for(self, entry: Entry) -> Request:

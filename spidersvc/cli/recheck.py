@@ -1,0 +1,56 @@
+"""`spidersvc recheck`."""
+
+import argparse
+from pathlib import Path
+
+from spidersvc.cli import crawl
+from spidersvc.protocol.arguments import USAGES, Arguments
+from spidersvc.protocol.errors import BadInput
+
+EXAMPLES = """\
+It says which passages are fixed and which are left. Only a whole audit can say `clear`.
+
+examples:
+  spidersvc recheck results/march
+  spidersvc recheck results/intranet --cookies-file fresh-cookies.txt --out results/monday
+
+Logins are never stored, so give them again: as options, or as a URL with user:password@."""
+
+_OPTIONS = (
+    *("out", "fail_on", "xlsx", "approve", "approvals_file", "list_encoding", "proxy"),
+    *(name for name, usage in USAGES.items() if usage.secret),
+)
+
+
+def configure(command: str, parser: argparse.ArgumentParser) -> None:
+    parser.epilog = f"{EXAMPLES}\n{crawl.EXIT_CODES}"
+    parser.add_argument(
+        "job", metavar="FOLDER", help="a job's result folder, or with --server its name"
+    )
+    parser.add_argument("urls", nargs="*", metavar="URL", help="a listed URL with its login")
+    for name in _OPTIONS:
+        crawl.add_option(parser, name, Arguments, show_default=False)
+    crawl.add_connection_options(parser)
+    group = parser.add_argument_group("on a service")
+    group.add_argument("--server", metavar="URL", help="check a job that is still there")
+    group.add_argument("--detach", action="store_true", help="only submit it")
+    group.add_argument("--keep", action="store_true", help="leave the new job there")
+
+
+def run(command: str, options: argparse.Namespace) -> int:
+    from spidersvc.results.opening import read_summary
+    from spidersvc.results.recheck import recheck_arguments
+
+    values = {name: getattr(options, name) for name in ("urls", *_OPTIONS)}
+    given = {name: value for name, value in values.items() if value not in (None, [])}
+    settings = crawl.settings_of(options)
+    if options.server:
+        from spidersvc.cli.collect import go_on
+
+        if settings or options.proxy:
+            raise BadInput("the service has its own connection settings; drop them, or --server")
+        return go_on("recheck", options.job, given, options)
+    if options.detach or options.keep:
+        raise BadInput("--detach and --keep need --server")
+    folder = Path(options.job).expanduser()
+    return crawl.run_here("search", recheck_arguments(folder, read_summary(folder), given), settings)

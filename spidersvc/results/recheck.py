@@ -1,0 +1,128 @@
+"""Looking for a job's open passages again: which pages to read, and what has become of each."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from spidersvc.judging.verdict import NOT_THERE
+from spidersvc.protocol import recheck
+from spidersvc.protocol.arguments import SearchArguments
+from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.recheck import Expected
+from spidersvc.protocol.rows import Row
+from spidersvc.protocol.summary import Rechecked, RecheckedPassage, Summary
+from spidersvc.results.compare.likeness import ByPage
+from spidersvc.results.csvfiles import CsvFile
+from spidersvc.results.pages import page_url
+from spidersvc.results.passages import Passage, kind_of, read_passages
+from spidersvc.results.sites import site_name
+
+SAMPLED = 3  # pages of a passage that is on many
+NAMED = 1_000  # passages, in the summary
+FATES = ("left", "new", "unknown", "fixed")
+# These say what the first job was to leave behind, or where it took its pages from.
+_NOT_CARRIED_OVER = ("urls", "out", "retry", "archive", "keep_pages", "fail_on", "proxy", "recheck")
+
+
+def recheck_arguments(folder: Path, summary: Summary, given: dict[str, Any]) -> dict[str, Any]:
+    """Those of a `search` that counts as the job in `folder` did. Raises BadInput."""
+    stored, usages = SearchArguments.filled_in(summary["arguments"]), SearchArguments.usages()
+    had = [name for name, usage in usages.items() if usage.secret and stored[name]]
+    has_login = any(usage.secret and given.get(name) for name, usage in usages.items())
+    if had and not has_login:
+        raise BadInput(f"{had[0]}: the job had a login, which is not kept; give it again", had[0])
+    passages = [each for each in read_passages(folder, summary) if _is_to_do(each)]
+    if not passages:
+        raise BadInput("the job has no open passage to check. To see that all is clear, run it again")
+    expected = _with_their_pages(passages)
+    urls = dict.fromkeys(url for each in expected for url in each.urls)
+    if has_login:  # It goes to every listed site, and must reach no more than it did before.
+        listed = {site["site"] for site in summary["sites"]}
+        urls = {url: None for url in urls if site_name(url) in listed}
+    values = {
+        name: stored[name]
+        for name, usage in usages.items()
+        if not usage.secret and name not in _NOT_CARRIED_OVER
+    }
+    values |= {**given, "urls": [*given.get("urls", ()), *urls], "recheck": recheck.packed(expected)}
+    return values
+
+
+def _is_to_do(passage: Passage) -> bool:
+    return kind_of(passage) in ("open", "possible")
+
+
+def _with_their_pages(passages: list[Passage]) -> list[Expected]:
+    """Each place to edit. Of a passage's other pages, those that are read anyway, or else a few."""
+    places = [each.get("places") or [each["page"]] for each in passages]
+    chosen = {url for urls in places for url in urls}
+    expected = []
+    for passage, urls in zip(passages, places, strict=True):
+        urls = list(dict.fromkeys([*urls, *(url for url in passage["urls"] if url in chosen)]))
+        if passage["pages"] > SAMPLED:
+            far_apart = passage["urls"][:: -(passage["pages"] // SAMPLED)]
+            urls += [url for url in far_apart if url not in urls][: max(SAMPLED - len(urls), 0)]
+            chosen.update(urls)
+        text = passage["keyword"], passage["passage"], passage["spans"], passage["where"]
+        expected.append(Expected(*text, urls))
+    return expected
+
+
+class Recheck:
+    """Hears of a job's rows and passages as they are written."""
+
+    def __init__(self, packed: str) -> None:
+        self._expected = recheck.unpacked(packed)
+        self._doubts: dict[str, str | None] = {}  # why a URL cannot show that a passage has gone
+        self._pages: dict[str, str] = {}  # where each URL led
+        self._found: list[Passage] = []
+
+    def add_row(self, row: Row) -> None:
+        is_known = row["rule"] in NOT_THERE or (row["outcome"] == "ok" and not row["gap"])
+        self._doubts[row["url"]] = None if is_known else row["detail"] or row["outcome"]
+        self._pages[row["url"]] = page_url(row)
+
+    def add_passage(self, passage: Passage) -> None:
+        self._found.append(passage)
+
+    def _fates(self, all_listed: bool) -> Iterator[RecheckedPassage]:
+        by_text = {(each["keyword"], each["passage"]): each for each in self._found}
+        by_text |= {(p["keyword"], p["passage"]): p for p in self._found if _is_to_do(p)}
+        known = {each[:2] for each in self._expected}
+        fresh = {key: each for key, each in by_text.items() if key not in known and _is_to_do(each)}
+        changed = ByPage((each, url) for each in fresh.values() for url in each["urls"])
+        for old in self._expected:
+            shape = cast(Passage, old._asdict())
+            alike = (changed.like(shape, self._pages.get(url, url)) for url in old.urls)
+            if now := by_text.get(old[:2]) or next(filter(None, alike), None):
+                fresh.pop((now["keyword"], now["passage"]), None)
+                if _is_to_do(now):
+                    yield _line("left", now, now["page"])
+                continue
+            doubts = ((url, self._doubts.get(url, "It was not read.")) for url in old.urls)
+            url, doubt = next((each for each in doubts if each[1]), (old.urls[0], None))
+            doubt = doubt or ("" if all_listed else "Not all matches are listed.")
+            yield _line("unknown" if doubt else "fixed", shape, url, doubt)
+        yield from (_line("new", each, each["page"]) for each in fresh.values())
+
+    def write(self, file: BinaryIO, all_listed: bool) -> Rechecked:
+        lines = sorted(self._fates(all_listed), key=lambda line: FATES.index(line["change"]))
+        columns = ("change", "keyword", "passage", "where", "page", "note")
+        table = CsvFile(file, columns)
+        for line in lines:
+            table.write(map(cast(Callable[[str], str], line.get), columns))
+        counts = Counter(line["change"] for line in lines)
+        return Rechecked(counts={fate: counts[fate] for fate in FATES}, passages=lines[:NAMED])
+
+
+def _line(change: str, passage: Passage, page: str, note: str = "") -> RecheckedPassage:
+    return RecheckedPassage(
+        change=change,
+        keyword=passage["keyword"],
+        passage=passage["passage"],
+        spans=passage["spans"],
+        where=passage["where"],
+        page=page,
+        note=note,
+    )
