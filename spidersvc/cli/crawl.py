@@ -58,6 +58,8 @@ def add_option(
         options |= {"action": "append", "help": f"{field.description}; may be repeated"}
     elif field.default and show_default:
         options["help"] += f" (default: {'on' if field.default is True else field.default})"
+    if usage.is_data:
+        options["help"] = argparse.SUPPRESS
     parser.add_argument(*filter(None, [usage.short_flag, flag]), **options)
 
 

@@ -11,6 +11,7 @@ from spidersvc.protocol.events import Progress
 from spidersvc.protocol.summary import Place, Summary
 from spidersvc.protocol.text import printable
 from spidersvc.results.lines import read_rows
+from spidersvc.results.log import passage_lines
 from spidersvc.results.opening import read_summary
 from spidersvc.results.wording import closing_lines, timing
 
@@ -59,7 +60,7 @@ def _print_data(out: Path, summary: Summary, job: list[str], place: Place) -> No
             print_fields(
                 row["url"], row["outcome"], row["count"], row["seconds"], row["depth"], row["title"]
             )
-    *lines, totals = closing_lines(summary, place, job)
+    *lines, totals = closing_lines(summary, place, job, passage_lines(out, summary))
     with _as_far_as_read(sys.stderr):
         for line in (*lines, f"{totals}. {timing(summary)}. Results: {out}"):
             print(printable(line), file=sys.stderr)

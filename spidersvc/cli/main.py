@@ -22,6 +22,7 @@ COMMANDS = {
     "search": ("crawl", "count keywords on the listed pages"),
     "links": ("crawl", "list a site's URLs to a depth, and count keywords on the way"),
     "retry": ("retry", "fetch a job's gaps again, and go on from them"),
+    "recheck": ("recheck", "read again just the pages to edit, and say what is fixed and left"),
     "recount": ("recount", "count other words in the pages that a job has kept"),
     "compare": ("compare", "show what changed between two runs"),
     "trend": ("trend", "chart keywords over several runs"),

@@ -53,4 +53,6 @@ def run(command: str, options: argparse.Namespace) -> int:
     if options.detach or options.keep:
         raise BadInput("--detach and --keep need --server")
     folder = Path(options.job).expanduser()
-    return crawl.run_here("search", recheck_arguments(folder, read_summary(folder), given), settings)
+    return crawl.run_here(
+        "search", recheck_arguments(folder, read_summary(folder), given), settings
+    )

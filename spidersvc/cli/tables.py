@@ -19,9 +19,18 @@ from spidersvc.protocol.rows import FAILED, Row
 from spidersvc.protocol.summary import RESULT_FILES, Place, Summary, follows_links
 from spidersvc.protocol.text import printable
 from spidersvc.results.lines import read_rows
+from spidersvc.results.log import rechecked_lines
 from spidersvc.results.pages import SeenPages
-from spidersvc.results.passages import Passage, read_passages
-from spidersvc.results.wording import duration, gap_lines, headline, plural, readable, timing
+from spidersvc.results.passages import LISTS, Passage, list_of, read_passages
+from spidersvc.results.wording import (
+    approved_gap_lines,
+    duration,
+    gap_lines,
+    headline,
+    plural,
+    readable,
+    timing,
+)
 
 ALL_ROWS = 40  # a job of up to this many rows is shown whole
 MOST_ROWS = 15
@@ -106,6 +115,10 @@ def print_results(
     for line in gap_lines(summary, place, job or [str(out)]):
         # Not broken into lines, as it may hold a command to copy.
         console.print(Text(printable(f"Gap: {line}"), "yellow"), soft_wrap=True)
+    for line in approved_gap_lines(summary)[:MOST_PASSAGES]:
+        print_line(console, f"Approved gap: {line}", "dim")
+    for line in rechecked_lines(summary):
+        print_line(console, line)
     console.print()
     _print_passages(console, out, summary)
     _print_rows(console, out, summary)
@@ -142,24 +155,19 @@ def print_passage(console: Console, label: str, passage: Passage) -> None:
     more = f" and {plural(others, 'more page')}" if others else ""
     where = f"{'possible: ' * passage['possible']}{passage['where']} {readable(passage['file'])}"
     place = f"{' ' * len(label)}{where.rstrip()} · {readable(passage['page'])}{more}"
+    if passage["approved"]:
+        place += f" · approved: {passage['approved']}"
     console.print(Text(printable(place), "dim"), soft_wrap=True)
 
 
 def _print_passages(console: Console, out: Path, summary: Summary) -> None:
-    for in_views, possible, total in (
-        (False, False, summary["passages"]),
-        (False, True, summary["possible_passages"]),
-        (True, False, summary["view_passages"]),
-    ):
-        if not total:
+    for name, title in LISTS.items():
+        if not (total := summary[name]):
             continue
-        if possible:
-            print_line(console, "Possible, as we did not see them shown, and not counted:", "bold")
-        if in_views:
-            print_line(console, "Only in views, such as a page's history, and not counted:", "bold")
-        most = MOST_VIEW_PASSAGES if in_views else MOST_PASSAGES
-        listed = read_passages(out, summary)
-        chosen = (p for p in listed if (p["only_in_views"], p["possible"]) == (in_views, possible))
+        if name != "passages":
+            print_line(console, f"{title}:", "bold")
+        most = MOST_VIEW_PASSAGES if name == "view_passages" else MOST_PASSAGES
+        chosen = (each for each in read_passages(out, summary) if list_of(each) == name)
         for number, passage in enumerate(islice(chosen, most), 1):
             print_passage(console, f"{number:>2}. ", passage)
         if total > most:

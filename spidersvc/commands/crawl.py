@@ -14,6 +14,7 @@ from spidersvc.job.resume import hide_secrets_from_process_list, resume_command
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.text import printable
+from spidersvc.results.log import passage_lines
 from spidersvc.results.wording import closing_lines
 
 
@@ -73,7 +74,9 @@ class Command(stock.Command):
         if job.control.error:
             _say(job.control.error)
         if summary := job.recorder.summary:
-            lines = closing_lines(summary, "scrapy", [str(job.out)])
+            lines = closing_lines(
+                summary, "scrapy", [str(job.out)], passage_lines(job.out, summary)
+            )
             for line in (*lines, f"results: {job.out}"):
                 _say(line)
             if _feed_failed(crawler):

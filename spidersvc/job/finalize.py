@@ -1,16 +1,21 @@
 """From a journal to result files, whether its job has finished or not."""
 
+from collections.abc import Mapping
 from contextlib import closing, nullcontext
 from pathlib import Path
+from typing import Any
 
 from spidersvc.archive import notes
 from spidersvc.archive.writer import drop_torn_end
+from spidersvc.content.criteria import Criteria
 from spidersvc.frontier.families import FamilyCounts
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
 from spidersvc.journal.database import FILE_NAME, Journal
 from spidersvc.journal.gaps import showing_all_that_was_read
 from spidersvc.journal.readout import Readout
+from spidersvc.judging.approvals import PhraseFinder
+from spidersvc.protocol.approvals import approvals_in
 from spidersvc.protocol.record import Ending, JobRecord
 from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.results.files import write_results
@@ -45,7 +50,18 @@ def _write_files(out: Path, journal: Journal, ending: Ending, error: str | None)
         starts=listing.starts() if follows_links(job["arguments"]) else [],
         dominant=FamilyCounts(journal.urls.fetched()).dominant(),
     )
-    return write_results(out, record, rows)
+    return write_results(out, record, rows, phrase_finder(job["arguments"]))
+
+
+def phrase_finder(arguments: Mapping[str, Any]) -> PhraseFinder | None:
+    """Approved phrases are found as the keywords are, except that none is a pattern."""
+    if not (phrases := tuple(each.phrase for each in approvals_in(arguments) if each.phrase)):
+        return None
+    from spidersvc.content.matching.matcher import Matcher
+
+    match = "word" if arguments["match"] == "word" else "substring"
+    how = {name: arguments[name] for name in ("case_sensitive", "ignore_accents")}
+    return Matcher(Criteria(phrases, match, **how)).spans_in
 
 
 def write_results_so_far(out: Path, error: str | None) -> None:

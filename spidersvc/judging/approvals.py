@@ -51,7 +51,7 @@ def _key(passage: str) -> str:
 
 
 class Approvals:
-    def __init__(self, approvals: Sequence[Approval], find: PhraseFinder = lambda _: {}) -> None:
+    def __init__(self, approvals: Sequence[Approval], find: PhraseFinder | None = None) -> None:
         self.all = approvals
         self.used: set[Approval] = set()
         self._by_phrase: dict[str, list[Approval]] = defaultdict(list)
@@ -70,7 +70,7 @@ class Approvals:
 
     def _look_in(self, text: str) -> Iterator[tuple[Span, Approval]]:
         """Each stretch of the text that an approval names, on whatever page."""
-        for phrase, spans in self._find(text).items():
+        for phrase, spans in self._find(text).items() if self._find else ():
             yield from ((span, each) for span in spans for each in self._by_phrase[phrase])
         keys: Iterable[str] = [_key(text)] if self._passages else []
         # A list that quotes a sentence may cut it short. Both are one line in passages.csv.
@@ -82,11 +82,15 @@ class Approvals:
 
     def of_passage(self, passage: PagePassage, url: str) -> tuple[list[Approval], list[Span]]:
         """The approvals that cover all of its matches on that page; or none, and the open ones."""
+        urls = [url, passage.file] if passage.file else [url]
         here = [
             (span, each)
             for span, each in self._in_text(passage.text)
-            if each.keyword in ("", passage.keyword) and _is_at(each, url)
+            if each.keyword in ("", passage.keyword) and any(_is_at(each, at) for at in urls)
         ]
+        if passage.possible:
+            whole = 0, len(passage.text)
+            here += [(whole, each) for at in urls for each in self._of_url(at, "possible")]
         covering, left = [], []
         for start, end in passage.spans or [(0, len(passage.text))]:
             around = [each for (first, last), each in here if first <= start and end <= last]
@@ -98,21 +102,20 @@ class Approvals:
 
     def of_gap(self, row: Row) -> list[Approval]:
         """One for the row's own URL, or one for each file that it lacked; otherwise none."""
-        if not (cause := row["gap"]) or not self._by_gap_url:
+        # Possible passages are approved one by one, before they become gaps.
+        if not (cause := row["gap"]) or cause == "possible" or not self._by_gap_url:
             return []
         for urls in ([row["url"]], row["needs"] or ()):
-            found = [self.at(url, cause) for url in urls]
+            found = [self._of_url(url, cause) for url in urls]
+            self.used.update(*found)
             if found and all(found):
                 return list(dict.fromkeys(each[0] for each in found))
         return []
 
-    def at(self, url: str, cause: str) -> list[Approval]:
-        """Those of a gap with this cause at this URL."""
+    def _of_url(self, url: str, cause: str) -> list[Approval]:
         keys = dict.fromkeys((*_spellings(url), unquote(url), "*"))
         listed = (each for key in keys for each in self._by_gap_url.get(key, ()))
-        found = [each for each in listed if each.gap == cause and _is_at(each, url)]
-        self.used.update(found)
-        return found
+        return [each for each in listed if each.gap == cause and _is_at(each, url)]
 
     def unused(self) -> list[Approval]:
         return [each for each in self.all if each not in self.used]

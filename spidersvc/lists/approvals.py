@@ -114,7 +114,7 @@ def _as_typed_into_our_file(cells: dict[str, str]) -> dict[str, str]:
     """A passage's line stands for all of its pages, though it names only one."""
     url = cells.get("url", "")
     if cells.get("passage"):
-        url = ""
+        url, cells = "", {**cells, "gap": ""}
     elif "approved on" in cells:
         url = url.replace("*", "%2A")
     reason = cells.get("reason") or cells["approved"]

@@ -90,9 +90,12 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
     ]
     summary |= {"not_examined": {}, "not_examined_notes": [], "not_there": {"count": 0, "urls": []}}
     summary |= dict.fromkeys(("documents", "uncounted_passages", "possible_passages"), 0)
+    summary |= {"approved_passages": 0, "approved_gaps": 0}
+    summary |= {"approved_gap_notes": [], "unused_approvals": []}
     return cast(Summary, summary)
 
 
 def current_passage(stored: dict[str, Any]) -> dict[str, Any]:
     """A line of passages.jsonl."""
-    return {"possible": False, "file": ""} | stored
+    unapproved = {"approved": "", "approved_on": "", "approved_by": []}
+    return {"possible": False, "file": "", "places": [stored.get("page")]} | unapproved | stored

@@ -30,6 +30,9 @@ class Approval(NamedTuple):
         """What it covers, whatever the reason."""
         return self._replace(reason="")
 
+    def as_data(self) -> dict[str, str]:
+        return {name: text for name, text in self._asdict().items() if text}
+
     def in_words(self) -> str:
         if self.gap:
             return f"the gap {self.gap} at {self.url}"
@@ -73,7 +76,7 @@ def packed(approvals: Iterable[Approval]) -> str | None:
     distinct = {each.subject: each for each in approvals}.values()
     if len(distinct) > limits.MAX_APPROVALS:
         raise BadInput(f"the approvals are more than the limit of {limits.MAX_APPROVALS:,}")
-    listed = [{name: text for name, text in each._asdict().items() if text} for each in distinct]
+    listed = [each.as_data() for each in distinct]
     return orjson.dumps(listed).decode() if listed else None
 
 

@@ -402,6 +402,12 @@ class Arguments(BaseModel):
 class SearchArguments(Arguments):
     needs_keywords: ClassVar[bool] = True
 
+    recheck: Annotated[str | None, Usage("JSON", is_data=True)] = Field(
+        None, description="the passages that `spidersvc recheck` looks for"
+    )
+
+    _check_recheck = field_validator("recheck")(parsing.check_recheck)
+
 
 class LinksArguments(Arguments):
     follows_links: ClassVar[bool] = True

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BeforeValidator, ValidationInfo
 
-from spidersvc.protocol import approvals, gaps, limits, patterns
+from spidersvc.protocol import approvals, gaps, limits, patterns, recheck
 from spidersvc.protocol.cookie_files import cookies_in
 
 _URL_SEPARATOR = re.compile(r",?\s+|,(?=https?://)", re.IGNORECASE)
@@ -91,6 +91,12 @@ def check_phrases(phrases: list[str]) -> list[str]:
 
 def check_approvals(text: str | None) -> str | None:
     return approvals.packed(approvals.unpacked(text))
+
+
+def check_recheck(text: str | None) -> str | None:
+    if text:
+        recheck.unpacked(text)
+    return text
 
 
 def check_language(language: str | None) -> str | None:

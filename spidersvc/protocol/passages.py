@@ -17,6 +17,10 @@ else:
 MOST_PASSAGES = 20_000
 MOST_MATCHES = 200_000
 CUT = "…"  # starts or ends a passage that is only a part of its sentence
+# The `prominence` of a page's own text, and of its title. What it quotes has less than its text.
+AS_TEXT, AS_HEADLINE = 40, 60
+# These regions repeat on every page, so a match in them ranks the same on all pages.
+SURROUNDINGS = ("header", "footer", "menu", "sidebar")
 
 
 class PagePassage(NamedTuple):

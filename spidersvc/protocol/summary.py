@@ -16,6 +16,9 @@ RESULT_FILES = (
     "results.xlsx",
     "passages.csv",
     "passages.jsonl",
+    "places.csv",
+    "approvals.csv",
+    "recheck.csv",
     "not-examined.csv",
     "pages.csv",
     "sites.csv",
@@ -24,6 +27,7 @@ RESULT_FILES = (
     "broken-links.csv",
     "pages.warc.gz",
     "report.html",
+    "summary.md",
     "summary.json",
 )
 # All that `compare` reads. Not every folder has the last two.
@@ -58,7 +62,29 @@ class GapNote(TypedDict):
     count: int
     what: str  # "24 URLs lie beyond depth 5"
     advice: dict[Place, str]
-    urls: list[str]  # the first few
+    urls: list[str]  # the first ones
+    files: NotRequired[list[str]]  # the first of the URLs that those pages needed in vain
+
+
+class ApprovedGap(TypedDict):
+    url: str
+    gap: str
+    approved_by: list[dict[str, str]]  # as `Approval.as_data` gives them
+
+
+class RecheckedPassage(TypedDict):
+    change: str  # left, new, unknown or fixed
+    keyword: str
+    passage: str
+    spans: list[tuple[int, int]]
+    where: str
+    page: str
+    note: str
+
+
+class Rechecked(TypedDict):
+    counts: dict[str, int]  # by change
+    passages: list[RecheckedPassage]  # the first ones
 
 
 class UnexaminedNote(TypedDict):
@@ -119,6 +145,11 @@ class Summary(TypedDict):
     passages: int  # distinct ones, without those that are only in views
     uncounted_passages: int  # those of `passages` that are only on walls, error pages and the like
     possible_passages: int  # not among `passages`: we did not see them shown. Each is a gap
+    approved_passages: int  # in neither of those two; their matches are in all counts
+    approved_gaps: int  # not among `gaps`
+    approved_gap_notes: list[ApprovedGap]  # the first ones
+    unused_approvals: list[dict[str, str]]
+    recheck: NotRequired[Rechecked]
     unlisted_matches: dict[str, int]  # keyword → matches that are in no listed passage
     view_matches: int
     view_passages: int  # those that are only in views

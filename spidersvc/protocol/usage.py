@@ -33,7 +33,7 @@ class Usage:
     finds_more: tuple[Any, ...] = ()
     # It reaches into the machine that runs the job, so a service takes it from no client.
     local_only: bool = False
-    is_data: bool = False  # JSON for programs, which reports do not print
+    is_data: bool = False  # JSON for programs, which --help and reports leave out
     secret: bool = False  # never shown, and never written into results
     holds_credentials: bool = False  # URLs, shown without their user:password@
     # How jobs behaved before the argument existed, if not as with its default.

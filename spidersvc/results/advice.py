@@ -10,7 +10,7 @@ from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import GapNote, Place, follows_links
 from spidersvc.results.wording import plural
 
-URLS_NAMED = 5
+URLS_NAMED = 100
 INSTALL_BROWSER = "playwright install --with-deps --only-shell chromium"
 
 # In the order of Place: the command, scrapy crawl, the web page, and a file that any may have made.
@@ -25,10 +25,16 @@ _PHRASES: dict[str, tuple[str, ...]] = {
         "allow spidersvc in its robots.txt",
         "allow spidersvc in its robots.txt, or add -s ROBOTSTXT_OBEY=false",
     ),
+    "or_approve": (
+        ". If one can stay, approve it: list its url and the gap CAUSE in --approvals-file",
+        ". If one can stay, approve it: list its url and the gap CAUSE in -a approvals_file",
+        ". If one can stay, approve it with “This can stay”",
+        ". If one can stay, approve it with a reason in the workbook's sheet Gaps",
+    ),
     "or_accept": (
-        ", or accept this with --accept CAUSE",
-        ", or accept this with -a accept=CAUSE",
-        ", or tick it under “Accept as no gap” in a retry or a new job",
+        ", or accept all such with --accept CAUSE",
+        ", or accept all such with -a accept=CAUSE",
+        ", or tick all such under “Accept as no gap” in a retry or a new job",
         "",
     ),
     "or_archive": (", or add an archive", ", or add an archive", "", ""),
@@ -52,6 +58,8 @@ _FROM_AN_ARCHIVE = {
     "{go_deeper}": "",
     "{go_further}": "",
 }
+# Their advice offers an approval, as does all that offers `accept`.
+_APPROVED_ONE_BY_ONE = ("blocked", "scripts", "needs_scripts", "too_large")
 _PLACES: tuple[Place, ...] = get_args(Place)
 
 
@@ -95,6 +103,8 @@ class GapTally:
         note["count"] += 1
         if len(note["urls"]) < URLS_NAMED:
             note["urls"].append(row["url"])
+        if row["needs"] and len(files := note.setdefault("files", [])) < URLS_NAMED:
+            files += [url for url in row["needs"] if url not in files]
         if cause == "trap":
             self._trap = self._trap or row["detail"] or ""
 
@@ -110,6 +120,8 @@ class GapTally:
             if self._arguments.get("archive"):
                 for phrase, words in _FROM_AN_ARCHIVE.items():
                     todo = todo.replace(phrase, words)
+            if cause != "possible" and (cause in _APPROVED_ONE_BY_ONE or "{or_accept}" in todo):
+                todo = "{or_approve}".join(re.split(r"(?=\{or_accept\})|$", todo, maxsplit=1))
             if forms := re.match(r"(\w+)\|(\w+)", what):
                 what = forms[1 if note["count"] == 1 else 2] + what[forms.end() :]
             if follows_links(self._arguments):

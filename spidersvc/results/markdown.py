@@ -9,8 +9,8 @@ from urllib.parse import quote
 from spidersvc.protocol.summary import Summary
 from spidersvc.protocol.text import printable
 from spidersvc.results.atomic import replacing
-from spidersvc.results.passages import KINDS, Passage, kind_of, read_passages
-from spidersvc.results.wording import approval_lines, gap_lines, headline, plural, readable
+from spidersvc.results.passages import LISTS, Passage, list_of, read_passages
+from spidersvc.results.wording import approved_gap_lines, gap_lines, headline, plural, readable
 
 MOST_LINES = 100  # of each list
 MOST_BYTES = 900_000  # GitHub drops a summary of more than 1 MiB.
@@ -60,13 +60,13 @@ def _lines(out: Path, summary: Summary) -> Iterator[str]:
             yield f"- {_text(line.replace('`', ''))}"
             yield from (f"  - {_link(url, url)}" for url in note["urls"][:_GAP_URLS])
         yield ""
-    for kind, (title, field) in KINDS.items():
-        if total := summary[field]:
-            chosen = (each for each in read_passages(out, summary) if kind_of(each) == kind)
+    for name, title in LISTS.items():
+        if total := summary[name]:
+            chosen = (each for each in read_passages(out, summary) if list_of(each) == name)
             yield f"### {title}\n"
-            yield from _table(islice(chosen, MOST_LINES), kind == "approved")
+            yield from _table(islice(chosen, MOST_LINES), name == "approved_passages")
             yield f"\nAnd {total - MOST_LINES:,} more, in passages.csv.\n" * (total > MOST_LINES)
-    if gaps := approval_lines(summary, gaps_only=True):
+    if gaps := approved_gap_lines(summary):
         yield "### Approved gaps\n"
         yield from (f"- {_text(line)}" for line in gaps)
 

@@ -2,32 +2,44 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypedDict, cast
+from typing import Any, BinaryIO, Literal, NamedTuple, TypedDict, cast
 from urllib.parse import quote
 
 import orjson
 
 from spidersvc.journal.grouping import Grouping
+from spidersvc.judging.approvals import Approvals
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.passages import CUT, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
+from spidersvc.results import places
+from spidersvc.results.approved import ApprovedRepeats, reasons_of
 from spidersvc.results.csvfiles import CsvFile, text_cell
 from spidersvc.results.pages import page_url
 from spidersvc.results.repeats import Group, Repeats
 
 MAX_PASSAGES = 10_000  # of each keyword, in each tier
 # Tiers: a passage is listed in the first that has it. Walls and error pages are not counted.
-_TIERS = _COUNTED, _UNCOUNTED, _POSSIBLE, _VIEW = range(4)
+_COUNTED, _UNCOUNTED, _POSSIBLE, _APPROVED, _APPROVED_POSSIBLE, _VIEW = range(6)
+# The lists that passages are shown in, each by the field of the summary that has its length.
+ListName = Literal["passages", "possible_passages", "approved_passages", "view_passages"]
+LISTS: dict[ListName, str] = {
+    "passages": "Passages",
+    "possible_passages": "Possible, as we did not see them shown, and not counted",
+    "approved_passages": "Approved",
+    "view_passages": "Only in views, such as a page's history, and not counted",
+}
 CSV_COLUMNS = (
     *("keyword", "passage", "match", "where", "page"),
     *("pages", "occurrences", "only_in_views", "link", "possible", "file"),
+    *("approved", "approved_on"),
 )
 _UNUSUAL = re.compile(r"[^A-Za-z0-9 ,.:()'/=*!?_-]")
 _CONTEXT = 24  # characters on each side of a match, in a link to it
@@ -45,6 +57,10 @@ class Passage(TypedDict):
     link: str  # opens `page` at the passage
     possible: bool  # we did not see it shown. It is in no count, and it is a gap
     file: str  # the URL of the file that it is in, if its pages only load that
+    approved: str  # the reason why it may stay, or blank
+    approved_on: str  # the URL or pattern that this is limited to, or blank
+    approved_by: list[dict[str, str]]  # as `Approval.as_data` gives them
+    places: list[str]  # those of `urls` on which it has to be edited
     urls: list[str]
 
 
@@ -53,6 +69,18 @@ class Held(NamedTuple):
 
     found: bool = False  # passages that make the verdict `found`
     possible_at: str | None = None  # if it has possible ones: the URL that they are listed under
+
+
+def list_of(passage: Passage) -> ListName:
+    if passage["only_in_views"]:
+        return "view_passages"
+    if passage["approved"]:
+        return "approved_passages"
+    return "possible_passages" if passage["possible"] else "passages"
+
+
+def is_to_do(passage: Passage) -> bool:
+    return list_of(passage) in ("passages", "possible_passages")
 
 
 def matched(passage: Passage) -> str:
@@ -81,28 +109,39 @@ def link_to(url: str, text: str, spans: list[tuple[int, int]]) -> str:
 
 
 class PassageList:
-    def __init__(self, grouping: Grouping, keywords: list[str]) -> None:
-        self._grouping, self._keywords = grouping, keywords
+    def __init__(self, grouping: Grouping, keywords: list[str], approvals: Approvals) -> None:
+        self._grouping, self._keywords, self._approvals = grouping, keywords, approvals
         self._places = {keyword: place for place, keyword in enumerate(keywords)}
         self.count = self.uncounted = self.possible = self.view_count = self.view_matches = 0
+        self.approved = self._pages_read = 0
+        self.lists_all_approved = True
         self.listed_matches: Counter[str] = Counter()
         self.at_limit: dict[str, None] = {}  # keywords
 
     def add(self, row: Row, packed: bytes, is_page: bool) -> Held:
         outcome = row["outcome"]
+        self._pages_read += is_page
         if not packed or row["kind"] or (outcome == "ok" and not is_page):
             return Held()
         tier = _COUNTED if is_page else _VIEW if outcome == "view" else _UNCOUNTED
         url = row["url"] if outcome == "redirect" else page_url(row)
-        groups = defaultdict(list)
+        groups: dict[tuple[str, int], list[Any]] = defaultdict(list)
         for each in unpack(packed):
-            if each.possible:
-                if tier != _VIEW:
-                    groups[each.keyword, _POSSIBLE].append(each[1:])
-            elif outcome != "duplicate":
-                groups[each.keyword, tier].append(each[1:])
-                if tier == _VIEW:
-                    self.view_matches += each.occurrences
+            if tier == _VIEW if each.possible else outcome == "duplicate":
+                continue
+            if tier == _VIEW:
+                self.view_matches += each.occurrences
+            elif self._approvals.all:
+                covering, left = self._approvals.of_passage(each, url)
+                if covering:
+                    counted = each.occurrences if is_page and not each.possible else 0
+                    approved = _APPROVED_POSSIBLE if each.possible else _APPROVED
+                    groups[each.keyword, approved].append(
+                        (each[1:], [*map(tuple, covering)], counted)
+                    )
+                    continue
+                each = each._replace(spans=left)
+            groups[each.keyword, _POSSIBLE if each.possible else tier].append(each[1:])
         self._grouping.add_passages(
             (self._places[keyword], tier, url, orjson.dumps(passages))
             for (keyword, tier), passages in groups.items()
@@ -110,11 +149,21 @@ class PassageList:
         tiers = {tier for _, tier in groups}
         return Held(bool(tiers & {_COUNTED, _UNCOUNTED}), url if _POSSIBLE in tiers else None)
 
-    def write(self, csv: BinaryIO, jsonl: BinaryIO) -> Iterator[tuple[bytes, Passage]]:
+    def write(
+        self, csv: BinaryIO, jsonl: BinaryIO, places_csv: BinaryIO
+    ) -> Iterator[tuple[bytes, Passage]]:
         """Gives each passage as it is written, with its JSON."""
-        table = CsvFile(csv, CSV_COLUMNS)
+        table, to_edit = CsvFile(csv, CSV_COLUMNS), CsvFile(places_csv, places.COLUMNS)
         recurring = lru_cache(4096)(text_cell)
-        for passage in self._passages():
+        for passage, group in self._passages():
+            for page, where, _ in (
+                places.places_of(group, self._pages_read) if is_to_do(passage) else ()
+            ):
+                passage["places"].append(page)
+                link = page if passage["possible"] else link_to(page, group.text, group.spans)
+                where += " (possible)" * passage["possible"]
+                section = places.section_of(page)
+                to_edit.write((passage["keyword"], group.text, where, page, section, link))
             cells = (
                 recurring(passage["keyword"]),
                 text_cell(passage["passage"]),
@@ -126,33 +175,47 @@ class PassageList:
                 text_cell(passage["link"]),
                 "true" if passage["possible"] else "false",
                 recurring(passage["file"]),
+                recurring(passage["approved"]),
+                recurring(passage["approved_on"]),
             )
             table.write_cells(cells)
             line = orjson.dumps(passage)
             jsonl.write(line + b"\n")
             yield line, passage
 
-    def _passages(self) -> Iterator[Passage]:
+    def _passages(self) -> Iterator[tuple[Passage, Group]]:
         """Only one keyword's are in memory at a time, and no more than the limit."""
         for place, of_keyword in groupby(self._grouping.passages(), itemgetter(0)):
-            keyword, tiers = self._keywords[place], [Repeats() for _ in _TIERS]
+            keyword, approved = self._keywords[place], ApprovedRepeats(MAX_PASSAGES)
+            tiers = {tier: Repeats() for tier in (_COUNTED, _UNCOUNTED, _POSSIBLE, _VIEW)}
             for _, tier, url, stored in of_keyword:
                 found = orjson.loads(stored)
-                for earlier in tiers[:tier]:
-                    found = [each for each in found if each[0] not in earlier.by_text]
+                if tier not in tiers:
+                    if not approved.add(url, found, tier == _APPROVED_POSSIBLE):
+                        self.at_limit[keyword], self.lists_all_approved = None, False
+                    continue
+                taken: list[Container[str]] = [tiers[n].by_text for n in tiers if n < tier]
+                for texts in [*taken, approved.texts] if tier == _VIEW else taken:
+                    found = [each for each in found if each[0] not in texts]
                 if not tiers[tier].add(url, found, MAX_PASSAGES):
                     self.at_limit[keyword] = None
-            listed, uncounted, possible, apart = (each.merged() for each in tiers)
+            listed, uncounted, possible, apart = (each.merged() for each in tiers.values())
             for group in uncounted + possible:  # Many URLs may lead to one wall.
                 group.urls = list(dict.fromkeys(group.urls))
             self.count += len(listed) + len(uncounted)
             self.uncounted += len(uncounted)
             self.possible += len(possible)
             self.view_count += len(apart)
-            self.listed_matches[keyword] = sum(group.occurrences for group in listed)
-            yield from (_passage(keyword, group, _COUNTED) for group in listed + uncounted)
-            yield from (_passage(keyword, group, _POSSIBLE) for group in possible)
-            yield from (_passage(keyword, group, _VIEW) for group in apart)
+            self.listed_matches[keyword] = sum(g.occurrences for g in listed) + approved.counted
+            yield from ((_passage(keyword, group, _COUNTED), group) for group in listed + uncounted)
+            yield from ((_passage(keyword, group, _POSSIBLE), group) for group in possible)
+            for group, (covering, on, is_possible) in approved.merged():
+                self.approved += 1
+                passage = _passage(keyword, group, _POSSIBLE if is_possible else _COUNTED)
+                passage["approved"], passage["approved_on"] = reasons_of(covering), on
+                passage["approved_by"] = [each.as_data() for each in covering]
+                yield passage, group
+            yield from ((_passage(keyword, group, _VIEW), group) for group in apart)
 
 
 def _passage(keyword: str, group: Group, tier: int) -> Passage:
@@ -168,6 +231,10 @@ def _passage(keyword: str, group: Group, tier: int) -> Passage:
         "link": group.page if tier == _POSSIBLE else link_to(group.page, group.text, group.spans),
         "possible": tier == _POSSIBLE,
         "file": group.file,
+        "approved": "",
+        "approved_on": "",
+        "approved_by": [],
+        "places": [],
         "urls": group.urls,
     }
 
@@ -175,7 +242,7 @@ def _passage(keyword: str, group: Group, tier: int) -> Passage:
 def read_passages(folder: Path, summary: Summary) -> Iterator[Passage]:
     """Those of a result folder. A damaged file, or one cut short, is BadInput."""
     path, number = folder / "passages.jsonl", 0
-    expected = summary["passages"] + summary["possible_passages"] + summary["view_passages"]
+    expected = sum(summary[name] for name in LISTS)
     if not expected:
         return
     try:

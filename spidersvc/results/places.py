@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from spidersvc.protocol.passages import AS_HEADLINE, AS_TEXT, SURROUNDINGS
+from spidersvc.results.repeats import Group, Spot
 from spidersvc.results.sites import site_name
 from spidersvc.results.wording import readable
 
@@ -14,26 +14,18 @@ _TYPED_AT_MOST = 25  # On more pages of one site than this, a text comes from a 
 _LATER_PAGE = re.compile(r"/page/\d|[?&]paged?=\d")
 
 
-class Spot(NamedTuple):
-    """A passage on one page, as in PagePassage."""
-
-    page: str
-    where: str
-    prominence: int
-
-
 def section_of(url: str) -> str:
     """Its first folder, like /news/. A page at the top of its site has /."""
     folders = url.partition("#")[0].partition("?")[0].split("/")[3:-1]
     return f"/{readable(folders[0])}/" if folders else "/"
 
 
-def places_of(spots: list[Spot], pages_read: int) -> list[Spot]:
+def places_of(group: Group, pages_read: int) -> list[Spot]:
     """Where it is written, as far as the pages show. If in doubt, a page is a place."""
-    if len(spots) == 1:
-        return spots
+    if len(group.urls) == 1 or group.file:
+        return [Spot(group.page, group.where, 0)]
     by_site = defaultdict(list)
-    for spot in spots:
+    for spot in group.spots:
         by_site[site_name(spot.page)].append(spot)
     places: dict[str, Spot] = {}
     for of_site in by_site.values():

@@ -8,15 +8,16 @@ from typing import Any, BinaryIO, cast
 from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.protocol import recheck
 from spidersvc.protocol.arguments import SearchArguments
-from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.recheck import Expected
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Rechecked, RecheckedPassage, Summary
 from spidersvc.results.compare.likeness import ByPage
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.pages import page_url
-from spidersvc.results.passages import Passage, kind_of, read_passages
+from spidersvc.results.passages import Passage, is_to_do, read_passages
 from spidersvc.results.sites import site_name
+from spidersvc.results.wording import recheck_line
 
 SAMPLED = 3  # pages of a passage that is on many
 NAMED = 1_000  # passages, in the summary
@@ -32,9 +33,11 @@ def recheck_arguments(folder: Path, summary: Summary, given: dict[str, Any]) -> 
     has_login = any(usage.secret and given.get(name) for name, usage in usages.items())
     if had and not has_login:
         raise BadInput(f"{had[0]}: the job had a login, which is not kept; give it again", had[0])
-    passages = [each for each in read_passages(folder, summary) if _is_to_do(each)]
+    passages = [each for each in read_passages(folder, summary) if is_to_do(each)]
     if not passages:
-        raise BadInput("the job has no open passage to check. To see that all is clear, run it again")
+        raise BadInput(
+            "the job has no open passage to check. To see that all is clear, run it again"
+        )
     expected = _with_their_pages(passages)
     urls = dict.fromkeys(url for each in expected for url in each.urls)
     if has_login:  # It goes to every listed site, and must reach no more than it did before.
@@ -45,17 +48,17 @@ def recheck_arguments(folder: Path, summary: Summary, given: dict[str, Any]) -> 
         for name, usage in usages.items()
         if not usage.secret and name not in _NOT_CARRIED_OVER
     }
-    values |= {**given, "urls": [*given.get("urls", ()), *urls], "recheck": recheck.packed(expected)}
+    values |= {
+        **given,
+        "urls": [*given.get("urls", ()), *urls],
+        "recheck": recheck.packed(expected),
+    }
     return values
-
-
-def _is_to_do(passage: Passage) -> bool:
-    return kind_of(passage) in ("open", "possible")
 
 
 def _with_their_pages(passages: list[Passage]) -> list[Expected]:
     """Each place to edit. Of a passage's other pages, those that are read anyway, or else a few."""
-    places = [each.get("places") or [each["page"]] for each in passages]
+    places = [each["places"] for each in passages]
     chosen = {url for urls in places for url in urls}
     expected = []
     for passage, urls in zip(passages, places, strict=True):
@@ -88,16 +91,16 @@ class Recheck:
 
     def _fates(self, all_listed: bool) -> Iterator[RecheckedPassage]:
         by_text = {(each["keyword"], each["passage"]): each for each in self._found}
-        by_text |= {(p["keyword"], p["passage"]): p for p in self._found if _is_to_do(p)}
+        by_text |= {(p["keyword"], p["passage"]): p for p in self._found if is_to_do(p)}
         known = {each[:2] for each in self._expected}
-        fresh = {key: each for key, each in by_text.items() if key not in known and _is_to_do(each)}
+        fresh = {key: each for key, each in by_text.items() if key not in known and is_to_do(each)}
         changed = ByPage((each, url) for each in fresh.values() for url in each["urls"])
         for old in self._expected:
             shape = cast(Passage, old._asdict())
             alike = (changed.like(shape, self._pages.get(url, url)) for url in old.urls)
             if now := by_text.get(old[:2]) or next(filter(None, alike), None):
                 fresh.pop((now["keyword"], now["passage"]), None)
-                if _is_to_do(now):
+                if is_to_do(now):
                     yield _line("left", now, now["page"])
                 continue
             doubts = ((url, self._doubts.get(url, "It was not read.")) for url in old.urls)
@@ -106,14 +109,19 @@ class Recheck:
             yield _line("unknown" if doubt else "fixed", shape, url, doubt)
         yield from (_line("new", each, each["page"]) for each in fresh.values())
 
-    def write(self, file: BinaryIO, all_listed: bool) -> Rechecked:
+    def conclude(self, summary: Summary, file: BinaryIO) -> None:
+        """Write recheck.csv, and say in the summary what has become of the passages."""
+        all_listed = not summary["unlisted_matches"]
         lines = sorted(self._fates(all_listed), key=lambda line: FATES.index(line["change"]))
         columns = ("change", "keyword", "passage", "where", "page", "note")
         table = CsvFile(file, columns)
         for line in lines:
             table.write(map(cast(Callable[[str], str], line.get), columns))
         counts = Counter(line["change"] for line in lines)
-        return Rechecked(counts={fate: counts[fate] for fate in FATES}, passages=lines[:NAMED])
+        summary["recheck"] = Rechecked(counts={f: counts[f] for f in FATES}, passages=lines[:NAMED])
+        summary["conclusion"] = recheck_line(summary)
+        if summary["ending"] == "finished" and counts["fixed"] == len(lines):
+            summary["exit_code"] = ExitCode.DONE  # even if every page has gone
 
 
 def _line(change: str, passage: Passage, page: str, note: str = "") -> RecheckedPassage:

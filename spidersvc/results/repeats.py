@@ -3,13 +3,22 @@
 import re
 from bisect import bisect_left
 from dataclasses import dataclass
-from typing import Any
+from sys import intern
+from typing import Any, NamedTuple
 
 from spidersvc.protocol.passages import beginning
 
 _MOST_PLACES = 5
 _PAGED = re.compile(r"\?|/page/\d")
 _ELLIPSES = tuple(dots + bracket for dots in ("…", "...") for bracket in ("", "]", ")"))
+
+
+class Spot(NamedTuple):
+    """A passage on one page, as in PagePassage."""
+
+    page: str
+    where: str
+    prominence: int
 
 
 @dataclass(slots=True)
@@ -23,6 +32,7 @@ class Group:
     urls: list[str]
     latest_where: str  # on the last of `urls`
     file: str  # on `page`
+    spots: list[Spot]  # without those of excerpts that were merged into it
 
 
 class Repeats:
@@ -37,9 +47,10 @@ class Repeats:
         """
         by_text, is_plain, fits = self.by_text, not _PAGED.search(url), True
         for text, spans, where, occurrences, prominence, _, file in passages:
-            rank = 2 * prominence + is_plain
+            rank, spot = 2 * prominence + is_plain, Spot(url, intern(where), prominence)
             if group := by_text.get(text):
                 group.occurrences += occurrences
+                group.spots.append(spot)
                 if group.urls[-1] == url:
                     group.latest_where = _with_place(group.latest_where, where)
                 else:
@@ -51,7 +62,7 @@ class Repeats:
                     group.rank = max(group.rank, rank)
             elif len(by_text) < most:
                 by_text[text] = Group(
-                    text, spans, where, url, rank, occurrences, [url], where, file
+                    text, spans, where, url, rank, occurrences, [url], where, file, [spot]
                 )
             else:
                 fits = False

@@ -36,7 +36,7 @@ def _host(origin: str) -> str:
 class SiteTally:
     number: int
     pages: int = 0
-    has_passages: bool = False
+    has_passages: bool = False  # that are not approved
     rules: set[str | None] = field(default_factory=set)  # of its gaps
     not_examined: dict[str, int] = field(default_factory=dict)
     counts: Counter[str] = field(default_factory=Counter)
@@ -92,12 +92,12 @@ class SiteTotals:
     def __len__(self) -> int:
         return len(self._listed)
 
-    def totals(self, whole: bool) -> Iterator[SiteTotal]:
+    def totals(self, whole: bool, all_listed: bool) -> Iterator[SiteTotal]:
         """Unless the job is `whole`, more of any site might have turned up."""
         for name, tally in self._listed.items():
             gaps = tally.gaps.total()
             causes = ", ".join(f"{count:,} {cause}" for cause, count in tally.gaps.items())
-            found = tally.counts.total() or tally.has_passages
+            found = tally.has_passages or (0 if all_listed else tally.counts.total())
             verdict = verdict_of(found, gaps or not whole, tally.pages)
             note = causes if tally.pages else f"Not read. {tally.reason}".rstrip()
             if unexamined := not_examined_line(tally.not_examined):
@@ -111,11 +111,11 @@ class SiteTotals:
                 note=note,
             )
 
-    def write(self, file: BinaryIO, whole: bool) -> list[SiteTotal]:
+    def write(self, file: BinaryIO, whole: bool, all_listed: bool) -> list[SiteTotal]:
         """Returns the first ones, for the summary."""
         names = (f"count: {keyword}" for keyword in self._keywords)
         table, first = CsvFile(file, ["site", "verdict", "pages", "gaps", "note", *names]), []
-        for number, total in enumerate(self.totals(whole)):
+        for number, total in enumerate(self.totals(whole, all_listed)):
             counts = total["counts"]
             figures = (None if counts is None else counts.get(k, 0) for k in self._keywords)
             facts = (total["site"], total["verdict"], total["pages"], total["gaps"], total["note"])

@@ -6,13 +6,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import BinaryIO
 
+from spidersvc.judging.approvals import Approvals
 from spidersvc.judging.rows import row_of
 from spidersvc.judging.rules import RULES, Judgement
 from spidersvc.judging.verdict import NOT_THERE, is_outage, verdict_of
 from spidersvc.protocol.errors import ExitCode
 from spidersvc.protocol.record import JobRecord, StoredRow
 from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, BrokenLink, Row
-from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, SitemapGap, Summary, follows_links
+from spidersvc.protocol.summary import (
+    FORMAT_VERSION,
+    ApprovedGap,
+    NamedUrls,
+    SitemapGap,
+    Summary,
+    follows_links,
+)
 from spidersvc.results.advice import GapTally
 from spidersvc.results.idle_rules import IdleRules
 from spidersvc.results.passages import MAX_PASSAGES, Held, Passage, PassageList
@@ -21,6 +29,7 @@ from spidersvc.results.unexamined import UnexaminedList
 from spidersvc.results.wording import asides, notices, plural, verdict_line
 
 URLS_NAMED = 100
+APPROVED_GAPS_NAMED = 1_000
 _WEB_PAGE = re.compile(r"$|text/(?!rtf)|application/(.*\+)?(xml|json)$")  # by its content type
 
 
@@ -31,13 +40,16 @@ def _name(named: NamedUrls, url: str) -> None:
 
 
 class Totals:
-    def __init__(self, record: JobRecord, unexamined: UnexaminedList) -> None:
+    def __init__(self, record: JobRecord, unexamined: UnexaminedList, approvals: Approvals) -> None:
         if record.pending and record.ending == "finished":
             record = replace(record, ending="incomplete")
         self._record, self._unexamined = record, unexamined
         self._listed_depth = 0 if follows_links(record.arguments) else None
         self._accepted = frozenset(record.arguments.get("accept", ()))
         self._accepted_gaps: Counter[str] = Counter()
+        self._approvals, self._approved_gaps = approvals, 0
+        self._approved_gap_notes: list[ApprovedGap] = []
+        self._is_recheck = bool(record.arguments.get("recheck"))
         self._gaps = GapTally(record.arguments)
         self._sites = SiteTotals(record)
         self._site_of: dict[str, SiteTally] = {}  # for the pages that have possible passages
@@ -120,12 +132,20 @@ class Totals:
                 yield SitemapGap(url=url, outcome=row["outcome"], detail=row["detail"], gap=cause)
 
     def _count_gap(self, row: Row) -> str | None:
-        """Returns its cause, unless the user accepts that."""
+        """Returns its cause, unless the user accepts that or has approved this gap."""
         cause = row["gap"]
         if cause and is_outage(row) and self._record.ending in ("finished", "over_budget"):
             error = "A site stopped answering, or letting us in."
             self._record = replace(self._record, ending="incomplete", error=error)
             self._has_outage = True
+        if cause and (covering := self._approvals.of_gap(row)):
+            self._approved_gaps += 1
+            if self._approved_gaps <= APPROVED_GAPS_NAMED:
+                by = [each.as_data() for each in covering]
+                self._approved_gap_notes.append(
+                    ApprovedGap(url=row["url"], gap=cause, approved_by=by)
+                )
+            return None
         if cause and cause in self._accepted:
             self._accepted_gaps[cause] += 1
             return None
@@ -157,9 +177,12 @@ class Totals:
         pages, matches = sum(self._pages_by_depth.values()), sum(self._counts.values())
         # A job that ended early may not even know of all that it missed.
         whole = record.ending in ("finished", "over_budget") or self._has_outage
-        found = matches or passages.count
-        verdict = verdict_of(found, len(gaps) or not whole, pages) if self._counts else None
+        whole = whole and passages.lists_all_approved and not self._is_recheck
         listed = passages.listed_matches
+        unlisted = {k: n - listed[k] for k, n in self._counts.items() if n > listed[k]}
+        found = passages.count or len(unlisted)  # What is not listed cannot have been approved.
+        verdict = verdict_of(found, len(gaps) or not whole, pages) if self._counts else None
+        unused = [] if self._is_recheck else self._approvals.unused()
         summary = Summary(
             format_version=FORMAT_VERSION,
             verdict=verdict,
@@ -194,7 +217,11 @@ class Totals:
             passages=passages.count,
             uncounted_passages=passages.uncounted,
             possible_passages=passages.possible,
-            unlisted_matches={k: n - listed[k] for k, n in self._counts.items() if n > listed[k]},
+            approved_passages=passages.approved,
+            approved_gaps=self._approved_gaps,
+            approved_gap_notes=self._approved_gap_notes,
+            unused_approvals=[each.as_data() for each in unused],
+            unlisted_matches=unlisted,
             view_matches=passages.view_matches,
             view_passages=passages.view_count,
             folded=self._outcomes["duplicate"] + self._outcomes["view"],
@@ -217,7 +244,7 @@ class Totals:
             sitemap_only=self._sitemap_only,
             sitemaps=record.sitemaps,
             site_count=len(self._sites),
-            sites=self._sites.write(sites_csv, whole),
+            sites=self._sites.write(sites_csv, whole, not unlisted),
         )
         summary["conclusion"], summary["asides"] = verdict_line(summary), asides(summary)
         summary["notices"] = [*notices(summary, self._unlinked), *self._remarks(summary, passages)]

@@ -2,12 +2,15 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from urllib.parse import unquote
 
 from spidersvc.judging.verdict import NOT_EXAMINED
+from spidersvc.protocol.approvals import Approval
 from spidersvc.protocol.summary import Place, Summary, follows_links
+
+MOST_IN_A_LOG = 20  # lines of each list
 
 
 def plural(number: int, noun: str) -> str:
@@ -74,14 +77,43 @@ def verdict_line(summary: Summary) -> str:
 def _finding(summary: Summary) -> str:
     gaps, documents, unread = summary["gaps"], summary["documents"], _doubts(summary["gaps"])
     if summary["verdict"] == "found":
-        return f"Found: {_found(summary)}." + (f" There may be more: {unread}." if gaps else "")
+        more = f" There may be more: {unread}." if gaps else ""
+        return f"Found: {_found(summary)}{_approved(summary)}.{more}"
     if not summary["pages"]:
         return "Unknown: no page could be read."
     kinds = {"page": summary["pages"] - documents, "document": documents}
     read = " and ".join(plural(count, noun) for noun, count in kinds.items() if count)
     if summary["verdict"] == "clear":
-        return f"Clear: no match in {read}."
-    return f"Unknown: no match in {read}, but {unread if gaps else 'the job is incomplete'}."
+        return f"Clear: no match in {read}{_approved(summary)}."
+    doubt = unread if gaps else "the job is incomplete"
+    return f"Unknown: no match in {read}, but {doubt}{_approved(summary)}."
+
+
+def _approved(summary: Summary) -> str:
+    kinds = {"passage": summary["approved_passages"], "gap": summary["approved_gaps"]}
+    things = " and ".join(plural(count, noun) for noun, count in kinds.items() if count)
+    return things and f"; {things} {'is' if sum(kinds.values()) == 1 else 'are'} approved"
+
+
+def recheck_line(summary: Summary) -> str:
+    """In the place of the verdict's sentence."""
+    counts = summary["recheck"]["counts"]
+    shown = (name for name in ("fixed", "left", "new", "unknown") if counts[name] or name == "left")
+    fates = ", ".join(f"{counts[name]:,} {name}" for name in shown)
+    return (
+        f"Checked again: {fates}{_approved(summary)}. "
+        "Only the pages to edit were read. For a verdict on the site, run the whole job again."
+    )
+
+
+def approved_gap_lines(summary: Summary) -> list[str]:
+    lines = [
+        f"{readable(note['url'])} ({note['gap']}): "
+        + "; ".join(each["reason"] for each in note["approved_by"])
+        for note in summary["approved_gap_notes"]
+    ]
+    more = summary["approved_gaps"] - len(lines)
+    return [*lines, f"And {more:,} more."] if more else lines
 
 
 def _doubts(gaps: Mapping[str, int]) -> str:
@@ -129,10 +161,13 @@ def gap_lines(summary: Summary, place: Place, job: Sequence[str] = ("FOLDER",)) 
     ]
 
 
-def closing_lines(summary: Summary, place: Place, job: Sequence[str]) -> list[str]:
-    """For a log: the verdict, the gaps and the notices, and last the totals."""
+def closing_lines(
+    summary: Summary, place: Place, job: Sequence[str], passages: Iterable[str] = ()
+) -> list[str]:
+    """For a log: the verdict, the gaps, the `passages` and the notices, and last the totals."""
     verdict, gaps = summary["conclusion"], gap_lines(summary, place, job)
-    lines = [verdict, *gaps, *summary["notices"], *summary["asides"], headline(summary)]
+    gaps += [f"Approved gap: {line}" for line in approved_gap_lines(summary)[:MOST_IN_A_LOG]]
+    lines = [verdict, *gaps, *passages, *summary["notices"], *summary["asides"], headline(summary)]
     return [line for line in lines if line]
 
 
@@ -148,6 +183,11 @@ def notices(summary: Summary, unlinked: int) -> list[str]:
             f"Not read: {plural(unlinked, 'URL')} on a listed site that only another site links "
             "to. To follow such links, name the sites as further hosts to follow links to."
         )
+    if unused := summary["unused_approvals"]:
+        named = ", ".join(Approval(**each).in_words() for each in unused[:5])
+        more = f" and {len(unused) - 5:,} more" * (len(unused) > 5)
+        verb = "matches" if len(unused) == 1 else "match"
+        found.append(f"{plural(len(unused), 'approval')} no longer {verb} anything: {named}{more}.")
     if count := summary["nothing_selected"]["count"]:
         found.append(
             f"The selector {summary['arguments']['select']} matched nothing on "

@@ -10,6 +10,8 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
+from spidersvc.judging.approvals import Approvals
+from spidersvc.protocol.approvals import approvals_in
 from spidersvc.protocol.rows import COLUMNS, FAILED, Row
 from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.results.atomic import replacing, scratch_folder
@@ -17,7 +19,7 @@ from spidersvc.results.csvfiles import read_csv
 from spidersvc.results.lines import read_pending, read_rows
 from spidersvc.results.opening import with_all_files
 from spidersvc.results.pages import SeenPages
-from spidersvc.results.passages import matched, read_passages
+from spidersvc.results.passages import list_of, matched, read_passages
 from spidersvc.results.sheets import Column, Link, Marked, Sheet, Value
 from spidersvc.results.wording import gap_lines
 
@@ -28,6 +30,10 @@ _PAGE_COLUMNS = {
     name: Column(title, width, link=name == "url")
     for (_, title, width), name in sorted((s.sheet, name) for name, s in COLUMNS.items() if s.sheet)
 }
+_HOW_TO_APPROVE = (
+    "If a passage or a gap can stay, type the reason into its line under Approved, in the sheet "
+    "Passages or Gaps. Then give this file back as --approvals-file, or in the web page."
+)
 _REMARKS = {name: shown.remark for name, shown in COLUMNS.items() if shown.remark}
 
 
@@ -49,6 +55,7 @@ class _Sheets:
         self._summary = summary
         self._crawl = follows_links(summary["arguments"])
         self._accepted = summary["arguments"].get("accept", ())
+        self._approvals = Approvals(approvals_in(summary["arguments"]))
         self._places = {keyword: place for place, keyword in enumerate(summary["keywords"])}
         self._zeros = summary["outcomes"].get("ok", 0) * len(self._places) <= MAX_ZEROS
         self._sheets: list[Sheet] = []
@@ -61,14 +68,23 @@ class _Sheets:
         keyword, total, pages = Column("Keyword", 20), Column("Matches"), Column("Pages")
         outcome, status, cause = Column("Outcome", 14), Column("Status"), Column("Cause", 50)
         found_on, kind = Column("Found on", 60, link=True), Column("Kind")
+        passage = Column("Passage", 80, wrap=True)
+        approved = Column("Approved", 30), Column("Approved on", 30)
         self._about = Sheet(book, "Summary", [Column("Summary", 24), Column("", 120, wrap=True)])
         self._passages = sheet(
             "Passages",
-            *(keyword, Column("Match", 16), Column("Passage", 80, wrap=True), URL),
+            *(keyword, Column("Match", 16), passage, URL),
             *(Column("Where", 14), pages, Column("Occurrences", 15), Column("Only in views", 16)),
-            *(Column("Possible"), Column("File", 60, link=True)),
+            *(Column("Possible"), Column("File", 20, link=True), *approved),
         )
-        self._gaps = sheet("Gaps", URL, Column("Gap", 16), status, cause, found_on)
+        self._to_edit = sheet(
+            "Places",
+            *(keyword, passage, Column("Where", 14), Column("Page", 60, link=True)),
+            Column("Section", 20),
+        )
+        self._gaps = sheet(
+            "Gaps", URL, Column("Gap", 16), status, cause, found_on, *approved, passage
+        )
         self._unexamined = sheet("Not examined", kind, Column("Thing", 60, link=True), found_on)
         self._sites = sheet(
             "Sites",
@@ -95,6 +111,14 @@ class _Sheets:
                 self._add_row(row)
         for gap in self._summary["sitemap_gaps"]:
             self._gaps.add([gap["url"], gap["gap"], None, gap["detail"]])
+        for note in self._summary["approved_gap_notes"]:
+            if note["gap"] == "sitemap":
+                self._gaps.add(
+                    [note["url"], "sitemap", *[None] * 3, note["approved_by"][0]["reason"]]
+                )
+        if (path := folder / "places.csv").exists():
+            for *cells, page, section, link in read_csv(path):
+                self._to_edit.add([*cells, Link(page, link), section])
         for thing in self._things(folder / "not-examined.csv"):
             self._unexamined.add(thing)
         self._add_totals(folder)
@@ -118,9 +142,13 @@ class _Sheets:
         yield from (("Note", notice) for notice in (*summary["notices"], *summary["asides"]))
         if not self._zeros:
             yield "Note", "In the keyword columns, a blank is 0 wherever Matches has a number."
+        if summary["verdict"]:
+            yield "To approve", _HOW_TO_APPROVE
         figures = {
             "Passages": summary["passages"],
             "Possible passages": summary["possible_passages"],
+            "Approved passages": summary["approved_passages"],
+            "Approved gaps": summary["approved_gaps"],
             "Matches": summary["matches"],
             "Pages with matches": summary["pages_with_matches"],
             "Pages read": summary["pages"],
@@ -136,7 +164,7 @@ class _Sheets:
         yield "Started (UTC)", summary["started"]
         yield "Spider", summary["spider"]
         for name, value in summary["arguments"].items():
-            if value not in (None, []) and name not in ("keyword", "out"):
+            if value not in (None, []) and name not in ("keyword", "out", "approvals", "recheck"):
                 yield name, " ".join(value) if isinstance(value, list) else str(value)
 
     def _add_passages(self, folder: Path) -> None:
@@ -144,12 +172,11 @@ class _Sheets:
             text, page = Marked(each["passage"], each["spans"]), Link(each["page"], each["link"])
             figures = each["pages"], each["occurrences"], "yes" if each["only_in_views"] else None
             source = "yes" if each["possible"] else None, each["file"] or None
-            self._passages.add(
-                [each["keyword"], matched(each), text, page, each["where"], *figures, *source]
-            )
-            if each["possible"] and "possible" not in self._accepted:
+            found = each["keyword"], matched(each), text, page, each["where"]
+            self._passages.add([*found, *figures, *source, each["approved"], each["approved_on"]])
+            if list_of(each) == "possible_passages" and "possible" not in self._accepted:
                 url = each["file"] or each["page"]
-                self._gaps.add([url, "possible", None, each["passage"], each["page"]])
+                self._gaps.add([url, "possible", None, None, each["page"], None, None, text])
 
     def _counts(self, first: int, counts: dict[str, int] | None) -> Iterator[tuple[int, int]]:
         if counts is not None:
@@ -163,7 +190,9 @@ class _Sheets:
         values = [cells[name] for name in self._page_columns]
         self._pages.add(values, self._counts(len(values), row["counts"]))
         why = row["status"], row["detail"], row["found_on"]
-        if (cause := row["gap"]) and cause not in self._accepted:
+        for each in (covering := self._approvals.of_gap(row)):
+            self._gaps.add([row["url"], each.gap, *why, each.reason, each.url])
+        if (cause := row["gap"]) and not covering and cause not in self._accepted:
             self._gaps.add([row["url"], cause, *why])
         if row["outcome"] in FAILED:
             self._failures.add([row["url"], row["outcome"], *why])

@@ -7,32 +7,41 @@ from typing import BinaryIO
 import orjson
 
 from spidersvc.journal.grouping import Grouping, as_os_error
+from spidersvc.judging.approvals import Approvals, PhraseFinder
 from spidersvc.judging.rows import pending_row
 from spidersvc.migrations.results import current_row
+from spidersvc.protocol.approvals import approvals_in
 from spidersvc.protocol.record import JobRecord, RowSource, StoredRow
 from spidersvc.protocol.rows import BrokenLink
 from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.protocol.text import printable
+from spidersvc.results import places
+from spidersvc.results.approved import write_approvals
 from spidersvc.results.atomic import replacing
 from spidersvc.results.csvfiles import CsvFile, ResultsCsv, text_cell
 from spidersvc.results.pagelist import PageList
 from spidersvc.results.pages import SeenPages
-from spidersvc.results.passages import CSV_COLUMNS, PassageList
+from spidersvc.results.passages import CSV_COLUMNS, PassageList, list_of
 from spidersvc.results.report import Report
 from spidersvc.results.totals import Totals
 from spidersvc.results.unexamined import UnexaminedList
 from spidersvc.results.wording import plural
 
 
-def write_files(out: Path, record: JobRecord, source: RowSource) -> Summary:
+def write_files(
+    out: Path, record: JobRecord, source: RowSource, find: PhraseFinder | None = None
+) -> Summary:
+    approvals = Approvals(approvals_in(record.arguments), find)
     with ExitStack() as stack, as_os_error():
-        return _Files(out, record, stack).write(source)
+        return _Files(out, record, approvals, stack).write(source)
 
 
 class _Files:
     """They all take their places when `stack` is closed without an error."""
 
-    def __init__(self, out: Path, record: JobRecord, stack: ExitStack) -> None:
+    def __init__(
+        self, out: Path, record: JobRecord, approvals: Approvals, stack: ExitStack
+    ) -> None:
         self._out, self._record, self._stack = out, record, stack
         keywords, self._crawl = record.arguments["keyword"], follows_links(record.arguments)
         self._jsonl, self._urls = self._open("results.jsonl"), self._open("urls.txt")
@@ -41,9 +50,18 @@ class _Files:
         self._seen = stack.enter_context(closing(SeenPages(self._crawl)))
         self._grouping = stack.enter_context(closing(Grouping()))
         self._pages = PageList(self._grouping)
-        self._passages = PassageList(self._grouping, keywords)
+        self._passages = PassageList(self._grouping, keywords, approvals)
         self._unexamined = stack.enter_context(closing(UnexaminedList()))
-        self._totals = Totals(record, self._unexamined)
+        self._totals = Totals(record, self._unexamined, approvals)
+        self._recheck = None
+        if expected := record.arguments.get("recheck"):
+            from spidersvc.results.recheck import Recheck
+
+            self._recheck = Recheck(expected)
+        if approvals.all:
+            write_approvals(self._open("approvals.csv"), approvals.all)
+        else:  # A retry may have taken them away.
+            (out / "approvals.csv").unlink(missing_ok=True)
 
     def _open(self, name: str) -> BinaryIO:
         return self._stack.enter_context(replacing(self._out / name))
@@ -57,14 +75,19 @@ class _Files:
             self._add_broken_links(source)
         self._pages.write(self._open("pages.csv"))
         if self._record.arguments["keyword"]:
-            files = self._open("passages.csv"), self._open("passages.jsonl")
+            files = [self._open(name) for name in ("passages.csv", "passages.jsonl", "places.csv")]
             for line, passage in self._passages.write(*files):
                 self._report.add_passage(line, passage)
-                if passage["possible"]:
+                if list_of(passage) == "possible_passages":
                     self._totals.add_possible(passage)
+                if self._recheck:
+                    self._recheck.add_passage(passage)
             self._say_if_unfinished(files[0], CSV_COLUMNS, "passage", "where")
+            self._say_if_unfinished(files[2], places.COLUMNS, "passage", "where")
             self._unexamined.write(self._open("not-examined.csv"))
         summary = self._totals.summary(self._passages, self._open("sites.csv"))
+        if self._recheck:
+            self._recheck.conclude(summary, self._open("recheck.csv"))
         self._report.finish(summary)
         return summary
 
@@ -80,6 +103,8 @@ class _Files:
         held = self._passages.add(row, stored.passages, is_page)
         self._totals.add(row, stored, is_page, held)
         self._report.add(line, row)
+        if self._recheck:
+            self._recheck.add_row(row)
         self._pages.add(row, is_page)
 
     def _add_pending(self, source: RowSource) -> None:

@@ -5,7 +5,9 @@ from collections import Counter
 
 import orjson
 
+from spidersvc.job.finalize import phrase_finder
 from spidersvc.judging.verdict import gap_of
+from spidersvc.lists import with_files_read
 from spidersvc.migrations.rows import rule_of
 from spidersvc.protocol.arguments import MODELS
 from spidersvc.protocol.passages import PagePassage, pack
@@ -94,7 +96,8 @@ def write(out, rows, spider="links", broken=(), record=None, pending=(), **argum
         **(record or {}),
     }
     source = Source(rows, broken, pending)
-    return write_results(out, JobRecord(spider, arguments.public(), **facts), source)
+    stored = with_files_read(arguments).public()
+    return write_results(out, JobRecord(spider, stored, **facts), source, phrase_finder(stored))
 
 
 def read_csv(path):

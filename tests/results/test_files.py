@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.rows import BrokenLink
 from spidersvc.protocol.summary import RESULT_FILES
-from spidersvc.protocol.text import printable
-from spidersvc.results.csvfiles import CsvFile, unguarded
+from spidersvc.protocol.text import printable, unguarded
+from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.lines import brief_row
 from spidersvc.results.opening import read_summary
 from tests.results.folders import SITE, page, read_csv, unread, write
 from tests.support.commands import read_rows
 
-NOT_WRITTEN = {"pending.txt", "pages.warc.gz"}
+NOT_WRITTEN = {"approvals.csv", "recheck.csv", "pending.txt", "pages.warc.gz"}
 NOT_FOUND = unread("/gone", "http_error", status=404, seconds=0.5)
 
 

@@ -15,6 +15,7 @@ from spidersvc.content.html import tags
 from spidersvc.content.html.document import Document, is_button, tag_id
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.text import BLOCK_END, tidy
+from spidersvc.protocol.passages import AS_HEADLINE, AS_TEXT, SURROUNDINGS
 
 _MARK = os.urandom(8).hex()  # No page has this in its text.
 _CLOSE = "end"
@@ -35,9 +36,7 @@ _BY_NAME = {
     "main": "main",
 }
 _CANDIDATES = frozenset(map(tag_id, [*_BY_TAG, "div", "section", "ul", "ol"]))
-# These regions repeat on every page, so a match in them ranks the same on all pages.
-_SURROUNDINGS = ("header", "footer", "menu", "sidebar")
-_PROMINENCE = {"h1": 70, "title": 60, "text": 40, "surroundings": 10}
+_PROMINENCE = {"h1": 70, "title": AS_HEADLINE, "text": AS_TEXT, "surroundings": 10}
 _ON_ARTICLE_PAGE = 5
 _UNDER_H1 = 5
 _QUOTED = -25
@@ -179,7 +178,7 @@ class _Walk:
         if kind == "article":
             self._heading = max(0, self._heading)
             return region._replace(in_content=True)
-        if region.where == "footer" or (is_heading and region.where in _SURROUNDINGS):
+        if region.where == "footer" or (is_heading and region.where in SURROUNDINGS):
             return region
         if is_heading:
             self._teasers += kind == "teaser"
@@ -194,7 +193,7 @@ class _Walk:
 
     def place(self) -> Place:
         region = self._open[-1]
-        if region.where in _SURROUNDINGS:
+        if region.where in SURROUNDINGS:
             return Place(region.where, _PROMINENCE["surroundings"])
         rank = "h1" if region.h1 else "title" if region.where == "title" else "text"
         return Place(region.where, _PROMINENCE[rank] + self._page + self._heading)

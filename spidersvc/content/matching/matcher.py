@@ -51,6 +51,13 @@ class Matcher:
 
             self._finder = LiteralFinder(self._needles.values(), whole_words)
 
+    def spans_in(self, passage: str) -> dict[str, list[tuple[int, int]]]:
+        """Each keyword's matches in a text that is already as passages show it."""
+        text = Text(passage, frozenset(c for c in passage if not c.isascii()), 0)
+        folded = Folded(text, self._fold, self._lower_ascii)
+        spans = folded.spans(self._finder.find(folded)) if self._finder else {}
+        return {k: spans[needle] for k, needle in self._needles.items() if needle in spans}
+
     def tally(
         self,
         text: Text,
