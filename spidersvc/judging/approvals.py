@@ -83,10 +83,14 @@ class Approvals:
     def of_passage(self, passage: PagePassage, url: str) -> tuple[list[Approval], list[Span]]:
         """The approvals that cover all of its matches on that page; or none, and the open ones."""
         urls = [url, passage.file] if passage.file else [url]
+        # A logo is a passage of its own, even if a menu has the same words.
+        needs_url = bool(passage.file) and not passage.possible
         here = [
             (span, each)
             for span, each in self._in_text(passage.text)
-            if each.keyword in ("", passage.keyword) and any(_is_at(each, at) for at in urls)
+            if each.keyword in ("", passage.keyword)
+            and any(_is_at(each, at) for at in urls)
+            and (each.phrase or not needs_url or (each.url and _is_at(each, passage.file)))
         ]
         if passage.possible:
             whole = 0, len(passage.text)

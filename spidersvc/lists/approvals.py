@@ -13,7 +13,7 @@ from spidersvc.protocol.text import unguarded
 _HEADER_WITHIN = 50  # lines
 # Each heading, without a plural's s, and the column that it is taken for.
 _COLUMNS = {
-    **{name: name for name in (*Approval._fields, "approved", "approved on")},
+    **{name: name for name in (*Approval._fields, "approved", "approved on", "file", "possible")},
     **dict.fromkeys(("page", "address"), "url"),
     **dict.fromkeys(("why", "note", "comment"), "reason"),
 }
@@ -89,7 +89,7 @@ def _approvals(header: Line, lines: Iterable[Line]) -> Iterator[Approval]:
             if any(line.cells[len(header.cells) :]):
                 raise ValueError("it has more cells than the header; put a text in quotes")
             if "approved" not in cells:
-                _check_other_cells(line, columns.values())
+                _check_other_cells(line, [columns.get(name) for name in Approval._fields])
             elif _NO.fullmatch(cells["approved"]):
                 continue
             else:
@@ -103,7 +103,7 @@ def _approvals(header: Line, lines: Iterable[Line]) -> Iterator[Approval]:
             raise Unusable(f"{line.place}: {error}") from None
 
 
-def _check_other_cells(line: Line, known: Iterable[int]) -> None:
+def _check_other_cells(line: Line, known: Iterable[int | None]) -> None:
     """If a URL under a heading of another name were ignored, its phrase would hold anywhere."""
     for place in set(range(len(line.cells))).difference(known):
         if _URL.fullmatch(line.cells[place]):
@@ -114,8 +114,9 @@ def _as_typed_into_our_file(cells: dict[str, str]) -> dict[str, str]:
     """A passage's line stands for all of its pages, though it names only one."""
     url = cells.get("url", "")
     if cells.get("passage"):
-        url, cells = "", {**cells, "gap": ""}
-    elif "approved on" in cells:
+        is_possible = cells.get("possible", "").lower() in ("true", "yes")
+        url, cells = "" if is_possible else cells.get("file", ""), {**cells, "gap": ""}
+    if "approved on" in cells:
         url = url.replace("*", "%2A")
     reason = cells.get("reason") or cells["approved"]
     return {**cells, "url": cells.get("approved on") or url, "reason": reason}

@@ -11,6 +11,7 @@ class Expected(NamedTuple):
     passage: str
     spans: list[tuple[int, int]]
     where: str
+    file: str
     urls: list[str]  # those of its pages that decide whether it has gone
 
 

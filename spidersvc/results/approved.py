@@ -6,7 +6,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from spidersvc.protocol.approvals import Approval
 from spidersvc.results.csvfiles import CsvFile
-from spidersvc.results.repeats import Group, Repeats
+from spidersvc.results.repeats import Group, Repeats, key_of
 
 
 class Terms(NamedTuple):
@@ -32,7 +32,7 @@ class ApprovedRepeats:
     """One keyword's approved passages. Those that were seen shown are added first."""
 
     def __init__(self, most: int) -> None:
-        self.texts: dict[str, bool] = {}  # each, and whether it is only possible
+        self.texts: dict[str, bool] = {}  # by `key_of`: whether it is only possible
         self.counted = 0  # of the listed matches, those that are in the rows' counts
         self._by_terms: dict[Terms, Repeats] = defaultdict(Repeats)
         self._room = most
@@ -41,7 +41,7 @@ class ApprovedRepeats:
         """Each has its fields, approvals and counted matches. False if one found no room."""
         all_fit = True
         for fields, stored, counted in passages:
-            if self.texts.get(fields[0], possible) != possible:
+            if self.texts.get(key := key_of(fields), possible) != possible:
                 continue
             covering = tuple(map(Approval._make, stored))
             # When its line is given back, it must cover no page that these approvals do not.
@@ -50,7 +50,7 @@ class ApprovedRepeats:
             repeats = self._by_terms[Terms(covering, on, possible)]
             most = len(repeats.by_text) + self._room
             if repeats.add(url, [fields], most):
-                self.texts[fields[0]], self._room = possible, most - len(repeats.by_text)
+                self.texts[key], self._room = possible, most - len(repeats.by_text)
                 self.counted += counted
             else:
                 all_fit = False

@@ -16,14 +16,15 @@ from spidersvc.journal.grouping import Grouping
 from spidersvc.judging.approvals import Approvals
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.passages import CUT, unpack
+from spidersvc.protocol.passages import CUT, PagePassage, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
 from spidersvc.results import places
 from spidersvc.results.approved import ApprovedRepeats, reasons_of
 from spidersvc.results.csvfiles import CsvFile, text_cell
+from spidersvc.results.loaded import LoadedFile
 from spidersvc.results.pages import page_url
-from spidersvc.results.repeats import Group, Repeats
+from spidersvc.results.repeats import Group, Repeats, key_of
 
 MAX_PASSAGES = 10_000  # of each keyword, in each tier
 # Tiers: a passage is listed in the first that has it. Walls and error pages are not counted.
@@ -125,19 +126,31 @@ class PassageList:
             return Held()
         tier = _COUNTED if is_page else _VIEW if outcome == "view" else _UNCOUNTED
         url = row["url"] if outcome == "redirect" else page_url(row)
+        found = unpack(packed)
+        if tier == _VIEW or outcome == "duplicate":
+            found = [each for each in found if each.possible == (outcome == "duplicate")]
+        if tier == _VIEW:
+            self.view_matches += sum(each.occurrences for each in found)
+        return self._add(found, tier, url)
+
+    def add_file(self, file: LoadedFile) -> dict[str, Held]:
+        """Its passages are on each page that loads it, and their matches count once."""
+        first = [each._replace(file=file.row["url"]) for each in unpack(file.passages)]
+        again = [each._replace(occurrences=0) for each in first]
+        tier = _COUNTED if file.row["outcome"] == "ok" else _UNCOUNTED
+        pages = enumerate(file.pages if first else ())
+        return {url: self._add(again if number else first, tier, url) for number, url in pages}
+
+    def _add(self, passages: list[PagePassage], tier: int, url: str) -> Held:
         groups: dict[tuple[str, int], list[Any]] = defaultdict(list)
-        for each in unpack(packed):
-            if tier == _VIEW if each.possible else outcome == "duplicate":
-                continue
-            if tier == _VIEW:
-                self.view_matches += each.occurrences
-            elif self._approvals.all:
+        for each in passages:
+            if self._approvals.all and tier != _VIEW:
                 covering, left = self._approvals.of_passage(each, url)
                 if covering:
-                    counted = each.occurrences if is_page and not each.possible else 0
-                    approved = _APPROVED_POSSIBLE if each.possible else _APPROVED
-                    groups[each.keyword, approved].append(
-                        (each[1:], [*map(tuple, covering)], counted)
+                    counted = each.occurrences if tier == _COUNTED and not each.possible else 0
+                    entry = each[1:], list(map(tuple, covering)), counted
+                    groups[each.keyword, _APPROVED_POSSIBLE if each.possible else _APPROVED].append(
+                        entry
                     )
                     continue
                 each = each._replace(spans=left)
@@ -156,14 +169,8 @@ class PassageList:
         table, to_edit = CsvFile(csv, CSV_COLUMNS), CsvFile(places_csv, places.COLUMNS)
         recurring = lru_cache(4096)(text_cell)
         for passage, group in self._passages():
-            for page, where, _ in (
-                places.places_of(group, self._pages_read) if is_to_do(passage) else ()
-            ):
-                passage["places"].append(page)
-                link = page if passage["possible"] else link_to(page, group.text, group.spans)
-                where += " (possible)" * passage["possible"]
-                section = places.section_of(page)
-                to_edit.write((passage["keyword"], group.text, where, page, section, link))
+            if is_to_do(passage):
+                self._write_places(to_edit, passage, group)
             cells = (
                 recurring(passage["keyword"]),
                 text_cell(passage["passage"]),
@@ -183,6 +190,17 @@ class PassageList:
             jsonl.write(line + b"\n")
             yield line, passage
 
+    def _write_places(self, table: CsvFile, passage: Passage, group: Group) -> None:
+        for page, where, _ in places.places_of(group, self._pages_read):
+            passage["places"].append(page)
+            link = passage["link"]
+            if page != group.page:
+                link = page if passage["possible"] else link_to(page, group.text, group.spans)
+            where += f" in {group.file}" * bool(group.file) + " (possible)" * passage["possible"]
+            table.write(
+                (passage["keyword"], group.text, where, page, places.section_of(page), link)
+            )
+
     def _passages(self) -> Iterator[tuple[Passage, Group]]:
         """Only one keyword's are in memory at a time, and no more than the limit."""
         for place, of_keyword in groupby(self._grouping.passages(), itemgetter(0)):
@@ -196,7 +214,7 @@ class PassageList:
                     continue
                 taken: list[Container[str]] = [tiers[n].by_text for n in tiers if n < tier]
                 for texts in [*taken, approved.texts] if tier == _VIEW else taken:
-                    found = [each for each in found if each[0] not in texts]
+                    found = [each for each in found if key_of(each) not in texts]
                 if not tiers[tier].add(url, found, MAX_PASSAGES):
                     self.at_limit[keyword] = None
             listed, uncounted, possible, apart = (each.merged() for each in tiers.values())
@@ -219,6 +237,7 @@ class PassageList:
 
 
 def _passage(keyword: str, group: Group, tier: int) -> Passage:
+    is_shown = tier != _POSSIBLE and not group.file  # as text that a browser can scroll to
     return {
         "keyword": keyword,
         "passage": group.text,
@@ -228,7 +247,7 @@ def _passage(keyword: str, group: Group, tier: int) -> Passage:
         "pages": len(group.urls),
         "occurrences": group.occurrences,
         "only_in_views": tier == _VIEW,
-        "link": group.page if tier == _POSSIBLE else link_to(group.page, group.text, group.spans),
+        "link": link_to(group.page, group.text, group.spans) if is_shown else group.page,
         "possible": tier == _POSSIBLE,
         "file": group.file,
         "approved": "",

@@ -68,7 +68,7 @@ def _with_their_pages(passages: list[Passage]) -> list[Expected]:
             urls += [url for url in far_apart if url not in urls][: max(SAMPLED - len(urls), 0)]
             chosen.update(urls)
         text = passage["keyword"], passage["passage"], passage["spans"], passage["where"]
-        expected.append(Expected(*text, urls))
+        expected.append(Expected(*text, passage["file"], urls))
     return expected
 
 
@@ -79,10 +79,13 @@ class Recheck:
         self._expected = recheck.unpacked(packed)
         self._doubts: dict[str, str | None] = {}  # why a URL cannot show that a passage has gone
         self._pages: dict[str, str] = {}  # where each URL led
+        self._unread_file = ""
         self._found: list[Passage] = []
 
     def add_row(self, row: Row) -> None:
         is_known = row["rule"] in NOT_THERE or (row["outcome"] == "ok" and not row["gap"])
+        if row["kind"] and row["gap"]:
+            self._unread_file = f"{row['url']}, which a page loads, was not read."
         self._doubts[row["url"]] = None if is_known else row["detail"] or row["outcome"]
         self._pages[row["url"]] = page_url(row)
 
@@ -90,21 +93,21 @@ class Recheck:
         self._found.append(passage)
 
     def _fates(self, all_listed: bool) -> Iterator[RecheckedPassage]:
-        by_text = {(each["keyword"], each["passage"]): each for each in self._found}
-        by_text |= {(p["keyword"], p["passage"]): p for p in self._found if is_to_do(p)}
-        known = {each[:2] for each in self._expected}
+        by_text = {_key(each): each for each in sorted(self._found, key=is_to_do)}
+        shapes = [cast(Passage, each._asdict()) for each in self._expected]
+        known = set(map(_key, shapes))
         fresh = {key: each for key, each in by_text.items() if key not in known and is_to_do(each)}
         changed = ByPage((each, url) for each in fresh.values() for url in each["urls"])
-        for old in self._expected:
-            shape = cast(Passage, old._asdict())
+        for old, shape in zip(self._expected, shapes, strict=True):
             alike = (changed.like(shape, self._pages.get(url, url)) for url in old.urls)
-            if now := by_text.get(old[:2]) or next(filter(None, alike), None):
-                fresh.pop((now["keyword"], now["passage"]), None)
+            if now := by_text.get(_key(shape)) or next(filter(None, alike), None):
+                fresh.pop(_key(now), None)
                 if is_to_do(now):
                     yield _line("left", now, now["page"])
                 continue
             doubts = ((url, self._doubts.get(url, "It was not read.")) for url in old.urls)
             url, doubt = next((each for each in doubts if each[1]), (old.urls[0], None))
+            doubt = doubt or (self._unread_file if old.file else "")
             doubt = doubt or ("" if all_listed else "Not all matches are listed.")
             yield _line("unknown" if doubt else "fixed", shape, url, doubt)
         yield from (_line("new", each, each["page"]) for each in fresh.values())
@@ -122,6 +125,11 @@ class Recheck:
         summary["conclusion"] = recheck_line(summary)
         if summary["ending"] == "finished" and counts["fixed"] == len(lines):
             summary["exit_code"] = ExitCode.DONE  # even if every page has gone
+
+
+def _key(passage: Passage) -> tuple[str, str, bool]:
+    """Not by the file's URL, which may change with each build."""
+    return passage["keyword"], passage["passage"], bool(passage["file"])
 
 
 def _line(change: str, passage: Passage, page: str, note: str = "") -> RecheckedPassage:

@@ -35,6 +35,12 @@ class Group:
     spots: list[Spot]  # without those of excerpts that were merged into it
 
 
+def key_of(passage: list[Any]) -> str:
+    """A logo's text needs an edit of its own, even if a menu has the same words."""
+    text, *_, possible, file = passage
+    return f"{file}\n{text}" if file and not possible else str(text)
+
+
 class Repeats:
     def __init__(self) -> None:
         self.by_text: dict[str, Group] = {}
@@ -46,9 +52,10 @@ class Repeats:
         then it was added first: it is nearest to the start.
         """
         by_text, is_plain, fits = self.by_text, not _PAGED.search(url), True
-        for text, spans, where, occurrences, prominence, _, file in passages:
+        for passage in passages:
+            text, spans, where, occurrences, prominence, _, file = passage
             rank, spot = 2 * prominence + is_plain, Spot(url, intern(where), prominence)
-            if group := by_text.get(text):
+            if group := by_text.get(key := key_of(passage)):
                 group.occurrences += occurrences
                 group.spots.append(spot)
                 if group.urls[-1] == url:
@@ -61,7 +68,7 @@ class Repeats:
                     group.file = file if rank > group.rank else group.file
                     group.rank = max(group.rank, rank)
             elif len(by_text) < most:
-                by_text[text] = Group(
+                by_text[key] = Group(
                     text, spans, where, url, rank, occurrences, [url], where, file, [spot]
                 )
             else:

@@ -19,6 +19,7 @@ from spidersvc.results import places
 from spidersvc.results.approved import write_approvals
 from spidersvc.results.atomic import replacing
 from spidersvc.results.csvfiles import CsvFile, ResultsCsv, text_cell
+from spidersvc.results.loaded import LoadedFiles
 from spidersvc.results.pagelist import PageList
 from spidersvc.results.pages import SeenPages
 from spidersvc.results.passages import CSV_COLUMNS, PassageList, list_of
@@ -52,7 +53,8 @@ class _Files:
         self._pages = PageList(self._grouping)
         self._passages = PassageList(self._grouping, keywords, approvals)
         self._unexamined = stack.enter_context(closing(UnexaminedList()))
-        self._totals = Totals(record, self._unexamined, approvals)
+        self._loaded = stack.enter_context(closing(LoadedFiles()))
+        self._totals = Totals(record, self._unexamined, self._loaded, approvals)
         self._recheck = None
         if expected := record.arguments.get("recheck"):
             from spidersvc.results.recheck import Recheck
@@ -69,6 +71,8 @@ class _Files:
     def write(self, source: RowSource) -> Summary:
         for stored in source.rows():
             self._add_row(stored)
+        for file in self._loaded:
+            self._totals.add_file(file, self._passages.add_file(file))
         if self._record.pending:
             self._add_pending(source)
         if self._crawl:
