@@ -42,6 +42,7 @@ class BuiltSite:
         """A crawl may start below the top of the folder, or the folder below the top of a site."""
         self._folder = folder
         start = next(_valid(urls), "https://invalid/")
+        self.start = start
         self._origin, self._base = origin_of(start), "/"
         path = _path_of(start)
         if is_crawl:
@@ -83,8 +84,8 @@ class BuiltSite:
                     return path
         return None
 
-    def pages(self, without: Path) -> list[str]:
-        """The URL of each page and document, and of each directory that cannot be looked into."""
+    def pages(self, without: Path) -> list[Path]:
+        """Each page and document, and each directory that cannot be looked into."""
         found: list[Path] = []
         closed: list[OSError] = []
         for parent, directories, files in os.walk(self._folder, onerror=closed.append):
@@ -93,9 +94,9 @@ class BuiltSite:
             links = (Path(parent, d) for d in directories if Path(parent, d).is_symlink())
             found += (each for each in links if not each.resolve().is_relative_to(self._folder))
         found += (Path(error.filename) for error in closed)
-        return sorted(map(self._url_of, found))
+        return sorted(found)
 
-    def _url_of(self, file: Path) -> str:
+    def url_of(self, file: Path) -> str:
         path = self._base + file.relative_to(self._folder).as_posix()
         if file.name == _INDEX_FILES[0]:
             path = path.removesuffix(file.name)

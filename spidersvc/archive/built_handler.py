@@ -21,6 +21,7 @@ from spidersvc.archive.handler import OfflineHandler
 from spidersvc.archive.replay import received
 from spidersvc.connections import robots
 from spidersvc.connections.errors import FetchError, Undecodable
+from spidersvc.connections.meta import ENTRY
 from spidersvc.connections.transport.transfer import Head
 from spidersvc.protocol.urls import origin_of, target_of
 
@@ -38,15 +39,16 @@ class FolderHandler(OfflineHandler):
         super().__init__(crawler, *parts)
         job = crawler.spider.job  # type: ignore[union-attr]
         self._out, self._is_crawl = job.out.resolve(), job.arguments.follows_links
+        self._read: set[Path] = set()
         urls = job.journal.facts.job["arguments"]["urls"]
         self._site = BuiltSite(Path(job.arguments.folder), urls, self._is_crawl)
 
     @cached_property
-    def _lists(self) -> dict[str, bytes]:
-        urls = self._site.pages(without=self._out) if self._is_crawl else []
+    def _lists(self) -> dict[str, list[Path]]:
+        files = self._site.pages(without=self._out) if self._is_crawl else []
         return {
-            _LIST.format(number): "\n".join(urls[start : start + _URLS_IN_A_LIST]).encode()
-            for number, start in enumerate(range(0, len(urls), _URLS_IN_A_LIST), 1)
+            _LIST.format(number): files[start : start + _URLS_IN_A_LIST]
+            for number, start in enumerate(range(0, len(files), _URLS_IN_A_LIST), 1)
         }
 
     def _answer(self, request: Request) -> Response:
@@ -55,7 +57,10 @@ class FolderHandler(OfflineHandler):
             if self._site.has_host(url) and target == "/robots.txt":
                 return self._reply(request, 200, "text/plain", BytesIO(self._robots(url)))
             if self._site.has_host(url) and target in self._lists:
-                return self._reply(request, 200, "text/plain", BytesIO(self._lists[target]))
+                # Sitemaps are read last. A file that was read as /a is not read again as /a.html.
+                unread = (file for file in self._lists[target] if file not in self._read)
+                listed = "\n".join([self._site.start, *map(self._site.url_of, unread)])
+                return self._reply(request, 200, "text/plain", BytesIO(listed.encode()))
             return self._from_a_file(request)
         except Outside as error:
             raise NotInFolder(str(error)) from None
@@ -73,6 +78,8 @@ class FolderHandler(OfflineHandler):
                     request.url, status=301, headers={"Location": f"{path}/{mark}{query}"}
                 )
             status, file = 404, self._site.not_found_page()
+        elif (entry := request.meta.get(ENTRY)) and entry.site:
+            self._read.add(file)
         kind, packing = responsetypes.mimetypes.guess_type(file.name if file else "404.html")
         with file.open("rb") if file else BytesIO() as content:
             return self._reply(request, status, None if packing else kind, content)

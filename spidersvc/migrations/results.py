@@ -92,7 +92,7 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
     summary |= dict.fromkeys(("documents", "uncounted_passages", "possible_passages"), 0)
     summary |= {"approved_passages": 0, "approved_gaps": 0}
     summary |= {"approved_gap_notes": [], "unused_approvals": []}
-    summary |= {"files": {}, "files_with_matches": 0}
+    summary |= {"files": {}, "files_with_matches": 0, "login": None}
     return cast(Summary, summary)
 
 

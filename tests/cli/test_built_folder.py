@@ -43,7 +43,7 @@ def test_the_folder_is_read_and_nothing_outside_it(serve, tmp_path, browser):
     rows = result.by_path(site)
     found = {line["passage"]: line for line in read_csv(result.out / "passages.csv")}
     assert {text.split()[1] for text in found} == {"was", "team", "orphan", "by"}
-    assert result.summary["matches"] == 4
+    assert result.summary["matches"] == 5  # The team's page is also at inner/.
     assert rows["/docs/old%20pages/%C3%A9.html"]["sitemap_only"]
     assert rows["/docs/gone"]["status"] == 404
     assert rows["/docs/link.html"]["gap"] == rows["/docs/linked"]["gap"] == "not_archived"
