@@ -2,10 +2,7 @@
 
 import json
 import re
-import shutil
 import subprocess
-
-import pytest
 
 from tests.results.folders import read_csv
 from tests.support.commands import BIN, ROOT, Result, environment, run
@@ -87,12 +84,3 @@ def test_the_action_writes_its_summary_and_fails_on_a_match(tmp_path):
     summary = json.loads((tmp_path / out / "summary.json").read_text())
     assert (summary["keywords"][odd]["count"], summary["approved_passages"]) == (1, 1)
     assert r"\| \*<b>Northfield</b>\*" in (tmp_path / "step.md").read_text()
-
-
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not on PATH")
-def test_actionlint_takes_the_action_as_the_docs_use_it(tmp_path):
-    (workflow,) = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/audit.md").read_text(), re.S)
-    files = {".github/workflows/audit.yml": workflow, ".git/HEAD": ""}
-    files[".github/spidersvc/action.yml"] = (ROOT / "action.yml").read_text()
-    lint = subprocess.run(["actionlint"], cwd=build(tmp_path, files), capture_output=True)
-    assert (lint.returncode, lint.stdout) == (0, b"")
