@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from spidersvc.judging import software
+from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.urls import identity, origin_of, target_of, with_scheme
 
@@ -18,17 +19,22 @@ class Outside(Exception):
     """The URL leads out of the folder. The message says how."""
 
 
-def checked_folder(name: str, urls: Sequence[str]) -> Path:
-    """As an absolute path without links. Raises BadInput."""
+def located(arguments: Arguments) -> Arguments:
+    """With the folder's absolute path, and the URL of its top. Raises BadInput."""
     try:
-        folder = Path(name).expanduser().resolve()
+        folder = Path(arguments.folder or "").expanduser().resolve()
         os.scandir(folder).close()
     except (OSError, ValueError, RuntimeError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise BadInput(f"folder: cannot read {name!r}: {cause}", "folder") from None
-    if len({origin_of(url).site for url in _valid(urls)}) > 1:
-        raise BadInput("folder: it holds one site, but the URLs are on several", "folder")
-    return folder
+        raise BadInput(f"folder: cannot read {arguments.folder!r}: {cause}", "folder") from None
+    urls = list(_valid([arguments.folder_url or "", *arguments.urls]))
+    if len({origin_of(url).site for url in urls}) != 1:
+        raise BadInput("folder: it holds one site, so give URLs on just that site", "folder")
+    top = urls[0] if arguments.folder_url else _top_url(folder, urls[0], arguments.follows_links)
+    changes: dict[str, object] = {"folder": str(folder), "folder_url": top}
+    if arguments.follows_links and "sitemaps" not in arguments.model_fields_set:
+        changes["sitemaps"] = True  # A crawl learns of the folder's pages through one.
+    return arguments.model_copy(update=changes)
 
 
 def _valid(urls: Sequence[str]) -> Iterator[str]:
@@ -37,23 +43,21 @@ def _valid(urls: Sequence[str]) -> Iterator[str]:
             yield identity(with_scheme(url))
 
 
-class BuiltSite:
-    def __init__(self, folder: Path, urls: Sequence[str], is_crawl: bool) -> None:
-        """A crawl may start below the top of the folder, or the folder below the top of a site."""
-        self._folder = folder
-        start = next(_valid(urls), "https://invalid/")
-        self.start = start
-        self._origin, self._base = origin_of(start), "/"
-        path = _path_of(start)
-        if is_crawl:
-            bases = [path[: end + 1] for end, sign in enumerate(f"{path}/") if sign == "/"]
-            fitting = (base for base in bases if self._leads_to_a_page(path[len(base) :]))
-            self._base = next(fitting, "/").rstrip("/") + "/"
-
-    def _leads_to_a_page(self, name: str) -> bool:
+def _top_url(folder: Path, start: str, is_crawl: bool) -> str:
+    """A crawl may start below the top of the folder, or the folder below the top of its site."""
+    origin, path = origin_of(start).text, target_of(start).partition("?")[0].rstrip("/") + "/"
+    for end in (n + 1 for n, sign in enumerate(path) if sign == "/" and is_crawl):
+        site = BuiltSite(folder, origin + path[:end])
         with suppress(Outside):
-            return bool(self._named(name) or self._named(f"{name}/"))
-        return False
+            if site.file_at(start) or site.file_at(origin + path):
+                return origin + path[:end]
+    return f"{origin}/"
+
+
+class BuiltSite:
+    def __init__(self, folder: Path, top_url: str) -> None:
+        self._folder, self._origin = folder, origin_of(top_url)
+        self._base = _path_of(top_url).rstrip("/") + "/"
 
     def has_host(self, url: str) -> bool:
         return origin_of(url).site == self._origin.site

@@ -23,6 +23,7 @@ from spidersvc.connections import robots
 from spidersvc.connections.errors import FetchError, Undecodable
 from spidersvc.connections.meta import ENTRY
 from spidersvc.connections.transport.transfer import Head
+from spidersvc.journal.gaps import start_urls
 from spidersvc.protocol.urls import origin_of, target_of
 
 _LIST = "/.spidersvc/files-{}.txt"
@@ -40,8 +41,8 @@ class FolderHandler(OfflineHandler):
         job = crawler.spider.job  # type: ignore[union-attr]
         self._out, self._is_crawl = job.out.resolve(), job.arguments.follows_links
         self._read: set[Path] = set()
-        urls = job.journal.facts.job["arguments"]["urls"]
-        self._site = BuiltSite(Path(job.arguments.folder), urls, self._is_crawl)
+        self._site = BuiltSite(Path(job.arguments.folder), job.arguments.folder_url)
+        self._journal = job.journal
 
     @cached_property
     def _lists(self) -> dict[str, list[Path]]:
@@ -59,7 +60,8 @@ class FolderHandler(OfflineHandler):
             if self._site.has_host(url) and target in self._lists:
                 # Sitemaps are read last. A file that was read as /a is not read again as /a.html.
                 unread = (file for file in self._lists[target] if file not in self._read)
-                listed = "\n".join([self._site.start, *map(self._site.url_of, unread)])
+                start = min(start_urls(self._journal))  # An empty sitemap would be a gap.
+                listed = "\n".join([start, *map(self._site.url_of, unread)])
                 return self._reply(request, 200, "text/plain", BytesIO(listed.encode()))
             return self._from_a_file(request)
         except Outside as error:

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from scrapy.settings import BaseSettings
 
-from spidersvc.archive.built import checked_folder
+from spidersvc.archive.built import located
 from spidersvc.archive.handler import go_offline
 from spidersvc.archive.index import Archive
 from spidersvc.connections.credentials import Credentials
@@ -46,15 +46,7 @@ class JobSpec:
         credentials = Credentials.of(arguments, has_private_headers)
         archive = Archive(arguments.archive) if arguments.archive else None
         if arguments.folder:
-            arguments = _for_its_folder(arguments, arguments.folder)
+            arguments = located(arguments)
         if arguments.is_offline:
             go_offline(settings, arguments)
         return cls(spider, arguments, settings, proxies, credentials, archive, notes)
-
-
-def _for_its_folder(arguments: Arguments, name: str) -> Arguments:
-    """A crawl learns of the folder's pages through a sitemap."""
-    changes: dict[str, Any] = {"folder": str(checked_folder(name, arguments.urls))}
-    if arguments.follows_links and "sitemaps" not in arguments.model_fields_set:
-        changes["sitemaps"] = True
-    return arguments.model_copy(update=changes)

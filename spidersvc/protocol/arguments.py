@@ -232,6 +232,9 @@ class Arguments(BaseModel):
     folder: Annotated[str | None, Usage("FOLDER", local_only=True)] = Field(
         None, description="read the listed site from this built folder, never from the network"
     )
+    folder_url: Annotated[str | None, Usage("URL", local_only=True)] = Field(
+        None, description="the URL of that folder's top, if the first URL does not show it"
+    )
     approve: Annotated[
         list[str],
         LINES,

@@ -80,10 +80,13 @@ class Recheck:
         self._doubts: dict[str, str | None] = {}  # why a URL cannot show that a passage has gone
         self._pages: dict[str, str] = {}  # where each URL led
         self._unread_file = ""
+        self._gone: set[str] = set()
         self._found: list[Passage] = []
 
     def add_row(self, row: Row) -> None:
-        is_known = row["rule"] in NOT_THERE or (row["outcome"] == "ok" and not row["gap"])
+        if row["rule"] in NOT_THERE:
+            self._gone.add(row["url"])
+        is_known = row["url"] in self._gone or (row["outcome"] == "ok" and not row["gap"])
         if row["kind"] and row["gap"]:
             self._unread_file = f"{row['url']}, which a page loads, was not read."
         self._doubts[row["url"]] = None if is_known else row["detail"] or row["outcome"]
@@ -109,7 +112,8 @@ class Recheck:
             url, doubt = next((each for each in doubts if each[1]), (old.urls[0], None))
             doubt = doubt or (self._unread_file if old.file else "")
             doubt = doubt or ("" if all_listed else "Not all matches are listed.")
-            yield _line("unknown" if doubt else "fixed", shape, url, doubt)
+            note = doubt or ("Its page has gone." if url in self._gone else "")
+            yield _line("unknown" if doubt else "fixed", shape, url, note)
         yield from (_line("new", each, each["page"]) for each in fresh.values())
 
     def conclude(self, summary: Summary, file: BinaryIO) -> None:
