@@ -8,6 +8,7 @@ from typing import Any
 from spidersvc.archive import notes
 from spidersvc.archive.writer import drop_torn_end
 from spidersvc.content.criteria import Criteria
+from spidersvc.content.text import Text
 from spidersvc.frontier.families import FamilyCounts
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
@@ -61,7 +62,9 @@ def phrase_finder(arguments: Mapping[str, Any]) -> PhraseFinder | None:
 
     match = "word" if arguments["match"] == "word" else "substring"
     how = {name: arguments[name] for name in ("case_sensitive", "ignore_accents")}
-    return Matcher(Criteria(phrases, match, **how)).spans_in
+    matcher = Matcher(Criteria(phrases, match, **how))
+    # Not `tidy`, which could move the positions.
+    return lambda text: matcher.spans_in(Text(text, frozenset(c for c in text if c > "\x7f"), 0))
 
 
 def write_results_so_far(out: Path, error: str | None) -> None:

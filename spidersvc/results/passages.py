@@ -16,6 +16,7 @@ from spidersvc.journal.grouping import Grouping
 from spidersvc.judging.approvals import Approvals
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.explaining import unexplained
 from spidersvc.protocol.passages import CUT, PagePassage, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
@@ -220,6 +221,12 @@ class PassageList:
             listed, uncounted, possible, apart = (each.merged() for each in tiers.values())
             for group in uncounted + possible:  # Many URLs may lead to one wall.
                 group.urls = list(dict.fromkeys(group.urls))
+            staying = list(approved.merged())
+            # What is approved only on some pages explains nothing that others may show.
+            seen = (
+                listed + uncounted + [g for g, terms in staying if not (terms.possible or terms.on)]
+            )
+            possible = _not_seen_elsewhere(possible, seen)
             self.count += len(listed) + len(uncounted)
             self.uncounted += len(uncounted)
             self.possible += len(possible)
@@ -227,13 +234,21 @@ class PassageList:
             self.listed_matches[keyword] = sum(g.occurrences for g in listed) + approved.counted
             yield from ((_passage(keyword, group, _COUNTED), group) for group in listed + uncounted)
             yield from ((_passage(keyword, group, _POSSIBLE), group) for group in possible)
-            for group, (covering, on, is_possible) in approved.merged():
+            for group, (covering, on, is_possible) in staying:
                 self.approved += 1
                 passage = _passage(keyword, group, _POSSIBLE if is_possible else _COUNTED)
                 passage["approved"], passage["approved_on"] = reasons_of(covering), on
                 passage["approved_by"] = [each.as_data() for each in covering]
                 yield passage, group
             yield from ((_passage(keyword, group, _VIEW), group) for group in apart)
+
+
+def _not_seen_elsewhere(possible: list[Group], seen: list[Group]) -> list[Group]:
+    """One script may have the sentences of many pages. A word or two could be anything, though."""
+    sentences = [group for group in possible if group.text.count(" ") >= 2]
+    left = unexplained(sentences, "\n".join(group.text for group in seen)) if sentences else []
+    gone = set(map(id, sentences)) - set(map(id, left))
+    return [group for group in possible if id(group) not in gone]
 
 
 def _passage(keyword: str, group: Group, tier: int) -> Passage:
