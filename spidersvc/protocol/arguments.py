@@ -229,6 +229,33 @@ class Arguments(BaseModel):
     archive: Annotated[list[str], LINES, Usage("FILE", repeatable=True, local_only=True)] = Field(
         [], description="read pages from this WARC or WACZ file, never from the network"
     )
+    folder: Annotated[str | None, Usage("FOLDER", local_only=True)] = Field(
+        None, description="read the listed site from this built folder, never from the network"
+    )
+    folder_url: Annotated[str | None, Usage("URL", local_only=True)] = Field(
+        None, description="the URL of that folder's top, if the first URL does not show it"
+    )
+    approve: Annotated[
+        list[str],
+        LINES,
+        Usage(
+            "PHRASE",
+            repeatable=True,
+            decides_rows=False,
+            form=FormField(
+                "Phrases that can stay",
+                "One per line. A match inside one of them is listed as approved.",
+                "Old Name Road",
+                widget="lines",
+            ),
+        ),
+    ] = Field([], description="a phrase; a match that lies inside it may stay")
+    approvals_file: Annotated[
+        list[str], LINES, Usage("FILE", repeatable=True, decides_rows=False, local_only=True)
+    ] = Field([], description="a table of what may stay, or results.xlsx with reasons typed in")
+    approvals: Annotated[str | None, Usage("JSON", decides_rows=False, is_data=True)] = Field(
+        None, description="the lines of such a table, as a list of objects"
+    )
     accept: Annotated[
         list[str],
         WORDS,
@@ -280,6 +307,8 @@ class Arguments(BaseModel):
     _check_hosts = field_validator("login_host")(parsing.check_domains)
     _check_release = field_validator("release")(parsing.check_patterns)
     _check_causes = field_validator("accept")(parsing.check_causes)
+    _check_phrases = field_validator("approve")(parsing.check_phrases)
+    _check_approvals = field_validator("approvals")(parsing.check_approvals)
     _check_language = field_validator("language")(parsing.check_language)
 
     @classmethod
@@ -321,6 +350,8 @@ class Arguments(BaseModel):
         return arguments
 
     def _check_together(self) -> None:
+        if self.folder and self.archive:
+            raise BadInput("folder: give it or archive, not both", "folder")
         if "match" in self.fail_on and not self.has_keywords:
             raise BadInput("fail_on: match needs a keyword", "fail_on")
         if self.needs_keywords and not self.has_keywords:
@@ -329,6 +360,11 @@ class Arguments(BaseModel):
     @property
     def has_keywords(self) -> bool:
         return bool(self.keyword or self.keywords_file)
+
+    @property
+    def is_offline(self) -> bool:
+        """Whether the job makes no request."""
+        return bool(self.archive or self.folder)
 
     @property
     def has_login(self) -> bool:
@@ -368,6 +404,12 @@ class Arguments(BaseModel):
 
 class SearchArguments(Arguments):
     needs_keywords: ClassVar[bool] = True
+
+    recheck: Annotated[str | None, Usage("JSON", is_data=True)] = Field(
+        None, description="the passages that `spidersvc recheck` looks for"
+    )
+
+    _check_recheck = field_validator("recheck")(parsing.check_recheck)
 
 
 class LinksArguments(Arguments):

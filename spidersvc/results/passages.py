@@ -2,23 +2,26 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypedDict, cast
+from typing import Any, BinaryIO, Literal, NamedTuple, TypedDict, cast
 from urllib.parse import quote
 
 import orjson
 
 from spidersvc.journal.grouping import Grouping
+from spidersvc.judging.approvals import Approvals
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.explaining import unexplained
-from spidersvc.protocol.passages import CUT, unpack
+from spidersvc.protocol.passages import CUT, PagePassage, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
+from spidersvc.results import places
+from spidersvc.results.approved import ApprovedRepeats, reasons_of
 from spidersvc.results.csvfiles import CsvFile, text_cell
 from spidersvc.results.loaded import LoadedFile
 from spidersvc.results.pages import page_url
@@ -26,10 +29,19 @@ from spidersvc.results.repeats import Group, Repeats, key_of
 
 MAX_PASSAGES = 10_000  # of each keyword, in each tier
 # Tiers: a passage is listed in the first that has it. Walls and error pages are not counted.
-_TIERS = _COUNTED, _UNCOUNTED, _POSSIBLE, _VIEW = range(4)
+_COUNTED, _UNCOUNTED, _POSSIBLE, _APPROVED, _APPROVED_POSSIBLE, _VIEW = range(6)
+# The lists that passages are shown in, each by the field of the summary that has its length.
+ListName = Literal["passages", "possible_passages", "approved_passages", "view_passages"]
+LISTS: dict[ListName, str] = {
+    "passages": "Passages",
+    "possible_passages": "Possible, as we did not see them shown, and not counted",
+    "approved_passages": "Approved",
+    "view_passages": "Only in views, such as a page's history, and not counted",
+}
 CSV_COLUMNS = (
     *("keyword", "passage", "match", "where", "page"),
     *("pages", "occurrences", "only_in_views", "link", "possible", "file"),
+    *("approved", "approved_on"),
 )
 _UNUSUAL = re.compile(r"[^A-Za-z0-9 ,.:()'/=*!?_-]")
 _CONTEXT = 24  # characters on each side of a match, in a link to it
@@ -47,6 +59,10 @@ class Passage(TypedDict):
     link: str  # opens `page` at the passage
     possible: bool  # we did not see it shown. It is in no count, and it is a gap
     file: str  # the URL of the file that it is in, if its pages only load that
+    approved: str  # the reason why it may stay, or blank
+    approved_on: str  # the URL or pattern that this is limited to, or blank
+    approved_by: list[dict[str, str]]  # as `Approval.as_data` gives them
+    places: list[str]  # those of `urls` on which it has to be edited
     urls: list[str]
 
 
@@ -55,6 +71,18 @@ class Held(NamedTuple):
 
     found: bool = False  # passages that make the verdict `found`
     possible_at: str | None = None  # if it has possible ones: the URL that they are listed under
+
+
+def list_of(passage: Passage) -> ListName:
+    if passage["only_in_views"]:
+        return "view_passages"
+    if passage["approved"]:
+        return "approved_passages"
+    return "possible_passages" if passage["possible"] else "passages"
+
+
+def is_to_do(passage: Passage) -> bool:
+    return list_of(passage) in ("passages", "possible_passages")
 
 
 def matched(passage: Passage) -> str:
@@ -83,28 +111,51 @@ def link_to(url: str, text: str, spans: list[tuple[int, int]]) -> str:
 
 
 class PassageList:
-    def __init__(self, grouping: Grouping, keywords: list[str]) -> None:
-        self._grouping, self._keywords = grouping, keywords
+    def __init__(self, grouping: Grouping, keywords: list[str], approvals: Approvals) -> None:
+        self._grouping, self._keywords, self._approvals = grouping, keywords, approvals
         self._places = {keyword: place for place, keyword in enumerate(keywords)}
         self.count = self.uncounted = self.possible = self.view_count = self.view_matches = 0
+        self.approved = self._pages_read = 0
+        self.lists_all_approved = True
         self.listed_matches: Counter[str] = Counter()
         self.at_limit: dict[str, None] = {}  # keywords
 
     def add(self, row: Row, packed: bytes, is_page: bool) -> Held:
         outcome = row["outcome"]
+        self._pages_read += is_page
         if not packed or row["kind"] or (outcome == "ok" and not is_page):
             return Held()
         tier = _COUNTED if is_page else _VIEW if outcome == "view" else _UNCOUNTED
         url = row["url"] if outcome == "redirect" else page_url(row)
-        groups = defaultdict(list)
-        for each in unpack(packed):
-            if each.possible:
-                if tier != _VIEW:
-                    groups[each.keyword, _POSSIBLE].append(each[1:])
-            elif outcome != "duplicate":
-                groups[each.keyword, tier].append(each[1:])
-                if tier == _VIEW:
-                    self.view_matches += each.occurrences
+        found = unpack(packed)
+        if tier == _VIEW or outcome == "duplicate":
+            found = [each for each in found if each.possible == (outcome == "duplicate")]
+        if tier == _VIEW:
+            self.view_matches += sum(each.occurrences for each in found)
+        return self._add(found, tier, url)
+
+    def add_file(self, file: LoadedFile) -> dict[str, Held]:
+        """Its passages are on each page that loads it, and their matches count once."""
+        first = [each._replace(file=file.row["url"]) for each in unpack(file.passages)]
+        again = [each._replace(occurrences=0) for each in first]
+        tier = _COUNTED if file.row["outcome"] == "ok" else _UNCOUNTED
+        pages = enumerate(file.pages if first else ())
+        return {url: self._add(again if number else first, tier, url) for number, url in pages}
+
+    def _add(self, passages: list[PagePassage], tier: int, url: str) -> Held:
+        groups: dict[tuple[str, int], list[Any]] = defaultdict(list)
+        for each in passages:
+            if self._approvals.all and tier != _VIEW:
+                covering, left = self._approvals.of_passage(each, url)
+                if covering:
+                    counted = each.occurrences if tier == _COUNTED and not each.possible else 0
+                    entry = each[1:], list(map(tuple, covering)), counted
+                    groups[each.keyword, _APPROVED_POSSIBLE if each.possible else _APPROVED].append(
+                        entry
+                    )
+                    continue
+                each = each._replace(spans=left)
+            groups[each.keyword, _POSSIBLE if each.possible else tier].append(each[1:])
         self._grouping.add_passages(
             (self._places[keyword], tier, url, orjson.dumps(passages))
             for (keyword, tier), passages in groups.items()
@@ -112,26 +163,15 @@ class PassageList:
         tiers = {tier for _, tier in groups}
         return Held(bool(tiers & {_COUNTED, _UNCOUNTED}), url if _POSSIBLE in tiers else None)
 
-    def add_file(self, file: LoadedFile) -> None:
-        """Its passages are on each page that loads it, and their matches count once."""
-        found = [each._replace(file=file.row["url"]) for each in unpack(file.passages)]
-        is_read, groups = file.row["outcome"] == "ok", defaultdict(list)
-        for each in found:
-            tier = _POSSIBLE if each.possible else _COUNTED if is_read else _UNCOUNTED
-            groups[each.keyword, tier].append(each)
-        for (keyword, tier), passages in groups.items():
-            first = orjson.dumps([each[1:] for each in passages])
-            again = orjson.dumps([each._replace(occurrences=0)[1:] for each in passages])
-            self._grouping.add_passages(
-                (self._places[keyword], tier, url, again if number else first)
-                for number, url in enumerate(file.pages)
-            )
-
-    def write(self, csv: BinaryIO, jsonl: BinaryIO) -> Iterator[tuple[bytes, Passage]]:
+    def write(
+        self, csv: BinaryIO, jsonl: BinaryIO, places_csv: BinaryIO
+    ) -> Iterator[tuple[bytes, Passage]]:
         """Gives each passage as it is written, with its JSON."""
-        table = CsvFile(csv, CSV_COLUMNS)
+        table, to_edit = CsvFile(csv, CSV_COLUMNS), CsvFile(places_csv, places.COLUMNS)
         recurring = lru_cache(4096)(text_cell)
-        for passage in self._passages():
+        for passage, group in self._passages():
+            if is_to_do(passage):
+                self._write_places(to_edit, passage, group)
             cells = (
                 recurring(passage["keyword"]),
                 text_cell(passage["passage"]),
@@ -143,34 +183,64 @@ class PassageList:
                 text_cell(passage["link"]),
                 "true" if passage["possible"] else "false",
                 recurring(passage["file"]),
+                recurring(passage["approved"]),
+                recurring(passage["approved_on"]),
             )
             table.write_cells(cells)
             line = orjson.dumps(passage)
             jsonl.write(line + b"\n")
             yield line, passage
 
-    def _passages(self) -> Iterator[Passage]:
+    def _write_places(self, table: CsvFile, passage: Passage, group: Group) -> None:
+        for page, where, _ in places.places_of(group, self._pages_read):
+            passage["places"].append(page)
+            link = passage["link"]
+            if page != group.page:
+                link = page if passage["possible"] else link_to(page, group.text, group.spans)
+            where += f" in {group.file}" * bool(group.file) + " (possible)" * passage["possible"]
+            table.write(
+                (passage["keyword"], group.text, where, page, places.section_of(page), link)
+            )
+
+    def _passages(self) -> Iterator[tuple[Passage, Group]]:
         """Only one keyword's are in memory at a time, and no more than the limit."""
         for place, of_keyword in groupby(self._grouping.passages(), itemgetter(0)):
-            keyword, tiers = self._keywords[place], [Repeats() for _ in _TIERS]
+            keyword, approved = self._keywords[place], ApprovedRepeats(MAX_PASSAGES)
+            tiers = {tier: Repeats() for tier in (_COUNTED, _UNCOUNTED, _POSSIBLE, _VIEW)}
             for _, tier, url, stored in of_keyword:
                 found = orjson.loads(stored)
-                for earlier in tiers[:tier]:
-                    found = [each for each in found if key_of(each) not in earlier.by_text]
+                if tier not in tiers:
+                    if not approved.add(url, found, tier == _APPROVED_POSSIBLE):
+                        self.at_limit[keyword], self.lists_all_approved = None, False
+                    continue
+                taken: list[Container[str]] = [tiers[n].by_text for n in tiers if n < tier]
+                for texts in [*taken, approved.texts] if tier == _VIEW else taken:
+                    found = [each for each in found if key_of(each) not in texts]
                 if not tiers[tier].add(url, found, MAX_PASSAGES):
                     self.at_limit[keyword] = None
-            listed, uncounted, possible, apart = (each.merged() for each in tiers)
+            listed, uncounted, possible, apart = (each.merged() for each in tiers.values())
             for group in uncounted + possible:  # Many URLs may lead to one wall.
                 group.urls = list(dict.fromkeys(group.urls))
-            possible = _not_seen_elsewhere(possible, listed + uncounted)
+            staying = list(approved.merged())
+            # What is approved only on some pages explains nothing that others may show.
+            seen = (
+                listed + uncounted + [g for g, terms in staying if not (terms.possible or terms.on)]
+            )
+            possible = _not_seen_elsewhere(possible, seen)
             self.count += len(listed) + len(uncounted)
             self.uncounted += len(uncounted)
             self.possible += len(possible)
             self.view_count += len(apart)
-            self.listed_matches[keyword] = sum(group.occurrences for group in listed)
-            yield from (_passage(keyword, group, _COUNTED) for group in listed + uncounted)
-            yield from (_passage(keyword, group, _POSSIBLE) for group in possible)
-            yield from (_passage(keyword, group, _VIEW) for group in apart)
+            self.listed_matches[keyword] = sum(g.occurrences for g in listed) + approved.counted
+            yield from ((_passage(keyword, group, _COUNTED), group) for group in listed + uncounted)
+            yield from ((_passage(keyword, group, _POSSIBLE), group) for group in possible)
+            for group, (covering, on, is_possible) in staying:
+                self.approved += 1
+                passage = _passage(keyword, group, _POSSIBLE if is_possible else _COUNTED)
+                passage["approved"], passage["approved_on"] = reasons_of(covering), on
+                passage["approved_by"] = [each.as_data() for each in covering]
+                yield passage, group
+            yield from ((_passage(keyword, group, _VIEW), group) for group in apart)
 
 
 def _not_seen_elsewhere(possible: list[Group], seen: list[Group]) -> list[Group]:
@@ -195,6 +265,10 @@ def _passage(keyword: str, group: Group, tier: int) -> Passage:
         "link": link_to(group.page, group.text, group.spans) if is_shown else group.page,
         "possible": tier == _POSSIBLE,
         "file": group.file,
+        "approved": "",
+        "approved_on": "",
+        "approved_by": [],
+        "places": [],
         "urls": group.urls,
     }
 
@@ -202,7 +276,7 @@ def _passage(keyword: str, group: Group, tier: int) -> Passage:
 def read_passages(folder: Path, summary: Summary) -> Iterator[Passage]:
     """Those of a result folder. A damaged file, or one cut short, is BadInput."""
     path, number = folder / "passages.jsonl", 0
-    expected = summary["passages"] + summary["possible_passages"] + summary["view_passages"]
+    expected = sum(summary[name] for name in LISTS)
     if not expected:
         return
     try:
