@@ -125,16 +125,6 @@ class Arguments(BaseModel):
             ),
         ),
     ] = Field("auto", description="when a browser runs a page's scripts")
-    login_page: Annotated[
-        str | None,
-        Usage(
-            "URL",
-            decides_rows=False,
-            form=FormField(
-                "Log-in page", "Leave it blank if the first URL leads there.", section="login"
-            ),
-        ),
-    ] = Field(None, description="the page with the log-in form; by default the first URL")
     login_user: Annotated[
         str | None, Usage("NAME", decides_rows=False, form=FormField("User name", section="login"))
     ] = Field(None, description="fill in the site's log-in form once, with this name")
@@ -150,6 +140,16 @@ class Arguments(BaseModel):
             ),
         ),
     ] = Field(None, description="better left out: it is in SPIDERSVC_LOGIN_PASSWORD, or asked for")
+    login_page: Annotated[
+        str | None,
+        Usage(
+            "URL",
+            decides_rows=False,
+            form=FormField(
+                "Log-in page", "Leave it blank if the first URL leads there.", section="login"
+            ),
+        ),
+    ] = Field(None, description="the page with the log-in form; by default the first URL")
     logged_in_text: Annotated[
         str | None,
         Usage(
@@ -158,7 +158,7 @@ class Arguments(BaseModel):
                 "Text that shows the login",
                 "A page without it is a gap.",
                 "Log out",
-                section="login",
+                section="more_login",
             ),
         ),
     ] = Field(None, description="text that every page shows to someone who is logged in")
@@ -173,7 +173,7 @@ class Arguments(BaseModel):
                 "Sign-on host",
                 "If the site sends you to another host to log in.",
                 "login.example.com",
-                section="login",
+                section="more_login",
             ),
         ),
     ] = Field([], description="a sign-on host that may renew the session with its own cookies")
@@ -192,7 +192,7 @@ class Arguments(BaseModel):
                 "They are read even if they look like commands. One pattern per line.",
                 "*/projects/*/kickoff",
                 widget="lines",
-                section="login",
+                section="more_login",
             ),
         ),
     ] = Field(
@@ -212,7 +212,7 @@ class Arguments(BaseModel):
                 "For a login. They are kept secret, and sent to no other site.",
                 "Authorization: Bearer …",
                 widget="lines",
-                section="login",
+                section="more_login",
             ),
         ),
     ] = Field([], description="a header for the listed sites alone, kept secret")
@@ -227,6 +227,33 @@ class Arguments(BaseModel):
     ] = Field(False, description="write what was read to pages.warc.gz")
     archive: Annotated[list[str], LINES, Usage("FILE", repeatable=True, local_only=True)] = Field(
         [], description="read pages from this WARC or WACZ file, never from the network"
+    )
+    folder: Annotated[str | None, Usage("FOLDER", local_only=True)] = Field(
+        None, description="read the listed site from this built folder, never from the network"
+    )
+    folder_url: Annotated[str | None, Usage("URL", local_only=True)] = Field(
+        None, description="the URL of that folder's top, if the first URL does not show it"
+    )
+    approve: Annotated[
+        list[str],
+        LINES,
+        Usage(
+            "PHRASE",
+            repeatable=True,
+            decides_rows=False,
+            form=FormField(
+                "Phrases that can stay",
+                "One per line. A match inside one of them is listed as approved.",
+                "Old Name Road",
+                widget="lines",
+            ),
+        ),
+    ] = Field([], description="a phrase; a match that lies inside it may stay")
+    approvals_file: Annotated[
+        list[str], LINES, Usage("FILE", repeatable=True, decides_rows=False, local_only=True)
+    ] = Field([], description="a table of what may stay, or results.xlsx with reasons typed in")
+    approvals: Annotated[str | None, Usage("JSON", decides_rows=False, is_data=True)] = Field(
+        None, description="the lines of such a table, as a list of objects"
     )
     accept: Annotated[
         list[str],
@@ -280,6 +307,8 @@ class Arguments(BaseModel):
     _check_hosts = field_validator("login_host")(parsing.check_domains)
     _check_release = field_validator("release")(parsing.check_patterns)
     _check_causes = field_validator("accept")(parsing.check_causes)
+    _check_phrases = field_validator("approve")(parsing.check_phrases)
+    _check_approvals = field_validator("approvals")(parsing.check_approvals)
     _check_language = field_validator("language")(parsing.check_language)
 
     @classmethod
@@ -321,6 +350,8 @@ class Arguments(BaseModel):
         return arguments
 
     def _check_together(self) -> None:
+        if self.folder and self.archive:
+            raise BadInput("folder: give it or archive, not both", "folder")
         if "match" in self.fail_on and not self.has_keywords:
             raise BadInput("fail_on: match needs a keyword", "fail_on")
         if self.needs_keywords and not self.has_keywords:
@@ -337,6 +368,11 @@ class Arguments(BaseModel):
             raise BadInput("login_password: give the password for that name", "login_password")
         if (self.login_password or self.login_page) and not self.login_user:
             raise BadInput("login_user: give the name to log in with", "login_user")
+
+    @property
+    def is_offline(self) -> bool:
+        """Whether the job makes no request."""
+        return bool(self.archive or self.folder)
 
     @property
     def has_login(self) -> bool:
@@ -376,6 +412,12 @@ class Arguments(BaseModel):
 
 class SearchArguments(Arguments):
     needs_keywords: ClassVar[bool] = True
+
+    recheck: Annotated[str | None, Usage("JSON", is_data=True)] = Field(
+        None, description="the passages that `spidersvc recheck` looks for"
+    )
+
+    _check_recheck = field_validator("recheck")(parsing.check_recheck)
 
 
 class LinksArguments(Arguments):
@@ -446,7 +488,7 @@ class LinksArguments(Arguments):
             changes="reach",
             form=FormField(
                 "Not addresses like",
-                "One per line: a regular expression, or wildcards if it begins with *.",
+                "One per line. * stands for any text, as in /news/*. Regular expressions work too.",
                 "*.pdf",
                 widget="lines",
             ),

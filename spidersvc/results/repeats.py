@@ -3,13 +3,22 @@
 import re
 from bisect import bisect_left
 from dataclasses import dataclass
-from typing import Any
+from sys import intern
+from typing import Any, NamedTuple
 
 from spidersvc.protocol.passages import beginning
 
 _MOST_PLACES = 5
 _PAGED = re.compile(r"\?|/page/\d")
 _ELLIPSES = tuple(dots + bracket for dots in ("…", "...") for bracket in ("", "]", ")"))
+
+
+class Spot(NamedTuple):
+    """A passage on one page, as in PagePassage."""
+
+    page: str
+    where: str
+    prominence: int
 
 
 @dataclass(slots=True)
@@ -23,6 +32,7 @@ class Group:
     urls: list[str]
     latest_where: str  # on the last of `urls`
     file: str  # on `page`
+    spots: list[Spot]  # without those of excerpts that were merged into it
 
 
 def key_of(passage: list[Any]) -> str:
@@ -44,9 +54,10 @@ class Repeats:
         by_text, is_plain, fits = self.by_text, not _PAGED.search(url), True
         for passage in passages:
             text, spans, where, occurrences, prominence, _, file = passage
-            rank = 2 * prominence + is_plain
+            rank, spot = 2 * prominence + is_plain, Spot(url, intern(where), prominence)
             if group := by_text.get(key := key_of(passage)):
                 group.occurrences += occurrences
+                group.spots.append(spot)
                 if group.urls[-1] == url:
                     group.latest_where = _with_place(group.latest_where, where)
                 else:
@@ -57,7 +68,9 @@ class Repeats:
                     group.file = file if rank > group.rank else group.file
                     group.rank = max(group.rank, rank)
             elif len(by_text) < most:
-                by_text[key] = Group(text, spans, where, url, rank, occurrences, [url], where, file)
+                by_text[key] = Group(
+                    text, spans, where, url, rank, occurrences, [url], where, file, [spot]
+                )
             else:
                 fits = False
         return fits

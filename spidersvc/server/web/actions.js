@@ -3,6 +3,7 @@ import { button, h } from "../assets/dom.js";
 import { ApiError, call, post, query, request, resultsPath } from "./api.js";
 import { announce, ask, reporting } from "./feedback.js";
 import { describe, fileName, gapCount, hasFile, isGone } from "./jobs.js";
+import { hasLogin } from "./login.js";
 import { recall, remember } from "./memory.js";
 import { CRAWLING_SPIDERS, DEFAULTS } from "./protocol.js";
 
@@ -10,6 +11,7 @@ import { CRAWLING_SPIDERS, DEFAULTS } from "./protocol.js";
 export const SETTLE_MS = 700;
 // A larger file goes straight to the disk.
 const LARGEST_IN_MEMORY = 200e6;
+const LOGIN = ["login_user", "login_password", "login_page", "cookies", "header", "login_host"];
 const MATCHING = ["match", "case_sensitive", "ignore_accents", "look_in", "select", "skip"];
 
 export const canRunAgain = (job) => !isGone(job) || Boolean(job.series || recall(job)?.request);
@@ -23,11 +25,18 @@ export const canRetry = (job) =>
 const resultsOf = ({ id, created, retries }) => JSON.stringify([id, created, retries]);
 const secretsOf = (job) => [...(job.secrets ?? []), ...(recall(job)?.secrets ?? [])];
 
+// crypto.randomUUID is missing on plain http.
+const randomId = () =>
+  [...crypto.getRandomValues(new Uint32Array(4))]
+    .map((part) => part.toString(16).padStart(8, "0"))
+    .join("");
+
 export class Actions {
   /** The results that were just downloaded, whose server copy we offer to remove. */
   #offers = new Set();
   #underWay = new Set();
   #settling = 0;
+  #unanswered = null; // the last request for a new job, until it succeeds
 
   /** `select(address)` brings a job or a series on screen. */
   constructor(jobs, dialog, select) {
@@ -64,7 +73,11 @@ export class Actions {
       title: "Run again",
       fields: this.dialog.login(secrets, values),
       yes: "Start",
-      send: (login) => this.schedule({ ...values, ...login }),
+      send: async (login) => {
+        const isNeeded = secrets.some((name) => name !== "webhook");
+        if (isNeeded && !hasLogin(login)) throw new ApiError("Give the login.", 400, secrets[0]);
+        await this.schedule({ ...values, ...login });
+      },
     });
   }
 
@@ -77,7 +90,7 @@ export class Actions {
       const path = query("arguments.json", { series: job.series });
       const plan = job.series && (await call(path).catch(ifExpired));
       const isPlanned = plan && (isGone(job) || String(plan.arguments.urls) === String(values.urls));
-      const { webhook } = values;
+      const { webhook = "" } = values;
       const next = isPlanned ? { spider: plan.spider, ...plan.arguments, webhook } : values;
       await this.repeat({ ...next, series: job.series ?? "" }, secretsOf(job));
     });
@@ -89,14 +102,14 @@ export class Actions {
       const given = { ...DEFAULTS[job.spider], ...(await this.#arguments(job)) };
       const reach = CRAWLING_SPIDERS.includes(job.spider) ? ["depth", "max_pages"] : [];
       const webhook = recall(job)?.request?.webhook;
-      const login = job.gaps.blocked ? ["header", "cookies"] : [];
+      const login = job.gaps.blocked || job.gaps.login ? LOGIN : [];
       dialog.open({
         title: "Retry the gaps",
         text: "Only what was not read is fetched, and the pages that it leads to.",
         fields: [
           ...reach.map((name) => dialog.field(name, given[name])),
           ...dialog.login(secretsOf(job), { ...given, webhook }),
-          ...login.filter((name) => !job.secrets.includes(name)).map((name) => dialog.field(name)),
+          ...login.filter((name) => !job.secrets.includes(name)).map((name) => dialog.field(name, [given[name] ?? ""].flat().join(" "))),
           dialog.field("accept", String(given.accept)),
         ],
         yes: "Retry",
@@ -171,12 +184,26 @@ export class Actions {
 
   /** Make a call that sets a job going, and bring that job on screen. */
   async #begin(path, values) {
-    const { jobid } = await this.#settled(post(path, values));
+    const { jobid } = await this.#settled(
+      path === "retry.json" ? post(path, values) : this.#create(path, values),
+    );
     // The job is accepted; if this fails, the event stream will bring it.
     await this.jobs.refresh(jobid).catch(() => {});
     this.dialog.close();
     this.select({ job: jobid });
     return this.jobs.get(jobid);
+  }
+
+  /** The job is named here, so that asking again after a lost answer does not make a second. */
+  async #create(path, values) {
+    const request = JSON.stringify([path, values]);
+    if (this.#unanswered?.request !== request) this.#unanswered = { request, jobid: randomId() };
+    const { jobid } = this.#unanswered;
+    await post(path, { ...values, jobid }).catch((error) => {
+      if (error.status !== 409 || error.argument !== "jobid") throw error;
+    });
+    this.#unanswered = null;
+    return { jobid };
   }
 
   #settled(call) {

@@ -29,7 +29,9 @@ export function clearErrors(root) {
 /** Show the error at the field that it names, or else at the form's end. */
 export function showError(form, { message, argument }) {
   clearErrors(form);
-  const control = argument ? form.elements.namedItem(argument) : null;
+  // The field of a file such as `cookies_file` is named after its content.
+  const named = (name) => form.elements.namedItem(name);
+  const control = argument ? (named(argument) ?? named(argument.replace(/_file$/, ""))) : null;
   const field = control?.closest?.(".field");
   // The label beside it already says which argument is meant.
   const text = field ? message.replace(`${argument}: `, "") : message;

@@ -1,10 +1,12 @@
 // The values of a form's fields, as texts in the form that the service takes.
+import { ApiError } from "./api.js";
 import { SECRETS } from "./protocol.js";
 
 /** A fieldset with a name is one control, which holds the values of its ticked boxes. */
 export function valueOf(control) {
   if (control.type === "fieldset")
     return [...control.querySelectorAll(":checked")].map((box) => box.value).join("\n");
+  if (control.type === "password") return control.value;
   return control.type === "checkbox" ? String(control.checked) : control.value.trim();
 }
 
@@ -23,14 +25,15 @@ export const controlsOf = (form) =>
 
 /** Their values by name. A file stands for its content. */
 export async function valuesOf(controls) {
-  const pair = async (control) => [
-    control.name,
-    (await control.files?.[0]?.text()) ?? valueOf(control),
-  ];
+  const pair = async (control) => {
+    const content = await control.files?.[0]?.text();
+    if (content?.trim() === "") throw new ApiError("This file is empty.", 400, control.name);
+    return [control.name, content ?? valueOf(control)];
+  };
   return Object.fromEntries(await Promise.all(controls.map(pair)));
 }
 
-const withoutPassword = (text) => text.replace(/(^|\/\/|\s)[^/?#\s]*@/g, "$1");
+export const withoutPassword = (text) => text.replace(/(^|\/\/|\s)[^/?#\s]*@/g, "$1");
 
 /** What may go into the browser's storage. */
 export function withoutSecrets(values) {

@@ -115,8 +115,11 @@ export function describe(job) {
   };
 }
 
+// Whether the site took it is for the verdict to say.
+const LOGINS = { header: "headers", cookies: "cookies", login_password: "a password" };
+
 function optionInWords(name, value) {
-  if (SECRETS.includes(name)) return `Logged in with ${name === "header" ? "headers" : name}`;
+  if (SECRETS.includes(name)) return `Given ${LOGINS[name]}`;
   if (!FIELDS[name]) return null;
   const { label, choices } = FIELDS[name];
   if (value === "true") return label;
