@@ -42,12 +42,14 @@ def submit(spider: str, arguments: Arguments, options: argparse.Namespace) -> in
 
 @reporting
 def go_on(command: str, job: str, values: dict[str, Any], options: argparse.Namespace) -> int:
-    """`retry` or `recount` of a job that is on a service. `values` are the given arguments."""
+    """`retry`, `recheck` or `recount` of a job that is on a service. `values` are the given arguments."""
     if out := values.pop("out", None):
         downloads.prepare(Path(out).expanduser(), [])
     client = Client.saved(options.server, on_outage=say_outage)
     if command == "retry":
         client.retry(job, **values)
+    elif command == "recheck":
+        job = client.recheck(job, **values)
     else:
         job = client.recount(job, **values)
     return _follow(client, job, out, options)
@@ -122,7 +124,7 @@ def _fetch(
         show_results(folder, [job, "--server", client.server])
     if changes := changes_in_words(status["changes"]):
         say(f"Passages: {changes}. See: spidersvc changes --series {status['series']}")
-    if status["gaps"] and not keep and not status["recount_of"]:
+    if status["gaps"] and not (keep or status["recount_of"] or "recheck" in status["args"]):
         say("The service has deleted this job. To be able to retry one, run it with --keep.")
     return _report(status)
 

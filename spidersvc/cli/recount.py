@@ -16,11 +16,12 @@ No request is made. Keywords and rules that you do not give stay as they were in
 
 examples:
   spidersvc recount results/march -k "Old Product" -k "Old Slogan"
-  spidersvc recount results/march -k tea --match word --out results/march-tea"""
+  spidersvc recount results/march -k tea --match word --out results/march-tea
+  spidersvc recount results/march --approvals-file reviewed.xlsx"""
 
 
 def configure(command: str, parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s FOLDER -k WORD... [options]"
+    parser.usage = "%(prog)s FOLDER [-k WORD...] [options]"
     parser.epilog = f"{EXAMPLES}\n{crawl.EXIT_CODES}"
     parser.add_argument(
         "folder", metavar="FOLDER", help=f"results with a {FILE_NAME}, or that file"
@@ -52,9 +53,12 @@ def _run_on_service(given: dict[str, Any], options: argparse.Namespace) -> int:
 
     # Which keywords are needed depends on the first job, which only the service knows.
     rules = {name: value for name, value in given.items() if name != "fail_on"}
-    keywords = with_files_read(Arguments.parse(rules, urls_required=False), say).keyword
-    values = {name: given[name] for name in given.keys() - {"keywords_file", "list_encoding"}}
-    return go_on("recount", options.folder, {**values, "keyword": keywords}, options)
+    read = with_files_read(Arguments.parse(rules, urls_required=False), say)
+    files = {"keywords_file", "approvals_file", "list_encoding"}
+    values = {name: given[name] for name in given.keys() - files} | {"keyword": read.keyword}
+    if given.get("approvals_file"):
+        values["approvals"] = read.approvals or "[]"
+    return go_on("recount", options.folder, values, options)
 
 
 def run(command: str, options: argparse.Namespace) -> int:

@@ -10,6 +10,7 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from spidersvc.client import downloads, logins, streams
+from spidersvc.client.approvals import with_approvals_read
 from spidersvc.client.connection import CONNECT_SECONDS, OnOutage, ServiceConnection, server_url
 from spidersvc.client.errors import ServiceError
 from spidersvc.protocol.cookie_files import read_cookie_file
@@ -35,16 +36,6 @@ CHANGES_FILES = ("compare.html", "compare-passages.csv", "compare.csv", "compare
 Texts = str | list[str]
 Folder = str | os.PathLike[str]
 Run = str | int | None  # a job's name, or a run's number in its series
-
-
-def _sendable(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """The service cannot read local files, so a `cookies_file` is sent as its content."""
-    fields = dict(arguments)
-    if name := fields.pop("cookies_file", None):
-        if fields.get("cookies"):
-            raise BadInput("cookies_file: give it or cookies, not both", "cookies_file")
-        fields["cookies"] = read_cookie_file(os.fspath(name))
-    return fields
 
 
 def split_code(code: str) -> tuple[str, str]:
@@ -126,19 +117,35 @@ class Client:
 
         `jobid`, `webhook`, `series`, `keep_for_comparing` and `every` may be among the arguments.
         """
-        return self._start("schedule.json", spider, {**_sendable(arguments), "spider": spider})
+        return self._start("schedule.json", spider, {**self._sendable(arguments), "spider": spider})
 
-    def recount(self, job: str, keyword: Texts, **rules: Any) -> str:
+    def recount(self, job: str, keyword: Texts | None = None, **rules: Any) -> str:
         """Start a job that counts in another's kept pages, and return its name."""
-        return self._start("recount.json", "recount", {"job": job, "keyword": keyword, **rules})
+        fields = {**self._sendable(rules), "job": job, "keyword": keyword}
+        return self._start("recount.json", "recount", fields)
+
+    def recheck(self, job: str | None = None, **arguments: Any) -> str:
+        """Start a job that reads just the pages to edit of a job, or of a `series`."""
+        return self._start("recheck.json", "recheck", {**self._sendable(arguments), "job": job})
+
+    def approve(self, job: str | None = None, **change: Any) -> str | None:
+        """Change what a finished job, or a `series`, lets stay. Returns the new verdict.
+
+        It adds `approve`, `approvals_file` and `approvals`, and takes away those in `remove`.
+        """
+        fields = {**self._sendable(change), "job": job}
+        return self.connection.call("POST", "approvals.json", **fields)["verdict"]
+
+    def approvals(self, job: str | None = None, series: str | None = None) -> list[dict[str, str]]:
+        return self.connection.call("GET", "approvals.json", job=job, series=series)["approvals"]
 
     def retry(self, job: str, **changes: Any) -> None:
         """Have a finished job fetch its gaps again. It is then unfinished, so `wait` for it.
 
         It takes a larger `depth` or `max_pages`, a fresh `header`, `cookies_file` or `cookies`,
-        and `accept`, `fail_on` and `xlsx`.
+        and `approve`, `approvals_file`, `accept`, `fail_on` and `xlsx`.
         """
-        fields, before = {**_sendable(changes), "job": job}, self.status(job)["retries"]
+        fields, before = {**self._sendable(changes), "job": job}, self.status(job)["retries"]
         attempts = count()
 
         def attempt() -> None:
@@ -147,6 +154,15 @@ class Client:
                 self.connection.call_once("POST", "retry.json", fields)
 
         self.connection.persist(attempt)
+
+    def _sendable(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The service cannot read local files, so a `cookies_file` is sent as its content."""
+        fields = with_approvals_read(self.connection, arguments)
+        if name := fields.pop("cookies_file", None):
+            if fields.get("cookies"):
+                raise BadInput("cookies_file: give it or cookies, not both", "cookies_file")
+            fields["cookies"] = read_cookie_file(os.fspath(name))
+        return fields
 
     def _start(self, call: str, prefix: str, arguments: Mapping[str, Any]) -> str:
         # Named here, so that asking again after a lost answer cannot start a second job.
@@ -276,7 +292,7 @@ class Client:
 
         Those are a spider's, such as `accept` or a fresh `header`. A blank one is reset.
         """
-        return self.connection.call("POST", "series.json", name=name, **_sendable(changes))
+        return self.connection.call("POST", "series.json", name=name, **self._sendable(changes))
 
     def delete_series(self, name: str) -> None:
         self.connection.call("POST", "delseries.json", name=name)

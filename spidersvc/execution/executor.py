@@ -12,7 +12,8 @@ OUT = "out"
 # A file in a job's folder. While it exists, the job's gaps are yet to be queued again.
 RETRY_MARK = "retry"
 RETRY_LIMITS = ("depth", "max_pages")  # the arguments that a retry may raise
-RETRY_ARGUMENTS = (*RETRY_LIMITS, "accept", "fail_on", "xlsx")  # all that it may change
+LETTING_STAY = ("accept", "approve", "approvals")
+RETRY_ARGUMENTS = (*RETRY_LIMITS, *LETTING_STAY, "fail_on", "xlsx")  # all that it may change
 # In a recount's folder, this file has the pages that it reads instead of fetching them.
 # They count towards the quota of the job that kept them, and are deleted when the recount ends.
 KEPT_PAGES = "pages.warc.gz"

@@ -24,10 +24,28 @@ from spidersvc.results.files import write_results
 
 def write_files(out: Path, journal: Journal, ending: Ending, error: str | None = None) -> Summary:
     with nullcontext() if ending == "finished" else showing_all_that_was_read(journal):
-        return _write_files(out, journal, ending, error)
+        return _write(out, journal, _record(journal, ending, error))
 
 
-def _write_files(out: Path, journal: Journal, ending: Ending, error: str | None) -> Summary:
+def write_files_again(out: Path, job: Path, earlier: Summary, changes: dict[str, Any]) -> None:
+    """With other values for arguments that decide no row. The journal in `job` stays as it is."""
+    stopped = earlier["ending"] in ("interrupted", "failed")
+    ending, error = (earlier["ending"], earlier["error"]) if stopped else ("finished", None)
+    with (
+        closing(Journal(job)) as journal,
+        showing_all_that_was_read(journal) if stopped else nullcontext(),
+    ):
+        record = _record(journal, ending, error)
+        record.arguments = record.arguments | changes
+        record.finished, record.elapsed_seconds = earlier["finished"], earlier["elapsed_seconds"]
+        _write(out, journal, record)
+
+
+def _write(out: Path, journal: Journal, record: JobRecord) -> Summary:
+    return write_results(out, record, JournalRows(journal), phrase_finder(record.arguments))
+
+
+def _record(journal: Journal, ending: Ending, error: str | None) -> JobRecord:
     rows, listing, job = JournalRows(journal), Readout(journal), journal.facts.job
     assert job
     if ending == "finished" and journal.urls.count_waiting():
@@ -35,7 +53,7 @@ def _write_files(out: Path, journal: Journal, ending: Ending, error: str | None)
     if ending in ("finished", "over_budget") and journal.facts.shortfalls:
         ending, error = "incomplete", " ".join(journal.facts.shortfalls)
     with_sitemaps = job["arguments"].get("sitemaps")
-    record = JobRecord(
+    return JobRecord(
         spider=job["spider"],
         arguments=job["arguments"],
         url_count=job["url_count"],
@@ -51,7 +69,6 @@ def _write_files(out: Path, journal: Journal, ending: Ending, error: str | None)
         starts=listing.starts() if follows_links(job["arguments"]) else [],
         dominant=FamilyCounts(journal.urls.fetched()).dominant(),
     )
-    return write_results(out, record, rows, phrase_finder(job["arguments"]))
 
 
 def phrase_finder(arguments: Mapping[str, Any]) -> PhraseFinder | None:

@@ -16,7 +16,14 @@ from spidersvc.protocol.cookie_files import read_cookie_file
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable
 
-__all__ = ["ListKind", "Listing", "read_approvals", "read_list", "with_files_read"]
+__all__ = [
+    "ListKind",
+    "Listing",
+    "approvals_note",
+    "read_approvals",
+    "read_list",
+    "with_files_read",
+]
 
 A = TypeVar("A", bound=Arguments)
 
@@ -41,6 +48,10 @@ def read_approvals(data: bytes, name: str, encoding: str | None = None) -> list[
         return approvals_in_file(data, encoding)
     except Unusable as error:
         raise _refusal(error.argument or "approvals_file", name, str(error)) from None
+
+
+def approvals_note(found: list[Approval], name: str) -> str:
+    return printable(f"Read {len(found):,} approval{'s' * (len(found) != 1)} from {name}.")
 
 
 def with_files_read(arguments: A, tell: Callable[[str], object] = lambda note: None) -> A:
@@ -70,7 +81,7 @@ def with_files_read(arguments: A, tell: Callable[[str], object] = lambda note: N
         approvals = []
         for name in arguments.approvals_file:
             found = read_approvals(_load(name, "approvals_file"), name, arguments.list_encoding)
-            tell(printable(f"Read {len(found):,} approval{'s' * (len(found) != 1)} from {name}."))
+            tell(approvals_note(found, name))
             approvals += found
         changes["approvals"], changes["approvals_file"] = packed(approvals), []
     if name := arguments.cookies_file:

@@ -223,10 +223,11 @@ class PassageList:
                 group.urls = list(dict.fromkeys(group.urls))
             staying = list(approved.merged())
             # What is approved only on some pages explains nothing that others may show.
-            seen = (
-                listed + uncounted + [g for g, terms in staying if not (terms.possible or terms.on)]
-            )
-            possible = _not_seen_elsewhere(possible, seen)
+            anywhere = [group for group, terms in staying if not (terms.possible or terms.on)]
+            maybe = [*possible, *(group for group, terms in staying if terms.possible)]
+            left = set(map(id, _not_seen_elsewhere(maybe, listed + uncounted + anywhere)))
+            possible = [group for group in possible if id(group) in left]
+            staying = [(g, terms) for g, terms in staying if id(g) in left or not terms.possible]
             self.count += len(listed) + len(uncounted)
             self.uncounted += len(uncounted)
             self.possible += len(possible)

@@ -29,10 +29,14 @@ _NOT_CARRIED_OVER = ("urls", "out", "retry", "archive", "keep_pages", "fail_on",
 def recheck_arguments(folder: Path, summary: Summary, given: dict[str, Any]) -> dict[str, Any]:
     """Those of a `search` that counts as the job in `folder` did. Raises BadInput."""
     stored, usages = SearchArguments.filled_in(summary["arguments"]), SearchArguments.usages()
-    had = [name for name, usage in usages.items() if usage.secret and stored[name]]
-    has_login = any(usage.secret and given.get(name) for name, usage in usages.items())
-    if had and not has_login:
-        raise BadInput(f"{had[0]}: the job had a login, which is not kept; give it again", had[0])
+    secret = [name for name, usage in usages.items() if usage.secret]
+    own_urls = SearchArguments.parse({"urls": given.get("urls")}, urls_required=False).urls
+    has_login = bool(own_urls or stored["login_user"] or any(map(given.get, secret)))
+    if not has_login and (summary["login"] or any(map(stored.get, secret))):
+        name = next(filter(stored.get, secret), "urls")
+        raise BadInput(f"{name}: the job had a login, which is not kept; give it again", name)
+    if stored["login_user"] and not stored["login_page"]:
+        stored["login_page"] = stored["urls"][0]
     passages = [each for each in read_passages(folder, summary) if is_to_do(each)]
     if not passages:
         raise BadInput(
@@ -50,7 +54,7 @@ def recheck_arguments(folder: Path, summary: Summary, given: dict[str, Any]) -> 
     }
     values |= {
         **given,
-        "urls": [*given.get("urls", ()), *urls],
+        "urls": [*own_urls, *urls],
         "recheck": recheck.packed(expected),
     }
     return values

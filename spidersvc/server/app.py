@@ -20,6 +20,7 @@ from spidersvc.server.amendments import Amendments
 from spidersvc.server.api import pages
 from spidersvc.server.api.access import Access
 from spidersvc.server.api.accounts import AccountApi
+from spidersvc.server.api.approvals import ApprovalsApi
 from spidersvc.server.api.changes import ChangesApi
 from spidersvc.server.api.endpoint import Endpoint, Intake
 from spidersvc.server.api.events import Events, OpenStreams
@@ -73,7 +74,7 @@ async def application(
     options: Options, store: Store, make_executor: ExecutorFactory
 ) -> AsyncIterator[ApiSite]:
     """Runs jobs for as long as the block lasts. The caller connects the site to a port."""
-    forker = Forker(preload=[tasks.INTAKE, tasks.NOTICE, tasks.RUNS])
+    forker = Forker(preload=[tasks.APPROVALS, tasks.INTAKE, tasks.NOTICE, tasks.RUNS])
     executor = make_executor(forker, Broker(options.per_host))
     streams = OpenStreams()
     clients = Clients(store, on_logout=streams.wake)
@@ -108,6 +109,7 @@ async def application(
         options, store, series, jobs, plans, amendments, history, launcher, intake, job
     )
     changes = ChangesApi(store, series, job, series_api, forker)
+    approvals = ApprovalsApi(jobs, job, intake, forker, amendments, history, conclusion)
     events = Events(job, streams, access, options.max_streams)
     results = ResultFiles(job, jobs, forker)
     web, assets = partial(pages.send, pages.web_file), partial(pages.send, asset)
@@ -130,6 +132,8 @@ async def application(
         "rows.json": Endpoint("client", {"GET": job.rows}),
         "retry.json": Endpoint("client", {"POST": reruns.retry}),
         "recount.json": Endpoint("client", {"POST": reruns.recount}),
+        "recheck.json": Endpoint("client", {"POST": reruns.recheck}),
+        "approvals.json": Endpoint("client", {"GET": approvals.get, "POST": approvals.post}),
         "series.json": Endpoint("client", {"GET": series_api.get, "POST": series_api.post}),
         "delseries.json": Endpoint("client", {"POST": series_api.delete}),
         "changes.json": Endpoint("client", {"GET": changes.changes}),

@@ -34,6 +34,10 @@ def _inspect(out: Path) -> tuple[dict[str, Any] | None, list[ResultFile]]:
         return None, []
 
 
+def _totals(summary: dict[str, Any] | None) -> dict[str, Any]:
+    return {name: summary[name] for name in ("verdict", "matches", *_TALLIES)} if summary else {}
+
+
 def _outcome(
     job: ServiceJob, summary: dict[str, Any] | None, failure: str | None
 ) -> tuple[JobOutcome, int, str | None]:
@@ -60,6 +64,22 @@ class Conclusion:
     keep: float
     on_done: Sequence[Callable[[ServiceJob], None]]
 
+    async def revise(self, job: ServiceJob) -> None:
+        """A finished job's files have been written anew. The caller holds its lock."""
+        assignment = self.jobs.assignment(job)
+        summary, files = await asyncio.to_thread(_inspect, assignment.out)
+        if not (summary and job.outcome):
+            return
+        if job.outcome in ("succeeded", "incomplete"):
+            job.exit_code = summary["exit_code"]
+        size = await asyncio.to_thread(disk.size_of, assignment.folder)
+        await self.jobs.save(job, files=files, size=size, **_totals(summary))
+        try:
+            await self.history.keep(job, job.outcome)
+            await self.jobs.save(job)
+        finally:
+            self.jobs.announce(job, "state")
+
     async def conclude(self, job: ServiceJob, failure: str | None) -> None:
         assignment = self.jobs.assignment(job)
         if job.started:
@@ -72,9 +92,6 @@ class Conclusion:
         job.stopped_as = outcome  # From here on, `Launcher.stop` leaves it alone.
         if job.progress:
             job.progress["downloads"] = []
-        totals = (
-            {name: summary[name] for name in ("verdict", "matches", *_TALLIES)} if summary else {}
-        )
         async with job.lock:
             try:
                 if summary:
@@ -91,7 +108,7 @@ class Conclusion:
                 results="available",
                 files=files,
                 size=await asyncio.to_thread(disk.size_of, assignment.folder),
-                **totals,
+                **_totals(summary),
             )
             await self.jobs.clear_up(job)
         log.info("Job %s of client %s has ended: %s", job.name, job.client, outcome)

@@ -114,6 +114,15 @@ class Form:
         is_given = name in self._fields or name in self._arrays
         return is_given and not any(map(str.strip, self.texts(name)))
 
+    def take(self, name: str) -> list[bytes]:
+        """Its values, which leave the form."""
+        self._arrays.discard(name)
+        return self._fields.pop(name, [])
+
+    def put(self, name: str, text: str) -> None:
+        self.take(name)
+        self._fields[name] = [text.encode()]
+
     def optional(self, name: str) -> str | None:
         return next(iter(self.texts(name)), None) or None
 

@@ -2,16 +2,28 @@
 
 import time
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 from spidersvc.execution.forker import Forker
+from spidersvc.journal.database import FILE_NAME
 from spidersvc.protocol.jobs import JobOutcome, RunStatus
+from spidersvc.server.api.replies import Refusal
+from spidersvc.server.forms import whole_number
 from spidersvc.server.jobs import Jobs, ServiceJob
 from spidersvc.server.series import KeptRun, Series, SeriesStore
 from spidersvc.server.store import Store
 from spidersvc.server.tasks import RUNS
 
 KEEP_SECONDS = 3600
+
+
+def asked_run(series: Series, number: str | None) -> KeptRun:
+    """By default the latest."""
+    runs = [series.numbered(whole_number(number, "run"))] if number else series.runs[-1:]
+    if not (run := next(iter(runs), None)):
+        raise Refusal(404, "run: the series has no such run", "run")
+    return run
 
 
 @dataclass
@@ -25,28 +37,53 @@ class History:
         """Sets the job's `run` and `changes`. Raises BadInput, Died or OSError."""
         if not (series := self.series.get(job.series)):
             return
-        folder, out = self.series.new_folder(), self.jobs.assignment(job).out
+        draft = KeptRun(job.key, series.key, "", job.created, time.time(), 0, cast(RunStatus, {}))
+        own, out = {"job": job.name, "outcome": outcome}, self.jobs.assignment(job).out
+        if run := await self._keep(series, draft, own, out, self.jobs.journal(job)):
+            job.run, job.changes = run.status["run"], run.status["changes"]
+
+    async def revise(self, series: Series, run: KeptRun, out: Path) -> KeptRun | None:
+        """The results in `out` take the place of the run's."""
+        own = {"job": run.status["job"], "outcome": run.status["outcome"]}
+        return await self._keep(series, run, own, out, self.journal(run))
+
+    def journal(self, run: KeptRun) -> Path | None:
+        """From it, approvals can be applied to a run whose job has gone."""
+        return next(self.series.folder(run).glob(FILE_NAME), None)
+
+    async def _keep(
+        self, series: Series, draft: KeptRun, own: dict[str, Any], out: Path, journal: Path | None
+    ) -> KeptRun | None:
+        folder = self.series.new_folder()
         try:
-            kept = await self._call("keep_run", series, job.created, out=out, into=folder)
+            files = {"out": out, "journal": journal, "into": folder}
+            kept = await self._call("keep_run", series, draft.created, **files)
             async with self.series.lock:
-                if not self.series.get(job.series):  # It was deleted meanwhile.
+                if not self.series.get(series.key):  # It was deleted meanwhile.
                     await self.store.remove(folder)
-                    return
-                if not (old := series.run_of(job.key)):
+                    return None
+                if not (old := series.run_of(draft.job)):
                     await self.series.save(series, last_run=series.last_run + 1)
-                status: RunStatus = kept["status"] | {
-                    "run": old.status["run"] if old else series.last_run,
-                    "job": job.name,
-                    "outcome": outcome,
-                }
-                times = job.created, time.time()
-                run = KeptRun(job.key, series.key, folder.name, *times, kept["size"], status)
+                number = old.status["run"] if old else series.last_run
+                status: RunStatus = kept["status"] | own | {"run": number}
+                run = replace(draft, folder=folder.name, size=kept["size"], status=status)
                 await self.series.add_run(series, run)
         except Exception:
             await self.store.remove(folder)
             raise
-        job.run, job.changes = status["run"], status["changes"]
+        await self._drop_old_journals(series)
         await self._compare_later_runs(series, run)
+        return run
+
+    async def _drop_old_journals(self, series: Series) -> None:
+        """Only the latest run keeps one, and the latest of the whole site."""
+        async with self.series.lock:
+            whole = [run for run in series.runs if not run.status["flaw"]]
+            for run in series.runs[:-1]:
+                if run not in whole[-1:] and (journal := self.journal(run)):
+                    size = run.size - journal.stat().st_size
+                    journal.unlink()
+                    await self.series.add_run(series, replace(run, size=size))
 
     async def _compare_later_runs(self, series: Series, kept: KeptRun) -> None:
         """An older job was added or retried, and may now be the one that they follow."""

@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from spidersvc.execution.argument_files import delete_secrets
 from spidersvc.execution.executor import KEPT_PAGES, RETRY_MARK, Assignment
+from spidersvc.journal.database import FILE_NAME
 from spidersvc.protocol.events import Progress
 from spidersvc.protocol.jobs import (
     ChangeCounts,
@@ -143,6 +144,10 @@ class Jobs:
 
     def folder(self, job: ServiceJob) -> Path:
         return self.store.folder / "jobs" / job.key
+
+    def journal(self, job: ServiceJob) -> Path | None:
+        """It is with the results, or for a job on a cluster in a folder beside them."""
+        return next(self.folder(job).glob(f"*/{FILE_NAME}"), None)
 
     def assignment(self, job: ServiceJob) -> Assignment:
         settings: dict[str, Any] = {

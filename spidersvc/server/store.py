@@ -12,8 +12,9 @@ import os
 import shutil
 import sqlite3
 import uuid
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +99,15 @@ class Store:
     def scratch(self) -> Path:
         """An unused name in a folder that is emptied at each start."""
         return self.folder / "tmp" / uuid.uuid4().hex
+
+    @asynccontextmanager
+    async def scratch_folder(self) -> AsyncIterator[Path]:
+        """A file in it that is being sent is open, and so outlasts the block."""
+        (folder := self.scratch()).mkdir()
+        try:
+            yield folder
+        finally:
+            await self.remove(folder)
 
     async def remove(self, folder: Path) -> None:
         # Renamed first, so that a reader that is just opening a journal cannot add files to it.

@@ -82,12 +82,8 @@ class ChangesApi:
         async with self._limiter.take(call.client.id):
             if call.request.is_lost:
                 raise Refusal(400, "the caller has left")
-            (folder := self.store.scratch()).mkdir()
-            try:
+            async with self.store.scratch_folder() as folder:
                 yield folder
-            finally:
-                # A file that is being sent is open, and so outlasts this.
-                await self.store.remove(folder)
 
     async def _run(self, task: str, **arguments: Any) -> str:
         try:

@@ -64,7 +64,7 @@ class Endpoint(NamedTuple):
 
 
 class Intake:
-    """Has a request's body read in a forked process, by a task of server/tasks/intake.py."""
+    """Has a request's body read in a forked process, by default by one of tasks/intake.py."""
 
     def __init__(self, forker: Forker) -> None:
         self._forker = forker
@@ -77,8 +77,9 @@ class Intake:
         async with limiter.take(call.client.id):
             if call.request.is_lost:
                 raise Refusal(400, "the caller has left")
+            task = task if ":" in task else f"{INTAKE}:{task}"
             try:
-                return await self._forker.call(egg, f"{INTAKE}:{task}", TASK_SECONDS, **arguments)
+                return await self._forker.call(egg, task, TASK_SECONDS, **arguments)
             except Died as cause:
                 raise Refusal(503, f"the request could not be handled: {cause}") from None
 

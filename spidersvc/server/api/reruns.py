@@ -1,4 +1,4 @@
-"""Going on from a finished job: fetching its gaps again, or counting its kept pages anew."""
+"""Going on from a finished job: retrying its gaps, counting its kept pages, or a recheck."""
 
 import asyncio
 import logging
@@ -12,6 +12,7 @@ from spidersvc.server.amendments import Amendments
 from spidersvc.server.api.endpoint import Call, Intake, Reply, check_ended, check_not_gone
 from spidersvc.server.api.replies import Refusal
 from spidersvc.server.details import Details
+from spidersvc.server.history import asked_run
 from spidersvc.server.jobs import Jobs, ServiceJob
 from spidersvc.server.submissions import Submissions, checked_name
 from spidersvc.server.webhooks import Webhooks
@@ -79,6 +80,32 @@ class Reruns:
                 await self.amendments.follow_retry(series, changed)
             except (BadInput, Refusal, OSError) as cause:
                 log.error("Series %s did not take over a retry's options: %s", series.key, cause)
+
+    async def recheck(self, call: Call) -> Reply:
+        """Of a job's open passages, or of those of a series' run."""
+        client = call.client.id
+        asked = await self.intake.run(call, None, "read_recheck", **call.large_form())
+        if webhook := asked["webhook"]:
+            self.webhooks.check(webhook)
+        if series := self.jobs.series.of(client).get(asked["series"]):
+            results = self.jobs.series.folder(asked_run(series, asked["run"]))
+            settings = series.details.settings
+        elif source := self.jobs.of(client).get(asked["job"]):
+            check_ended(source)
+            if not source.files:
+                raise Refusal(409, "job: it ended without results", "job")
+            results, settings = self.jobs.assignment(source).out, source.details.settings
+        else:
+            raise Refusal(404, "there is no such job or series", "job")
+        async with self.submissions.new_folder(client) as (key, folder):
+            own = {"results": results, "folder": folder}
+            form = await self.intake.run(call, None, "accept_recheck", **call.large_form(), **own)
+            name = checked_name(form["jobid"] or key, "jobid")
+            job = ServiceJob(key, client, name, "search", form["url_count"], form["keyword_count"])
+            job.secrets = form["secrets"]
+            job.details = Details(form["args"], settings, webhook=webhook)
+            await self.submissions.add(job)
+        return {"jobid": job.name}
 
     async def recount(self, call: Call) -> Reply:
         source, webhook = await self._job_and_webhook(call)

@@ -101,8 +101,8 @@ class Schedule:
         return job
 
     async def read_list(self, call: Call) -> Reply:
-        if (kind := call.query.required("kind")) not in ("urls", "keywords"):
-            raise BadInput("kind: give urls or keywords", "kind")
+        if (kind := call.query.required("kind")) not in ("urls", "keywords", "approvals"):
+            raise BadInput("kind: give urls, keywords or approvals", "kind")
         name, into = (call.query.optional("name") or "the file")[:200], self.store.scratch()
         try:
             note = await self.intake.run(
@@ -122,6 +122,6 @@ class Schedule:
         except BadInput as error:
             if error.argument == "list_encoding":
                 raise
-            raise BadInput(str(error), "urls" if kind == "urls" else "keyword") from None
+            raise BadInput(str(error), "keyword" if kind == "keywords" else kind) from None
         finally:
             into.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from spidersvc.protocol.summary import COMPARED_FILES
 
+APPROVALS = f"{__name__}.approvals"
 INTAKE = f"{__name__}.intake"
 NOTICE = f"{__name__}.notice"
 RUNS = f"{__name__}.runs"

@@ -19,7 +19,8 @@ from spidersvc.execution.argument_files import (
     store_arguments,
 )
 from spidersvc.execution.disk import write_durably
-from spidersvc.execution.executor import RETRY_ARGUMENTS, RETRY_LIMITS, RETRY_MARK
+from spidersvc.execution.executor import LETTING_STAY, RETRY_ARGUMENTS, RETRY_LIMITS, RETRY_MARK
+from spidersvc.protocol.approvals import packed
 from spidersvc.protocol.arguments import LOCAL_ONLY, MODELS, USAGES, Arguments
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.text import printable, without_credentials
@@ -41,7 +42,7 @@ CONTROLS = (
 )
 MAX_CONTROL_LENGTH = 65_536
 # In a retry or a recount, a blank value clears these arguments. Other blanks change nothing.
-_CLEARABLE = ("select", "skip", "accept")
+_CLEARABLE = ("select", "skip", *LETTING_STAY)
 _WHERE_LOGINS_GO = {"login_page", "login_host"}
 SHOWN_ENTRIES = 5
 SHOWN_LENGTH = 200
@@ -54,12 +55,20 @@ def _bound_memory() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
 
 
-def _read_form(body: str, content_type: str, query: str) -> Form:
+def read_form(body: str, content_type: str, query: str) -> Form:
+    """An `approvals_file` is a table's content here, and becomes the argument `approvals`."""
     _bound_memory()
-    return Form.parse(query.encode("latin-1"), Path(body).read_bytes(), content_type)
+    form = Form.parse(query.encode("latin-1"), Path(body).read_bytes(), content_type)
+    if files := list(filter(bytes.strip, form.take("approvals_file"))):
+        from spidersvc.lists import read_approvals
+
+        encoding = b"".join(form.take("list_encoding")[:1]).decode(errors="replace") or None
+        found = (each for data in files for each in read_approvals(data, "the table", encoding))
+        form.put("approvals", packed(found) or "[]")
+    return form
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     if not isinstance(value, list):
         return str(value).lower() if isinstance(value, bool) else str(value)[:SHOWN_LENGTH]
     return "\n".join(printable(entry[:SHOWN_LENGTH]) for entry in value[:SHOWN_ENTRIES])
@@ -72,7 +81,7 @@ def accept_job(
 
     If the form asks for another version than this one, only those parameters come back.
     """
-    form = _read_form(body, content_type, query)
+    form = read_form(body, content_type, query)
     controls = {name: form.texts(name) for name in CONTROLS}
     for name, texts in controls.items():
         if sum(len(text) + 1 for text in texts) > MAX_CONTROL_LENGTH:
@@ -101,7 +110,7 @@ def _store(arguments: Arguments, folder: Path) -> dict[str, Any]:
     values, public = arguments.model_dump(exclude_unset=True), arguments.public()
     return {
         "secrets": store_arguments(folder, values, arguments.usages()),
-        "args": {name: _shown(public[name]) for name in values},
+        "args": {name: shown(public[name]) for name in values},
         "url_count": len(arguments.urls),
         "keyword_count": len(arguments.keyword),
     }
@@ -113,7 +122,7 @@ def _control(form: Form, name: str) -> str | None:
     return text or None
 
 
-def _given(form: Form, arguments: Sequence[str], controls: Sequence[str]) -> dict[str, Any]:
+def given_in(form: Form, arguments: Sequence[str], controls: Sequence[str]) -> dict[str, Any]:
     """The arguments that are to change. Any other parameter is refused."""
     for name in form.names:
         if name not in (*arguments, *controls, "project"):
@@ -139,7 +148,7 @@ def _changed(spider: str, job: str, changes: dict[str, Any]) -> tuple[Arguments,
 
 def read_rerun(body: str, content_type: str, query: str) -> tuple[str, str | None]:
     """The name of the job that is to be retried or recounted, and the webhook."""
-    form = _read_form(body, content_type, query)
+    form = read_form(body, content_type, query)
     return form.required("job")[:200], _control(form, "webhook")
 
 
@@ -147,8 +156,8 @@ def accept_retry(
     body: str, content_type: str, query: str, spider: str, job: str, had: list[str]
 ) -> dict[str, Any]:
     """Store the changed arguments and fresh secrets. The job reopens its gaps when it starts."""
-    form, usages = _read_form(body, content_type, query), MODELS[spider].usages()
-    changes = _given(form, [*RETRY_ARGUMENTS, *_secret_names(usages)], ["job", "webhook"])
+    form, usages = read_form(body, content_type, query), MODELS[spider].usages()
+    changes = given_in(form, [*RETRY_ARGUMENTS, *_secret_names(usages)], ["job", "webhook"])
     old, new = _changed(spider, job, changes)
     for name in changes.keys() & RETRY_LIMITS:
         if getattr(new, name) < (least := getattr(old, name)):
@@ -165,20 +174,41 @@ def accept_retry(
 def accept_recount(
     body: str, content_type: str, query: str, spider: str, job: str, folder: str
 ) -> dict[str, Any]:
-    form = _read_form(body, content_type, query)
+    form = read_form(body, content_type, query)
     rules = [name for name in RECOUNT_ARGUMENTS if name not in LOCAL_ONLY]
-    changes = _given(form, rules, ["job", "jobid", "webhook"])
+    changes = given_in(form, rules, ["job", "jobid", "webhook"])
     return {
         "jobid": _control(form, "jobid"),
         **_store(_changed(spider, job, changes)[1], Path(folder)),
     }
 
 
+def accept_recheck(
+    body: str, content_type: str, query: str, results: str, folder: str
+) -> dict[str, Any]:
+    """Store the arguments of a job that looks for the open passages of `results` again."""
+    from spidersvc.results.opening import read_summary
+    from spidersvc.results.recheck import recheck_arguments
+
+    form = read_form(body, content_type, query)
+    names = [*LETTING_STAY, "fail_on", "xlsx", *_secret_names(USAGES)]
+    given = given_in(form, names, ["job", "series", "run", "jobid", "webhook"])
+    values = recheck_arguments(Path(results), read_summary(Path(results)), given)
+    defaults = MODELS["search"].model_construct().model_dump()
+    values = {n: v for n, v in values.items() if n not in LOCAL_ONLY and v != defaults[n]}
+    return {"jobid": _control(form, "jobid"), **_store(_parsed("search", values), Path(folder))}
+
+
+def read_recheck(body: str, content_type: str, query: str) -> dict[str, str | None]:
+    form = read_form(body, content_type, query)
+    return {name: _control(form, name) for name in ("job", "series", "run", "webhook")}
+
+
 def accept_series(body: str, content_type: str, query: str, into: str) -> dict[str, Any]:
     """The parameters of POST series.json. Arguments go to the file `into`, still unchecked."""
-    form, secret = _read_form(body, content_type, query), _secret_names(USAGES)
+    form, secret = read_form(body, content_type, query), _secret_names(USAGES)
     options = [name for name in USAGES if name not in LOCAL_ONLY and name not in secret]
-    given = _given(form, [*secret, *options], ["name", "job", "every", "paused"])
+    given = given_in(form, [*secret, *options], ["name", "job", "every", "paused"])
     # Blank puts an option back to its default.
     if changes := given | dict.fromkeys(filter(form.is_blank, options)):
         Path(into).write_text(json.dumps(changes))
@@ -239,7 +269,7 @@ def _check_members(egg: bytes) -> None:
 
 
 def accept_egg(body: str, content_type: str, query: str, into: str) -> dict[str, str]:
-    form = _read_form(body, content_type, query)
+    form = read_form(body, content_type, query)
     project, version = form.required("project"), form.required("version")
     egg = form.file("egg")
     _check_members(egg)
@@ -250,7 +280,7 @@ def accept_egg(body: str, content_type: str, query: str, into: str) -> dict[str,
 
 def read_list(
     body: str,
-    kind: Literal["urls", "keywords"],
+    kind: Literal["urls", "keywords", "approvals"],
     name: str,
     encoding: str | None,
     into: str,
@@ -260,9 +290,14 @@ def read_list(
     from spidersvc import lists
 
     _bound_memory()
-    listing = lists.read_list(kind, Path(body).read_bytes(), name, encoding)
-    items = json.dumps(list(listing.entries))
+    if kind == "approvals":
+        approvals = lists.read_approvals(Path(body).read_bytes(), name, encoding)
+        items = json.dumps([each.as_data() for each in approvals])
+        note = lists.approvals_note(approvals, name)
+    else:
+        listing = lists.read_list(kind, Path(body).read_bytes(), name, encoding)
+        items, note = json.dumps(list(listing.entries)), listing.note()
     if len(items) > most:
         raise BadInput(f"the list is larger than a job may be, {most / 1e6:,g} MB")
     Path(into).write_text(items)
-    return listing.note()
+    return note

@@ -23,13 +23,15 @@ SHOWN_PASSAGES = 500  # of each kind of change
 Earlier = list[tuple[int, str]]  # each run's number and folder, the latest first
 
 
-def keep_run(out: str, into: str, earlier: Earlier) -> dict[str, Any]:
+def keep_run(out: str, journal: str | None, into: str, earlier: Earlier) -> dict[str, Any]:
     """Put what a series keeps of the results in `out` into its folder."""
     folder = Path(into)
     for name in KEPT_FILES:
         if Path(out, name).exists():
             disk.share(Path(out, name), folder)
-    status = run_totals(folder, read_summary(folder)) | {"files": kept_files(folder)}
+    if (summary := read_summary(folder))["verdict"] and journal:
+        disk.share(Path(journal), folder)
+    status = run_totals(folder, summary) | {"files": kept_files(folder)}
     disk.write_durably(folder / KEYWORDS_FILE, json.dumps(status.pop("keywords")).encode())
     return {"status": status | since(into, earlier), "size": disk.size_of(folder)}
 
