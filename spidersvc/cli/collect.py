@@ -42,7 +42,7 @@ def submit(spider: str, arguments: Arguments, options: argparse.Namespace) -> in
 
 @reporting
 def go_on(command: str, job: str, values: dict[str, Any], options: argparse.Namespace) -> int:
-    """`retry`, `recheck` or `recount` of a job that is on a service. `values` are the given arguments."""
+    """`retry`, `recheck` or `recount` of a job on a service, with the arguments in `values`."""
     if out := values.pop("out", None):
         downloads.prepare(Path(out).expanduser(), [])
     client = Client.saved(options.server, on_outage=say_outage)

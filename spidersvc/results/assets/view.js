@@ -1,6 +1,7 @@
 // A job's results: the whole of report.html, and the lower part of a job on the web page.
+import { approvedGaps, rechecked } from "./approved.js";
 import { depthChart, keywordChart, outcomeChart, timeChart } from "./charts.js";
-import { button, card, fill, h, redraw } from "./dom.js";
+import { button, card, fill, h, placeChildren, redraw } from "./dom.js";
 import { duration, number, plural } from "./format.js";
 import { gapList } from "./gaps.js";
 import { brokenLinks, namedPages, sitemapList, unexaminedList } from "./lists.js";
@@ -53,13 +54,19 @@ function verdict({ verdict: name, conclusion }) {
 }
 
 export class ResultsView {
-  /** `job` is { crawl, keywords, place }. The place, "web" or "file", picks the words of advice. */
+  #passageLists = {};
+
+  /**
+   * `job` is { crawl, keywords, place, approving }. The place, "web" or "file", picks the words of
+   * advice. Only the web page can approve, with the `Approving` of its approvals.js.
+   */
   constructor(job) {
     this.job = job;
     this.table = new RowTable(job);
     this.verdict = h("div");
     this.gaps = h("div");
     this.passages = h("div.stack");
+    this.approved = h("div.stack");
     this.unexamined = h("div");
     this.sites = h("div");
     this.asides = h("div");
@@ -84,7 +91,7 @@ export class ResultsView {
     this.element = h(
       "div.results.stack",
       {},
-      [this.verdict, this.notices, this.gaps, this.passages, this.unexamined],
+      [this.verdict, this.notices, this.gaps, this.passages, this.approved, this.unexamined],
       [this.sites, this.broken],
       [this.tiles, this.asides, this.charts, this.table.element],
       [this.lists, h("div.charts", {}, late)],
@@ -108,13 +115,19 @@ export class ResultsView {
     redraw(this.tiles, [summary.elapsed_seconds, summary.rows, summary.finished], () =>
       tiles(summary, this.job, toBroken),
     );
-    const { table } = this;
+    const [{ table }, given] = [this, summary.arguments];
+    const approving = summary.verdict && this.job.approving;
     redraw(this.verdict, summary.conclusion ?? "", () => verdict(summary));
     redraw(this.gaps, summary.gap_notes ?? [], () =>
-      gapList(summary, this.job.place ?? "web", () => table.narrow({ show: "gaps" })),
+      gapList(summary, this.job.place ?? "web", () => table.narrow({ show: "gaps" }), approving),
     );
+    redraw(this.approved, [summary.conclusion, given?.approve, given?.approvals], () => [
+      rechecked(summary),
+      approvedGaps(summary, approving),
+      summary.verdict && approving?.card(summary),
+    ]);
     redraw(this.unexamined, summary.finished ?? "", () => unexaminedList(summary));
-    redraw(this.sites, summary.finished ?? "", () => siteTable(summary));
+    redraw(this.sites, summary.sites ?? [], () => siteTable(summary));
     redraw(this.asides, summary.asides ?? [], () =>
       (summary.asides ?? []).map((text) => h("p.muted", {}, text)),
     );
@@ -138,9 +151,12 @@ export class ResultsView {
   showPassages(summary, passages) {
     const lists = Object.keys(LISTS).map((name) => {
       const some = passages.filter((each) => listOf(each) === name);
-      return some.length > 0 && new PassageList(summary, some, name).element;
+      if (some.length === 0) return null;
+      const list = (this.#passageLists[name] ??= new PassageList(name, this.job.approving));
+      list.show(summary, some);
+      return list.element;
     });
-    fill(this.passages, lists);
+    placeChildren(this.passages, lists.filter(Boolean));
   }
 
   showBroken(summary, links) {

@@ -285,19 +285,20 @@ def read_list(
     encoding: str | None,
     into: str,
     most: int,
-) -> str:
-    """Write the entries as JSON, and return a note on what was read and skipped."""
+) -> dict[str, Any]:
+    """Write the entries as JSON, and say what was read and skipped."""
     from spidersvc import lists
 
     _bound_memory()
     if kind == "approvals":
         approvals = lists.read_approvals(Path(body).read_bytes(), name, encoding)
         items = json.dumps([each.as_data() for each in approvals])
-        note = lists.approvals_note(approvals, name)
+        said: dict[str, Any] = {"note": lists.approvals_note(approvals, name), "skipped": 0}
     else:
         listing = lists.read_list(kind, Path(body).read_bytes(), name, encoding)
-        items, note = json.dumps(list(listing.entries)), listing.note()
+        items = json.dumps(list(listing.entries))
+        said = {"note": listing.note(), "skipped": listing.skipped}
     if len(items) > most:
         raise BadInput(f"the list is larger than a job may be, {most / 1e6:,g} MB")
     Path(into).write_text(items)
-    return note
+    return said

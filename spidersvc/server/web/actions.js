@@ -14,6 +14,8 @@ const MATCHING = ["match", "case_sensitive", "ignore_accents", "look_in", "selec
 
 export const canRunAgain = (job) => !isGone(job) || Boolean(job.series || recall(job)?.request);
 export const canRecount = (job) => hasFile(job, "pages.warc.gz");
+export const hasOpenPassages = ({ verdict, gaps }) => verdict === "found" || gaps.possible > 0;
+export const canRecheck = (job) => hasFile(job, "passages.jsonl") && hasOpenPassages(job);
 export const canRetry = (job) =>
   hasFile(job, "summary.json") &&
   !job.recount_of &&
@@ -23,11 +25,18 @@ export const canRetry = (job) =>
 const resultsOf = ({ id, created, retries }) => JSON.stringify([id, created, retries]);
 const secretsOf = (job) => [...(job.secrets ?? []), ...(recall(job)?.secrets ?? [])];
 
+// crypto.randomUUID is missing on plain http.
+const randomId = () =>
+  [...crypto.getRandomValues(new Uint32Array(4))]
+    .map((part) => part.toString(16).padStart(8, "0"))
+    .join("");
+
 export class Actions {
   /** The results that were just downloaded, whose server copy we offer to remove. */
   #offers = new Set();
   #underWay = new Set();
   #settling = 0;
+  #unanswered = null; // the last request for a new job, until it succeeds
 
   /** `select(address)` brings a job or a series on screen. */
   constructor(jobs, dialog, select) {
@@ -77,7 +86,7 @@ export class Actions {
       const path = query("arguments.json", { series: job.series });
       const plan = job.series && (await call(path).catch(ifExpired));
       const isPlanned = plan && (isGone(job) || String(plan.arguments.urls) === String(values.urls));
-      const { webhook } = values;
+      const { webhook = "" } = values;
       const next = isPlanned ? { spider: plan.spider, ...plan.arguments, webhook } : values;
       await this.repeat({ ...next, series: job.series ?? "" }, secretsOf(job));
     });
@@ -102,6 +111,19 @@ export class Actions {
         yes: "Retry",
         send: (values) => this.#begin("retry.json", { job: job.id, webhook, ...values }),
       });
+    });
+  }
+
+  /** `owner` is { job } or { series, run }, and `source` is that job or series. */
+  recheck(owner, source) {
+    const id = source.id ?? source.name;
+    return this.#once({ id }, "recheck", "The pages cannot be checked again", async () => {
+      const send = (login) => this.#begin("recheck.json", { ...owner, ...login });
+      const secrets = source.secrets.filter((name) => name !== "webhook");
+      if (secrets.length === 0) return send();
+      const given = await call(query("arguments.json", owner));
+      const fields = this.dialog.login(secrets, given.arguments);
+      return this.dialog.open({ title: "Check again", fields, yes: "Check", send });
     });
   }
 
@@ -142,7 +164,6 @@ export class Actions {
       save(href);
       setTimeout(() => URL.revokeObjectURL(href), 600_000);
       this.#offers.add(resultsOf(job));
-      this.select({ job: job.id });
       announce(`Downloaded ${name}. You can now remove the server's copy.`);
     });
   }
@@ -171,12 +192,26 @@ export class Actions {
 
   /** Make a call that sets a job going, and bring that job on screen. */
   async #begin(path, values) {
-    const { jobid } = await this.#settled(post(path, values));
+    const { jobid } = await this.#settled(
+      path === "retry.json" ? post(path, values) : this.#create(path, values),
+    );
     // The job is accepted; if this fails, the event stream will bring it.
     await this.jobs.refresh(jobid).catch(() => {});
     this.dialog.close();
     this.select({ job: jobid });
     return this.jobs.get(jobid);
+  }
+
+  /** The job is named here, so that asking again after a lost answer does not make a second. */
+  async #create(path, values) {
+    const request = JSON.stringify([path, values]);
+    if (this.#unanswered?.request !== request) this.#unanswered = { request, jobid: randomId() };
+    const { jobid } = this.#unanswered;
+    await post(path, { ...values, jobid }).catch((error) => {
+      if (error.status !== 409 || error.argument !== "jobid") throw error;
+    });
+    this.#unanswered = null;
+    return { jobid };
   }
 
   #settled(call) {
