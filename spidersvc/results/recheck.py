@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, cast
 
 from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.protocol import recheck
-from spidersvc.protocol.arguments import SearchArguments
+from spidersvc.protocol.arguments import Arguments, SearchArguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.recheck import Expected
 from spidersvc.protocol.rows import Row
@@ -30,7 +30,7 @@ def recheck_arguments(folder: Path, summary: Summary, given: dict[str, Any]) -> 
     """Those of a `search` that counts as the job in `folder` did. Raises BadInput."""
     stored, usages = SearchArguments.filled_in(summary["arguments"]), SearchArguments.usages()
     secret = [name for name, usage in usages.items() if usage.secret]
-    own_urls = SearchArguments.parse({"urls": given.get("urls")}, urls_required=False).urls
+    own_urls = Arguments.parse({"urls": given.get("urls")}, urls_required=False).urls
     has_login = bool(own_urls or stored["login_user"] or any(map(given.get, secret)))
     if not has_login and (summary["login"] or any(map(stored.get, secret))):
         name = next(filter(stored.get, secret), "urls")

@@ -39,6 +39,9 @@ class RealSite:
         self._proxy = Site(ProxyPages())
         proxy = self._proxy.origin
         self.env = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": "127.0.0.1,localhost"}
+        return self._start()
+
+    def _start(self):
         variables = environment(**self._variables)
         self._server = subprocess.Popen(self._words(), env=variables, start_new_session=True)
         try:
@@ -49,10 +52,21 @@ class RealSite:
         return self
 
     def __exit__(self, *_):
+        self._stop()
+        self._proxy.close()
+
+    def _stop(self):
         if self._server.poll() is None:
             os.killpg(self._server.pid, signal.SIGKILL)
         self._server.wait()
-        self._proxy.close()
+
+    def edit(self, change):
+        """Build the site again at the same address, with `change` applied to its script's text."""
+        self._stop()
+        text, self._script = change(self._script.read_text()), self.folder / "edited"
+        self._script.write_text(text)
+        self._script.chmod(0o700)
+        self._start()
 
     def url(self, path="/"):
         return self.origin + path
