@@ -79,6 +79,7 @@ class ReadPipeline(PagePipeline):
 
     async def _read_page(self, item: PageItem, page: Response) -> None:
         content = served = await self._read(page, item.entry.kind)
+        named = answers.alternates(item.served or page) if self._readers.criteria.links else []
         rendering = rendering_of(page)
         if not rendering and self._runner.is_for(page, content):
             item.add(page=content)
@@ -95,7 +96,9 @@ class ReadPipeline(PagePipeline):
             content = _with_links_of(
                 await self._read(item.served) if item.served else served, content
             )
-        content = _with_all_links(content, item, rendering.more_links if rendering else ())
+        content = _with_all_links(
+            content, item, [*named, *(rendering.more_links if rendering else ())]
+        )
         item.add(page=content, rendering=rendering, failure=None)
         if item.visit.judgement.outcome == "blocked":  # Its link may have promised such a page.
             label = link_text(self._journal, item.entry)
@@ -132,7 +135,7 @@ def _with_links_of(served: PageContent, shown: PageContent) -> PageContent:
 
 
 def _with_all_links(content: PageContent, item: PageItem, more: Sequence[str]) -> PageContent:
-    """With those that scripts led to, and as users' spider code has decided."""
+    """With those that headers and scripts led to, and as users' spider code has decided."""
     if not (more or item.followed or item.only_followed):
         return content
     links = dict.fromkeys(more, "") | item.followed | dict(content.links)

@@ -10,7 +10,7 @@ import orjson
 
 from spidersvc.archive.notes import FORMAT_VERSION, JOB_PREFIX, JOB_URI, KeptJob
 from spidersvc.archive.records import DAMAGE, records_in
-from spidersvc.protocol.arguments import LOCAL_ONLY
+from spidersvc.protocol.arguments import LOCAL_ONLY, MODELS
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.summary import stored_summary
 from spidersvc.protocol.text import printable
@@ -39,8 +39,10 @@ def recount_arguments(pages: Path, given: Mapping[str, Any]) -> tuple[str, dict[
         if name not in RECOUNT_ARGUMENTS:
             raise BadInput(f"{name[:60]!r} cannot be changed in a recount", name)
     job = _kept_job(pages)
+    model = MODELS.get(job["spider"])
+    kept = model.filled_in(job["arguments"]) if model else job["arguments"]
     # Only we write this record, but the file may have come from anywhere.
-    values = {name: value for name, value in job["arguments"].items() if name not in LOCAL_ONLY}
+    values = {name: value for name, value in kept.items() if name not in LOCAL_ONLY}
     values.update(archive=[str(pages)], keep_pages=False, fail_on=[])
     with suppress(BadInput):  # A retry may have changed these since the file was begun.
         latest = stored_summary(pages.parent)["arguments"]

@@ -1,10 +1,14 @@
 """Stylesheets: the text that they put on a page, and the files that they load."""
 
+import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import tinycss2
+from tinycss2.bytes import decode_stylesheet_bytes
+from w3lib.url import parse_data_uri
 
 from spidersvc.content.body import Body
 from spidersvc.content.extract import Extract
@@ -12,8 +16,17 @@ from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.urls import Resolver, name_of
 from spidersvc.evidence.page import PageContent
 
+WHERE = "CSS content"
 _SHOW_STRINGS = ("content", "quotes", "list-style", "list-style-type")
 _SHOW_NO_PICTURE = ("src", "cursor", "behavior", "filter", "clip-path", "fill", "stroke")
+_ICON_BYTES = 1024  # A smaller picture that is written into the CSS is an arrow or a tick.
+# A declaration, an at-rule or a selector, and the sign that ends it.
+_STATEMENT = re.compile(
+    r"""((?:[^;{}"'/(\\]++|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|/\*.*?(?:\*/|\Z)"""
+    r"""|(?<=url)\([^"'()]*+|\\.?|[/(])++)([;{}]?)""",
+    re.DOTALL | re.IGNORECASE,
+)
+_WORTH_PARSING = re.compile(r"""["']|url\(|content\s*+:.{0,40}var\(""", re.IGNORECASE)
 
 
 @dataclass
@@ -24,7 +37,7 @@ class Style:
     def things(self, resolve: Callable[[str], str | None]) -> list[tuple[str, str]]:
         """As in `PageContent.unexamined`."""
         loads = dict.fromkeys(self.loads)
-        return [(kind, name_of(url, resolve)) for kind, url in loads if url[:1] not in ("", "#")]
+        return [(kind, name_of(url, resolve)) for kind, url in loads if _may_show_text(url)]
 
 
 def style_of(source: str) -> Style:
@@ -32,10 +45,10 @@ def style_of(source: str) -> Style:
     style, variables = Style(), []
     shown_variables: set[str] = set()
     for node in _statements(source):
-        if node.type == "at-rule":
+        if node.type == "at-rule" and node.lower_at_keyword == "import":
             imports = [*_urls(node.prelude), *_strings(node.prelude)][:1]
             style.loads += [("stylesheet", url) for url in imports]
-        elif node.lower_name not in _SHOW_NO_PICTURE:
+        elif node.type == "declaration" and node.lower_name not in _SHOW_NO_PICTURE:
             style.loads += [("picture", url) for url in _urls(node.value)]
             if node.lower_name in _SHOW_STRINGS:
                 style.texts.append("".join(_strings(node.value)))
@@ -48,24 +61,27 @@ def style_of(source: str) -> Style:
 
 def read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     charset = body.content_type.lower().partition("charset=")[2].strip("\"' ;") or None
-    style = style_of(tinycss2.bytes.decode_stylesheet_bytes(body.data, charset)[0])
+    style = style_of(decode_stylesheet_bytes(body.data, charset)[0])
     extract = Extract()
     for text in style.texts:
-        extract.label("CSS content", text)
+        extract.label(WHERE, text)
     things = style.things(resolver.against(body.url, "utf-8"))
     return PageContent(None, *extract.tally(matcher), unexamined=things)
 
 
 def _statements(source: str) -> Iterator[Any]:
-    """The declarations and imports, however deep their blocks are nested."""
-    blocks = [iter(tinycss2.parse_blocks_contents(source, True, True))]
-    while blocks:
-        if (node := next(blocks[-1], None)) is None:
-            blocks.pop()
-        elif node.type == "declaration" or getattr(node, "lower_at_keyword", "") == "import":
-            yield node
-        elif content := getattr(node, "content", None):
-            blocks.append(iter(tinycss2.parse_blocks_contents(content, True, True)))
+    """Parsing is slow, so only those with a string or a URL are parsed, and no selector."""
+    for found in _STATEMENT.finditer(source):
+        if found[2] != "{" and _WORTH_PARSING.search(found[1]):
+            yield from tinycss2.parse_blocks_contents(found[1])
+
+
+def _may_show_text(url: str) -> bool:
+    if url.startswith("data:"):
+        with suppress(ValueError):
+            data = parse_data_uri(url).data
+            return len(data) > _ICON_BYTES or b"<text" in data
+    return url[:1] not in ("", "#")
 
 
 def _strings(tokens: list[Any]) -> list[str]:
@@ -85,5 +101,4 @@ def _urls(tokens: list[Any]) -> Iterator[str]:
         elif token.type == "function":
             if token.lower_name.endswith(("url", "image-set")):
                 yield from _strings(token.arguments)
-            if token.lower_name != "type":
-                yield from _urls(token.arguments)
+            yield from _urls(token.arguments)

@@ -1,5 +1,6 @@
 """The text of a document, by where it is. Each format's extractor fills one in."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -8,8 +9,12 @@ from spidersvc.content.errors import Unreadable
 from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.text import BLOCK_END, Text, tidy
+from spidersvc.content.urls import Resolver
+from spidersvc.evidence.page import Link
 
 MOST_CHARACTERS = 100_000_000
+# A file on a disk, a place in a workbook, or an address that lacks its scheme.
+_NO_ADDRESS = re.compile(r"\\|^[^/]*[!@]|^www\.")
 MASTER = "slide master"  # the place of what slides have in common
 
 
@@ -39,6 +44,13 @@ class Extract:
     def label(self, where: str, text: str | None) -> None:
         if text:
             self.labels.setdefault(where, []).append(text)
+
+    def links(self, url: str, resolver: Resolver) -> list[Link]:
+        """The other web addresses that it links to."""
+        resolve = resolver.against(url, "utf-8")
+        targets = dict.fromkeys(target.strip() for target in self.labels.get("link target", ()))
+        urls = (resolve(target) for target in targets if not _NO_ADDRESS.search(target))
+        return [(found, "") for found in dict.fromkeys(urls) if found and found != url]
 
     def tally(self, matcher: Matcher, running: Sequence[tuple[str, Text]] = ()) -> Findings:
         """Count in the blocks, after `running`: texts that a sentence may span (PDF pages)."""

@@ -24,6 +24,7 @@ class Format(NamedTuple):
     recognises: Callable[[str, bytes], bool]  # from the Content-Type and the first bytes
     read: Callable[[Body, Matcher, Resolver], PageContent]
     needs_keywords: bool = False  # without keywords to count, it is not worth downloading
+    is_extra: bool = False  # it is read only with `read_extras`
     heavy: bool = False  # even a small file may be slow, or crash its library
 
 
@@ -34,9 +35,26 @@ def _read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
 
 
 def _read_document(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
-    from spidersvc.content.office.reading import read_document
+    from spidersvc.content.office.reading import is_mere_zip, read_document
 
-    return read_document(body, matcher)
+    if matcher.criteria.read_extras and is_mere_zip(body.data):  # It may begin like a document.
+        return _read_zip(body, matcher, resolver)
+    return read_document(body, matcher, resolver)
+
+
+def _read_zip(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
+    from spidersvc.content.office.reading import is_mere_zip
+    from spidersvc.content.zips import read_zip
+
+    def read(file: Body) -> PageContent | None:
+        data, label = file.data, file.content_type
+        found = format_of(label, data)
+        if not found or why_unwanted(matcher.criteria, label, data) or is_mere_zip(data):
+            return None
+        reader = _read_saved_page if found.read is read_html else found.read
+        return reader(file, matcher, resolver)
+
+    return read_zip(body, matcher, read)
 
 
 def _read_svg(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
@@ -66,7 +84,7 @@ def _read_saved_page(body: Body, matcher: Matcher, resolver: Resolver) -> PageCo
     """A visitor saves it like a document, so it has no links to follow and no scripts to run."""
     page = read_html(body, matcher, resolver)
     found = page.words, page.counts, page.snippets, page.highlights, page.passages
-    return PageContent(page.title, *found)
+    return PageContent(page.title, *found, unexamined=page.unexamined)
 
 
 _SVG = Format("An SVG image", media.is_svg, _read_svg, needs_keywords=True, heavy=True)
@@ -74,6 +92,7 @@ _SVG = Format("An SVG image", media.is_svg, _read_svg, needs_keywords=True, heav
 FORMATS = (
     Format("A PDF", media.is_pdf, _read_pdf, needs_keywords=True, heavy=True),
     Format("A document", media.is_document, _read_document, needs_keywords=True, heavy=True),
+    Format("A zip file", media.is_zip, _read_document, True, is_extra=True, heavy=True),
     Format("A document", media.is_mhtml, _read_mhtml, needs_keywords=True, heavy=True),
     Format("A web page", media.is_html, read_html),
     Format("A text file", media.is_plain, read_plain),
@@ -98,17 +117,26 @@ def format_of(content_type: str, body: bytes, loaded_as: Kind | None = None) -> 
     return None
 
 
+def is_worth_keeping(
+    criteria: Criteria, content_type: str, body: bytes, loaded_as: Kind | None = None
+) -> bool:
+    """Whether the job would read it, if it had keywords."""
+    found = format_of(content_type, body, loaded_as)
+    return bool(found and (criteria.read_extras or not found.is_extra))
+
+
 def why_unwanted(
     criteria: Criteria, content_type: str, body: bytes, loaded_as: Kind | None = None
 ) -> Failure | None:
     """None if the job reads such a body."""
-    if not (found := format_of(content_type, body, loaded_as)):
+    if not is_worth_keeping(criteria, content_type, body, loaded_as):
         label = content_type.partition(";")[0].strip().lower()[:100]
         if media.is_other_document(content_type, body[:HEAD]):
             why = f"It is a document in a format that cannot be read ({label or 'unlabelled'})."
             return Failure("format" if criteria.keywords else "no_keywords", why)
         return Failure("not_text", f"It is not a page or text, but {label or 'binary data'}.")
-    if found.needs_keywords and not criteria.keywords:
+    found = format_of(content_type, body, loaded_as)
+    if found and found.needs_keywords and not criteria.keywords:
         return Failure(
             "no_keywords", f"{found.noun} is read only when there are keywords to count."
         )

@@ -81,6 +81,12 @@ def is_other_document(content_type: str, head: bytes) -> bool:
     return bool(labelled or _OTHER_DOCUMENT_START.match(head))
 
 
+def is_zip(content_type: str, head: bytes) -> bool:
+    """Programs such as .jar and .apk files are zip files too, but have labels of their own."""
+    is_program = media_type(content_type).endswith(("-archive", "xpinstall"))
+    return head.startswith(ZIP_START) and not (is_program or is_other_document(content_type, head))
+
+
 def is_mhtml(content_type: str, head: bytes) -> bool:
     return not media_type(content_type).startswith("text/") and bool(_MHTML_START.match(head))
 

@@ -18,6 +18,7 @@ _ROOTS = {"urlset", "sitemapindex", "rss", "feed", "RDF"}
 # Where a URL stands, as the last two element names. Some generators leave out `loc`.
 _PAGES = {("url", "loc"), ("urlset", "url"), ("item", "link")}
 _SITEMAPS = {("sitemap", "loc"), ("sitemapindex", "sitemap")}
+_OTHERS = ("alternate", "amphtml")
 # Escaping every other "&" mends the commonest fault, and leaves no entity that could expand.
 _BARE_AMPERSAND = re.compile(
     r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)", re.DOTALL
@@ -51,13 +52,16 @@ def parse_sitemap(body: bytes, url: str) -> Sitemap:
     text = html_to_unicode(None, body, url=url)[1].lstrip("\ufeff \t\r\n")
     # A server's warnings may come before the XML.
     start = _XML_START.search(text, 0, 4096)
+    xml = _XmlReader(sitemap)
     try:
         if start or text.startswith("<"):
-            _XmlReader(sitemap).read(text[start.start() if start else 0 :])
+            xml.read(text[start.start() if start else 0 :])
         else:
             _read_lines(text, sitemap)
     except _Stop as stop:
         sitemap.problem = sitemap.problem or str(stop)
+    listed = {"", *sitemap.pages}
+    sitemap.pages += [url for url in xml.alternates if url not in listed]
     return sitemap
 
 
@@ -103,6 +107,7 @@ class _XmlReader:
         self._path: list[str] = []
         self._prefix = ""
         self._text: list[str] = []
+        self.alternates: dict[str, None] = {}  # pages in other languages, which may not be listed
 
     def read(self, text: str) -> None:
         parser = expat.ParserCreate()
@@ -135,6 +140,8 @@ class _XmlReader:
         self._text.clear()
         if self._path[-2:] == ["entry", "link"] and attributes.get("rel") in (None, "alternate"):
             _add(self._sitemap, self._sitemap.pages, attributes.get("href", ""))
+        elif self._path[-2:-1] == ["url"] and name == "link" and attributes.get("rel") in _OTHERS:
+            self.alternates[attributes.get("href", "").strip()] = None
 
     def _end(self, _: str) -> None:
         place = tuple(self._path[-2:])

@@ -24,7 +24,7 @@ from spidersvc.frontier.screening import Screening
 from spidersvc.frontier.sites import Sites
 from spidersvc.frontier.unfetched import Unfetched
 from spidersvc.frontier.waves import Waves
-from spidersvc.journal import stand_ins
+from spidersvc.journal import not_found, stand_ins
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Entry, Found, Learned, Site, Stage, State, Visit
 from spidersvc.journal.gaps import forget_fetch, forget_gaps, join_outside
@@ -45,7 +45,7 @@ def _is_start(site: Site, entry: Entry) -> bool:
 class CrawlFrontier(Frontier):
     def __init__(self, journal: Journal, arguments: LinksArguments) -> None:
         self._scope = Scope(arguments)
-        super().__init__(journal, Files(journal, arguments, self._scope.excludes))
+        super().__init__(journal, Files(journal, arguments, self._scope))
         self._arguments = arguments
         self._sites = Sites(journal, self._scope)
         self._discovery = Discovery(journal.urls, self._scope, arguments.depth)
@@ -284,13 +284,26 @@ class CrawlFrontier(Frontier):
     def _judge_stand_ins(self, group: list[Site]) -> bool:
         """Returns False if it has to wait for probes."""
         for site in group:
-            site.open += self._probe(stand_ins.addresses_to_probe(self.journal, site.id), site.id)
+            made_up = stand_ins.addresses_to_probe(self.journal, site.id)
+            site.open += self._probe([*made_up, *self._not_found_page(site)], site.id)
         if any(site.open for site in group):
             return False
         for site in group:
-            made_up = self.journal.urls.take_probes(site.id)
-            stand_ins.compare(self.journal, site.id, list(made_up.values()))
+            not_found.keep(self.journal, site.id, self._not_found_page(site))
+            asked = stand_ins.addresses_to_probe(self.journal, site.id)
+            probes = self.journal.urls.take_probes(site.id)
+            stand_ins.compare(self.journal, site.id, [probes[u] for u in asked if u in probes])
         return True
+
+    def _not_found_page(self, site: Site) -> list[str]:
+        def may_read(url: str) -> bool:
+            scope = self._scope
+            return bool(scope.owner(url, site)) and not (
+                scope.excludes(url) or scope.action_in(url)
+            )
+
+        is_wanted = self._arguments.read_extras and self._arguments.keyword
+        return not_found.addresses(self.journal, site.id, may_read) if is_wanted else []
 
     def _release_wave(self, group: list[Site], stage: int) -> bool:
         depth = None

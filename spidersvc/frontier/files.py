@@ -6,14 +6,16 @@ that list. A file lists things in the same way, and those are fetched in a furth
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from spidersvc.frontier.actions import action_in
+from spidersvc.frontier.scope import Scope
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import Found, Note, State, noted, packed
 from spidersvc.journal.files import Loader, files_that_load, pages_that_load
 from spidersvc.judging.rules import by
+from spidersvc.judging.verdict import is_document
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.rows import Kind
 from spidersvc.protocol.urls import checked, origin_of
@@ -30,22 +32,22 @@ _BORROWED = ("stylesheet", "frame")
 
 def _reads_as(arguments: Arguments) -> dict[str, Kind]:
     """For each kind of thing that the job reads, the kind of its row."""
-    if not arguments.keyword or arguments.look_in != "all":
-        return {}
-    return {
-        "picture": "image",
-        "stylesheet": "stylesheet",
-        "subtitles": "subtitles",
-        "manifest": "manifest",
-    }
+    kinds: dict[str, Kind] = {}
+    if arguments.look_in == "all":
+        kinds |= {"picture": "image", "stylesheet": "stylesheet"}
+        kinds |= {"subtitles": "subtitles", "manifest": "manifest"}
+    if arguments.read_extras:
+        kinds["other_site"] = "frame"
+    return kinds if arguments.keyword else {}
 
 
 class Files:
-    def __init__(
-        self, journal: Journal, arguments: Arguments, excludes: Callable[[str], bool] | None = None
-    ) -> None:
-        self._journal, self._excludes = journal, excludes
+    def __init__(self, journal: Journal, arguments: Arguments, scope: Scope | None = None) -> None:
+        """A plain list has no `scope`."""
+        self._journal, self._scope = journal, scope
         self._kinds = _reads_as(arguments)
+        self._is_cautious = arguments.cautious or arguments.has_login
+        self._reads_documents = bool(scope and arguments.read_extras)
 
     def __bool__(self) -> bool:
         """Whether the job reads any."""
@@ -55,6 +57,7 @@ class Files:
         """Each with the nearest page that loads it. Enter each before taking the next."""
         if self:
             yield from self._loaded_by(pages_that_load(self._journal), 0)
+            yield from self._documents() if self._reads_documents else ()
             yield from self.of_files()
 
     def of_files(self) -> Iterator[Found]:
@@ -73,21 +76,57 @@ class Files:
         for loader in loaders:
             if len(seen) > _REMEMBERED:
                 seen.clear()
-            for thing, name in loader.things:
-                if name not in seen and (kind := self._kind(thing, name)):
+            wanted = [(name, self._kind(thing, name)) for thing, name in loader.things]
+            wanted += [(url, "page") for url in self._ways_back(loader)]
+            for name, kind in wanted:
+                if kind and name not in seen:
                     seen.add(name)
                     if found := self._entry(name, kind, loader):
                         yield found._replace(hops=level)
+
+    def _documents(self) -> Iterator[Found]:
+        """Those that pages link to on a host which serves the site's images or scripts."""
+        assert self._scope
+        hosts = None
+        for link in self._journal.urls.outside():
+            url = link.url
+            is_named = is_document(url) or url.partition("?")[0].lower().endswith(".zip")
+            if link.state != State.OFFSITE or not is_named or self._scope.is_covered(url):
+                continue
+            hosts = self._serving_hosts() if hosts is None else hosts
+            loader = Loader(link.found_on or url, link.depth, ())
+            if origin_of(url).site in hosts and (found := self._entry(url, "document", loader)):
+                yield found
+
+    def _serving_hosts(self) -> set[str]:
+        hosts = set()
+        for *_, content in self._journal.evidence.pages(without=("view",)):
+            urls = [url for url, kind, _ in content.assets if kind in ("image", "script")]
+            hosts |= {url.split("/")[2].removeprefix("www.") for url in urls}
+        return hosts
+
+    def _ways_back(self, loader: Loader) -> Iterator[str]:
+        """A document on another host is read when its site has ended, and may link into it."""
+        if not (content := loader.document) or not (scope := self._scope):
+            return
+        marked, looks = content.identity.get("actions", ()), content.identity.get("looks", {})
+        for url, text in content.links:
+            is_wanted = scope.is_covered(url) and scope.admits(url) and url not in marked
+            if is_wanted and not scope.action_in(url, text, looks.get(url, "")):
+                yield url
 
     def _entry(self, name: str, kind: Kind, loader: Loader) -> Found | None:
         try:
             origin = origin_of(url := checked(name))
         except ValueError:  # It may be written into the page, and have no address.
             return None
-        found = Found(url, 0, None, State.EXCLUDED, loader.depth, 0, loader.page)
-        if self._excludes and self._excludes(url):
+        found, scope = (
+            Found(url, 0, None, State.EXCLUDED, loader.depth, 0, loader.page),
+            self._scope,
+        )
+        if scope and scope.excludes(url):
             return found
-        if why := action_in(url):
+        if why := scope.action_in(url) if scope else action_in(url, logged_in=self._is_cautious):
             return found._replace(stored_note=packed(noted(by("action", why))))
         is_borrowed = kind in _BORROWED and origin.site != origin_of(loader.page).site
         note = Note(kind=kind, purpose="extra" if is_borrowed or loader.is_extra else "file")

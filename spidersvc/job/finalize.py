@@ -8,6 +8,7 @@ from spidersvc.archive.writer import drop_torn_end
 from spidersvc.frontier.families import FamilyCounts
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
+from spidersvc.journal import not_found
 from spidersvc.journal.database import FILE_NAME, Journal
 from spidersvc.journal.gaps import showing_all_that_was_read
 from spidersvc.journal.readout import Readout
@@ -43,6 +44,7 @@ def _write_files(out: Path, journal: Journal, ending: Ending, error: str | None)
         sitemaps=rows.sitemaps() if with_sitemaps else [],
         unread_sitemaps=rows.unread_sitemaps() if with_sitemaps else [],
         starts=listing.starts() if follows_links(job["arguments"]) else [],
+        not_found_pages=list(not_found.pages(journal)),
         dominant=FamilyCounts(journal.urls.fetched()).dominant(),
     )
     return write_results(out, record, rows)

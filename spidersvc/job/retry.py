@@ -39,7 +39,7 @@ def stored_values(job: JobFacts, model: type[Arguments]) -> dict[str, Any]:
     usages = model.usages()
     return {
         name: value
-        for name, value in job["arguments"].items()
+        for name, value in model.filled_in(job["arguments"]).items()
         if name in usages and name != "urls" and not usages[name].secret
     }
 

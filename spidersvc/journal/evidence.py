@@ -90,6 +90,7 @@ class EvidenceTable:
         """For each URL that a site's URLs redirect to, those URLs."""
         sources: dict[str, list[str]] = {}
         query = f"SELECT redirect, url {_FETCHED} AND site = ? AND redirect NOT NULL"
+        query += " AND NOT sitemap_of"
         for target, url in self._db.execute(query, (site,)):
             sources.setdefault(target, []).append(url)
         return sources
@@ -111,8 +112,8 @@ class EvidenceTable:
         Those that comparing has judged by one of the rules `without` are left out.
         """
         rule = f"coalesce({json_field('note', 'rule')}, '')"
-        query = f"SELECT id, url, site, depth {_FETCHED} AND site AND {rule} NOT IN "
-        query += f"({', '.join('?' * len(without))}) ORDER BY depth, url"
+        query = f"SELECT id, url, site, depth {_FETCHED} AND site AND NOT sitemap_of "
+        query += f"AND {rule} NOT IN ({', '.join('?' * len(without))}) ORDER BY depth, url"
         for number, url, site, depth in self._db.execute(query, without):
             stored = self._db.value("SELECT packed FROM evidence WHERE id = ?", number)
             if page := unpack(stored).page:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from spidersvc.evidence.page import PageContent
 from spidersvc.journal.database import Journal
 from spidersvc.journal.entries import State
 from spidersvc.journal.evidence import findings_in, unpack
@@ -18,6 +19,7 @@ class Loader(NamedTuple):
     depth: int | None  # of what it loads
     things: Sequence[tuple[str, str]]  # as in PageContent.unexamined
     is_extra: bool = False  # see Asked.purpose
+    document: PageContent | None = None  # if its links may lead to pages
 
 
 def pages_that_load(journal: Journal) -> Iterator[Loader]:
@@ -36,8 +38,13 @@ def pages_that_load(journal: Journal) -> Iterator[Loader]:
 
 def files_that_load(journal: Journal, level: int) -> Iterator[Loader]:
     """Those that are nested so deep. A frame is read without what it loads."""
-    query = f"SELECT id, {FOUND_ON}, depth {_FETCHED} AND site = 0 AND found_on NOT NULL "
-    query += f"AND hops = ? AND {json_field('note', 'kind')} IS NOT 'frame' ORDER BY depth, 2, url"
-    for number, page, depth in journal.db.execute(query, (level,)):
-        if things := findings_in(stored := journal.db.value(_PACKED, number))[1]:
-            yield Loader(page, depth, things, unpack(stored).asked.purpose == "extra")
+    query = (
+        f"SELECT id, {FOUND_ON}, depth, {json_field('note', 'kind')} AS kind {_FETCHED} "
+        "AND site = 0 AND hops = ? AND kind != 'frame' ORDER BY depth, 2, url"
+    )
+    for number, page, depth, kind in journal.db.execute(query, (level,)):
+        stored, has_links = journal.db.value(_PACKED, number), kind in ("document", "page")
+        if (things := findings_in(stored)[1]) or has_links:
+            evidence = unpack(stored)
+            is_extra = evidence.asked.purpose == "extra"
+            yield Loader(page, depth, things, is_extra, evidence.page if has_links else None)

@@ -118,7 +118,8 @@ def showing_all_that_was_read(journal: Journal) -> Iterator[None]:
     try:
         list_restored(journal)
         query = f"SELECT {ENTRY_COLUMNS}, packed FROM urls JOIN evidence USING (id) "
-        query += f"WHERE state = {State.FETCHED} AND id NOT IN (SELECT id FROM rows)"
+        query += f"WHERE state = {State.FETCHED} AND NOT sitemap_of "
+        query += "AND id NOT IN (SELECT id FROM rows)"
         found = journal.db.execute(query)
         for entry in [Entry._make(each[:-1]) for each in found if findings_in(each[-1])[0]]:
             row = fetched_row(journal, entry)

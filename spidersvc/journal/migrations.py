@@ -18,6 +18,7 @@ from spidersvc.protocol.rows import BLANK_ROW, Row
 
 # How format 1's release behaved, said in today's arguments. A job that it began goes on that way.
 _IMPLIED_BY_1 = {"language": "en", "render": "never", "all_urls": True}
+_IMPLIED_BY_2 = {"read_extras": False, "read_images": False, "click": False}
 # The arguments that its fingerprint left out.
 _FREE_IN_1 = {"urls", "urls_file", "keywords_file", "proxy", "out", "xlsx", "fail_on"}
 
@@ -70,6 +71,8 @@ def _from_2(db: Database) -> None:
     job = orjson.loads(db.value("SELECT value FROM facts WHERE name = 'job'") or "null")
     has_keywords = not job or bool(job["arguments"]["keyword"])
     db.run_script(NEW_IN_3)
+    implied = orjson.loads(db.value("SELECT value FROM facts WHERE name = 'implied'") or "{}")
+    db.execute("REPLACE INTO facts VALUES ('implied', ?)", [orjson.dumps(implied | _IMPLIED_BY_2)])
     # Sites of format 1 had learned nothing.
     db.execute("UPDATE sites SET data = json_insert(CAST(data AS TEXT), '$[3]', json('{}'))")
     db.create_function("with_rule", 3, _with_rule)

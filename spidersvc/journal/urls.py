@@ -158,14 +158,18 @@ class UrlTable:
         return bool(self._db.execute(f"{statement} (?, ?, ?, ?, ?, ?)", values).rowcount)
 
     def take_probes(self, site: int, host: str | None = None) -> dict[str, Evidence]:
-        """What the probes of a site, or without one those of a host, revealed. Removes them."""
+        """What the probes of a site, or without one those of a host, revealed.
+
+        Removes them, but for those that not_found.py keeps.
+        """
         chosen = "sitemap_of < 0 AND sitemap_of = ?" + (" AND host = ?" if host else "")
         values = (~site, host) if host else (~site,)
-        query = f"SELECT id, url, packed FROM urls JOIN evidence USING (id) WHERE {chosen}"
+        query = f"SELECT id, url, packed, state FROM urls JOIN evidence USING (id) WHERE {chosen}"
         found = self._db.execute(query, values).fetchall()
+        spent = [(number,) for number, *_, state in found if state != State.FETCHED]
         for table in ("evidence", "urls"):
-            self._db.executemany(f"DELETE FROM {table} WHERE id = ?", [each[:1] for each in found])
-        return {url: unpack(stored) for _, url, stored in found}
+            self._db.executemany(f"DELETE FROM {table} WHERE id = ?", spent)
+        return {url: unpack(stored) for _, url, stored, _ in found}
 
     # The queue.
 

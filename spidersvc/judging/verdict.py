@@ -2,7 +2,6 @@
 
 import re
 
-from spidersvc.judging import software
 from spidersvc.judging.rules import RULES
 from spidersvc.protocol.gaps import Verdict
 from spidersvc.protocol.rows import Row
@@ -21,6 +20,7 @@ NOT_EXAMINED = {
     "action": ("link that could change something", "links that could change something"),
     "scripts": ("page's scripts", "pages' scripts"),
     "other_site": ("document on another site", "documents on other sites"),
+    "not_found": ('"not found" page', '"not found" pages'),
 }
 # The kinds of which some jobs read the files.
 LOADED = ("picture", "subtitles", "stylesheet", "manifest", "other_site")
@@ -40,6 +40,16 @@ MEDIA_TYPE = re.compile(
     r"(?P<picture>image/)|(?P<video>video/)|(?P<audio>audio/)|(?P<file>font/)|"
     r"(?P<archive>application/(?:x-)?(?:zip|gzip|tar|bzip2|xz|7z-compressed)$)"
 )
+_DOCUMENT_URL = re.compile(
+    r"[^?#]*//[^?#]*/[^?#]*\.(?:pdf|do[ct][xm]?|xl[st][xmb]?|p[op][ts][xm]?|od[tspg]|rtf|txt|csv"
+    r"|epub|pages|numbers|key|xps|wpd|pub|vsdx?)(?:[?#]|$)",
+    re.IGNORECASE,
+)
+
+
+def is_document(url: str) -> bool:
+    """By its ending."""
+    return bool(_DOCUMENT_URL.match(url))
 
 
 def media_kind(row: Row) -> str | None:
@@ -81,7 +91,7 @@ def failing_closed(row: Row, has_keywords: bool) -> Row:
 def unexamined_kind(row: Row) -> str | None:
     """What the row leaves unexamined. What a page loads is told by that page, not by a row."""
     outcome, rule = row["outcome"], row["rule"]
-    if row["kind"] not in (None, "external") or rule in NOT_THERE:
+    if row["kind"] not in (None, "external", "document") or rule in NOT_THERE:
         return None
     if outcome == "ok":
         not_run = row["has_scripts"] and not row["rendered"] and row["gap"] != "scripts"
@@ -91,9 +101,7 @@ def unexamined_kind(row: Row) -> str | None:
     if outcome == "action":
         return "action"
     if outcome == "offsite" or row["kind"]:
-        path = row["url"].partition("?")[0].lower()
-        is_document = path.endswith(software.DOCUMENTS) and not path.endswith(("htm", "html"))
-        return "other_site" if is_document else media_kind(row)
+        return "other_site" if is_document(row["url"]) else media_kind(row)
     return media_kind(row) or "file"
 
 

@@ -201,6 +201,18 @@ class Arguments(BaseModel):
         max_length=limits.MAX_PATTERNS,
         description="request URLs that match this pattern even if they look like commands",
     )
+    read_extras: Annotated[
+        bool,
+        Usage(
+            changes="reach",
+            formerly=False,
+            form=FormField("Read zip files, other sites' frames and the “not found” page"),
+        ),
+    ] = Field(
+        False,
+        description="also read zip files, frames from other hosts, documents on the hosts of the "
+        "site's images and scripts, and its 'not found' page",
+    )
     header: Annotated[
         list[str],
         LINES,
@@ -462,6 +474,7 @@ class AuditArguments(LinksArguments):
     depth: int = 50
     sitemaps: bool = True
     check_assets: bool = True
+    read_extras: bool = True
     keep_pages: bool = True
     xlsx: bool = True
 

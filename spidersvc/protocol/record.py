@@ -17,6 +17,15 @@ class SitemapNote(TypedDict):
     rule: str | None  # of its fetch if that failed, or `sitemap` if its content has the problem
 
 
+class NotFoundPage(NamedTuple):
+    """What a site shows at a made-up address."""
+
+    site: int
+    url: str
+    passages: bytes  # from protocol.passages.pack
+    was_read: bool
+
+
 @dataclass
 class JobRecord:
     spider: str
@@ -35,6 +44,7 @@ class JobRecord:
     unread_sitemaps: list[tuple[int, SitemapNote]] = field(default_factory=list)
     # Of a crawl: each start URL and the number of its site, in the list's order.
     starts: list[tuple[str, int]] = field(default_factory=list)
+    not_found_pages: list[NotFoundPage] = field(default_factory=list)
     # A pattern for `exclude` that covers most of a crawl, and its number of URLs.
     dominant: tuple[str, int] | None = None
 

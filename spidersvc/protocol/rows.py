@@ -55,7 +55,17 @@ Missed = Literal[
 ]
 # What a URL is to the job, if not a page or document in its scope.
 Kind = Literal[
-    "external", "image", "script", "stylesheet", "media", "anchor", "subtitles", "manifest", "frame"
+    "external",
+    "image",
+    "script",
+    "stylesheet",
+    "media",
+    "anchor",
+    "subtitles",
+    "manifest",
+    "frame",
+    "document",
+    "page",
 ]
 
 

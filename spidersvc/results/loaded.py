@@ -14,7 +14,7 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE loaders (id INTEGER PRIMARY KEY, url, shown_at, is_file, is_page, site);
 CREATE TABLE loads (file, loader);
-CREATE TABLE files (url, shown_at, row, passages, gap);
+CREATE TABLE files (url, shown_at, row, passages, gap, site);
 """
 # Up from a file, through the files that load it.
 _PAGES = """
@@ -50,10 +50,10 @@ class LoadedFiles:
             loads = [(name, added.lastrowid) for name in names]
             self._db.executemany("INSERT INTO loads VALUES (?, ?)", loads)
 
-    def add_file(self, row: Row, passages: bytes, gap: str | None) -> None:
+    def add_file(self, row: Row, passages: bytes, gap: str | None, site: int) -> None:
         shown_at = row["url"] if gap else page_url(row)
-        values = row["url"], shown_at, orjson.dumps(row), passages, gap
-        self._db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", values)
+        values = row["url"], shown_at, orjson.dumps(row), passages, gap, site
+        self._db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", values)
 
     def __iter__(self) -> Iterator[LoadedFile]:
         """After all rows. Several URLs that redirect to one file are that file, once."""
@@ -61,11 +61,11 @@ class LoadedFiles:
             return
         self._db.execute("CREATE INDEX by_address ON files (shown_at)")
         self._db.execute("CREATE INDEX by_file ON loads (file)")
-        query = "SELECT min(rowid), shown_at, row, passages, gap FROM files GROUP BY 2 ORDER BY 1"
-        for _, shown_at, stored, passages, gap in self._db.execute(query):
+        query = "SELECT min(rowid), * FROM files GROUP BY shown_at ORDER BY 1"
+        for _, url, shown_at, stored, passages, gap, site in self._db.execute(query):
             row: Row = orjson.loads(stored)
             loaders = self._db.execute(_PAGES, [shown_at]).fetchall() if passages or gap else []
             # Duplicates and walls are named only if no page loads it.
             named = [each for each in loaders if each[1]] or loaders
-            pages = {url: site for url, _, site in named} or {row["found_on"] or row["url"]: 0}
+            pages = {page: site for page, _, site in named} or {url: site}  # A document is its own.
             yield LoadedFile(row, passages, gap, pages)

@@ -11,7 +11,7 @@ from spidersvc.judging.rules import RULES, Judgement
 from spidersvc.judging.verdict import NOT_THERE, is_outage, verdict_of
 from spidersvc.protocol.errors import ExitCode
 from spidersvc.protocol.passages import unpack
-from spidersvc.protocol.record import JobRecord, StoredRow
+from spidersvc.protocol.record import JobRecord, NotFoundPage, StoredRow
 from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, BrokenLink, Row
 from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, SitemapGap, Summary, follows_links
 from spidersvc.results.advice import GapTally
@@ -77,15 +77,15 @@ class Totals:
         is_file = bool(row["kind"]) and row["count"] is not None
         cause = self._count_gap(row) if is_page or is_file or row["outcome"] != "ok" else None
         site = self._sites.add(row, stored.site, is_page, cause)
-        site.has_passages |= held.found
-        if held.possible_at:
-            self._site_of[held.possible_at] = site
+        self._credit(site, held)
         if self._counts:
-            self._unexamined.add(row, site.number, stored.unexamined if is_page or is_file else ())
+            # A duplicate has another page's text, but may have pictures of its own.
+            is_offered = is_page or is_file or row["outcome"] == "duplicate"
+            self._unexamined.add(row, site.number, stored.unexamined if is_offered else ())
             if row["outcome"] != "view":
                 self._loaded.add_loader(row, is_page, site.number, stored.unexamined)
             if row["kind"] and (is_file or cause or stored.passages):
-                self._loaded.add_file(row, stored.passages, cause)
+                self._loaded.add_file(row, stored.passages, cause, site.number)
         self._idle.add(row)
         self._outcomes[row["outcome"]] += 1
         self._seconds += row["seconds"] or 0
@@ -111,6 +111,17 @@ class Totals:
             site.has_passages |= not all(each.possible for each in passages)
         if any(each.possible for each in passages):
             self._site_of.update({url: self._sites.numbered(n) for url, n in file.pages.items()})
+
+    def add_not_found(self, page: NotFoundPage, held: Held) -> None:
+        site = self._sites.tally(page.site, site_name(page.url))
+        self._credit(site, held)
+        if not page.was_read:
+            self._unexamined.add_thing("not_found", page.url, site.number)
+
+    def _credit(self, site: SiteTally, held: Held) -> None:
+        site.has_passages |= held.found
+        if held.possible_at:
+            self._site_of[held.possible_at] = site
 
     def add_pending(self, row: Row, site: int) -> None:
         tally = self._sites.add(row, site, False, self._count_gap(row))

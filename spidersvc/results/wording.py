@@ -2,12 +2,15 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
-from spidersvc.judging.verdict import NOT_EXAMINED
+from spidersvc.judging.verdict import NOT_EXAMINED, is_document
 from spidersvc.protocol.summary import Place, Summary, follows_links
+
+_FILE_NOUNS = {"image": "picture", "document": "document", "page": "page", "frame": "frame"}
 
 
 def plural(number: int, noun: str) -> str:
@@ -76,9 +79,9 @@ def _finding(summary: Summary) -> str:
         return f"Found: {_found(summary)}." + (f" There may be more: {unread}." if gaps else "")
     if not summary["pages"]:
         return "Unknown: no page could be read."
-    pictures = summary["files"].get("image", 0)
-    kinds = {"page": summary["pages"] - documents, "document": documents, "picture": pictures}
-    kinds["file"] = sum(summary["files"].values()) - pictures
+    kinds = Counter({"page": summary["pages"] - documents, "document": documents, "picture": 0})
+    for kind, count in summary["files"].items():
+        kinds[_FILE_NOUNS.get(kind, "file")] += count
     read = _listed(kinds)
     if summary["verdict"] == "clear":
         return f"Clear: no match in {read}."
@@ -128,7 +131,18 @@ def asides(summary: Summary) -> list[str]:
         found.append(f"Left out of the totals: {plural(count, 'match')} in views, such as history.")
     if summary["sitemaps"] and not any(note["urls"] for note in summary["sitemaps"]):
         found.append("No sitemap was read, so only pages that are linked to were found.")
+    if follows_links(summary["arguments"]) and (hosts := _hosts_not_examined(summary)):
+        found.append(
+            "To read the documents on other sites, name their hosts as further domains to follow "
+            f"links to: {', '.join(hosts[:5])}{' and others' * (len(hosts) > 5)}."
+        )
     return found
+
+
+def _hosts_not_examined(summary: Summary) -> list[str]:
+    notes = [note for note in summary["not_examined_notes"] if note["kind"] == "other_site"]
+    urls = [url for note in notes for url, _ in note["things"] if is_document(url)]
+    return list(dict.fromkeys(urlsplit(url).netloc for url in urls))
 
 
 def gap_lines(summary: Summary, place: Place, job: Sequence[str] = ("FOLDER",)) -> list[str]:

@@ -7,7 +7,8 @@ from typing import BinaryIO
 import orjson
 
 from spidersvc.journal.grouping import Grouping, as_os_error
-from spidersvc.judging.rows import pending_row
+from spidersvc.judging.rows import pending_row, row_of
+from spidersvc.judging.rules import by
 from spidersvc.migrations.results import current_row
 from spidersvc.protocol.record import JobRecord, RowSource, StoredRow
 from spidersvc.protocol.rows import BrokenLink
@@ -57,6 +58,9 @@ class _Files:
         for file in self._loaded:
             self._passages.add_file(file)
             self._totals.add_file(file)
+        for page in self._record.not_found_pages:
+            row = row_of(page.url, by("not_there", ""))
+            self._totals.add_not_found(page, self._passages.add(row, page.passages, is_page=False))
         if self._record.pending:
             self._add_pending(source)
         if self._crawl:

@@ -11,15 +11,18 @@ from spidersvc.connections import redirects
 from spidersvc.connections.errors import FetchError, GivenUp, TooManyRedirects
 from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, INCIDENTAL, SECONDS, WITHOUT_SESSION
 from spidersvc.connections.retries import pause_asked_for
-from spidersvc.content.html.links import PROMPT_SECONDS
+from spidersvc.content.html.links import PROMPT_SECONDS, is_alternate
 from spidersvc.content.html.refresh import parse_refresh
 from spidersvc.content.media import media_type
+from spidersvc.content.urls import resolve
 from spidersvc.evidence.fetch import Answer, Asked, Evidence, Failure, Redirect
 from spidersvc.items import PageItem
 from spidersvc.judging import software
 from spidersvc.judging.addresses import adds_token
 
 _HTML_START = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
+_LINK = re.compile(r'<([^<>]*+)>((?:[^"<]|"[^"]*+")*+)')
+_PARAMETER = re.compile(r';\s*+(\w++)\s*+=\s*+("[^"]*+"|[^;,]*+)')
 _PERMANENT = (301, 308)
 _FIREWALL = re.compile(software.FIREWALLS.encode())
 
@@ -110,6 +113,17 @@ def prompt_refresh(response: Response) -> str | None:
     header = _header(response, b"Refresh")
     delay, url = (header and parse_refresh(header, response.url)) or (0, None)
     return url if url != response.url and delay <= PROMPT_SECONDS else None
+
+
+def alternates(response: Response) -> list[str]:
+    """The pages that its Link headers name."""
+    header = b",".join(dict.get(response.headers, b"Link", ())).decode(errors="replace")
+    urls = []
+    for target, parameters in _LINK.findall(header):
+        given = {name.lower(): value.strip('"') for name, value in _PARAMETER.findall(parameters)}
+        if is_alternate(given.get("rel", ""), given.get("type", "")):
+            urls.append(resolve(target, response.url))
+    return list(filter(None, urls))
 
 
 def adds_session(item: PageItem, url: str) -> bool:

@@ -15,7 +15,7 @@ from spidersvc.archive.handler import go_offline
 from spidersvc.connections import redirects
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.meta import ASKED_BY, ENTRY, INCIDENTAL, WANTED
-from spidersvc.content.formats import format_of, why_unwanted
+from spidersvc.content.formats import is_worth_keeping, why_unwanted
 from spidersvc.evidence.fetch import Asked, Evidence, Failure
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job
@@ -101,7 +101,7 @@ class JobSpider(Spider):
         """For a file that a page loads. It is no page, so users' `parse` does not get it."""
         item = self.answer(response)
         if isinstance(item, PageItem) and response.status < 300:
-            if answers.is_web_page(response) and item.entry.kind != "frame":
+            if answers.is_web_page(response) and item.entry.kind not in ("frame", "page"):
                 item.page = None
                 item.add(answer=item.evidence.answer._replace(is_html=True), failure=None)
             elif answers.is_partial(response):
@@ -155,7 +155,7 @@ class JobSpider(Spider):
         if 300 <= status < 400:
             return False
         if self.job.keeper:  # A recount may have keywords for what this job leaves unread.
-            return bool(format_of(content_type, first_bytes, loaded_as))
+            return is_worth_keeping(criteria, content_type, first_bytes, loaded_as)
         may_match = status < 300 or bool(criteria.keywords)
         return may_match and not why_unwanted(criteria, content_type, first_bytes, loaded_as)
 

@@ -1,5 +1,6 @@
 """The links of a page."""
 
+import re
 from collections.abc import Callable
 
 from ada_url import join_url
@@ -14,6 +15,9 @@ from spidersvc.protocol.urls import route_of
 
 LINK_TEXT = 100
 PROMPT_SECONDS = 1
+_OTHER_PAGES = ("alternate", "amphtml", "next", "prev", "previous")
+# Feeds and JSON repeat a page for programs.
+_FOR_PEOPLE = re.compile(r"html|pdf|word|document|rtf|text/plain")
 
 Resolve = Callable[[str], str | None]
 
@@ -64,6 +68,19 @@ def refreshes(document: Document, url: str, resolve: Resolve) -> tuple[str | Non
     return redirect, others
 
 
+def is_alternate(rel: str, label: str) -> bool:
+    """Whether a link element or header leads to a page or document, by its `rel` and `type`."""
+    relations = set(rel.lower().split())
+    is_data = label and not _FOR_PEOPLE.search(label.lower())
+    return not (relations.isdisjoint(_OTHER_PAGES) or "stylesheet" in relations or is_data)
+
+
+def alternates(document: Document) -> list[str]:
+    """The page in other languages and forms, and its neighbours, as written."""
+    found = (node.attrs.sget for node in document.root.css("link[rel][href]"))
+    return [get("href") for get in found if is_alternate(get("rel"), get("type"))]
+
+
 def _in_noscript(node: LexborNode) -> bool:
     parent = node.parent
     while parent is not None and parent.tag != "noscript":
@@ -71,13 +88,11 @@ def _in_noscript(node: LexborNode) -> bool:
     return parent is not None
 
 
-def collect(
-    document: Document, refresh_targets: list[str], resolve: Resolve
-) -> tuple[list[Link], list[Link]]:
-    """The distinct links of a rendered document, and those that do not parse."""
+def collect(document: Document, more: list[str], resolve: Resolve) -> tuple[list[Link], list[Link]]:
+    """The distinct links of a rendered document, and those that do not parse. `more` are added."""
     good: dict[str, str] = {}
     bad: dict[str, str] = {}
-    for target in refresh_targets:
+    for target in more:
         if url := resolve(target):
             good[url] = ""
         elif url is None:

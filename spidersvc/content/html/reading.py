@@ -3,6 +3,7 @@
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
+from spidersvc.content import css
 from spidersvc.content.body import Body
 from spidersvc.content.html import links, markup
 from spidersvc.content.html.assets import anchors_of, assets_of
@@ -46,11 +47,17 @@ class _HtmlPage:
         criteria, document = self._criteria, self._document
         redirect, later = links.refreshes(document, self._url, self._resolve)
         scripts = script_use(document, self._source)
-        assets = assets_of(document, self._resolve) if criteria.check_assets else []
+        assets = (
+            assets_of(document, self._resolve)
+            if criteria.check_assets or criteria.read_extras
+            else []
+        )
         anchors = anchors_of(document) if criteria.check_assets else []
         things = None
         if criteria.keywords:
             things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
+        if criteria.links:
+            later += links.alternates(document)
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
         raw = document.root.text()
@@ -68,7 +75,7 @@ class _HtmlPage:
         )
         return PageContent(
             document.title,
-            *self._count(parts, raw, text),
+            *self._count(parts, raw, text, things.style.texts if things else []),
             needs_scripts=scripted,
             scripts=scripts,
             unread=unread,
@@ -84,7 +91,7 @@ class _HtmlPage:
             unmatched_skip=self._parts.unmatched_skip,
         )
 
-    def _count(self, parts: list[LexborNode], raw: str, text: Text) -> Findings:
+    def _count(self, parts: list[LexborNode], raw: str, text: Text, styled: list[str]) -> Findings:
         criteria = self._criteria
         if is_partial := criteria.select or criteria.skip:
             raw = BLOCK_END.join([part.text() for part in parts])
@@ -93,7 +100,10 @@ class _HtmlPage:
         if criteria.look_in == "html":
             text = tidy(self._source_of_parts()) if is_partial else tidy_plain(self._source)
             return self._matcher.tally(text, words, lambda: _SOURCE)
-        if labels := self._labels.within(parts) if self._labels else {}:
+        labels = self._labels.within(parts) if self._labels else {}
+        if self._labels and styled:
+            labels[css.WHERE] = styled
+        if labels:
             text = tidy(BLOCK_END.join([raw, *map(BLOCK_END.join, labels.values())]))
         return self._matcher.tally(
             text, words, lambda: layout_of(self._document, parts, labels, self._leaves)

@@ -1,23 +1,36 @@
 """What a page offers besides its text: pictures, video, sound, forms, frames and styles."""
 
+import re
+import zlib
+from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
+from spidersvc.content.css import Style, style_of
 from spidersvc.content.html.assets import image_sources, relations
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.links import Resolve, target_of
 from spidersvc.content.urls import name_of
+from spidersvc.judging.verdict import MEDIA_URL
 
-# Tracking pixels and hidden frames show nothing.
-_SHOWN = (
-    ":not([hidden], [width='0'], [width='1'], [height='0'], [height='1'], "
-    "[style*='display:none'], [style*='display: none'])"
+Thing = tuple[str, str]  # a kind from judging/verdict.py, and a name
+
+# Tracking pixels and hidden frames show nothing. Any other hidden thing may be shown by a script.
+_NO_PIXEL = ":not([width='0'], [width='1'], [height='0'], [height='1'])"
+_NOT_HIDDEN = ":not([hidden], [style*='display:none'], [style*='display: none'])"
+SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_NO_PIXEL}{_NOT_HIDDEN}"
+# Scripts that load backgrounds late keep their addresses in the last three.
+_BACKGROUNDS = ("background", "data-bg", "data-background", "data-background-image")
+_THINGS = (
+    ":is(img, image, input[type=image i], picture > source, use, svg, canvas, video, audio, form, "
+    "frame, iframe, embed, object, a[href^='data:'], a[href^='blob:'], a[href^='ftp:'], "
+    f"[style*='url(' i], {', '.join(f'[{name}]' for name in _BACKGROUNDS)}{{}}){_NO_PIXEL}"
 )
-SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_SHOWN}"
-_THINGS = f":is(img, image, video, audio, form, frame, iframe, embed, object){_SHOWN}"
-_STYLESHEETS = "link[rel~=stylesheet i][href]"
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
+_PLAYER = re.compile(r"https?://(?:www\.youtube(?:-nocookie)?\.com/embed/|player\.vimeo\.com/)")
+_ICON_PIXELS = 32
+_ICON_CHARACTERS = 1024  # of markup. The outlines of a word take more.
 
 
 def site_of(url: str) -> str:
@@ -25,55 +38,98 @@ def site_of(url: str) -> str:
 
 
 class Unexamined:
-    """Make this before the document is rendered, which empties `video` and `audio` elements."""
+    """Make this before the document is rendered, which empties its players and styles."""
 
     def __init__(self, document: Document, url: str, resolve: Resolve, metadata: bool) -> None:
         """`metadata` adds the manifest and the icons."""
         self._url, self._resolve = url, resolve
-        self._sources = {
-            node.mem_id: source.attrs.sget("src")
+        self._selector = _THINGS.format(", link[href]" if metadata else "")
+        self._of_players = {
+            node.mem_id: list(self._of_player(node))
             for node in document.nodes["replaced"]
-            if node.tag in ("video", "audio") and (source := node.css_first("source[src]"))
+            if node.tag in ("video", "audio")
         }
-        self._tracks = {
-            node.mem_id: [track.attrs.sget("src") for track in node.css("track[src]")]
-            for node in document.nodes["replaced"]
-        }
-        # A stylesheet may add to any part of the page.
-        self._styles = [
-            ("stylesheet", self._name(href))
-            for link in document.root.css(_STYLESHEETS)
-            if (href := link.attrs.sget("href").strip())
-        ]
-        self._selector = f"{_THINGS}, link[href]" if metadata else _THINGS
+        # Styles may add to any part of the page.
+        self.style = Style()
+        for node in document.root.css(":is(style, link[rel~=stylesheet i])"):
+            if node.tag == "link":
+                self.style.loads.append(("stylesheet", node.attrs.sget("href").strip()))
+            else:
+                inline = style_of(node.text())
+                self.style.loads += inline.loads
+                self.style.texts += inline.texts
 
-    def within(self, parts: list[LexborNode]) -> list[tuple[str, str]]:
-        """Each thing's kind and name. It has the same name on every page that has it."""
-        things = list(self._styles)
-        for node in (node for part in parts for node in part.css(self._selector)):
-            if thing := self._thing(node):
-                things.append(thing)
-            things += [("subtitles", self._name(src)) for src in self._tracks.get(node.mem_id, ())]
+    def within(self, parts: list[LexborNode]) -> list[Thing]:
+        """A thing has the same name on every page that has it."""
+        things = self.style.things(self._resolve)
+        for part in parts:
+            for node in part.css(self._selector):
+                things += self._backgrounds(node)
+                things += self._of_players.get(node.mem_id) or filter(None, [self._thing(node)])
         return list(dict.fromkeys(things))
 
-    def _thing(self, node: LexborNode) -> tuple[str, str] | None:
+    def _backgrounds(self, node: LexborNode) -> list[Thing]:
+        get, style = node.attributes.get, Style()
+        for value in filter(None, map(get, ("style", *_BACKGROUNDS))):
+            if "url(" in value.lower():
+                style.loads += style_of(f"background:{value}").loads
+            elif MEDIA_URL.match(f"///{value}"):
+                style.loads.append(("picture", value))
+        return style.things(self._resolve)
+
+    def _of_player(self, node: LexborNode) -> Iterator[Thing]:
+        kind, get = node.tag or "", node.attrs.sget
+        source = get("src") or next((n.attrs.sget("src") for n in node.css("source[src]")), "")
+        yield kind, self._name(source) if source else f"the {kind} player of {self._url}"
+        if poster := get("poster"):
+            yield "picture", self._name(poster)
+        for track in node.css("track[src]:not([src=''], [kind=metadata i])"):
+            yield "subtitles", self._name(track.attrs.sget("src"))
+
+    def _thing(self, node: LexborNode) -> Thing | None:
         tag, get = node.tag, node.attrs.sget
         if tag == "link" and "manifest" in relations(node):
             return "manifest", self._name(get("href"))
-        if tag in ("img", "image", "link"):
-            # Where a script loads the picture late, `src` is often only an inline placeholder.
-            sources = sorted(image_sources(node, lazy=True), key=lambda s: s.startswith("data:"))
-            return ("picture", self._name(sources[0])) if sources else None
-        if tag in ("video", "audio"):
-            source = get("src") or self._sources.get(node.mem_id)
-            return tag, self._name(source) if source else f"the {tag} player of {self._url}"
+        if tag in ("img", "image", "input", "link", "source", "use"):
+            return self._picture(node)
+        if tag == "svg":
+            return _drawing(node)
+        if tag == "canvas":
+            return (
+                "picture",
+                f"a canvas of {site_of(self._url)} {get('id') or get('class')}".strip(),
+            )
         if tag == "form":
             return "form", self._form_name(node)
-        if not (target := target_of(node)):
-            source = get("data") or (get("src") if tag == "embed" else "")
-            return ("file", self._name(source)) if source else None
-        url = self._resolve(target)
-        return ("other_site", url) if url and site_of(url) != site_of(self._url) else None
+        if tag == "a" and get("href").startswith(("data:", "blob:", "ftp:")):
+            return "file", self._name(get("href"))
+        return self._embedded(node) if tag in ("frame", "iframe", "embed", "object") else None
+
+    def _picture(self, node: LexborNode) -> Thing | None:
+        get = node.attrs.sget
+        if node.tag == "use":
+            source = (get("href") or get("xlink:href")).partition("#")[0]
+            return ("picture", self._name(source)) if source else None
+        if node.tag == "source" and not get("media") and "svg" not in get("type"):
+            return None  # It is the picture of its `img`, in another format.
+        # Where a script loads the picture late, `src` is often only an inline placeholder.
+        sources = sorted(image_sources(node, lazy=True), key=lambda s: s.startswith("data:"))
+        return ("picture", self._name(sources[0])) if sources else None
+
+    def _embedded(self, node: LexborNode) -> Thing | None:
+        get = node.attrs.sget
+        if node.tag != "frame" and not node.css_matches(_NOT_HIDDEN):
+            return None
+        if target := target_of(node):
+            if not (url := self._resolve(target)):
+                return ("file", self._name(target)) if target.startswith("data:") else None
+            if _PLAYER.match(url) or "picture-in-picture" in get("allow"):
+                return "video", url
+            return ("other_site", url) if site_of(url) != site_of(self._url) else None
+        if not (source := get("data") or (get("src") if node.tag == "embed" else "")):
+            return None
+        media = MEDIA_URL.match(name := self._name(source))
+        return (media and media.lastgroup) or "file", name
 
     def _name(self, source: str) -> str:
         return name_of(source, self._resolve)
@@ -82,3 +138,14 @@ class Unexamined:
         """By its fields alone: many forms are sent to an address that differs with the page."""
         fields = ", ".join(dict.fromkeys(field.attrs.sget("name") for field in form.css(_FIELDS)))
         return f"a form of {site_of(self._url)} with {fields[:200] or 'no fields'}"
+
+
+def _drawing(svg: LexborNode) -> Thing | None:
+    """An inline SVG's text is read with the page. Its outlines may be letters too."""
+    width = svg.attrs.sget("width").removesuffix("px")
+    if width.isdecimal() and len(width) < 4 and int(width) <= _ICON_PIXELS:
+        return None
+    outlines = "".join(path.attrs.sget("d") for path in svg.css("path"))
+    if len(outlines) <= _ICON_CHARACTERS:
+        return None
+    return "picture", f"an inline SVG ({zlib.crc32(outlines.encode(errors='replace')):08x})"

@@ -71,8 +71,10 @@ class Package:
         return found
 
     def main_part(self) -> str:
+        """Some generators write a Word file's text alone, without the list that points to it."""
+        usual = "word/document.xml" if "word/document.xml" in self.names else ""
         return next(
-            (name for kind, name in self.related("").values() if kind == "officeDocument"), ""
+            (name for kind, name in self.related("").values() if kind == "officeDocument"), usual
         )
 
     def has_embedded_files(self) -> bool:

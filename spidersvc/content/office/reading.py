@@ -21,15 +21,17 @@ from spidersvc.content.office.opendocument import extract_opendocument
 from spidersvc.content.office.package import EMBEDDED, LOCKED, UNKNOWN, Package
 from spidersvc.content.office.rtf import extract_rtf
 from spidersvc.content.text import tidy_plain
+from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
 
 _DAMAGE = (BadZipFile, ParseError, zlib.error, EOFError, OSError, LookupError)
 # iWork, XPS, Visio and EPUB.
 _OTHER_DOCUMENT = re.compile(r"Index/.*\.iwa|Index\.zip|.*\.fpage|visio/.*|META-INF/container\.xml")
+_OWN_PARTS = {"_rels/.rels", "word/document.xml", "content.xml", "encrypted-package"}
 _LARGEST_BLANK = 50_000  # bytes. A larger file without a word holds pictures.
 
 
-def read_document(body: Body, matcher: Matcher) -> PageContent:
+def read_document(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     try:
         extract = _extract(body.data, matcher.criteria)
     except _DAMAGE:
@@ -40,7 +42,19 @@ def read_document(body: Body, matcher: Matcher) -> PageContent:
     if not tally.words and not missed and len(body.data) > _LARGEST_BLANK:
         raise Unreadable("The document has no text; it may be a scan.")
     title = tidy_plain(extract.title or "").shown or None
-    return PageContent(title, *tally, unread=missed)
+    links = extract.links(body.url, resolver) if matcher.criteria.links else ()
+    return PageContent(title, *tally, unread=missed, links=links)
+
+
+def is_mere_zip(data: bytes) -> bool:
+    """Whether it is a zip file, and no document. One that is damaged may be either."""
+    try:
+        names = Package(data).names if data.startswith(media.ZIP_START) else None
+    except _DAMAGE:
+        return not media.is_document("", data[:1024])
+    return names is not None and not (
+        names & _OWN_PARTS or any(map(_OTHER_DOCUMENT.fullmatch, names))
+    )
 
 
 def _extract(data: bytes, criteria: Criteria) -> Extract:
@@ -62,7 +76,7 @@ def _from_zip(data: bytes) -> Extract:
         return extract_opendocument(package)
     if any(map(_OTHER_DOCUMENT.fullmatch, package.names)):
         raise UnknownFormat(UNKNOWN)
-    if "_rels/.rels" in package.names:
+    if package.names & _OWN_PARTS:
         package.check_size()
     if not (main := package.main_part()):
         raise NotText("It is not a page or text, but an archive.")

@@ -59,7 +59,8 @@ def read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
         if text and not detail and may_be_spaced_out(matcher.criteria, text):
             detail = f"A keyword may be on page {number}, in widely spaced letters."
     tally = _count(_with_whole_last_words([text or "" for text in pages]), extract, matcher)
-    return PageContent(extract.title, *tally, unread=detail)
+    links = extract.links(body.url, resolver) if matcher.criteria.links else ()
+    return PageContent(extract.title, *tally, links=links, unread=detail)
 
 
 def _extract(body: bytes, extract: Extract) -> list[str | None]:
