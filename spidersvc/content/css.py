@@ -32,6 +32,7 @@ _WORTH_PARSING = re.compile(r"""["']|url\(|content\s*+:.{0,40}var\(""", re.IGNOR
 @dataclass
 class Style:
     texts: list[str] = field(default_factory=list)
+    spare_texts: list[str] = field(default_factory=list)  # of variables that other styles may show
     loads: list[tuple[str, str]] = field(default_factory=list)  # a kind, and a URL as written
 
     def things(self, resolve: Callable[[str], str | None]) -> list[tuple[str, str]]:
@@ -56,6 +57,9 @@ def style_of(source: str) -> Style:
             elif node.name.startswith("--"):
                 variables.append((node.name, "".join(_strings(node.value))))
     style.texts += [text for name, text in variables if name in shown_variables]
+    style.spare_texts = [
+        text for name, text in variables if name not in shown_variables and "font" not in name
+    ]
     return style
 
 

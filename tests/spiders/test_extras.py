@@ -23,7 +23,8 @@ def test_each_way_leads_to_its_passage(serve, tmp_path):
             "/": Reply(
                 "<link rel=alternate hreflang=de href=/de><footer>Northfield footer</footer>"
                 "<link rel=alternate type=application/json href=/api>"
-                f"<script src={cdn.url('/a.js')}></script><iframe src={other.url('/frame')}></iframe>"
+                f"<script src={cdn.url('/a.js')}></script>"
+                f"<iframe src={other.url('/frame')}></iframe>"
                 f"<iframe src={other.url('/locked')}></iframe>"
                 f"<iframe hidden src={other.url('/hidden')}></iframe>"
                 + links("/a.pdf", "/a.zip", cdn.url("/a.pdf"), other.url("/b.odt")),
