@@ -49,7 +49,7 @@ def pages(journal: Journal) -> Iterator[NotFoundPage]:
         evidence: Evidence = unpack(stored)
         found = unpack_passages(evidence.page.passages) if evidence.page else []
         was_read = not evidence.failure or evidence.failure.kind == "not_text"
-        yield NotFoundPage(site, url, pack(filter(_is_its_own, found)), was_read)
+        yield NotFoundPage(site, url, pack(p for p in found if _is_its_own(p)), was_read)
 
 
 def _is_its_own(passage: PagePassage) -> bool:

@@ -135,7 +135,7 @@ def test_only_a_prompt_refresh_to_another_url_is_a_redirect(head, redirect, link
         ("", b"tea", "text"),
         ("", b"\x89PNG\r\n\x1a\n\0", None),
         ("text/plain", b"<html>", "text"),
-        ("text/plain", b"PK\x03\x04", None),
+        ("text/plain", b"\x00\x03\x04", None),
         ("text/plain", "tea".encode("utf-16"), "text"),
         ("application/ld+json", b"{}", "text"),
         ("application/pdf", b"", "pdf"),

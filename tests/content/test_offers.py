@@ -46,7 +46,7 @@ WORD = documents.docx(f"<w:p>{documents.run('Green tea.')}</w:p>")
         ("<canvas id=chart></canvas>", "picture a canvas of site.test chart"),
         ("<iframe src=//player.vimeo.com/video/1></iframe>", "video 1"),
         ("<iframe hidden src=//b.test/a></iframe><iframe src=//b.test/b></iframe>", "other_site b"),
-        ("<a href=ftp://b.test/a>", "file a… (b74e9d2c)"),
+        ("<a href=ftp://b.test/a>", "file a"),
     ],
 )
 def test_each_thing_is_named(markup, things):

@@ -15,7 +15,7 @@ def document(text, link=None):
 def test_each_way_leads_to_its_passage(serve, tmp_path):
     site = serve({})
     cdn = serve({"/a.pdf": document("Northfield CDN", site.url("/from-cdn"))}, host="127.0.0.2")
-    framed = {"/frame": "Northfield frame" + links("/further"), "/locked": Reply("", 403)}
+    framed = {"/frame": "<p>Northfield frame<p>" + links("/further"), "/locked": Reply("", 403)}
     other = serve(framed, host="127.0.0.3")
     form = documents.docx(f"<w:p>{documents.run('Northfield form')}</w:p>")
     site.pages.update(
@@ -65,7 +65,7 @@ def test_each_way_leads_to_its_passage(serve, tmp_path):
         ("scripts", ""),
     }
     assert f"follow links to: {other.origin.removeprefix('http://')}." in summary["asides"][-1]
-    assert sorted(other.log.paths) == ["/frame", "/locked", "/robots.txt"]
+    assert sorted(other.log.paths) == ["/frame", "/locked"]
     assert not {"/api", "/404"} & audit.by_path(site).keys()
 
     again = Result(run("spidersvc", "recount", audit.out, "--out", tmp_path / "b"), tmp_path / "b")

@@ -38,7 +38,7 @@ class RealSite:
     def __enter__(self):
         self._proxy = Site(ProxyPages())
         proxy = self._proxy.origin
-        self.env = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": "127.0.0.1,localhost"}
+        self.env = {"http_proxy": proxy, "https_proxy": proxy, "no_proxy": f"127.0.0.1:{self.port}"}
         variables = environment(**self._variables)
         self._server = subprocess.Popen(self._words(), env=variables, start_new_session=True)
         try:

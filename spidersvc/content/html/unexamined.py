@@ -102,7 +102,9 @@ class Unexamined:
         if tag == "form":
             return "form", self._form_name(node)
         if tag == "a" and get("href").startswith(("data:", "blob:", "ftp:")):
-            return "file", self._name(get("href"))
+            return "file", get("href") if get("href").startswith("ftp:") else self._name(
+                get("href")
+            )
         return self._embedded(node) if tag in ("frame", "iframe", "embed", "object") else None
 
     def _picture(self, node: LexborNode) -> Thing | None:
