@@ -19,6 +19,7 @@ from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.rendering import rendering_of
 from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
+from spidersvc.content.addresses import with_addresses
 from spidersvc.content.errors import Unreadable
 from spidersvc.evidence.fetch import Failure
 from spidersvc.evidence.page import PageContent
@@ -83,6 +84,10 @@ class ReadPipeline(PagePipeline):
             raise Withheld("the job is stopping") from None
         except Unreadable as error:
             item.add(failure=Failure(error.kind, str(error)))
+        if self._readers.criteria.look_in == "all" and not item.entry.kind and item.request:
+            visited = [*item.request.meta.get("redirect_urls", ()), item.request.url]
+            if page := with_addresses(item.evidence, visited, self._readers.matcher):
+                item.add(page=page)
         return item
 
     async def _read_page(self, item: PageItem, page: Response) -> None:

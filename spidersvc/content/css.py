@@ -6,10 +6,11 @@ from typing import Any
 
 import tinycss2
 
+from spidersvc.content.backstop.phrases import Phrase
 from spidersvc.content.body import Body
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Matcher
-from spidersvc.content.urls import Resolver, name_of
+from spidersvc.content.urls import Resolver, file_name, name_of
 from spidersvc.evidence.page import PageContent
 
 _SHOW_STRINGS = ("content", "quotes", "list-style", "list-style-type")
@@ -56,6 +57,10 @@ def read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageCon
     extract = Extract()
     for text in style.texts:
         extract.label("CSS content", text)
+    extract.held += [("CSS content", Phrase(text)) for text in style.spare_texts]
+    if matcher.criteria.look_in == "all":
+        for name in dict.fromkeys(file_name(url) for kind, url in style.loads if kind == "picture"):
+            extract.label("image file name", name)
     things = style.things(resolver.against(body.url, "utf-8"))
     return PageContent(None, *extract.tally(matcher), unexamined=things)
 

@@ -1,13 +1,16 @@
 """The text of a document, by where it is. Each format's extractor fills one in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
+from spidersvc.content.backstop.phrases import Phrase
+from spidersvc.content.backstop.search import possible_in
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.text import BLOCK_END, Text, tidy
+from spidersvc.protocol.explaining import unexplained
 
 MOST_CHARACTERS = 100_000_000
 MASTER = "slide master"  # the place of what slides have in common
@@ -20,6 +23,7 @@ class Extract:
     blocks: dict[str, list[str]] = field(default_factory=dict)
     labels: dict[str, list[str]] = field(default_factory=dict)  # what `look_in=all` adds
     numbering: set[str] = field(default_factory=set)  # labels like "Article %1", in no count
+    held: list[tuple[str, Phrase]] = field(default_factory=list)  # It may be shown. With `where`.
     unread: str | None = None  # a sentence, if a part is left out
     _size: int = 0
 
@@ -40,20 +44,29 @@ class Extract:
         if text:
             self.labels.setdefault(where, []).append(text)
 
+    def add_properties(self, values: Iterable[str]) -> None:
+        """Such as the author, who is often named in several of them."""
+        for value in dict.fromkeys(values):
+            self.label("document properties", value if value != self.title else None)
+
     def tally(self, matcher: Matcher, running: Sequence[tuple[str, Text]] = ()) -> Findings:
         """Count in the blocks, after `running`: texts that a sentence may span (PDF pages)."""
         running = [(where, text) for where, text in running if text.shown]
         pieces = running + _tidied(self.blocks)
         words = sum(text.words() for _, text in pieces)
+        labels, held = {**self.labels, "title": [self.title or ""]}, self.held
         if matcher.criteria.look_in == "all":
-            pieces += _tidied({**self.labels, "title": [self.title or ""]})
+            pieces += _tidied(labels)
+        else:
+            held = held + [(where, Phrase(text)) for where in labels for text in labels[where]]
         texts = [text.shown for _, text in pieces]
         first = [" ".join(texts[: len(running)])] if running else []
         shown = "\n".join(first + texts[len(running) :])
         letters = frozenset[str]().union(*(text.letters for _, text in pieces))
         starts = [0, *accumulate(len(text) + 1 for text in texts[:-1])]
         layout = Layout(starts, [Place(where) for where, _ in pieces])
-        return matcher.tally(Text(shown, letters, words), words, lambda: layout, labelled=True)
+        found = matcher.tally(Text(shown, letters, words), words, lambda: layout, labelled=True)
+        return found.with_possible(unexplained(possible_in(held, matcher), shown))
 
 
 def _tidied(blocks: dict[str, list[str]]) -> list[tuple[str, Text]]:

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator
 from typing import Any
-from urllib.parse import unquote
 
+from spidersvc.content.backstop.phrases import Phrase
 from spidersvc.content.body import Body
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Matcher
-from spidersvc.content.urls import Resolver, name_of
+from spidersvc.content.urls import Resolver, file_name, name_of
 from spidersvc.evidence.page import PageContent
 
 _SHOWN = ("name", "short_name", "description", "label", "value", "categories")
@@ -26,7 +26,9 @@ def read_manifest(body: Body, matcher: Matcher, resolver: Resolver) -> PageConte
             extract.add("manifest", text)
         elif key == "src":
             things.append(("picture", name := name_of(text, resolve)))
-            extract.label("image file name", unquote(name.partition("?")[0].rpartition("/")[2]))
+            extract.label("image file name", file_name(name))
+        else:
+            extract.held.append(("manifest", Phrase(text)))
     return PageContent(None, *extract.tally(matcher), unexamined=things)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
+from spidersvc.content.backstop.phrases import Phrases
 from spidersvc.content.body import Body
 from spidersvc.content.errors import NotText
 from spidersvc.content.extract import Extract
@@ -25,8 +26,10 @@ def read_svg(body: Body, matcher: Matcher) -> PageContent:
     for name, where in (("*//{*}title", "tooltip"), (".//{*}desc", "description")):
         for label in root.iterfind(name):
             extract.label(where, label.text)
+    held = Phrases(matcher.may_match).of_markup(body.data.decode(errors="replace"))
+    extract.held += [("markup", each) for each in held]
     found = extract.tally(matcher)
-    if not found.words and not found.counts:
+    if not found.words and not found.passages:
         raise NotText("It is an image without text.")
     return PageContent(tidy_plain(extract.title or "").shown or None, *found)
 

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable
-from urllib.parse import quote_from_bytes
+from urllib.parse import quote_from_bytes, unquote
 
 from ada_url import join_url
 
@@ -14,6 +14,7 @@ _HTTP = ("http://", "https://")
 _FROM_ORIGIN = ("/", *_HTTP)
 _SCHEME = re.compile(r"[\x00-\x20]*(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE | re.ASCII)
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
+IMAGE = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|svg|ico)(?:[?#]|$)", re.IGNORECASE)
 
 
 def resolve(href: str, base: str, charset: str = "utf-8") -> str | None:
@@ -79,3 +80,13 @@ class Resolver:
             return url
 
         return remembering
+
+
+def file_name(source: str) -> str:
+    """The last part of a file's address, with its escapes decoded."""
+    if source.startswith(("data:", "blob:")):
+        return ""
+    path, _, query = source.partition("#")[0].partition("?")
+    # An image service has the file in its query: /image?url=%2Flogo.png&w=640
+    named = [value for value in map(unquote, re.split("[&=]", query)) if IMAGE.search(value)]
+    return (named[0] if named else unquote(path)).rpartition("/")[2]

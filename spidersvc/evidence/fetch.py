@@ -39,6 +39,7 @@ class Answer(NamedTuple):
     from_firewall: bool = False  # by its headers or its script
     is_html: bool = False  # by its first bytes; looked at only for what a page loads
     is_detour: bool = False  # its redirect, or the one that led to it, is temporary
+    file_name: str | None = None  # under which a browser would save it
 
 
 class Failure(NamedTuple):

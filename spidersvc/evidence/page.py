@@ -78,6 +78,9 @@ class PageContent:
     passages: bytes = b""  # from protocol.passages.pack
     # If it has a keyword: all that it shows, whatever is selected. The journal does not keep this.
     whole_text: str = ""
+    # Each match in its address and the like: the keyword, the text, and the match's start and end.
+    # Its row counts them, but pages are compared without them.
+    in_addresses: Sequence[tuple[str, str, int, int]] = ()
     unread: str | None = None  # a sentence, if a part of it could not be read
     remark: str | None = None  # a sentence for the row, which tells of no gap
     # What it offers besides its text: a kind from judging/verdict.py, and a name, which is a URL if

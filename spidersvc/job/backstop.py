@@ -27,7 +27,14 @@ from spidersvc.protocol.passages import PagePassage, pack, unpack
 _FILES_REMEMBERED = 20_000
 _NOT_KEPT = "What its scripts loaded was not kept, and so not searched for these keywords: {}"
 # Scripts rewrite addresses and names all the time, and nobody has read the old ones.
-_NO_TEXT = ("link target", "image file name", "file name", "form action", "source")
+_NO_TEXT = (
+    "link target",
+    "image file name",
+    "file name",
+    "form action",
+    "canonical link",
+    "source",
+)
 
 
 class Backstop:

@@ -3,6 +3,7 @@
 from typing import cast
 
 from spidersvc.evidence.fetch import Evidence
+from spidersvc.evidence.page import PageContent
 from spidersvc.judging import scripts
 from spidersvc.judging.rules import RULES, Judgement, by
 from spidersvc.judging.verdict import gap_of
@@ -48,3 +49,15 @@ def _fill_in(row: Row, evidence: Evidence) -> None:
         row["words"], row["count"] = page.words, sum(page.counts.values())
         row["counts"], row["unmatched_skip"] = page.counts, page.unmatched_skip
         row["snippets"], row["highlights"] = page.snippets, page.highlights
+        if page.in_addresses:
+            _add_addresses(row, page)
+
+
+def _add_addresses(row: Row, page: PageContent) -> None:
+    counts, snippets, highlights = dict(page.counts), dict(page.snippets), dict(page.highlights)
+    for keyword, text, start, end in page.in_addresses:
+        counts[keyword] = counts.get(keyword, 0) + 1
+        if keyword not in snippets:
+            snippets[keyword], highlights[keyword] = [text], [(start, end)]
+    row["count"], row["counts"] = sum(counts.values()), counts
+    row["snippets"], row["highlights"] = snippets, highlights

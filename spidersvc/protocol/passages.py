@@ -17,6 +17,8 @@ else:
 MOST_PASSAGES = 20_000
 MOST_MATCHES = 200_000
 CUT = "…"  # starts or ends a passage that is only a part of its sentence
+# The `where` of passages that are not in a URL's page, but in the URL or its answer's headers.
+ADDRESS, REDIRECT, DOWNLOAD = OF_THE_URL = "address", "redirect", "download name"
 
 
 class PagePassage(NamedTuple):

@@ -8,15 +8,16 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypedDict, cast
-from urllib.parse import quote
+from urllib.parse import quote, unquote, urlsplit
 
 import orjson
 
 from spidersvc.journal.grouping import Grouping
+from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.explaining import unexplained
-from spidersvc.protocol.passages import CUT, unpack
+from spidersvc.protocol.passages import CUT, OF_THE_URL, PagePassage, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
 from spidersvc.results.csvfiles import CsvFile, text_cell
@@ -92,16 +93,19 @@ class PassageList:
 
     def add(self, row: Row, packed: bytes, is_page: bool) -> Held:
         outcome = row["outcome"]
-        if not packed or row["kind"] or (outcome == "ok" and not is_page):
+        if not packed or row["kind"]:
             return Held()
         tier = _COUNTED if is_page else _VIEW if outcome == "view" else _UNCOUNTED
         url = row["url"] if outcome == "redirect" else page_url(row)
         groups = defaultdict(list)
+        is_repeat = outcome in ("ok", "duplicate") and not is_page
         for each in unpack(packed):
+            if row["rule"] in NOT_THERE and _only_repeats(url, each):
+                continue
             if each.possible:
                 if tier != _VIEW:
                     groups[each.keyword, _POSSIBLE].append(each[1:])
-            elif outcome != "duplicate":
+            elif not is_repeat or each.where in OF_THE_URL:
                 groups[each.keyword, tier].append(each[1:])
                 if tier == _VIEW:
                     self.view_matches += each.occurrences
@@ -171,6 +175,13 @@ class PassageList:
             yield from (_passage(keyword, group, _COUNTED) for group in listed + uncounted)
             yield from (_passage(keyword, group, _POSSIBLE) for group in possible)
             yield from (_passage(keyword, group, _VIEW) for group in apart)
+
+
+def _only_repeats(url: str, passage: PagePassage) -> bool:
+    """Whether its matches are all in the URL's own path, which many a "not found" page quotes."""
+    path = unquote(urlsplit(url).path).strip("/")
+    first = passage.text.find(path)
+    return all(0 <= first <= start and end <= first + len(path) for start, end in passage.spans)
 
 
 def _not_seen_elsewhere(possible: list[Group], seen: list[Group]) -> list[Group]:

@@ -114,7 +114,7 @@ def _found(summary: Summary) -> str:
         parts.append(found + _with_matches(summary))
     if uncounted:
         passages = plural(uncounted, "more passage" if parts else "passage")
-        parts.append(f"{passages} on pages that are not counted, such as a log-in or error page")
+        parts.append(f"{passages} on pages that are not counted, such as a redirect or a log-in")
     return ", and ".join(parts)
 
 

@@ -1,6 +1,9 @@
 """The evidence that an answer or a failure gives, before any page is read."""
 
 import re
+from email.message import Message
+from email.utils import collapse_rfc2231_value
+from urllib.parse import unquote
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
@@ -54,7 +57,18 @@ def answer_of(response: Response) -> Answer:
         from_firewall=not software.FIREWALL_HEADERS.isdisjoint(response.headers)
         or (status >= 400 and bool(_FIREWALL.search(response.body, 0, 50_000))),
         is_detour=reasons is not None and reasons[-1] not in _PERMANENT,
+        file_name=_file_name(response) if b"Content-Disposition" in response.headers else None,
     )
+
+
+def _file_name(response: Response) -> str | None:
+    message = Message()
+    header = response.headers[b"Content-Disposition"] or b""
+    message["Content-Disposition"] = header.decode(errors="replace")
+    # Of `filename` and `filename*`, browsers take the latter, which servers put last.
+    params = message.get_params([], "Content-Disposition")
+    names = [collapse_rfc2231_value(value) for name, value in params if name == "filename"]
+    return unquote(names[-1])[:300] if names else None
 
 
 def answer_of_asset(response: Response) -> Answer:

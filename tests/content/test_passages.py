@@ -88,6 +88,17 @@ def test_a_link_that_repeats_a_headline_has_the_headline_as_its_passage():
         ("<button aria-label=tea></button>", "aria-label", "tea"),
         ("<a href='mailto:?body=Green%20tea'>x</a>",
          "link target", "mailto:?body=Green tea"),
+        ("<link rel=alternate title='tea feed' href=/tea.xml>", "feed title", "tea feed"),
+        ("<link rel=canonical href=//tea.test/a>", "canonical link", "//tea.test/a"),
+        ("<a href=../tea/>x</a>", "link target", "/tea/"),
+        ("<a href=mailto:%74ea>x</a>", "link target", "mailto:tea"),
+        ("<a href=/7 download=tea.pdf>x</a>", "download name", "tea.pdf"),
+        ("<form action=https://x.test/tea></form>", "form action", "https://x.test/tea"),
+        ("<meta name=DC.creator content=tea>", "metadata", "tea"),
+        ("<meta name=application-name content=tea>", "metadata", "tea"),
+        ("<video><source src=/tea/tea.mp4></video>", "file name", "tea.mp4"),
+        ("<b style='background: url(/tea/tea.png)'>x</b>", "image file name", "tea.png"),
+        ("<style>.tea::after { content: 'Our tea' }</style>", "CSS content", "Our tea"),
         ("<meta property=og:title content=tea>", "social preview", "tea"),
         ("<meta name=twitter:image content=http://x.test/tea.png>", "image file name", "tea.png"),
         ("<img src=/tea/tea.png?v=tea srcset='tea-30x20.png 1x,tea@2x.png 2x'>",
@@ -104,6 +115,8 @@ def test_where_a_passage_sits(body, where, text):
 
 def test_the_site_s_own_address_in_metadata_is_no_match():
     body = "<meta property=og:url content=http://tea.test/a><img src=http://tea.test/a.png>"
+    body += "<link rel=canonical href=https://www.tea.test/a><form action=//tea.test></form>"
+    body += "<a href=http://tea.test/b>b</a><a href=//x.test/?u=http%3A%2F%2Ftea.test%2Fa>c</a>"
     assert not passages(body, look_in="all", url="http://tea.test/a")
 
 

@@ -11,7 +11,12 @@ UNLABELLED = "application/octet-stream"
 
 def blocks(data, **rules):
     page = read(data, ".+", match="regex", type=UNLABELLED, **rules)
-    return sorted((p.where, p.text) for p in unpack(page.passages) for _ in range(p.occurrences))
+    return sorted(
+        (p.where, p.text)
+        for p in unpack(page.passages)
+        if not p.possible
+        for _ in range(p.occurrences)
+    )
 
 
 def zipped(members):

@@ -10,9 +10,12 @@ from selectolax.lexbor import LexborNode
 
 from spidersvc.content.data import json_values
 from spidersvc.content.html import links, tags
-from spidersvc.content.html.assets import image_sources
+from spidersvc.content.html.assets import image_sources, relations
 from spidersvc.content.html.document import Document, is_button
+from spidersvc.content.html.unexamined import site_of
 from spidersvc.content.matching.matcher import Matcher
+from spidersvc.content.urls import IMAGE, file_name
+from spidersvc.protocol.passages import DOWNLOAD
 
 _ATTRIBUTES = {
     "alt": "alt",
@@ -26,14 +29,21 @@ _ATTRIBUTES = {
     "aria-description": "aria-label",
     "label": "text",
 }
-_LABELLED = ":is({}, a, area, frame, iframe, meta, input, img, source, video, link, script)".format(
-    ", ".join(f"[{name}]" for name in _ATTRIBUTES)
+_LABELLED = ":is({}, {})".format(
+    ", ".join(f"[{name}]" for name in (*_ATTRIBUTES, "formaction", "style*='url(' i")),
+    "a, area, frame, iframe, meta, form, input, img, image, source, link, script, "
+    "video, audio, embed, object",
+)
+# The names of metadata that people write. Any other is searched for possible passages.
+_DESCRIBES = re.compile(
+    r"(?:.*[-_.:])?(?:author|creator|publisher|owner|copyright|rights|keywords|tags|subject"
+    r"|title|headline|name|description|abstract|summary|tooltip)|(?:dc|dcterms|citation)[._].*"
 )
 _SOCIAL = ("og:", "twitter:", "article:")
 _SETTINGS = re.compile(r".*:(type|card|locale|width|height|\w+_time)")
 _SHOWS_NO_VALUE = ("hidden", "password", "checkbox", "radio", "image", "file", "range", "color")
+_RELATIVE = re.compile(r"[^/#?:][^:]*$")
 _URL = re.compile(r"(?:https?:)?//\S+")
-_IMAGE = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|svg|ico)(?:[?#]|$)", re.IGNORECASE)
 # The size in the name of a scaled copy: logo-300x200.png, logo@2x.png.
 _SIZE = re.compile(r"(?:[-_]\d+x\d+|[-_]\d+w|@\dx)?\.\w+$")
 
@@ -47,7 +57,18 @@ class Labels:
         self, document: Document, url: str, matcher: Matcher, resolve: links.Resolve
     ) -> None:
         self._title, self._matcher, self._resolve = document.title, matcher, resolve
-        self._origin = "/".join(url.split("/")[:3])
+        self._host = site_of(url)
+        own = rf"(?:(?:https?:)?//|(?<==))(?:www\.)?{re.escape(self._host)}(?![-\w.:])"
+        # Whoever looks for the host itself wants the links that spell it out.
+        is_wanted = any("." in k and k.lower() in self._host for k in matcher.criteria.keywords)
+        self._own_origin = None if is_wanted else re.compile(own, re.IGNORECASE)
+        self._media = {
+            node.mem_id: [each.attrs.sget("src") for each in node.css("source, track")]
+            for node in document.nodes["replaced"]
+        }
+        # A style may add to any part of the page.
+        styles = (node.text() for node in document.nodes["unseen"] if node.tag == "style")
+        self._of_styles = [label for source in styles for label in self._of_style(source)]
         self._json_ld = {
             node.mem_id: node.text()
             for node in document.nodes["script"]
@@ -57,6 +78,8 @@ class Labels:
     def within(self, parts: list[LexborNode]) -> dict[str, list[str]]:
         """The labels inside these elements, by kind: "alt", "tooltip" and so on."""
         found = defaultdict(list)
+        for where, text in self._of_styles:
+            found[where].append(text)
         for part in parts:
             if self._title and part.css_first("title:not(svg *)"):
                 found["title"] = [self._title]
@@ -68,11 +91,27 @@ class Labels:
 
     def _of(self, node: LexborNode) -> Iterator[Label]:
         tag, attributes = node.tag, node.attributes
-        if tag != "link":  # Its title names a feed or a stylesheet, and is shown nowhere.
-            for name, value in attributes.items():
-                if name in _ATTRIBUTES and value:
-                    yield _ATTRIBUTES[name], value
-        if tag in tags.LINKS:
+        for name, value in attributes.items():
+            if not value:
+                continue
+            if name in _ATTRIBUTES:
+                yield "feed title" if tag == "link" else _ATTRIBUTES[name], value
+            elif name in ("action", "formaction"):
+                yield "form action", self._spelling(value)
+            elif name == "download":
+                yield DOWNLOAD, value
+            elif name == "style" and "url(" in value.lower():
+                yield from self._of_style(value)
+        if tag in ("video", "audio", "embed", "object"):
+            sources = [attributes.get("src") or attributes.get("data") or ""]
+            for name in dict.fromkeys(map(file_name, sources + self._media.get(node.mem_id, []))):
+                yield "file name", name
+        if tag == "link" and (kinds := relations(node) & {"canonical", "alternate"}):
+            where = "canonical link" if "canonical" in kinds else "link target"
+            # Feeds and the like are a program's own addresses, which repeat that of the page.
+            if "canonical" in kinds or "hreflang" in attributes:
+                yield where, self._spelling(attributes.get("href") or "")
+        elif tag in tags.LINKS:
             yield "link target", self._spelling(links.target_of(node) or "")
         elif tag == "meta":
             yield from self._of_meta(attributes)
@@ -80,7 +119,7 @@ class Labels:
             for value in _json_ld_values(self._json_ld.get(node.mem_id, "")):
                 yield self._of_value("JSON-LD", value)
         else:
-            names = map(_file_name, image_sources(node, lazy=True))
+            names = map(file_name, image_sources(node, lazy=True))
             for name in {_SIZE.sub("", name): name for name in reversed(list(names))}.values():
                 yield "image file name", name
             kind = (attributes.get("type") or "").lower()
@@ -88,9 +127,9 @@ class Labels:
                 yield "form field", attributes.get("value") or ""
 
     def _spelling(self, href: str) -> str:
-        """A link's target as written, unless a keyword is an address that only its full URL has.
+        """A link's target without the site's own host, or its name would be found on every page.
 
-        Always taking the full URL would find a site's own name in each of its relative links.
+        A keyword that is an address is looked for in the full URL.
         Escapes are decoded, as an address bar shows them, unless a keyword has one.
         """
         addresses = self._matcher.addresses
@@ -98,39 +137,48 @@ class Labels:
             full, written = url.lower(), href.lower()
             if any(address in full and address not in written for address in addresses):
                 href = url + "".join(href.partition("#")[1:])
-        if "%" not in href or any(
+        elif (
+            _RELATIVE.match(href) and self._matcher.may_match(href) and (url := self._resolve(href))
+        ):
+            # All links to a page then have one passage, which is also that of its own address.
+            href = url.partition("#")[0] + "".join(href.partition("#")[1:])
+        if "%" in href and not any(
             "%" in k and k.lower() in href.lower() for k in self._matcher.criteria.keywords
         ):
-            return href
-        return unquote(href)
+            href = unquote(href)
+        is_in_full = any(address in href.lower() for address in addresses)
+        if self._own_origin and self._host in href.lower() and not is_in_full:
+            return self._own_origin.sub("", href)
+        return href
+
+    def _of_style(self, source: str) -> Iterator[Label]:
+        if self._matcher.may_match(source):
+            from spidersvc.content.css import style_of
+
+            style = style_of(source)
+            yield from (("CSS content", text) for text in style.texts)
+            names = (file_name(url) for kind, url in style.loads if kind == "picture")
+            yield from (("image file name", name) for name in dict.fromkeys(names))
 
     def _of_meta(self, attributes: dict[str, str | None]) -> Iterator[Label]:
         name = (attributes.get("property") or attributes.get("name") or "").lower()
+        name = name or (attributes.get("itemprop") or "").lower()
         content = attributes.get("content") or ""
         if (attributes.get("name") or "").lower() == "description":
             yield "description", content
         elif name.startswith(_SOCIAL) and not _SETTINGS.fullmatch(name):
             yield self._of_value("social preview", content)
+        elif _DESCRIBES.fullmatch(name):
+            yield self._of_value("metadata", content)
 
     def _of_value(self, where: str, value: str) -> Label:
-        """Drops the site's own origin from a URL, or its name would be found on every page."""
         if not _URL.fullmatch(value):
             return where, value
-        if _IMAGE.search(value):
-            return "image file name", _file_name(value)
-        is_own = f"{value}/".startswith(f"{self._origin}/")
-        return where, self._spelling(value.removeprefix(self._origin) if is_own else value)
+        if IMAGE.search(value):
+            return "image file name", file_name(value)
+        return where, self._spelling(value)
 
 
 def _json_ld_values(source: str) -> list[str]:
     # Publishing tools escape it for HTML, though scripts need none of that.
     return [unescape(value) for value in json_values(source, without=("@context", "@type"))]
-
-
-def _file_name(source: str) -> str:
-    if source.startswith(("data:", "blob:")):
-        return ""
-    path, _, query = source.partition("#")[0].partition("?")
-    # An image service has the file in its query: /image?url=%2Flogo.png&w=640
-    named = [value for value in map(unquote, re.split("[&=]", query)) if _IMAGE.search(value)]
-    return (named[0] if named else unquote(path)).rpartition("/")[2]

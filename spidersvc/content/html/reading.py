@@ -24,7 +24,6 @@ from spidersvc.content.media import media_type
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
-from spidersvc.protocol.passages import pack, unpack
 
 _SOURCE = Layout([0], [Place("source")])
 
@@ -43,8 +42,10 @@ class _HtmlPage:
         self._document = document = Document(self._markup)
         self._resolve = resolver.against(links.base_url(document, body.url), charset)
         self._parts = Parts(document.root, self._criteria)
-        everywhere = self._criteria.look_in == "all" and self._criteria.keywords
-        self._labels = Labels(document, body.url, matcher, self._resolve) if everywhere else None
+        self._may_match, self._labels = matcher.may_match(self._source), None
+        # A keyword that is an address may be in a link's full URL, though not in the source.
+        if self._criteria.look_in == "all" and (self._may_match or matcher.addresses):
+            self._labels = Labels(document, body.url, matcher, self._resolve)
 
     def read(self) -> PageContent:
         criteria, document = self._criteria, self._document
@@ -55,7 +56,7 @@ class _HtmlPage:
         things = None
         if criteria.keywords:
             things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
-        hidden = Hidden(document, self._matcher) if self._matcher.may_match(self._source) else None
+        hidden = Hidden(document, self._matcher) if self._may_match else None
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
         raw = document.root.text()
@@ -74,9 +75,7 @@ class _HtmlPage:
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
         possible = hidden.possible(parts, whole_text) if hidden else []
-        findings = self._count(parts, raw, text, labels)
-        if possible:
-            findings = findings._replace(passages=pack([*unpack(findings.passages), *possible]))
+        findings = self._count(parts, raw, text, labels).with_possible(possible)
         return PageContent(
             document.title,
             *findings,

@@ -7,14 +7,15 @@ from urllib.parse import unquote
 
 _SURROGATES = r"u[dD][89abAB]\w\w\\+u[dD][c-fC-F][0-9a-fA-F]{2}"
 _CODE = rf"{_SURROGATES}|u[0-9a-fA-F]{{4}}|u\{{[0-9a-fA-F]{{1,6}}\}}|x[0-9a-fA-F]{{2}}"
+_CSS = r"\d[0-9a-fA-F]{1,5} ?|[0-9a-fA-F]{2} "
 _IN_A_STRING = re.compile(rf"\\({_CODE}|.)", re.DOTALL)
 _CONTROLS = {"n": "\n", "r": " ", "t": " ", "b": "", "f": " ", "v": " ", "0": "", "\n": ""}
 # Data within data is escaped several times. Each pattern starts with a fixed character, and leaves
 # out the escapes that are common and never a letter: both make it quick.
-_BACKSLASHED = re.compile(rf"\\\\*+(?!u00(?:2[267f]|3[ceCE]))({_CODE}|[0-9a-fA-F]{{2,6}} ?)")
-_REFERENCE = re.compile(r"&(?:amp;)*+(?!quot;|[lg]t;)(#?\w{1,32};)")
+_BACKSLASHED = re.compile(rf"\\\\*+(?!u00(?:2[267f]|3[ceCE]))({_CODE}|{_CSS})")
+_REFERENCE = re.compile(r"&(?:amp;)*+(?!quot;|[lg]t;)(\w{1,32};|#\w{1,8};?)")
 _JOINTS = ("' + '", '" + "', "'+'", '"+"')  # between two halves of a string
-_PERCENT = re.compile(r"%[C-Fc-f][0-9A-Fa-f](?:%[89ABab][0-9A-Fa-f])+")
+_PERCENT = re.compile(r"%(?:[4-7][0-9A-Fa-f]|[C-Fc-f][0-9A-Fa-f](?:%[89ABab][0-9A-Fa-f])+)")
 
 
 @lru_cache(maxsize=1 << 14)

@@ -10,7 +10,7 @@ from spidersvc.content.matching.sieve import Sieve
 from spidersvc.content.matching.snippets import cut
 from spidersvc.content.text import Text
 from spidersvc.protocol.letters import fold_keyword, fold_letter, fold_letter_for_regex
-from spidersvc.protocol.passages import pack
+from spidersvc.protocol.passages import PagePassage, pack, unpack
 
 
 class Findings(NamedTuple):
@@ -21,6 +21,9 @@ class Findings(NamedTuple):
     snippets: dict[str, list[str]]
     highlights: dict[str, list[tuple[int, int]]]
     passages: bytes = b""
+
+    def with_possible(self, possible: list[PagePassage]) -> "Findings":
+        return self._replace(passages=pack(unpack(self.passages) + possible)) if possible else self
 
 
 class Finder(Protocol):

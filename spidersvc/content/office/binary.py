@@ -19,6 +19,7 @@ from spidersvc.content.errors import NotText, UnknownFormat, Unreadable
 from spidersvc.content.extract import MASTER, Extract, within
 from spidersvc.content.office.excel import extract_xls
 from spidersvc.content.office.package import EMBEDDED, LOCKED, UNKNOWN
+from spidersvc.content.properties import of_ole
 from spidersvc.content.text import BLOCK_END
 
 _PASSED_OVER = (
@@ -57,6 +58,7 @@ def extract_binary(data: bytes, criteria: Criteria) -> Extract:
         if "password" in str(error) or "encrypted" in str(error):
             raise Unreadable(LOCKED) from None
         raise Unreadable(f"The document is damaged, or older than Office 97: {error}") from None
+    extract.add_properties(of_ole(file))
     folders = [path[0] for path in file.listdir() if len(path) > 1]
     if any(name.startswith(("ObjectPool", "MBD")) for name in folders) or (
         _EMBEDDED_IN_SLIDES.search(streams.get("PowerPoint Document", b""))

@@ -7,7 +7,7 @@ from zipfile import BadZipFile
 
 from olefile import MAGIC
 
-from spidersvc.content import media
+from spidersvc.content import media, properties
 from spidersvc.content.body import Body
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.doubts import may_be_in_numbering
@@ -59,7 +59,9 @@ def _from_zip(data: bytes) -> Extract:
         raise Unreadable(LOCKED)
     if "content.xml" in package.names:
         package.check_size()
-        return extract_opendocument(package)
+        extract = extract_opendocument(package)
+        extract.add_properties(properties.of_package(package))
+        return extract
     if any(map(_OTHER_DOCUMENT.fullmatch, package.names)):
         raise UnknownFormat(UNKNOWN)
     if "_rels/.rels" in package.names:
@@ -72,6 +74,7 @@ def _from_zip(data: bytes) -> Extract:
         extract = extract_xlsx(package, main)
     else:
         extract = extract_word(package, main)
+    extract.add_properties(properties.of_package(package))
     if package.has_embedded_files():
         extract.unread = EMBEDDED
     return extract

@@ -27,6 +27,8 @@ _PLACES = {
     "footnote": "footnote",
     "annotation": "comment",
     "title": "title",
+    **dict.fromkeys(("author", "operator", "subject", "keywords", "doccomm"), "about"),
+    **dict.fromkeys(("company", "manager", "category", "staticval"), "about"),
     "fldinst": "instruction",
     "sn": "property",
 }
@@ -114,6 +116,8 @@ class _Parser:
         text = "".join(group.text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if group.where == "title":
             self._extract.title = text
+        elif group.where == "about":
+            self._extract.add_properties([text])
         elif group.where == "property":
             self._property = text.strip()
         elif group.where == "instruction":

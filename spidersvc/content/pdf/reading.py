@@ -14,6 +14,7 @@ from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.pdf.annotations import add_annotations
 from spidersvc.content.pdf.glyphs import text_as_drawn
+from spidersvc.content.properties import of_xmp
 from spidersvc.content.text import UNSPACED, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
@@ -69,7 +70,10 @@ def _extract(body: bytes, extract: Extract) -> list[str | None]:
             # PDFium opens a file that was cut short, and we would report too low a count.
             if b"%%EOF" not in body.rstrip(b"\0 \r\n")[-65536:]:
                 raise Unreadable("The PDF is damaged: its end is missing.")
-            extract.title = _title(document)
+            extract.title = _property(document, "Title") or None
+            typed = [_property(document, name) for name in ("Author", "Subject", "Keywords")]
+            more = [value for value in of_xmp(body) if value not in " ".join(typed)]
+            extract.add_properties(typed + more)
             add_annotations(document, extract)
             return [_page_text(document, number) for number in range(len(document))]
     except pdfium.PdfiumError as error:
@@ -78,11 +82,11 @@ def _extract(body: bytes, extract: Extract) -> list[str | None]:
         raise Unreadable("The PDF is damaged.") from None
 
 
-def _title(document: pdfium.PdfDocument) -> str | None:
+def _property(document: pdfium.PdfDocument, name: str) -> str:
     try:
-        return tidy_plain(document.get_metadata_value("Title")).shown or None
+        return tidy_plain(document.get_metadata_value(name)).shown
     except UnicodeError:
-        return None
+        return ""
 
 
 def _page_text(document: pdfium.PdfDocument, index: int) -> str | None:

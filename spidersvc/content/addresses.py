@@ -1,0 +1,53 @@
+"""What `look_in=all` finds outside a URL's page: its path, redirects and download's name."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from urllib.parse import unquote, urlsplit
+
+from spidersvc.content.html.unexamined import site_of
+from spidersvc.content.matching.matcher import Matcher
+from spidersvc.content.text import tidy_plain
+from spidersvc.evidence.fetch import Evidence
+from spidersvc.evidence.page import PageContent
+from spidersvc.judging.addresses import twin_key
+from spidersvc.protocol.passages import ADDRESS, DOWNLOAD, REDIRECT, PagePassage, pack, unpack
+
+_PROMINENCE = 100  # An address is edited at its own page, not where links repeat it.
+
+
+def with_addresses(
+    evidence: Evidence, visited: Sequence[str], matcher: Matcher
+) -> PageContent | None:
+    """Its page with the matches in those. `visited` are the URLs that were requested for it."""
+    texts = {tidy_plain(name): where for name, where in _names(evidence, visited).items()}
+    found = [
+        PagePassage(keyword, text.shown, spans, where, len(spans), _PROMINENCE)
+        for text, where in texts.items()
+        for keyword, spans in matcher.spans_in(text).items()
+    ]
+    if not found:
+        return None
+    page = evidence.page or PageContent()
+    matches = [(each.keyword, each.text, *span) for each in found for span in each.spans]
+    return replace(page, passages=pack([*unpack(page.passages), *found]), in_addresses=matches)
+
+
+def _names(evidence: Evidence, visited: Sequence[str]) -> dict[str, str]:
+    """Each text with its `where`. A site's own host is left out, as each of its pages has that."""
+    answer, names = evidence.answer, {}
+    steps = [*visited, evidence.redirect.url] if evidence.redirect else visited
+    for source, target in pairwise(steps):
+        if twin_key(source) != twin_key(target):  # It adds more than a slash or `https`.
+            is_own = site_of(source) == site_of(target)
+            names[_path(target) if is_own else unquote(target.partition("?")[0])] = REDIRECT
+    if answer.url and 200 <= (answer.status or 0) < 300 and not evidence.redirect:
+        names[path := _path(answer.url)] = ADDRESS
+        if answer.file_name and not path.endswith(answer.file_name):
+            names[answer.file_name] = DOWNLOAD
+    return names
+
+
+def _path(url: str) -> str:
+    parts = urlsplit(url)
+    return unquote(f"{parts.path}#{parts.fragment}" if parts.fragment else parts.path)

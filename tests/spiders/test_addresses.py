@@ -1,0 +1,59 @@
+"""With `look_in=all`, addresses and documents' properties are counted too."""
+
+from spidersvc.results.compare.changes import Comparison
+from tests.support.commands import read_rows
+from tests.support.documents import docx, run
+from tests.support.pdfs import pdf
+from tests.support.site import Reply, links, redirect
+
+
+def download(body, disposition):
+    return Reply(body=body, headers={"Content-Type": "x/y", "Content-Disposition": disposition})
+
+
+def test_they_are_found_at_their_own_page_and_fixed_there(serve, crawl):
+    core = "<core><creator>Tea Ltd</creator><revision>tea</revision></core>"
+    pages = {
+        "/": links("/tea-fair/", "/alias", "/go", "/out", "/1", "/2", "/3", "/4"),
+        "/tea-fair/": "The fair",
+        "/alias": "<link rel=canonical href=/tea-fair/>Another",
+        "/go": redirect("/tea-partners"),
+        "/tea-partners": "Our partners",
+        "/out": redirect("http://127.0.0.9:1/tea/"),
+        "/1": download(b"\0\1", "attachment; filename=x.bin; filename*=UTF-8''tea%20%C3%A9.bin"),
+        "/2": download(docx(f"<w:p>{run('Hi')}</w:p>", **{"docProps/core.xml": core}), "inline"),
+        "/3": download(pdf("Hi", title="x").replace(b"/Title<FEFF0078>", b"/Author(Tea Inc)"), ""),
+        "/4": download(rb"{\rtf1{\info{\*\company Tea Co}}Hi}", "inline"),
+    }
+    site = serve(pages)
+    options = {"urls": site.url("/"), "keyword": "tea", "look_in": "all"}
+    before = crawl("links", **options)
+    passages = read_rows(before.out / "passages.jsonl")
+    assert {p["passage"]: (p["where"], p["page"]) for p in passages} == {
+        "/tea-fair/": ("address", site.url("/tea-fair/")),
+        "/tea-partners": ("address", site.url("/tea-partners")),
+        "http://127.0.0.9:1/tea/": ("redirect", site.url("/out")),
+        "tea é.bin": ("download name", site.url("/1")),
+        "Tea Ltd": ("document properties", site.url("/2")),
+        "Tea Inc": ("document properties", site.url("/3")),
+        "Tea Co": ("document properties", site.url("/4")),
+    }
+    assert before.by_path(site, "count")["/tea-partners"] == 1
+    assert not before.summary["unlisted_matches"]
+
+    pages |= {
+        "/": links("/fair/", "/alias", "/go", "/out", "/1", "/2", "/3", "/4"),
+        "/tea-fair/": redirect("/fair/", 301),
+        "/fair/": "The fair",
+        "/alias": "Another",
+        "/go": redirect("/"),
+        "/tea-partners": Reply(status=404, body="Cannot GET /tea-partners"),
+        "/out": "It is a page now",
+    }
+    options["urls"] = [site.url(path) for path in ("/", "/tea-fair/", "/tea-partners")]
+    changes = Comparison(before.out, crawl("links", **options).out).passages
+    assert (
+        {each.passage["passage"] for each in changes if each.change != "left"}
+        == {each.passage["passage"] for each in changes if each.change == "fixed"}
+        == {"/tea-fair/", "/tea-partners", "http://127.0.0.9:1/tea/"}
+    )
