@@ -31,9 +31,9 @@ def test_titles_and_descriptions_are_labels():
     icon = svg("<title>tea</title><desc>tea</desc><g><title>tea</title></g>")
     page = read(icon, "tea", type=TYPE, look_in="all")
     assert (page.title, page.counts) == ("tea", {"tea": 3})
-    for image in (icon, svg("<text>tea")):
-        with pytest.raises(NotText):
-            read(image, "tea", type=TYPE)
+    assert not read(icon, "tea", type=TYPE).counts
+    with pytest.raises(NotText):
+        read(svg("<text>tea"), "tea", type=TYPE)
 
 
 def test_a_linked_file_is_read_and_an_image_is_not(serve, crawl):
