@@ -10,13 +10,13 @@ import tinycss2
 from tinycss2.bytes import decode_stylesheet_bytes
 from w3lib.url import parse_data_uri
 
+from spidersvc.content.backstop.phrases import Phrase
 from spidersvc.content.body import Body
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Matcher
-from spidersvc.content.urls import Resolver, name_of
+from spidersvc.content.urls import Resolver, file_name, name_of
 from spidersvc.evidence.page import PageContent
 
-WHERE = "CSS content"
 _SHOW_STRINGS = ("content", "quotes", "list-style", "list-style-type")
 _SHOW_NO_PICTURE = ("src", "cursor", "behavior", "filter", "clip-path", "fill", "stroke")
 _ICON_BYTES = 1024  # A smaller picture that is written into the CSS is an arrow or a tick.
@@ -68,7 +68,11 @@ def read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageCon
     style = style_of(decode_stylesheet_bytes(body.data, charset)[0])
     extract = Extract()
     for text in style.texts:
-        extract.label(WHERE, text)
+        extract.label("CSS content", text)
+    extract.held += [("CSS content", Phrase(text)) for text in style.spare_texts]
+    if matcher.criteria.look_in == "all":
+        for name in dict.fromkeys(file_name(url) for kind, url in style.loads if kind == "picture"):
+            extract.label("image file name", name)
     things = style.things(resolver.against(body.url, "utf-8"))
     return PageContent(None, *extract.tally(matcher), unexamined=things)
 

@@ -8,16 +8,17 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, NamedTuple, TypedDict, cast
-from urllib.parse import quote
+from urllib.parse import quote, unquote, urlsplit
 
 import orjson
 
 from spidersvc.journal.grouping import Grouping
 from spidersvc.judging.approvals import Approvals
+from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.explaining import unexplained
-from spidersvc.protocol.passages import CUT, PagePassage, unpack
+from spidersvc.protocol.passages import CUT, OF_THE_URL, PagePassage, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
 from spidersvc.results import places
@@ -123,14 +124,17 @@ class PassageList:
     def add(self, row: Row, packed: bytes, is_page: bool) -> Held:
         outcome = row["outcome"]
         self._pages_read += is_page
-        if not packed or row["kind"] or (outcome == "ok" and not is_page):
+        if not packed or row["kind"]:
             return Held()
         tier = _COUNTED if is_page else _VIEW if outcome == "view" else _UNCOUNTED
         url = row["url"] if outcome == "redirect" else page_url(row)
         found = unpack(packed)
-        if tier == _VIEW or outcome == "duplicate":
-            found = [each for each in found if each.possible == (outcome == "duplicate")]
-        if tier == _VIEW:
+        if outcome in ("ok", "duplicate") and not is_page:  # Another row has its text.
+            found = [each for each in found if each.possible or each.where in OF_THE_URL]
+        elif row["rule"] in NOT_THERE:
+            found = [each for each in found if not _only_repeats(url, each)]
+        elif tier == _VIEW:
+            found = [each for each in found if not each.possible]
             self.view_matches += sum(each.occurrences for each in found)
         return self._add(found, tier, url)
 
@@ -241,6 +245,13 @@ class PassageList:
                 passage["approved_by"] = [each.as_data() for each in covering]
                 yield passage, group
             yield from ((_passage(keyword, group, _VIEW), group) for group in apart)
+
+
+def _only_repeats(url: str, passage: PagePassage) -> bool:
+    """Whether its matches are all in the URL's own path, which many a "not found" page quotes."""
+    path = unquote(urlsplit(url).path).strip("/")
+    first = passage.text.find(path)
+    return all(0 <= first <= start and end <= first + len(path) for start, end in passage.spans)
 
 
 def _not_seen_elsewhere(possible: list[Group], seen: list[Group]) -> list[Group]:

@@ -14,7 +14,7 @@ from spidersvc.protocol.passages import unpack
 from tests.support import documents
 from tests.support.documents import zipped
 from tests.support.pdfs import pdf
-from tests.support.reading import count, read
+from tests.support.reading import read
 
 WORD = documents.docx(f"<w:p>{documents.run('Green tea.')}</w:p>")
 
@@ -72,11 +72,6 @@ def test_only_what_is_shown_counts(kind, source, matches):
     data = source.encode() if isinstance(source, str) else source
     content = Reader(Criteria(("tea",), look_in="all")).read(data, "", "http://a.test/a", kind)
     assert content.counts.get("tea", 0) == matches
-
-
-def test_a_page_s_own_style_counts_with_look_in_all():
-    page = "<style>p::after { content: 'tea' }</style><p>"
-    assert (count(page), count(page, look_in="all")) == (0, 1)
 
 
 def test_a_link_far_down_a_sheet_is_found_and_followed():

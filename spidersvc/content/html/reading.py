@@ -5,7 +5,6 @@ from itertools import chain
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
-from spidersvc.content import css
 from spidersvc.content.body import Body
 from spidersvc.content.html import links, markup
 from spidersvc.content.html.assets import anchors_of, assets_of
@@ -25,7 +24,6 @@ from spidersvc.content.media import media_type
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
-from spidersvc.protocol.passages import pack, unpack
 
 _SOURCE = Layout([0], [Place("source")])
 
@@ -44,25 +42,24 @@ class _HtmlPage:
         self._document = document = Document(self._markup)
         self._resolve = resolver.against(links.base_url(document, body.url), charset)
         self._parts = Parts(document.root, self._criteria)
-        everywhere = self._criteria.look_in == "all" and self._criteria.keywords
-        self._labels = Labels(document, body.url, matcher, self._resolve) if everywhere else None
-        self._things = None
-        if self._criteria.keywords:
-            self._things = Unexamined(document, body.url, self._resolve, metadata=bool(everywhere))
+        self._may_match, self._labels = matcher.may_match(self._source), None
+        # A keyword that is an address may be in a link's full URL, though not in the source.
+        if self._criteria.look_in == "all" and (self._may_match or matcher.addresses):
+            self._labels = Labels(document, body.url, matcher, self._resolve)
 
     def read(self) -> PageContent:
         criteria, document = self._criteria, self._document
         redirect, later = links.refreshes(document, self._url, self._resolve)
         scripts = script_use(document, self._source)
-        assets = (
-            assets_of(document, self._resolve)
-            if criteria.check_assets or criteria.read_extras
-            else []
-        )
+        lists_assets = criteria.check_assets or criteria.read_extras
+        assets = assets_of(document, self._resolve) if lists_assets else []
         anchors = anchors_of(document) if criteria.check_assets else []
         if criteria.links:
             later += links.alternates(document)
-        hidden = Hidden(document, self._matcher) if self._matcher.may_match(self._source) else None
+        things = None
+        if criteria.keywords:
+            things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
+        hidden = Hidden(document, self._matcher) if self._may_match else None
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
         raw = document.root.text()
@@ -76,14 +73,12 @@ class _HtmlPage:
         whole_text = self._whole_text(text, labels)
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
-        unexamined = self._things.within(parts) if self._things else ()
+        unexamined = things.within(parts) if things else ()
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
         possible = hidden.possible(parts, whole_text) if hidden else []
-        findings = self._count(parts, raw, text, labels)
-        if possible:
-            findings = findings._replace(passages=pack([*unpack(findings.passages), *possible]))
+        findings = self._count(parts, raw, text, labels).with_possible(possible)
         return PageContent(
             document.title,
             *findings,
@@ -104,14 +99,7 @@ class _HtmlPage:
         )
 
     def _labels_within(self, parts: list[LexborNode]) -> dict[str, list[str]]:
-        if not self._labels:
-            return {}
-        styled = (
-            {css.WHERE: self._things.style.texts}
-            if self._things and self._things.style.texts
-            else {}
-        )
-        return self._labels.within(parts) | styled
+        return self._labels.within(parts) if self._labels else {}
 
     def _whole_text(self, text: Text, labels: dict[str, list[str]]) -> str:
         """All that is counted, or would be without `select` and `skip`."""

@@ -29,6 +29,7 @@ _THINGS = (
 )
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
 _PLAYER = re.compile(r"https?://(?:www\.youtube(?:-nocookie)?\.com/embed/|player\.vimeo\.com/)")
+_LOADS = re.compile(r"url\(|image-set|@import", re.IGNORECASE)
 _ICON_PIXELS = 32
 _ICON_CHARACTERS = 1024  # of markup. The outlines of a word take more.
 
@@ -50,18 +51,16 @@ class Unexamined:
             if node.tag in ("video", "audio")
         }
         # Styles may add to any part of the page.
-        self.style = Style()
+        self._style = Style()
         for node in document.root.css(":is(style, link[rel~=stylesheet i])"):
             if node.tag == "link":
-                self.style.loads.append(("stylesheet", node.attrs.sget("href").strip()))
-            else:
-                inline = style_of(node.text())
-                self.style.loads += inline.loads
-                self.style.texts += inline.texts
+                self._style.loads.append(("stylesheet", node.attrs.sget("href").strip()))
+            elif _LOADS.search(source := node.text()):
+                self._style.loads += style_of(source).loads
 
     def within(self, parts: list[LexborNode]) -> list[Thing]:
         """A thing has the same name on every page that has it."""
-        things = self.style.things(self._resolve)
+        things = self._style.things(self._resolve)
         for part in parts:
             for node in part.css(self._selector):
                 things += self._backgrounds(node)
