@@ -11,10 +11,9 @@ from spidersvc.judging.verdict import verdict_of
 from spidersvc.protocol.summary import Summary, fetched_at
 from spidersvc.results.atomic import replacing
 from spidersvc.results.compare.comparable import flaw
-from spidersvc.results.compare.passages import is_open
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.document import bundle, opening, text
-from spidersvc.results.passages import read_passages
+from spidersvc.results.passages import list_of, read_passages
 
 COLUMNS = (
     *("started", "keyword", "count", "pages", "passages", "verdict", "gaps", "complete", "job"),
@@ -62,8 +61,8 @@ def _by_keyword(folder: Path, summary: Summary) -> tuple[Counter[str], Counter[s
     passages: Counter[str] = Counter()
     approved: Counter[str] = Counter()
     for each in read_passages(folder, summary):
-        passages[each["keyword"]] += is_open(each)
-        approved[each["keyword"]] += bool(each.get("approved"))
+        passages[each["keyword"]] += list_of(each) == "passages"
+        approved[each["keyword"]] += list_of(each) == "approved_passages"
     return +passages, +approved
 
 

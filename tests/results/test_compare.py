@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spidersvc.protocol import recheck
 from spidersvc.results.compare.changes import Comparison
+from spidersvc.results.trend import run_totals, trend_lines
 from tests.results.folders import SITE, page, passage, saying, unread, write
 
 HOME = page("/")
@@ -248,3 +250,54 @@ def test_a_passage_that_is_left_says_on_how_many_pages(compare):
     new[-1] = unread("/4", "timeout")
     assert fates(compare(old, new)) == {"Our tea": ("left", "5 → 2 pages, 1 of them unknown")}
     assert fates(compare(old, old[:2], spider="search")) == {"Our tea": ("left", "")}
+
+
+def trend_of(run):
+    """The open passages and the verdict of the one keyword."""
+    totals = run_totals(run.folder, run.summary) | {"job": "", "differs_in": []}
+    return next(trend_lines([totals]))[4:6]
+
+
+def test_approving_is_not_fixing_and_leaves_the_open_passages(compare):
+    rows = [having("/", "On tea Road", "Our tea")]
+    comparison = compare(rows, [having("/", "On tea Road")], new={"approve": ["tea Road"]})
+    assert comparison.tally() == {"fixed": 1, "new": 0, "left": 0, "unknown": 0, "approved": 1}
+    assert (trend_of(comparison.old), trend_of(comparison.new)) == ((2, "found"), (0, "clear"))
+
+
+def test_a_passage_that_has_become_possible_is_unknown(compare):
+    unseen = page("/", passages=[passage("Our tea")._replace(possible=True)])
+    comparison = compare([having("/", "Our tea")], [unseen])
+    assert (comparison.fates, trend_of(comparison.new)) == ({"unknown": 1}, (0, "unknown"))
+
+
+def test_a_recheck_speaks_only_of_its_pages_and_is_never_clear(compare):
+    old = [having("/", "Our tea", "tea footer"), having("/a", "tea footer")]
+    expected = recheck.packed([("tea", "Our tea", [(4, 7)], "text", "", [SITE + "/"])])
+    comparison = compare(old, [HOME], new={"spider": "search", "recheck": expected})
+    assert comparison.fates == {"fixed": 1, "unknown": 1}
+    assert trend_of(comparison.new) == (0, "unknown")
+
+
+@pytest.mark.parametrize(
+    ("logo", "fate"),
+    [
+        (page("/l.svg", kind="image"), "fixed"),
+        (unread("/l.svg", "timeout", kind="image"), "unknown"),
+    ],
+)
+def test_a_passage_in_a_file_is_fixed_only_if_that_was_read_again(compare, logo, fate):
+    home = page("/", unexamined=[("picture", SITE + "/l.svg")])
+    comparison = compare([home, saying("/l.svg", passage("Our tea"), kind="image")], [home, logo])
+    (tea,) = comparison.keywords
+    assert (comparison.fates, tea.change) == ({fate: 1}, -1 if fate == "fixed" else 0)
+
+
+def test_a_run_that_read_nothing_shows_nothing_fixed(compare):
+    comparison = compare([having("/", "Our tea")], [unread("/", "http_error", status=404)])
+    assert (comparison.fates, trend_of(comparison.new)) == ({"unknown": 1}, (None, "unknown"))
+
+
+def test_the_passages_of_a_job_that_gave_a_host_up_say_so(tmp_path):
+    write(tmp_path, [having("/", "Our tea")], record={"ending": "incomplete"})
+    assert "Incomplete" in (tmp_path / "passages.csv").read_text().splitlines()[-1]

@@ -1,6 +1,6 @@
 // Each keyword's open passages over several runs. It needs trend.css.
 import { button, h } from "./dom.js";
-import { moment, notExamined, number, plural } from "./format.js";
+import { moment, notExamined, number, plural, quoted } from "./format.js";
 
 const CHARTS_AT_ONCE = 12;
 const MOST_RUNS = 60; // in a chart; its table has all
@@ -22,7 +22,12 @@ export function trendView(runs) {
   const measure = totals.some(([, { passages }]) => passages === null) ? MATCHES : OPEN;
   const latest = new Map(totals.map(([keyword, total]) => [keyword, total[measure.field]]));
   if (!latest.size) return h("p.muted", {}, "No run has counted a keyword yet.");
-  const keywords = [...latest.keys()].sort((a, b) => latest.get(b) - latest.get(a));
+  // Flat charts would only push the others apart.
+  const found = new Set(totals.filter(([, t]) => t.count || t.passages).map(([word]) => word));
+  const absent = found.size > 0 ? [...latest.keys()].filter((word) => !found.has(word)) : [];
+  const keywords = [...(found.size > 0 ? found : latest.keys())];
+  keywords.sort((a, b) => latest.get(b) - latest.get(a));
+  const rest = absent.length > 0 && h("p.muted", {}, `No run has found ${quoted(absent)}.`);
 
   const charts = h("div.trends");
   const more = button("button.button", "Show more keywords", showMore);
@@ -32,7 +37,7 @@ export function trendView(runs) {
     more.hidden = !keywords.length;
   }
   showMore();
-  return h("div.trend.stack", {}, trendLegend(runs, measure), charts, h("div", {}, more));
+  return h("div.trend.stack", {}, trendLegend(runs, measure), charts, rest, h("div", {}, more));
 }
 
 function trendLegend(runs, measure) {

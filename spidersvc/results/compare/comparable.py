@@ -35,9 +35,8 @@ def _differences(old: Summary, new: Summary) -> Iterator[Difference]:
         # The run without passages says by itself on which pages it may have had some.
         yield Difference("counts", ["release"], COUNTED_DIFFERENTLY, may_miss=())
     elif is_current(old) != is_current(new):
-        yield Difference(
-            "counts", ["release"], READ_LESS, ("old",) if is_current(new) else ("new",)
-        )
+        earlier: Side = "old" if is_current(new) else "new"
+        yield Difference("counts", ["release"], READ_LESS, (earlier,))
     before, after = arguments_of(old), arguments_of(new)
     if rules := _changed(before, after, "counts"):
         warning = "The matching rules differ, so counts may differ on unchanged pages"

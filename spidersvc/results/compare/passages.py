@@ -18,11 +18,6 @@ class PassageChange(NamedTuple):
     note: str = ""
 
 
-def is_open(passage: Passage) -> bool:
-    """Whether it is known to be there, and has to go."""
-    return not (passage["only_in_views"] or passage["possible"] or passage.get("approved"))
-
-
 def _by_text(run: StoredRun) -> Listed:
     """A text that is open on some pages, and approved or only possible on others, is open."""
     listed: Listed = {}
@@ -30,7 +25,7 @@ def _by_text(run: StoredRun) -> Listed:
         if each["only_in_views"]:
             continue
         if twin := listed.get(key := (each["keyword"], each["passage"])):
-            first = min(twin, each, key=lambda p: (not is_open(p), bool(p.get("approved"))))
+            first = min(twin, each, key=lambda p: (bool(p["approved"]), p["possible"]))
             each = {**first, "urls": list(dict.fromkeys(twin["urls"] + each["urls"]))}
         listed[key] = each
     return listed
@@ -63,8 +58,8 @@ class _Side:
 
 
 def _present(passage: Passage, old: _Side, new: _Side) -> PassageChange:
-    if reason := passage.get("approved"):
-        return PassageChange("approved", passage, str(reason))
+    if reason := passage["approved"]:
+        return PassageChange("approved", passage, reason)
     if passage["possible"]:
         return PassageChange(
             "unknown", passage, "It may be there: the new run did not see it shown"
