@@ -8,7 +8,8 @@ import orjson
 
 from spidersvc.journal.grouping import Grouping, as_os_error
 from spidersvc.judging.approvals import Approvals, PhraseFinder
-from spidersvc.judging.rows import pending_row
+from spidersvc.judging.rows import pending_row, row_of
+from spidersvc.judging.rules import by
 from spidersvc.migrations.results import current_row
 from spidersvc.protocol.approvals import approvals_in
 from spidersvc.protocol.record import JobRecord, RowSource, StoredRow
@@ -74,6 +75,9 @@ class _Files:
             self._add_row(stored)
         for file in self._loaded:
             self._totals.add_file(file, self._passages.add_file(file))
+        for page in self._record.not_found_pages:
+            row = row_of(page.url, by("not_there", ""))
+            self._totals.add_not_found(page, self._passages.add(row, page.passages, is_page=False))
         if self._record.pending:
             self._add_pending(source)
         if self._crawl:

@@ -34,7 +34,7 @@ class Faults:
     def update_settings(self, settings):
         _break(Downloader, "_add_headers", "download", lambda _, request, origin: request.url)
         _break(answers, "answer_of", "answer", lambda response: response.url)
-        _break(Readers, "page", "reading", lambda *values: values[-1])
+        _break(Readers, "page", "reading", lambda *values: values[3])
         _break(items, "judge", "judging", lambda seen: seen.asked.url if seen.page else "")
         ScriptRunner.is_for = lambda _, page, content: page.url.endswith("scripts")
         _break(ScriptRunner, "run", "scripts", lambda _, page, content: page.url)

@@ -164,7 +164,8 @@ def approvals_apply_at_once_and_stay_with_the_series(service, user, serve):
     again = user.ok("POST", "recheck.json", series="shop")["jobid"]
     assert (user.wait(again)["verdict"], site.log.paths) == ("unknown", ["/a"])
     assert user.get(f"results/{again}/summary.json").json()["recheck"]["counts"]["fixed"] == 1
-    assert user.wait(job := user.schedule("links", **given))["verdict"] == "clear"
+    job = user.schedule("links", **given)
+    assert user.wait(job)["verdict"] == "clear"
     assert "a street" in user.get("approvals.json?series=shop&file=approvals.csv").text
     user.ok("POST", "retry.json", job=job, approvals="")
     assert user.wait(job)["verdict"] == "found"
