@@ -143,7 +143,7 @@ class _Files:
             words = f"Incomplete: the job ended with {plural(summary['pending'], 'URL')} to do."
         elif not summary["pages"]:
             words = "Incomplete: no page could be read."
-        elif not summary["complete"]:
+        elif summary["ending"] not in ("finished", "over_budget"):
             words = "Incomplete: the job could not read everything."
         else:
             return
