@@ -191,7 +191,9 @@ class Credentials:
 
     def _saved_cookies(self, host: str) -> Cookies:
         return [
-            cookie_line(c.domain, *map(latin1, (c.name, c.value, c.path)), c.secure, c.http_only)
+            cookie_line(
+                c.domain, latin1(c.name), latin1(c.value), latin1(c.path), c.secure, c.http_only
+            )
             for c in self._cookies
             if covers(c.domain, host) and _is_fresh(c)
         ]

@@ -1,4 +1,4 @@
-"""The words by which commands.py tells a link that gives an order from one that names a page."""
+"""The words by which commands.py tells a that gives an order from one that names a page."""
 
 
 def _words(text: str) -> frozenset[str]:

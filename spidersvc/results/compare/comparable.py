@@ -41,9 +41,8 @@ def _differences(old: Summary, new: Summary) -> Iterator[Difference]:
         # The run without passages says by itself on which pages it may have had some.
         yield Difference("counts", ["release"], COUNTED_DIFFERENTLY, may_miss=())
     elif is_current(old) != is_current(new):
-        yield Difference(
-            "counts", ["release"], READ_LESS, ("old",) if is_current(new) else ("new",)
-        )
+        earlier: Side = "old" if is_current(new) else "new"
+        yield Difference("counts", ["release"], READ_LESS, (earlier,))
     if may_miss_login := _without_login(old, new):
         logins = f"the old one {_LOGINS[old['login']]}, and the new one {_LOGINS[new['login']]}"
         words = f"The runs differ in their login: {logins}."

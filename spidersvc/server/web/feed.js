@@ -47,14 +47,17 @@ function brokenLink(line) {
   return { url, outcome, status, detail, page, text, kind };
 }
 
+const checksumOf = (job) => job.files.find(({ name }) => name === "summary.json")?.sha256;
+
 export class Feed {
   #stop = new AbortController();
   #view = null;
   #wake = () => {};
+  #shown = null; // of the finished job: its rows, and the checksum of its summary
 
   /** `show(view)` and `trouble(text)` put things on screen. */
-  constructor(job, show, trouble) {
-    Object.assign(this, { job, show, trouble });
+  constructor(job, show, trouble, approving) {
+    Object.assign(this, { job, show, trouble, approving });
     this.#run();
   }
 
@@ -65,6 +68,7 @@ export class Feed {
 
   stop() {
     this.#stop.abort();
+    this.#wake();
   }
 
   async #run() {
@@ -72,8 +76,9 @@ export class Feed {
     while (!this.#stop.signal.aborted) {
       try {
         const { job } = this;
-        if (!isActive(job)) return await this.#loadResults(job);
-        await this.#follow(job, live);
+        if (isActive(job)) await this.#follow(job, live);
+        else if (!this.#shown || this.#shown.checksum !== checksumOf(job)) await this.#load(job);
+        else await new Promise((resolve) => (this.#wake = resolve));
       } catch (error) {
         if (this.#stop.signal.aborted) return;
         console.warn(error);
@@ -87,7 +92,7 @@ export class Feed {
 
   #open(job, keywords) {
     const crawl = CRAWLING_SPIDERS.includes(job.spider);
-    this.#view ??= new ResultsView({ crawl, keywords, place: "web" });
+    this.#view ??= new ResultsView({ crawl, keywords, place: "web", approving: this.approving });
     this.show(this.#view);
     return this.#view;
   }
@@ -124,12 +129,18 @@ export class Feed {
       rested = true;
       this.#wake();
     });
-    while (isActive(this.job) && !(rested && (more || this.job.progress !== seen))) {
+    while (isActive(this.job) && !this.#stop.signal.aborted && !(rested && (more || this.job.progress !== seen))) {
       await new Promise((resolve) => (this.#wake = resolve));
     }
   }
 
-  async #loadResults(job) {
+  /** Again whenever an approval has changed the results. That changes no row. */
+  async #load(job) {
+    const rows = await this.#loadResults(job, this.#shown?.rows);
+    this.#shown = { rows, checksum: checksumOf(job) };
+  }
+
+  async #loadResults(job, known) {
     if (!hasFile(job, "summary.json")) return this.show(null);
     const options = { signal: this.#stop.signal };
     const current = (name) => query(resultsPath(job, name), { current: true });
@@ -150,6 +161,10 @@ export class Feed {
       summary,
       passages.map((line) => JSON.parse(line)),
     );
+    if (known) {
+      view.update(summary, known, "whole");
+      return known;
+    }
     for (const name of ["results.jsonl", ...(summary.pending ? ["pending.jsonl"] : [])]) {
       for await (const lines of batches(await request(current(name), options))) {
         for (const line of lines) rows.add(JSON.parse(line));
@@ -161,6 +176,7 @@ export class Feed {
       const links = lines.map(brokenLink).filter((link) => link.outcome !== "pending");
       view.showBroken(summary, links);
     }
-    return this.trouble("");
+    this.trouble("");
+    return rows.list;
   }
 }
