@@ -25,6 +25,10 @@ def test_the_command_follows_a_site_over_time(tmp_path, service, serve):
     paused = json.loads(here("series", "shop", "--pause", "--json", "--out", "out").stdout)
     assert (paused["paused"], paused["next"]) == (True, None)
     assert [line["count"] for line in read_csv(here.home / "out/trend.csv")] == ["1", "0"]
+    options = here("series", "shop", "-k", "gin", "--match", "word", "--skip", "", "--json")
+    now = json.loads(options.stdout)
+    assert (now["args"]["keyword"], now["args"]["match"]) == ("gin", "word")
+    assert now["secrets"] == ["cookies"]
     here("series", "shop", "--delete")
     assert "no such series" in here("series", "shop", code=2).stderr
 

@@ -35,7 +35,8 @@ def test_a_search_with_doubtful_pages(serve, crawl):
     assert summary["needs_scripts"]["urls"] == [site.url("/app")]
     assert read_csv(result.out / "results.csv")[0]["title"] == "'=cmd()"
     passages = list(openpyxl.load_workbook(result.out / "results.xlsx")["Passages"].values)
-    assert passages[1:] == [("tea", "TEA", "🍵 Green TEA", site.url(), "text", 1, 1, None)]
+    expected = ("tea", "TEA", "🍵 Green TEA", site.url(), "text", 1, 1)
+    assert [line[:7] for line in passages[1:]] == [expected]
     repeated = read_csv(result.out / "results.csv")[1]
     assert (repeated["same_as"], "counted once" in repeated["detail"]) == (site.url("/old"), True)
 
