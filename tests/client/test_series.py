@@ -47,3 +47,9 @@ def test_the_command_retries_and_recounts_a_job_that_it_left_there(tmp_path, ser
     here("recount", "shop", "-k", "coffee", *there, "--out", "coffee")
     for folder, counts in {"again": ["0", "1"], "coffee": ["1", "0"]}.items():
         assert [row["count"] for row in read_csv(here.home / folder / "results.csv")] == counts
+
+    (here.home / "stay.csv").write_bytes("phrase,reason\ntea,the café\n".encode("cp1252"))
+    stay = ["--approvals-file", "stay.csv", "--list-encoding", "cp1252"]
+    assert "1 left" in here("recheck", "shop", *there).stderr
+    assert "the café" in here("recount", "shop", *stay, *there).stderr
+    assert "Clear: no match" in here("retry", "shop", *stay, *there).stderr

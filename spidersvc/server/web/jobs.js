@@ -74,7 +74,12 @@ export const isActive = (job) => job.currstate !== "finished";
 export const isGone = (job) => ["received", "expired"].includes(job.results);
 export const hasFile = (job, name) => job.files.some((file) => file.name === name);
 
-const KINDS = { audit: "Audit", search: "These pages", links: "Whole site" };
+const KINDS = {
+  audit: "Audit",
+  search: "These pages",
+  links: "Whole site",
+  recheck: "Checked again",
+};
 const STATES = {
   pending: ["Waiting", "plain"],
   running: ["Running", "busy"],
@@ -108,7 +113,7 @@ export function describe(job) {
       ? subject(lines(given.urls), job.url_count)
       : (job.series ?? `Job ${job.id.slice(0, 12)}`),
     facts: [
-      job.recount_of ? "Counted in kept pages" : KINDS[job.spider],
+      job.recount_of ? "Counted in kept pages" : KINDS[given.recheck ? "recheck" : job.spider],
       keywords.length > 0 && quoted(keywords, job.keyword_count),
     ].filter(Boolean),
     options: options.filter(Boolean),
