@@ -72,6 +72,9 @@ class ScriptRunner:
             links = [url for url, _ in gone.links if url not in known and len(url) <= _LONGEST_URL]
             more = [*rendering.more_links, *links[:_MOST_PASSING]]
             rendering = rendering._replace(more_links=more)
+            if len(links) > _MOST_PASSING and not rendering.trouble:
+                problem = f"Its scripts show more than {_MOST_PASSING} links only for a while."
+                rendering = rendering._replace(trouble="failed", problem=problem)
         if rendering.redirect:
             _pass_on(snapshot["departures"][0]["cookies"], page)
         return with_rendering(rendered, rendering), after

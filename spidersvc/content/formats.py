@@ -67,7 +67,8 @@ def _read_saved_page(body: Body, matcher: Matcher, resolver: Resolver) -> PageCo
     """A visitor saves it like a document, so it has no links to follow and no scripts to run."""
     page = read_html(body, matcher, resolver)
     found = page.words, page.counts, page.snippets, page.highlights, page.passages
-    return PageContent(page.title, *found)
+    things = [("scripts", body.url)] if page.scripts else []
+    return PageContent(page.title, *found, unexamined=[*page.unexamined, *things])
 
 
 _SVG = Format("An SVG image", media.is_svg, _read_svg, needs_keywords=True, heavy=True)

@@ -76,8 +76,8 @@ class PageContent:
     snippets: dict[str, list[str]] = field(default_factory=dict)
     highlights: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     passages: bytes = b""  # from protocol.passages.pack
-    # If it has a keyword: all that it shows, whatever is selected. The journal does not keep this.
-    whole_text: str = ""
+    # What it shows near its matches, whatever is selected. The journal does not keep this.
+    around_matches: str = ""
     # Each match in its address and the like: the keyword, the text, and the match's start and end.
     # Its row counts them, but pages are compared without them.
     in_addresses: Sequence[tuple[str, str, int, int]] = ()

@@ -122,7 +122,7 @@ def _question(criteria: Criteria) -> str:
 
 
 def _with_unexplained(shown: PageContent, held: list[PagePassage]) -> PageContent:
-    if not (left := unexplained(held, shown.whole_text)):
+    if not (left := unexplained(held, shown.around_matches)):
         return shown
     passages = unpack(shown.passages)
     known = {each[:2] for each in passages}  # by keyword and text

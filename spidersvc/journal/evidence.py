@@ -30,7 +30,7 @@ def pack(evidence: Evidence) -> bytes:
     page, passages, unexamined = None, b"", b""
     if content := evidence.page:
         page = {name: v for name, v in vars(content).items() if v and name not in _FINDINGS}
-        page.pop("whole_text", None)
+        page.pop("around_matches", None)
         page["unmatched_skip"] = content.unmatched_skip  # Empty is not the same as None here.
         passages, unexamined = content.passages, orjson.dumps(content.unexamined)
     rest = orjson.dumps((*evidence[:4], page, *evidence[5:]), _plain, orjson.OPT_NON_STR_KEYS)

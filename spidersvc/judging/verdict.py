@@ -11,6 +11,7 @@ from spidersvc.protocol.rows import Row
 NOT_EXAMINED = {
     "picture": ("picture", "pictures"),
     "video": ("video", "videos"),
+    "canvas": ("drawing by a script", "drawings by scripts"),
     "audio": ("sound recording", "sound recordings"),
     "subtitles": ("file of subtitles", "files of subtitles"),
     "stylesheet": ("stylesheet", "stylesheets"),
@@ -19,6 +20,9 @@ NOT_EXAMINED = {
     "file": ("other file", "other files"),
     "form": ("form", "forms"),
     "action": ("link that could change something", "links that could change something"),
+    "view": ("view that was not requested", "views that were not requested"),
+    "unlinked": ("URL that only another site links to", "URLs that only another site links to"),
+    "unselected": ("page that the selector misses", "pages that the selector misses"),
     "scripts": ("page's scripts", "pages' scripts"),
     "other_site": ("document on another site", "documents on other sites"),
 }
@@ -86,6 +90,8 @@ def unexamined_kind(row: Row) -> str | None:
     if outcome == "ok":
         not_run = row["has_scripts"] and not row["rendered"] and row["gap"] != "scripts"
         return "scripts" if not_run else None
+    if rule in ("unfetched_view", "unlinked"):
+        return "view" if outcome == "view" else "unlinked"
     if row["gap"] or outcome in ("excluded", "bad_url", "redirect", "duplicate", "view"):
         return None
     if outcome == "action":

@@ -1,12 +1,13 @@
 """A page may show a text and also carry it as data. Then that is no possible passage."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol, TypeVar
 
 from ahocorasick_rs import AhoCorasick
 
 _REACH = 60  # characters on each side of the match. A long sentence is not always cut alike.
+_SURROUNDINGS = 400
 _NO_LETTER = re.compile(r"[\W_]+")
 
 
@@ -28,6 +29,16 @@ def _letters(text: str) -> str:
 def _core(passage: _Marked) -> str:
     start, end = passage.spans[0][0], passage.spans[-1][1]
     return _letters(passage.text[max(0, start - _REACH) : end + _REACH]) or passage.text
+
+
+def around(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """The parts of a text that could explain a passage: those near a match."""
+    parts, end = [], 0
+    for first, last in sorted(spans):
+        start = max(end, first - _SURROUNDINGS)
+        end = max(end, last + _SURROUNDINGS)
+        parts.append(text[start:end])
+    return "".join(parts)
 
 
 def unexplained(passages: Sequence[Marked], seen: str) -> list[Marked]:

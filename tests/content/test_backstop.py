@@ -89,6 +89,18 @@ def test_text_that_is_shown_and_also_data_is_not_possible(rules):
     assert possible(f"<main>Hello</main><footer>{SAID}.</footer>{data}", **rules) == []
 
 
+def test_letters_that_stand_apart_explain_nothing():
+    letters = "".join(f"<div>{letter}</div>" for letter in "Northfield")
+    assert possible(letters + next_data(["Northfield"])) == ["Northfield"]
+
+
+def test_what_cannot_be_counted_is_a_gap_or_is_named():
+    assert "too deeply" in read("<div>" * 9000 + "<main>tea", "tea", select="main").unread
+    download = read("<!doctype html><script>a()</script>", "tea", type="application/octet-stream")
+    pages = download, read("<canvas>", "tea"), read("tea", "tea", select="main")
+    assert [page.unexamined[0][0] for page in pages] == ["scripts", "canvas", "unselected"]
+
+
 @settings(max_examples=200, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([*"\"'`\\/{}<>\n=", "${", "/*", "<a ", "\\u{fffffe}", "\\ud83d"])))
 def test_a_sentence_is_found_after_any_broken_code(pieces):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from spidersvc.content.matching.escapes import string_value
 
 _TOKEN = re.compile(
-    r"""(?=["'`/{}])(?:(?P<string>"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""
+    r"""(?=["'`/{}])(?<!\\)(?:(?P<string>"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')"""
     # A long line is rather minified code, in which something was taken for a comment's start.
     r"|(?<!:)//[^\n]{0,500}+(?![^\n])|/\*.*?(?:\*/|\Z)"
     r"|(?:(?<=[(,=:\[!&|?{;])|(?<=[(,=:&|?] )|(?<=return)|(?<=return ))"

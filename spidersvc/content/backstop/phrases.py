@@ -17,7 +17,7 @@ _IS_MARKUP = re.compile(r"""</?[a-zA-Z][-\w:]*(?:/?>|\s+[-\w:@]+=| /)|["']\s*/?>
 _MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|<(?P<raw>script|style)\b[^<>]*>(?P<inside>.*?)(?:</(?P=raw)>|\Z)"
     r"""|</?(?P<name>[a-z][-\w:]*+)(?P<attributes>(?:[^<>"']++|"[^"]*+"?|'[^']*+'?)*+)>?"""
-    r"""|\A[^<>]*["'=][^<>\s]*\s*>|<[?!][^<>\[]*+\[?(?:CDATA\[)?>?|\]\]>""",
+    r"""|\A[^<>]{0,300}["'=][^<>\s]{0,50}\s?>|<[?!][^<>\[]*+\[?(?:CDATA\[)?>?|\]\]>""",
     re.DOTALL | re.IGNORECASE,
 )
 _INLINE = re.compile(r"a|abbr|b|cite|code|em|font|i|mark|q|small|span|strong|su[bp]|time|u|wbr")

@@ -24,6 +24,7 @@ from spidersvc.content.media import media_type
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
+from spidersvc.protocol.explaining import around
 
 _SOURCE = Layout([0], [Place("source")])
 
@@ -39,6 +40,7 @@ class _HtmlPage:
         xml = media_type(body.content_type).endswith("xml")
         source = markup.from_xhtml(self._source) if xml else self._source
         self._markup = markup.with_bounded_depth(source)
+        self._is_flattened = self._markup is not source
         self._document = document = Document(self._markup)
         self._resolve = resolver.against(links.base_url(document, body.url), charset)
         self._parts = Parts(document.root, self._criteria)
@@ -67,19 +69,23 @@ class _HtmlPage:
             identity["looks"] = looks_of_links(document, self._resolve)
         outline = outline_of(document, text, self._source)
         labels = self._labels_within([document.root])
-        whole_text = self._whole_text(text, labels)
+        seen = self._around_matches(text, labels) if self._may_match else ""
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
-        unexamined = things.within(parts) if things else ()
+        if criteria.select and self._is_flattened:
+            unread = unread or "It is nested too deeply for a selector to find all of its text."
+        unexamined = things.within(parts) if things else []
+        if things and not self._parts.selected:
+            unexamined.append(("unselected", f"the text of {self._url}"))
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
-        possible = hidden.possible(parts, whole_text) if hidden else []
+        possible = hidden.possible(parts, seen) if hidden else []
         findings = self._count(parts, raw, text, labels).with_possible(possible)
         return PageContent(
             document.title,
             *findings,
-            whole_text=whole_text if hidden or findings.counts else "",
+            around_matches=seen or (text.shown if findings.counts else ""),
             needs_scripts=scripted,
             scripts=scripts,
             unread=unread,
@@ -98,10 +104,12 @@ class _HtmlPage:
     def _labels_within(self, parts: list[LexborNode]) -> dict[str, list[str]]:
         return self._labels.within(parts) if self._labels else {}
 
-    def _whole_text(self, text: Text, labels: dict[str, list[str]]) -> str:
-        """All that is counted, or would be without `select` and `skip`."""
+    def _around_matches(self, text: Text, labels: dict[str, list[str]]) -> str:
+        """Of all that is counted, or would be without `select` and `skip`."""
         source = [self._source] if self._criteria.look_in == "html" else []
-        return "\n".join([text.shown, *source, *chain(*labels.values())])
+        blocks = [text.shown.replace("\n", BLOCK_END), *source, *chain(*labels.values())]
+        whole = tidy(BLOCK_END.join(blocks))
+        return around(whole.shown, chain(*self._matcher.spans_in(whole).values()))
 
     def _count(
         self, parts: list[LexborNode], raw: str, text: Text, labels: dict[str, list[str]]

@@ -15,7 +15,7 @@ _SHOWN = (
     "[style*='display:none'], [style*='display: none'])"
 )
 SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_SHOWN}"
-_THINGS = f":is(img, image, video, audio, form, frame, iframe, embed, object){_SHOWN}"
+_THINGS = f":is(img, image, video, audio, canvas, form, frame, iframe, embed, object){_SHOWN}"
 _STYLESHEETS = "link[rel~=stylesheet i][href]"
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
 
@@ -67,6 +67,8 @@ class Unexamined:
         if tag in ("video", "audio"):
             source = get("src") or self._sources.get(node.mem_id)
             return tag, self._name(source) if source else f"the {tag} player of {self._url}"
+        if tag == "canvas":
+            return "canvas", f"the canvas {get('id') or get('class')} of {site_of(self._url)}"
         if tag == "form":
             return "form", self._form_name(node)
         if not (target := target_of(node)):

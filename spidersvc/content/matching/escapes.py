@@ -12,7 +12,7 @@ _IN_A_STRING = re.compile(rf"\\({_CODE}|.)", re.DOTALL)
 _CONTROLS = {"n": "\n", "r": " ", "t": " ", "b": "", "f": " ", "v": " ", "0": "", "\n": ""}
 # Data within data is escaped several times. Each pattern starts with a fixed character, and leaves
 # out the escapes that are common and never a letter: both make it quick.
-_BACKSLASHED = re.compile(rf"\\\\*+(?!u00(?:2[267f]|3[ceCE]))({_CODE}|{_CSS})")
+_BACKSLASHED = re.compile(rf"\\(?<!\\\\)\\*+(?!u00(?:2[267f]|3[ceCE]))({_CODE}|{_CSS})")
 _REFERENCE = re.compile(r"&(?:amp;)*+(?!quot;|[lg]t;)(\w{1,32};|#\w{1,8};?)")
 _JOINTS = ("' + '", '" + "', "'+'", '"+"')  # between two halves of a string
 _PERCENT = re.compile(r"%(?:[4-7][0-9A-Fa-f]|[C-Fc-f][0-9A-Fa-f](?:%[89ABab][0-9A-Fa-f])+)")
