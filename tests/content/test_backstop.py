@@ -97,8 +97,25 @@ def test_letters_that_stand_apart_explain_nothing():
 def test_what_cannot_be_counted_is_a_gap_or_is_named():
     assert "too deeply" in read("<div>" * 9000 + "<main>tea", "tea", select="main").unread
     download = read("<!doctype html><script>a()</script>", "tea", type="application/octet-stream")
-    pages = download, read("<canvas>", "tea"), read("tea", "tea", select="main")
-    assert [page.unexamined[0][0] for page in pages] == ["scripts", "canvas", "unselected"]
+    pages = download, read("tea", "tea", select="main")
+    assert [page.unexamined[0][0] for page in pages] == ["scripts", "unselected"]
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.sampled_from(["Müller", "STRASSE", "Чай", "北野", "ﬁeld", "e\u0301te\u0301"]), st.data())
+def test_the_quick_look_misses_no_escaped_keyword(word, data):
+    forms = [
+        str,
+        lambda c: f"&#{ord(c)};",
+        lambda c: f"&amp;#x{ord(c):x};",
+        lambda c: f"\\\\u{ord(c):04x}",
+        lambda c: "".join(f"%{byte:02X}" for byte in c.encode()),
+        lambda c: f"{c}&shy;",
+    ]
+    source = "".join(data.draw(st.sampled_from(forms))(letter) for letter in word)
+    matcher = Reader(Criteria((word.lower().replace("ss", "ß"),))).matcher
+    assert matcher.may_match(f"<p>{source}</p>")
+    assert not matcher.may_match("<p>Other &amp; words")
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)

@@ -53,8 +53,11 @@ class _HtmlPage:
         criteria, document = self._criteria, self._document
         redirect, later = links.refreshes(document, self._url, self._resolve)
         scripts = script_use(document, self._source)
-        assets = assets_of(document, self._resolve) if criteria.check_assets else []
+        lists_assets = criteria.check_assets or criteria.read_extras
+        assets = assets_of(document, self._resolve) if lists_assets else []
         anchors = anchors_of(document) if criteria.check_assets else []
+        if criteria.links:
+            later += links.alternates(document)
         things = None
         if criteria.keywords:
             things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
