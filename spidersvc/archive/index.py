@@ -33,6 +33,7 @@ CREATE TABLE not_for_get (id PRIMARY KEY);
 _AFTER_READING = """
 DELETE FROM captures WHERE id IN not_for_get OR concurrent_to IN not_for_get;
 CREATE INDEX by_key ON captures (key, via);
+CREATE INDEX by_via ON captures (via) WHERE type = 'conversion';
 CREATE INDEX by_digest ON captures (digest) WHERE type != 'revisit';
 """
 _FOR_REVISITS = """
@@ -164,10 +165,8 @@ class Archive:
         """A body that we have kept, at whatever URL."""
         return self._one("digest = ? AND type != 'revisit' AND note NOT NULL LIMIT 1", digest)
 
-    def derived(self, url: str, via: str) -> Capture | None:
-        return self._one(
-            "key = ? AND via = ? AND type = 'conversion'", _key(_identity(url) or url), via
-        )
+    def derived(self, via: str) -> Capture | None:
+        return self._one("via = ? AND type = 'conversion' LIMIT 1", via)
 
     def original(self, revisit: Capture) -> Capture | None:
         """The capture that has the body which a revisit record leaves out."""

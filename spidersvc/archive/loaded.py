@@ -25,9 +25,9 @@ def kept_file(archive: Archive, url: str, digest: str) -> Loaded | None:
     return None
 
 
-def kept_passages(archive: Archive, url: str, key: str) -> bytes | None:
+def kept_passages(archive: Archive, key: str) -> bytes | None:
     """What a job with a login kept in the file's place."""
-    if capture := archive.derived(url, key):
+    if capture := archive.derived(key):
         with suppress(OSError, *DAMAGE), archive.content(capture) as content:
             return content.read()
     return None

@@ -149,8 +149,8 @@ class CrawlFrontier(Frontier):
     ) -> None:
         site = self._sites[entry.site]
         self._discovery.add_mapped(site, entry, pages, self._compares)
-        self._discovery.add_sitemaps(site, sitemaps, entry, entry.hops + 1)
         found = self._discovery.note_on(site, entry, pages, sitemaps, failure)
+        self._discovery.add_sitemaps(site, sitemaps, entry, entry.hops + 1)
         self.journal.urls.settle_sitemap(entry, found)
         self.open -= 1
         self._leave(entry)

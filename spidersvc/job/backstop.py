@@ -92,8 +92,10 @@ class Backstop:
         is_fresh = file is not None
         if not file and self._archive:
             file = kept_file(self._archive, url, digest)
+        if not file and not has_keywords:
+            return b""
         if not file:
-            return self._archive and kept_passages(self._archive, url, key) if has_keywords else b""
+            return kept_passages(self._archive, key) if self._archive else None
         if self._keeper and not (is_fresh and file.method == "GET"):  # Those it has seen itself.
             self._keeper.keep_loaded(file, digest)
         if not has_keywords:
