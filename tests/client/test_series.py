@@ -25,6 +25,10 @@ def test_the_command_follows_a_site_over_time(tmp_path, service, serve):
     paused = json.loads(here("series", "shop", "--pause", "--json", "--out", "out").stdout)
     assert (paused["paused"], paused["next"]) == (True, None)
     assert [line["count"] for line in read_csv(here.home / "out/trend.csv")] == ["1", "0"]
+    options = here("series", "shop", "-k", "gin", "--match", "word", "--skip", "", "--json")
+    now = json.loads(options.stdout)
+    assert (now["args"]["keyword"], now["args"]["match"]) == ("gin", "word")
+    assert now["secrets"] == ["cookies"]
     here("series", "shop", "--delete")
     assert "no such series" in here("series", "shop", code=2).stderr
 
@@ -43,3 +47,9 @@ def test_the_command_retries_and_recounts_a_job_that_it_left_there(tmp_path, ser
     here("recount", "shop", "-k", "coffee", *there, "--out", "coffee")
     for folder, counts in {"again": ["0", "1"], "coffee": ["1", "0"]}.items():
         assert [row["count"] for row in read_csv(here.home / folder / "results.csv")] == counts
+
+    (here.home / "stay.csv").write_bytes("phrase,reason\ntea,the café\n".encode("cp1252"))
+    stay = ["--approvals-file", "stay.csv", "--list-encoding", "cp1252"]
+    assert "1 left" in here("recheck", "shop", *there).stderr
+    assert "the café" in here("recount", "shop", *stay, *there).stderr
+    assert "Clear: no match" in here("retry", "shop", *stay, *there).stderr
