@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from selectolax.lexbor import LexborNode
 
+from spidersvc.content.backstop.phrases import style_with_match
 from spidersvc.content.data import json_values
 from spidersvc.content.html import links, tags
 from spidersvc.content.html.assets import image_sources, relations
@@ -152,10 +153,8 @@ class Labels:
         return href
 
     def _of_style(self, source: str) -> Iterator[Label]:
-        if self._matcher.may_match(source):
-            from spidersvc.content.css import style_of
-
-            style = style_of(source)
+        may_match = self._matcher.may_match
+        if may_match(source) and (style := style_with_match(source, may_match)):
             yield from (("CSS content", text) for text in style.texts)
             names = (file_name(url) for kind, url in style.loads if kind == "picture")
             yield from (("image file name", name) for name in dict.fromkeys(names))
