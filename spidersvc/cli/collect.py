@@ -10,7 +10,7 @@ from typing import Any
 
 from spidersvc.cli.display import print_fields, progress_view, show_results
 from spidersvc.cli.job_views import changes_in_words, gaps_in_words
-from spidersvc.cli.messages import reporting, say, say_outage
+from spidersvc.cli.messages import login_password, reporting, say, say_outage
 from spidersvc.cli.series_views import say_rhythm
 from spidersvc.client import Client, ServiceError, downloads
 from spidersvc.lists import with_files_read
@@ -46,6 +46,10 @@ def go_on(command: str, job: str, values: dict[str, Any], options: argparse.Name
     if out := values.pop("out", None):
         downloads.prepare(Path(out).expanduser(), [])
     client = Client.saved(options.server, on_outage=say_outage)
+    if command != "recount" and not values.get("cookies_file"):
+        user = client.status(job)["args"].get("login_user")
+        if password := login_password(user, values.get("login_password")):
+            values["login_password"] = password
     if command == "retry":
         client.retry(job, **values)
     elif command == "recheck":

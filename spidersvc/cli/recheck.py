@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from spidersvc.cli import crawl
+from spidersvc.cli.messages import login_password
 from spidersvc.protocol.arguments import USAGES, Arguments
 from spidersvc.protocol.errors import BadInput
 
@@ -53,6 +54,7 @@ def run(command: str, options: argparse.Namespace) -> int:
     if options.detach or options.keep:
         raise BadInput("--detach and --keep need --server")
     folder = Path(options.job).expanduser()
-    return crawl.run_here(
-        "search", recheck_arguments(folder, read_summary(folder), given), settings
-    )
+    summary = read_summary(folder)
+    user = None if options.cookies_file else summary["arguments"].get("login_user")
+    given["login_password"] = login_password(user, options.login_password)
+    return crawl.run_here("search", recheck_arguments(folder, summary, given), settings)

@@ -198,7 +198,8 @@ def accept_recheck(
     values = recheck_arguments(Path(results), read_summary(Path(results)), given)
     defaults = MODELS["search"].model_construct().model_dump()
     values = {n: v for n, v in values.items() if n not in LOCAL_ONLY and v != defaults[n]}
-    return {"jobid": _control(form, "jobid"), **_store(_parsed("search", values), Path(folder))}
+    (arguments := _parsed("search", values)).check_password()
+    return {"jobid": _control(form, "jobid"), **_store(arguments, Path(folder))}
 
 
 def read_recheck(body: str, content_type: str, query: str) -> dict[str, str | None]:
