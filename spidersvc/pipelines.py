@@ -26,6 +26,7 @@ from spidersvc.items import PageItem
 from spidersvc.job.backstop import Backstop
 from spidersvc.job.job import Job, JobComponent
 from spidersvc.journal.judgements import link_text
+from spidersvc.judging import scripts
 from spidersvc.judging.page import refusal
 from spidersvc.protocol.rows import Kind
 from spidersvc.signals import rendered
@@ -54,6 +55,7 @@ class ReadPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
         self._readers, self._journal = job.readers, job.journal
+        self._has_keywords = job.arguments.has_keywords
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
             lambda request: crawler.engine.download_async(request), job.credentials
@@ -106,6 +108,8 @@ class ReadPipeline(PagePipeline):
             if rendering.drops_links:
                 content = _with_links_of(served, content)
             content, rendering = await self._backstop.complete(content, served, rendering)
+        if rendering and self._has_keywords:
+            content = replace(content, unexamined=scripts.unexamined(content, rendering))
         content = _with_all_links(content, item, rendering.more_links if rendering else ())
         item.add(page=content, rendering=rendering, failure=None)
         if item.visit.judgement.outcome == "blocked":  # Its link may have promised such a page.

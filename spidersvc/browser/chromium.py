@@ -34,8 +34,9 @@ _PASSED_ON = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "FONTCO
 
 
 class Chromium:
-    def __init__(self, path: str, user_agent: str, language: str | None) -> None:
+    def __init__(self, path: str, user_agent: str, language: str | None, click: bool) -> None:
         self._path, self._user_agent, self._language = path, user_agent, language
+        self._click = click
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
@@ -52,7 +53,7 @@ class Chromium:
             await self.discard(tab)
         browser = await self._running()
         try:
-            return await Tab.open(browser, self._user_agent, self._language)
+            return await Tab.open(browser, self._user_agent, self._language, self._click)
         except Exception as error:  # Playwright raises a plain one if its driver has died.
             await self._stop()
             raise TabLost(str(error)) from None

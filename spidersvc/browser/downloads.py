@@ -60,7 +60,8 @@ class Subrequest:
         # very page, and then each would wait for the other.
         if patient and ROBOTS_RULES in self._request.meta:
             await self._wait(_LONGEST_QUEUE)
-        return self.task.result() if self.task.done() else Answer(problem="It took too long.")
+        late = Answer(problem="It took too long.", passing=True)
+        return self.task.result() if self.task.done() else late
 
     async def _wait(self, seconds: float) -> None:
         if not self.task.done():
@@ -120,7 +121,7 @@ class Downloads:
             seconds = request.meta.get(SECONDS, 0.0)
             return Answer(problem=str(error), passing=error.passing, seconds=seconds)
         except Exception as error:  # The job is stopping, or a user's middleware has refused it.
-            return Answer(problem=f"The request failed: {error!r}.")
+            return Answer(problem=f"The request failed: {error!r}.", passing=True)
         return Answer.of(response, response.meta.get(SECONDS, 0.0))
 
 

@@ -1,7 +1,9 @@
 """The evidence of a rendering, from what the tab and its traffic have shown."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from spidersvc.browser.pressing import Opened
 from spidersvc.browser.traffic import Traffic
 from spidersvc.content.html.links import PROMPT_SECONDS
 from spidersvc.content.html.trackers import is_tracker
@@ -15,17 +17,23 @@ if TYPE_CHECKING:
 # In characters: "You are being sent on" and little else.
 _A_NOTICE = 300
 _MOST_FAILURES = 200  # They travel in a header of the kept page.
+_WAITING = "Its scripts were still waiting for the browser when it was read."
 
 
 def observed(
-    url: str, before: PageContent, after: PageContent, snapshot: "Snapshot", traffic: Traffic
+    url: str,
+    before: PageContent,
+    after: PageContent,
+    snapshot: "Snapshot",
+    traffic: Traffic,
+    opened: Opened | None,
 ) -> Rendering:
     """`before` and `after` are the page as it reads without and with its scripts."""
-    failures = [each._replace(url=each.url[:200]) for each in traffic.failures.values()]
-    if (socket := snapshot["socket"]) and not is_tracker(f"http{socket[2:]}"):
-        problem = "WebSockets are not opened."
-        failures.append(FailedRequest(socket.partition("?")[0], "stream", False, 0, problem))
-    unfinished = traffic.excess
+    failures = [
+        each._replace(url=each.url[:200], by_others=each.url in snapshot["askedByOthers"])
+        for each in (*traffic.failures.values(), *_sockets(snapshot, traffic))
+    ]
+    unfinished = traffic.excess or (opened.unfinished if opened else None)
     if len(failures) > _MOST_FAILURES:
         unfinished = unfinished or f"More than {_MOST_FAILURES} of its scripts' requests failed."
     if not snapshot["settled"]:
@@ -47,10 +55,11 @@ def observed(
         else:
             later.append(target)
     kept = dict(after.links)
+    failure = _WAITING if snapshot["isWaiting"] else opened.failure if opened else None
     return Rendering(
         ran=True,
-        trouble="failed" if unfinished else None,
-        problem=unfinished or "",
+        trouble="failed" if failure else "unfinished" if unfinished else None,
+        problem=failure or unfinished or "",
         failures=sorted(failures)[:_MOST_FAILURES],
         threw=snapshot["threw"],
         was_expected=before.needs_scripts or before.scripts == "adding",
@@ -58,4 +67,17 @@ def observed(
         adds_matches=sum(after.counts.values()) > sum(before.counts.values()),
         more_links=later[:1],
         drops_links=any(url not in kept for url, _ in before.links),
+        broke=snapshot["broke"],
+        unpressed=_names(opened) if opened and snapshot["settled"] else None,
     )
+
+
+def _sockets(snapshot: "Snapshot", traffic: Traffic) -> Iterator[FailedRequest]:
+    for url in {each.partition("?")[0] for each in snapshot["sockets"]}:
+        if not is_tracker(as_http := f"http{url[2:]}"):
+            own = traffic.is_own(as_http)
+            yield FailedRequest(url, "stream", own, 0, "WebSockets are not opened.", lasting=True)
+
+
+def _names(opened: Opened) -> list[str]:
+    return sorted(opened.unpressed)[:_MOST_FAILURES]

@@ -3,7 +3,9 @@
 import asyncio
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from typing import TypeVar
 
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
@@ -11,6 +13,7 @@ from scrapy.settings import BaseSettings
 from spidersvc.browser.chromium import Chromium
 from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.errors import NotRendered, TabLost
+from spidersvc.browser.pressing import Opened, Pressing, SiteWideControls
 from spidersvc.browser.tab import Snapshot, Tab
 from spidersvc.browser.traffic import Traffic
 from spidersvc.connections.errors import Stopped
@@ -21,6 +24,9 @@ logger = logging.getLogger(__name__)
 TABS = min((os.cpu_count() or 1) + 1, 4)
 _TICK = 0.25
 _MOST_DOWNLOAD_SECONDS = 120
+_TIMEOUTS_FOR_PRESSING = 3  # times RENDER_TIMEOUT
+
+T = TypeVar("T")
 
 
 class Renderer:
@@ -29,23 +35,25 @@ class Renderer:
         path: str,
         settings: BaseSettings,
         language: str | None,
+        click: bool,
         downloads: Downloads,
         is_stopping: Callable[[], bool],
     ) -> None:
         locale = language and language.partition(",")[0].partition(";")[0].strip()
-        self._chromium = Chromium(path, settings["USER_AGENT"], locale)
+        self._chromium = Chromium(path, settings["USER_AGENT"], locale, click)
+        self._site_wide = SiteWideControls()
         self._downloads, self._is_stopping = downloads, is_stopping
         self._seconds = settings.getfloat("RENDER_TIMEOUT")
         self._most_bytes = settings.getint("DOWNLOAD_MAXSIZE")
         self._places = asyncio.Semaphore(TABS)
 
-    async def render(self, page: Response) -> tuple[Snapshot, Traffic]:
+    async def render(self, page: Response) -> tuple[Snapshot, Opened, Traffic]:
         """Raises NotRendered, or Stopped if the job is stopping."""
         async with self._places:
             for _ in range(2):  # One crash could be another page's doing, or the system's.
                 traffic = Traffic(page, self._downloads)
                 try:
-                    return await self._show(page.url, traffic), traffic
+                    return *await self._show(page, traffic), traffic
                 except TabLost as error:
                     logger.debug("The tab with %s was lost: %s", page.url, error)
                 finally:
@@ -55,24 +63,48 @@ class Renderer:
     async def close(self) -> None:
         await self._chromium.close()
 
-    async def _show(self, url: str, traffic: Traffic) -> Snapshot:
+    async def _show(self, page: Response, traffic: Traffic) -> tuple[Snapshot, Opened]:
         self._check_stop()
         tab = await self._chromium.take_tab()
-        showing = asyncio.ensure_future(tab.show(url, traffic))
         try:
-            await self._watch(showing, tab, traffic)
-            snapshot = showing.result()
+            snapshot = await self._watched(tab.show(page.url, traffic), tab, traffic, self._seconds)
         except (TabLost, NotRendered):
             await self._chromium.discard(tab)
             raise
-        finally:
-            showing.cancel()
-        await self._chromium.give_back(tab, url)
+        opened = await self._press(tab, page, traffic, snapshot["controls"])
+        await self._chromium.give_back(tab, page.url)
         if self._most_bytes and len(snapshot["html"]) > self._most_bytes:
             raise NotRendered(f"They make it larger than {self._most_bytes:,} bytes.")
-        return snapshot
+        return snapshot, opened
 
-    async def _watch(self, showing: asyncio.Future[Snapshot], tab: Tab, traffic: Traffic) -> None:
+    async def _press(
+        self, tab: Tab, page: Response, traffic: Traffic, controls: str | None
+    ) -> Opened:
+        """If that fails, what has been seen until then still counts."""
+        if controls is None:
+            return Opened()
+        pressing = Pressing(tab, page, traffic, self._most_bytes)
+        work = tab.press(traffic, pressing.run(controls, self._site_wide))
+        try:
+            await self._watched(work, tab, traffic, _TIMEOUTS_FOR_PRESSING * self._seconds)
+        except (TabLost, NotRendered) as error:
+            tab.is_reusable = False
+            cause = error if isinstance(error, NotRendered) else "They crash the browser."
+            failure = f"Its scripts failed while its controls were pressed. {cause}"
+            return replace(pressing.result(), failure=failure)
+        return pressing.result()
+
+    async def _watched(self, work: Awaitable[T], tab: Tab, traffic: Traffic, seconds: float) -> T:
+        task = asyncio.ensure_future(work)
+        try:
+            await self._watch(task, tab, traffic, seconds)
+            return task.result()
+        finally:
+            task.cancel()
+
+    async def _watch(
+        self, showing: asyncio.Future[T], tab: Tab, traffic: Traffic, seconds: float
+    ) -> None:
         """Time spent waiting for a host's limits does not count against the page."""
         ticks = 0
         while not showing.done():
@@ -85,7 +117,7 @@ class Renderer:
             if tab.lost:
                 raise TabLost
             ticks += not traffic.waiting
-            if ticks * _TICK > self._seconds:
+            if ticks * _TICK > seconds:
                 raise NotRendered(f"They run longer than RENDER_TIMEOUT ({self._seconds:g} s).")
             if traffic.seconds > _MOST_DOWNLOAD_SECONDS:
                 raise NotRendered(f"What they load takes more than {_MOST_DOWNLOAD_SECONDS} s.")

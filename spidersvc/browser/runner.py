@@ -16,6 +16,7 @@ from spidersvc.browser.rendering import with_html, with_rendering
 from spidersvc.connections.cookies import cookie_line, latin1
 from spidersvc.connections.meta import COOKIES
 from spidersvc.content.errors import Unreadable
+from spidersvc.content.html.opened import START
 from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.rendering import Rendering
@@ -43,21 +44,25 @@ class ScriptRunner:
         self._take = take
         self._mode, self._language, self._settings = arguments.render, arguments.language, settings
         self._downloads, self._read, self._is_stopping = downloads, read, is_stopping
+        self._click = arguments.click
         self._renderer: Renderer | None = None
 
     def is_for(self, page: Response, content: PageContent) -> bool:
         """Whether `run` has anything to do or to say about this page."""
         if not content.scripts or content.redirect:
             return False
-        return _shows_a_sign(page, content) or (self._mode == "always" and bool(self._path))
+        # Only a browser can tell what a script has made a control.
+        is_for_all = self._mode == "always" or (self._mode == "auto" and self._click)
+        return _shows_a_sign(page, content) or (is_for_all and bool(self._path))
 
     async def run(self, page: Response, content: PageContent) -> tuple[Response, PageContent]:
         """The page with its Rendering, and what is read from it. Raises Stopped."""
         if _shows_a_sign(page, content):
             content = replace(content, scripts="adding")
         try:
-            snapshot, traffic = await self._started().render(page)
-            rendered = with_html(page, snapshot["html"])
+            snapshot, opened, traffic = await self._started().render(page)
+            parts = [START, *opened.html] if opened.html else []
+            rendered = with_html(page, "".join([snapshot["html"], *parts]))
             after = await self._read(rendered)
             gone = await self._read(with_html(page, snapshot["gone"])) if snapshot["gone"] else None
         except (NotRendered, Unreadable) as error:
@@ -65,8 +70,11 @@ class ScriptRunner:
             trouble = error.trouble if isinstance(error, NotRendered) else "failed"
             rendering = Rendering(False, trouble, f"{state} its scripts. {error}")
             return with_rendering(page, rendering), content
-        rendering = observed(page.url, content, after, snapshot, traffic)
-        rendering = rendering._replace(loaded=self._take(traffic.files(snapshot["loaded"])))
+        rendering = observed(
+            page.url, content, after, snapshot, traffic, opened if self._click else None
+        )
+        files = [*traffic.files(snapshot["loaded"]), *opened.files]
+        rendering = rendering._replace(loaded=self._take(list(dict.fromkeys(files))))
         if gone:
             known = {*dict(after.links), *dict(content.links), *gone.identity.get("actions", ())}
             links = [url for url, _ in gone.links if url not in known and len(url) <= _LONGEST_URL]
@@ -95,7 +103,12 @@ class ScriptRunner:
             from spidersvc.browser.renderer import Renderer
 
             self._renderer = Renderer(
-                self._path, self._settings, self._language, self._downloads, self._is_stopping
+                self._path,
+                self._settings,
+                self._language,
+                self._click,
+                self._downloads,
+                self._is_stopping,
             )
         return self._renderer
 

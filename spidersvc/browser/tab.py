@@ -4,6 +4,7 @@ Playwright's own routes miss redirects and it has no virtual time."""
 import asyncio
 import json
 from base64 import b64decode, b64encode
+from collections.abc import Awaitable
 from contextlib import suppress
 from importlib.resources import files
 from time import monotonic
@@ -13,7 +14,9 @@ from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Pag
 
 from spidersvc.browser.downloads import Answer
 from spidersvc.browser.errors import TabLost
+from spidersvc.browser.pressing import MOST_TURNS
 from spidersvc.browser.traffic import Asked, Traffic
+from spidersvc.judging import software
 from spidersvc.protocol.urls import origin_of
 
 # The page's clock is run this far at a time, until a round brings nothing new.
@@ -33,10 +36,12 @@ _SCRIPTS = (
     "work",
     "frames",
     "removals",
+    "waits",
     "visitor",
     "snapshot",
     "start",
 )
+_FOR_PRESSING = ("controls", "changes", "pressing")
 
 
 class Departure(TypedDict):
@@ -52,7 +57,12 @@ class Snapshot(TypedDict):
     loaded: list[str]  # the URLs of all that it has loaded, also from the tab's own cache
     size: int  # the characters of its text and links
     threw: bool  # a script ended with an error
-    socket: str | None  # the URL of a WebSocket that it tried to open
+    broke: bool  # one of the site's own scripts did
+    sockets: list[str]  # the URLs of the WebSockets that it tried to open
+    askedByOthers: list[str]  # URLs without queries, which only other sites' scripts asked for
+    isWaiting: bool  # for the browser to finish some work
+    # If it has controls to press, and so is still running: a description of the site-wide ones.
+    controls: str | None
     departures: list[Departure]
     settled: bool
 
@@ -71,7 +81,9 @@ class Tab:
         session.on("Emulation.virtualTimeBudgetExpired", lambda _: self._time_is_up.set())
 
     @classmethod
-    async def open(cls, browser: Browser, user_agent: str, language: str | None) -> "Tab":
+    async def open(
+        cls, browser: Browser, user_agent: str, language: str | None, click: bool
+    ) -> "Tab":
         """In a context of its own, which is kept in memory and shares nothing with other tabs."""
         context = await browser.new_context(
             user_agent=user_agent,
@@ -80,7 +92,7 @@ class Tab:
             accept_downloads=False,
             service_workers="block",
         )
-        await context.add_init_script(_page_script())
+        await context.add_init_script(_page_script(click))
         page = await context.new_page()
         session = await context.new_cdp_session(page)
         await session.send("Fetch.enable")
@@ -93,7 +105,7 @@ class Tab:
         try:
             if "#" in url:  # From another route of the same page, nothing would be loaded.
                 await self._session.send("Page.navigate", {"url": "about:blank"})
-                await self._run_clock(1)
+                await self.run_clock(1)
             self._traffic = traffic
             opened = await self._session.send("Page.navigate", {"url": url})
             if "errorText" in opened:
@@ -106,6 +118,17 @@ class Tab:
         snapshot["settled"] = settled
         self.is_reusable = settled and self._pages_shown < _PAGES_PER_TAB
         return snapshot
+
+    async def press(self, traffic: Traffic, pressing: Awaitable[None]) -> None:
+        """Let the page that `show` has left running go on until `pressing` ends. Raises TabLost."""
+        self._traffic = traffic
+        try:
+            await pressing
+            await self.call("halt")
+        except Error as error:
+            raise TabLost(error.message) from None
+        finally:
+            self._traffic = None
 
     async def forget(self, url: str) -> None:
         """Delete all that the last page has stored. Raises TabLost."""
@@ -125,23 +148,28 @@ class Tab:
         """The page as it ends up, and whether it has come to rest."""
         sizes, patience = [], _WAIT_FOR_WORK
         for rounds in (2, *[1] * (_MOST_ROUNDS - 2)):  # snapshot.js looks after the first round.
-            await self._run_clock(rounds * _ROUND_MILLISECONDS)
-            progress = await self._call("progress", not traffic.waiting, patience > 0)
+            await self.run_clock(rounds * _ROUND_MILLISECONDS)
+            progress = await self.call("progress", not traffic.waiting, patience > 0)
             if progress["snapshot"]:
                 return progress["snapshot"], True
             while progress["working"] and patience > 0:
                 began = monotonic()
-                await asyncio.sleep(0.01)
-                await self._run_clock(_WORK_STEP_MILLISECONDS)
-                progress = await self._call("progress")
+                await self.let_work()
+                progress = await self.call("progress")
                 patience -= 0 if traffic.waiting else monotonic() - began
             if traffic.excess:
-                return await self._call("finish"), False
+                return await self.call("finish"), False
             sizes.append(progress["size"])
         has_grown = sizes[-1] > max(sizes[: len(sizes) // 2]) + _LITTLE_GROWTH
-        return await self._call("finish"), not (progress["loading"] or has_grown)
+        settled = not (progress["loading"] or has_grown)
+        return await self.call("finish", settled), settled
 
-    async def _run_clock(self, milliseconds: int) -> None:
+    async def let_work(self) -> None:
+        """Give the page's work on other threads a moment of real time."""
+        await asyncio.sleep(0.01)
+        await self.run_clock(_WORK_STEP_MILLISECONDS)
+
+    async def run_clock(self, milliseconds: int) -> None:
         """Jump from timer to timer, but stand still while a request is under way."""
         self._time_is_up.clear()
         policy = {
@@ -152,7 +180,7 @@ class Tab:
         await self._session.send("Emulation.setVirtualTimePolicy", policy)
         await self._time_is_up.wait()
 
-    async def _call(self, function: str, *given: bool) -> Any:
+    async def call(self, function: str, *given: bool) -> Any:
         call = {
             "expression": f"__spidersvc.{function}(...{json.dumps(given)})",
             "returnByValue": True,
@@ -179,10 +207,13 @@ class Tab:
         self.lost = True
 
 
-def _page_script() -> str:
+def _page_script(click: bool) -> str:
     """The files in page/, inside one function, so that a page sees none of their names."""
-    texts = [(files(__package__) / "page" / f"{name}.js").read_text() for name in _SCRIPTS]
-    return "\n".join(["(() => {", *texts, "})();"])
+    names = (*_FOR_PRESSING, *_SCRIPTS) if click else _SCRIPTS
+    texts = [(files(__package__) / "page" / f"{name}.js").read_text("utf-8") for name in names]
+    gate = f"{software.AGE_QUESTIONS}|{software.CONSENT_HEADINGS}"
+    pressing = json.dumps({"gate": gate, "mostTurns": MOST_TURNS} if click else None)
+    return "\n".join(["(() => {", f"const PRESSING = {pressing};", *texts, "})();"])
 
 
 def _fulfilment(answer: Answer) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from time import time
 from typing import NamedTuple
@@ -13,15 +14,17 @@ from scrapy.http.request import NO_CALLBACK
 from w3lib.encoding import html_to_unicode
 
 from spidersvc.browser.downloads import PATIENCE, Answer, Downloads, Subrequest
+from spidersvc.browser.permits import may_send
 from spidersvc.browser.reads import purpose_of
 from spidersvc.connections.meta import ASKED_BY, COOKIES, INCIDENTAL
 from spidersvc.content.html.trackers import is_tracker
 from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.rendering import FailedRequest
+from spidersvc.judging.controls import PAGERS, Control
 from spidersvc.protocol.text import without_credentials
 from spidersvc.protocol.urls import checked, origin_of
 
-_MOST_REQUESTS = {"script": 1000, "data": 200}
+_MOST_REQUESTS = {"script": 1000, "data": 200, "press": 500}  # the last for all of its presses
 _MOST_BYTES = 128 * 1024 * 1024
 # A page that polls gets this many fresh answers, and after them the last one again.
 _REPEATS = 3
@@ -70,6 +73,23 @@ class Traffic:
         self._latest: dict[object, Subrequest] = {}
         self._bytes = 0
         self._files: list[Loaded] = []
+        self._data_urls: set[str] = set()
+        # The control that is being pressed, and what has come of that.
+        self._control: Control | None = None
+        self.asked_by_press: list[str] = []
+        self.has_held_back = False
+
+    def press(self, control: Control) -> None:
+        """From now on, requests are this control's."""
+        if not self._control:
+            self._sent.clear()
+        self._control, self.asked_by_press, self.has_held_back = control, [], False
+
+    def may_send(self, method: str, url: str, body: bytes = b"") -> bool:
+        return not self._control or may_send(self._control, method, url, body, self._logs_in(url))
+
+    def data_urls(self) -> list[str]:
+        return sorted(self._data_urls)
 
     async def answer(self, asked: Asked) -> Answer:
         if asked.resource_type == "Document":
@@ -86,14 +106,23 @@ class Traffic:
         if not kind or _is_for_an_image(asked) or _is_for_later(asked):
             return _REFUSED
         purpose = purpose_of(asked.method, asked.url, asked.body)
+        if kind == "data":
+            self._data_urls.add(url := _without_cache_busters(asked.url))
+            self.asked_by_press.append(url)
+        if self._control and (
+            purpose == "write" or not self.may_send(asked.method, asked.url, asked.body)
+        ):
+            self.has_held_back = True
+            return _REFUSED
         if purpose == "write":
             self._note(asked, "write", Answer(problem="It could change something on the site."))
             return _REFUSED
-        if purpose == "unknown" and any(map(self._downloads.logs_in, (self._page.url, asked.url))):
+        if purpose == "unknown" and self._logs_in(asked.url):
             answer = Answer(problem="It might change something under your login.")
         else:
             answer = await self._fetch(asked, kind)
-        self._note(asked, kind, answer)
+        if not self._is_all_there_is(answer):
+            self._note(asked, kind, answer)
         self._files += _as_file(asked.url, answer, asked.method)
         return _for_browser(answer, keep=kind == "script" and answer.status == 200)
 
@@ -110,6 +139,20 @@ class Traffic:
                 url = urljoin(url, answer.header(b"Location"))
         return files
 
+    def _logs_in(self, url: str) -> bool:
+        with suppress(ValueError):
+            return any(map(self._downloads.logs_in, (self._page.url, url)))
+        return True
+
+    def _is_all_there_is(self, answer: Answer) -> bool:
+        """No visitor gets what is not there. Past a list's end, WordPress answers 400."""
+        if not self._control:
+            return False
+        return answer.status in (404, 410) or (answer.status == 400 and self._turns_a_list())
+
+    def _turns_a_list(self) -> bool:
+        return bool(self._control and self._control.kind in PAGERS)
+
     def _document(self) -> Answer:
         """The page was fetched before, and is not fetched again."""
         page = self._page
@@ -125,12 +168,15 @@ class Traffic:
 
     async def _fetch(self, asked: Asked, kind: str) -> Answer:
         key = asked.method, _without_cache_busters(asked.url), asked.body
-        own = self._is_own(asked.url)
+        own = self.is_own(asked.url)
         latest = self._latest.get(key)
         timed_out = latest and latest.task.done() and latest.task.result().seconds >= PATIENCE
-        if latest and (self._repeats[key] >= _REPEATS or timed_out):
+        limit = _MOST_REQUESTS["press" if self._control else kind]
+        # A server may keep a list's place itself, and then each turn is the same request.
+        repeats = limit if self._turns_a_list() else 1 if self._control else _REPEATS
+        if latest and (self._repeats[key] >= repeats or timed_out):
             download = latest
-        elif self._sent[kind] >= _MOST_REQUESTS[kind] or self._bytes > _MOST_BYTES:
+        elif self._sent[kind] >= limit or self._bytes > _MOST_BYTES:
             self.excess = "Its scripts keep loading more, so it was read before they had finished."
             return _REFUSED
         else:
@@ -177,7 +223,9 @@ class Traffic:
         if asked.method == "OPTIONS" and answer.status:
             return
         if answer.problem:
-            failure = FailedRequest(url, kind, self._is_own(url), answer.status, answer.problem)
+            failure = FailedRequest(
+                url, kind, self.is_own(url), answer.status, answer.problem, not answer.passing
+            )
             self.failures.setdefault(asked.url, failure)
         elif self.failures and answer.status < 300:
             # It has come at another try, or the page looks for a file in one folder after another.
@@ -187,7 +235,7 @@ class Traffic:
                 if not (whole == asked.url and failure.status) and not _stands_in(url, failure)
             }
 
-    def _is_own(self, url: str) -> bool:
+    def is_own(self, url: str) -> bool:
         """Whether it is on the page's host, or on one above or below it, such as `api.`."""
         try:
             hosts = [origin_of(each).host.removeprefix("www.") for each in (url, self._page.url)]

@@ -18,6 +18,7 @@ class Criteria:
     skip: str | None = None
     links: bool = False
     check_assets: bool = False
+    click: bool = False
     cautious: bool = False  # the looks of links are wanted
 
     @classmethod

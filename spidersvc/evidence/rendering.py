@@ -10,10 +10,13 @@ class FailedRequest(NamedTuple):
     own: bool  # it is on the page's site
     status: int
     problem: str
+    lasting: bool = False  # another try would fail in the same way
+    by_others: bool = False  # only a script of another site asked for it
 
 
 # Why the scripts were not run, or not to their end; or in a recount, why they were not searched.
-Trouble = Literal["off", "no_browser", "failed", "not_kept"]
+# `unfinished` is the page's own way, so another try would end the same.
+Trouble = Literal["off", "no_browser", "failed", "unfinished", "not_kept"]
 
 
 class Rendering(NamedTuple):
@@ -35,6 +38,8 @@ class Rendering(NamedTuple):
     redirect: str | None = None  # where a script sends the visitor in the page's place
     more_links: Sequence[str] = ()  # that scripts took away again, or lead to after a while
     drops_links: bool = False  # the page as it was served has links that this one lacks
+    broke: bool = False  # unlike `threw`, only of the site's own scripts
+    unpressed: Sequence[str] | None = None  # if its controls were pressed: the names of the rest
 
     @classmethod
     def restored(cls, stored: list[Any]) -> "Rendering":

@@ -69,6 +69,8 @@ def _scripts(what: str, advice: str, sentence: str = "{}") -> Rule:
     return Rule("ok", Gap("scripts", what, advice), sentence, "scripts")
 
 
+_LACKING = "each row names the file, which another try would not get; look by hand"
+_SEE_ROWS = "the rows say why; look by hand"
 _INSTALL, _TURN_ON = "{install}, then {retry}", "in a new job, set {render} to auto"
 
 RULES: dict[str, Rule] = {
@@ -205,6 +207,8 @@ RULES: dict[str, Rule] = {
         "http_error", None, 'The file with its text is missing, and its scripts show "not found".'
     ),
     "scripts_failed": _scripts("was|were read without some scripts", "the rows say why; {retry}"),
+    "scripts_lacking": _scripts("was|were read without a file that scripts ask for", _LACKING),
+    "scripts_unfinished": _scripts("was|were read before scripts had finished", _SEE_ROWS),
     "scripts_no_browser": _scripts("needs|need scripts for some text", _INSTALL),
     "scripts_off": _scripts("needs|need scripts for some text", _TURN_ON),
     "scripts_not_kept": _scripts(
@@ -214,6 +218,10 @@ RULES: dict[str, Rule] = {
     "empty_failed": _failure(
         "needs_scripts", "is|are empty, as scripts could not be run", "the rows say why; {retry}"
     ),
+    "empty_lacking": _failure(
+        "needs_scripts", "is|are empty without a file that scripts ask for", _LACKING
+    ),
+    "empty_unfinished": _failure("needs_scripts", "is|are empty, though scripts ran", _SEE_ROWS),
     "empty_no_browser": _failure("needs_scripts", "is|are empty without scripts", _INSTALL),
     "empty_off": _failure("needs_scripts", "is|are empty without scripts", _TURN_ON),
     # What only several pages show.

@@ -18,6 +18,7 @@ NOT_EXAMINED = {
     "archive": ("archive", "archives"),
     "file": ("other file", "other files"),
     "form": ("form", "forms"),
+    "control": ("control", "controls"),
     "action": ("link that could change something", "links that could change something"),
     "scripts": ("page's scripts", "pages' scripts"),
     "other_site": ("document on another site", "documents on other sites"),

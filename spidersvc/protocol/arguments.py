@@ -201,6 +201,14 @@ class Arguments(BaseModel):
         max_length=limits.MAX_PATTERNS,
         description="request URLs that match this pattern even if they look like commands",
     )
+    click: Annotated[
+        bool,
+        Usage(
+            changes="counts",
+            formerly=False,
+            form=FormField("Open tabs, menus and “Load more”, and read what they show"),
+        ),
+    ] = Field(False, description="press the page's controls, and read what they show")
     header: Annotated[
         list[str],
         LINES,
@@ -459,6 +467,7 @@ class AuditArguments(LinksArguments):
 
     look_in: Literal["text", "all", "html"] = "all"
     render: Literal["auto", "always", "never"] = "always"
+    click: bool = True
     depth: int = 50
     sitemaps: bool = True
     check_assets: bool = True

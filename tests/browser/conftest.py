@@ -14,6 +14,9 @@ LIBRARIES = {
     "/vue.js": "vue/dist/vue.esm-browser.prod.js",
     "/alpine.js": "alpinejs/dist/cdn.min.js",
     "/jquery.js": "jquery/dist/jquery.min.js",
+    "/headless.js": "@headlessui/react/dist/headlessui.prod.cjs",
+    "/bootstrap.js": "bootstrap/dist/js/bootstrap.bundle.min.js",
+    "/datatables.js": "datatables.net/js/dataTables.min.js",
 }
 
 
@@ -28,7 +31,7 @@ def libraries():
     """The pages of a Site that serve real libraries."""
     if not (folder := os.environ.get("SPIDERSVC_LIBRARIES")):
         pytest.skip("SPIDERSVC_LIBRARIES does not name a node_modules folder")
-    return {
-        path: Reply((Path(folder) / file).read_bytes(), type="text/javascript")
-        for path, file in LIBRARIES.items()
-    }
+    scripts = {path: (Path(folder) / file).read_bytes() for path, file in LIBRARIES.items()}
+    # A CommonJS module expects a scope of its own.
+    scripts["/headless.js"] = b"(() => {%s\n})()" % scripts["/headless.js"]
+    return {path: Reply(code, type="text/javascript") for path, code in scripts.items()}

@@ -1,7 +1,7 @@
 // Keeps the page in its tab and apart from earlier pages. Returns what the page tries meanwhile.
 function isolate() {
   const began = now();
-  const seen = { threw: false, socket: null, departures: [] };
+  const seen = { threw: false, broke: false, sockets: [], askedByOthers: [], departures: [] };
 
   // The tab has shown other pages before.
   window.name = "";
@@ -16,8 +16,31 @@ function isolate() {
   window.confirm = () => false;
   window.open = window.prompt = () => null;
   delete window.SharedWorker;
-  addEventListener("error", (event) => (seen.threw ||= event instanceof ErrorEvent));
-  addEventListener("unhandledrejection", () => (seen.threw = true));
+
+  // As in traffic.py: the page's host, and the hosts above and below it.
+  function isOwn(url) {
+    const hosts = [URL.parse(url, location), location].map((each) => `.${each?.hostname}`);
+    const [a, b] = hosts.map((host) => host.replace(/^\.www\./, "."));
+    return a.endsWith(b) || b.endsWith(a);
+  }
+  const isInOwnCode = (error) => String(error?.stack).match(/https?:\/\/[^/\s]+/g)?.some(isOwn);
+  function noteError({ target, reason, filename }) {
+    const lacksImport = target.type === "module" && (!target.src || isOwn(target.src));
+    seen.threw ||= target === window;
+    seen.broke ||= lacksImport || Boolean(filename && isOwn(filename));
+    seen.broke ||= Boolean(isInOwnCode(reason)) && reason.message !== "Failed to fetch";
+  }
+  for (const name of ["error", "unhandledrejection"]) addEventListener(name, noteError, true);
+
+  // What another site's script asks for, as a chat box does, is no part of the page's own text.
+  function noteAsker(given) {
+    const url = URL.parse(given?.url ?? given, document.baseURI)?.href.split(/[?#]/)[0];
+    const isNew = url && !isOwn(url) && !seen.askedByOthers.includes(url);
+    if (isNew && !isInOwnCode(new Error())) seen.askedByOthers.push(url);
+  }
+  after(window, "fetch", (_, __, [url]) => noteAsker(url));
+  after(XMLHttpRequest.prototype, "open", (_, __, [, url]) => noteAsker(url));
+  afterNew("EventSource", noteAsker);
 
   // The page stays. Where it wanted to go is noted.
   navigation.addEventListener("navigate", (event) => {
@@ -32,6 +55,9 @@ function isolate() {
     const form = Boolean(event.formData || source?.form || source instanceof HTMLFormElement);
     seen.departures.push({ url: event.destination.url, seconds, form, cookies: set });
   });
-  afterNew("WebSocket", (socket) => (seen.socket = socket.url));
+  afterNew("WebSocket", (socket) => {
+    noteAsker(socket);
+    if (!seen.sockets.includes(socket.url)) seen.sockets.push(socket.url);
+  });
   return seen;
 }

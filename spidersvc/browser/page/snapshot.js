@@ -1,22 +1,10 @@
 // Gives tab.py `__spidersvc`, which tells whether the page has come to rest, and reads it back.
-function offerSnapshot(seen, { working, workers }, removals) {
+function offerSnapshot(seen, { working, workers, owed }, removals, pressing) {
   const FIRST_LOOK = 5000; // one of tab.py's rounds
 
   performance.setResourceTimingBufferSize(10_000);
 
-  const shadowRoots = new WeakMap(); // by host, closed ones too
   after(Element.prototype, "attachShadow", (root, host) => shadowRoots.set(host, root));
-
-  function allRoots() {
-    const roots = [document];
-    for (const root of roots) {
-      for (const element of root.querySelectorAll("*")) {
-        const inner = element.shadowRoot ?? shadowRoots.get(element);
-        if (inner) roots.push(inner);
-      }
-    }
-    return roots;
-  }
 
   // The page's text and links. Digits are left out, so that a clock on it is no change.
   function content() {
@@ -80,13 +68,14 @@ function offerSnapshot(seen, { working, workers }, removals) {
     cookies();
   }
 
-  function finish(size) {
+  function finish(size, isQuiet) {
     removals.stop();
-    const snapshot = { ...seen, html: serialise(), size };
+    const snapshot = { ...seen, html: serialise(), size, isWaiting: owed.size > 0 };
     const base = `<base href="${document.baseURI.replace(/["&]/g, (c) => `&#${c.charCodeAt()};`)}">`;
     snapshot.gone = removals.gone.size ? [base, ...removals.gone].join("").toWellFormed() : "";
-    snapshot.loaded = performance.getEntriesByType("resource").map(({ name }) => name);
-    halt();
+    snapshot.loaded = loadedUrls();
+    snapshot.controls = isQuiet && pressing ? pressing.begin() : null;
+    if (snapshot.controls === null) halt();
     return snapshot;
   }
 
@@ -101,10 +90,12 @@ function offerSnapshot(seen, { working, workers }, removals) {
         const loading = document.readyState !== "complete";
         const isQuiet = contents.has(current) && !loading && !(waitsForWork && working.size);
         contents.add(current);
-        const snapshot = mayFinish && isQuiet ? finish(current.length) : null;
+        const snapshot = mayFinish && isQuiet ? finish(current.length, true) : null;
         return { snapshot, size: current.length, loading, working: working.size > 0 };
       },
-      finish: () => finish(content().length),
+      finish: (isQuiet) => finish(content().length, isQuiet),
+      step: pressing?.step,
+      halt,
     },
   });
 }

@@ -3,6 +3,8 @@ if (window === top && location.protocol.startsWith("http")) {
   const seen = isolate();
   const work = watchWork();
   const removals = removalWatch(work.working);
-  visit(standInForFrames(), removals);
-  offerSnapshot(seen, work, removals);
+  answerWaits();
+  const visitor = visit(standInForFrames(), removals);
+  const pressing = PRESSING && presser(PRESSING, seen, work, visitor);
+  offerSnapshot(seen, work, removals, pressing);
 }

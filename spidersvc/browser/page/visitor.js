@@ -12,6 +12,7 @@ function visit(observers, removals) {
 
   const tried = new WeakSet();
   let reached = 0;
+  let isScrolling = false;
   setInterval(() => {
     if (document.readyState === "complete") {
       removals.start();
@@ -34,5 +35,17 @@ function visit(observers, removals) {
       }
     }
     for (const observer of observers) observer.look(Math.max(0, step - innerHeight));
+    isScrolling = step > 0;
   }, 2 * FRAME);
+
+  return {
+    isScrolling: () => isScrolling,
+    // What a press has put on the page may wait until it is in view, so scroll on from there.
+    lookAgain(element) {
+      if (!observers.size) return false;
+      reached = Math.max(0, Math.min(reached, scrollY + element.getBoundingClientRect().top));
+      scrollTo({ top: reached, behavior: "instant" });
+      return true;
+    },
+  };
 }

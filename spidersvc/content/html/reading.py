@@ -1,18 +1,20 @@
 """HTML and XHTML pages."""
 
+from dataclasses import replace
 from itertools import chain
 
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
 from spidersvc.content.body import Body
-from spidersvc.content.html import links, markup
+from spidersvc.content.html import links, markup, opened
 from spidersvc.content.html.assets import anchors_of, assets_of
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.hidden import Hidden
 from spidersvc.content.html.identity import identity_of
 from spidersvc.content.html.labels import Labels
 from spidersvc.content.html.looks import looks_of_links
+from spidersvc.content.html.menus import menu_forms
 from spidersvc.content.html.outline import cut_off_by_error, outline_of
 from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.regions import layout_of
@@ -30,7 +32,14 @@ _SOURCE = Layout([0], [Place("source")])
 
 
 def read_html(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
-    return _HtmlPage(body, matcher, resolver).read()
+    whole = _HtmlPage(body, matcher, resolver).read()
+    closed, is_opened, _ = body.data.partition(opened.START.encode())
+    if not is_opened:
+        return whole
+    # A log-in form in a dialog is no wall: what kind of page it is shows before any press.
+    page = _HtmlPage(body._replace(data=closed), matcher, resolver).read()
+    is_empty = page.needs_scripts and whole.needs_scripts
+    return replace(whole, outline=page.outline, redirect=page.redirect, needs_scripts=is_empty)
 
 
 class _HtmlPage:
@@ -43,6 +52,7 @@ class _HtmlPage:
         self._document = document = Document(self._markup)
         self._resolve = resolver.against(links.base_url(document, body.url), charset)
         self._parts = Parts(document.root, self._criteria)
+        self._is_opened = opened.START in self._source
         everywhere = self._criteria.look_in == "all" and self._criteria.keywords
         self._labels = Labels(document, body.url, matcher, self._resolve) if everywhere else None
 
@@ -55,9 +65,13 @@ class _HtmlPage:
         things = None
         if criteria.keywords:
             things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
+        is_asked = criteria.click and criteria.links and not criteria.cautious
+        menus = menu_forms(document.root, self._url, self._resolve) if is_asked else {}
         hidden = Hidden(document, self._matcher) if self._matcher.may_match(self._source) else None
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
+        if menus:
+            found = (list((dict(chain(*menus.values())) | dict(found[0])).items()), found[1])
         raw = document.root.text()
         text = tidy(raw)
         scripted = needs_scripts(document, text)
@@ -69,11 +83,13 @@ class _HtmlPage:
         whole_text = self._whole_text(text, labels)
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
-        unexamined = things.within(parts) if things else ()
+        unexamined = things.within(parts, bool(scripts), menus) if things else ()
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
         possible = hidden.possible(parts, whole_text) if hidden else []
+        if self._is_opened:
+            opened.drop_repeats(document.root, parts)
         findings = self._count(parts, raw, text, labels)
         if possible:
             findings = findings._replace(passages=pack([*unpack(findings.passages), *possible]))
@@ -109,7 +125,7 @@ class _HtmlPage:
     ) -> Findings:
         """`raw`, `text` and `labels` are those of the whole page."""
         criteria = self._criteria
-        if is_partial := criteria.select or criteria.skip:
+        if is_partial := criteria.select or criteria.skip or self._is_opened:
             raw = BLOCK_END.join([part.text() for part in parts])
             text, labels = tidy(raw), self._labels_within(parts)
         words = text.words()

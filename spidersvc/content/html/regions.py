@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.html import tags
+from spidersvc.content.html import opened, tags
 from spidersvc.content.html.document import Document, is_button, tag_id
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.text import BLOCK_END, tidy
 
 _MARK = os.urandom(8).hex()  # No page has this in its text.
 _CLOSE = "end"
+_PRESSED = "+"  # and then what a visitor presses to see the part
 _BY_TAG = {
     **{name: name for name in ("header", "footer", "main", "article", "button", "h1")},
     **dict.fromkeys(("h2", "h3", "h4", "h5", "h6"), "heading"),
@@ -85,14 +86,15 @@ def _marker(kind: str) -> str:
     return f"{BLOCK_END}{_MARK}{kind}{BLOCK_END}"
 
 
-def _mark_regions(document: Document, leaves: Callable[[str], bool]) -> dict[int, str]:
-    kinds = {}
+def _mark_regions(document: Document, leaves: Callable[[str], bool]) -> dict[int, list[str]]:
+    kinds: dict[int, list[str]] = {}
     blocks = [node for node in document.nodes["blocks"] if node.tag_id in _CANDIDATES]
     found = [(node, _kind(node, leaves)) for node in blocks]
     found += [(node, "button") for node in filter(is_button, document.nodes["inputs"])]
+    found += [(node, f"{_PRESSED}{where}") for node, where in opened.parts_in(document.root)]
     for node, kind in found:
         if kind and node.parent is not None:
-            kinds[node.mem_id] = kind
+            kinds.setdefault(node.mem_id, []).append(kind)
             node.insert_before(_marker(kind))
             node.insert_after(_marker(_CLOSE))
     return kinds
@@ -134,8 +136,8 @@ def _neighbour(node: LexborNode, side: str) -> LexborNode | None:
     return other
 
 
-def _with_ancestors(part: LexborNode, kinds: Mapping[int, str]) -> str:
-    around = [kinds[node.mem_id] for node in _lineage(part) if node.mem_id in kinds]
+def _with_ancestors(part: LexborNode, kinds: Mapping[int, list[str]]) -> str:
+    around = [kind for node in _lineage(part) for kind in kinds.get(node.mem_id, ())]
     return "".join([*map(_marker, reversed(around)), part.text(), _marker(_CLOSE) * len(around)])
 
 
@@ -160,12 +162,17 @@ class _Walk:
         self._page = _ON_ARTICLE_PAGE if is_article else 0
         self._heading = 0  # what the last heading adds to the prominence of the text below it
         self._teasers = 0
+        self._pressed = ""  # Those parts come last, so it holds until the next one.
 
     def step(self, kind: str) -> None:
         region = self._open[-1]
         if kind == _CLOSE:
             del self._open[max(1, len(self._open) - 1) :]
+        elif kind.startswith(_PRESSED):
+            self._open.append(region)
+            self._pressed = kind[1:]
         elif kind.startswith("="):
+            self._pressed = ""
             self._open = [_Region(kind[1:])]
             self._heading = _QUOTED if self._teasers > 1 else 0
         else:
@@ -194,7 +201,8 @@ class _Walk:
 
     def place(self) -> Place:
         region = self._open[-1]
+        where = self._pressed or region.where
         if region.where in _SURROUNDINGS:
-            return Place(region.where, _PROMINENCE["surroundings"])
+            return Place(where, _PROMINENCE["surroundings"])
         rank = "h1" if region.h1 else "title" if region.where == "title" else "text"
-        return Place(region.where, _PROMINENCE[rank] + self._page + self._heading)
+        return Place(where, _PROMINENCE[rank] + self._page + self._heading)

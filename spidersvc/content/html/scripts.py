@@ -39,6 +39,7 @@ _HANDLER = re.compile(
     r"(?:addEventListener|\.on)\((?=\s*[\"'](?:click|submit|change|input|key|mouse|touch|focus))"
     r"|\.(?:click|submit|hover)\(|\.on(?:click|submit|change)\s*=[^{;]{0,40}\{"
 )
+_INLINE_HANDLER = re.compile(r"""onc(?<=\sonc)(?:lick|hange)=""")
 _BRACKET = re.compile(r"[(){}]")
 
 # Attributes by which libraries are told to fill something in: htmx, Alpine, Vue, AngularJS,
@@ -76,7 +77,7 @@ def script_use(document: Document, source: str) -> Literal["some", "adding"] | N
     body = document.root.last_child
     on_load = body.attributes.get("onload") if body else None
     if not scripts and not on_load:
-        return None
+        return "some" if _INLINE_HANDLER.search(source) else None
     inline = [node.text() for node in scripts if "src" not in node.attrs]
     inline += [on_load or ""]
     if any(_ADDS.search(code) and _ADDS.search(_without_handlers(code)) for code in inline):

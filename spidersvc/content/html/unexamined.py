@@ -1,5 +1,6 @@
 """What a page offers besides its text: pictures, video, sound, forms, frames and styles."""
 
+from collections.abc import Container
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
@@ -7,7 +8,9 @@ from selectolax.lexbor import LexborNode
 from spidersvc.content.html.assets import image_sources, relations
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.links import Resolve, target_of
+from spidersvc.content.text import BLOCK_END
 from spidersvc.content.urls import name_of
+from spidersvc.judging.controls import Control
 
 # Tracking pixels and hidden frames show nothing.
 _SHOWN = (
@@ -16,12 +19,25 @@ _SHOWN = (
 )
 SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_SHOWN}"
 _THINGS = f":is(img, image, video, audio, form, frame, iframe, embed, object){_SHOWN}"
+# As far as the markup tells. Those that fill in a form or send it go by that form.
+_CONTROLS = (
+    ":is(button:not(form *), [type=button i], select:not(form *), [onclick]:not(a[href], form *), "
+    "[role=tab], [role=button]:not(a[href]), [hx-get]:not(a[href], [hx-trigger]), "
+    "a[href='#'], a[href^='javascript:' i]):not([disabled])"
+)
 _STYLESHEETS = "link[rel~=stylesheet i][href]"
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
 
 
 def site_of(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2].removeprefix("www.")
+
+
+def _control_name(node: LexborNode) -> str:
+    get = node.attrs.sget
+    kind = "menu" if node.tag == "select" else get("role")
+    text = "" if kind == "menu" else " ".join(node.text().replace(BLOCK_END, " ").split())
+    return Control(kind, (text or get("aria-label") or get("title") or get("name"))[:60]).name
 
 
 class Unexamined:
@@ -47,11 +63,18 @@ class Unexamined:
         ]
         self._selector = f"{_THINGS}, link[href]" if metadata else _THINGS
 
-    def within(self, parts: list[LexborNode]) -> list[tuple[str, str]]:
-        """Each thing's kind and name. It has the same name on every page that has it."""
+    def within(
+        self, parts: list[LexborNode], has_scripts: bool, followed: Container[int]
+    ) -> list[tuple[str, str]]:
+        """Each thing's kind and name. It has the same name on every page that has it.
+
+        `followed` has the `mem_id` of each form that the job takes for links.
+        """
         things = list(self._styles)
+        for part in parts if has_scripts else ():
+            things += [("control", _control_name(node)) for node in part.css(_CONTROLS)]
         for node in (node for part in parts for node in part.css(self._selector)):
-            if thing := self._thing(node):
+            if node.mem_id not in followed and (thing := self._thing(node)):
                 things.append(thing)
             things += [("subtitles", self._name(src)) for src in self._tracks.get(node.mem_id, ())]
         return list(dict.fromkeys(things))

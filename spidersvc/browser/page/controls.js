@@ -1,0 +1,206 @@
+// Finds what a visitor can press, choose from or scroll. Returns a function that lists it.
+// `gate` matches the text of a question about consent or age.
+function controlFinder(gate) {
+  const BUTTONS = `button, summary, input:is([type=button], [type=radio], [type=checkbox]),
+    [role=button], [role=tab], [role^=menuitem], [role=option], [role=radio], [role=treeitem],
+    [aria-expanded], [aria-haspopup], [data-toggle], [data-bs-toggle], [hx-get], [data-hx-get],
+    a[href="#"], a[href="#!"], a[href^="javascript:" i]`;
+  // A script may listen for these on the whole document, where we cannot see what it waits for.
+  const LIKE_BUTTONS = `[data-tab], [data-target], [data-modal], [data-action], [data-href],
+    [tabindex="0"], [style*=pointer], .tab, .btn, .button, [class$=-tab], [class$=toggle],
+    [class$=trigger], .accordion-header, .accordion-title`;
+  const TYPED = "textarea, input:not([type=button], [type=radio], [type=checkbox])";
+  // A table's headings only sort it.
+  const NEVER = `html, body, form, label[for], video, audio, iframe, option, ${TYPED}, thead *,
+    :disabled, :disabled *, [aria-disabled=true], .disabled, .disabled > *, [contenteditable]`;
+  const TABS = "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], [data-bs-toggle=pill]";
+  const OPENERS = "summary, [aria-expanded], [aria-haspopup]";
+  const SURROUNDINGS = `header, footer, nav, aside,
+    [role=banner], [role=contentinfo], [role=navigation]`;
+  const MORE = /\b(more|older|(show|see|view|load) all|mehr|weitere|plus|más|altri|meer|mais)\b/i;
+  const NEXT = /^(go to )?(next|weiter|nächste|suivant|siguiente|volgende)|^[›>→»]$/i;
+  const AGREES = /^(i )?(accept|agree|allow|consent|akzept|zustimm|j.accept|acept|accett)/i;
+  const BANNER = /cookie|consent|gdpr|age-?(gate|verif)/i;
+  const A_BANNER = 600; // characters
+
+  const heard = new WeakMap(); // for an element, the events that it has listeners for
+  const listen = EventTarget.prototype.addEventListener;
+  EventTarget.prototype.addEventListener = function (type, ...rest) {
+    if (this instanceof Element) heard.set(this, (heard.get(this) ?? new Set()).add(type));
+    return listen.call(this, type, ...rest);
+  };
+  // Svelte and Solid keep their handlers in properties of their own.
+  const hears = (element, type) =>
+    heard.get(element)?.has(type) ||
+    ["on", "__", "$$"].some((prefix) => element[prefix + type]);
+  // React listens for every event at its root, which is no control.
+  const isRoot = (element) => heard.get(element)?.has("paste");
+  const hearsPress = (element) =>
+    !isRoot(element) && ["click", "mousedown", "pointerdown"].some((type) => hears(element, type));
+
+  function matching(root, selector) {
+    try {
+      return root.querySelectorAll(selector);
+    } catch {
+      return []; // jQuery has selectors of its own.
+    }
+  }
+
+  function* underAHand(root) {
+    for (const sheet of root.styleSheets) {
+      const source = sheet.ownerNode.textContent;
+      if (sheet.href || (source && !source.includes("pointer"))) continue;
+      for (const rule of sheet.cssRules) {
+        if (rule.style?.cursor === "pointer") yield* matching(root, rule.selectorText);
+      }
+    }
+  }
+
+  // What a listener on `host` may be there for.
+  function* servedBy(host) {
+    for (const { selector } of window.jQuery?._data?.(host, "events")?.click ?? []) {
+      if (selector) yield* matching(host, selector);
+    }
+    const [first, second] = host.children;
+    const isList = heard.has(host) && second && first.localName === second.localName;
+    if (isList && !host.matches(BUTTONS) && !host.querySelector(`a, ${BUTTONS}`)) {
+      yield* host.children;
+    }
+  }
+
+  // The crawl follows it, or it only jumps within the page.
+  function isPlainLink(element) {
+    const link = element.closest("a[href]");
+    if (!link || link.matches(BUTTONS)) return false;
+    const href = link.getAttribute("href");
+    return !/^(#(?![/!])|$)/.test(href) || (link !== element && hearsPress(link));
+  }
+
+  // It would send a form, or fill one in. Forms are named as not examined.
+  const isOfAForm = (element) =>
+    element.form && /^(submit|reset|radio|checkbox)$/.test(element.type);
+
+  function labelOf(element) {
+    const named = (each) => each?.getAttribute("aria-label") || each?.getAttribute("title");
+    const text = squeezed(element.labels?.[0]?.textContent ?? element.textContent);
+    const picture = element.querySelector("[alt]")?.getAttribute("alt");
+    const other = named(element) || picture || named(element.firstElementChild);
+    const label = /[\p{L}\d]/u.test(text) ? text : other || text || element.getAttribute("value");
+    return squeezed(label ?? "").slice(0, 60).toWellFormed();
+  }
+
+  function kindOf(element, label) {
+    if (element.matches(TABS)) return "tab";
+    if (element.matches("input, [aria-pressed], [aria-checked], [role=switch]")) return "switch";
+    if (element.matches(OPENERS)) {
+      return element.getAttribute("aria-haspopup") === "dialog" ? "dialog" : "disclosure";
+    }
+    if (/^(page )?\d+$/i.test(label)) return "number";
+    if (NEXT.test(label) || element.matches("[rel=next], .next, [class$=-next]")) return "next";
+    return label.length < 40 && MORE.test(label) ? "more" : "button";
+  }
+
+  // Where it is in the tree, which stays the same when a script builds that part anew.
+  function pathOf(element) {
+    let path = "";
+    for (let each = element; each; each = parentOf(each)) {
+      const twins = [...(each.parentNode?.children ?? [])].filter((e) => e.tagName === each.tagName);
+      path += `${each.localName}${twins.indexOf(each)}<`;
+    }
+    return path;
+  }
+
+  function describe(element, textOf) {
+    const label = labelOf(element);
+    const kind = kindOf(element, label);
+    // The text around it tells one "Details" button from another.
+    let around = null;
+    let asks = AGREES.test(label);
+    for (let each = parentOf(element); each; each = parentOf(each)) {
+      const text = textOf(each);
+      const isFirst = around === null && text.length > textOf(element).length;
+      if (isFirst) around = text.slice(0, 100);
+      if (text.length > A_BANNER) break;
+      const isNamed = each !== document.body && BANNER.test(`${each.id} ${each.className}`);
+      // A footer may mention cookies too, but not as all that there is beside plain buttons.
+      asks ||= isNamed || (kind === "button" && !each.querySelector("nav") && gate.test(text));
+    }
+    if (kind !== "next" && kind !== "number") return { element, label, kind, asks, place: around };
+    const place = pathOf(element.closest("ul, nav, [class*=pagi]") ?? parentOf(element));
+    return { element, label, kind, asks, place };
+  }
+
+  function* choicesOf(element) {
+    if (element.form?.querySelector(TYPED) && !hears(element, "change")) return;
+    const place = pathOf(element);
+    for (const option of element.options) {
+      if (!option.value || option.disabled) continue;
+      yield { element, option, label: labelOf(option), kind: "menu", place };
+    }
+  }
+
+  return () => {
+    const texts = new Map();
+    const textOf = (element) =>
+      texts.get(element) ?? texts.set(element, squeezed(element.textContent)).get(element);
+    const controls = [];
+    for (const root of allRoots()) {
+      const all = [...root.querySelectorAll("*")];
+      const listening = all.filter(hearsPress);
+      const pressable = new Set([
+        ...root.querySelectorAll(`${BUTTONS}, ${LIKE_BUTTONS}, select`),
+        ...listening,
+        ...[root, ...listening].flatMap((host) => [...servedBy(host)]),
+        ...underAHand(root),
+      ]);
+      for (const element of all) {
+        const scrolls = hears(element, "scroll") && !isRoot(element);
+        if (!(scrolls || pressable.has(element)) || element.matches(NEVER)) continue;
+        if (!element.checkVisibility()) continue;
+        if (scrolls) controls.push({ element, label: "", kind: "panel", place: pathOf(element) });
+        if (!pressable.has(element) || isPlainLink(element) || isOfAForm(element)) continue;
+        if (element.localName === "select") controls.push(...choicesOf(element));
+        else if (element.matches(BUTTONS) || !element.closest("button, summary")) {
+          // A box around controls may hear a press, but is seldom there to be pressed.
+          const isBox = !element.matches(BUTTONS) && element.querySelector(`a[href], ${BUTTONS}`);
+          if (isBox && !hearsPress(element)) continue;
+          controls.push({ ...describe(element, textOf), ...(isBox && { kind: "box" }) });
+        }
+      }
+    }
+    for (const control of controls) {
+      const isAround = control.element.closest(SURROUNDINGS)?.closest("main, article") === null;
+      control.isSiteWide = isAround && !/^(tab|next|number|more)$/.test(control.kind);
+    }
+    return controls;
+  };
+}
+
+// Does to a control what a visitor's mouse would. For a panel, tells whether it has moved.
+function operate({ element, kind, option }, toTheEnd) {
+  const PANEL_HEIGHT = 600;
+  if (kind === "panel") {
+    // Stylesheets are not loaded, so it may lack the height that gives it a scroll bar.
+    if (element.scrollHeight <= element.clientHeight) {
+      Object.assign(element.style, { maxHeight: `${PANEL_HEIGHT}px`, overflow: "auto" });
+    }
+    const before = element.scrollTop;
+    const top = toTheEnd ? element.scrollHeight : before + element.clientHeight;
+    element.scrollTo({ top, behavior: "instant" });
+    element.dispatchEvent(new Event("scroll"));
+    return element.scrollTop > before;
+  }
+  const how = { bubbles: true, cancelable: true, composed: true, view: window, detail: 1 };
+  if (option) {
+    option.selected = true;
+    for (const name of ["input", "change"]) element.dispatchEvent(new Event(name, how));
+    const next = element.nextElementSibling;
+    if (/^\s*(go|show|view)\s*$/i.test(next?.value || next?.textContent)) next.click();
+    return false;
+  }
+  const mouse = { ...how, pointerId: 1, pointerType: "mouse", isPrimary: true, pressure: 0.5 };
+  for (const name of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+    element.dispatchEvent(new PointerEvent(name, mouse));
+  }
+  return false;
+}

@@ -1,0 +1,232 @@
+// Presses the page's controls, one for each call from pressing.py, and tells what each has shown.
+// What a press brings up is pressed before all else, as the next press may take it away again.
+function presser({ gate, mostTurns }, seen, { working, owed }, visitor) {
+  const PAGERS = /^(next|number|more|panel)$/;
+  const ORDER = "in-list disclosure panel more next number tab dialog button menu switch box last";
+  const TAKES_AWAY = /^(close|cancel|dismiss|hide|back|prev|remove|delete|clear|reset|[×✕‹«<x]$)/i;
+  // A calendar has no last month. Past this many turns, a few new numbers are not worth another.
+  const MOST_IDLE_TURNS = 13;
+  const LONGEST_WAIT = 10_000; // milliseconds, for a press's timers
+  const QUIET = 500;
+  const MOST_LOOKS = 100; // at work on other threads
+
+  const findControls = controlFinder(new RegExp(gate, "i"));
+  const changes = changeWatch();
+  const timers = new Map(); // the page's own, and when each is due
+  for (const [name, least] of [["setTimeout", 0], ["setInterval", 3000]]) {
+    const original = window[name];
+    window[name] = (task, delay, ...rest) => {
+      const timer = original(task, delay, ...rest);
+      timers.set(timer, now() + Math.max(Number(delay) || 0, least));
+      return timer;
+    };
+  }
+
+  const controls = new Map(); // all that were ever seen, by what tells them apart
+  const byElement = new WeakMap();
+  const turned = new Set(); // the places of the pagers whose "Next" works
+  let present = new Set();
+  let presses = 0;
+  let last = null; // the latest press
+  let [firstUrl, firstState] = [];
+
+  // Which controls are on the page now. `by` is the control that has just shown something.
+  function scan(by, mayReuse) {
+    const counts = new Map();
+    present = new Set();
+    for (const found of findControls()) {
+      const name = `${found.kind} ${found.label} ${found.place}`;
+      counts.set(name, (counts.get(name) ?? 0) + 1);
+      const key = `${name} ${counts.get(name)}`;
+      // A framework keeps a row's elements for the next page's row, which is another control.
+      const own = found.option || found.kind === "panel" ? null : byElement.get(found.element);
+      const isSame = own && (own === by || !mayReuse) && found.kind !== "number";
+      if (!controls.has(key)) controls.set(key, isSame ? own : newControl(found, by));
+      const control = isSame ? own : controls.get(key);
+      Object.assign(control, { element: found.element, option: found.option });
+      if (found.kind !== "panel") byElement.set(found.element, control);
+      present.add(control);
+    }
+  }
+
+  function newControl(found, opener) {
+    const goesOn = opener && opener.label === found.label && opener.kind === found.kind;
+    const { turns, idleTurns } = goesOn ? opener : { turns: 0, idleTurns: 0 };
+    const isSiteWide = opener ? opener.isSiteWide : found.isSiteWide;
+    const control = { ...found, isSiteWide, turns, idleTurns, since: presses };
+    control.opener = goesOn ? opener.opener : opener;
+    control.isDone = Boolean(found.option?.selected && !opener);
+    // What belongs to a list's items is pressed before the list is turned.
+    const isInList = PAGERS.test(opener?.kind) || found.element.closest("td, li:not(nav *)");
+    control.rank = isInList && /^(button|dialog)$/.test(found.kind) ? "in-list" : found.kind;
+    if (TAKES_AWAY.test(found.label) && found.kind !== "tab") control.rank = "last";
+    return control;
+  }
+
+  function isDue(control) {
+    const isPassed = control.kind === "number" && turned.has(control.place) && control.label !== "1";
+    return !control.isDone && !isPassed;
+  }
+
+  function choose(isSiteWide) {
+    const ranks = ORDER.split(" ");
+    const due = [...new Set(controls.values())].filter(
+      (each) => isDue(each) && !each.asks && each.isSiteWide === isSiteWide,
+    );
+    // A row of plain buttons may be tabs, and then what the first one shows comes after them.
+    const plain = due.filter((each) => each.rank === "button").reverse();
+    const sorted = [...due.filter((each) => each.rank !== "button"), ...plain].sort(
+      (a, b) => b.since - a.since || ranks.indexOf(a.rank) - ranks.indexOf(b.rank),
+    );
+    for (const control of sorted) {
+      if (present.has(control)) return control;
+      // A menu closes when one of its items is pressed, and has to be opened for the next.
+      const { opener, wasSought } = control;
+      if (wasSought || !present.has(opener) || PAGERS.test(opener.kind)) continue;
+      if (PAGERS.test(control.kind) || control.kind === "box" || control.rank === "last") continue;
+      control.wasSought = true;
+      return opener;
+    }
+    return null;
+  }
+
+  // The press waits for the clock, so that pressing.py can first say what it may ask for.
+  function press(control) {
+    // A timer left over from one control would send its request in the name of the next.
+    for (const timer of timers.keys()) clearTimeout(timer);
+    timers.clear();
+    working.clear();
+    changes.start();
+    seen.departures.length = 0;
+    const toTheEnd = last?.control === control && !last.hasChanged;
+    const attempt = (last = { control, began: now(), isRepeat: control.isDone, looks: 0 });
+    control.isDone = true;
+    presses++;
+    setTimeout(() => (attempt.hasMoved = operate(control, toTheEnd)), 1);
+  }
+
+  // Milliseconds that the latest press still needs.
+  function timeNeeded() {
+    const { lastNews } = changes.shown();
+    if (lastNews > (last.scrolledFor ?? -Infinity) && visitor.lookAgain(last.control.element)) {
+      last.scrolledFor = lastNews;
+      return QUIET;
+    }
+    const dues = [...timers.values()].filter((due) => due <= last.began + LONGEST_WAIT);
+    const latest = dues.reduce((a, b) => Math.max(a, b + FRAME), lastNews + QUIET);
+    return visitor.isScrolling() ? QUIET : Math.max(0, Math.ceil(latest - now()));
+  }
+
+  // Whether a router shows another page in this one's place. If so, it is sent back.
+  function leaveOtherPage() {
+    const page = (url) => url.pathname + (/^#[/!]./.test(url.hash) ? url.hash.split("?")[0] : "");
+    if (page(location) === page(firstUrl)) return false;
+    seen.departures.push({ url: location.href, form: false });
+    if (PAGERS.test(last.control.kind) || last.control.kind === "tab") return false;
+    history.replaceState(firstState, "", firstUrl);
+    dispatchEvent(new PopStateEvent("popstate", { state: firstState }));
+    dispatchEvent(new HashChangeEvent("hashchange"));
+    return true;
+  }
+
+  // A control that has shown something may show more, as "Load more" does in any language.
+  function planAnotherTurn({ control, hasMoved, isRepeat }, { news, hasWords, parts }) {
+    const { kind, label } = control;
+    if (isRepeat || !(news.length || hasMoved) || control.rank === "last") return;
+    const isDialog = parts.some((html) => /<dialog|role="(alert)?dialog"/.test(html));
+    if (!(PAGERS.test(kind) || (kind === "button" && !isDialog))) return;
+    if (kind === "next") turned.add(control.place);
+    if (news.length) control.idleTurns = hasWords || news.length > 2 ? 0 : control.idleTurns + 1;
+    control.turns += news.length > 0;
+    const page = kind === "number" ? parseInt(label.replace(/\D+/, "")) : control.turns + 1;
+    if (page > mostTurns) control.isEndless = true;
+    else if (control.idleTurns > MOST_IDLE_TURNS) control.isGivenUp = true;
+    else if (kind !== "number") Object.assign(control, { isDone: false, since: presses });
+    if (kind === "button") control.rank = "box"; // after what it has brought up
+  }
+
+  function conclude() {
+    const { control } = last;
+    const shown = last.hasLeft ? { parts: [], news: [] } : changes.shown();
+    const { parts, news, hasWords, hasChanged } = shown;
+    const { departures } = seen;
+    const isPager = PAGERS.test(control.kind);
+    last.hasChanged = hasChanged;
+    planAnotherTurn(last, shown);
+    const isAnotherView = hasWords && !isPager && (control.kind === "tab" || !control.opener);
+    if (isAnotherView) turned.clear();
+    for (const other of controls.values()) {
+      const isOfAPager = /^(next|number)$/.test(other.kind);
+      if (isAnotherView && PAGERS.test(other.kind) && present.has(other) && !other.isGivenUp) {
+        Object.assign(other, { isDone: false, turns: 0 }); // It may now turn another list.
+      } else if (control.isEndless && isOfAPager && other.place === control.place) {
+        other.isDone = true;
+      } else if (control.option && other.element === control.element) {
+        other.isDone ||= departures.some((each) => each.form); // Each choice sends that form.
+      }
+    }
+    if (hasChanged || last.hasLeft) scan(control, isAnotherView || (isPager && news.length > 0));
+    if (control.isEndless || control.isGivenUp) {
+      for (const other of present) other.isDone ||= other.since === presses && PAGERS.test(other.kind);
+    }
+    const links = departures.filter((each) => !each.form).map((each) => each.url);
+    const sendsAForm = !control.option && links.length < departures.length;
+    const isEndless = Boolean(control.isEndless);
+    return { parts, news, links, isEndless, isUnfinished: control.isGivenUp || sendsAForm };
+  }
+
+  // Those that were held back, or were gone before their turn.
+  function unpressed(isSiteWide) {
+    const isPassing = (each) => PAGERS.test(each.kind) || each.rank === "last";
+    return [...new Set(controls.values())]
+      .filter((each) => isDue(each) && each.isSiteWide === isSiteWide && each.rank !== "box")
+      .filter((each) => present.has(each) || !isPassing(each))
+      .map(described);
+  }
+
+  function described({ kind, label, opener }) {
+    return { kind, label, opener: opener ? described(opener) : null };
+  }
+
+  return {
+    // Null if there is nothing to press. Otherwise, all that the site-wide controls consist of.
+    begin() {
+      [firstUrl, firstState] = [new URL(location.href), history.state];
+      const holdBack = (event) => {
+        event.preventDefault();
+        event.stopImmediatePropagation();
+        seen.departures.push({ form: true });
+      };
+      scan(null, false);
+      if (!present.size) return null;
+      for (const root of [window, ...allRoots()]) root.addEventListener("submit", holdBack, true);
+      window.open = (url) => (url && seen.departures.push({ url: String(url) }), null);
+      const attributes = ({ element }) =>
+        [...element.attributes].filter((each) => !/^(id|class|aria-.*)$/.test(each.name));
+      const siteWide = [...present].filter((control) => control.isSiteWide);
+      const parts = siteWide.map((each) => [each.label, attributes(each).map((a) => a.value)]);
+      return siteWide.length ? JSON.stringify([parts, { ...document.body.dataset }]) : "";
+    },
+    // Either `wait`, or what the last press has `shown` and the `next` control to be pressed.
+    step(isSiteWide, mayGoOn, mayWait) {
+      if (last && mayWait) {
+        // A worker may never answer, so only the rest is waited for without end.
+        const isWorking = owed.size > 0 || (working.size > 0 && last.looks++ < MOST_LOOKS);
+        const wait = isWorking ? 1 : timeNeeded();
+        if (wait) return { wait, working: isWorking };
+      }
+      if (last && !last.hasLeft && (last.hasLeft = leaveOtherPage()) && mayWait) {
+        return { wait: 2 * QUIET, working: false };
+      }
+      const shown = last && conclude();
+      const control = mayGoOn && choose(isSiteWide);
+      if (control) {
+        press(control);
+        return { shown, next: described(control) };
+      }
+      last = null;
+      changes.forget();
+      return { shown, next: null, unpressed: unpressed(isSiteWide), loaded: loadedUrls() };
+    },
+  };
+}

@@ -1,0 +1,26 @@
+"""Which of the requests that follow from pressing a control are sent."""
+
+from spidersvc.browser.reads import purpose_of
+from spidersvc.frontier.actions import action_in
+from spidersvc.judging import controls
+from spidersvc.judging.controls import Control
+
+
+def may_send(control: Control, method: str, url: str, body: bytes, logged_in: bool) -> bool:
+    """What is let through here still has to pass the rules for any request of a page."""
+    is_order = controls.gives_an_order(control)
+    if controls.is_for_reading(control, url, body) and not is_order:
+        return True
+    is_query = purpose_of(method, url, body) == "read"
+    if control.kind in controls.PAGERS and method == "POST":
+        return is_query and not is_order
+    if logged_in and control.kind not in controls.PAGERS:
+        return False
+    if method not in ("GET", "HEAD", "OPTIONS") or not is_query:
+        return False
+    if url.endswith((".js", ".mjs")) and "?" not in url:
+        return True  # Many sites load the code of a dialog only when it is opened.
+    is_strict = logged_in or controls.is_doubtful(control.label)
+    return not (
+        is_order or controls.names_a_deed(url) or action_in(url, control.label, logged_in=is_strict)
+    )

@@ -1,0 +1,164 @@
+"""Has a page's controls pressed one by one, and gathers what they show. See page/pressing.js."""
+
+import re
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from math import inf
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urljoin, urlsplit
+
+from scrapy.http import Response
+
+from spidersvc.browser.errors import NotRendered
+from spidersvc.browser.traffic import Traffic
+from spidersvc.content.html import opened
+from spidersvc.evidence.loaded import Loaded
+from spidersvc.judging.controls import PAGERS, Control
+
+if TYPE_CHECKING:
+    from spidersvc.browser.tab import Tab
+
+MOST_TURNS = 100  # of one list
+MOST_PRESSES = 500  # on one page
+_ROUND_MILLISECONDS = 1000
+_MOST_ROUNDS = 200  # for one press; most are short, and wait for work on other threads
+_AGREEING_PAGES = 3
+_MOST_MENUS = 200
+_CODE = re.compile(rb"<(script|template)\b(?![^>]*ld\+json).*?(?:</\1>|\Z)", re.DOTALL | re.I)
+_NONCE = re.compile(rb"""\snonce=["'][^"']*""")
+
+
+@dataclass
+class Opened:
+    """What pressing has revealed. It grows press by press, so a crash loses none of it."""
+
+    html: list[str] = field(default_factory=list, compare=False)  # for the end of the page
+    news: list[str] = field(default_factory=list)  # the texts and addresses in that HTML
+    unpressed: set[str] = field(default_factory=set)  # the names of controls
+    unfinished: str | None = None  # a sentence, if a list goes on
+    failure: str | None = None  # a sentence, if the page has hung or crashed
+    files: list[Loaded] = field(default_factory=list)
+
+    def add(self, other: "Opened") -> None:
+        self.html += other.html
+        self.files += other.files
+        self.unpressed |= other.unpressed
+        self.unfinished = self.unfinished or other.unfinished
+
+
+class SiteWideControls:
+    """Remembers what the controls around pages' content show, so as not to press them on each page.
+
+    A result stands for other pages only once several have given it, and none has given another.
+    """
+
+    def __init__(self) -> None:
+        self._results: dict[bytes, list[Opened]] = {}
+
+    @staticmethod
+    def key(controls: str, page: Response, traffic: Traffic) -> bytes:
+        """Of all that could make the same controls show something else on another page."""
+        parts = urlsplit(page.url)
+        section = parts.path.rstrip("/").rpartition("/")[0].lstrip("/").partition("/")[0]
+        key = blake2b(ascii((parts.netloc, section, controls, traffic.data_urls())).encode())
+        for code in _CODE.finditer(page.body):
+            key.update(_NONCE.sub(b"", code[0]))
+        return key.digest()
+
+    def known(self, key: bytes) -> Opened | None:
+        results = self._results.get(key, [])
+        agree = len(results) >= _AGREEING_PAGES and all(each == results[0] for each in results)
+        return results[0] if agree else None
+
+    def note(self, key: bytes, result: Opened) -> None:
+        results = self._results[key] = self._results.pop(key, [])
+        if len(results) < _AGREEING_PAGES:
+            results.append(result)
+        if len(self._results) > _MOST_MENUS:
+            del self._results[next(iter(self._results))]
+
+
+class Pressing:
+    def __init__(self, tab: "Tab", page: Response, traffic: Traffic, most_bytes: int) -> None:
+        self._tab, self._page, self._traffic = tab, page, traffic
+        self._room = most_bytes or inf
+        self._own, self._around = Opened(), Opened()
+
+    def result(self) -> Opened:
+        result = Opened()
+        result.add(self._own)
+        result.add(self._around)
+        return result
+
+    async def run(self, site_wide: str, memory: SiteWideControls) -> None:
+        """Those around the content come last, so that skipping them changes nothing else."""
+        key = memory.key(site_wide, self._page, self._traffic) if site_wide else None
+        await self._press_all(self._own, is_site_wide=False)
+        if key and (known := memory.known(key)):
+            self._around = known
+        elif key:
+            failures = len(self._traffic.failures)
+            await self._press_all(self._around, is_site_wide=True)
+            if len(self._traffic.failures) == failures and not self._traffic.excess:
+                memory.note(key, self._around)
+
+    async def _press_all(self, result: Opened, is_site_wide: bool) -> None:
+        control, presses = None, 0
+        while True:
+            presses += 1
+            may_go_on = presses <= MOST_PRESSES and not self._traffic.excess
+            step = await self._step(result, is_site_wide, may_go_on)
+            if control:
+                self._note(result, control, step["shown"])
+            if not step["next"]:
+                break
+            control = _control(step["next"])
+            self._traffic.press(control)
+            await self._tab.run_clock(_ROUND_MILLISECONDS)
+        earlier = set(self._own.files)
+        result.files = sorted(set(self._traffic.files(step["loaded"])) - earlier)
+        left = [_control(each) for each in step["unpressed"]]
+        result.unpressed.update(each.name for each in left)
+        if not may_go_on and any(each.kind in PAGERS for each in left):
+            result.unfinished = f"It has a list that goes on after {MOST_PRESSES} presses."
+
+    async def _step(self, result: Opened, is_site_wide: bool, may_go_on: bool) -> Any:
+        """Waits for the last press to do its work."""
+        for _ in range(_MOST_ROUNDS):
+            step = await self._tab.call("step", is_site_wide, may_go_on, True)
+            if "wait" not in step:
+                return step
+            await (self._tab.let_work() if step["working"] else self._tab.run_clock(step["wait"]))
+        result.unfinished = "Its scripts keep working after a press."
+        return await self._tab.call("step", is_site_wide, False, False)
+
+    def _note(self, result: Opened, control: Control, shown: dict[str, Any]) -> None:
+        where = ", ".join(list(dict.fromkeys(each.name for each in control.way()))[-3:])
+        self._room -= sum(map(len, shown["parts"]))
+        if self._room < 0:
+            raise NotRendered("What they show is over the size limit.")
+        result.html += [opened.part(where, html) for html in shown["parts"]]
+        result.news += [where, *shown["news"]] if shown["news"] else []
+        result.news += self._traffic.asked_by_press
+        is_held_back = self._traffic.has_held_back
+        for link in shown["links"]:
+            try:
+                url = urljoin(self._page.url, link)
+            except ValueError:
+                continue
+            if not url.startswith(("http://", "https://")) or url == self._page.url:
+                continue
+            if self._traffic.may_send("GET", url):
+                result.html.append(opened.link(url, control.label))
+                result.news.append(url)
+            else:
+                is_held_back = True
+        if is_held_back or shown["isUnfinished"]:
+            result.unpressed.add(control.name)
+        if shown["isEndless"]:
+            result.unfinished = f"The list at its {control.name} goes on after {MOST_TURNS} turns."
+
+
+def _control(described: dict[str, Any]) -> Control:
+    opener = described["opener"]
+    return Control(described["kind"], described["label"], opener and _control(opener))

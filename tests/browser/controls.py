@@ -1,0 +1,212 @@
+"""Pages that show the word `tea` only after a press, each in another way, and their data."""
+
+import json
+from urllib.parse import parse_qs, urlsplit
+
+from tests.browser.pages import long, text
+from tests.support.site import Reply
+
+OUT = '<div id="out"></div>'
+GET = "const get = (url, options) => fetch(url, options).then(r => r.text());"
+
+
+def page(markup, script="", libraries=""):
+    tags = "".join(f'<script src="/{name}.js"></script>' for name in libraries.split())
+    return long(f"<main>{markup}</main>{tags}", GET + script)
+
+
+def react(app):
+    """With Headless UI, which comes as a CommonJS module."""
+    modules = "<script>module = {}; require = n => n == 'react' ? React : ReactDOM</script>"
+    start = "const h = React.createElement, {useState} = React, ui = module.exports;"
+    end = "ReactDOM.createRoot(root).render(h(App))"
+    libraries = f'<script src="/react.js"></script><script src="/react-dom.js"></script>{modules}'
+    return page(f'<div id="root"></div>{libraries}', start + app + end, "headless")
+
+
+def vue(template, data):
+    return page(
+        f"""<div id="app"></div><script type="module">import {{ createApp }} from "/vue.js";
+        createApp({{template: `{template}`, data: () => ({data})}}).mount("#app")</script>"""
+    )
+
+
+def asked(visit, name):
+    values = parse_qs(f"{urlsplit(visit.path).query}&{visit.body.decode()}")
+    return int(values[name][0])
+
+
+def batch(visit):
+    number = asked(visit, "page")
+    lines = {1: "First lot.", 2: "Second lot.", 3: "The third lot is tea."}
+    return f"<p>{lines[number]}</p>" if number in lines else Reply(status=400)
+
+
+def htmx_batch(visit):
+    more = f'<button hx-get="/htmx-more?page={asked(visit, "page") + 1}" hx-swap="outerHTML">'
+    return batch(visit) + (f"{more}Load more</button>" if asked(visit, "page") < 3 else "")
+
+
+ROWS = [[f"Shop {n:02}", "Sells tea" if n == 25 else "Sells milk"] for n in range(45)]
+TABLE = '<table id="t"><thead><tr><th>Name<th>Goods</thead></table>'
+
+
+def rows(visit):
+    start, length = asked(visit, "start"), asked(visit, "length")
+    totals = {"recordsTotal": len(ROWS), "recordsFiltered": len(ROWS)}
+    return text(json.dumps({"data": ROWS[start : start + length], **totals}))
+
+
+MORE = """let n = 1; b.onclick = () => fetch(%s).then(async r =>
+    r.ok && out.insertAdjacentHTML('beforeend', await r.text()))"""
+BY_POST = "'/wp-admin/admin-ajax.php', {method: 'POST', body: 'action=more_posts&page=' + n++}"
+
+# Each page, and the `where` of its one match.
+OPENED = {
+    "/react-tabs": (
+        react("""const App = () => h(ui.Tab.Group, null,
+            h(ui.Tab.List, null, h(ui.Tab, null, 'Hours'), h(ui.Tab, null, 'Fees')),
+            h(ui.Tab.Panels, null, h(ui.Tab.Panel, null, 'Nine to five.'), h(ui.Tab.Panel, null,
+              h(ui.Disclosure, null, h(ui.Disclosure.Button, null, 'Extras'),
+                h(ui.Disclosure.Panel, null, 'We charge for tea.')))));"""),
+        "tab “Fees”, button “Extras”",
+    ),
+    "/react-menu": (
+        react("""function App() {
+            const [shown, show] = useState('');
+            const item = (name, said) => h(ui.Menu.Item, {as: 'div', onClick: () => show(said)}, name);
+            return [h(ui.Menu, null, h(ui.Menu.Button, null, 'Topics'), h(ui.Menu.Items, null,
+                item('Milk', 'It is white.'), item('Juice', 'It is cold.'), item('Leaf', 'It is tea.'))),
+              h(ui.Dialog, {open: !!shown, onClose: () => show('')},
+                h(ui.Dialog.Panel, null, h('p', null, shown),
+                  h('button', {onClick: () => show('')}, 'Close')))] }"""),
+        "button “Topics”, button “Leaf”",
+    ),
+    "/react-divs": (
+        react("""function App() {
+            const [at, go] = useState(0), [open, show] = useState(false);
+            return [['One', 'Two'].map((name, n) => h('div', {onClick: () => go(n)}, name)),
+              at ? h('p', null, 'Nothing here.') : h('section', null, 'Drinks',
+                h('span', {onClick: () => show(true)}, 'Which?'), open && h('p', null, 'Only tea.'))]
+            }"""),
+        "button “Which?”",
+    ),
+    "/vue-rows": (
+        vue(
+            """<p v-for="n in 2" :key="n">Item {{ 2 * at + n }} <b @click="open = 2 * at + n">Info</b>
+            <i v-if="open == 6 && n == 2">Has tea.</i></p>
+            <button :disabled="at == 3" @click="at++; open = 0">Next</button>""",
+            "{at: 0, open: 0}",
+        ),
+        "button “Next”, button “Info”",
+    ),
+    "/bootstrap": (
+        page(
+            f"""<a href="#m" data-bs-toggle="modal">Quick view</a>
+            <div class="modal fade" id="m"><div class="modal-dialog">{OUT}</div></div>""",
+            "m.addEventListener('shown.bs.modal', async () => out.innerHTML = await get('/quick/7'))",
+            "bootstrap",
+        ),
+        "button “Quick view”",
+    ),
+    "/htmx": (
+        page(
+            '<button hx-get="/htmx-more?page=1" hx-swap="outerHTML">Load more</button>', "", "htmx"
+        ),
+        "button “Load more”",
+    ),
+    "/table": (
+        page(TABLE, f"new DataTable('#t', {{data: {ROWS}}})", "jquery datatables"),
+        "button “›”",
+    ),
+    "/server-table": (
+        page(TABLE, "new DataTable('#t', {serverSide: true, ajax: '/rows'})", "jquery datatables"),
+        "button “›”",
+    ),
+    "/any-language": (
+        page(f'{OUT}<button id="b">Lisää</button>', MORE % "'/batch?page=' + n++"),
+        "button “Lisää”",
+    ),
+    "/wordpress": (
+        page(f'{OUT}<button id="b">Load more</button>', MORE % BY_POST),
+        "button “Load more”",
+    ),
+    "/delegated": (
+        page(
+            f'<h3 class="q">Why?</h3>{OUT}',
+            "$(document).on('click', '.q', () => setTimeout(() => $(out).load('/quick/7'), 2500))",
+            "jquery",
+        ),
+        "button “Why?”",
+    ),
+    "/panel": (
+        page(
+            '<link rel="stylesheet" href="/panel.css"><div id="out">'
+            + "<p>Row</p>" * 50
+            + "</div>",
+            """let n = 1; out.addEventListener('scroll', async () => {
+                if (out.scrollTop && out.scrollTop + out.clientHeight > out.scrollHeight - 5 && n < 4)
+                  out.innerHTML += await get('/batch?page=' + n++) })""",
+        ),
+        "panel without a label",
+    ),
+    "/choice": (
+        page(
+            f"<select id=s><option>None<option>Milk<option>Leaf</select>{OUT}",
+            "s.onchange = () => out.textContent = s.value == 'Leaf' ? 'Green tea.' : 'Milk.'",
+        ),
+        "menu “Leaf”",
+    ),
+    "/shadow": (
+        page(
+            OUT,
+            """const root = out.attachShadow({mode: 'closed'}); root.innerHTML = '<button>Open';
+            root.firstChild.onclick = () => root.innerHTML += '<p>Hidden tea.'""",
+        ),
+        "button “Open”",
+    ),
+    "/read-on": (
+        page(
+            '<p id="out">Our <b>tea</b> is fine. It…</p><a href="#" id="b">Read more</a>',
+            "b.onclick = () => out.innerHTML = 'Our <b>tea</b> is fine. It is cheap.'",
+        ),
+        "text",
+    ),
+    "/log-in-dialog": (
+        """<h1>Hall</h1><p>For hire.</p><button onclick="out.innerHTML =
+        '<form><p>For tea lovers.</p><input name=user><input type=password></form>'">Members</button>"""
+        + OUT,
+        "button “Members”",
+    ),
+}
+LINKED = {
+    "/by-menu": '<select onchange="location = this.value"><option value="">Choose'
+    '<option value="/east">East</select>',
+    "/by-button": "<button onclick=\"location = '/history/'\">Our past</button>",
+    "/by-form": '<form action="/branch"><select name="at"><option value="n">North</select>'
+    "<button>Go</button></form>",
+    "/by-router": page(
+        OUT,
+        """const draw = () => out.innerHTML = location.pathname == '/routed' ? 'Routed t' + 'ea.' :
+            `<button onclick="out.innerHTML += '<a href=/built>On</a>'">Links</button>
+            <button onclick="history.pushState(0, '', '/routed'); draw()">Other page</button>`;
+        onpopstate = draw; draw()""",
+    ),
+}
+TARGETS = ["/east", "/history/", "/branch?at=n", "/routed", "/built"]
+DATA = {
+    **{path: long(f"<p>This is {path[1:5]}, with tea.</p>") for path in TARGETS},
+    "/quick/7": "<p>A pot of tea.</p>",
+    "/panel.css": Reply("#out {height: 200px; overflow: auto}", type="text/css"),
+}
+BY_PATH = {
+    "/batch": batch,
+    "/wp-admin/admin-ajax.php": batch,
+    "/htmx-more": htmx_batch,
+    "/rows": rows,
+}
+
+
+def by_path(visit):
+    answer = BY_PATH.get(visit.path.partition("?")[0])
+    return answer(visit) if answer else Reply(status=404)

@@ -1,0 +1,120 @@
+"""With `click`, a page is what a visitor can open, and opening it changes nothing."""
+
+import csv
+
+import pytest
+
+from tests.browser.controls import DATA, LINKED, OPENED, OUT, TARGETS, by_path, page
+from tests.browser.pages import long, text
+from tests.support.commands import read_rows
+from tests.support.site import links
+
+pytestmark = pytest.mark.usefixtures("has_browser")
+
+
+def places(result, site):
+    """For each page, where its matches are."""
+    found = {}
+    for passage in read_rows(result.out / "passages.jsonl"):
+        for url in passage["urls"]:
+            found.setdefault(url.removeprefix(site.url("")), []).append(passage["where"])
+    return found
+
+
+def unexamined(result, kind="control"):
+    with (result.out / "not-examined.csv").open(encoding="utf-8-sig") as file:
+        return {line["thing"] for line in csv.DictReader(file) if line["kind"] == kind}
+
+
+def test_what_controls_show_is_counted_once_and_kept(serve, crawl, libraries):
+    pages = {path: markup for path, (markup, _) in OPENED.items()} | LINKED
+    site = serve({**libraries, **pages, **DATA, "/": links(*pages), "*": by_path})
+    options = {"urls": site.url("/"), "keyword": "tea", "match": "word"}
+    result = crawl("audit", **options)
+    expected = {path: [where] for path, (_, where) in OPENED.items()}
+    assert places(result, site) == expected | {path: ["text"] for path in TARGETS}
+    rows = result.by_path(site)
+    assert {rows[path]["count"] for path in [*OPENED, *TARGETS]} == {1}
+    assert {rows[path]["depth"] for path in TARGETS} == {2}
+    assert (result.summary["gaps"], unexamined(result)) == ({}, set())
+    again = crawl("audit", archive=result.out / "pages.warc.gz", keep_pages=False, **options)
+    assert places(again, site) == places(result, site)
+    assert again.summary["gaps"] == {}
+
+
+def button(label, code, more=""):
+    return f'<button {more} onclick="{code}">{label}</button>'
+
+
+POST = "{method: 'POST', body: 'id=7'}"
+ACTING = {
+    "Add to basket": f"get('/basket', {POST})",
+    "Like": "get('/api/like?id=7')",
+    "♥": "get('/api/star/7')",
+    "Remove": "out.innerHTML = `<button onclick=get('/do/7')>OK</button>`",
+    "Gefällt mir": "setTimeout(() => get('/comments/7/delete'), 3000)",
+    "Later": f"setTimeout(() => get('/later', {POST}), 30000)",
+    "Next": f"get('/quiz', {POST})",
+    "4": "get('/api/rate?id=7&stars=4')",
+    "Follow": "location = '/follow?who=7'",
+    "Onwards": "document.forms[0].submit()",
+    "Accept all": "out.textContent = 'Consented t' + 'ea.'",
+}
+RISKY = page(
+    "".join(f"<p>{button(label, code)}</p>" for label, code in ACTING.items())
+    + f"""<form onsubmit="get('/sent'); return false"><input name="q"><button>Search</button></form>
+    <label><input type="checkbox" onchange="get('/task/7')">Milk</label>{OUT}"""
+    + button("Fees", "get('/fees')", "role=tab")
+    + button("Size chart", "get('/sizes')")
+    + f"""<div><p>Are you over 18?</p>{button("I am", "get('/adult')")}</div>"""
+)
+
+
+@pytest.mark.parametrize("login", [{}, {"header": "Authorization: Bearer 1"}])
+def test_pressing_changes_nothing(serve, crawl, login):
+    site = serve({"/": RISKY, "/robots.txt": text(""), "*": text("fine")})
+    result = crawl("links", urls=site.url("/"), keyword="tea", click=True, **login)
+    read = {"/fees"} if login else {"/fees", "/sizes"}
+    assert {visit.method for visit in site.log.visits} == {"GET"}
+    assert set(site.log.paths) - {"/", "/robots.txt"} == read
+    assert result.by_path(site, "count") == {"/": 0}
+    held = {*ACTING, "OK", "Milk", "I am", *(["Size chart"] if login else [])} - {"Remove", "Later"}
+    assert unexamined(result) == {f"button “{label}”" for label in held}
+
+
+def test_a_site_wide_menu_is_not_explored_on_every_page_and_lists_end(serve, crawl):
+    def with_menu(url):
+        menu = button("Menu", f"get({url}).then(t => out.innerHTML = t)", "aria-expanded=false")
+        return f"<nav>{menu}{OUT}</nav>{page('')}"
+
+    def turning(label, line):
+        return page(OUT + button(label, f"out.innerHTML = {line}"), "let n = 0")
+
+    same = {f"/same/{n}": with_menu("'/menu'") for n in range(15)}
+    own = {f"/own/{n}": with_menu("'/menu?' + location.pathname") for n in range(8)}
+    others = {
+        "/endless": turning("Next", "`<p>${++n}a<p>${n}b<p>${n}c`"),
+        "/calendar": turning("Next month", "`<p>Month ${++n}`"),
+        "/hangs": page("tea" + button("Go", "while (true) {}")),
+    }
+    menus = {"/menu": "<p>tea", "/menu?/own/7": "<p>tea", "*": "<p>milk"}
+    site = serve({**same, **own, **others, **menus})
+    urls = list(map(site.url, [*same, *own, *others]))
+    result = crawl("search", urls=urls, keyword="tea", click=True, settings={"RENDER_TIMEOUT": 3})
+    rows = result.by_path(site)
+    assert {path for path, row in rows.items() if row["count"]} == {*same, "/own/7", "/hangs"}
+    assert site.log.paths.count("/menu") < 8
+    gaps = {path: row["rule"] for path, row in rows.items() if row["gap"]}
+    assert gaps == {"/endless": "scripts_unfinished", "/hangs": "scripts_failed"}
+    assert unexamined(result) == {"button “Next month”"}
+
+
+def test_without_pressing_the_controls_are_named(serve, crawl):
+    markup = (
+        '<div role="tab">Fees</div><button>Load more</button><form><button>Send</button></form>'
+    )
+    site = serve({"/": long(markup, "void 0")})
+    settings = {"BROWSER_PATH": "/no/browser"}
+    result = crawl("audit", urls=site.url("/"), keyword="tea", settings=settings)
+    assert unexamined(result) == {"tab “Fees”", "button “Load more”"}
+    assert "2 controls" in result.summary["conclusion"]
