@@ -188,7 +188,7 @@ class Tab:
         reply = await self._session.send("Runtime.evaluate", call)
         if "exceptionDetails" in reply:
             raise TabLost("the page could not be read back")
-        return reply["result"]["value"]
+        return reply["result"].get("value")
 
     async def _answer(self, event: dict[str, Any]) -> None:
         request, reply = event["request"], {"requestId": event["requestId"]}
@@ -211,8 +211,9 @@ def _page_script(click: bool) -> str:
     """The files in page/, inside one function, so that a page sees none of their names."""
     names = (*_FOR_PRESSING, *_SCRIPTS) if click else _SCRIPTS
     texts = [(files(__package__) / "page" / f"{name}.js").read_text("utf-8") for name in names]
-    gate = f"{software.AGE_QUESTIONS}|{software.CONSENT_HEADINGS}"
-    pressing = json.dumps({"gate": gate, "mostTurns": MOST_TURNS} if click else None)
+    pressing = json.dumps(
+        {"age": software.AGE_QUESTIONS, "mostTurns": MOST_TURNS} if click else None
+    )
     return "\n".join(["(() => {", f"const PRESSING = {pressing};", *texts, "})();"])
 
 

@@ -20,7 +20,7 @@ from spidersvc.connections.meta import ASKED_BY, COOKIES, INCIDENTAL
 from spidersvc.content.html.trackers import is_tracker
 from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.rendering import FailedRequest
-from spidersvc.judging.controls import PAGERS, Control
+from spidersvc.judging.controls import PAGERS, Control, asks_for_a_page
 from spidersvc.protocol.text import without_credentials
 from spidersvc.protocol.urls import checked, origin_of
 
@@ -121,7 +121,7 @@ class Traffic:
             answer = Answer(problem="It might change something under your login.")
         else:
             answer = await self._fetch(asked, kind)
-        if not self._is_all_there_is(answer):
+        if not self._is_all_there_is(asked, answer):
             self._note(asked, kind, answer)
         self._files += _as_file(asked.url, answer, asked.method)
         return _for_browser(answer, keep=kind == "script" and answer.status == 200)
@@ -144,14 +144,10 @@ class Traffic:
             return any(map(self._downloads.logs_in, (self._page.url, url)))
         return True
 
-    def _is_all_there_is(self, answer: Answer) -> bool:
-        """No visitor gets what is not there. Past a list's end, WordPress answers 400."""
-        if not self._control:
-            return False
-        return answer.status in (404, 410) or (answer.status == 400 and self._turns_a_list())
-
-    def _turns_a_list(self) -> bool:
-        return bool(self._control and self._control.kind in PAGERS)
+    def _is_all_there_is(self, asked: Asked, answer: Answer) -> bool:
+        """No visitor's press gets what is not there. Past a list's end, WordPress answers 400."""
+        is_past_the_end = answer.status == 400 and asks_for_a_page(asked.url, asked.body)
+        return bool(self._control) and (answer.status in (404, 410) or is_past_the_end)
 
     def _document(self) -> Answer:
         """The page was fetched before, and is not fetched again."""
@@ -173,7 +169,7 @@ class Traffic:
         timed_out = latest and latest.task.done() and latest.task.result().seconds >= PATIENCE
         limit = _MOST_REQUESTS["press" if self._control else kind]
         # A server may keep a list's place itself, and then each turn is the same request.
-        repeats = limit if self._turns_a_list() else 1 if self._control else _REPEATS
+        repeats = _REPEATS if not self._control else limit if self._control.kind in PAGERS else 1
         if latest and (self._repeats[key] >= repeats or timed_out):
             download = latest
         elif self._sent[kind] >= limit or self._bytes > _MOST_BYTES:

@@ -59,10 +59,13 @@ def gives_an_order(control: Control) -> bool:
 
 def is_for_reading(control: Control, url: str, body: bytes = b"") -> bool:
     """A "Next" in a quiz and the "3" of a rating look like pagers, but ask for no page."""
-    if control.kind in PAGERS and control.kind != "panel":
-        sent = unquote_plus(f"{target_of(url)}&{body.decode('latin-1')}")
-        return bool(_PAGING.search(sent))
-    return control.kind in ("tab", "disclosure", "panel")
+    if control.kind in ("tab", "disclosure", "panel"):
+        return True
+    return control.kind in PAGERS and asks_for_a_page(url, body)
+
+
+def asks_for_a_page(url: str, body: bytes) -> bool:
+    return bool(_PAGING.search(unquote_plus(f"{target_of(url)}&{body.decode('latin-1')}")))
 
 
 def names_a_deed(url: str) -> bool:

@@ -38,7 +38,7 @@ def asked(visit, name):
 
 def batch(visit):
     number = asked(visit, "page")
-    lines = {1: "First lot.", 2: "Second lot.", 3: "The third lot is tea."}
+    lines = {1: "First lot.", 2: "Second lot.", 3: f"The third lot of {visit.path[1:4]} is tea."}
     return f"<p>{lines[number]}</p>" if number in lines else Reply(status=400)
 
 
@@ -54,7 +54,9 @@ TABLE = '<table id="t"><thead><tr><th>Name<th>Goods</thead></table>'
 def rows(visit):
     start, length = asked(visit, "start"), asked(visit, "length")
     totals = {"recordsTotal": len(ROWS), "recordsFiltered": len(ROWS)}
-    return text(json.dumps({"data": ROWS[start : start + length], **totals}))
+    return text(
+        json.dumps({"data": ROWS[start : start + length], **totals}).replace("Sells", "Has")
+    )
 
 
 MORE = """let n = 1; b.onclick = () => fetch(%s).then(async r =>
@@ -117,11 +119,11 @@ OPENED = {
     ),
     "/table": (
         page(TABLE, f"new DataTable('#t', {{data: {ROWS}}})", "jquery datatables"),
-        "button “›”",
+        "button “Next”",
     ),
     "/server-table": (
         page(TABLE, "new DataTable('#t', {serverSide: true, ajax: '/rows'})", "jquery datatables"),
-        "button “›”",
+        "button “Next”",
     ),
     "/any-language": (
         page(f'{OUT}<button id="b">Lisää</button>', MORE % "'/batch?page=' + n++"),
@@ -134,7 +136,7 @@ OPENED = {
     "/delegated": (
         page(
             f'<h3 class="q">Why?</h3>{OUT}',
-            "$(document).on('click', '.q', () => setTimeout(() => $(out).load('/quick/7'), 2500))",
+            "$(document).on('click', '.q', () => setTimeout(() => $(out).load('/quick/8'), 2500))",
             "jquery",
         ),
         "button “Why?”",
@@ -146,7 +148,7 @@ OPENED = {
             + "</div>",
             """let n = 1; out.addEventListener('scroll', async () => {
                 if (out.scrollTop && out.scrollTop + out.clientHeight > out.scrollHeight - 5 && n < 4)
-                  out.innerHTML += await get('/batch?page=' + n++) })""",
+                  out.innerHTML += await get('/rest?page=' + n++) })""",
         ),
         "panel without a label",
     ),
@@ -187,7 +189,7 @@ LINKED = {
     "<button>Go</button></form>",
     "/by-router": page(
         OUT,
-        """const draw = () => out.innerHTML = location.pathname == '/routed' ? 'Routed t' + 'ea.' :
+        """const draw = () => out.innerHTML = location.pathname == '/routed' ? 'Routed ' + atob('dGVh') :
             `<button onclick="out.innerHTML += '<a href=/built>On</a>'">Links</button>
             <button onclick="history.pushState(0, '', '/routed'); draw()">Other page</button>`;
         onpopstate = draw; draw()""",
@@ -197,10 +199,12 @@ TARGETS = ["/east", "/history/", "/branch?at=n", "/routed", "/built"]
 DATA = {
     **{path: long(f"<p>This is {path[1:5]}, with tea.</p>") for path in TARGETS},
     "/quick/7": "<p>A pot of tea.</p>",
+    "/quick/8": "<p>A cup of tea.</p>",
     "/panel.css": Reply("#out {height: 200px; overflow: auto}", type="text/css"),
 }
 BY_PATH = {
     "/batch": batch,
+    "/rest": batch,
     "/wp-admin/admin-ajax.php": batch,
     "/htmx-more": htmx_batch,
     "/rows": rows,

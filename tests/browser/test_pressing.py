@@ -95,17 +95,17 @@ def test_a_site_wide_menu_is_not_explored_on_every_page_and_lists_end(serve, cra
     others = {
         "/endless": turning("Next", "`<p>${++n}a<p>${n}b<p>${n}c`"),
         "/calendar": turning("Next month", "`<p>Month ${++n}`"),
-        "/hangs": page("tea" + button("Go", "while (true) {}")),
+        "/breaks": page("tea" + button("Go", "Array.prototype.filter = null")),
     }
     menus = {"/menu": "<p>tea", "/menu?/own/7": "<p>tea", "*": "<p>milk"}
     site = serve({**same, **own, **others, **menus})
     urls = list(map(site.url, [*same, *own, *others]))
-    result = crawl("search", urls=urls, keyword="tea", click=True, settings={"RENDER_TIMEOUT": 3})
+    result = crawl("search", urls=urls, keyword="tea", click=True)
     rows = result.by_path(site)
-    assert {path for path, row in rows.items() if row["count"]} == {*same, "/own/7", "/hangs"}
+    assert {path for path, row in rows.items() if row["count"]} == {*same, "/own/7", "/breaks"}
     assert site.log.paths.count("/menu") < 8
     gaps = {path: row["rule"] for path, row in rows.items() if row["gap"]}
-    assert gaps == {"/endless": "scripts_unfinished", "/hangs": "scripts_failed"}
+    assert gaps == {"/endless": "scripts_unfinished", "/breaks": "scripts_failed"}
     assert unexamined(result) == {"button “Next month”"}
 
 

@@ -13,7 +13,8 @@ function changeWatch() {
   let glance = null;
 
   function blank() {
-    return { parts: [], news: [], hasWords: false, hasChanged: false, lastNews: -Infinity };
+    const signs = { hasWords: false, hasChanged: false, hasRemoved: false };
+    return { parts: [], news: [], lastNews: -Infinity, ...signs };
   }
 
   // The element that has all of a node's sentences.
@@ -86,7 +87,8 @@ function changeWatch() {
 
   const observer = new MutationObserver((changes) => {
     shown.hasChanged = true;
-    for (const { type, target, addedNodes, attributeName } of changes) {
+    for (const { type, target, addedNodes, removedNodes, attributeName } of changes) {
+      shown.hasRemoved ||= removedNodes.length > 0 || type === "characterData";
       if (type === "childList") for (const node of addedNodes) changed.add(node);
       else if (type === "characterData" || SHOWING.includes(attributeName)) changed.add(target);
     }

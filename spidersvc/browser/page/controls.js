@@ -1,6 +1,6 @@
 // Finds what a visitor can press, choose from or scroll. Returns a function that lists it.
-// `gate` matches the text of a question about consent or age.
-function controlFinder(gate) {
+// `age` matches a question about the visitor's age.
+function controlFinder(age) {
   const BUTTONS = `button, summary, input:is([type=button], [type=radio], [type=checkbox]),
     [role=button], [role=tab], [role^=menuitem], [role=option], [role=radio], [role=treeitem],
     [aria-expanded], [aria-haspopup], [data-toggle], [data-bs-toggle], [hx-get], [data-hx-get],
@@ -12,7 +12,8 @@ function controlFinder(gate) {
   const TYPED = "textarea, input:not([type=button], [type=radio], [type=checkbox])";
   // A table's headings only sort it.
   const NEVER = `html, body, form, label[for], video, audio, iframe, option, ${TYPED}, thead *,
-    :disabled, :disabled *, [aria-disabled=true], .disabled, .disabled > *, [contenteditable]`;
+    :disabled, :disabled *, [aria-disabled=true], .disabled, .disabled > *, [contenteditable],
+    [role=tabpanel], button[aria-hidden=true]`;
   const TABS = "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], [data-bs-toggle=pill]";
   const OPENERS = "summary, [aria-expanded], [aria-haspopup]";
   const SURROUNDINGS = `header, footer, nav, aside,
@@ -21,6 +22,7 @@ function controlFinder(gate) {
   const NEXT = /^(go to )?(next|weiter|nächste|suivant|siguiente|volgende)|^[›>→»]$/i;
   const AGREES = /^(i )?(accept|agree|allow|consent|akzept|zustimm|j.accept|acept|accett)/i;
   const BANNER = /cookie|consent|gdpr|age-?(gate|verif)/i;
+  const CONSENT = /consent|(us(e|es|ing)|accept|allow|verwende\w*|utili[sz]\w*) .{0,30}cookie/i;
   const A_BANNER = 600; // characters
 
   const heard = new WeakMap(); // for an element, the events that it has listeners for
@@ -122,8 +124,8 @@ function controlFinder(gate) {
       if (isFirst) around = text.slice(0, 100);
       if (text.length > A_BANNER) break;
       const isNamed = each !== document.body && BANNER.test(`${each.id} ${each.className}`);
-      // A footer may mention cookies too, but not as all that there is beside plain buttons.
-      asks ||= isNamed || (kind === "button" && !each.querySelector("nav") && gate.test(text));
+      const isQuestion = kind === "button" && (age.test(text) || CONSENT.test(text));
+      asks ||= isNamed || (isQuestion && each.querySelectorAll(`a, ${BUTTONS}`).length <= 5);
     }
     if (kind !== "next" && kind !== "number") return { element, label, kind, asks, place: around };
     const place = pathOf(element.closest("ul, nav, [class*=pagi]") ?? parentOf(element));

@@ -1,16 +1,17 @@
 // Presses the page's controls, one for each call from pressing.py, and tells what each has shown.
 // What a press brings up is pressed before all else, as the next press may take it away again.
-function presser({ gate, mostTurns }, seen, { working, owed }, visitor) {
+function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   const PAGERS = /^(next|number|more|panel)$/;
   const ORDER = "in-list disclosure panel more next number tab dialog button menu switch box last";
-  const TAKES_AWAY = /^(close|cancel|dismiss|hide|back|prev|remove|delete|clear|reset|[×✕‹«<x]$)/i;
+  const TAKES_AWAY =
+    /^((close|cancel|dismiss|hide|back|prev\w*|remove|delete|clear|reset)\b|(first|last|[×✕‹«<x])$)/i;
   // A calendar has no last month. Past this many turns, a few new numbers are not worth another.
   const MOST_IDLE_TURNS = 13;
   const LONGEST_WAIT = 10_000; // milliseconds, for a press's timers
   const QUIET = 500;
   const MOST_LOOKS = 100; // at work on other threads
 
-  const findControls = controlFinder(new RegExp(gate, "i"));
+  const findControls = controlFinder(new RegExp(age, "i"));
   const changes = changeWatch();
   const timers = new Map(); // the page's own, and when each is due
   for (const [name, least] of [["setTimeout", 0], ["setInterval", 3000]]) {
@@ -30,36 +31,46 @@ function presser({ gate, mostTurns }, seen, { working, owed }, visitor) {
   let last = null; // the latest press
   let [firstUrl, firstState] = [];
 
-  // Which controls are on the page now. `by` is the control that has just shown something.
-  function scan(by, mayReuse) {
+  // Notes which controls are on the page now, after a press of `by`. If that has put other text in
+  // the place of some, a control among that text is a new one, even if its element is not.
+  function scan(by, hasReplaced) {
+    const isAnotherView = hasReplaced && /^(tab|next|number)$/.test(by.kind);
+    const rebuilt = [...present].filter((each) => !each.element.isConnected && !isAnotherView);
+    const all = findControls();
     const counts = new Map();
+    const count = (name) => counts.set(name, (counts.get(name) ?? 0) + 1).get(name);
+    for (const found of all) count(found.label);
     present = new Set();
-    for (const found of findControls()) {
+    for (const found of all) {
       const name = `${found.kind} ${found.label} ${found.place}`;
-      counts.set(name, (counts.get(name) ?? 0) + 1);
-      const key = `${name} ${counts.get(name)}`;
-      // A framework keeps a row's elements for the next page's row, which is another control.
-      const own = found.option || found.kind === "panel" ? null : byElement.get(found.element);
-      const isSame = own && (own === by || !mayReuse) && found.kind !== "number";
-      if (!controls.has(key)) controls.set(key, isSame ? own : newControl(found, by));
-      const control = isSame ? own : controls.get(key);
-      Object.assign(control, { element: found.element, option: found.option });
-      if (found.kind !== "panel") byElement.set(found.element, control);
+      const key = `${name} ${count(name)}`;
+      const isOwn = !/^(menu|panel|number)$/.test(found.kind);
+      const isLike = (each) => each.label === found.label && !each.isDone && !present.has(each);
+      const earlier = isOwn && (byElement.get(found.element) ?? rebuilt.find(isLike));
+      const isSame = earlier && (earlier === by || !(earlier.isDone ? hasReplaced : isAnotherView));
+      if (!controls.has(key)) {
+        controls.set(key, isSame ? earlier : newControl(found, by, counts.get(found.label) > 1));
+      }
+      const control = isSame && byElement.has(found.element) ? earlier : controls.get(key);
+      Object.assign(control, { element: found.element, option: found.option, wasSought: false });
+      if (isOwn) byElement.set(found.element, control);
       present.add(control);
     }
   }
 
-  function newControl(found, opener) {
-    const goesOn = opener && opener.label === found.label && opener.kind === found.kind;
+  function newControl(found, opener, isOneOfMany) {
+    const { element, kind, label } = found;
+    const goesOn = opener && opener.label === label && opener.kind === kind;
     const { turns, idleTurns } = goesOn ? opener : { turns: 0, idleTurns: 0 };
     const isSiteWide = opener ? opener.isSiteWide : found.isSiteWide;
     const control = { ...found, isSiteWide, turns, idleTurns, since: presses };
     control.opener = goesOn ? opener.opener : opener;
     control.isDone = Boolean(found.option?.selected && !opener);
     // What belongs to a list's items is pressed before the list is turned.
-    const isInList = PAGERS.test(opener?.kind) || found.element.closest("td, li:not(nav *)");
-    control.rank = isInList && /^(button|dialog)$/.test(found.kind) ? "in-list" : found.kind;
-    if (TAKES_AWAY.test(found.label) && found.kind !== "tab") control.rank = "last";
+    const isInList = isOneOfMany || PAGERS.test(opener?.kind) || element.closest("td, li");
+    const isOfAPager = element.closest("nav, [class*=pagi]");
+    control.rank = isInList && !isOfAPager && /^(button|dialog)$/.test(kind) ? "in-list" : kind;
+    if (TAKES_AWAY.test(label) && kind !== "tab") control.rank = "last";
     return control;
   }
 
@@ -73,7 +84,7 @@ function presser({ gate, mostTurns }, seen, { working, owed }, visitor) {
     const due = [...new Set(controls.values())].filter(
       (each) => isDue(each) && !each.asks && each.isSiteWide === isSiteWide,
     );
-    // A row of plain buttons may be tabs, and then what the first one shows comes after them.
+    // A row of plain buttons may be tabs, and then what the first one shows stands below them.
     const plain = due.filter((each) => each.rank === "button").reverse();
     const sorted = [...due.filter((each) => each.rank !== "button"), ...plain].sort(
       (a, b) => b.since - a.since || ranks.indexOf(a.rank) - ranks.indexOf(b.rank),
@@ -83,7 +94,7 @@ function presser({ gate, mostTurns }, seen, { working, owed }, visitor) {
       // A menu closes when one of its items is pressed, and has to be opened for the next.
       const { opener, wasSought } = control;
       if (wasSought || !present.has(opener) || PAGERS.test(opener.kind)) continue;
-      if (PAGERS.test(control.kind) || control.kind === "box" || control.rank === "last") continue;
+      if (PAGERS.test(control.kind) || /^(box|last)$/.test(control.rank)) continue;
       control.wasSought = true;
       return opener;
     }
@@ -148,7 +159,7 @@ function presser({ gate, mostTurns }, seen, { working, owed }, visitor) {
   function conclude() {
     const { control } = last;
     const shown = last.hasLeft ? { parts: [], news: [] } : changes.shown();
-    const { parts, news, hasWords, hasChanged } = shown;
+    const { parts, news, hasWords, hasChanged, hasRemoved } = shown;
     const { departures } = seen;
     const isPager = PAGERS.test(control.kind);
     last.hasChanged = hasChanged;
@@ -165,7 +176,7 @@ function presser({ gate, mostTurns }, seen, { working, owed }, visitor) {
         other.isDone ||= departures.some((each) => each.form); // Each choice sends that form.
       }
     }
-    if (hasChanged || last.hasLeft) scan(control, isAnotherView || (isPager && news.length > 0));
+    if (hasChanged || last.hasLeft) scan(control, hasRemoved && (isPager ? news.length : hasWords));
     if (control.isEndless || control.isGivenUp) {
       for (const other of present) other.isDone ||= other.since === presses && PAGERS.test(other.kind);
     }
