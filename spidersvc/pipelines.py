@@ -19,6 +19,7 @@ from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.rendering import rendering_of
 from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
+from spidersvc.content.addresses import with_addresses
 from spidersvc.content.errors import Unreadable
 from spidersvc.evidence.fetch import Failure
 from spidersvc.evidence.page import PageContent
@@ -85,10 +86,15 @@ class ReadPipeline(PagePipeline):
             raise Withheld("the job is stopping") from None
         except Unreadable as error:
             item.add(failure=Failure(error.kind, str(error)))
+        if self._readers.criteria.look_in == "all" and not item.entry.kind and item.request:
+            visited = [*item.request.meta.get("redirect_urls", ()), item.request.url]
+            if page := with_addresses(item.evidence, visited, self._readers.matcher):
+                item.add(page=page)
         return item
 
     async def _read_page(self, item: PageItem, page: Response) -> None:
         content = served = await self._read(page, item.entry.kind)
+        named = answers.alternates(item.served or page) if self._readers.criteria.links else []
         rendering = rendering_of(page)
         if not rendering and self._runner.is_for(page, content):
             item.add(page=content)
@@ -110,7 +116,8 @@ class ReadPipeline(PagePipeline):
             content, rendering = await self._backstop.complete(content, served, rendering)
         if rendering and self._has_keywords:
             content = replace(content, unexamined=scripts.unexamined(content, rendering))
-        content = _with_all_links(content, item, rendering.more_links if rendering else ())
+        more = [*named, *(rendering.more_links if rendering else ())]
+        content = _with_all_links(content, item, more)
         item.add(page=content, rendering=rendering, failure=None)
         if item.visit.judgement.outcome == "blocked":  # Its link may have promised such a page.
             label = link_text(self._journal, item.entry)
@@ -151,7 +158,7 @@ def _with_links_of(served: PageContent, shown: PageContent) -> PageContent:
 
 
 def _with_all_links(content: PageContent, item: PageItem, more: Sequence[str]) -> PageContent:
-    """With those that scripts led to, and as users' spider code has decided."""
+    """With those that headers and scripts led to, and as users' spider code has decided."""
     if not (more or item.followed or item.only_followed):
         return content
     links = dict.fromkeys(more, "") | item.followed | dict(content.links)

@@ -19,6 +19,7 @@ class Criteria:
     links: bool = False
     check_assets: bool = False
     click: bool = False
+    read_extras: bool = False
     cautious: bool = False  # the looks of links are wanted
 
     @classmethod

@@ -2,15 +2,17 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
-from spidersvc.judging.verdict import NOT_EXAMINED
+from spidersvc.judging.verdict import NOT_EXAMINED, is_document
 from spidersvc.protocol.approvals import Approval
 from spidersvc.protocol.summary import Place, Summary, follows_links
 
 MOST_IN_A_LOG = 20  # lines of each list
+_FILE_NOUNS = {"image": "picture", "document": "document", "page": "page", "frame": "frame"}
 
 
 def plural(number: int, noun: str) -> str:
@@ -80,9 +82,9 @@ def _finding(summary: Summary) -> str:
         return f"Found: {_found(summary)}{_approved(summary)}.{more}"
     if not summary["pages"]:
         return "Unknown: no page could be read."
-    pictures = summary["files"].get("image", 0)
-    kinds = {"page": summary["pages"] - documents, "document": documents, "picture": pictures}
-    kinds["file"] = sum(summary["files"].values()) - pictures
+    kinds = Counter({"page": summary["pages"] - documents, "document": documents, "picture": 0})
+    for kind, count in summary["files"].items():
+        kinds[_FILE_NOUNS.get(kind, "file")] += count
     read = _listed(kinds)
     if summary["verdict"] == "clear":
         return f"Clear: no match in {read}{_approved(summary)}."
@@ -146,7 +148,7 @@ def _found(summary: Summary) -> str:
         parts.append(found + _with_matches(summary))
     if uncounted:
         passages = plural(uncounted, "more passage" if parts else "passage")
-        parts.append(f"{passages} on pages that are not counted, such as a log-in or error page")
+        parts.append(f"{passages} on pages that are not counted, such as a redirect or a log-in")
     return ", and ".join(parts)
 
 
@@ -160,7 +162,18 @@ def asides(summary: Summary) -> list[str]:
         found.append(f"Left out of the totals: {plural(count, 'match')} in views, such as history.")
     if summary["sitemaps"] and not any(note["urls"] for note in summary["sitemaps"]):
         found.append("No sitemap was read, so only pages that are linked to were found.")
+    if follows_links(summary["arguments"]) and (hosts := _hosts_not_examined(summary)):
+        found.append(
+            "To read the documents on other sites, name their hosts as further domains to follow "
+            f"links to: {', '.join(hosts[:5])}{' and others' * (len(hosts) > 5)}."
+        )
     return found
+
+
+def _hosts_not_examined(summary: Summary) -> list[str]:
+    notes = [note for note in summary["not_examined_notes"] if note["kind"] == "other_site"]
+    urls = [url for note in notes for url, _ in note["things"] if is_document(url)]
+    return list(dict.fromkeys(urlsplit(url).netloc for url in urls))
 
 
 def gap_lines(summary: Summary, place: Place, job: Sequence[str] = ("FOLDER",)) -> list[str]:

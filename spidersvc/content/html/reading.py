@@ -9,12 +9,12 @@ from w3lib.encoding import html_to_unicode
 from spidersvc.content.body import Body
 from spidersvc.content.html import links, markup, opened
 from spidersvc.content.html.assets import anchors_of, assets_of
+from spidersvc.content.html.controls import controls_in, menu_forms
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.hidden import Hidden
 from spidersvc.content.html.identity import identity_of
 from spidersvc.content.html.labels import Labels
 from spidersvc.content.html.looks import looks_of_links
-from spidersvc.content.html.menus import menu_forms
 from spidersvc.content.html.outline import cut_off_by_error, outline_of
 from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.regions import layout_of
@@ -26,7 +26,7 @@ from spidersvc.content.media import media_type
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
-from spidersvc.protocol.passages import pack, unpack
+from spidersvc.protocol.explaining import around
 
 _SOURCE = Layout([0], [Place("source")])
 
@@ -49,25 +49,31 @@ class _HtmlPage:
         xml = media_type(body.content_type).endswith("xml")
         source = markup.from_xhtml(self._source) if xml else self._source
         self._markup = markup.with_bounded_depth(source)
+        self._is_flattened = self._markup is not source
         self._document = document = Document(self._markup)
         self._resolve = resolver.against(links.base_url(document, body.url), charset)
         self._parts = Parts(document.root, self._criteria)
         self._is_opened = opened.START in self._source
-        everywhere = self._criteria.look_in == "all" and self._criteria.keywords
-        self._labels = Labels(document, body.url, matcher, self._resolve) if everywhere else None
+        self._may_match, self._labels = matcher.may_match(self._source), None
+        # A keyword that is an address may be in a link's full URL, though not in the source.
+        if self._criteria.look_in == "all" and (self._may_match or matcher.addresses):
+            self._labels = Labels(document, body.url, matcher, self._resolve)
 
     def read(self) -> PageContent:
         criteria, document = self._criteria, self._document
         redirect, later = links.refreshes(document, self._url, self._resolve)
         scripts = script_use(document, self._source)
-        assets = assets_of(document, self._resolve) if criteria.check_assets else []
+        lists_assets = criteria.check_assets or criteria.read_extras
+        assets = assets_of(document, self._resolve) if lists_assets else []
         anchors = anchors_of(document) if criteria.check_assets else []
+        if criteria.links:
+            later += links.alternates(document)
         things = None
         if criteria.keywords:
             things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
-        is_asked = criteria.click and criteria.links and not criteria.cautious
-        menus = menu_forms(document.root, self._url, self._resolve) if is_asked else {}
-        hidden = Hidden(document, self._matcher) if self._matcher.may_match(self._source) else None
+        sends_forms = criteria.click and criteria.links and not criteria.cautious
+        menus = menu_forms(document.root, self._url, self._resolve) if sends_forms else {}
+        hidden = Hidden(document, self._matcher) if self._may_match else None
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
         if menus:
@@ -80,23 +86,26 @@ class _HtmlPage:
             identity["looks"] = looks_of_links(document, self._resolve)
         outline = outline_of(document, text, self._source)
         labels = self._labels_within([document.root])
-        whole_text = self._whole_text(text, labels)
+        seen = self._around_matches(text, labels) if self._may_match else ""
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
-        unexamined = things.within(parts, bool(scripts), menus) if things else ()
+        if criteria.select and self._is_flattened:
+            unread = unread or "It is nested too deeply for a selector to find all of its text."
+        unexamined = things.within(parts, menus) if things else []
+        unexamined += controls_in(parts) if things and scripts else []
+        if things and not self._parts.selected:
+            unexamined.append(("unselected", f"the text of {self._url}"))
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
-        possible = hidden.possible(parts, whole_text) if hidden else []
+        possible = hidden.possible(parts, seen) if hidden else []
         if self._is_opened:
             opened.drop_repeats(document.root, parts)
-        findings = self._count(parts, raw, text, labels)
-        if possible:
-            findings = findings._replace(passages=pack([*unpack(findings.passages), *possible]))
+        findings = self._count(parts, raw, text, labels).with_possible(possible)
         return PageContent(
             document.title,
             *findings,
-            whole_text=whole_text if hidden or findings.counts else "",
+            around_matches=seen or (text.shown if findings.counts else ""),
             needs_scripts=scripted,
             scripts=scripts,
             unread=unread,
@@ -115,10 +124,12 @@ class _HtmlPage:
     def _labels_within(self, parts: list[LexborNode]) -> dict[str, list[str]]:
         return self._labels.within(parts) if self._labels else {}
 
-    def _whole_text(self, text: Text, labels: dict[str, list[str]]) -> str:
-        """All that is counted, or would be without `select` and `skip`."""
+    def _around_matches(self, text: Text, labels: dict[str, list[str]]) -> str:
+        """Of all that is counted, or would be without `select` and `skip`."""
         source = [self._source] if self._criteria.look_in == "html" else []
-        return "\n".join([text.shown, *source, *chain(*labels.values())])
+        blocks = [text.shown.replace("\n", BLOCK_END), *source, *chain(*labels.values())]
+        whole = tidy(BLOCK_END.join(blocks))
+        return around(whole.shown, chain(*self._matcher.spans_in(whole).values()))
 
     def _count(
         self, parts: list[LexborNode], raw: str, text: Text, labels: dict[str, list[str]]

@@ -8,8 +8,7 @@ from functools import lru_cache
 from ahocorasick_rs import BytesAhoCorasick
 
 from spidersvc.content.matching.escapes import with_plain_letters
-from spidersvc.content.matching.folding import Folded
-from spidersvc.content.text import Text, beyond_ascii
+from spidersvc.content.text import beyond_ascii
 
 
 class Sieve:
@@ -23,6 +22,7 @@ class Sieve:
         self._fold, self._lower_ascii = fold, lower_ascii
         letters = frozenset(unicodedata.normalize("NFD", "".join(stems)))
 
+        # Only the letters that a keyword could have are worth decoding and folding.
         @lru_cache(maxsize=1 << 14)
         def matters(letter: str) -> bool:
             return letters.issuperset(unicodedata.normalize("NFD", fold(letter))[:1])
@@ -30,9 +30,21 @@ class Sieve:
         self._matters = matters
 
     def lets_through(self, source: str) -> bool:
-        source = with_plain_letters(source)
-        letters = frozenset() if source.isascii() else beyond_ascii(source.encode(errors="replace"))
-        # Only the letters that a keyword could have are worth folding.
-        text = Text(source, frozenset(filter(self._matters, letters)), 0)
-        folded = Folded(text, self._fold, self._lower_ascii).text
-        return bool(self._automaton.find_matches_as_indexes(folded.encode(errors="replace")))
+        data = source.encode(errors="replace")
+        if self._automaton.find_matches_as_indexes(data):
+            return True
+        data = with_plain_letters(data, self._matters)
+        letters = beyond_ascii(data)
+        if self._lower_ascii:
+            data = data.lower()
+        for letter in filter(self._matters, letters):
+            if (folded := self._fold(letter)) != letter:
+                data = data.replace(letter.encode(), folded.encode())
+        if any(map(_joins_the_last, letters)):
+            data = unicodedata.normalize("NFC", data.decode()).encode()
+        return bool(self._automaton.find_matches_as_indexes(data))
+
+
+def _joins_the_last(letter: str) -> bool:
+    """An accent, or a part of a Korean syllable."""
+    return unicodedata.category(letter)[0] == "M" or "\u1160" <= letter <= "\u11ff"

@@ -37,6 +37,7 @@ export class RowTable {
   #matching = [];
   #drawn = new Map();
   #accepted = [];
+  #approved = new Set();
   #sitemapGaps = []; // These have no rows, and are shown only among the gaps.
   #firstRows = new Map(); // in a search: each page, and the first row that led to it
 
@@ -98,6 +99,7 @@ export class RowTable {
   update(rows, summary, state) {
     this.#rows = rows;
     this.#accepted = summary.arguments?.accept ?? [];
+    this.#approved = new Set(summary.approved_gap_notes?.map(({ url }) => url));
     const blank = { count: null, counts: null, depth: null, seconds: null, title: null };
     this.#sitemapGaps = (summary.sitemap_gaps ?? []).map((gap) => ({ ...blank, ...gap }));
     if (state === "live") this.#ordered = { rows: [] }; // A row may have replaced another.
@@ -172,7 +174,8 @@ export class RowTable {
     const texts = (row) => [row.url, readable(row.url), row.title ?? "", row.detail ?? ""];
     const tests = [
       (keyword || show === "matches") && ((row) => countOf(row, keyword) > 0),
-      show === "gaps" && ((row) => row.gap && !this.#accepted.includes(row.gap)),
+      show === "gaps" &&
+        (({ gap, url }) => gap && !this.#accepted.includes(gap) && !this.#approved.has(url)),
       show === "failures" && ((row) => isFailure(row.outcome)),
       outcome && ((row) => (outcome in REMARKS ? row[outcome] : row.outcome === outcome)),
       text && ((row) => texts(row).some((each) => pattern.test(each))),

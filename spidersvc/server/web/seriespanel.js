@@ -3,7 +3,7 @@ import { h, redraw } from "../assets/dom.js";
 import { moment, number, plural } from "../assets/format.js";
 import { growingList } from "../assets/lists.js";
 import { trendView } from "../assets/trend.js";
-import { canRetry } from "./actions.js";
+import { canRetry, hasOpenPassages } from "./actions.js";
 import { ChangesCard, sinceEarlierRuns } from "./changes.js";
 import { describe, gapCount, verdictOf } from "./jobs.js";
 import { openPassages, rhythm, runLabel, runPath, seriesPath, telling } from "./series.js";
@@ -22,7 +22,7 @@ export class SeriesPanel {
     this.tools = h("div.cluster.tools");
     this.state = h("div.stack.tight");
     this.which = h("div");
-    this.findings = new RunFindings();
+    this.findings = new RunFindings(actions.dialog, () => seriesActions.kept.refresh());
     this.changes = new ChangesCard();
     this.trend = h("section.stack.tight");
     this.runs = h("div");
@@ -56,7 +56,7 @@ export class SeriesPanel {
     const { every, paused, next, waiting, unfinished, latest, runs } = series;
     const { settling } = this.actions;
     const job = this.actions.jobs.get(unfinished[0] ?? latest?.job);
-    redraw(this.tools, [every, paused, settling], () => this.#tools());
+    redraw(this.tools, [every, paused, settling, runs && telling(runs)], () => this.#tools());
     redraw(
       this.state,
       [every, paused, next, waiting, unfinished, latest, job?.results, settling],
@@ -82,8 +82,11 @@ export class SeriesPanel {
     const { every, paused } = this.series;
     const tool = (label, action, look = "") =>
       actions.button(`button.button${look}`, label, () => action(this.series));
+    const run = telling(this.series.runs ?? []);
+    const recheck = (series) => actions.recheck({ series: series.name, run: run.run }, series);
     return [
       tool("Run now", seriesActions.runNow),
+      run && hasOpenPassages(run) && tool("Check again", recheck),
       tool("Repeat", seriesActions.setRepeat),
       tool("Options", seriesActions.setOptions),
       every && tool(paused ? "Resume" : "Pause", (series) => seriesActions.pause(series, !paused)),

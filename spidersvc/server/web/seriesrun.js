@@ -1,16 +1,23 @@
 // What a run of a series found: its verdict, gaps and passages. The series keeps them, so they
 // outlast the run's job.
-import { fill, h } from "../assets/dom.js";
+import { h, placeChildren } from "../assets/dom.js";
 import { ResultsView } from "../assets/view.js";
 import { call } from "./api.js";
+import { Approving } from "./approvals.js";
 import { firstLines, MAX_PASSAGES } from "./feed.js";
 import { CRAWLING_SPIDERS } from "./protocol.js";
-import { runPath } from "./series.js";
+import { runPath, telling } from "./series.js";
 
 export class RunFindings {
   #asked = null;
+  #views = new Map(); // Only the one on screen, which keeps its search through an approval.
   verdict = h("div");
   element = h("div.results.stack");
+
+  /** `refresh()` fetches the series anew. */
+  constructor(dialog, refresh) {
+    Object.assign(this, { dialog, refresh });
+  }
 
   async draw(series, run) {
     // A retry replaces a run's results.
@@ -23,8 +30,8 @@ export class RunFindings {
       return [h("p.notice", {}, `The passages could not be loaded: ${error.message}`)];
     });
     if (![key, null].includes(this.#asked)) return;
-    fill(this.verdict, verdict);
-    fill(this.element, parts);
+    placeChildren(this.verdict, verdict ? [verdict] : []);
+    placeChildren(this.element, parts);
   }
 
   async #load(series, run) {
@@ -33,16 +40,28 @@ export class RunFindings {
     const lines = run.files.includes("passages.jsonl")
       ? await firstLines(runPath(series, run, "passages.jsonl"), MAX_PASSAGES)
       : [];
-    const view = new ResultsView({
-      crawl: CRAWLING_SPIDERS.includes(summary.spider),
-      keywords: summary.arguments.keyword,
-      place: "web",
-    });
+    const changed = () => {
+      this.#asked = null;
+      return this.refresh();
+    };
+    // Earlier runs are history, and stay as they were.
+    const isPresent = [telling(series.runs), series.runs.at(-1)].includes(run);
+    const owner = { series: series.name, run: run.run };
+    const key = `${run.run} ${isPresent}`;
+    const view =
+      this.#views.get(key) ??
+      new ResultsView({
+        crawl: CRAWLING_SPIDERS.includes(summary.spider),
+        keywords: summary.arguments.keyword,
+        place: "web",
+        approving: isPresent && new Approving(owner, this.dialog, changed),
+      });
+    this.#views = new Map([[key, view]]);
     view.update(summary, [], "loading");
     view.showPassages(
       summary,
       lines.map((line) => JSON.parse(line)),
     );
-    return [view.verdict, view.notices, view.gaps, view.passages, view.unexamined];
+    return [view.verdict, view.notices, view.gaps, view.passages, view.approved, view.unexamined];
   }
 }

@@ -1,4 +1,4 @@
-"""A GET form of nothing but menus is a list of links: one for each way to fill it in."""
+"""A page's controls, as far as its markup tells. browser/page/controls.js finds more."""
 
 from itertools import product
 from math import prod
@@ -7,9 +7,16 @@ from urllib.parse import urlencode
 from selectolax.lexbor import LexborNode
 
 from spidersvc.content.html.links import Resolve
+from spidersvc.content.text import BLOCK_END
 from spidersvc.evidence.page import Link
 from spidersvc.judging.controls import Control, gives_an_order, names_a_deed
 
+# Those that fill in a form or send it go by that form.
+_CONTROLS = (
+    ":is(button:not(form *), [type=button i], select:not(form *), [onclick]:not(a[href], form *), "
+    "[role=tab], [role=button]:not(a[href]), [hx-get]:not(a[href], [hx-trigger]), "
+    "a[href='#'], a[href^='javascript:' i]):not([disabled])"
+)
 MOST_CHOICES = 500
 _FORMS = "form:not([method=post i], [method=dialog i]):has(select[name])"
 _SENDS = "button:not([type=button i], [type=reset i]), input[type=submit i]"
@@ -19,8 +26,21 @@ _OTHER_FIELDS = (
 )
 
 
+def controls_in(parts: list[LexborNode]) -> list[tuple[str, str]]:
+    """As things that are not examined."""
+    names = (_name(node) for part in parts for node in part.css(_CONTROLS))
+    return [("control", name) for name in dict.fromkeys(names)]
+
+
+def _name(node: LexborNode) -> str:
+    get = node.attrs.sget
+    kind = "menu" if node.tag == "select" else get("role")
+    text = "" if kind == "menu" else " ".join(node.text().replace(BLOCK_END, " ").split())
+    return Control(kind, (text or get("aria-label") or get("title") or get("name"))[:60]).name
+
+
 def menu_forms(root: LexborNode, url: str, resolve: Resolve) -> dict[int, list[Link]]:
-    """The links of each such form, by its `mem_id`. Other forms stay unexamined."""
+    """By `mem_id`, the links of each GET form of nothing but menus: one for each choice."""
     forms = {form.mem_id: _links(form, url, resolve) for form in root.css(_FORMS)}
     return {form: links for form, links in forms.items() if links}
 
