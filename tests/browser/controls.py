@@ -76,9 +76,11 @@ OPENED = {
     "/react-menu": (
         react("""function App() {
             const [shown, show] = useState('');
-            const item = (name, said) => h(ui.Menu.Item, {as: 'div', onClick: () => show(said)}, name);
+            const item = (name, said) =>
+                h(ui.Menu.Item, {as: 'div', onClick: () => show(said)}, name);
             return [h(ui.Menu, null, h(ui.Menu.Button, null, 'Topics'), h(ui.Menu.Items, null,
-                item('Milk', 'It is white.'), item('Juice', 'It is cold.'), item('Leaf', 'It is tea.'))),
+                item('Milk', 'It is white.'), item('Juice', 'It is cold.'),
+                item('Leaf', 'It is tea.'))),
               h(ui.Dialog, {open: !!shown, onClose: () => show('')},
                 h(ui.Dialog.Panel, null, h('p', null, shown),
                   h('button', {onClick: () => show('')}, 'Close')))] }"""),
@@ -89,13 +91,15 @@ OPENED = {
             const [at, go] = useState(0), [open, show] = useState(false);
             return [['One', 'Two'].map((name, n) => h('div', {onClick: () => go(n)}, name)),
               at ? h('p', null, 'Nothing here.') : h('section', null, 'Drinks',
-                h('span', {onClick: () => show(true)}, 'Which?'), open && h('p', null, 'Only tea.'))]
+                h('span', {onClick: () => show(true)}, 'Which?'),
+                open && h('p', null, 'Only tea.'))]
             }"""),
         "button “Which?”",
     ),
     "/vue-rows": (
         vue(
-            """<p v-for="n in 2" :key="n">Item {{ 2 * at + n }} <b @click="open = 2 * at + n">Info</b>
+            """<p v-for="n in 2" :key="n">Item {{ 2 * at + n }}
+            <b @click="open = 2 * at + n">Info</b>
             <i v-if="open == 6 && n == 2">Has tea.</i></p>
             <button :disabled="at == 3" @click="at++; open = 0">Next</button>""",
             "{at: 0, open: 0}",
@@ -106,7 +110,8 @@ OPENED = {
         page(
             f"""<a href="#m" data-bs-toggle="modal">Quick view</a>
             <div class="modal fade" id="m"><div class="modal-dialog">{OUT}</div></div>""",
-            "m.addEventListener('shown.bs.modal', async () => out.innerHTML = await get('/quick/7'))",
+            "m.addEventListener('shown.bs.modal', "
+            "async () => out.innerHTML = await get('/quick/7'))",
             "bootstrap",
         ),
         "button “Quick view”",
@@ -147,7 +152,8 @@ OPENED = {
             + "<p>Row</p>" * 50
             + "</div>",
             """let n = 1; out.addEventListener('scroll', async () => {
-                if (out.scrollTop && out.scrollTop + out.clientHeight > out.scrollHeight - 5 && n < 4)
+                if (out.scrollTop && out.scrollTop + out.clientHeight > out.scrollHeight - 5
+                    && n < 4)
                   out.innerHTML += await get('/rest?page=' + n++) })""",
         ),
         "panel without a label",
@@ -176,7 +182,8 @@ OPENED = {
     ),
     "/log-in-dialog": (
         """<h1>Hall</h1><p>For hire.</p><button onclick="out.innerHTML =
-        '<form><p>For tea lovers.</p><input name=user><input type=password></form>'">Members</button>"""
+        '<form><p>For tea lovers.</p><input name=user><input type=password></form>'"
+        >Members</button>"""
         + OUT,
         "button “Members”",
     ),
@@ -189,7 +196,8 @@ LINKED = {
     "<button>Go</button></form>",
     "/by-router": page(
         OUT,
-        """const draw = () => out.innerHTML = location.pathname == '/routed' ? 'Routed ' + atob('dGVh') :
+        """const draw = () => out.innerHTML = location.pathname == '/routed'
+            ? 'Routed ' + atob('dGVh') :
             `<button onclick="out.innerHTML += '<a href=/built>On</a>'">Links</button>
             <button onclick="history.pushState(0, '', '/routed'); draw()">Other page</button>`;
         onpopstate = draw; draw()""",
