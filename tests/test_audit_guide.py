@@ -12,7 +12,9 @@ from tests.support.site import Reply, links
 
 def pages(site, name, address):
     return {
-        "/": "<nav>Teas</nav>" + links("/about", "/prices.pdf", "/gone"),
+        "/": "<nav>Teas</nav>" + links("/about", "/prices.pdf", "/gone", "/history/", "/trustees/"),
+        "/history/": "<p>We were founded as Brewster's.",
+        "/trustees/": Reply("", 403),
         "/about": f'<title>{name}</title>{name} <a href="mailto:a@{address}">Write</a>',
         "/prices.pdf": Reply(pdf("Prices", f"{name} breakfast blend"), type="application/pdf"),
         "/orphan": f"<p>{name}",
@@ -20,8 +22,8 @@ def pages(site, name, address):
     }
 
 
-def test_from_the_first_run_to_zero(serve, tmp_path):
-    first, retry, second, recount, gate = re.findall(
+def test_from_the_first_run_to_a_clear(serve, tmp_path):
+    first, retry, approve, recheck, last, recount, gate = re.findall(
         r"```sh\n(.*?)```", (ROOT / "docs/audit.md").read_text(), re.S
     )
     site = serve({})
@@ -30,26 +32,32 @@ def test_from_the_first_run_to_zero(serve, tmp_path):
     def shell(script):
         return subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=env).returncode
 
+    def summary(folder):
+        return json.loads((tmp_path / folder / "summary.json").read_text())
+
     def totals(folder):
-        summary = json.loads((tmp_path / folder / "summary.json").read_text())
-        return [total["count"] for total in summary["keywords"].values()]
+        return [total["count"] for total in summary(folder)["keywords"].values()]
 
     site.pages.update(pages(site, "Brewster's", "brewsters.example"), **{"/orphan": Reply("", 403)})
     assert shell(first) == 0
-    assert totals("first") == [3, 1]
+    assert totals("first") == [4, 1]
     site.pages.update(pages(site, "Brewster's", "brewsters.example"))
     assert shell(retry) == 0
-    assert totals("first") == [4, 1]
+    assert totals("first") == [5, 1]
     assert site.url("/gone") in (tmp_path / "first/broken-links.csv").read_text()
     assert (tmp_path / "first/results.xlsx").exists()
-    assert shell(gate) == 4
+    assert shell(approve) == 0
 
     site.pages.update(pages(site, "Leaf and Kettle", "leaf.example"))
-    assert shell(second) == 0
-    assert totals("second") == [0, 0]
-    assert (tmp_path / "second/compare-passages.csv").read_text().count("fixed") >= 3
-    assert shell(gate) == 0
+    assert shell(recheck) == 0
+    assert summary("monday")["conclusion"].startswith("Checked again: 4 fixed, 0 left.")
+    assert shell(last) == 0
+    assert (summary("last")["verdict"], totals("last")) == ("clear", [1, 0])
+    assert (tmp_path / "last/compare-passages.csv").read_text().count("fixed") >= 3
 
     site.close()
     assert shell(recount) == 0
     assert totals("blend") == [1]
+    (tmp_path / "public").mkdir()
+    (tmp_path / "public/index.html").write_text("<p>We were founded as Brewster's.")
+    assert shell(gate) == 4
