@@ -35,10 +35,11 @@ _PASSED_ON = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "FONTCO
 
 class Chromium:
     def __init__(
-        self, path: str, user_agent: str, language: str | None, draws: bool = False
+        self, path: str, user_agent: str, language: str | None, click: bool, draws: bool = False
     ) -> None:
         self._switches = [each for each in _SWITCHES if not (draws and "begin-frame" in each)]
         self._path, self._user_agent, self._language = path, user_agent, language
+        self._click = click
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
@@ -55,7 +56,7 @@ class Chromium:
             await self.discard(tab)
         browser = await self.running()
         try:
-            return await Tab.open(browser, self._user_agent, self._language)
+            return await Tab.open(browser, self._user_agent, self._language, self._click)
         except Exception as error:  # Playwright raises a plain one if its driver has died.
             await self._stop()
             raise TabLost(str(error)) from None

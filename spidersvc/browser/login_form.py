@@ -47,7 +47,7 @@ async def log_in(
     """Raises LoginFailed."""
     if not (path := find_browser(settings["BROWSER_PATH"])):
         raise LoginFailed("No browser was found to fill in the log-in form.")
-    chromium = Chromium(path, settings["USER_AGENT"], None, draws=True)
+    chromium = Chromium(path, settings["USER_AGENT"], None, click=False, draws=True)
     try:
         browser = await chromium.running()
         context = await browser.new_context(

@@ -46,7 +46,8 @@ def run(command: str, options: argparse.Namespace) -> int:
     user = options.login_user
     if not (user or options.server or options.cookies_file):
         user = stored_job(options.folder)["arguments"].get("login_user")
-    given["login_password"] = login_password(user, options.login_password)
+    if user:
+        given["login_password"] = login_password(user, options.login_password)
     values = {name: value for name, value in given.items() if value is not None}
     settings = crawl.settings_of(options)
     if options.server:

@@ -179,7 +179,7 @@ class LoginPipeline(PagePipeline):
                 break
         if page.status in _TURNED_AWAY:
             raise _TurnedAway
-        if page.status >= 300:
+        if page.status >= 300 and (JAR not in meta or page.status in (429, 503)):
             raise FetchError("It tells nothing.")
         if run_scripts and _is_web_page(page):
             reading = self._crawler.get_item_pipeline(ReadPipeline)

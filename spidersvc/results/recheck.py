@@ -99,7 +99,7 @@ class Recheck:
     def add_passage(self, passage: Passage) -> None:
         self._found.append(passage)
 
-    def _fates(self, all_listed: bool) -> Iterator[RecheckedPassage]:
+    def _fates(self, general_doubt: str) -> Iterator[RecheckedPassage]:
         by_text = {_key(each): each for each in sorted(self._found, key=is_to_do)}
         shapes = [cast(Passage, each._asdict()) for each in self._expected]
         known = set(map(_key, shapes))
@@ -115,15 +115,16 @@ class Recheck:
             doubts = ((url, self._doubts.get(url, "It was not read.")) for url in old.urls)
             url, doubt = next((each for each in doubts if each[1]), (old.urls[0], None))
             doubt = doubt or (self._unread_file if old.file else "")
-            doubt = doubt or ("" if all_listed else "Not all matches are listed.")
+            doubt = doubt or general_doubt
             note = doubt or ("Its page has gone." if url in self._gone else "")
             yield _line("unknown" if doubt else "fixed", shape, url, note)
         yield from (_line("new", each, each["page"]) for each in fresh.values())
 
     def conclude(self, summary: Summary, file: BinaryIO) -> None:
         """Write recheck.csv, and say in the summary what has become of the passages."""
-        all_listed = not summary["unlisted_matches"]
-        lines = sorted(self._fates(all_listed), key=lambda line: FATES.index(line["change"]))
+        doubt = "Not all matches are listed." if summary["unlisted_matches"] else ""
+        doubt = "The site did not take the login." if summary["login"] == "refused" else doubt
+        lines = sorted(self._fates(doubt), key=lambda line: FATES.index(line["change"]))
         columns = ("change", "keyword", "passage", "where", "page", "note")
         table = CsvFile(file, columns)
         for line in lines:

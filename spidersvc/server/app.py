@@ -106,7 +106,7 @@ async def application(
     job = JobApi(jobs, executor, launcher)
     reruns = Reruns(jobs, intake, executor, webhooks, submissions, amendments)
     series_api = SeriesApi(
-        options, store, series, jobs, plans, amendments, history, launcher, intake, job
+        options, store, series, jobs, plans, amendments, history, launcher, submissions, intake, job
     )
     changes = ChangesApi(store, series, job, series_api, forker)
     approvals = ApprovalsApi(jobs, job, intake, forker, amendments, history, conclusion)
@@ -135,6 +135,7 @@ async def application(
         "recheck.json": Endpoint("client", {"POST": reruns.recheck}),
         "approvals.json": Endpoint("client", {"GET": approvals.get, "POST": approvals.post}),
         "series.json": Endpoint("client", {"GET": series_api.get, "POST": series_api.post}),
+        "runseries.json": Endpoint("client", {"POST": series_api.run}),
         "delseries.json": Endpoint("client", {"POST": series_api.delete}),
         "changes.json": Endpoint("client", {"GET": changes.changes}),
         "series": Endpoint("client", {"GET": changes.series_file}, range(2, 3)),

@@ -50,7 +50,7 @@ def listed(result, site):
 @pytest.mark.parametrize("login", [{}, {"header": "Authorization: Bearer 1"}])
 def test_loaded_files_and_lost_markup_are_searched_and_a_recount_agrees(serve, crawl, login):
     site = serve(shop())
-    options = {"urls": site.url("/"), "render": "always"}
+    options = {"urls": site.url("/"), "render": "always", "accept": "login"}
     first = crawl("links", keyword="northfield", keep_pages=True, **options, **login)
     assert listed(first, site) == {
         "The Northfield sale is on": (False, "", 1),

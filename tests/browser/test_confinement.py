@@ -106,7 +106,7 @@ def test_a_login_reaches_its_own_site_alone_and_changes_nothing(serve, crawl):
             '<form method="post" action="/changed">Sending</form>', "document.forms[0].submit()"
         ),
     }
-    site = serve({**pages, "*": lambda visit: text("tea" * ("secret" in visit.headers["cookie"]))})
+    site = serve({**pages, "*": lambda visit: text("tea" * ("secret" in str(visit.headers)))})
     result = crawl(
         "search",
         urls=list(map(site.url, pages)),

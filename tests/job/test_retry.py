@@ -106,8 +106,8 @@ def test_a_session_that_ends_stops_the_site_and_fresh_cookies_go_on(serve, crawl
 
     site = serve({"*": private})
     first = crawl("links", urls=site.url(), keyword="tea", header="Cookie: sid=old")
-    assert (first.code, set(first.summary["gaps"])) == (3, {"blocked"})
-    assert len(site.log.paths) < 45
+    assert (first.code, set(first.summary["gaps"])) == (3, {"login"})
+    assert len(site.log.paths) < 55
     second = retry(first, "--header", "Cookie: sid=new")
     assert (second.summary["outcomes"], second.summary["matches"]) == ({"ok": 81}, 40)
 

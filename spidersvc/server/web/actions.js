@@ -64,7 +64,7 @@ export class Actions {
   }
 
   async schedule(values) {
-    const job = await this.#begin("schedule.json", { project: "spidersvc", ...values });
+    const job = await this.begin("schedule.json", { project: "spidersvc", ...values });
     if (job) remember(job, values);
   }
 
@@ -115,7 +115,7 @@ export class Actions {
           dialog.field("accept", String(given.accept)),
         ],
         yes: "Retry",
-        send: (values) => this.#begin("retry.json", { job: job.id, webhook, ...values }),
+        send: (values) => this.begin("retry.json", { job: job.id, webhook, ...values }),
       });
     });
   }
@@ -124,7 +124,7 @@ export class Actions {
   recheck(owner, source) {
     const id = source.id ?? source.name;
     return this.#once({ id }, "recheck", "The pages cannot be checked again", async () => {
-      const send = (login) => this.#begin("recheck.json", { ...owner, ...login });
+      const send = (login) => this.begin("recheck.json", { ...owner, ...login });
       const secrets = source.secrets.filter((name) => name !== "webhook");
       if (secrets.length === 0) return send();
       const given = await call(query("arguments.json", owner));
@@ -145,7 +145,7 @@ export class Actions {
           h("details", {}, h("summary", {}, "How words match"), h("div.stack.tight", {}, rules)),
         ],
         yes: "Count",
-        send: (values) => this.#begin("recount.json", { job: job.id, ...values }),
+        send: (values) => this.begin("recount.json", { job: job.id, ...values }),
       });
     });
   }
@@ -197,7 +197,7 @@ export class Actions {
   }
 
   /** Make a call that sets a job going, and bring that job on screen. */
-  async #begin(path, values) {
+  async begin(path, values) {
     const { jobid } = await this.#settled(
       path === "retry.json" ? post(path, values) : this.#create(path, values),
     );
