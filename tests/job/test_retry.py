@@ -97,7 +97,7 @@ def test_a_session_that_ends_stops_the_site_and_fresh_cookies_go_on(serve, crawl
     pages, valid = large_site(80), ["sid=old"]
 
     def private(visit):
-        if len(site.log.paths) == 20:
+        if len(site.log.paths) >= 20:
             valid[0] = "sid=new"
         if visit.path.startswith("/login"):
             return "<form><input name=u><input type=password></form>"
