@@ -10,7 +10,8 @@ from pathlib import Path
 
 from benchmarks.crawl.measure import Bench, Command, expect_pages, table
 from benchmarks.crawl.servers import Nginx, nginx
-from spidersvc.browser.program import INSTALL_COMMAND, find_browser
+from spidersvc.browser.program import find_browser
+from spidersvc.protocol.programs import INSTALL_BROWSER
 
 CONNECTIONS = "8"
 _PAGE = """<!doctype html><title>Page</title><div id="root"></div>
@@ -31,7 +32,7 @@ def _matches_on(number: int) -> int:
 @contextmanager
 def _react_site(bench: Bench, pages: int) -> Iterator[Nginx]:
     if not find_browser():
-        sys.exit(f"no browser was found: {INSTALL_COMMAND}")
+        sys.exit(f"no browser was found: {INSTALL_BROWSER}")
     (root := bench.folder / "react").mkdir(exist_ok=True)
     install = ["npm", "install", "--silent", "--ignore-scripts", "--no-save", "--prefix", root]
     subprocess.run([*install, "react@18.3.1", "react-dom@18.3.1"], check=True)

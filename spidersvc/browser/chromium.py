@@ -36,6 +36,7 @@ _PASSED_ON = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "FONTCO
 class Chromium:
     def __init__(self, path: str, user_agent: str, language: str | None) -> None:
         self._path, self._user_agent, self._language = path, user_agent, language
+        self.spares: list[str] = []  # other browsers, to try if this one does not start
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
@@ -87,24 +88,28 @@ class Chromium:
         async with self._starting:
             if self._failure:
                 raise NotRendered(self._failure)
-            if not (self._browser and self._browser.is_connected()):
+            while not (self._browser and self._browser.is_connected()):
                 await self._stop()
                 try:
                     self._browser = await self._start()
+                    break
                 except Exception as error:
+                    if self.spares:
+                        self._path = self.spares.pop(0)
+                        continue
                     self._failure = _why_not_started(self._path, str(error))
                     raise NotRendered(self._failure) from None
             return self._browser
 
     async def _start(self) -> Browser:
-        self._playwright = await async_playwright().start()
+        with self._folder.as_tmpdir():
+            self._playwright = await async_playwright().start()
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
-        folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_CACHE_HOME"), self._folder.path)
         return await self._playwright.chromium.launch(
             executable_path=self._path,
             args=_SWITCHES,
             ignore_default_args=["--disable-popup-blocking"],
-            env={**environment, **folders},
+            env={**environment, **self._folder.variables()},
             chromium_sandbox=os.geteuid() != 0,  # As root, Chromium cannot start with it.
             handle_sigint=False,
             handle_sigterm=False,

@@ -4,8 +4,6 @@ import os
 import shutil
 from pathlib import Path
 
-INSTALL_COMMAND = "playwright install --with-deps --only-shell chromium"
-
 # The headless shells come first: they start sooner and take less memory.
 _PROGRAMS = (
     "chromium-headless-shell",
@@ -20,19 +18,27 @@ _PROGRAMS = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
 )
-_PLAYWRIGHT_FOLDERS = ("~/.cache/ms-playwright", "~/Library/Caches/ms-playwright")
 _PLAYWRIGHT_PROGRAMS = ("chromium_headless_shell-*/*/*headless?shell", "chromium-*/*/chrome")
 
 
-def find_browser(named: str | None = None) -> str | None:
-    """The path of the browser. BROWSER_PATH, as a setting (`named`) or a variable, decides."""
-    if named := named or os.environ.get("BROWSER_PATH"):
-        return shutil.which(named)
+def find_browsers(named: str | None = None) -> list[str]:
+    """Their paths, the best first. BROWSER_PATH, as a setting (`named`) or a variable, decides."""
+    named = named or os.environ.get("BROWSER_PATH")
+    programs = [named] if named else [*_installed_by_playwright(), *_PROGRAMS]
+    return list(dict.fromkeys(filter(None, map(shutil.which, programs))))
+
+
+def find_browser(named: str | None = None, with_window: bool = False) -> str | None:
+    paths = find_browsers(named)
+    return next((p for p in paths if not (with_window and "headless" in Path(p).name)), None)
+
+
+def _installed_by_playwright() -> list[str]:
+    caches = filter(None, (os.environ.get("XDG_CACHE_HOME"), "~/.cache", "~/Library/Caches"))
     own_folder = os.environ.get("PLAYWRIGHT_BROWSERS_PATH")
-    installed = [
+    return [
         str(path)
-        for folder in ([own_folder] if own_folder else _PLAYWRIGHT_FOLDERS)
+        for folder in ([own_folder] if own_folder else (f"{c}/ms-playwright" for c in caches))
         for pattern in _PLAYWRIGHT_PROGRAMS
         for path in sorted(Path(os.path.expanduser(folder)).glob(pattern), reverse=True)  # noqa: PTH111
     ]
-    return next(filter(None, map(shutil.which, (*installed, *_PROGRAMS))), None)

@@ -11,6 +11,7 @@ from scrapy.settings import BaseSettings
 from spidersvc.browser.chromium import Chromium
 from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.errors import NotRendered, TabLost
+from spidersvc.browser.program import find_browsers
 from spidersvc.browser.tab import Snapshot, Tab
 from spidersvc.browser.traffic import Traffic
 from spidersvc.connections.errors import Stopped
@@ -34,6 +35,7 @@ class Renderer:
     ) -> None:
         locale = language and language.partition(",")[0].partition(";")[0].strip()
         self._chromium = Chromium(path, settings["USER_AGENT"], locale)
+        self._chromium.spares = find_browsers(settings["BROWSER_PATH"])[1:]
         self._downloads, self._is_stopping = downloads, is_stopping
         self._seconds = settings.getfloat("RENDER_TIMEOUT")
         self._most_bytes = settings.getint("DOWNLOAD_MAXSIZE")

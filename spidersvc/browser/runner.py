@@ -11,7 +11,7 @@ from scrapy.settings import BaseSettings
 from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.errors import NotRendered
 from spidersvc.browser.observing import observed
-from spidersvc.browser.program import INSTALL_COMMAND, find_browser
+from spidersvc.browser.program import find_browser
 from spidersvc.browser.rendering import with_html, with_rendering
 from spidersvc.connections.cookies import cookie_line, latin1
 from spidersvc.connections.meta import COOKIES
@@ -20,6 +20,7 @@ from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.rendering import Rendering
 from spidersvc.protocol.arguments import Arguments
+from spidersvc.protocol.programs import INSTALL_BROWSER
 from spidersvc.protocol.urls import origin_of
 
 if TYPE_CHECKING:
@@ -89,7 +90,7 @@ class ScriptRunner:
             raise NotRendered("They are not run, as render is never.", "off")
         if not self._path:
             where = " at BROWSER_PATH" if self._settings["BROWSER_PATH"] else ""
-            cause = f"No browser was found{where}. To install one: {INSTALL_COMMAND}"
+            cause = f"No browser was found{where}. To install one: {INSTALL_BROWSER}"
             raise NotRendered(cause, "no_browser")
         if not self._renderer:
             from spidersvc.browser.renderer import Renderer

@@ -9,11 +9,13 @@ from typing import Protocol
 
 import orjson
 
-from spidersvc.browser.program import INSTALL_COMMAND, find_browser
+from spidersvc.browser.folder import remove_abandoned
+from spidersvc.browser.program import find_browser
 from spidersvc.execution.executor import Assignment, Died, Watcher
 from spidersvc.execution.forker import ForkedProcess, Forker
 from spidersvc.journal.database import FILE_NAME
 from spidersvc.journal.tail import rows_after
+from spidersvc.protocol.programs import INSTALL_BROWSER
 
 JOBS_PER_CPU = 4
 # A running job reports several times a second. One that hangs would keep its hosts from others.
@@ -27,7 +29,7 @@ def browser_line(named: str | None = None) -> str:
     """For the log of a service or a worker."""
     if path := find_browser(named):
         return f"Pages' scripts run in {path}"
-    return f"There is no browser, so pages that need scripts are gaps. Get one: {INSTALL_COMMAND}"
+    return f"There is no browser, so pages that need scripts are gaps. Get one: {INSTALL_BROWSER}"
 
 
 class GrantHolder(Protocol):
@@ -50,6 +52,7 @@ class LocalExecutor:
 
     async def start(self) -> None:
         log.info("%s", browser_line(self._browser_path))
+        remove_abandoned()
 
     def slots(self) -> int:
         return JOBS_PER_CPU * (os.cpu_count() or 1)

@@ -8,7 +8,7 @@ from scrapy.utils.misc import load_object
 
 from spidersvc.connections.guard import AddressGuard
 from spidersvc.connections.transport.handler import CurlHandler
-from spidersvc.connections.transport.tls import VERSIONS
+from spidersvc.connections.transport.tls import VERSIONS, check_authorities
 from spidersvc.job.foreign_settings import refuse_foreign_settings
 from spidersvc.protocol.errors import BadInput
 
@@ -56,6 +56,7 @@ def check_settings(settings: BaseSettings) -> None:
     for name in ("DOWNLOAD_TLS_MIN_VERSION", "DOWNLOAD_TLS_MAX_VERSION"):
         if settings[name] and settings[name] not in VERSIONS:
             raise BadInput(f"{name}: should be one of {', '.join(VERSIONS)}")
+    check_authorities()
     AddressGuard(settings.getlist("ALLOWED_NETWORKS"))
     refuse_foreign_settings(settings)
     handler_class(settings)

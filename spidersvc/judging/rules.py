@@ -148,7 +148,10 @@ RULES: dict[str, Rule] = {
     ),
     "connection": _failure("connection", "could not be reached", "{retry} once the site is back"),
     "tls": _failure(
-        "tls", "failed on a certificate or handshake", "have the site's TLS repaired, then {retry}"
+        "tls",
+        "failed on a certificate or handshake",
+        "have the site's TLS repaired or, if your organisation has its own authority, name that "
+        "one's certificate in SSL_CERT_FILE where the job runs; then {retry}",
     ),
     "timeout": _failure("timeout", "timed out", "{retry}{patiently}"),
     "truncated": _failure("truncated", "was|were cut short", "{retry}"),

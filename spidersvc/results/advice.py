@@ -6,12 +6,12 @@ from typing import Any, get_args
 
 from spidersvc.judging.rules import RULES, Gap
 from spidersvc.protocol.gaps import CAUSES
+from spidersvc.protocol.programs import INSTALL_BROWSER
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import GapNote, Place, follows_links
 from spidersvc.results.wording import plural
 
 URLS_NAMED = 100
-INSTALL_BROWSER = "playwright install --with-deps --only-shell chromium"
 
 # In the order of Place: the command, scrapy crawl, the web page, and a file that any may have made.
 _RETRY = "run `spidersvc retry FOLDER`"

@@ -44,6 +44,8 @@ CSV_COLUMNS = (
     *("approved", "approved_on"),
 )
 _UNUSUAL = re.compile(r"[^A-Za-z0-9 ,.:()'/=*!?_-]")
+_IN_WORD = re.compile(r"[^\s\u0e00-\u109f\u2026\u2e80-\uffff]")  # of a script with spaces
+_AROUND_A_WORD = " .,;:!?()[]\"'“”‘’"
 _CONTEXT = 24  # characters on each side of a match, in a link to it
 
 
@@ -91,7 +93,10 @@ def matched(passage: Passage) -> str:
 
 
 def link_to(url: str, text: str, spans: list[tuple[int, int]]) -> str:
-    """With a text fragment: the match, and a few whole words on each side of it."""
+    """With a text fragment: the match, and a few whole words on each side of it.
+
+    A browser finds no text across a line break or an icon, so the match's own words follow.
+    """
     if not spans or "#" in url:
         return url
     start, end = spans[0]
@@ -104,10 +109,19 @@ def link_to(url: str, text: str, spans: list[tuple[int, int]]) -> str:
         if words.endswith(CUT) and " " in text[end:]:
             words = words.rpartition(" ")[0]
         words = words.strip(CUT + " ")
+    while start and _IN_WORD.match(text, start - 1):
+        start -= 1
+    while _IN_WORD.match(text, end):
+        end += 1
+    fragments = dict.fromkeys((words, text[start:end].strip(_AROUND_A_WORD) or words))
+    return f"{url}#:~:text=" + "&text=".join(map(_escaped, fragments))
+
+
+def _escaped(words: str) -> str:
     # `quote` takes a step for each character, and most text needs none of them.
     if _UNUSUAL.search(words):
         words = quote(words, safe=" ,")
-    return f"{url}#:~:text={words.replace(' ', '%20').replace(',', '%2C').replace('-', '%2D')}"
+    return words.replace(" ", "%20").replace(",", "%2C").replace("-", "%2D")
 
 
 class PassageList:

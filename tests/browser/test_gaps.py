@@ -2,7 +2,7 @@
 
 import pytest
 
-from spidersvc.browser.program import INSTALL_COMMAND
+from spidersvc.protocol.programs import INSTALL_BROWSER
 from tests.browser.pages import REACT, filled, js, loads, long, text
 from tests.support.commands import free_port, read_rows
 from tests.support.site import Reply
@@ -19,7 +19,7 @@ def states(result, site):
     ("options", "cause"),
     [
         ({"render": "never"}, "render is never"),
-        ({"render": "always", "settings": {"BROWSER_PATH": "/no/browser"}}, INSTALL_COMMAND),
+        ({"render": "always", "settings": {"BROWSER_PATH": "/no/browser"}}, INSTALL_BROWSER),
         ({"settings": {"BROWSER_PATH": "false"}}, "did not start"),
     ],
 )

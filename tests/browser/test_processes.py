@@ -1,13 +1,18 @@
 """The browser lives no longer than its job, wherever that runs."""
 
+import os
+import shutil
 import signal
 import subprocess
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
+from spidersvc.browser.folder import ScratchFolder, remove_abandoned
+from spidersvc.browser.program import find_browser
 from tests.browser.pages import filled, loads, text
 from tests.support.cluster import Cluster, sees_workers
 from tests.support.commands import BIN, ROOT, crawl_words, environment, read_rows, wait_for
@@ -54,6 +59,7 @@ def test_a_stopped_job_leaves_no_browser_and_resumes(held, crawl, number):
     job, family, gate, arguments = held
     named = {word for process in family for word in words_of(process)}
     [folder] = [Path(word) for word in named if Path(word).name.startswith("spidersvc-browser-")]
+    assert list(folder.glob("playwright*profile*"))
     job.send_signal(number)
     assert b"Traceback" not in job.communicate(timeout=12)[1]
     wait_for(lambda: not any(map(is_alive, family)))
@@ -75,6 +81,27 @@ def test_a_killed_browser_is_replaced(held):
     assert b"Traceback" not in job.communicate(timeout=60)[1]
     rows = read_rows(arguments["out"] / "results.jsonl")
     assert [(row["count"], row["missed"]) for row in rows] == [(1, None)] * 6
+
+
+def test_only_abandoned_folders_are_removed(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    used = ScratchFolder()
+    shutil.copytree(used.path, tmp_path / "spidersvc-browser-abandoned")
+    remove_abandoned()
+    assert list(tmp_path.iterdir()) == [Path(used.path)]
+    used.remove()
+
+
+def test_a_browser_that_does_not_start_gives_way_to_the_next(serve, crawl, tmp_path):
+    shell = tmp_path / "ms-playwright/chromium_headless_shell-1/linux/headless_shell"
+    shell.parent.mkdir(parents=True)
+    shell.write_text('#!/bin/sh\ntouch "$0.tried"; echo No usable sandbox >&2; exit 1')
+    shell.chmod(0o755)
+    site = serve({"/": filled(loads("/data")), "/data": text("tea")})
+    env = {"XDG_CACHE_HOME": tmp_path, "PLAYWRIGHT_BROWSERS_PATH": "", "BROWSER_PATH": ""}
+    env["PATH"] = f"{Path(find_browser()).parent}:{os.environ['PATH']}"
+    assert crawl("search", urls=site.url(), keyword="tea", env=env).rows[0]["count"] == 1
+    assert shell.with_suffix(".tried").exists()
 
 
 @pytest.fixture(params=["one machine", "cluster"])

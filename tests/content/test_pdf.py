@@ -4,6 +4,11 @@ from spidersvc.content.errors import Unreadable
 from tests.support.pdfs import LOGO, SCAN, lines, pdf
 from tests.support.reading import highlighted, read
 
+HAS_FONT = """name => ["", " Regular"].reduce(
+    (found, style) => found.catch(() => new FontFace("f", `local("${name}${style}")`).load()),
+    Promise.reject(),
+).then(() => true, () => false)"""
+
 
 def read_pdf(data, *keywords, **rules):
     return read(data, *keywords, type="application/pdf", **rules)
@@ -111,23 +116,44 @@ def test_a_line_end_is_no_space_in_a_script_without_spaces():
     assert page.counts == {"個人情報": 1}
 
 
+@pytest.fixture
+def printed(browser):
+    """Has Chromium print a page in one font, which must be installed."""
+    tab = browser.new_page()
+
+    def run(font, html):
+        if not tab.evaluate(HAS_FONT, font):
+            pytest.skip(f"the font {font} is not installed")
+        tab.set_content(f"<body style='font-family: {font}'>{html}")
+        return tab.pdf()
+
+    yield run
+    tab.close()
+
+
+SHADOW, OUTLINE = "text-shadow: 1px 1px gray;", "-webkit-text-stroke: 1px red;"
+
+
 @pytest.mark.parametrize(
-    ("style", "text"),
+    ("font", "style", "text"),
     [
-        ("text-shadow: 1px 1px gray; font-size: 30px", "Northfield will offer all"),
-        ("-webkit-text-stroke: 1px red; font-size: 30px", "Northfield will offer all"),
-        ("", "हम किसान मित्र कंपनी में काम करते हैं।"),
-        ("", "ยินดีต้อนรับสู่บริษัทของเรา"),
-        ("", "Chào mừng đến Việt Tiến hôm nay."),
-        ("direction: rtl", "في شركة الأمل"),
+        *(
+            (font, f"{style} font-size: 30px", "Northfield will offer all")
+            for font in ("DejaVu Sans", "Noto Serif")
+            for style in (SHADOW, OUTLINE, SHADOW + OUTLINE)
+        ),
+        ("Noto Sans Devanagari", "", "हम किसान मित्र कंपनी में काम करते हैं।"),
+        ("Noto Sans Thai", "", "ยินดีต้อนรับสู่บริษัทของเรา"),
+        ("Noto Serif", "", "Chào mừng đến Việt Tiến hôm nay."),
+        ("DejaVu Serif", "", "Chào mừng đến Việt Tiến hôm nay."),
+        ("Noto Naskh Arabic", "direction: rtl", "في شركة الأمل"),
+        ("DejaVu Sans", "direction: rtl", "في شركة الأمل"),
     ],
 )
-def test_glyphs_that_chromium_drew_twice_or_in_pieces(browser, style, text):
-    tab = browser.new_page()
-    tab.set_content(f"<p style='{style}'>{text}" * 12)
-    data = tab.pdf()
-    tab.close()
-    assert read_pdf(data, text).counts == {text: 12}
+def test_glyphs_that_chromium_drew_twice_or_in_pieces(printed, font, style, text):
+    page = read_pdf(printed(font, f"<p style='{style}'>{text}" * 12), text)
+    assert page.counts == {text: 12}
+    assert not style or page.words == 12 * len(text.split())
 
 
 def test_letters_side_by_side_are_one_line_where_pdfium_sees_vertical_writing():
@@ -149,12 +175,9 @@ RIGHT_TO_LEFT = [
 ]
 
 
-@pytest.mark.parametrize("font", ["sans-serif", "DejaVu Sans"])
-def test_right_to_left_text_that_chromium_printed(browser, font):
-    tab = browser.new_page()
-    tab.set_content("".join(f"<p dir=auto style='font-family:{font}'>{t}." for t in RIGHT_TO_LEFT))
-    data = tab.pdf()
-    tab.close()
+@pytest.mark.parametrize("font", ["Noto Sans Arabic", "DejaVu Sans"])
+def test_right_to_left_text_that_chromium_printed(printed, font):
+    data = printed(font, "".join(f"<p dir=auto>{text}." for text in RIGHT_TO_LEFT))
     keywords = [*RIGHT_TO_LEFT, "للسلام"]
     assert read_pdf(data, *keywords).counts == dict.fromkeys(keywords, 1)
 
@@ -193,10 +216,9 @@ def test_a_pdf_whose_page_is_only_a_cover_is_a_gap(catalog, cause):
     assert cause in page.unread
 
 
-def test_right_to_left_lines_that_pdfium_runs_together(browser):
-    tab = browser.new_page()
+def test_right_to_left_lines_that_pdfium_runs_together(printed):
     line = "مرحبا بكم في شركة الأمل للتجارة منذ 1990. "
-    tab.set_content(f"<p dir=rtl style='width: 300px; font: 16px/22px sans-serif'>{line * 10}")
-    data = tab.pdf()
-    tab.close()
+    data = printed(
+        "Noto Sans Arabic", f"<p dir=rtl style='width: 300px; line-height: 22px'>{line * 10}"
+    )
     assert read_pdf(data, "شركة").counts == {"شركة": 10}

@@ -108,9 +108,11 @@ def test_every_occurrence_is_accounted_for(tmp_path_factory, pages):
 @pytest.mark.parametrize(
     ("text", "fragment"),
     [
-        ("Iced-tea, & more", "Iced%2Dtea%2C%20%26%20more"),
-        ("…ong tea is go…", "tea%20is"),
-        (f"{'x' * 30} {'y' * 30} tea {'z' * 30} end", f"{'y' * 30}%20tea%20{'z' * 30}"),
+        ("Iced-tea, & more", "Iced%2Dtea%2C%20%26%20more&text=Iced%2Dtea"),
+        ("…ong tea is go…", "tea%20is&text=tea"),
+        ("(teapot)", "(teapot)&text=teapot"),
+        ("tea", "tea"),
+        (f"{'x' * 30} {'y' * 30} tea {'z' * 30} end", f"{'y' * 30}%20tea%20{'z' * 30}&text=tea"),
     ],
 )
 def test_a_link_names_whole_words(text, fragment):

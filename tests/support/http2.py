@@ -1,4 +1,4 @@
-"""A Site that speaks HTTP/2, and makes each answer in a thread of its own."""
+"""A Site that speaks HTTP/2, and makes each answer in a thread of its own. All have trailers."""
 
 import contextlib
 import threading
@@ -47,4 +47,6 @@ class Http2Site(Site):
         with lock:
             head = [(":status", str(reply.status)), ("content-type", reply.type)]
             h2.send_headers(event.stream_id, head)
-            h2.send_data(event.stream_id, reply.body.encode(), end_stream=True)
+            if reply.body:
+                h2.send_data(event.stream_id, reply.body.encode())
+            h2.send_headers(event.stream_id, [("server-timing", "all;dur=1")], end_stream=True)

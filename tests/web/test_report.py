@@ -150,7 +150,7 @@ def test_passages_are_found_and_all_are_printed(tabs, tmp_path):
     expect(lines).to_have_count(40)
 
     tab.get_by_label("Search the passages").fill("café")
-    link = f"{SITE}/caf%C3%A9-th%C3%A9#:~:text=iced%20tea"
+    link = f"{SITE}/caf%C3%A9-th%C3%A9#:~:text=iced%20tea&text=tea"
     expect(lines.get_by_role("link")).to_have_attribute("href", link)
     tab.get_by_label("Filter by").fill("café")
     expect(column(tab, ".main > .url")).to_have_text(urls("/café-thé"))

@@ -13,6 +13,7 @@ from spidersvc.protocol.urls import Origin
 
 E_WEIRD_SERVER_REPLY, E_HTTP2_STREAM, E_PROXY = 8, 92, 97
 HTTP2_ERRORS = (pycurl.E_HTTP2, E_HTTP2_STREAM)
+_OWN_AUTHORITY = " To trust its issuer, name that one's certificate in the variable SSL_CERT_FILE."
 
 
 def proxy_refusal(status: int) -> errors.FetchError:
@@ -44,7 +45,8 @@ def failure_of(
         case pycurl.E_PEER_FAILED_VERIFICATION:
             cause = re.sub(r"^SSL[^:]*: | \(\d+\)$", "", message)
             kind = errors.UnknownIssuer if "local issuer" in cause else errors.TlsFailed
-            return kind(f"The certificate is not valid: {cause}.")
+            hint = _OWN_AUTHORITY if re.search("local issuer|self.signed", cause) else ""
+            return kind(f"The certificate is not valid: {cause}.{hint}")
         case pycurl.E_SSL_CONNECT_ERROR | pycurl.E_SSL_CIPHER | pycurl.E_SSL_CACERT_BADFILE:
             return _handshake_failure(message.rpartition("::")[2])
         case pycurl.E_GOT_NOTHING:

@@ -32,6 +32,7 @@ from spidersvc.connections.transport.failures import HTTP2_ERRORS, failure_of, p
 from spidersvc.connections.transport.observer import SignalObserver
 from spidersvc.connections.transport.options import GuardedSockets, common_options, request_options
 from spidersvc.connections.transport.pools import Pool, Pools
+from spidersvc.connections.transport.tls import configure_openssl
 from spidersvc.connections.transport.transfer import Head, Transfer
 from spidersvc.protocol.events import Download
 from spidersvc.protocol.urls import Origin, origin_of
@@ -63,6 +64,7 @@ class CurlHandler:
         self._memory = memory
         self._pools = Pools(most_hosts, settings.getfloat("HOST_IDLE_TIMEOUT"))
         self._model = pycurl.Curl()
+        configure_openssl()
         _set(self._model, {k: v for k, v in common_options(settings).items() if v is not None})
         self._multi = pycurl.AsyncCurlMulti()
         slots = [slot.get("concurrency", 0) for slot in settings.getdict("DOWNLOAD_SLOTS").values()]

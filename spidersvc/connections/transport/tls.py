@@ -1,12 +1,16 @@
 """Whom we trust, and which kinds of TLS we speak."""
 
+import ctypes
 import os
 import ssl
+from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import pycurl
 from scrapy.settings import BaseSettings
+
+from spidersvc.protocol.errors import BadInput
 
 # Each version's value as the lowest and as the highest.
 VERSIONS = {
@@ -29,6 +33,35 @@ def authorities() -> tuple[str | None, str | None]:
     # The system's folder repeats its file, and libcurl caches only a file that comes alone.
     chosen = os.environ.keys() & {"SSL_CERT_FILE", "SSL_CERT_DIR"}
     return file, folder if chosen or not file else None
+
+
+def check_authorities() -> None:
+    """OpenSSL would pass over what it cannot find, and every site would seem to be at fault."""
+    if file := os.environ.get("SSL_CERT_FILE"):
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(file)
+        except ssl.SSLError:
+            raise BadInput(
+                f"SSL_CERT_FILE: {file!r} holds no certificate in PEM form. To convert a DER "
+                "file: openssl x509 -inform der -in FILE -out authority.pem"
+            ) from None
+        except OSError as error:
+            raise BadInput(f"SSL_CERT_FILE: {file!r}: {error.strerror}") from None
+    if (folder := os.environ.get("SSL_CERT_DIR")) and not any(
+        Path(part).is_dir() for part in folder.split(os.pathsep)
+    ):
+        raise BadInput(f"SSL_CERT_DIR: {folder!r} is no folder")
+
+
+def configure_openssl() -> None:
+    """Load openssl.conf. libcurl has no option for what it sets, and pycurl's wheels read no file.
+
+    The function is looked up through pycurl, whose OpenSSL need not be Python's.
+    """
+    library = ctypes.CDLL(pycurl._pycurl.__file__)
+    if load := getattr(library, "CONF_modules_load_file", None):
+        with resources.as_file(resources.files(__package__) / "openssl.conf") as path:
+            load(os.fsencode(path), None, ctypes.c_ulong(0))
 
 
 def tls_options(settings: BaseSettings) -> dict[int, Any]:

@@ -105,15 +105,19 @@ class Transfer:
 
     def read_head(self) -> Head | None:
         """The final status and headers, once whole. Skips 1xx answers and login challenges."""
-        if self.head or self.tunnelling or not self.lines or self.lines[-1].strip():
+        if self.head or self.tunnelling or not self.lines:
             return self.head
         headers: dict[bytes, list[bytes]] = {}
+        is_whole = False  # What follows a head's blank line is another head, or trailers.
         for line in self.lines:
             if status_line := _STATUS_LINE.match(line):
                 protocol, status, headers = status_line[1].decode(), int(status_line[2]), {}
+                is_whole = False
+            elif is_whole or not line.strip():
+                is_whole = True
             elif (field := line.partition(b":"))[1]:
                 headers.setdefault(field[0].strip().title(), []).append(field[2].strip())
-        if status >= 200:
+        if is_whole and status >= 200:
             self.head = Head(protocol, status, headers)
             length = headers.get(b"Content-Length", [b""])[0]
             self._length = int(length) if length.isdigit() and len(length) < 19 else None

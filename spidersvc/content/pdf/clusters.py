@@ -5,6 +5,7 @@ is, and so takes the others for a space. If a letter comes between them, it give
 """
 
 import ctypes
+import math
 import re
 from typing import Any
 
@@ -37,7 +38,7 @@ def mend_clusters(page: pdfium.PdfTextPage, letters: list[str]) -> None:
             continue
         raw.FPDFText_GetLooseCharBox(page, index, box := raw.FS_RECTF())
         if spaces and edge is not None:
-            least = _NARROWEST_SPACE[is_unspaced(letters[index])] * _font_size(page, index)
+            least = _NARROWEST_SPACE[is_unspaced(letters[index])] * font_size(page, index)
             for space in spaces if abs(box.left - edge) < least else ():
                 letters[space] = ""
         spaces, edge = [], right_edges[span] if span else box.right
@@ -61,9 +62,9 @@ def _spans(page: pdfium.PdfPage) -> tuple[dict[int, int], dict[int, float]]:
     return span_of, right_edges
 
 
-def _font_size(page: pdfium.PdfTextPage, index: int) -> float:
+def font_size(page: pdfium.PdfTextPage, index: int) -> float:
     raw.FPDFText_GetMatrix(page, index, matrix := raw.FS_MATRIX())
-    return float(abs(matrix.a) * raw.FPDFText_GetFontSize(page, index))
+    return float(math.hypot(matrix.a, matrix.b) * raw.FPDFText_GetFontSize(page, index))
 
 
 def _address(handle: Any) -> int:

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
-from spidersvc.content.pdf.clusters import mend_clusters, piece_at
+from spidersvc.content.pdf.clusters import font_size, mend_clusters, piece_at
 
 # Accents that are glyphs of their own, and the marks that they are when drawn on a letter.
 _MARKS = {
@@ -23,6 +23,7 @@ _NO_ROOM = 0.03  # of a line's height; the tightest real space is five times as 
 _LETTER_GAP = 0.1  # the widest between two glyphs of one word
 _RTL = "\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"  # without digits
 _RTL_LETTER = re.compile(f"[{_RTL}]")
+_LINE = re.compile(r"[^\r\n]+")
 _LINE_END = re.compile(r"(?<=\S)\r\n(?=\S)")
 _DOUBLED = [re.compile(rf"(?=(\S{{{size}}})\1)") for size in (1, 2, 3)]  # a letter, or a ligature
 # In a line where each glyph is R (right to left), L (left to right), a digit, or a sign.
@@ -39,9 +40,10 @@ def text_as_drawn(page: pdfium.PdfTextPage) -> str:
         glyphs.join_if_one_line(*found.span())
     for found in _INNER_SPACE.finditer(text):
         glyphs.drop_if_no_room(found.start())
-    for pattern in _DOUBLED:
-        for found in pattern.finditer(text):
-            glyphs.drop_if_drawn_twice(found.start(), found.end(1))
+    for line in _LINE.finditer(text):
+        doubled = (found for pattern in _DOUBLED for found in pattern.finditer(text, *line.span()))
+        if any(glyphs.is_copy(found.start(), found.end(1)) for found in doubled):
+            glyphs.drop_copies(*line.span())
     mend_clusters(page, glyphs.letters)
     for found in _ACCENT.finditer(text):
         glyphs.place_accent(found.start())
@@ -87,13 +89,29 @@ class _Glyphs:
             is_apart = abs(after.left - before.right) > _LETTER_GAP * (before.top - before.bottom)
             self.letters[start:end] = " " * is_apart, ""
 
-    def drop_if_drawn_twice(self, first: int, second: int) -> None:
-        """Text with a shadow is drawn twice. A ligature's letters also overlap, but stay."""
+    def is_copy(self, first: int, second: int) -> bool:
+        """Whether two equal letters are one. A ligature's letters also overlap, but are two."""
         box = self._box(first)
         offset = math.dist(self._origin(first), self._origin(second))
         overlap = offset < (box.right - box.left) / 2
-        if overlap and piece_at(self._page, first) != piece_at(self._page, second):
-            self.letters[first:second] = [""] * (second - first)
+        return overlap and piece_at(self._page, first) != piece_at(self._page, second)
+
+    def drop_copies(self, start: int, end: int) -> None:
+        """Text with a shadow or an outline is drawn twice, by letters or by longer stretches."""
+        kept: dict[str, list[int]] = {}
+        last, is_after_copy = start, False
+        for index in (n for n in range(start, end) if not self._text[n].isspace()):
+            same = kept.setdefault(self._text[index], [])
+            if any(self.is_copy(earlier, index) for earlier in same):
+                self.letters[index], is_after_copy = "", True
+                continue
+            if is_after_copy:  # PDFium has put in a space for each leap back.
+                a, b = self._box(last), self._box(index)
+                gap = max(b.left - a.right, a.left - b.right)
+                is_apart = " " in self._text[last:index] and gap > _LETTER_GAP * (a.top - a.bottom)
+                self.letters[last + 1 : index] = [" " * is_apart] + [""] * (index - last - 2)
+            same.append(index)
+            last, is_after_copy = index, False
 
     def lines(self) -> Iterator[tuple[int, int]]:
         """The start and end of each. PDFium runs some right-to-left lines together."""
@@ -109,7 +127,8 @@ class _Glyphs:
                 start, last = index if last is None else start, index
 
     def _leaps(self, first: int, second: int) -> bool:
-        height = max(box.top - box.bottom for box in map(self._box, (first, second)))
+        # Not by the glyphs' boxes, which in some fonts are higher than a line.
+        height = 0.9 * max(font_size(self._page, index) for index in (first, second))
         return bool(abs(self._origin(first)[1] - self._origin(second)[1]) > max(height, 8))
 
     def drop_if_no_room(self, space: int) -> None:
