@@ -1,6 +1,9 @@
 """The evidence that an answer or a failure gives, before any page is read."""
 
 import re
+from email.message import Message
+from email.utils import collapse_rfc2231_value
+from urllib.parse import unquote
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
@@ -11,15 +14,18 @@ from spidersvc.connections import redirects
 from spidersvc.connections.errors import FetchError, GivenUp, TooManyRedirects
 from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, INCIDENTAL, SECONDS, WITHOUT_SESSION
 from spidersvc.connections.retries import pause_asked_for
-from spidersvc.content.html.links import PROMPT_SECONDS
+from spidersvc.content.html.links import PROMPT_SECONDS, is_alternate
 from spidersvc.content.html.refresh import parse_refresh
 from spidersvc.content.media import media_type
+from spidersvc.content.urls import resolve
 from spidersvc.evidence.fetch import Answer, Asked, Evidence, Failure, Redirect
 from spidersvc.items import PageItem
 from spidersvc.judging import software
 from spidersvc.judging.addresses import adds_token
 
 _HTML_START = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
+_LINK = re.compile(r'<([^<>]*+)>((?:[^"<]|"[^"]*+")*+)')
+_PARAMETER = re.compile(r';\s*+(\w++)\s*+=\s*+("[^"]*+"|[^;,]*+)')
 _PERMANENT = (301, 308)
 _FIREWALL = re.compile(software.FIREWALLS.encode())
 
@@ -54,7 +60,18 @@ def answer_of(response: Response) -> Answer:
         from_firewall=not software.FIREWALL_HEADERS.isdisjoint(response.headers)
         or (status >= 400 and bool(_FIREWALL.search(response.body, 0, 50_000))),
         is_detour=reasons is not None and reasons[-1] not in _PERMANENT,
+        file_name=_file_name(response) if b"Content-Disposition" in response.headers else None,
     )
+
+
+def _file_name(response: Response) -> str | None:
+    message = Message()
+    header = response.headers[b"Content-Disposition"] or b""
+    message["Content-Disposition"] = header.decode(errors="replace")
+    # Of `filename` and `filename*`, browsers take the latter, which servers put last.
+    params = message.get_params([], "Content-Disposition")
+    names = [collapse_rfc2231_value(value) for name, value in params if name == "filename"]
+    return unquote(names[-1])[:300] if names else None
 
 
 def answer_of_asset(response: Response) -> Answer:
@@ -110,6 +127,17 @@ def prompt_refresh(response: Response) -> str | None:
     header = _header(response, b"Refresh")
     delay, url = (header and parse_refresh(header, response.url)) or (0, None)
     return url if url != response.url and delay <= PROMPT_SECONDS else None
+
+
+def alternates(response: Response) -> list[str]:
+    """The pages that its Link headers name."""
+    header = b",".join(dict.get(response.headers, b"Link", ())).decode(errors="replace")
+    urls = []
+    for target, parameters in _LINK.findall(header):
+        given = {name.lower(): value.strip('"') for name, value in _PARAMETER.findall(parameters)}
+        if is_alternate(given.get("rel", ""), given.get("type", "")):
+            urls.append(resolve(target, response.url))
+    return list(filter(None, urls))
 
 
 def adds_session(item: PageItem, url: str) -> bool:

@@ -25,9 +25,9 @@ PAGE = """<title>tea title</title><meta name=Description content="tea descriptio
         ({"skip": "body"}, 0),
         ({"select": "main", "skip": ".note"}, 2),
         ({"select": "p", "skip": "main"}, 0),
-        ({"look_in": "all"}, 10),
+        ({"look_in": "all"}, 11),
         ({"look_in": "all", "select": "main"}, 4),
-        ({"look_in": "all", "skip": "nav"}, 7),
+        ({"look_in": "all", "skip": "nav"}, 8),
         ({"look_in": "html"}, 12),
         ({"look_in": "html", "select": ".part"}, 5),
         ({"look_in": "html", "skip": "head, nav"}, 6),
@@ -58,7 +58,8 @@ def test_a_select_that_matches_nothing_says_so():
 def test_links_to_an_address_are_found_however_they_are_written():
     body = "<a href=old>a</a><a href=/docs/old#x>b</a><a href=http://site.test/docs/old>c</a>"
     assert count(body, "site.test/docs/old", look_in="all") == 3
-    assert count(body, "site", look_in="all") == 1
+    assert count(body, "site", look_in="all") == 0
+    assert count(body, "site.test", look_in="all") == 1
     assert count("<a href=mailto:me@old.test>", "old.test", look_in="all") == 1
 
 

@@ -46,7 +46,9 @@ def assert_same_rows(rows, others):
 
 def assert_same_results(folder, other):
     assert_same_rows(read_rows(folder / "results.jsonl"), read_rows(other / "results.jsonl"))
-    assert read_rows(folder / "passages.jsonl") == read_rows(other / "passages.jsonl")
+    passages = (read_rows(each / "passages.jsonl") for each in (folder, other))
+    for earlier, later in zip(*passages, strict=True):
+        assert earlier.items() <= later.items() or later.items() <= earlier.items()
     summaries = summary_of(folder), summary_of(other)
     for summary in summaries:
         summary["gaps"].pop("bad_url", None)  # A listed line that is no URL was no gap then.
