@@ -111,7 +111,7 @@ class ReadPipeline(PagePipeline):
                 served = await self._read(item.served) if is_needed else PageContent()
             if rendering.drops_links:
                 content = _with_links_of(served, content)
-            content, rendering = await self._backstop.complete(content, served, rendering)
+            content, rendering = await self._backstop.complete(page.url, content, served, rendering)
         more = [*named, *(rendering.more_links if rendering else ())]
         content = _with_all_links(content, item, more)
         item.add(page=content, rendering=rendering, failure=None)

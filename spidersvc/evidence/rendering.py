@@ -30,7 +30,7 @@ class Rendering(NamedTuple):
     was_expected: bool = False  # the markup had a sign that scripts add to it
     words_added: int = 0
     adds_matches: bool = False
-    # The URL and digest of each file that it has loaded. Earlier releases did not note them.
+    # The URL and digest of each file that it has loaded. None if that is not known.
     loaded: Sequence[tuple[str, str]] | None = None
     redirect: str | None = None  # where a script sends the visitor in the page's place
     more_links: Sequence[str] = ()  # that scripts took away again, or lead to after a while

@@ -54,7 +54,7 @@ class Backstop:
         return sorted(named)
 
     async def complete(
-        self, shown: PageContent, served: PageContent, rendering: Rendering
+        self, page_url: str, shown: PageContent, served: PageContent, rendering: Rendering
     ) -> tuple[PageContent, Rendering]:
         """With the possible passages of its files, and of the page as it was `served`."""
         held = [
@@ -62,9 +62,8 @@ class Backstop:
             for each in unpack(served.passages)
             if each.where not in _NO_TEXT
         ]
-        if rendering.loaded is None:  # An earlier release has kept it.
-            things = [*shown.unexamined, ("scripts", "the scripts of pages that 0.2 has kept")]
-            shown = replace(shown, unexamined=things)
+        if rendering.loaded is None:  # The kept pages do not say what it had loaded.
+            shown = replace(shown, unexamined=[*shown.unexamined, ("scripts", page_url)])
         for url, digest in rendering.loaded or ():
             try:
                 packed = await asyncio.shield(self._search_once(url, digest))

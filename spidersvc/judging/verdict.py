@@ -18,6 +18,7 @@ NOT_EXAMINED = {
     "file": ("other file", "other files"),
     "form": ("form", "forms"),
     "action": ("link that could change something", "links that could change something"),
+    "route": ("#link without an anchor", "#links without anchors"),
     "view": ("view that was not requested", "views that were not requested"),
     "unlinked": ("URL that only another site links to", "URLs that only another site links to"),
     "unselected": ("page that the selector misses", "pages that the selector misses"),

@@ -99,6 +99,8 @@ def test_what_cannot_be_counted_is_a_gap_or_is_named():
     download = read("<!doctype html><script>a()</script>", "tea", type="application/octet-stream")
     pages = download, read("tea", "tea", select="main")
     assert [page.unexamined[0][0] for page in pages] == ["scripts", "unselected"]
+    routed = read("<a href=#fees>a</a><a href='#here' id=here>b</a><script>a()</script>", "tea")
+    assert routed.unexamined == [("route", "#fees of site.test")]
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)

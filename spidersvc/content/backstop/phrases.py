@@ -91,7 +91,8 @@ class Phrases:
         """No parser is used, as this may be XML, a table's row, or half of a tag."""
         if not self._may_match(source):
             return
-        texts, at = [], 0
+        texts: list[str] = []
+        at = 0
         for tag in _MARKUP.finditer(source):
             is_inline = _INLINE.fullmatch(tag["name"] or "")
             texts += source[at : tag.start()] or " ", "" if is_inline else BLOCK_END

@@ -16,7 +16,7 @@ from spidersvc.content.html.looks import looks_of_links
 from spidersvc.content.html.outline import cut_off_by_error, outline_of
 from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.regions import layout_of
-from spidersvc.content.html.scripts import needs_scripts, script_use
+from spidersvc.content.html.scripts import needs_scripts, plain_routes, script_use
 from spidersvc.content.html.unexamined import SHOWN_FRAMES, Unexamined, site_of
 from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.matching.passages import Layout, Place
@@ -78,6 +78,9 @@ class _HtmlPage:
         if criteria.select and self._is_flattened:
             unread = unread or "It is nested too deeply for a selector to find all of its text."
         unexamined = things.within(parts) if things else []
+        if things and scripts:
+            site = site_of(self._url)
+            unexamined += [("route", f"#{name} of {site}") for name in plain_routes(self._source)]
         if things and not self._parts.selected:
             unexamined.append(("unselected", f"the text of {self._url}"))
         unselected = (

@@ -65,6 +65,8 @@ _FOR_CONTENT = re.compile(
     r"(?<![a-z])(?:app|root|mount|widget|results|list(?:ing)?s?|feed|reviews|comments|posts"
     r"|header|footer|products|skeleton|spinner|loading|placeholder)(?![a-z])"
 )
+_FRAGMENT = re.compile(r"""#(?:(?<=\shref=#)|(?<=\shref=["']#))(\w[-\w/]*+)["'\s>]""")
+_ANCHORS = [re.compile(rf"""{name}=["']?([-\w/]+)""") for name in ("id", "name")]
 _SOURCE = re.compile(
     r"aria-busy|up-defer|.*include|data-(?:.*-)?(?:src|url|endpoint|api|feed|component|props|widget)$"
 )
@@ -91,6 +93,14 @@ def script_use(document: Document, source: str) -> Literal["some", "adding"] | N
         or any(_awaits_content(node, source) for node in document.root.css(_BLANK))
     )
     return "adding" if has_place else "some"
+
+
+def plain_routes(source: str) -> list[str]:
+    """The `#name` of links for which the page has no anchor. A router may have a view for each."""
+    names = set(_FRAGMENT.findall(source)) - {"top"}
+    for pattern in _ANCHORS if names else ():
+        names.difference_update(pattern.findall(source))
+    return sorted(names)
 
 
 def _runs(script: LexborNode) -> bool:
