@@ -46,6 +46,12 @@ _OTHER_DOCUMENT_TYPE = re.compile(
     r"|iwork-.*|wordperfect.*|ms-(xpsdocument|outlook|works|visio.*|publisher)|oxps|visio|mspublisher"
     r"|onenote|mobipocket-ebook|amazon\.ebook|hwp|abiword|lotus-.*|mimearchive|.*-flat-xml)"
 )
+# PNG, JPEG, GIF, WebP, AVIF, TIFF, BMP and ICO.
+_BITMAP_START = re.compile(
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP|.{4}ftypavi[fs]|II\*\0|MM\0\*|BM.{4}\0{4}"
+    rb"|\0\0\x01\0[^\0]\0",
+    re.DOTALL,
+)
 _BINARY_BYTE = re.compile(rb"[\x00-\x08\x0b\x0e-\x19\x1c-\x1f]")
 
 
@@ -87,6 +93,11 @@ def is_mhtml(content_type: str, head: bytes) -> bool:
 
 def is_svg(content_type: str, head: bytes) -> bool:
     return media_type(content_type) == "image/svg+xml"
+
+
+def is_bitmap(content_type: str, head: bytes) -> bool:
+    labelled = media_type(content_type).startswith("image/") and not is_svg(content_type, head)
+    return labelled or bool(_BITMAP_START.match(head))
 
 
 def _says_nothing(media: str) -> bool:
