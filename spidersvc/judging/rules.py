@@ -70,7 +70,6 @@ def _scripts(what: str, advice: str, sentence: str = "{}") -> Rule:
 
 
 _INSTALL, _TURN_ON = "{install}, then {retry}", "in a new job, set {render} to auto"
-_HELD = "A table or list keeps rows for its next pages, so {}"
 
 RULES: dict[str, Rule] = {
     # Until another rule applies, a URL is a gap by one of these two.
@@ -208,12 +207,10 @@ RULES: dict[str, Rule] = {
     "scripts_failed": _scripts("was|were read without some scripts", "the rows say why; {retry}"),
     "scripts_no_browser": _scripts("needs|need scripts for some text", _INSTALL),
     "scripts_off": _scripts("needs|need scripts for some text", _TURN_ON),
-    "scripts_passing": _scripts(
-        "shows|show a keyword only for a while",
-        "look at the text in the rows",
-        "Its scripts show this only for a while, so it is not counted: {}",
+    "scripts_not_kept": _scripts(
+        "loaded scripts or data that were not kept, as with a login",
+        "for new keywords, crawl the site again{or_accept}",
     ),
-    "scripts_held": _scripts("has|have a table with further pages", "look at those by hand", _HELD),
     "empty_failed": _failure(
         "needs_scripts", "is|are empty, as scripts could not be run", "the rows say why; {retry}"
     ),
