@@ -34,7 +34,7 @@ class Heartbeat(JobComponent):
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler, self._facts, self._frontier = crawler, job.journal.facts, job.frontier
         self._control, self._recorder, self._readers = job.control, job.recorder, job.readers
-        self._limiter, self._supervisor = job.limiter, job.supervisor
+        self._limiter, self._supervisor, self._pictures = job.limiter, job.supervisor, job.pictures
         self._history: deque[tuple[float, int]] = deque(maxlen=int(RATE_WINDOW / BEAT))
         self._timer: asyncio.Handle | None = None
         self._closing: asyncio.Future[None] | None = None
@@ -57,6 +57,8 @@ class Heartbeat(JobComponent):
             self._closing = asyncio.ensure_future(engine.close_spider_async(reason="shutdown"))
             engine.downloader.close()
             self._readers.close()
+            if self._pictures:
+                self._pictures.close()
 
     def _closed(self) -> None:
         if self._timer:
@@ -102,6 +104,8 @@ class Heartbeat(JobComponent):
         ]
         if pauses:
             progress["pauses"] = pauses[:PAUSES_SHOWN]
+        if pictures := self._pictures and self._pictures.progress():
+            progress["pictures"] = pictures
         if dominant := self._frontier.dominant():
             progress["dominant"] = dominant
         return progress
@@ -169,6 +173,8 @@ class ProgressLog(JobComponent):
         self._logged = monotonic()
         line = "%(done)d of %(found)d URLs done, %(failed)d failed, %(rate).1f pages/s"
         logger.info(line if progress["depth"] is None else f"{line}, depth %(depth)d", progress)
+        if pictures := progress.get("pictures"):
+            logger.info("  %(done)d of %(found)d pictures read", pictures)
         if dominant := progress.get("dominant"):
             logger.info("  To leave out most of this crawl, exclude %s (%d URLs)", *dominant)
         for pause in progress.get("pauses", ()):

@@ -54,6 +54,7 @@ class ReadPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
         self._readers, self._journal = job.readers, job.journal
+        self._pictures = job.pictures
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
             lambda request: crawler.engine.download_async(request), job.credentials
@@ -79,6 +80,8 @@ class ReadPipeline(PagePipeline):
                     item.add(page=PageContent(passages=(await self._read(item.page)).passages))
             elif item.page:
                 await self._read_page(item, item.page)
+            if self._pictures and not await self._pictures.add_to(item):
+                raise Withheld("its pictures are being read")
         except Stopped:
             raise Withheld("the job is stopping") from None
         except Unreadable as error:

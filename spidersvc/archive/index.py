@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from base64 import b64decode
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -11,9 +12,10 @@ from typing import IO, NamedTuple
 
 import orjson
 
-from spidersvc.archive.notes import NOTE_FIELD, Purpose, RecordNote
+from spidersvc.archive.notes import NOTE_FIELD, SIGHT_URI, Purpose, RecordNote
 from spidersvc.archive.records import DAMAGE, WarcRecord, records_in
 from spidersvc.archive.streams import Damaged, Position, content_at
+from spidersvc.evidence.pictures import Sight
 from spidersvc.judging.rules import RULES
 from spidersvc.migrations.evidence import kept_failure
 from spidersvc.protocol.errors import BadInput
@@ -28,6 +30,7 @@ CREATE TABLE captures (
     digest, refers_to, refers_to_key, refers_to_date,
     key, purpose, via, id, concurrent_to
 );
+CREATE TABLE sights (uri PRIMARY KEY, stored);
 CREATE TABLE not_for_get (id PRIMARY KEY);
 """
 _AFTER_READING = """
@@ -169,6 +172,15 @@ class Archive:
             "key = ? AND via = ? AND type = 'conversion'", _key(_identity(url) or url), via
         )
 
+    def sight(self, key: str) -> Sight | None:
+        """What the job that kept the pages saw in a picture."""
+        found = self._db.execute("SELECT stored FROM sights WHERE uri = ?", [SIGHT_URI + key])
+        with suppress(ValueError, TypeError):  # The file may have come from anywhere.
+            sight = Sight(**orjson.loads(found.fetchone()[0]))
+            b64decode(sight.thumbnail, validate=True)
+            return sight if isinstance(sight.text, str | None) else None
+        return None
+
     def original(self, revisit: Capture) -> Capture | None:
         """The capture that has the body which a revisit record leaves out."""
         whole = f"type IN ('response', 'resource') AND NOT ({_INCOMPLETE})"
@@ -244,6 +256,8 @@ class Archive:
         if kind == "request":
             self._add_request(record)
             return
+        if (uri := get("warc-target-uri", "")).startswith(SIGHT_URI):
+            self._db.execute("REPLACE INTO sights VALUES (?, ?)", (uri, b"".join(record.pieces())))
         wanted = stored_note or kind in ("response", "revisit", "resource")
         if not wanted or not (url := _identity(get("warc-target-uri"))):
             return

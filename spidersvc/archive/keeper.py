@@ -17,6 +17,7 @@ from spidersvc.archive.notes import (
     FILE_NAME,
     NOTE_FIELD,
     SENT_LENGTH,
+    SIGHT_URI,
     Purpose,
     RecordNote,
 )
@@ -30,6 +31,7 @@ from spidersvc.connections.meta import (
     SECONDS,
 )
 from spidersvc.evidence.loaded import Loaded
+from spidersvc.evidence.pictures import Sight
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.text import printable, without_credentials
 
@@ -103,6 +105,10 @@ class Keeper:
         note["failure"] = {name: row.get(name) for name in FAILURE_FIELDS}
         body = f"outcome: {row['outcome']}\r\n".encode()
         self._file.add(NewRecord("metadata", FIELDS, self._fields(request.url, note), body=body))
+
+    def keep_sight(self, key: str, sight: Sight) -> None:
+        fields, body = new_fields(SIGHT_URI + key), orjson.dumps(sight._asdict())
+        self._file.add(NewRecord("metadata", "application/json", fields, body=body))
 
     def flush(self) -> None:
         self._file.flush()

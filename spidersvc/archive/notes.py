@@ -14,6 +14,8 @@ FORMAT_VERSION = 2
 
 NOTE_FIELD = "Spidersvc-Note"  # a record's RecordNote, as JSON
 JOB_URI = "urn:spidersvc:job"
+# With a picture's key, it names the record of what was seen there: a Sight's fields as JSON.
+SIGHT_URI = "urn:spidersvc:picture:"
 JOB_PREFIX = b"job: "  # the job's record has one field, a KeptJob as JSON
 # The length that the server gave for a body that was left unread. Common Crawl has this name too.
 SENT_LENGTH = b"X-Crawler-Content-Length"

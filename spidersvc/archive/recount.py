@@ -24,6 +24,7 @@ RECOUNT_ARGUMENTS = (
     "case_sensitive",
     "ignore_accents",
     "look_in",
+    "read_images",
     "select",
     "skip",
     "accept",
@@ -41,6 +42,7 @@ def recount_arguments(pages: Path, given: Mapping[str, Any]) -> tuple[str, dict[
     job = _kept_job(pages)
     # Only we write this record, but the file may have come from anywhere.
     values = {name: value for name, value in job["arguments"].items() if name not in LOCAL_ONLY}
+    values.setdefault("read_images", False)
     values.update(archive=[str(pages)], keep_pages=False, fail_on=[])
     with suppress(BadInput):  # A retry may have changed these since the file was begun.
         latest = stored_summary(pages.parent)["arguments"]

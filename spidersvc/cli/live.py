@@ -54,6 +54,8 @@ def render(progress: Progress, width: int, height: int) -> RenderableType:
         facts.append(Text(f"depth {progress['depth']}"))
     if progress["matches"]:
         facts.append(Text(plural(progress["matches"], "match"), "green"))
+    if pictures := progress.get("pictures"):
+        facts.append(Text(f"{pictures['done']:,} of {plural(pictures['found'], 'picture')} read"))
     facts.append(Text(f"{progress['failed']:,} failed", "red" if progress["failed"] else ""))
     parts: list[RenderableType] = [top, Text(" · ").join(facts)]
 

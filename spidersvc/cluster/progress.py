@@ -3,7 +3,7 @@
 import heapq
 
 from spidersvc.cluster.parts.folders import Round
-from spidersvc.protocol.events import Progress
+from spidersvc.protocol.events import Pictures, Progress
 
 _MOST_DOWNLOADS = 100
 _MOST_PAUSES = 5
@@ -31,6 +31,10 @@ def combined(current: Round, elapsed: float, before: Progress | None) -> Progres
     total["found"] = max(total["found"], total["done"])
     if pauses := [pause for one in each for pause in one.get("pauses", ())]:
         total["pauses"] = list({pause["host"]: pause for pause in pauses}.values())[:_MOST_PAUSES]
+    if pictures := [one["pictures"] for one in each if "pictures" in one]:
+        total["pictures"] = Pictures(
+            done=sum(one["done"] for one in pictures), found=sum(one["found"] for one in pictures)
+        )
     families = [one["dominant"] for one in each if "dominant" in one]
     if dominant := [family for family in families if 2 * family[1] > total["fetched"]]:
         total["dominant"] = dominant[0]

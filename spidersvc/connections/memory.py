@@ -11,6 +11,7 @@ class MemoryBudget:
     """
 
     def __init__(self, total: int) -> None:
+        self.total = total
         self._for_bodies, self._for_reading = total // 10, total * 3 // 4
         self.arriving = 0  # bytes of the downloads in flight
         self.waiting = 0  # bytes of the bodies that are with the readers

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Self
 
+from spidersvc.protocol.alphabets import beyond_ocr
+
 if TYPE_CHECKING:  # Worker processes start sooner without pydantic.
     from spidersvc.protocol.arguments import Arguments
 
@@ -16,9 +18,19 @@ class Criteria:
     look_in: str = "text"
     select: str | None = None
     skip: str | None = None
+    read_images: bool = False
     links: bool = False
     check_assets: bool = False
     cautious: bool = False  # the looks of links are wanted
+
+    @property
+    def reads_pictures(self) -> bool:
+        return self.read_images and bool(self.keywords)
+
+    @property
+    def reads_scans(self) -> bool:
+        """Whether every keyword would be found in a scan, which then is no gap."""
+        return self.reads_pictures and not beyond_ocr(self.keywords)
 
     @classmethod
     def of(cls, arguments: "Arguments") -> Self:

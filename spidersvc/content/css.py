@@ -9,6 +9,7 @@ import tinycss2
 from spidersvc.content.body import Body
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Matcher
+from spidersvc.content.pictures.in_files import written_in
 from spidersvc.content.urls import Resolver, name_of
 from spidersvc.evidence.page import PageContent
 
@@ -56,8 +57,12 @@ def read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageCon
     extract = Extract()
     for text in style.texts:
         extract.label("CSS content", text)
+    pictures = []
+    if matcher.criteria.read_images:
+        pictures = list({each: None for _, url in style.loads if (each := written_in(url))})
+        style.loads = [load for load in style.loads if not load[1].startswith("data:")]
     things = style.things(resolver.against(body.url, "utf-8"))
-    return PageContent(None, *extract.tally(matcher), unexamined=things)
+    return PageContent(None, *extract.tally(matcher), unexamined=things, to_read=pictures)
 
 
 def _statements(source: str) -> Iterator[Any]:

@@ -10,6 +10,7 @@ from spidersvc.content.criteria import Criteria
 from spidersvc.content.html.reading import read_html
 from spidersvc.content.manifest import read_manifest
 from spidersvc.content.matching.matcher import Matcher
+from spidersvc.content.pictures.in_files import read_bitmap
 from spidersvc.content.plain import read_plain
 from spidersvc.content.subtitles import read_subtitles
 from spidersvc.content.urls import Resolver
@@ -67,10 +68,11 @@ def _read_saved_page(body: Body, matcher: Matcher, resolver: Resolver) -> PageCo
     """A visitor saves it like a document, so it has no links to follow and no scripts to run."""
     page = read_html(body, matcher, resolver)
     found = page.words, page.counts, page.snippets, page.highlights, page.passages
-    return PageContent(page.title, *found)
+    return PageContent(page.title, *found, to_read=page.to_read)
 
 
 _SVG = Format("An SVG image", media.is_svg, _read_svg, needs_keywords=True, heavy=True)
+BITMAP = Format("A picture", media.is_bitmap, read_bitmap, needs_keywords=True, heavy=True)
 # The first one that recognises a body reads it.
 FORMATS = (
     Format("A PDF", media.is_pdf, _read_pdf, needs_keywords=True, heavy=True),
@@ -79,11 +81,12 @@ FORMATS = (
     Format("A web page", media.is_html, read_html),
     Format("A text file", media.is_plain, read_plain),
     _SVG,
+    BITMAP,
     Format("A download", media.is_text_download, _read_download, needs_keywords=True),
 )
 # For a file that a page loads, the page has said what it is. Servers label such files carelessly.
 LOADED_FORMATS: dict[Kind | None, tuple[Format, ...]] = {
-    "image": (_SVG,),
+    "image": (_SVG, BITMAP),
     "script": (Format("A script", lambda *_: True, read_loaded),),  # or an answer to one
     "stylesheet": (Format("A stylesheet", media.is_text, _read_stylesheet, heavy=True),),
     "subtitles": (Format("Subtitles", media.is_text, read_subtitles, heavy=True),),
@@ -104,7 +107,8 @@ def why_unwanted(
     criteria: Criteria, content_type: str, body: bytes, loaded_as: Kind | None = None
 ) -> Failure | None:
     """None if the job reads such a body."""
-    if not (found := format_of(content_type, body, loaded_as)):
+    found = format_of(content_type, body, loaded_as)
+    if not found or (found is BITMAP and not criteria.reads_pictures):
         label = content_type.partition(";")[0].strip().lower()[:100]
         if media.is_other_document(content_type, body[:HEAD]):
             why = f"It is a document in a format that cannot be read ({label or 'unlabelled'})."

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from spidersvc.content.body import Body
-from spidersvc.content.errors import NotText
+from spidersvc.content.errors import NotText, Unreadable
 from spidersvc.content.extract import Extract
 from spidersvc.content.html.tags import BLOCKS, CELLS, FOREIGN_UNSEEN
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.office.package import tag
+from spidersvc.content.pictures.in_files import picture_of
+from spidersvc.content.pictures.outlines import has_shapes
 from spidersvc.content.text import BLOCK_END, tidy_plain
 from spidersvc.evidence.page import PageContent
 
@@ -16,19 +18,23 @@ _BLOCKS = BLOCKS | CELLS | {"text", "foreignObject"}
 
 
 def read_svg(body: Body, matcher: Matcher) -> PageContent:
+    reads_shapes = matcher.criteria.read_images
     try:
         root = fromstring(body.data.lstrip())
     except (ParseError, LookupError, ValueError):  # The last two are for an unknown encoding.
-        raise NotText("It is an image that cannot be read.") from None
+        raise (Unreadable if reads_shapes else NotText)(
+            "It is an image that cannot be read."
+        ) from None
     extract = Extract(title=root.findtext("{*}title"))
     extract.add("SVG image" if body.loaded_as else "text", "".join(_shown(root, in_text=False)))
     for name, where in (("*//{*}title", "tooltip"), (".//{*}desc", "description")):
         for label in root.iterfind(name):
             extract.label(where, label.text)
     found = extract.tally(matcher)
-    if not found.words and not found.counts:
+    if not found.words and not found.counts and not reads_shapes:
         raise NotText("It is an image without text.")
-    return PageContent(tidy_plain(extract.title or "").shown or None, *found)
+    shapes = [picture_of(body.data)] if reads_shapes and has_shapes(body.data) else []
+    return PageContent(tidy_plain(extract.title or "").shown or None, *found, to_read=shapes)
 
 
 def _shown(element: Element, in_text: bool) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypedDict
 
+from spidersvc.evidence.pictures import Picture
 from spidersvc.protocol.rows import Kind
 
 Link = tuple[str, str]  # a URL, and the text of the first link to it
@@ -28,6 +29,7 @@ class PageIdentity(TypedDict, total=False):
     software: str  # the first word of its `generator`
     view: str  # what its markup says it is, if no page
     digest: int  # of its title and text
+    findings: str  # if it has pictures: a digest of them, and of its counts without theirs
     likeness: int  # if it is short: a digest of its text and links, without tokens
     bare: bool  # it has a likeness, and hardly a link
     empty: bool  # it has no text and no link
@@ -83,6 +85,10 @@ class PageContent:
     # What it offers besides its text: a kind from judging/verdict.py, and a name, which is a URL if
     # it has one. Each is not examined, unless frontier/files.py has it read.
     unexamined: Sequence[tuple[str, str]] = ()
+    # With `read_images`: the pictures in it that are yet to be read. Of those that were, and that
+    # are more than an icon, the key and the place.
+    to_read: Sequence[Picture] = ()
+    pictures: Sequence[tuple[str, str]] = ()
     needs_scripts: bool = False  # it is as good as empty without them
     scripts: Literal["some", "adding"] | None = None  # `adding`: there is a sign that they add text
     identity: PageIdentity = field(default_factory=PageIdentity)

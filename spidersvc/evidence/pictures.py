@@ -3,6 +3,8 @@
 from hashlib import blake2b
 from typing import NamedTuple
 
+ICON = 32  # pixels. A picture that is no wider and no higher has no room for a name.
+
 
 def key_of(data: bytes) -> str:
     return blake2b(data, digest_size=12).hexdigest()

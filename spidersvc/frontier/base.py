@@ -4,6 +4,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from operator import itemgetter
 
+from spidersvc.evidence.fetch import Evidence
 from spidersvc.frontier.files import Files
 from spidersvc.journal import stand_ins
 from spidersvc.journal.database import Journal
@@ -35,6 +36,7 @@ class Frontier:
         self.open = 0  # entries that are queued or being fetched
         self._open_by_host: Counter[str] = Counter()  # kept up only for entries without a site
         self._newly_queued: list[str] = []
+        self._awaited: set[int] = set()  # the ids of entries that are yet to be amended
         self._due: deque[Iterator[tuple[Entry, Row]]] = deque()
 
     def seed(self, listed: Iterable[str]) -> None:
@@ -93,6 +95,21 @@ class Frontier:
                 self._due.append(self._owed([entry._replace(state=State.FETCHED)]))
         self._leave(entry)
 
+    def settle_for_now(self, visit: Visit, row: Row) -> None:
+        """Follow a page's links, but keep its row back until it is amended."""
+        self._awaited.add(visit.entry.id)
+        self.journal.rows.put(visit.entry, row, Sent.NO)
+        self.settle(visit, row, sent=False)
+
+    def amend(self, entry: Entry, change: Callable[[Evidence], Evidence]) -> None:
+        journal = self.journal
+        self._awaited.discard(entry.id)
+        evidence = journal.evidence.of(entry)
+        if evidence.page and evidence.page.to_read:  # An outage may have taken the fetch back.
+            journal.evidence.write(entry.id, change(evidence))
+        now = filter(None, map(journal.urls.get, [entry.url]))
+        self._due.append(self._owed(each for each in now if each.state == State.FETCHED))
+
     def follow(self, urls: Iterable[str]) -> None:
         """Add URLs that are in no site, while the job runs."""
         for url in urls:
@@ -130,7 +147,7 @@ class Frontier:
 
     @property
     def finished(self) -> bool:
-        return not self.open and not self._due
+        return not self.open and not self._due and not self._awaited
 
     def counts(self) -> tuple[int, int]:
         """How many URLs are known, and how many of them are still to be fetched."""
@@ -245,7 +262,7 @@ class Frontier:
     def _owed(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, Row]]:
         """The rows of these entries that have not gone out, or have changed since."""
         rows = self.journal.rows
-        for entry in entries:
+        for entry in (each for each in entries if each.id not in self._awaited):
             sent = rows.sent(entry) if entry.state == State.FETCHED else None
             if sent == Sent.YES or entry.state in (State.QUEUED, State.TAKEN):
                 continue

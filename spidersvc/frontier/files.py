@@ -31,7 +31,8 @@ _BORROWED = ("stylesheet", "frame")
 def _reads_as(arguments: Arguments) -> dict[str, Kind]:
     """For each kind of thing that the job reads, the kind of its row."""
     if not arguments.keyword or arguments.look_in != "all":
-        return {}
+        reads_pictures = arguments.keyword and arguments.read_images
+        return {"picture": "image", "stylesheet": "stylesheet"} if reads_pictures else {}
     return {
         "picture": "image",
         "stylesheet": "stylesheet",
@@ -46,6 +47,7 @@ class Files:
     ) -> None:
         self._journal, self._excludes = journal, excludes
         self._kinds = _reads_as(arguments)
+        self._reads_bitmaps = arguments.read_images
 
     def __bool__(self) -> bool:
         """Whether the job reads any."""
@@ -64,7 +66,7 @@ class Files:
             yield from islice(self._loaded_by(loaders, level + 1), MOST_IN_FILES)
 
     def _kind(self, thing: str, name: str) -> Kind | None:
-        if thing == "picture" and not _SVG.match(name):
+        if thing == "picture" and not (self._reads_bitmaps or _SVG.match(name)):
             return None
         return self._kinds.get(thing)
 

@@ -36,6 +36,10 @@ class JournalRows:
     def pending(self) -> Iterator[tuple[str, int]]:
         return self._readout.pending()
 
+    def sight(self, key: str) -> tuple[str, str] | None:
+        sight = self._journal.sights.get(key)
+        return (sight.thumbnail, sight.text or "") if sight else None
+
     def unread_sitemaps(self) -> list[tuple[int, SitemapNote]]:
         """Those with a problem, unless we only guessed that there is one, and there is none."""
 

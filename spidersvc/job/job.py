@@ -17,7 +17,8 @@ from spidersvc.content.criteria import Criteria
 from spidersvc.frontier.build import frontier_for
 from spidersvc.job import folder
 from spidersvc.job.control import Control
-from spidersvc.job.readers import SMALL_PAGES_ALONE, Readers
+from spidersvc.job.pictures import PictureWork
+from spidersvc.job.readers import SMALL_PAGES_ALONE, PictureReaders, Readers
 from spidersvc.job.recorder import Recorder
 from spidersvc.job.retry import reopen_gaps
 from spidersvc.job.spec import JobSpec
@@ -54,6 +55,8 @@ class Job:
                 arguments = arguments.model_copy(update={"cautious": True})
             self.arguments = arguments.model_copy(update={"urls": []})  # The journal has them.
             self.frontier = frontier_for(self.journal, self.arguments)
+            if arguments.read_images and self.journal.sights.are_awaited():
+                self.frontier.reopen_gaps(lambda row: row["rule"] == "pictures_pending")
             self.keeper: Keeper | None = None
             if arguments.keep_pages:
                 self.keeper = Keeper(self.out, spec.spider, arguments, self.journal.is_new)
@@ -80,6 +83,11 @@ class Job:
         self.readers = Readers(
             Criteria.of(arguments), settings.getfloat("READ_TIMEOUT"), self.memory
         )
+        self.pictures: PictureWork | None = None
+        if (criteria := self.readers.criteria).reads_pictures:
+            lookers = PictureReaders(criteria, settings.getfloat("READ_TIMEOUT"), self.memory)
+            parts = self.journal.sights, self.recorder, self.memory, self.keeper, self.archive
+            self.pictures = PictureWork(self.readers, lookers, *parts)
         # A supervised job is forked with all loaded, so it has no idle time to use.
         if not supervised and (len(urls) > SMALL_PAGES_ALONE or arguments.follows_links):
             self.readers.start_early()
@@ -104,7 +112,7 @@ class Job:
 
     def close(self) -> None:
         self.readers.close()
-        for part in (self.keeper, self.archive):
+        for part in (self.pictures, self.keeper, self.archive):
             if part:
                 part.close()
         self.journal.close()

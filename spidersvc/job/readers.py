@@ -24,13 +24,17 @@ from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.formats import is_heavy
 from spidersvc.content.html.markup import could_balloon
+from spidersvc.content.pictures.counting import Sights
 from spidersvc.content.reader import Reader
 from spidersvc.evidence.page import PageContent
-from spidersvc.job.worker import LENGTH, frame, read
+from spidersvc.evidence.pictures import Picture, Sight
+from spidersvc.job.worker import LENGTH, frame, look, run, sitemap
 from spidersvc.protocol.rows import Kind
 
 SMALL = 64 * 1024
 _QUICK = 256 * 1024
+_LITTLE_TEXT = 500  # characters read in pictures, in which the job's own process will count
+_OCR_BYTES = 500_000_000  # that a worker takes for reading pictures
 # No worker is started for fewer small pages than this: starting one would take longer.
 SMALL_PAGES_ALONE = 20
 # Answers come in bursts. Past this many in a worker's line, the job's own process reads them.
@@ -52,15 +56,12 @@ _START = (
 
 @dataclass(slots=True, eq=False)
 class _Task:
-    message: tuple[bytes, str | None, str, Kind | None]  # the arguments of worker.read
+    message: tuple[Any, ...]  # the arguments of worker.run
+    size: int  # bytes, for the memory budget
     small: bool
     quick: bool  # likely to be read in a moment
     answer: asyncio.Future[Any]
     crashes: int = 0
-
-    @property
-    def size(self) -> int:
-        return len(self.message[0])
 
 
 class _Worker(asyncio.Protocol):
@@ -139,6 +140,7 @@ class Readers:
         self._small_pages = 0
         self._closed = False
         self._recheck: asyncio.TimerHandle | None = None
+        self._most_workers = _MOST_WORKERS
         self.backlog = 0
 
     def start_early(self) -> None:
@@ -157,15 +159,24 @@ class Readers:
         heavy = is_heavy(content_type, body, loaded_as)
         small = len(body) <= SMALL and not heavy
         worker = self._worker_with_time() if small else None
-        if small and not worker and not self._risky and not could_balloon(body):
-            return read(self._reader, body, content_type, url, loaded_as)
-        page: PageContent = await self._ask(
-            (body, content_type, url, loaded_as), worker, len(body) < _QUICK and not heavy
+        message, quick = (Reader.read, body, content_type, url, loaded_as), len(body) < _QUICK
+        is_here = small and not worker and not self._risky and not could_balloon(body)
+        page: PageContent = (
+            run(self._reader, *message)
+            if is_here
+            else await self._ask(message, len(body), worker, quick and not heavy)
         )
         return page
 
+    async def with_pictures(self, content: PageContent, sights: Sights) -> PageContent:
+        texts = (sight.text or "" for sight in sights.values() if isinstance(sight, Sight))
+        message = Reader.with_pictures, content, sights
+        is_here = not self._risky and sum(map(len, texts)) < _LITTLE_TEXT
+        page: PageContent = run(self._reader, *message) if is_here else await self._ask(message, 0)
+        return page
+
     async def sitemap(self, body: bytes, url: str) -> Any:
-        return await self._ask((body, None, url, None), None, quick=False)
+        return await self._ask((sitemap, body, url), len(body))
 
     def close(self) -> None:
         self._closed = True
@@ -224,19 +235,21 @@ class Readers:
 
     async def _ask(
         self,
-        message: tuple[bytes, str | None, str, Kind | None],
-        worker: _Worker | None,
-        quick: bool,
+        message: tuple[Any, ...],
+        size: int,
+        worker: _Worker | None = None,
+        quick: bool = False,
+        first: bool = False,
     ) -> Any:
         if self._closed:
             raise Stopped
-        task = _Task(message, bool(worker), quick, asyncio.get_running_loop().create_future())
+        task = _Task(message, size, bool(worker), quick, asyncio.get_running_loop().create_future())
         self.backlog += 1
         self._memory.waiting += task.size
         if worker:
             worker.give(task)
         else:
-            self._queue.append(task)
+            (self._queue.appendleft if first else self._queue.append)(task)
             self.dispatch()
         answer = await task.answer
         if isinstance(answer, Exception):
@@ -258,7 +271,7 @@ class Readers:
         return None
 
     def _hire(self) -> None:
-        if self._closed or len(self._workers) >= _MOST_WORKERS:
+        if self._closed or len(self._workers) >= self._most_workers:
             return
         starting = sum(not worker.ready for worker in self._workers)
         stuck = all(w.ready and monotonic() - w.since > _STUCK for w in self._workers)
@@ -271,6 +284,24 @@ class Readers:
     def _check_again(self) -> None:
         self._recheck = None
         self.dispatch()
+
+
+class PictureReaders(Readers):
+    """Workers that only look at pictures, so that no page waits in line behind one."""
+
+    def __init__(self, criteria: Criteria, seconds: float, memory: MemoryBudget) -> None:
+        super().__init__(criteria, seconds, memory)
+        self._most_workers = max(1, min(_USUAL_WORKERS, memory.total // 2 // _OCR_BYTES))
+
+    async def look(self, picture: Picture, with_text: bool) -> Sight:
+        """A logo goes before the pages of a long scan. The caller accounts for the bytes."""
+        sight: Sight = await self._ask((look, picture, with_text), 0, first=not picture.is_scan)
+        return sight
+
+    def _hire(self) -> None:
+        """For a few pictures, a second worker's start would cost more than it saves."""
+        if len(self._queue) > 4 * len(self._workers):
+            super()._hire()
 
 
 def _can_take(worker: _Worker) -> bool:

@@ -1,6 +1,6 @@
 """Writes a job's rows to its journal, and at the end its result files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from time import monotonic
 from typing import cast
 
@@ -51,6 +51,15 @@ class Recorder:
             if item.followed and not item.entry.site:  # A site takes them from its evidence.
                 self._control.safely(self._frontier.follow, item.followed)
             self._control.safely(self._frontier.settle, item.visit, row, sent)
+
+    def record_for_now(self, item: PageItem) -> None:
+        """The crawl goes on from it. Its row comes back from the journal after `amend`."""
+        if self.requested.pop(item.entry.id, None):
+            row = cast(Row, {**BLANK_ROW, **item})
+            self._control.safely(self._frontier.settle_for_now, item.visit, row)
+
+    def amend(self, entry: Entry, change: Callable[[Evidence], Evidence]) -> None:
+        self._control.safely(self._frontier.amend, entry, change)
 
     def record_sitemap(self, entry: Entry, sitemap: Sitemap, failure: Judgement | None) -> None:
         assert isinstance(self._frontier, CrawlFrontier)

@@ -6,12 +6,13 @@ import resource
 import signal
 import socket
 import struct
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.reader import Reader
-from spidersvc.protocol.rows import Kind
+from spidersvc.evidence.pictures import Picture, Sight
 
 LENGTH = struct.Struct("!Q")
 MAX_MEMORY = 4 * 1024**3
@@ -24,16 +25,22 @@ def frame(message: object) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-def read(
-    reader: Reader, body: bytes, content_type: str | None, url: str, loaded_as: Kind | None = None
-) -> Any:
-    """A page's content or, without a `content_type`, a sitemap. Raises only Unreadable."""
-    try:
-        if content_type is None:
-            from spidersvc.content.sitemaps import parse_sitemap
+def sitemap(reader: Reader, body: bytes, url: str) -> Any:
+    from spidersvc.content.sitemaps import parse_sitemap
 
-            return parse_sitemap(body, url)
-        return reader.read(body, content_type, url, loaded_as)
+    return parse_sitemap(body, url)
+
+
+def look(reader: Reader, picture: Picture, with_text: bool) -> Sight:
+    from spidersvc.content.pictures import looking
+
+    return looking.look(picture, with_text)
+
+
+def run(reader: Reader, work: Callable[..., Any], *arguments: Any) -> Any:
+    """`work` is one of the reader's methods, or a function above. Raises only Unreadable."""
+    try:
+        return work(reader, *arguments)
     except Unreadable:
         raise
     except MemoryError:
@@ -43,9 +50,9 @@ def read(
 
 
 def answer_to(reader: Reader, *task: Any) -> bytes:
-    """The message for the job: what `read` returns or raises."""
+    """The message for the job: what `run` returns or raises."""
     try:
-        answer = frame(read(reader, *task))
+        answer = frame(run(reader, *task))
     except Unreadable as error:
         answer = frame(error)
     # Libraries leave whole files in reference cycles. The collector counts objects, not bytes, so

@@ -17,6 +17,7 @@ from spidersvc.journal.marks import MarkTable
 from spidersvc.journal.migrations import migrate
 from spidersvc.journal.rows import RowTable
 from spidersvc.journal.schema import FORMAT_VERSION, SCHEMA
+from spidersvc.journal.sights import SightTable
 from spidersvc.journal.sites import SiteTable
 from spidersvc.journal.sql import Database, uri
 from spidersvc.journal.urls import UrlTable
@@ -77,6 +78,7 @@ class Journal:
         self.urls = UrlTable(db)
         self.sites = SiteTable(db)
         self.evidence = EvidenceTable(db)
+        self.sights = SightTable(db)
         self.marks = MarkTable(db)
         self.lookalikes = LookalikeTable(db)
         self.rows = RowTable(db, self.facts.tally)

@@ -32,6 +32,8 @@ def pack(evidence: Evidence) -> bytes:
         page = {name: v for name, v in vars(content).items() if v and name not in _FINDINGS}
         page.pop("whole_text", None)
         page["unmatched_skip"] = content.unmatched_skip  # Empty is not the same as None here.
+        if content.to_read:  # That there are any is all that matters here.
+            page["to_read"] = [(content.to_read[0].key, "")]
         passages, unexamined = content.passages, orjson.dumps(content.unexamined)
     rest = orjson.dumps((*evidence[:4], page, *evidence[5:]), _plain, orjson.OPT_NON_STR_KEYS)
     head = _HEAD.pack(MARK, len(passages), len(unexamined))

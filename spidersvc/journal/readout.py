@@ -16,7 +16,8 @@ AND id NOT IN (SELECT id FROM rows)"""
 
 class Readout:
     def __init__(self, journal: Journal) -> None:
-        self._db = journal.db
+        self._db, job = journal.db, journal.facts.job
+        self._has_pictures = bool(job and job["arguments"].get("read_images"))
 
     def rows(self) -> Iterator[StoredRow]:
         """By depth and URL. A plain list's are in its order, and its pages' files come last."""
@@ -27,7 +28,9 @@ class Readout:
         ):
             query = "SELECT row, packed FROM whole_rows LEFT JOIN evidence USING (id) WHERE id = ?"
             line, evidence = self._db.execute(query, [number]).fetchone()
-            yield StoredRow(line, site, *findings_in(evidence) if evidence else ())
+            stored = StoredRow(line, site, *findings_in(evidence) if evidence else ())
+            page = unpack(evidence).page if evidence and self._has_pictures else None
+            yield stored._replace(pictures=page.pictures) if page else stored
 
     def pending(self) -> Iterator[tuple[str, int]]:
         """Each URL in the job's scope that has no row yet, and its site."""

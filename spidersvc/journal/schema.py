@@ -41,6 +41,9 @@ CREATE INDEX alike ON lookalikes (owner, likeness);
 NEW_IN_3 = """
 -- See evidence.py.
 CREATE TABLE evidence (id INTEGER PRIMARY KEY, packed BLOB NOT NULL, redirect TEXT);
+
+-- See sights.py.
+CREATE TABLE sights (key TEXT PRIMARY KEY, sight BLOB NOT NULL);
 """
 
 SCHEMA = f"""

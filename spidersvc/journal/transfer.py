@@ -61,6 +61,7 @@ _COPY = (
     f"DELETE FROM main.lookalikes WHERE url IN (SELECT url {_CHOSEN})",
     f"""INSERT INTO main.lookalikes SELECT * FROM source.lookalikes
     WHERE url IN (SELECT url {_CHOSEN})""",
+    "INSERT OR IGNORE INTO main.sights SELECT * FROM source.sights",
     f"INSERT INTO main.sites SELECT * FROM source.sites WHERE id IN {_SITES}",
 )
 

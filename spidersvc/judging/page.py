@@ -51,4 +51,4 @@ def _read(evidence: Evidence, page: PageContent) -> Judgement:
     missed = scripts.missed(page, evidence.rendering)
     if page.unread and not (missed and missed.outcome != "ok"):
         return by("part", f"{page.unread} {missed.detail}" if missed else page.unread)
-    return missed or Judgement(None, page.remark)
+    return missed or (by("pictures_pending") if page.to_read else Judgement(None, page.remark))

@@ -14,14 +14,16 @@ def row_of(
 ) -> Row:
     """Without `evidence`, the URL was not requested."""
     row = cast(Row, BLANK_ROW.copy())
-    row["url"], row["kind"] = url, kind
+    is_file = bool(evidence and evidence.asked.purpose == "file")
+    # A file that has no kind is a picture that a crawl came to by a link.
+    row["url"], row["kind"] = url, kind or ("image" if is_file else None)
     row["rule"], row["detail"], row["same_as"] = judgement
     row["outcome"] = judgement.outcome
     if evidence:
         _fill_in(row, evidence)
     if judgement.rule:
         row["missed"] = RULES[judgement.rule].missed
-        row["gap"] = gap_of(row, is_file=bool(evidence and evidence.asked.purpose == "file"))
+        row["gap"] = gap_of(row, is_file)
     if evidence and judgement.rule in scripts.FOR_LACK_OF_A_FILE:
         row["needs"] = scripts.needs(evidence)
     if evidence and evidence.added:

@@ -201,6 +201,12 @@ RULES: dict[str, Rule] = {
     ),
     "part": Rule("ok", _PART, missed="part"),
     "interrupted": Rule("ok", Gap("part", _FAULT, "{retry}"), missed="part"),
+    "pictures_pending": Rule(
+        "ok",
+        Gap("part", "has|have pictures that were not read yet", "{retry}"),
+        "Its pictures have not been read.",
+        missed="part",
+    ),
     "dead_route": Rule(
         "http_error", None, 'The file with its text is missing, and its scripts show "not found".'
     ),

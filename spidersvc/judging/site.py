@@ -30,9 +30,14 @@ def redirect(steps: list[str], end: tuple[Evidence, Judgement] | None) -> Judgem
 def content_key(url: str, evidence: Evidence, judgement: Judgement) -> str | None:
     """The same for two URLs that are one page. None if the page was not read in full."""
     page = evidence.page
-    if judgement.rule or not page or "digest" not in page.identity:
+    if (
+        judgement.rule not in (None, "pictures_pending")
+        or not page
+        or "digest" not in page.identity
+    ):
         return None
-    return f"{twin_key(url)} {page.identity['digest']} {orjson.dumps(page.counts)!r}"
+    findings = page.identity.get("findings") or orjson.dumps(page.counts)
+    return f"{twin_key(url)} {page.identity['digest']} {findings!r}"
 
 
 def canonical(evidence: Evidence) -> str | None:

@@ -94,7 +94,7 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
     ]
     summary |= {"not_examined": {}, "not_examined_notes": [], "not_there": {"count": 0, "urls": []}}
     summary |= dict.fromkeys(("documents", "uncounted_passages", "possible_passages"), 0)
-    summary |= {"files": {}, "files_with_matches": 0}
+    summary |= {"files": {}, "files_with_matches": 0, "pictures": 0}
     had_login = any(stored["arguments"].get(n) for n in ("header", "cookies", "cookies_file"))
     summary["login"] = "unchecked" if had_login else None
     return cast(Summary, summary)
@@ -102,4 +102,4 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
 
 def current_passage(stored: dict[str, Any]) -> dict[str, Any]:
     """A line of passages.jsonl."""
-    return {"possible": False, "file": ""} | stored
+    return {"possible": False, "file": "", "picture": ""} | stored

@@ -201,6 +201,12 @@ class Arguments(BaseModel):
         max_length=limits.MAX_PATTERNS,
         description="request URLs that match this pattern even if they look like commands",
     )
+    read_images: Annotated[
+        bool,
+        Usage(
+            changes="counts", formerly=False, form=FormField("Read the text in pictures and scans")
+        ),
+    ] = Field(False, description="read the text in pictures and scans")
     header: Annotated[
         list[str],
         LINES,
@@ -459,6 +465,7 @@ class AuditArguments(LinksArguments):
 
     look_in: Literal["text", "all", "html"] = "all"
     render: Literal["auto", "always", "never"] = "always"
+    read_images: bool = True
     depth: int = 50
     sitemaps: bool = True
     check_assets: bool = True

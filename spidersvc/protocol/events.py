@@ -16,6 +16,11 @@ class Pause(TypedDict):
     outage: NotRequired[bool]
 
 
+class Pictures(TypedDict):
+    done: int  # distinct pictures and scanned pages that this run has read
+    found: int
+
+
 class Progress(TypedDict):
     done: int  # rows so far, the failed ones included
     found: int  # URLs known so far; `done` reaches it when the job ends
@@ -26,6 +31,7 @@ class Progress(TypedDict):
     rate: float  # pages per second, over the last few seconds
     elapsed: float
     downloads: list[Download]  # the slowest first
+    pictures: NotRequired[Pictures]  # once there are any
     pauses: NotRequired[list[Pause]]  # only while there are any
     # If one family of URLs makes up most of the crawl: its pattern for `exclude`, and its size.
     dominant: NotRequired[tuple[str, int]]

@@ -30,6 +30,7 @@ class PagePassage(NamedTuple):
     prominence: int  # higher if the page is likelier to be its source than a list that quotes it
     possible: bool = False  # it was not seen shown, so it is in no count
     file: str = ""  # the URL of the file that it is in, if the page only loads that
+    picture: str = ""  # the key of the picture that it was read in
 
 
 # The first fields, in a plain tuple: a page can have thousands, and these are quicker to make.

@@ -44,6 +44,7 @@ class StoredRow(NamedTuple):
     site: int = 0  # in a crawl, the number of the site that it is in
     passages: bytes = b""  # from protocol.passages.pack, whatever the row's outcome
     unexamined: Sequence[tuple[str, str]] = ()  # as in evidence.page.PageContent
+    pictures: Sequence[tuple[str, str]] = ()  # the same
 
 
 class RowSource(Protocol):
@@ -54,6 +55,9 @@ class RowSource(Protocol):
 
     def pending(self) -> Iterator[tuple[str, int]]:
         """Each URL in the job's scope that has no row yet, and its site."""
+
+    def sight(self, key: str) -> tuple[str, str] | None:
+        """A picture's thumbnail, and the text that was read in it."""
 
     def broken_links(self) -> Iterator[BrokenLink]:
         """Ordered by URL, then page."""

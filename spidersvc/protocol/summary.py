@@ -17,6 +17,7 @@ RESULT_FILES = (
     "passages.csv",
     "passages.jsonl",
     "not-examined.csv",
+    "pictures.jsonl",
     "pages.csv",
     "sites.csv",
     "urls.txt",
@@ -116,6 +117,7 @@ class Summary(TypedDict):
     documents: int  # those of `pages` that are no web pages
     files: dict[str, int]  # a row's `kind` → the files that pages load and that were read
     files_with_matches: int
+    pictures: int  # with `read_images`: distinct ones and scanned pages, wherever they are
     pages_with_matches: int
     matches: int
     passages: int  # distinct ones, without those that are only in views

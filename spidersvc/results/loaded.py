@@ -7,6 +7,7 @@ from typing import NamedTuple
 import orjson
 
 from spidersvc.judging.verdict import LOADED
+from spidersvc.protocol.record import StoredRow
 from spidersvc.protocol.rows import Row
 from spidersvc.results.pages import page_url
 
@@ -14,7 +15,7 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE loaders (id INTEGER PRIMARY KEY, url, shown_at, is_file, is_page, site);
 CREATE TABLE loads (file, loader);
-CREATE TABLE files (url, shown_at, row, passages, gap);
+CREATE TABLE files (url, shown_at, row, passages, gap, pictures);
 """
 # Up from a file, through the files that load it.
 _PAGES = """
@@ -29,6 +30,7 @@ class LoadedFile(NamedTuple):
     row: Row
     passages: bytes
     gap: str | None  # its cause, unless the user accepts that
+    pictures: list[tuple[str, str]]  # as in PageContent
     pages: dict[str, int]  # nearest first, each with the number of its site's tally
 
 
@@ -50,10 +52,11 @@ class LoadedFiles:
             loads = [(name, added.lastrowid) for name in names]
             self._db.executemany("INSERT INTO loads VALUES (?, ?)", loads)
 
-    def add_file(self, row: Row, passages: bytes, gap: str | None) -> None:
+    def add_file(self, row: Row, stored: StoredRow, gap: str | None) -> None:
         shown_at = row["url"] if gap else page_url(row)
-        values = row["url"], shown_at, orjson.dumps(row), passages, gap
-        self._db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?)", values)
+        values = row["url"], shown_at, orjson.dumps(row), stored.passages, gap
+        pictures = orjson.dumps(stored.pictures) if stored.pictures else None
+        self._db.execute("INSERT INTO files VALUES (?, ?, ?, ?, ?, ?)", (*values, pictures))
 
     def __iter__(self) -> Iterator[LoadedFile]:
         """After all rows. Several URLs that redirect to one file are that file, once."""
@@ -61,11 +64,12 @@ class LoadedFiles:
             return
         self._db.execute("CREATE INDEX by_address ON files (shown_at)")
         self._db.execute("CREATE INDEX by_file ON loads (file)")
-        query = "SELECT min(rowid), shown_at, row, passages, gap FROM files GROUP BY 2 ORDER BY 1"
-        for _, shown_at, stored, passages, gap in self._db.execute(query):
+        query = "SELECT min(rowid), * FROM files GROUP BY shown_at ORDER BY 1"
+        for _, _, shown_at, stored, passages, gap, pictures in self._db.execute(query):
             row: Row = orjson.loads(stored)
-            loaders = self._db.execute(_PAGES, [shown_at]).fetchall() if passages or gap else []
+            is_listed = passages or gap or pictures
+            loaders = self._db.execute(_PAGES, [shown_at]).fetchall() if is_listed else []
             # Duplicates and walls are named only if no page loads it.
             named = [each for each in loaders if each[1]] or loaders
             pages = {url: site for url, _, site in named} or {row["found_on"] or row["url"]: 0}
-            yield LoadedFile(row, passages, gap, pages)
+            yield LoadedFile(row, passages, gap, orjson.loads(pictures or "[]"), pages)

@@ -67,6 +67,7 @@ class Report:
         self._rows = _Blocks(file, b"rows")
         self._broken = _Blocks(file, b"broken")
         self._passages = _Blocks(file, b"passages")
+        self._pictures = _Blocks(file, b"pictures")
         self._by_keyword: Counter[str] = Counter()
         self._share = MAX_PASSAGES // max(len(record.arguments["keyword"]), 1)
         self._bytes = 0
@@ -92,6 +93,9 @@ class Report:
                 line = orjson.dumps({**passage, "urls": passage["urls"][:MAX_PAGES_OF_A_PASSAGE]})
             self._passages.add(line)
 
+    def add_picture(self, line: bytes) -> None:
+        self._pictures.add(line)
+
     def add_broken(self, link: BrokenLink) -> None:
         if self._broken.count < MAX_BROKEN_LINKS:
             self._broken.add(orjson.dumps(link._asdict()))
@@ -100,6 +104,7 @@ class Report:
         self._rows.finish()
         self._broken.finish()
         self._passages.finish()
+        self._pictures.finish()
         self._file.write(_data(b"crawl", orjson.dumps(follows_links(summary["arguments"]))))
         self._file.write(_data(b"summary", orjson.dumps(summary)))
         self._file.write(self._without_script(summary).encode())

@@ -9,6 +9,7 @@ from typing import BinaryIO
 from spidersvc.judging.rows import row_of
 from spidersvc.judging.rules import RULES, Judgement
 from spidersvc.judging.verdict import NOT_THERE, is_outage, verdict_of
+from spidersvc.protocol.alphabets import beyond_ocr
 from spidersvc.protocol.errors import ExitCode
 from spidersvc.protocol.passages import unpack
 from spidersvc.protocol.record import JobRecord, StoredRow
@@ -17,7 +18,9 @@ from spidersvc.protocol.summary import FORMAT_VERSION, NamedUrls, SitemapGap, Su
 from spidersvc.results.advice import GapTally
 from spidersvc.results.idle_rules import IdleRules
 from spidersvc.results.loaded import LoadedFile, LoadedFiles
+from spidersvc.results.pages import page_url
 from spidersvc.results.passages import MAX_PASSAGES, Held, Passage, PassageList
+from spidersvc.results.pictures import PictureList
 from spidersvc.results.sites import SiteTally, SiteTotals, site_name
 from spidersvc.results.unexamined import UnexaminedList
 from spidersvc.results.wording import asides, notices, plural, verdict_line
@@ -33,10 +36,17 @@ def _name(named: NamedUrls, url: str) -> None:
 
 
 class Totals:
-    def __init__(self, record: JobRecord, unexamined: UnexaminedList, loaded: LoadedFiles) -> None:
+    def __init__(
+        self,
+        record: JobRecord,
+        unexamined: UnexaminedList,
+        loaded: LoadedFiles,
+        pictures: PictureList,
+    ) -> None:
         if record.pending and record.ending == "finished":
             record = replace(record, ending="incomplete")
         self._record, self._unexamined, self._loaded = record, unexamined, loaded
+        self._pictures = pictures
         self._listed_depth = 0 if follows_links(record.arguments) else None
         self._accepted = frozenset(record.arguments.get("accept", ()))
         self._accepted_gaps: Counter[str] = Counter()
@@ -85,7 +95,9 @@ class Totals:
             if row["outcome"] != "view":
                 self._loaded.add_loader(row, is_page, site.number, stored.unexamined)
             if row["kind"] and (is_file or cause or stored.passages):
-                self._loaded.add_file(row, stored.passages, cause)
+                self._loaded.add_file(row, stored, cause)
+            if is_page and stored.pictures:
+                self._pictures.add(page_url(row), stored.pictures, [(page_url(row), site.number)])
         self._idle.add(row)
         self._outcomes[row["outcome"]] += 1
         self._seconds += row["seconds"] or 0
@@ -102,6 +114,7 @@ class Totals:
         row, passages = file.row, unpack(file.passages)
         counts = row["counts"] or {}
         self._files[row["kind"] or ""] += row["outcome"] == "ok"
+        self._pictures.add(row["url"], file.pictures, file.pages.items())
         self._files_with_matches += bool(counts)
         for keyword, count in counts.items():
             self._counts[keyword] += count
@@ -176,6 +189,8 @@ class Totals:
 
     def summary(self, passages: PassageList, sites_csv: BinaryIO) -> Summary:
         sitemap_gaps = list(self._sitemap_gaps())
+        for name, site, page in self._pictures.as_things() if beyond_ocr(self._counts) else ():
+            self._unexamined.add_thing("picture", name, site, page)
         not_examined, not_examined_notes = self._unexamined.totals()
         self._sites.add_unexamined(self._unexamined.by_site())
         record, gaps = self._record, self._gaps.by_cause()
@@ -215,6 +230,7 @@ class Totals:
             pages=pages,
             documents=self._documents,
             files=dict(+self._files),
+            pictures=len(self._pictures),
             files_with_matches=self._files_with_matches,
             pages_with_matches=self._pages_with_matches,
             matches=matches,

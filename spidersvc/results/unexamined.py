@@ -44,6 +44,11 @@ class UnexaminedList:
         if is_whole or row["gap"] or row["rule"] in NOT_THERE or row["outcome"] == "excluded":
             self.settle(url)
 
+    def add_thing(self, kind: str, name: str, site: int, page: str) -> None:
+        self._db.execute(
+            "INSERT OR IGNORE INTO things VALUES (?, ?, ?, ?)", (kind, name, site, page)
+        )
+
     def settle(self, name: str) -> None:
         """Take a thing off the list, before or after it is added: it was read, or is a gap."""
         self._db.execute("INSERT INTO settled VALUES (?)", [name])

@@ -7,6 +7,7 @@ from itertools import islice
 from urllib.parse import unquote
 
 from spidersvc.judging.verdict import NOT_EXAMINED
+from spidersvc.protocol.alphabets import beyond_ocr
 from spidersvc.protocol.summary import Place, Summary, follows_links
 
 
@@ -64,6 +65,9 @@ def verdict_line(summary: Summary) -> str:
     if not summary["verdict"]:
         return ""
     parts = [_finding(summary), not_examined_line(summary["not_examined"])]
+    if summary["pictures"] and (keywords := beyond_ocr(summary["keywords"])):
+        more = f" and {plural(len(keywords) - 1, 'more keyword')}" * (len(keywords) > 1)
+        parts.append(f"The letters of “{keywords[0]}”{more} cannot be read in pictures and scans.")
     if count := summary["not_there"]["count"]:
         urls = ", ".join(map(readable, summary["not_there"]["urls"][:3]))
         parts.append(f"Listed, but not there: {urls}{f' and {count - 3:,} more' * (count > 3)}.")
@@ -78,6 +82,8 @@ def _finding(summary: Summary) -> str:
         return "Unknown: no page could be read."
     pictures = summary["files"].get("image", 0)
     kinds = {"page": summary["pages"] - documents, "document": documents, "picture": pictures}
+    if summary["arguments"].get("read_images"):  # Then pages and documents have some too.
+        kinds["picture"] = 0 if beyond_ocr(summary["keywords"]) else summary["pictures"]
     kinds["file"] = sum(summary["files"].values()) - pictures
     read = _listed(kinds)
     if summary["verdict"] == "clear":

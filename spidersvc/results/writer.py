@@ -19,6 +19,8 @@ from spidersvc.results.loaded import LoadedFiles
 from spidersvc.results.pagelist import PageList
 from spidersvc.results.pages import SeenPages
 from spidersvc.results.passages import CSV_COLUMNS, PassageList
+from spidersvc.results.pictures import FILE_NAME as PICTURES
+from spidersvc.results.pictures import PictureList
 from spidersvc.results.report import Report
 from spidersvc.results.totals import Totals
 from spidersvc.results.unexamined import UnexaminedList
@@ -46,7 +48,8 @@ class _Files:
         self._passages = PassageList(self._grouping, keywords)
         self._unexamined = stack.enter_context(closing(UnexaminedList()))
         self._loaded = stack.enter_context(closing(LoadedFiles()))
-        self._totals = Totals(record, self._unexamined, self._loaded)
+        self._pictures = stack.enter_context(closing(PictureList()))
+        self._totals = Totals(record, self._unexamined, self._loaded, self._pictures)
 
     def _open(self, name: str) -> BinaryIO:
         return self._stack.enter_context(replacing(self._out / name))
@@ -66,11 +69,16 @@ class _Files:
             files = self._open("passages.csv"), self._open("passages.jsonl")
             for line, passage in self._passages.write(*files):
                 self._report.add_passage(line, passage)
+                self._pictures.has_passage(passage["picture"])
                 if passage["possible"]:
                     self._totals.add_possible(passage)
             self._say_if_unfinished(files[0], CSV_COLUMNS, "passage", "where")
-            self._unexamined.write(self._open("not-examined.csv"))
+        if len(self._pictures):
+            for line in self._pictures.write(self._open(PICTURES), source):
+                self._report.add_picture(line)
         summary = self._totals.summary(self._passages, self._open("sites.csv"))
+        if self._record.arguments["keyword"]:
+            self._unexamined.write(self._open("not-examined.csv"))
         self._close_lists(summary)
         self._report.finish(summary)
         return summary

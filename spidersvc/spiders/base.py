@@ -15,7 +15,7 @@ from spidersvc.archive.handler import go_offline
 from spidersvc.connections import redirects
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.meta import ASKED_BY, ENTRY, INCIDENTAL, WANTED
-from spidersvc.content.formats import format_of, why_unwanted
+from spidersvc.content.formats import BITMAP, format_of, why_unwanted
 from spidersvc.evidence.fetch import Asked, Evidence, Failure
 from spidersvc.items import PageItem
 from spidersvc.job.job import Job
@@ -155,7 +155,8 @@ class JobSpider(Spider):
         if 300 <= status < 400:
             return False
         if self.job.keeper:  # A recount may have keywords for what this job leaves unread.
-            return bool(format_of(content_type, first_bytes, loaded_as))
+            found = format_of(content_type, first_bytes, loaded_as)
+            return criteria.reads_pictures if found is BITMAP else bool(found)
         may_match = status < 300 or bool(criteria.keywords)
         return may_match and not why_unwanted(criteria, content_type, first_bytes, loaded_as)
 

@@ -55,4 +55,7 @@ def test_a_worker_frees_the_cycles_that_libraries_make(convert):
     workbook = convert(Path(__file__).with_name("documents") / "budget.fods", "xls")
     assert "Book" in left_in_cycles(lambda: reader.read(workbook, "", URL))
     for body in (workbook, pdf("tea"), pdf(SCAN)):
-        assert left_in_cycles(lambda body=body: answer_to(reader, body, "", URL)) == set()
+        assert (
+            left_in_cycles(lambda body=body: answer_to(reader, type(reader).read, body, "", URL))
+            == set()
+        )

@@ -54,7 +54,12 @@ class _HtmlPage:
         anchors = anchors_of(document) if criteria.check_assets else []
         things = None
         if criteria.keywords:
-            things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
+            things = Unexamined(document, self._url, self._resolve, criteria)
+        pictures = None
+        if criteria.reads_pictures:
+            from spidersvc.content.html.pictures import PagePictures
+
+            pictures = PagePictures(document, self._resolve)
         hidden = Hidden(document, self._matcher) if self._matcher.may_match(self._source) else None
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
@@ -69,7 +74,8 @@ class _HtmlPage:
         whole_text = self._whole_text(text, labels)
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
-        unexamined = things.within(parts) if things else ()
+        unexamined = things.within(parts) if things else []
+        picture_files, to_read = pictures.within(parts) if pictures else ([], [])
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
@@ -85,7 +91,8 @@ class _HtmlPage:
             scripts=scripts,
             unread=unread,
             remark=unselected,
-            unexamined=unexamined,
+            unexamined=picture_files + unexamined,
+            to_read=to_read,
             links=found[0],
             bad_links=found[1],
             redirect=redirect,

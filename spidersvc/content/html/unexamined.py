@@ -4,18 +4,19 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.html.assets import image_sources, relations
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.links import Resolve, target_of
 from spidersvc.content.urls import name_of
 
 # Tracking pixels and hidden frames show nothing.
-_SHOWN = (
+SHOWN = (
     ":not([hidden], [width='0'], [width='1'], [height='0'], [height='1'], "
     "[style*='display:none'], [style*='display: none'])"
 )
-SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_SHOWN}"
-_THINGS = f":is(img, image, video, audio, form, frame, iframe, embed, object){_SHOWN}"
+SHOWN_FRAMES = f"frame, :is(iframe, embed, object){SHOWN}"
+_THINGS = f":is(img, image, video, audio, form, frame, iframe, embed, object){SHOWN}"
 _STYLESHEETS = "link[rel~=stylesheet i][href]"
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
 
@@ -27,8 +28,7 @@ def site_of(url: str) -> str:
 class Unexamined:
     """Make this before the document is rendered, which empties `video` and `audio` elements."""
 
-    def __init__(self, document: Document, url: str, resolve: Resolve, metadata: bool) -> None:
-        """`metadata` adds the manifest and the icons."""
+    def __init__(self, document: Document, url: str, resolve: Resolve, criteria: Criteria) -> None:
         self._url, self._resolve = url, resolve
         self._sources = {
             node.mem_id: source.attrs.sget("src")
@@ -45,7 +45,9 @@ class Unexamined:
             for link in document.root.css(_STYLESHEETS)
             if (href := link.attrs.sget("href").strip())
         ]
-        self._selector = f"{_THINGS}, link[href]" if metadata else _THINGS
+        # With `read_images`, pictures.py lists the pictures. Links are the manifest and the icons.
+        self._selector = _THINGS + ":not(img, image)" * criteria.read_images
+        self._selector += ", link[href]" * (criteria.look_in == "all")
 
     def within(self, parts: list[LexborNode]) -> list[tuple[str, str]]:
         """Each thing's kind and name. It has the same name on every page that has it."""

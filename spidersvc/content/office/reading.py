@@ -20,27 +20,33 @@ from spidersvc.content.office.markup import extract_slides, extract_word
 from spidersvc.content.office.opendocument import extract_opendocument
 from spidersvc.content.office.package import EMBEDDED, LOCKED, UNKNOWN, Package
 from spidersvc.content.office.rtf import extract_rtf
+from spidersvc.content.pictures.in_office import pictures_in_document
 from spidersvc.content.text import tidy_plain
 from spidersvc.evidence.page import PageContent
 
 _DAMAGE = (BadZipFile, ParseError, zlib.error, EOFError, OSError, LookupError)
 # iWork, XPS, Visio and EPUB.
 _OTHER_DOCUMENT = re.compile(r"Index/.*\.iwa|Index\.zip|.*\.fpage|visio/.*|META-INF/container\.xml")
+_SCAN = "The document has no text; it may be a scan."
 _LARGEST_BLANK = 50_000  # bytes. A larger file without a word holds pictures.
 
 
 def read_document(body: Body, matcher: Matcher) -> PageContent:
     try:
         extract = _extract(body.data, matcher.criteria)
+        pictures = pictures_in_document(body.data) if matcher.criteria.read_images else []
     except _DAMAGE:
         raise Unreadable("The document is damaged.") from None
     tally, missed = extract.tally(matcher), extract.unread
     if not missed and may_be_in_numbering(matcher, extract.numbering):
         missed = "A keyword may be in the labels of automatic numbering, which are not counted."
     if not tally.words and not missed and len(body.data) > _LARGEST_BLANK:
-        raise Unreadable("The document has no text; it may be a scan.")
+        if not pictures:
+            raise Unreadable(_SCAN)
+        pictures = [picture._replace(is_scan=True) for picture in pictures]
+        missed = None if matcher.criteria.reads_scans else _SCAN
     title = tidy_plain(extract.title or "").shown or None
-    return PageContent(title, *tally, unread=missed)
+    return PageContent(title, *tally, unread=missed, to_read=pictures)
 
 
 def _extract(data: bytes, criteria: Criteria) -> Extract:

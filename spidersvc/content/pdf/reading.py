@@ -14,6 +14,7 @@ from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.pdf.annotations import add_annotations
 from spidersvc.content.pdf.glyphs import text_as_drawn
+from spidersvc.content.pictures.in_pdf import pictures_in_pdf
 from spidersvc.content.text import UNSPACED, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
@@ -46,20 +47,27 @@ def read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     pages = _extract(body.data, extract)
     scanned = [number for number, text in enumerate(pages, 1) if text is None]
     with_text = sum(bool(text and text.strip()) for text in pages)
-    if not with_text and (scanned or not extract.blocks):
+    pictures = pictures_in_pdf(body.data, scanned) if matcher.criteria.read_images else []
+    if matcher.criteria.reads_scans:
+        scanned = []
+    if not (with_text or pictures) and (scanned or not extract.blocks):
         raise Unreadable(extract.unread or "The PDF has no text layer; it may be a scan.")
     detail = extract.unread
     if scanned:
         listed = ", ".join(map(str, scanned[:10])) + (", ..." if len(scanned) > 10 else "")
         detail = f"The PDF has no text layer on {len(scanned)} of {len(pages)} pages ({listed})"
-        if len(scanned) > with_text:
+        if len(scanned) > with_text and not pictures:
             raise Unreadable(f"{detail}; it may be a scan.")
-        detail += ", which are not counted."
+        detail += (
+            ", and some keywords cannot be read in scans."
+            if pictures
+            else ", which are not counted."
+        )
     for number, text in enumerate(pages, 1):
         if text and not detail and may_be_spaced_out(matcher.criteria, text):
             detail = f"A keyword may be on page {number}, in widely spaced letters."
     tally = _count(_with_whole_last_words([text or "" for text in pages]), extract, matcher)
-    return PageContent(extract.title, *tally, unread=detail)
+    return PageContent(extract.title, *tally, unread=detail, to_read=pictures)
 
 
 def _extract(body: bytes, extract: Extract) -> list[str | None]:

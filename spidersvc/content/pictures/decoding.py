@@ -8,11 +8,11 @@ from io import BytesIO
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from spidersvc.content.errors import Unreadable
+from spidersvc.evidence.pictures import ICON
 
-MOST_PIXELS = 80_000_000
-ICON = 32  # pixels. A picture that is no wider and no higher has no room for a name.
+MOST_PIXELS = 50_000_000
 _LOWEST_TEXT = 7
-_ENOUGH = 2400  # pixels of the short side: a page at 300 dpi
+_ENOUGH = 1400  # pixels of the short side: a page at 170 dpi
 # Pillow knows many more, of which some run other programs.
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "TIFF", "BMP", "ICO")
 _HUGE = f"The picture has more than {MOST_PIXELS // 1_000_000} million pixels."
@@ -38,9 +38,9 @@ def is_icon(width: float, height: float) -> bool:
 
 def flattened(image: Image.Image) -> Image.Image:
     """The current frame, the right way up, and on a ground if it has none."""
+    image.draft("RGB", (_ENOUGH, _ENOUGH))  # A JPEG can be decoded at a lower resolution.
     if image.width * image.height > MOST_PIXELS:
         raise Unreadable(_HUGE)
-    image.draft("RGB", (_ENOUGH // 2, _ENOUGH // 2))  # A JPEG is quicker to decode reduced.
     image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # 16 bits of grey, which `convert` would clip to white
         image = image.point(lambda value: value / 256)
@@ -72,5 +72,10 @@ def trimmed(image: Image.Image) -> Image.Image | None:
         return None
     left, top, right, bottom = box
     return image.crop(
-        (max(left - 8, 0), max(top - 8, 0), min(right + 8, image.width), min(bottom + 8, image.height))
+        (
+            max(left - 8, 0),
+            max(top - 8, 0),
+            min(right + 8, image.width),
+            min(bottom + 8, image.height),
+        )
     )

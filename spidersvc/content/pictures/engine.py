@@ -83,7 +83,7 @@ def _find(image: Image.Image) -> list[list[Point]]:
 
 def _find_at(image: Image.Image, scale: float) -> list[list[Point]]:
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
-    framed = ImageOps.expand(image.resize(size), _MARGIN, _ground(image))
+    framed = ImageOps.expand(image.resize(size, reducing_gap=2), _MARGIN, _ground(image))
     boxes = getattr(_engine()(framed, use_det=True, use_rec=False), "boxes", None)
     return [
         [((x - _MARGIN) / scale, (y - _MARGIN) / scale) for x, y in box]

@@ -43,8 +43,9 @@ def _frames(picture: Picture) -> tuple[list[Image.Image], bool]:
         from spidersvc.content.pictures.in_pdf import rendered
 
         return [rendered(picture)], False
-    if b"<" in data[:100] and not media.is_bitmap("", data):
-        data = drawn(data)
+    if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
+        if not (data := drawn(data) or b""):
+            return [], False
     with opened(data) as image:
         count = getattr(image, "n_frames", 1) if image.format not in ("TIFF", "MPO") else 1
         step = (count - 1) / (MOST_FRAMES - 1)

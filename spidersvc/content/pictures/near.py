@@ -34,7 +34,9 @@ class NearMisses:
             taken: set[int] = set()
             for first, last in _candidates(needle, letters):
                 start, end = origins[first], origins[last - 1] + 1
-                fits = len(needle) >= _UNMISTAKABLE or (_is_edge(text, start) and _is_edge(text, end))
+                fits = len(needle) >= _UNMISTAKABLE or (
+                    _is_edge(text, start) and _is_edge(text, end)
+                )
                 if fits and taken.isdisjoint(range(first, last)):
                     taken.update(range(first, last))
                     yield keyword, (start, end)
@@ -55,7 +57,9 @@ def _candidates(needle: str, letters: str) -> Iterator[Span]:
 
 
 def _places(part: str, letters: str) -> list[int]:
-    return [found.start() for found in re.finditer(f"(?={part})", letters)] if part in letters else []
+    return (
+        [found.start() for found in re.finditer(f"(?={part})", letters)] if part in letters else []
+    )
 
 
 def _one_apart(one: str, other: str) -> bool:

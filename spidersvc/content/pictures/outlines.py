@@ -1,23 +1,34 @@
 """SVG as a picture. Its `<text>` is counted as text, so only shapes and images are drawn."""
 
 import re
+from collections.abc import Mapping
 from math import sqrt
 from xml.etree.ElementTree import Element, ParseError, fromstring, register_namespace, tostring
 
 from spidersvc.content.errors import Unreadable
+from spidersvc.evidence.pictures import ICON
 
 SVG = "http://www.w3.org/2000/svg"
 _SHAPES = re.compile(rb"<(?:\w+:)?(?:path|polygon|polyline|image)\b")
 _EMBEDDED = re.compile(r"\s*data:(?:image|img)/(?:png|jpe?g|gif|webp)[;,]")
-_DAMAGED = "The picture is damaged."
+_PIXELS = re.compile(r"(\d+\.?\d*)(?:px)?")
 
 
 def has_shapes(svg: bytes) -> bool:
     return bool(_SHAPES.search(svg))
 
 
-def drawn(svg: bytes) -> bytes:
-    """As a PNG. The longer the file, the finer its letters may be, and the larger it is drawn."""
+def is_small(attributes: Mapping[str, str | None]) -> bool:
+    """Whether it is an icon, by the size that its root declares in pixels."""
+    sizes = [attributes.get("width") or "", attributes.get("height") or ""]
+    if not all(sizes):
+        sizes = (attributes.get("viewBox") or "").replace(",", " ").split()[2:]
+    pixels = [float(found[1]) for size in sizes if (found := _PIXELS.fullmatch(size))]
+    return len(pixels) == 2 and max(pixels) <= ICON
+
+
+def drawn(svg: bytes) -> bytes | None:
+    """As a PNG, unless it is an icon. A longer file may have finer letters, so is drawn larger."""
     from resvg_py import svg_to_bytes
 
     side = round(min(max(4 * sqrt(len(svg)), 400), 2400))
@@ -25,11 +36,13 @@ def drawn(svg: bytes) -> bytes:
         root = fromstring(svg.lstrip())
         _cut_ties(root)
         _show_symbols(root)
+        if is_small(root.attrib):
+            return None
         register_namespace("", SVG)
         source = tostring(root, "unicode")
         return svg_to_bytes(source, width=side, height=side, dpi=96, skip_system_fonts=True)
     except (ParseError, LookupError, ValueError):
-        raise Unreadable(_DAMAGED) from None
+        raise Unreadable("The picture is damaged.") from None
 
 
 def _cut_ties(root: Element) -> None:

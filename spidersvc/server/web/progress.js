@@ -68,6 +68,8 @@ export class ProgressCard {
     const facts = moving && [
       `${progress.rate < 10 ? progress.rate.toFixed(1) : number(Math.round(progress.rate))} pages/s`,
       progress.depth !== null && `depth ${progress.depth}`,
+      progress.pictures &&
+        `${number(progress.pictures.done)} of ${plural(progress.pictures.found, "picture")} read`,
       duration(progress.elapsed),
     ];
     setText(this.facts, moving && !waiting ? facts.filter(Boolean).join(" · ") : idle);
