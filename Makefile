@@ -34,6 +34,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m compileall -q spidersvc
 	$(BIN)/python -m benchmarks.crawl
 	$(BIN)/python -m benchmarks.archives
+	$(BIN)/python -m benchmarks.pictures
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

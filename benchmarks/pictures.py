@@ -29,8 +29,8 @@ DEVICON = Path(os.environ.get("SPIDERSVC_LIBRARIES", ".venv/libraries/node_modul
 # Each is the name of its folder, and is written in the logo.
 WORDMARKS = """algolia almalinux anaconda android angular ansible apache appwrite archlinux
 arduino astro atom azure babylonjs bamboo behance bitbucket bootstrap browserstack cairo cakephp
-cassandra centos chrome cloudflare confluence couchdb debian digitalocean docker
-drupal eclipse elasticsearch elixir erlang eslint fastapi firebase firefox flask gatsby github gitlab
+cassandra centos chrome cloudflare confluence couchdb debian digitalocean docker drupal
+eclipse elasticsearch elixir erlang eslint fastapi firebase firefox flask gatsby github gitlab
 grafana heroku ionic jira julia kotlin kubernetes laravel mariadb mongodb"""
 BITMAPS = {
     "wordpress/wp-admin/images/wordpress-logo.png": "WordPress",

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from scrapy.settings import BaseSettings
 
+from spidersvc.archive.built import located
 from spidersvc.archive.handler import go_offline
 from spidersvc.archive.index import Archive
 from spidersvc.connections.credentials import Credentials
@@ -44,6 +45,8 @@ class JobSpec:
         has_private_headers = bool(default_headers(settings, None)[1])
         credentials = Credentials.of(arguments, has_private_headers)
         archive = Archive(arguments.archive) if arguments.archive else None
-        if archive:
-            go_offline(settings)
+        if arguments.folder:
+            arguments = located(arguments)
+        if arguments.is_offline:
+            go_offline(settings, arguments)
         return cls(spider, arguments, settings, proxies, credentials, archive, notes)

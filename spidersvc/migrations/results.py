@@ -94,6 +94,8 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
     ]
     summary |= {"not_examined": {}, "not_examined_notes": [], "not_there": {"count": 0, "urls": []}}
     summary |= dict.fromkeys(("documents", "uncounted_passages", "possible_passages"), 0)
+    summary |= {"approved_passages": 0, "approved_gaps": 0}
+    summary |= {"approved_gap_notes": [], "unused_approvals": []}
     summary |= {"files": {}, "files_with_matches": 0, "pictures": 0}
     had_login = any(stored["arguments"].get(n) for n in ("header", "cookies", "cookies_file"))
     summary["login"] = "unchecked" if had_login else None
@@ -102,4 +104,6 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
 
 def current_passage(stored: dict[str, Any]) -> dict[str, Any]:
     """A line of passages.jsonl."""
-    return {"possible": False, "file": "", "picture": ""} | stored
+    unapproved = {"approved": "", "approved_on": "", "approved_by": []}
+    source = {"possible": False, "file": "", "picture": ""}
+    return source | {"places": [stored.get("page")]} | unapproved | stored

@@ -9,7 +9,6 @@ import orjson
 
 from spidersvc.protocol.record import RowSource
 
-FILE_NAME = "pictures.jsonl"
 MOST_BYTES = 4_000_000  # for the contact sheet, and as much again for the passages' other pictures
 _LONGEST_TEXT = 300
 
@@ -54,11 +53,11 @@ class PictureList:
     def has_passage(self, key: str) -> None:
         self._with_passages.add(key)
 
-    def as_things(self) -> Iterator[tuple[str, int, str]]:
-        """For the list of what was not examined: each one's name, site and page."""
+    def as_things(self) -> Iterator[tuple[str, str, int, str]]:
+        """For the list of what was not examined."""
         query = "SELECT place, url, site, page, min(rowid) FROM shown GROUP BY key, site"
         for where, url, site, page, _ in self._db.execute(query):
-            yield f"{where} in {url}", site, page
+            yield "picture", f"{where} in {url}", site, page
 
     def write(self, file: BinaryIO, source: RowSource) -> Iterator[bytes]:
         """Those on most pages first. Gives each line as it is written."""
@@ -81,6 +80,6 @@ class PictureList:
 
 def read_thumbnails(folder: Path) -> dict[str, str]:
     """By the pictures' ids."""
-    path = folder / FILE_NAME
+    path = folder / "pictures.jsonl"
     lines = map(orjson.loads, path.read_bytes().splitlines() if path.exists() else ())
     return {each["id"]: each["thumbnail"] for each in lines}

@@ -3,6 +3,7 @@ import { clipped, fill, h, marked, readable, setText, textFilter, urlLink } from
 import { number, plural } from "./format.js";
 import { growingList } from "./lists.js";
 import { Pager } from "./pager.js";
+import { thumbnail } from "./pictures.js";
 
 const WORTH_FILTERING = 10;
 
@@ -41,6 +42,7 @@ function passageItem(each, withKeyword) {
   return h(
     "li",
     {},
+    each.shownIn && thumbnail(each.shownIn),
     h("p.passage", { dir: "auto" }, marked(each.passage, each.spans)),
     h(
       "p.remark",

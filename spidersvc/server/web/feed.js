@@ -146,9 +146,11 @@ export class Feed {
     const linesOf = (name, most) =>
       hasFile(job, name) ? firstLines(resultsPath(job, name), most, options) : [];
     const passages = await linesOf("passages.jsonl", MAX_PASSAGES);
+    const pictures = await firstLines("pictures.jsonl", Infinity);
     view.showPassages(
       summary,
       passages.map((line) => JSON.parse(line)),
+      pictures.map((line) => JSON.parse(line)),
     );
     for (const name of ["results.jsonl", ...(summary.pending ? ["pending.jsonl"] : [])]) {
       for await (const lines of batches(await request(current(name), options))) {

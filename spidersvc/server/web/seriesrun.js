@@ -30,19 +30,18 @@ export class RunFindings {
   async #load(series, run) {
     if (!run) return [];
     const summary = await call(runPath(series, run, "summary.json"));
-    const lines = run.files.includes("passages.jsonl")
-      ? await firstLines(runPath(series, run, "passages.jsonl"), MAX_PASSAGES)
-      : [];
+    const listed = async (name) => {
+      const path = runPath(series, run, name);
+      const lines = run.files.includes(name) ? await firstLines(path, MAX_PASSAGES) : [];
+      return lines.map((line) => JSON.parse(line));
+    };
     const view = new ResultsView({
       crawl: CRAWLING_SPIDERS.includes(summary.spider),
       keywords: summary.arguments.keyword,
       place: "web",
     });
     view.update(summary, [], "loading");
-    view.showPassages(
-      summary,
-      lines.map((line) => JSON.parse(line)),
-    );
+    view.showPassages(summary, await listed("passages.jsonl"), await listed("pictures.jsonl"));
     return [view.verdict, view.notices, view.gaps, view.passages, view.unexamined];
   }
 }

@@ -1,0 +1,148 @@
+"""Looking for a job's open passages again: which pages to read, and what has become of each."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from spidersvc.judging.verdict import NOT_THERE
+from spidersvc.protocol import recheck
+from spidersvc.protocol.arguments import SearchArguments
+from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.protocol.recheck import Expected
+from spidersvc.protocol.rows import Row
+from spidersvc.protocol.summary import Rechecked, RecheckedPassage, Summary
+from spidersvc.results.compare.likeness import ByPage
+from spidersvc.results.csvfiles import CsvFile
+from spidersvc.results.pages import page_url
+from spidersvc.results.passages import Passage, is_to_do, read_passages
+from spidersvc.results.sites import site_name
+from spidersvc.results.wording import recheck_line
+
+SAMPLED = 3  # pages of a passage that is on many
+NAMED = 1_000  # passages, in the summary
+FATES = ("left", "new", "unknown", "fixed")
+# These say what the first job was to leave behind, or where it took its pages from.
+_NOT_CARRIED_OVER = ("urls", "out", "retry", "archive", "keep_pages", "fail_on", "proxy", "recheck")
+
+
+def recheck_arguments(folder: Path, summary: Summary, given: dict[str, Any]) -> dict[str, Any]:
+    """Those of a `search` that counts as the job in `folder` did. Raises BadInput."""
+    stored, usages = SearchArguments.filled_in(summary["arguments"]), SearchArguments.usages()
+    had = [name for name, usage in usages.items() if usage.secret and stored[name]]
+    has_login = any(usage.secret and given.get(name) for name, usage in usages.items())
+    if had and not has_login:
+        raise BadInput(f"{had[0]}: the job had a login, which is not kept; give it again", had[0])
+    passages = [each for each in read_passages(folder, summary) if is_to_do(each)]
+    if not passages:
+        raise BadInput(
+            "the job has no open passage to check. To see that all is clear, run it again"
+        )
+    expected = _with_their_pages(passages)
+    urls = dict.fromkeys(url for each in expected for url in each.urls)
+    if has_login:  # It goes to every listed site, and must reach no more than it did before.
+        listed = {site["site"] for site in summary["sites"]}
+        urls = {url: None for url in urls if site_name(url) in listed}
+    values = {
+        name: stored[name]
+        for name, usage in usages.items()
+        if not usage.secret and name not in _NOT_CARRIED_OVER
+    }
+    values |= {
+        **given,
+        "urls": [*given.get("urls", ()), *urls],
+        "recheck": recheck.packed(expected),
+    }
+    return values
+
+
+def _with_their_pages(passages: list[Passage]) -> list[Expected]:
+    """Each place to edit. Of a passage's other pages, those that are read anyway, or else a few."""
+    places = [each["places"] for each in passages]
+    chosen = {url for urls in places for url in urls}
+    expected = []
+    for passage, urls in zip(passages, places, strict=True):
+        urls = list(dict.fromkeys([*urls, *(url for url in passage["urls"] if url in chosen)]))
+        if passage["pages"] > SAMPLED:
+            far_apart = passage["urls"][:: -(passage["pages"] // SAMPLED)]
+            urls += [url for url in far_apart if url not in urls][: max(SAMPLED - len(urls), 0)]
+            chosen.update(urls)
+        text = passage["keyword"], passage["passage"], passage["spans"], passage["where"]
+        expected.append(Expected(*text, passage["file"], urls))
+    return expected
+
+
+class Recheck:
+    """Hears of a job's rows and passages as they are written."""
+
+    def __init__(self, packed: str) -> None:
+        self._expected = recheck.unpacked(packed)
+        self._doubts: dict[str, str | None] = {}  # why a URL cannot show that a passage has gone
+        self._pages: dict[str, str] = {}  # where each URL led
+        self._unread_file = ""
+        self._gone: set[str] = set()
+        self._found: list[Passage] = []
+
+    def add_row(self, row: Row) -> None:
+        if row["rule"] in NOT_THERE:
+            self._gone.add(row["url"])
+        is_known = row["url"] in self._gone or (row["outcome"] == "ok" and not row["gap"])
+        if row["kind"] and row["gap"]:
+            self._unread_file = f"{row['url']}, which a page loads, was not read."
+        self._doubts[row["url"]] = None if is_known else row["detail"] or row["outcome"]
+        self._pages[row["url"]] = page_url(row)
+
+    def add_passage(self, passage: Passage) -> None:
+        self._found.append(passage)
+
+    def _fates(self, all_listed: bool) -> Iterator[RecheckedPassage]:
+        by_text = {_key(each): each for each in sorted(self._found, key=is_to_do)}
+        shapes = [cast(Passage, each._asdict()) for each in self._expected]
+        known = set(map(_key, shapes))
+        fresh = {key: each for key, each in by_text.items() if key not in known and is_to_do(each)}
+        changed = ByPage((each, url) for each in fresh.values() for url in each["urls"])
+        for old, shape in zip(self._expected, shapes, strict=True):
+            alike = (changed.like(shape, self._pages.get(url, url)) for url in old.urls)
+            if now := by_text.get(_key(shape)) or next(filter(None, alike), None):
+                fresh.pop(_key(now), None)
+                if is_to_do(now):
+                    yield _line("left", now, now["page"])
+                continue
+            doubts = ((url, self._doubts.get(url, "It was not read.")) for url in old.urls)
+            url, doubt = next((each for each in doubts if each[1]), (old.urls[0], None))
+            doubt = doubt or (self._unread_file if old.file else "")
+            doubt = doubt or ("" if all_listed else "Not all matches are listed.")
+            note = doubt or ("Its page has gone." if url in self._gone else "")
+            yield _line("unknown" if doubt else "fixed", shape, url, note)
+        yield from (_line("new", each, each["page"]) for each in fresh.values())
+
+    def conclude(self, summary: Summary, file: BinaryIO) -> None:
+        """Write recheck.csv, and say in the summary what has become of the passages."""
+        all_listed = not summary["unlisted_matches"]
+        lines = sorted(self._fates(all_listed), key=lambda line: FATES.index(line["change"]))
+        columns = ("change", "keyword", "passage", "where", "page", "note")
+        table = CsvFile(file, columns)
+        for line in lines:
+            table.write(map(cast(Callable[[str], str], line.get), columns))
+        counts = Counter(line["change"] for line in lines)
+        summary["recheck"] = Rechecked(counts={f: counts[f] for f in FATES}, passages=lines[:NAMED])
+        summary["conclusion"] = recheck_line(summary)
+        if summary["ending"] == "finished" and counts["fixed"] == len(lines):
+            summary["exit_code"] = ExitCode.DONE  # even if every page has gone
+
+
+def _key(passage: Passage) -> tuple[str, str, bool]:
+    """Not by the file's URL, which may change with each build."""
+    return passage["keyword"], passage["passage"], bool(passage["file"])
+
+
+def _line(change: str, passage: Passage, page: str, note: str = "") -> RecheckedPassage:
+    return RecheckedPassage(
+        change=change,
+        keyword=passage["keyword"],
+        passage=passage["passage"],
+        spans=passage["spans"],
+        where=passage["where"],
+        page=page,
+        note=note,
+    )
