@@ -38,4 +38,4 @@ class Reader:
 
     def with_pictures(self, content: PageContent, sights: Sights) -> PageContent:
         """Raises Unreadable."""
-        return with_pictures(content, sights, self._matcher)
+        return with_pictures(content, sights, self.matcher)

@@ -55,7 +55,7 @@ class PictureWork:
         self._lookers.close()
 
     async def add_to(self, item: PageItem) -> bool:
-        """Count in the item's pictures. Returns False if its row will come later instead.
+        """Count in the item's pictures. Returns False if its row is to come later instead.
 
         A crawl goes level by level, so the next level would wait for a page that waits here.
         """
@@ -71,7 +71,12 @@ class PictureWork:
             self._later.add(task := asyncio.ensure_future(self._amend(entry, content)))
             task.add_done_callback(self._later.discard)
             return False
-        item.add(page=await self._counted(content))
+        try:
+            item.add(page=await self._counted(content))
+        except Stopped:
+            return False
+        except Unreadable as error:
+            item.add(failure=Failure(error.kind, str(error)))
         return True
 
     async def _amend(self, entry: Entry, before: PageContent) -> None:

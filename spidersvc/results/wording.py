@@ -152,7 +152,7 @@ def _found(summary: Summary) -> str:
         parts.append(found + _with_matches(summary))
     if uncounted:
         passages = plural(uncounted, "more passage" if parts else "passage")
-        parts.append(f"{passages} on pages that are not counted, such as a log-in or error page")
+        parts.append(f"{passages} on pages that are not counted, such as a redirect or a log-in")
     return ", and ".join(parts)
 
 
@@ -215,10 +215,11 @@ def notices(summary: Summary, unlinked: int) -> list[str]:
 
 def _taken_literally(summary: Summary) -> Iterator[str]:
     for keyword, total in summary["keywords"].items():
-        if not total["count"] and (", " in keyword or keyword[0] + keyword[-1] in ('""', "“”")):
+        is_list = re.search(r"\D[,;，；、]|[,;，；、]\D", keyword)  # but not 1,200
+        if not total["count"] and (is_list or keyword[0] + keyword[-1] in ('""', "“”")):
             yield (
-                f"No match for {keyword!r}, which was looked for with its commas and quotes. "
-                "Give each keyword on its own, and without quotes."
+                f"No match for {keyword!r}, which was looked for with its punctuation. "
+                "Did you mean several? Give each keyword on its own, and without quotes."
             )
 
 

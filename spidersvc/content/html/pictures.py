@@ -73,7 +73,8 @@ class PagePictures:
         """As for `unexamined` and `to_read` in PageContent."""
         nodes = (node for part in parts for node in part.css(_SHOWERS))
         found = [each for node in nodes for each in self._of_node.get(node.mem_id, ())]
-        files, pictures = {}, {}
+        files: dict[tuple[str, str], None] = {}
+        pictures = {}
         for each in found + self._of_page:
             if picture := written_in(each) if isinstance(each, str) else each:
                 pictures[picture.key] = picture

@@ -10,7 +10,7 @@ from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.matching.passages import Layout, Place, passages_of
 from spidersvc.content.matching.snippets import SNIPPETS
 from spidersvc.content.pictures.near import NearMisses
-from spidersvc.content.text import BLOCK_END, tidy
+from spidersvc.content.text import BLOCK_END, Text, tidy
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.pictures import Sight
 from spidersvc.protocol.passages import PagePassage, pack, unpack
@@ -45,7 +45,7 @@ def with_pictures(content: PageContent, sights: Sights, matcher: Matcher) -> Pag
         for word in found.counts:
             snippets[word] = [*snippets.get(word, ()), *found.snippets[word]][:SNIPPETS]
             highlights[word] = [*highlights.get(word, ()), *found.highlights[word]][:SNIPPETS]
-        own = *unpack(found.passages), *_possible(text.shown, layout(), matcher)
+        own = *unpack(found.passages), *_possible(text, layout(), matcher)
         passages += [each._replace(picture=picture.key) for each in own]
     if problems and not (words or seen or passages or content.links):
         raise Unreadable(problems[0][1])
@@ -63,15 +63,15 @@ def with_pictures(content: PageContent, sights: Sights, matcher: Matcher) -> Pag
     )
 
 
-def _possible(text: str, layout: Layout, matcher: Matcher) -> Iterator[PagePassage]:
-    if not text or matcher.criteria.match == "regex":
+def _possible(text: Text, layout: Layout, matcher: Matcher) -> Iterator[PagePassage]:
+    if not text.shown or matcher.criteria.match == "regex":
         return
     counted = matcher.spans_in(text)
     near: dict[str, list[tuple[int, int]]] = {}
-    for keyword, (start, end) in sorted(_near_misses(matcher.criteria.keywords).within(text)):
+    for keyword, (start, end) in sorted(_near_misses(matcher.criteria.keywords).within(text.shown)):
         if not any(first < end and start < last for first, last in counted.get(keyword, ())):
             near.setdefault(keyword, []).append((start, end))
-    for fields in passages_of(text, near, layout):
+    for fields in passages_of(text.shown, near, layout):
         yield PagePassage(*fields, possible=True)
 
 
