@@ -16,9 +16,9 @@ _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE shown (key, url, place, page, site);
 """
-# SQLite takes the other columns from the row that has the minimum.
-_DISTINCT = """SELECT key, url, place, page, count(DISTINCT page) AS pages, min(rowid) AS first
-FROM shown GROUP BY key ORDER BY pages DESC, first"""
+# SQLite takes the other columns from the row that has the minimum: a file's, if there is one.
+_DISTINCT = """SELECT key, url, place, page, count(DISTINCT page) AS pages,
+min(rowid + 1e12 * (url = page)) AS first FROM shown GROUP BY key ORDER BY pages DESC, first"""
 
 
 class ListedPicture(TypedDict):

@@ -1,8 +1,8 @@
 """Lists the pictures in an image file, and in an address that has the file written into it."""
 
+from base64 import b64decode
 from contextlib import suppress
-
-from w3lib.url import parse_data_uri
+from urllib.parse import unquote_to_bytes
 
 from spidersvc.content.body import Body
 from spidersvc.evidence.page import PageContent
@@ -37,13 +37,10 @@ def read_bitmap(body: Body, *_: object) -> PageContent:
 
 def written_in(source: str) -> Picture | None:
     """From a `data:` address. None for any other, and for one that shows nothing."""
-    with suppress(ValueError):
-        if source.startswith("data:") and (data := parse_data_uri(_padded(source)).data):
-            return picture_of(data)
-    return None
-
-
-def _padded(source: str) -> str:
-    """Browsers take `;utf8`, and Base64 without its padding."""
-    head, _, data = source.partition(",")
-    return f"data:;base64,{data}==" if head.endswith("base64") else f"data:,{data}"
+    head, _, rest = source.partition(",")
+    if not head.startswith("data:"):
+        return None
+    data = unquote_to_bytes(rest)
+    with suppress(ValueError):  # Browsers take Base64 without its padding.
+        data = b64decode(data + b"==") if head.lower().endswith("base64") else data
+    return picture_of(data) if data else None
