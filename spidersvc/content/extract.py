@@ -1,5 +1,6 @@
 """The text of a document, by where it is. Each format's extractor fills one in."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -10,9 +11,13 @@ from spidersvc.content.errors import Unreadable
 from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.text import BLOCK_END, Text, tidy
+from spidersvc.content.urls import Resolver
+from spidersvc.evidence.page import Link
 from spidersvc.protocol.explaining import unexplained
 
 MOST_CHARACTERS = 100_000_000
+# A file on a disk, a place in a workbook, or an address that lacks its scheme.
+_NO_ADDRESS = re.compile(r"\\|^[^/]*[!@]|^www\.")
 MASTER = "slide master"  # the place of what slides have in common
 
 
@@ -43,6 +48,13 @@ class Extract:
     def label(self, where: str, text: str | None) -> None:
         if text:
             self.labels.setdefault(where, []).append(text)
+
+    def links(self, url: str, resolver: Resolver) -> list[Link]:
+        """The other web addresses that it links to."""
+        resolve = resolver.against(url, "utf-8")
+        targets = dict.fromkeys(target.strip() for target in self.labels.get("link target", ()))
+        urls = (resolve(target) for target in targets if not _NO_ADDRESS.search(target))
+        return [(found, "") for found in dict.fromkeys(urls) if found and found != url]
 
     def add_properties(self, values: Iterable[str]) -> None:
         """Such as the author, who is often named in several of them."""

@@ -48,6 +48,10 @@ class UnexaminedList:
         """Each one's kind, name, site and page."""
         self._db.executemany("INSERT OR IGNORE INTO things VALUES (?, ?, ?, ?)", things)
 
+    def add_thing(self, kind: str, url: str, site: int) -> None:
+        """One that no page offers."""
+        self.add_things([(kind, url, site, url)])
+
     def settle(self, name: str) -> None:
         """Take a thing off the list, before or after it is added: it was read, or is a gap."""
         self._db.execute("INSERT INTO settled VALUES (?)", [name])

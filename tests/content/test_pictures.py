@@ -19,6 +19,7 @@ from spidersvc.evidence.pictures import Sight
 from spidersvc.protocol.alphabets import beyond_ocr
 from spidersvc.protocol.passages import unpack
 from tests.support.commands import run
+from tests.support.documents import zipped
 from tests.support.pdfs import LOGO, SCAN, lines, pdf
 from tests.support.pictures import OUTLINES, lettering, saved, svg
 
@@ -52,13 +53,13 @@ def shades(data):
         (
             '<picture><source type=image/avif srcset=a><source media="(x)" srcset=dark>'
             '<source media="(x)" srcset=dark2><img src=b></picture>',
-            ["b", "dark"],
+            ["b", "dark2"],
         ),
         ("<video poster=p></video><input type=image src=i>", ["p", "i"]),
-        ("<style>p{background:url(a)}</style><p style='background:url(b)'>", ["b", "a"]),
+        ("<style>p{background:url(a)}</style><p style='background:url(b)'>", ["a", "b"]),
         (
             "<meta name=twitter:image content=t><div data-bg=red></div><p data-bg=b.jpg>",
-            ["b.jpg", "t"],
+            ["t", "b.jpg"],
         ),
         ("<a href=a.JPG>a</a><a href=File:b.png>b</a><a href=c.html>c</a>", ["a.JPG"]),
         ('<svg><use href="sprite.svg#logo"/></svg><img src=pixel width=1>', ["sprite.svg"]),
@@ -122,6 +123,12 @@ def test_the_pictures_of_a_pdf_and_a_tiff():
     fax = saved(lettering("1"), "TIFF", save_all=True, append_images=[lettering("2")])
     first, second = (look(each, with_text=False) for each in read(fax, "image/tiff").to_read)
     assert first.thumbnail != second.thumbnail
+
+
+def test_a_zip_file_passes_its_pictures_on():
+    files = {"logo.png": saved(lettering("tea")), "minutes.pdf": pdf(SCAN)}
+    page = read(zipped(files), "application/zip", read_extras=True)
+    assert [each.where for each in page.to_read] == ["logo.png, picture", "minutes.pdf, page 1"]
 
 
 def test_the_pictures_of_office_files(convert, tmp_path):

@@ -1,30 +1,19 @@
-"""For `read_images`: a page's pictures, both those that it loads and those written into it."""
+"""For `read_images`: which size of a picture to read, and inline SVG as a picture."""
 
 import re
-from collections.abc import Iterator
 from xml.etree.ElementTree import Element, tostring
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.css import style_of
 from spidersvc.content.html.document import Document
-from spidersvc.content.html.links import Resolve
-from spidersvc.content.html.unexamined import SHOWN
-from spidersvc.content.pictures.in_files import picture_of, written_in
+from spidersvc.content.pictures.in_files import picture_of
 from spidersvc.content.pictures.outlines import SVG, has_shapes, is_small
-from spidersvc.content.urls import name_of
 from spidersvc.evidence.pictures import Picture
-from spidersvc.judging.verdict import MEDIA_URL
 
 ADEQUATE = 1000  # pixels of width, at which all that a visitor can read is legible
 _CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?!\S)|\s*(?:(\d+\.?\d*)([wx]))?[^,]*)")
 # Where a script loads the picture late, `src` is only a placeholder.
 _LATE = ("data-lazy-", "data-", "")
-_BACKGROUNDS = ("background", "data-bg", "data-background", "data-background-image")
-_SHOWERS = (
-    f":is(img, input[type=image i], image, video[poster], svg, use, a[href], [style*='url(' i], "
-    f"{', '.join(f'[{name}]' for name in _BACKGROUNDS)}){SHOWN}"
-)
 _PREVIEWS = ("og:image", "og:image:url", "twitter:image", "twitter:image:src")
 _NOT_DRAWN = ("text", "foreignObject", "title", "desc", "script", "metadata")
 _XML_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
@@ -32,7 +21,7 @@ _MOST_BORROWED = 200  # elements elsewhere on the page that one drawing refers t
 _REFERENCE = re.compile(r"""(?:href="|url\(['"]?)#([^"')]+)""")
 
 
-def adequate_source(node: LexborNode) -> str:
+def _adequate_source(node: LexborNode) -> str:
     """Of all the sizes that an `img` or `source` offers: the least that will do, or the largest."""
     get = node.attrs.sget
     for late in _LATE:
@@ -49,54 +38,36 @@ def adequate_source(node: LexborNode) -> str:
     return ""
 
 
-class PagePictures:
-    """Make this before the document is rendered, which takes drawings apart."""
+def source_of(node: LexborNode) -> str:
+    """In a `picture`, one for each `media`: that for phones or for dark mode may well differ."""
+    own, parent = _adequate_source(node), node.parent
+    if not parent or parent.tag != "picture":
+        return own
+    # Of those that differ only in format, the last is the plainest: the `img`, if it is one of them.
+    media, others = node.attrs.sget("media"), parent.css(":is(source, img)")
+    alike = [_adequate_source(each) for each in others if each.attrs.sget("media") == media]
+    return next((each for each in reversed(alike) if each[:5] not in ("", "data:")), own)
 
-    def __init__(self, document: Document, resolve: Resolve) -> None:
-        self._root, self._resolve = document.root, resolve
+
+def previews_of(document: Document) -> list[str]:
+    return [
+        meta.attrs.sget("content").strip()
+        for meta in document.root.css("meta[content]")
+        if (meta.attrs.sget("property") or meta.attrs.sget("name")).lower() in _PREVIEWS
+    ]
+
+
+class Drawings:
+    """A page's inline SVG. Make this before the document is rendered, which takes it apart."""
+
+    def __init__(self, document: Document) -> None:
+        self._root = document.root
         self._by_id: dict[str, LexborNode] | None = None
-        self._of_node = {
-            node.mem_id: shown
-            for node in self._root.css(_SHOWERS)
-            if (shown := list(self._shown_by(node)))
-        }
-        # These belong to no part of the page.
-        self._of_page: list[str | Picture] = [
-            meta.attrs.sget("content")
-            for meta in self._root.css("meta[content]")
-            if (meta.attrs.sget("property") or meta.attrs.sget("name")).lower() in _PREVIEWS
-        ]
-        for style in self._root.css("style"):
-            self._of_page += _in_style(style.text())
+        self._of_node = {svg.mem_id: self._drawing(svg) for svg in self._root.css("svg")}
 
-    def within(self, parts: list[LexborNode]) -> tuple[list[tuple[str, str]], list[Picture]]:
-        """As for `unexamined` and `to_read` in PageContent."""
-        nodes = (node for part in parts for node in part.css(_SHOWERS))
-        found = [each for node in nodes for each in self._of_node.get(node.mem_id, ())]
-        files: dict[tuple[str, str], None] = {}
-        pictures = {}
-        for each in found + self._of_page:
-            if picture := written_in(each) if isinstance(each, str) else each:
-                pictures[picture.key] = picture
-            elif isinstance(each, str) and each[:1] not in ("", "#") and each[:5] != "data:":
-                files["picture", name_of(each, self._resolve)] = None
-        return list(files), list(pictures.values())
-
-    def _shown_by(self, node: LexborNode) -> Iterator[str | Picture]:
-        tag, get = node.tag, node.attrs.sget
-        yield from _in_style(get("style"))
-        # Themes put colours and other words in these as well.
-        yield from filter(_names_picture, map(get, _BACKGROUNDS))
-        if tag in ("img", "input"):
-            yield from _sources_of(node)
-        elif tag == "video":
-            yield get("poster")
-        elif tag in ("image", "use"):
-            yield get("href") or get("xlink:href")
-        elif tag == "a" and _names_picture(self._resolve(get("href")) or ""):
-            yield get("href")
-        elif tag == "svg" and (drawing := self._drawing(node)):
-            yield picture_of(drawing)
+    def of(self, svg: LexborNode) -> Picture | None:
+        drawing = self._of_node.get(svg.mem_id)
+        return picture_of(drawing) if drawing else None
 
     def _drawing(self, svg: LexborNode) -> bytes | None:
         """An inline SVG as a file of its own, with what it borrows from the page's others."""
@@ -123,27 +94,6 @@ class PagePictures:
         if self._by_id is None:
             self._by_id = {node.attrs.sget("id"): node for node in self._root.css("svg [id]")}
         return self._by_id.get(name)
-
-
-def _sources_of(image: LexborNode) -> Iterator[str]:
-    """One for each `media`: the picture for phones or for dark mode may well be another one."""
-    by_media = {"": adequate_source(image)}
-    if image.parent and image.parent.tag == "picture":
-        for source in image.parent.css("source"):
-            media = source.attrs.sget("media")
-            if by_media.get(media, "")[:5] in ("", "data:"):
-                by_media[media] = adequate_source(source)
-    yield from by_media.values()
-
-
-def _in_style(css: str) -> list[str]:
-    loads = style_of(css).loads if "url(" in css.lower() else ()
-    return [url for kind, url in loads if kind == "picture"]
-
-
-def _names_picture(url: str) -> bool:
-    found = url and MEDIA_URL.match(url if "//" in url else f"///{url}")
-    return bool(found and found.lastgroup == "picture")
 
 
 def _is_nested(svg: LexborNode) -> bool:

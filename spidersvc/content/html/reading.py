@@ -51,16 +51,14 @@ class _HtmlPage:
         criteria, document = self._criteria, self._document
         redirect, later = links.refreshes(document, self._url, self._resolve)
         scripts = script_use(document, self._source)
-        assets = assets_of(document, self._resolve) if criteria.check_assets else []
+        lists_assets = criteria.check_assets or criteria.read_extras
+        assets = assets_of(document, self._resolve) if lists_assets else []
         anchors = anchors_of(document) if criteria.check_assets else []
+        if criteria.links:
+            later += links.alternates(document)
         things = None
         if criteria.keywords:
             things = Unexamined(document, self._url, self._resolve, criteria)
-        pictures = None
-        if criteria.reads_pictures:
-            from spidersvc.content.html.pictures import PagePictures
-
-            pictures = PagePictures(document, self._resolve)
         hidden = Hidden(document, self._matcher) if self._may_match else None
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
@@ -75,8 +73,7 @@ class _HtmlPage:
         whole_text = self._whole_text(text, labels)
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
-        unexamined = things.within(parts) if things else []
-        picture_files, to_read = pictures.within(parts) if pictures else ([], [])
+        unexamined = things.within(parts) if things else ()
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
@@ -90,8 +87,8 @@ class _HtmlPage:
             scripts=scripts,
             unread=unread,
             remark=unselected,
-            unexamined=picture_files + unexamined,
-            to_read=to_read,
+            unexamined=unexamined,
+            to_read=list(things.to_read) if things else (),
             links=found[0],
             bad_links=found[1],
             redirect=redirect,
