@@ -55,9 +55,9 @@ class PictureList:
 
     def as_things(self) -> Iterator[tuple[str, str, int, str]]:
         """For the list of what was not examined."""
-        query = "SELECT place, url, site, page, min(rowid) FROM shown GROUP BY key, site"
-        for where, url, site, page, _ in self._db.execute(query):
-            yield "picture", f"{where} in {url}", site, page
+        query = "SELECT key, place, url, site, page, min(rowid) FROM shown GROUP BY key, site"
+        for key, where, url, site, page, _ in self._db.execute(query):
+            yield "picture", f"{where} in {url} ({key[:8]})", site, page
 
     def write(self, file: BinaryIO, source: RowSource) -> Iterator[bytes]:
         """Those on most pages first. Gives each line as it is written."""

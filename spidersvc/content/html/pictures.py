@@ -43,7 +43,7 @@ def source_of(node: LexborNode) -> str:
     own, parent = _adequate_source(node), node.parent
     if not parent or parent.tag != "picture":
         return own
-    # Of those that differ only in format, the last is the plainest: the `img`, if it is one of them.
+    # Of those that differ only in format, the last is the plainest.
     media, others = node.attrs.sget("media"), parent.css(":is(source, img)")
     alike = [_adequate_source(each) for each in others if each.attrs.sget("media") == media]
     return next((each for each in reversed(alike) if each[:5] not in ("", "data:")), own)
