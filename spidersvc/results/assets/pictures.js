@@ -21,7 +21,7 @@ function sheetItem(picture) {
 }
 
 export function contactSheet(summary, pictures) {
-  if (pictures.length === 0) return [];
+  if (pictures.length === 0) return null;
   const some =
     pictures.length < summary.pictures &&
     `These are ${number(pictures.length)} of ${number(summary.pictures)}.`;

@@ -24,7 +24,10 @@ async function readBlocks(kind) {
 
 function settings(summary) {
   const isSet = ([name, value]) =>
-    name !== "out" && value !== null && value !== false && value.length !== 0;
+    !["out", "approvals", "recheck"].includes(name) &&
+    value !== null &&
+    value !== false &&
+    value.length !== 0;
   const entry = ([name, value]) =>
     h(
       "div",

@@ -1,8 +1,9 @@
 // The job on screen: its state, what can be done with it, its progress and its results.
 import { fill, h, placeChildren, redraw, setText } from "../assets/dom.js";
 import { fileSize, moment } from "../assets/format.js";
-import { canRecount, canRetry, canRunAgain } from "./actions.js";
+import { canRecheck, canRecount, canRetry, canRunAgain } from "./actions.js";
 import { resultsPath } from "./api.js";
+import { Approving } from "./approvals.js";
 import { ChangesCard, sinceEarlierJobs, sinceEarlierRuns } from "./changes.js";
 import { Feed } from "./feed.js";
 import { describe, expiry, fileName, hasFile, isActive, isGone, stateOf } from "./jobs.js";
@@ -12,10 +13,13 @@ const FILES = {
   "results.xlsx": "Download Excel",
   "report.html": "Report",
   "passages.csv": "Passages",
+  "places.csv": "Places to edit",
   "results.csv": "CSV",
   "broken-links.csv": "Broken links",
 };
 const MORE_FILES = {
+  "recheck.csv": "Fixed and left",
+  "summary.md": "Markdown",
   "pages.csv": "Page list",
   "sites.csv": "Sites",
   "not-examined.csv": "Not examined",
@@ -41,6 +45,8 @@ export class JobPanel {
     this.changes = new ChangesCard();
     this.files = h("div.cluster.files");
     this.message = h("div.stack.tight");
+    this.offer = h("div");
+    this.downloads = h("section.card.job", {}, h("h2", {}, "Downloads"), this.files, this.offer);
     this.trouble = h("p.notice.grave", { role: "alert" });
     this.progress = new ProgressCard();
     this.results = h("div");
@@ -52,15 +58,19 @@ export class JobPanel {
       this.options,
     );
     const head = h("div.heading.wrap", {}, names, this.tools);
-    const parts = [head, this.progress.element, this.next, this.files, this.message];
+    const parts = [head, this.progress.element, this.next, this.message];
     const top = h("section.card.job", {}, parts);
-    this.element = h("div.stack", {}, top, this.trouble, this.results);
+    this.element = h("div.stack", {}, top, this.trouble, this.results, this.downloads);
     if (!isGone(job)) {
       const show = (view) => {
         placeChildren(this.results, view ? [view.element] : []);
         if (!this.changes.element.parentElement) view?.notices.after(this.changes.element);
+        // What there is to fix comes first.
+        if (this.downloads.parentElement === this.element) view?.approved.after(this.downloads);
       };
-      this.#feed = new Feed(job, show, (text) => setText(this.trouble, text));
+      const refresh = () => actions.jobs.refresh(job.id);
+      const approving = new Approving({ job: job.id }, actions.dialog, refresh);
+      this.#feed = new Feed(job, show, (text) => setText(this.trouble, text), approving);
     }
   }
 
@@ -98,15 +108,17 @@ export class JobPanel {
     const series = this.seriesActions.kept.withRuns(job.series);
     const now = [state, job.results, offered, this.actions.settling];
     redraw(this.tools, now, () => this.#tools(offered));
-    redraw(this.next, [...now, series?.name], () => this.#next(series));
-    redraw(this.files, [job.results, busy], () => this.#files(busy));
+    redraw(this.next, [...now, series?.name, canRecheck(job)], () => this.#next(series));
+    redraw(this.files, [job.results, job.files, busy], () => this.#files(busy));
+    redraw(this.offer, now, () => offered && this.#offer());
+    this.downloads.hidden = !hasFile(job, "summary.json");
     const comparisons = this.#comparisons(series);
     const lostEarlier =
       comparisons?.length === 0 &&
       hasFile(job, "summary.json") &&
       this.actions.jobs.earlierRuns(job).some(isGone);
     redraw(this.message, [...now, lostEarlier, series?.name], () => [
-      this.#message(offered, series),
+      this.#message(series),
       lostEarlier &&
         h(
           "p.muted",
@@ -147,6 +159,7 @@ export class JobPanel {
     const { job, actions, seriesActions } = this;
     const tool = (label, action) => actions.button("button.button.small", label, action);
     return [
+      canRecheck(job) && tool("Check again", () => actions.recheck({ job: job.id }, job)),
       canRetry(job) && tool("Retry the gaps", () => actions.retry(job)),
       canRecount(job) && tool("Count other words", () => actions.recount(job)),
       series
@@ -182,8 +195,8 @@ export class JobPanel {
     });
   }
 
-  #message(offered, series) {
-    const { job, actions } = this;
+  #message(series) {
+    const { job } = this;
     if (isGone(job)) {
       const [what, why] =
         job.results === "expired"
@@ -206,16 +219,17 @@ export class JobPanel {
         h(job.outcome === "failed" ? "p.notice.grave" : "p.notice", {}, job.error),
       neverRan &&
         h("p.muted", {}, "The job ended before it read anything, so there are no results."),
-      offered &&
-        h(
-          "div.offer.cluster",
-          {},
-          h("p.grow", {}, "Have all the files you need? Then the server can delete its copy."),
-          actions.button("button.button.small.danger", "Remove from server", () =>
-            actions.remove(job),
-          ),
-          actions.button("button.button.small", "Keep it", () => actions.keep(job)),
-        ),
     ];
+  }
+
+  #offer() {
+    const { job, actions } = this;
+    return h(
+      "div.offer.cluster",
+      {},
+      h("p.grow", {}, "Have all the files you need? Then the server can delete its copy."),
+      actions.button("button.button.small.danger", "Remove from server", () => actions.remove(job)),
+      actions.button("button.button.small", "Keep it", () => actions.keep(job)),
+    );
   }
 }
