@@ -30,7 +30,7 @@ def pack(evidence: Evidence) -> bytes:
     page, passages, unexamined = None, b"", b""
     if content := evidence.page:
         page = {name: v for name, v in vars(content).items() if v and name not in _FINDINGS}
-        page.pop("whole_text", None)
+        page.pop("around_matches", None)
         page["unmatched_skip"] = content.unmatched_skip  # Empty is not the same as None here.
         if content.to_read:  # That there are any is all that matters here.
             page["to_read"] = [()]

@@ -1,6 +1,7 @@
 """Decodes the escapes of JavaScript, JSON, CSS, HTML and URLs."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from html import unescape
 from urllib.parse import unquote
@@ -10,12 +11,7 @@ _CODE = rf"{_SURROGATES}|u[0-9a-fA-F]{{4}}|u\{{[0-9a-fA-F]{{1,6}}\}}|x[0-9a-fA-F
 _CSS = r"\d[0-9a-fA-F]{1,5} ?|[0-9a-fA-F]{2} "
 _IN_A_STRING = re.compile(rf"\\({_CODE}|.)", re.DOTALL)
 _CONTROLS = {"n": "\n", "r": " ", "t": " ", "b": "", "f": " ", "v": " ", "0": "", "\n": ""}
-# Data within data is escaped several times. Each pattern starts with a fixed character, and leaves
-# out the escapes that are common and never a letter: both make it quick.
-_BACKSLASHED = re.compile(rf"\\\\*+(?!u00(?:2[267f]|3[ceCE]))({_CODE}|{_CSS})")
-_REFERENCE = re.compile(r"&(?:amp;)*+(?!quot;|[lg]t;)(\w{1,32};|#\w{1,8};?)")
-_JOINTS = ("' + '", '" + "', "'+'", '"+"')  # between two halves of a string
-_PERCENT = re.compile(r"%(?:[4-7][0-9A-Fa-f]|[C-Fc-f][0-9A-Fa-f](?:%[89ABab][0-9A-Fa-f])+)")
+_JOINT = re.compile(rb"""\+(?:(?<=["']\+)|(?<=["'] \+) )["']""")  # as in 'North' + 'field'
 
 
 @lru_cache(maxsize=1 << 14)
@@ -37,10 +33,34 @@ def string_value(literal: str) -> str:
     return _IN_A_STRING.sub(lambda found: _character(found[1]), literal)
 
 
-def with_plain_letters(source: str) -> str:
-    """With each escaped letter as itself, whatever the language. Other escapes may stay."""
-    for joint in _JOINTS:
-        source = source.replace(joint, "")
-    source = _BACKSLASHED.sub(lambda found: _character(found[1]), source)
-    source = _REFERENCE.sub(lambda found: unescape(f"&{found[1]}"), source.replace("\\u0026", "&"))
-    return _PERCENT.sub(lambda found: unquote(found[0]), source)
+def _backslashed(escape: str) -> str:
+    code = escape.lstrip("\\")
+    return unescape(f"&{code.removeprefix('u0026')}") if code.endswith(";") else _character(code)
+
+
+def _reference(escape: str) -> str:
+    return unescape(escape.replace("amp;", ""))
+
+
+# Data within data is escaped several times. Each pattern starts with a fixed byte, to be quick.
+_ESCAPES: dict[re.Pattern[bytes], Callable[[str], str]] = {
+    re.compile(rf"\\(?<!\\\\)\\*+(?:u0026#?\w{{1,32}};|{_CODE}|{_CSS})".encode()): _backslashed,
+    re.compile(rb"&(?:amp;)*+(?:\w{1,32};|#\w{1,8};?)"): _reference,
+    re.compile(rb"%(?:[4-7][0-9A-Fa-f]|[C-Fc-f][0-9A-Fa-f](?:%[89ABab][0-9A-Fa-f])+)"): unquote,
+}
+
+
+def with_plain_letters(source: bytes, matters: Callable[[str], bool]) -> bytes:
+    """With the escaped letters that matter as themselves, whatever the source's language."""
+    if _JOINT.search(source):
+        for joint in (b"' + '", b'" + "', b"'+'", b'"+"'):
+            source = source.replace(joint, b"")
+    for pattern, decode in _ESCAPES.items():
+        decoded = {escape: decode(escape.decode()) for escape in set(pattern.findall(source))}
+        if plain := {old: new.encode() for old, new in decoded.items() if any(map(matters, new))}:
+            source = _replaced(source, pattern, plain)
+    return source
+
+
+def _replaced(source: bytes, pattern: re.Pattern[bytes], plain: dict[bytes, bytes]) -> bytes:
+    return pattern.sub(lambda found: plain.get(found[0], found[0]), source)
