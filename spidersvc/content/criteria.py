@@ -21,6 +21,7 @@ class Criteria:
     read_images: bool = False
     links: bool = False
     check_assets: bool = False
+    click: bool = False
     read_extras: bool = False
     cautious: bool = False  # the looks of links are wanted
 

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
@@ -68,11 +68,16 @@ class Unexamined:
         if criteria.read_images:
             self._style.loads += [("picture", source) for source in previews_of(document)]
 
-    def within(self, parts: list[LexborNode]) -> list[Thing]:
-        """A thing has the same name on every page that has it."""
+    def within(self, parts: list[LexborNode], followed: Container[int]) -> list[Thing]:
+        """A thing has the same name on every page that has it.
+
+        `followed` has the `mem_id` of each form that the job takes for links.
+        """
         things = self._of_style(self._style)
         for part in parts:
             for node in part.css(self._selector):
+                if node.mem_id in followed:
+                    continue
                 things += self._backgrounds(node)
                 things += self._of_players.get(node.mem_id) or filter(None, [self._thing(node)])
         return list(dict.fromkeys(things))
