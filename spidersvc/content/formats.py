@@ -10,6 +10,7 @@ from spidersvc.content.criteria import Criteria
 from spidersvc.content.html.reading import read_html
 from spidersvc.content.manifest import read_manifest
 from spidersvc.content.matching.matcher import Matcher
+from spidersvc.content.pictures.in_files import read_bitmap
 from spidersvc.content.plain import read_plain
 from spidersvc.content.subtitles import read_subtitles
 from spidersvc.content.urls import Resolver
@@ -86,10 +87,13 @@ def _read_saved_page(body: Body, matcher: Matcher, resolver: Resolver) -> PageCo
     page = read_html(body, matcher, resolver)
     found = page.words, page.counts, page.snippets, page.highlights, page.passages
     things = [("scripts", body.url)] if page.scripts else []
-    return PageContent(page.title, *found, unexamined=[*page.unexamined, *things])
+    return PageContent(
+        page.title, *found, unexamined=[*page.unexamined, *things], to_read=page.to_read
+    )
 
 
 _SVG = Format("An SVG image", media.is_svg, _read_svg, needs_keywords=True, heavy=True)
+_BITMAP = Format("A picture", media.is_bitmap, read_bitmap, needs_keywords=True, heavy=True)
 # The first one that recognises a body reads it.
 FORMATS = (
     Format("A PDF", media.is_pdf, _read_pdf, needs_keywords=True, heavy=True),
@@ -99,11 +103,12 @@ FORMATS = (
     Format("A web page", media.is_html, read_html),
     Format("A text file", media.is_plain, read_plain),
     _SVG,
+    _BITMAP,
     Format("A download", media.is_text_download, _read_download, needs_keywords=True),
 )
 # For a file that a page loads, the page has said what it is. Servers label such files carelessly.
 LOADED_FORMATS: dict[Kind | None, tuple[Format, ...]] = {
-    "image": (_SVG,),
+    "image": (_SVG, _BITMAP),
     "script": (Format("A script", lambda *_: True, read_loaded),),  # or an answer to one
     "stylesheet": (Format("A stylesheet", media.is_text, _read_stylesheet, heavy=True),),
     "subtitles": (Format("Subtitles", media.is_text, read_subtitles, heavy=True),),
@@ -125,6 +130,8 @@ def is_worth_keeping(
 ) -> bool:
     """Whether the job would read it, if it had keywords."""
     found = format_of(content_type, body, loaded_as)
+    if found is _BITMAP:
+        return criteria.reads_pictures
     return bool(found and (criteria.read_extras or not found.is_extra))
 
 

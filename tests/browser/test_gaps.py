@@ -43,6 +43,8 @@ def test_without_a_browser(serve, crawl, options, cause):
 @pytest.mark.usefixtures("has_browser")
 def test_a_failed_request_is_a_gap_if_the_page_needed_it(serve, crawl):
     closed = serve({"/robots.txt": text("User-agent: *\nDisallow: /")}, host="127.0.0.2")
+    chats = "new WebSocket('ws://127.0.0.4:9/'); fetch(document.currentScript.src + '/api'); a.b"
+    chat = serve({"/chat.js": js(chats)}, host="127.0.0.4")
     dead = f"http://127.0.0.3:{free_port('127.0.0.3')}"
     others = f'<script src="{closed.url("/chat.js")}"></script><script src="{dead}/a.js"></script>'
     gaps = {
@@ -50,11 +52,12 @@ def test_a_failed_request_is_a_gap_if_the_page_needed_it(serve, crawl):
         "/broken-data": filled(loads("/broken")),
         "/forbidden": filled(loads("/private/data")),
         "/too-large": filled(loads("/large")),
-        "/no-library": long(f'<div id="out"></div>{others}'),
+        "/no-library": long(others, "library.start()"),
         "/reloads": filled("location.reload(); out.append('a')"),
     }
     whole = {
-        "/chat": long(others),
+        "/chat": long(f'<div id="chat"></div>{others}'),
+        "/live-chat": long(f'<div id="chat"></div><script src="{chat.url("/chat.js")}"></script>'),
         "/chat-and-word": filled("out.append('word')") + others,
         "/chat-and-data": filled(loads("/data")) + others,
         "/stale-script": long('<script src="/gone.js"></script>'),
@@ -86,6 +89,14 @@ def test_a_failed_request_is_a_gap_if_the_page_needed_it(serve, crawl):
     assert needs["/empty"] == [site.url("/gone.js")]
     assert needs["/no-library"] == [closed.url("/chat.js"), f"{dead}/a.js"]
     assert needs["/reloads"] is needs["/chat"] is None
+    rules = result.by_path(site, "rule")
+    assert (rules["/broken-data"], rules["/no-data"]) == ("scripts_failed", "scripts_lacking")
+    retried = [n["urls"] for n in result.summary["gap_notes"] if "retry" in n["advice"]["command"]]
+    assert retried == [[site.url("/broken-data"), site.url("/no-library")]]
+    [hosts] = [
+        n["things"] for n in result.summary["not_examined_notes"] if n["kind"] == "other_site"
+    ]
+    assert {host for host, _ in hosts} == {closed.origin, dead, chat.origin, "ws://127.0.0.4:9"}
     assert not closed.log.paths
     assert not {"/private/data", "/matomo.js"} & set(site.log.paths)
     assert site.log.paths.count("/gone.js") == 1

@@ -6,6 +6,7 @@ import { duration, number, plural } from "./format.js";
 import { gapList } from "./gaps.js";
 import { brokenLinks, namedPages, sitemapList, unexaminedList } from "./lists.js";
 import { LISTS, listOf, PassageList } from "./passages.js";
+import { contactSheet } from "./pictures.js";
 import { siteTable } from "./sites.js";
 import { RowTable } from "./table.js";
 
@@ -147,8 +148,10 @@ export class ResultsView {
     table.update(rows, summary, state);
   }
 
-  /** `passages` are the lines of passages.jsonl, or the first of them. */
-  showPassages(summary, passages) {
+  /** `passages` are the lines of passages.jsonl, or the first of them; `pictures` likewise. */
+  showPassages(summary, passages, pictures) {
+    const byId = new Map(pictures.map((picture) => [picture.id, picture]));
+    for (const each of passages) each.shownIn = byId.get(each.picture);
     const lists = Object.keys(LISTS).map((name) => {
       const some = passages.filter((each) => listOf(each) === name);
       if (some.length === 0) return null;
@@ -156,7 +159,8 @@ export class ResultsView {
       list.show(summary, some);
       return list.element;
     });
-    placeChildren(this.passages, lists.filter(Boolean));
+    const sheet = contactSheet(summary, pictures);
+    placeChildren(this.passages, [...lists, sheet].filter(Boolean));
   }
 
   showBroken(summary, links) {
