@@ -12,6 +12,7 @@ from openpyxl import Workbook
 
 from tests.support.commands import BIN, ROOT, environment, read_rows
 from tests.support.pdfs import pdf
+from tests.support.pictures import lettering, served
 from tests.support.service import Service
 from tests.support.site import Reply
 
@@ -64,7 +65,8 @@ def test_the_main_jobs_work(serve, tmp_path):
     """`make test-lowest` runs this on a command that has the oldest libraries we allow."""
     program = os.environ.get("SPIDERSVC_PROGRAM", BIN / "spidersvc")
     pages = {f"/{file.name}": file.read_text() for file in (ROOT / "examples/site").iterdir()}
-    pages["/"] = '<a href="/index.html">Shop</a> <a href="/prices.pdf">Prices</a>'
+    pages["/"] = '<a href="/index.html">Shop</a> <a href="/prices.pdf">Prices</a><img src=s>'
+    pages["/s"] = served(lettering("Brewster's"))
     pages["/prices.pdf"] = Reply(pdf("Brewster's green tea"), type="application/pdf")
     site = serve(pages)
     book = Workbook()
@@ -81,6 +83,8 @@ def test_the_main_jobs_work(serve, tmp_path):
         return {row["url"].removeprefix(site.origin): row["count"] for row in rows}
 
     job = ["links", site.url(), "--keywords-file=words.xlsx", "--skip=video", "--xlsx"]
+    spidersvc("search", site.url(), "-k", "Brewster", "--read-images", "--out=sign")
+    assert read_rows(tmp_path / "sign/results.jsonl")[-1]["counts"] == {"Brewster": 1}
     spidersvc(*job, "--exclude=*.zip", "--out=local")
     with Service(tmp_path / "service", program=program) as service:
         spidersvc(*job, "--match=regex", "--out=served", "--server", service.url)

@@ -14,8 +14,10 @@ from spidersvc.content.backstop.phrases import Phrase
 from spidersvc.content.body import Body
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Matcher
+from spidersvc.content.pictures.in_files import written_in
 from spidersvc.content.urls import Resolver, file_name, name_of
 from spidersvc.evidence.page import PageContent
+from spidersvc.evidence.pictures import Picture
 
 _SHOW_STRINGS = ("content", "quotes", "list-style", "list-style-type")
 _SHOW_NO_PICTURE = ("src", "cursor", "behavior", "filter", "clip-path", "fill", "stroke")
@@ -34,6 +36,13 @@ class Style:
     texts: list[str] = field(default_factory=list)
     spare_texts: list[str] = field(default_factory=list)  # of variables that other styles may show
     loads: list[tuple[str, str]] = field(default_factory=list)  # a kind, and a URL as written
+
+    def take_written(self) -> list[Picture]:
+        """The pictures that are written into it. They are no longer among its `loads`."""
+        written = (url for _, url in dict.fromkeys(self.loads) if len(url) > _ICON_BYTES)
+        pictures = list(filter(None, map(written_in, written)))
+        self.loads = [load for load in self.loads if not load[1].startswith("data:")]
+        return pictures
 
     def things(self, resolve: Callable[[str], str | None]) -> list[tuple[str, str]]:
         """As in `PageContent.unexamined`."""
@@ -73,8 +82,9 @@ def read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageCon
     if matcher.criteria.look_in == "all":
         for name in dict.fromkeys(file_name(url) for kind, url in style.loads if kind == "picture"):
             extract.label("image file name", name)
+    pictures = style.take_written() if matcher.criteria.read_images else []
     things = style.things(resolver.against(body.url, "utf-8"))
-    return PageContent(None, *extract.tally(matcher), unexamined=things)
+    return PageContent(None, *extract.tally(matcher), unexamined=things, to_read=pictures)
 
 
 def _statements(source: str) -> Iterator[Any]:

@@ -5,6 +5,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from io import BytesIO
+from typing import TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from spidersvc.content import media
@@ -14,6 +15,7 @@ from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.matching.snippets import SNIPPETS
 from spidersvc.evidence.page import PageContent
+from spidersvc.evidence.pictures import Picture
 from spidersvc.judging.verdict import MEDIA_URL
 from spidersvc.protocol.passages import MOST_PASSAGES, PagePassage, pack, unpack
 from spidersvc.protocol.text import printable
@@ -27,6 +29,7 @@ _TYPES = mimetypes.MimeTypes()  # Python's own table, which is the same on every
 
 # Gives None for a format that the job does not read, and for a zip file that is no document.
 Read = Callable[[Body], PageContent | None]
+Placed = TypeVar("Placed", PagePassage, Picture)
 
 
 def read_zip(body: Body, matcher: Matcher, read: Read) -> PageContent:
@@ -57,14 +60,15 @@ def read_zip(body: Body, matcher: Matcher, read: Read) -> PageContent:
         pack(passages),
         unread=" ".join(walk.unread[:3]) + more or None,
         unexamined=walk.things,
+        to_read=[_placed(each, name) for name, content in contents for each in content.to_read],
         links=list(dict(link for _, content in contents for link in content.links).items()),
     )
 
 
-def _placed(passage: PagePassage, name: str) -> PagePassage:
+def _placed(part: Placed, name: str) -> Placed:
     if not name:
-        return passage
-    return passage._replace(where=name if passage.where == "text" else f"{name}, {passage.where}")
+        return part
+    return part._replace(where=name if part.where == "text" else f"{name}, {part.where}")
 
 
 class _Walk:

@@ -10,10 +10,13 @@ class FailedRequest(NamedTuple):
     own: bool  # it is on the page's site
     status: int
     problem: str
+    lasting: bool = False  # another try would fail in the same way
+    by_others: bool = False  # only a script of another site asked for it
 
 
 # Why the scripts were not run, or not to their end; or in a recount, why they were not searched.
-Trouble = Literal["off", "no_browser", "failed", "not_kept"]
+# `unfinished` is the page's own way, so another try would end the same.
+Trouble = Literal["off", "no_browser", "failed", "unfinished", "not_kept"]
 
 
 class Rendering(NamedTuple):
@@ -30,11 +33,13 @@ class Rendering(NamedTuple):
     was_expected: bool = False  # the markup had a sign that scripts add to it
     words_added: int = 0
     adds_matches: bool = False
-    # The URL and digest of each file that it has loaded. Earlier releases did not note them.
+    # The URL and digest of each file that it has loaded. None if that is not known.
     loaded: Sequence[tuple[str, str]] | None = None
     redirect: str | None = None  # where a script sends the visitor in the page's place
     more_links: Sequence[str] = ()  # that scripts took away again, or lead to after a while
     drops_links: bool = False  # the page as it was served has links that this one lacks
+    broke: bool = False  # unlike `threw`, only of the site's own scripts
+    unpressed: Sequence[str] | None = None  # if its controls were pressed: the names of the rest
 
     @classmethod
     def restored(cls, stored: list[Any]) -> "Rendering":

@@ -33,8 +33,9 @@ _BORROWED = ("stylesheet", "frame")
 def _reads_as(arguments: Arguments) -> dict[str, Kind]:
     """For each kind of thing that the job reads, the kind of its row."""
     kinds: dict[str, Kind] = {}
-    if arguments.look_in == "all":
+    if arguments.look_in == "all" or arguments.read_images:
         kinds |= {"picture": "image", "stylesheet": "stylesheet"}
+    if arguments.look_in == "all":
         kinds |= {"subtitles": "subtitles", "manifest": "manifest"}
     if arguments.read_extras:
         kinds["other_site"] = "frame"
@@ -46,6 +47,7 @@ class Files:
         """A plain list has no `scope`."""
         self._journal, self._scope = journal, scope
         self._kinds = _reads_as(arguments)
+        self._reads_bitmaps = arguments.read_images
         self._is_cautious = arguments.cautious or arguments.has_login
         self._reads_documents = bool(scope and arguments.read_extras)
 
@@ -67,7 +69,7 @@ class Files:
             yield from islice(self._loaded_by(loaders, level + 1), MOST_IN_FILES)
 
     def _kind(self, thing: str, name: str) -> Kind | None:
-        if thing == "picture" and not _SVG.match(name):
+        if thing == "picture" and not (self._reads_bitmaps or _SVG.match(name)):
             return None
         return self._kinds.get(thing)
 

@@ -62,6 +62,7 @@ class Passage(TypedDict):
     link: str  # opens `page` at the passage
     possible: bool  # we did not see it shown. It is in no count, and it is a gap
     file: str  # the URL of the file that it is in, if its pages only load that
+    picture: str  # if it was read in one: its `id` in pictures.jsonl
     approved: str  # the reason why it may stay, or blank
     approved_on: str  # the URL or pattern that this is limited to, or blank
     approved_by: list[dict[str, str]]  # as `Approval.as_data` gives them
@@ -271,14 +272,14 @@ def _only_repeats(url: str, passage: PagePassage) -> bool:
 
 def _not_seen_elsewhere(possible: list[Group], seen: list[Group]) -> list[Group]:
     """One script may have the sentences of many pages. A word or two could be anything, though."""
-    sentences = [group for group in possible if group.text.count(" ") >= 2]
-    left = unexplained(sentences, "\n".join(group.text for group in seen)) if sentences else []
+    sentences = [group for group in possible if group.text.count(" ") >= 2 and not group.picture]
+    left = unexplained(sentences, "\n".join(g.text for g in seen)) if sentences else []
     gone = set(map(id, sentences)) - set(map(id, left))
     return [group for group in possible if id(group) not in gone]
 
 
 def _passage(keyword: str, group: Group, tier: int) -> Passage:
-    is_shown = tier != _POSSIBLE and not group.file  # as text that a browser can scroll to
+    is_shown = tier != _POSSIBLE and not (group.file or group.picture)  # so a link can mark it
     return {
         "keyword": keyword,
         "passage": group.text,
@@ -291,6 +292,7 @@ def _passage(keyword: str, group: Group, tier: int) -> Passage:
         "link": link_to(group.page, group.text, group.spans) if is_shown else group.page,
         "possible": tier == _POSSIBLE,
         "file": group.file,
+        "picture": group.picture,
         "approved": "",
         "approved_on": "",
         "approved_by": [],

@@ -32,12 +32,15 @@ class Group:
     urls: list[str]
     latest_where: str  # on the last of `urls`
     file: str  # on `page`
+    picture: str  # the same
     spots: list[Spot]  # without those of excerpts that were merged into it
 
 
 def key_of(passage: list[Any]) -> str:
     """A logo's text needs an edit of its own, even if a menu has the same words."""
-    text, *_, possible, file = passage
+    text, *_, possible, file, picture = passage
+    if picture:  # One file may have many addresses.
+        return f"picture {file and picture}\n{text}"
     return f"{file}\n{text}" if file and not possible else str(text)
 
 
@@ -53,7 +56,7 @@ class Repeats:
         """
         by_text, is_plain, fits = self.by_text, not _PAGED.search(url), True
         for passage in passages:
-            text, spans, where, occurrences, prominence, _, file = passage
+            text, spans, where, occurrences, prominence, _, file, picture = passage
             rank, spot = 2 * prominence + is_plain, Spot(url, intern(where), prominence)
             if group := by_text.get(key := key_of(passage)):
                 group.occurrences += occurrences
@@ -65,11 +68,12 @@ class Repeats:
                     group.latest_where = where
                 if rank > group.rank or group.page == url:
                     group.where, group.page = group.latest_where, url
-                    group.file = file if rank > group.rank else group.file
+                    if rank > group.rank:
+                        group.file, group.picture = file, picture
                     group.rank = max(group.rank, rank)
             elif len(by_text) < most:
                 by_text[key] = Group(
-                    text, spans, where, url, rank, occurrences, [url], where, file, [spot]
+                    text, spans, where, url, rank, occurrences, [url], where, file, picture, [spot]
                 )
             else:
                 fits = False

@@ -1,6 +1,8 @@
 """A table in a workbook, within Excel's limits."""
 
+from base64 import b64decode
 from collections.abc import Iterable, Sequence
+from io import BytesIO
 from typing import Any, NamedTuple
 
 from spidersvc.protocol.text import printable
@@ -9,6 +11,7 @@ from spidersvc.results.csvfiles import shortened
 MAX_ROWS = 1_048_576
 MAX_LINKS = 10_000  # Excel takes 65,530 a sheet, but each one is held in memory until the end
 LONGEST_LINK = 2_000
+_THUMBNAIL_ROW = 124  # pixels
 
 
 class Link(NamedTuple):
@@ -21,7 +24,11 @@ class Marked(NamedTuple):
     spans: list[tuple[int, int]]
 
 
-Value = str | float | Link | Marked | None
+class Thumbnail(NamedTuple):
+    jpeg: str  # in Base64
+
+
+Value = str | float | Link | Marked | Thumbnail | None
 
 
 class Column(NamedTuple):
@@ -69,10 +76,18 @@ class Sheet:
                 self._write_text(place, *value)
             elif isinstance(value, Marked):
                 self._write_marked(place, *value)
+            elif isinstance(value, Thumbnail):
+                self._insert(place, value)
             elif value is not None:
                 self._sheet.write_number(self._row, place, value)
         for place, number in more:
             self._sheet.write_number(self._row, place, number)
+
+    def _insert(self, place: int, thumbnail: Thumbnail) -> None:
+        self._sheet.set_row_pixels(self._row, _THUMBNAIL_ROW)
+        # With `object_position` 1, a filter hides it with its row.
+        options = {"image_data": BytesIO(b64decode(thumbnail.jpeg)), "object_position": 1}
+        self._sheet.insert_image(self._row, place, "picture.jpeg", options | {"y_offset": 2})
 
     def _write_marked(self, place: int, text: str, spans: list[tuple[int, int]]) -> None:
         start, end = spans[0] if spans else (0, 0)

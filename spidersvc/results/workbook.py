@@ -20,7 +20,8 @@ from spidersvc.results.lines import read_pending, read_rows
 from spidersvc.results.opening import with_all_files
 from spidersvc.results.pages import SeenPages
 from spidersvc.results.passages import list_of, matched, read_passages
-from spidersvc.results.sheets import Column, Link, Marked, Sheet, Value
+from spidersvc.results.pictures import read_thumbnails
+from spidersvc.results.sheets import Column, Link, Marked, Sheet, Thumbnail, Value
 from spidersvc.results.wording import gap_lines
 
 # Past this many cells, zeros are left blank: they would take minutes to write and to open.
@@ -71,9 +72,10 @@ class _Sheets:
         passage = Column("Passage", 80, wrap=True)
         approved = Column("Approved", 30), Column("Approved on", 30)
         self._about = Sheet(book, "Summary", [Column("Summary", 24), Column("", 120, wrap=True)])
+        picture = [Column("Picture", 29)] if summary["pictures"] else []
         self._passages = sheet(
             "Passages",
-            *(keyword, Column("Match", 16), passage, URL),
+            *(keyword, Column("Match", 16), passage, *picture, URL),
             *(Column("Where", 14), pages, Column("Occurrences", 15), Column("Only in views", 16)),
             *(Column("Possible"), Column("File", 20, link=True), *approved),
         )
@@ -168,11 +170,14 @@ class _Sheets:
                 yield name, " ".join(value) if isinstance(value, list) else str(value)
 
     def _add_passages(self, folder: Path) -> None:
+        thumbnails = read_thumbnails(folder)
         for each in read_passages(folder, self._summary):
             text, page = Marked(each["passage"], each["spans"]), Link(each["page"], each["link"])
             figures = each["pages"], each["occurrences"], "yes" if each["only_in_views"] else None
             source = "yes" if each["possible"] else None, each["file"] or None
-            found = each["keyword"], matched(each), text, page, each["where"]
+            jpeg = thumbnails.get(each["picture"])
+            picture = [Thumbnail(jpeg) if jpeg else None] if self._summary["pictures"] else []
+            found = each["keyword"], matched(each), text, *picture, page, each["where"]
             self._passages.add([*found, *figures, *source, each["approved"], each["approved_on"]])
             if list_of(each) == "possible_passages" and "possible" not in self._accepted:
                 url = each["file"] or each["page"]

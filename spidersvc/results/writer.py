@@ -11,6 +11,7 @@ from spidersvc.judging.approvals import Approvals, PhraseFinder
 from spidersvc.judging.rows import pending_row, row_of
 from spidersvc.judging.rules import by
 from spidersvc.migrations.results import current_row
+from spidersvc.protocol.alphabets import beyond_ocr
 from spidersvc.protocol.approvals import approvals_in
 from spidersvc.protocol.record import JobRecord, RowSource, StoredRow
 from spidersvc.protocol.rows import BrokenLink
@@ -24,6 +25,7 @@ from spidersvc.results.loaded import LoadedFiles
 from spidersvc.results.pagelist import PageList
 from spidersvc.results.pages import SeenPages
 from spidersvc.results.passages import CSV_COLUMNS, PassageList, list_of
+from spidersvc.results.pictures import PictureList
 from spidersvc.results.report import Report
 from spidersvc.results.totals import Totals
 from spidersvc.results.unexamined import UnexaminedList
@@ -56,7 +58,8 @@ class _Files:
         self._passages = PassageList(self._grouping, keywords, approvals)
         self._unexamined = stack.enter_context(closing(UnexaminedList()))
         self._loaded = stack.enter_context(closing(LoadedFiles()))
-        self._totals = Totals(record, self._unexamined, self._loaded, approvals)
+        self._pictures = stack.enter_context(closing(PictureList()))
+        self._totals = Totals(record, self._unexamined, self._loaded, approvals, self._pictures)
         self._recheck = None
         if expected := record.arguments.get("recheck"):
             from spidersvc.results.recheck import Recheck
@@ -87,12 +90,14 @@ class _Files:
             files = [self._open(name) for name in ("passages.csv", "passages.jsonl", "places.csv")]
             for line, passage in self._passages.write(*files):
                 self._report.add_passage(line, passage)
+                self._pictures.has_passage(passage["picture"])
                 if list_of(passage) == "possible_passages":
                     self._totals.add_possible(passage)
                 if self._recheck:
                     self._recheck.add_passage(passage)
             self._say_if_unfinished(files[0], CSV_COLUMNS, "passage", "where")
             self._say_if_unfinished(files[2], places.COLUMNS, "passage", "where")
+            self._add_pictures(source)
             self._unexamined.write(self._open("not-examined.csv"))
         summary = self._totals.summary(self._passages, self._open("sites.csv"))
         if self._recheck:
@@ -116,6 +121,14 @@ class _Files:
         if self._recheck:
             self._recheck.add_row(row)
         self._pages.add(row, is_page)
+
+    def _add_pictures(self, source: RowSource) -> None:
+        if not len(self._pictures):
+            return
+        for line in self._pictures.write(self._open("pictures.jsonl"), source):
+            self._report.add_picture(line)
+        if beyond_ocr(self._record.arguments["keyword"]):
+            self._unexamined.add_things(self._pictures.as_things())
 
     def _add_pending(self, source: RowSource) -> None:
         file = self._open("pending.txt")

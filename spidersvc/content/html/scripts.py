@@ -39,6 +39,7 @@ _HANDLER = re.compile(
     r"(?:addEventListener|\.on)\((?=\s*[\"'](?:click|submit|change|input|key|mouse|touch|focus))"
     r"|\.(?:click|submit|hover)\(|\.on(?:click|submit|change)\s*=[^{;]{0,40}\{"
 )
+_INLINE_HANDLER = re.compile(r"""onc(?<=\sonc)(?:lick|hange)=""")
 _BRACKET = re.compile(r"[(){}]")
 
 # Attributes by which libraries are told to fill something in: htmx, Alpine, Vue, AngularJS,
@@ -65,6 +66,8 @@ _FOR_CONTENT = re.compile(
     r"(?<![a-z])(?:app|root|mount|widget|results|list(?:ing)?s?|feed|reviews|comments|posts"
     r"|header|footer|products|skeleton|spinner|loading|placeholder)(?![a-z])"
 )
+_FRAGMENT = re.compile(r"""#(?:(?<=\shref=#)|(?<=\shref=["']#))(\w[-\w/]*+)["'\s>]""")
+_ANCHORS = [re.compile(rf"""{name}=["']?([-\w/]+)""") for name in ("id", "name")]
 _SOURCE = re.compile(
     r"aria-busy|up-defer|.*include|data-(?:.*-)?(?:src|url|endpoint|api|feed|component|props|widget)$"
 )
@@ -76,7 +79,7 @@ def script_use(document: Document, source: str) -> Literal["some", "adding"] | N
     body = document.root.last_child
     on_load = body.attributes.get("onload") if body else None
     if not scripts and not on_load:
-        return None
+        return "some" if _INLINE_HANDLER.search(source) else None
     inline = [node.text() for node in scripts if "src" not in node.attrs]
     inline += [on_load or ""]
     if any(_ADDS.search(code) and _ADDS.search(_without_handlers(code)) for code in inline):
@@ -91,6 +94,14 @@ def script_use(document: Document, source: str) -> Literal["some", "adding"] | N
         or any(_awaits_content(node, source) for node in document.root.css(_BLANK))
     )
     return "adding" if has_place else "some"
+
+
+def plain_routes(source: str) -> list[str]:
+    """The `#name` of links for which the page has no anchor. A router may have a view for each."""
+    names = set(_FRAGMENT.findall(source)) - {"top"}
+    for pattern in _ANCHORS if names else ():
+        names.difference_update(pattern.findall(source))
+    return sorted(names)
 
 
 def _runs(script: LexborNode) -> bool:

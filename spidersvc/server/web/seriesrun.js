@@ -37,9 +37,12 @@ export class RunFindings {
   async #load(series, run) {
     if (!run) return [];
     const summary = await call(runPath(series, run, "summary.json"));
-    const lines = run.files.includes("passages.jsonl")
-      ? await firstLines(runPath(series, run, "passages.jsonl"), MAX_PASSAGES)
-      : [];
+    const listed = async (name) => {
+      const path = runPath(series, run, name);
+      const lines = run.files.includes(name) ? await firstLines(path, MAX_PASSAGES) : [];
+      return lines.map((line) => JSON.parse(line));
+    };
+    const [passages, pictures] = [await listed("passages.jsonl"), await listed("pictures.jsonl")];
     const changed = () => {
       this.#asked = null;
       return this.refresh();
@@ -58,10 +61,7 @@ export class RunFindings {
       });
     this.#views = new Map([[key, view]]);
     view.update(summary, [], "loading");
-    view.showPassages(
-      summary,
-      lines.map((line) => JSON.parse(line)),
-    );
+    view.showPassages(summary, passages, pictures);
     return [view.verdict, view.notices, view.gaps, view.passages, view.approved, view.unexamined];
   }
 }
