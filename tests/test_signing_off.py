@@ -46,11 +46,11 @@ def test_from_the_first_list_to_a_clear(browser, tmp_path):
         assert signed["passages"] == first.summary["passages"] - 3
 
         before = spidersvc("before", "recheck", "signed").summary["recheck"]["counts"]
-        assert (before["fixed"], before["new"]) == (0, 0)
+        assert (before["fixed"], before["new"], before["unknown"]) == (0, 0, 0)
         site.edit(renamed)
         after = spidersvc("after", "recheck", "signed").summary
         assert (after["verdict"], after["recheck"]["counts"]["left"]) == ("unknown", 0)
-        assert after["recheck"]["counts"]["fixed"] >= before["left"] >= signed["passages"] - 2
+        assert after["recheck"]["counts"]["fixed"] == before["left"] >= signed["passages"]
 
         last = spidersvc("last", *audit, "--approvals-file", "signed/approvals.csv")
     assert (last.code, last.summary["unused_approvals"]) == (0, [])

@@ -18,7 +18,7 @@ from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.explaining import unexplained
-from spidersvc.protocol.passages import CUT, OF_THE_URL, PagePassage, unpack
+from spidersvc.protocol.passages import CUT, OF_THE_URL, REDIRECT, PagePassage, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
 from spidersvc.results import places
@@ -132,7 +132,9 @@ class PassageList:
         if outcome in ("ok", "duplicate") and not is_page:  # Another row has its text.
             found = [each for each in found if each.possible or each.where in OF_THE_URL]
         elif row["rule"] in NOT_THERE:
-            found = [each for each in found if not _only_repeats(url, each)]
+            found = [
+                each for each in found if each.where == REDIRECT or not _only_repeats(url, each)
+            ]
         elif tier == _VIEW:
             found = [each for each in found if not each.possible]
             self.view_matches += sum(each.occurrences for each in found)

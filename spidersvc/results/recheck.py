@@ -67,10 +67,9 @@ def _with_their_pages(passages: list[Passage]) -> list[Expected]:
     expected = []
     for passage, urls in zip(passages, places, strict=True):
         urls = list(dict.fromkeys([*urls, *(url for url in passage["urls"] if url in chosen)]))
-        if passage["pages"] > SAMPLED:
-            far_apart = passage["urls"][:: -(passage["pages"] // SAMPLED)]
-            urls += [url for url in far_apart if url not in urls][: max(SAMPLED - len(urls), 0)]
-            chosen.update(urls)
+        far_apart = passage["urls"][:: -max(passage["pages"] // SAMPLED, 1)]
+        urls += [url for url in far_apart if url not in urls][: max(SAMPLED - len(urls), 0)]
+        chosen.update(urls)
         text = passage["keyword"], passage["passage"], passage["spans"], passage["where"]
         expected.append(Expected(*text, passage["file"], urls))
     return expected
