@@ -17,6 +17,7 @@ NOT_EXAMINED = {
     "archive": ("archive", "archives"),
     "file": ("other file", "other files"),
     "form": ("form", "forms"),
+    "control": ("control", "controls"),
     "action": ("link that could change something", "links that could change something"),
     "view": ("view that was not requested", "views that were not requested"),
     "unlinked": ("URL that only another site links to", "URLs that only another site links to"),

@@ -1,5 +1,8 @@
 """Pages that get the word `tea` from a script, each in another way."""
 
+from base64 import b64encode
+from hashlib import sha256
+
 from tests.support.site import Reply, redirect
 
 PROSE = "<p>" + "A long page has many plain words in it. " * 30 + "</p>"
@@ -42,6 +45,9 @@ SHADOW = """customElements.define("x-note", class extends HTMLElement {
   connectedCallback() { this.attachShadow({mode: "%s"}).innerHTML = "<p>tea</p><slot></slot>" }
 })"""
 
+STYLE = b"p {color: green}"
+STYLE_DIGEST = b64encode(sha256(STYLE).digest()).decode()
+
 KINDS = {
     "/react": REACT,
     "/fetch": filled(loads("/data")),
@@ -83,10 +89,32 @@ KINDS = {
     "/cookie": Reply(filled(loads("/for-cookie")), headers={"Set-Cookie": "leaf=tea; HttpOnly"}),
     "/graphql": filled(loads("/api", """{method: "POST", body: '{"query": "{ drink }"}'}""")),
     "/noscript": long("<noscript>tea tea</noscript>", "document.write('t' + 'ea')"),
+    "/view-transition": filled("document.startViewTransition(() => out.append('tea'))"),
+    "/checked-style": filled(
+        "const link = Object.assign(document.createElement('link'), {rel: 'stylesheet', "
+        f"href: '/style.css', integrity: 'sha256-{STYLE_DIGEST}'}});"
+        "link.onload = () => out.append('tea'); document.head.append(link)"
+    ),
+    "/crypto": filled(
+        "crypto.subtle.importKey('raw', new Uint8Array(8), 'PBKDF2', false, ['deriveBits'])"
+        ".then(key => crypto.subtle.deriveBits({name: 'PBKDF2', hash: 'SHA-256', iterations: 3e5, "
+        "salt: new Uint8Array(8)}, key, 256)).then(() => out.append('tea'))"
+    ),
+    "/service-worker": filled(
+        "navigator.serviceWorker.register('/empty.js', {scope: '/service-worker'});"
+        "navigator.serviceWorker.ready.then(() => out.append('tea'))"
+    ),
+    "/picture": long(
+        '<img id="i" src="/dot.svg"><div id="out"></div>',
+        "i.onload = () => i.decode().then(() => out.append('tea'))",
+    ),
     "/goes": '<script>document.cookie = "a=tea"; location.href = "/home"</script>',
 }
 PARTS = {
     "*": text("green tea"),
+    "/style.css": Reply(STYLE, type="text/css"),
+    "/empty.js": js(""),
+    "/dot.svg": Reply('<svg xmlns="http://www.w3.org/2000/svg"/>', type="image/svg+xml"),
     "/app.js": js("$(() => $.get('/data', text => $('#out').html(`<li>${text}`)))"),
     "/worker.js": js("fetch('/data').then(r => r.text()).then(postMessage)"),
     "/old-data": redirect("/data"),
