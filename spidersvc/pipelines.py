@@ -56,6 +56,7 @@ class ReadPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
         self._readers, self._journal = job.readers, job.journal
+        self._pictures = job.pictures
         self._has_keywords = job.arguments.has_keywords
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
@@ -90,6 +91,8 @@ class ReadPipeline(PagePipeline):
             visited = [*item.request.meta.get("redirect_urls", ()), item.request.url]
             if page := with_addresses(item.evidence, visited, self._readers.matcher):
                 item.add(page=page)
+        if self._pictures and not await self._pictures.add_to(item):
+            raise Withheld("its pictures are not read yet")
         return item
 
     async def _read_page(self, item: PageItem, page: Response) -> None:
@@ -113,7 +116,7 @@ class ReadPipeline(PagePipeline):
                 served = await self._read(item.served) if is_needed else PageContent()
             if rendering.drops_links:
                 content = _with_links_of(served, content)
-            content, rendering = await self._backstop.complete(content, served, rendering)
+            content, rendering = await self._backstop.complete(page.url, content, served, rendering)
         if rendering and self._has_keywords:
             content = replace(content, unexamined=scripts.unexamined(content, rendering))
         more = [*named, *(rendering.more_links if rendering else ())]

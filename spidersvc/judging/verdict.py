@@ -19,6 +19,7 @@ NOT_EXAMINED = {
     "form": ("form", "forms"),
     "control": ("control", "controls"),
     "action": ("link that could change something", "links that could change something"),
+    "route": ("#link without an anchor", "#links without anchors"),
     "view": ("view that was not requested", "views that were not requested"),
     "unlinked": ("URL that only another site links to", "URLs that only another site links to"),
     "unselected": ("page that the selector misses", "pages that the selector misses"),

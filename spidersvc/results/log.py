@@ -19,7 +19,8 @@ def passage_lines(out: Path, summary: Summary) -> Iterator[str]:
             chosen = (each for each in read_passages(out, summary) if list_of(each) == name)
             for each in islice(chosen, MOST_IN_A_LOG):
                 more = f" and {plural(each['pages'] - 1, 'more page')}" * (each["pages"] > 1)
-                place = f"{each['where']}, {readable(each['page'])}{more}"
+                where = f"{each['where']} {readable(each['file'])}".rstrip()
+                place = f"{where}, {readable(each['page'])}{more}"
                 reason = each["approved"] and f": {each['approved']}"
                 yield f"{_LABELS[name]}: “{each['passage']}” ({place}){reason}"
             if total > MOST_IN_A_LOG:

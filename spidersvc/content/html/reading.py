@@ -18,7 +18,7 @@ from spidersvc.content.html.looks import looks_of_links
 from spidersvc.content.html.outline import cut_off_by_error, outline_of
 from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.regions import layout_of
-from spidersvc.content.html.scripts import needs_scripts, script_use
+from spidersvc.content.html.scripts import needs_scripts, plain_routes, script_use
 from spidersvc.content.html.unexamined import SHOWN_FRAMES, Unexamined, site_of
 from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.matching.passages import Layout, Place
@@ -70,7 +70,7 @@ class _HtmlPage:
             later += links.alternates(document)
         things = None
         if criteria.keywords:
-            things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
+            things = Unexamined(document, self._url, self._resolve, criteria)
         sends_forms = criteria.click and criteria.links and not criteria.cautious
         menus = menu_forms(document.root, self._url, self._resolve) if sends_forms else {}
         hidden = Hidden(document, self._matcher) if self._may_match else None
@@ -92,7 +92,10 @@ class _HtmlPage:
         if criteria.select and self._is_flattened:
             unread = unread or "It is nested too deeply for a selector to find all of its text."
         unexamined = things.within(parts, menus) if things else []
-        unexamined += controls_in(parts) if things and scripts else []
+        if things and scripts:
+            unexamined += controls_in(parts)
+            site = site_of(self._url)
+            unexamined += [("route", f"#{name} of {site}") for name in plain_routes(self._source)]
         if things and not self._parts.selected:
             unexamined.append(("unselected", f"the text of {self._url}"))
         unselected = (
@@ -111,6 +114,7 @@ class _HtmlPage:
             unread=unread,
             remark=unselected,
             unexamined=unexamined,
+            to_read=list(things.to_read) if things else (),
             links=found[0],
             bad_links=found[1],
             redirect=redirect,

@@ -7,11 +7,15 @@ from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
+from spidersvc.content.criteria import Criteria
 from spidersvc.content.css import Style, style_of
 from spidersvc.content.html.assets import image_sources, relations
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.links import Resolve, target_of
+from spidersvc.content.html.pictures import Drawings, previews_of, source_of
+from spidersvc.content.pictures.in_files import written_in
 from spidersvc.content.urls import name_of
+from spidersvc.evidence.pictures import Picture
 from spidersvc.judging.verdict import MEDIA_URL
 
 Thing = tuple[str, str]  # a kind from judging/verdict.py, and a name
@@ -41,10 +45,14 @@ def site_of(url: str) -> str:
 class Unexamined:
     """Make this before the document is rendered, which empties its players and styles."""
 
-    def __init__(self, document: Document, url: str, resolve: Resolve, metadata: bool) -> None:
-        """`metadata` adds the manifest and the icons."""
+    def __init__(self, document: Document, url: str, resolve: Resolve, criteria: Criteria) -> None:
         self._url, self._resolve = url, resolve
-        self._selector = _THINGS.format(", link[href]" if metadata else "")
+        self._reads_pictures = criteria.read_images
+        # Links are the manifest and the icons.
+        more = ", link[href]" * (criteria.look_in == "all") + ", a[href]" * criteria.read_images
+        self._selector = _THINGS.format(more)
+        self._drawings = Drawings(document) if criteria.read_images else None
+        self.to_read: dict[Picture, None] = {}  # what `within` has found written into the page
         self._of_players = {
             node.mem_id: list(self._of_player(node))
             for node in document.nodes["replaced"]
@@ -57,13 +65,15 @@ class Unexamined:
                 self._style.loads.append(("stylesheet", node.attrs.sget("href").strip()))
             elif _LOADS.search(source := node.text()):
                 self._style.loads += style_of(source).loads
+        if criteria.read_images:
+            self._style.loads += [("picture", source) for source in previews_of(document)]
 
     def within(self, parts: list[LexborNode], followed: Container[int]) -> list[Thing]:
         """A thing has the same name on every page that has it.
 
         `followed` has the `mem_id` of each form that the job takes for links.
         """
-        things = self._style.things(self._resolve)
+        things = self._of_style(self._style)
         for part in parts:
             for node in part.css(self._selector):
                 if node.mem_id in followed:
@@ -79,6 +89,11 @@ class Unexamined:
                 style.loads += style_of(f"background:{value}").loads
             elif MEDIA_URL.match(f"///{value}"):
                 style.loads.append(("picture", value))
+        return self._of_style(style)
+
+    def _of_style(self, style: Style) -> list[Thing]:
+        if self._reads_pictures:
+            self.to_read |= dict.fromkeys(style.take_written())
         return style.things(self._resolve)
 
     def _of_player(self, node: LexborNode) -> Iterator[Thing]:
@@ -97,7 +112,7 @@ class Unexamined:
         if tag in ("img", "image", "input", "link", "source", "use"):
             return self._picture(node)
         if tag == "svg":
-            return _drawing(node)
+            return self._keep(self._drawings.of(node)) if self._drawings else _drawing(node)
         if tag == "canvas":
             return (
                 "picture",
@@ -109,6 +124,9 @@ class Unexamined:
             return "file", get("href") if get("href").startswith("ftp:") else self._name(
                 get("href")
             )
+        if tag == "a" and self._reads_pictures:
+            media = MEDIA_URL.match(url := self._resolve(get("href")) or "")
+            return ("picture", url) if media and media.lastgroup == "picture" else None
         return self._embedded(node) if tag in ("frame", "iframe", "embed", "object") else None
 
     def _picture(self, node: LexborNode) -> Thing | None:
@@ -116,11 +134,20 @@ class Unexamined:
         if node.tag == "use":
             source = (get("href") or get("xlink:href")).partition("#")[0]
             return ("picture", self._name(source)) if source else None
+        if self._reads_pictures and (source := source_of(node) or "".join(image_sources(node)[:1])):
+            is_written = source.startswith("data:")
+            return self._keep(written_in(source)) if is_written else ("picture", self._name(source))
         if node.tag == "source" and not get("media") and "svg" not in get("type"):
             return None  # It is the picture of its `img`, in another format.
         # Where a script loads the picture late, `src` is often only an inline placeholder.
         sources = sorted(image_sources(node, lazy=True), key=lambda s: s.startswith("data:"))
         return ("picture", self._name(sources[0])) if sources else None
+
+    def _keep(self, picture: Picture | None) -> Thing | None:
+        """It will be read, and so is no thing for the list."""
+        if picture:
+            self.to_read[picture] = None
+        return None
 
     def _embedded(self, node: LexborNode) -> Thing | None:
         get = node.attrs.sget
