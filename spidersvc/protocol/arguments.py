@@ -205,6 +205,7 @@ class Arguments(BaseModel):
         bool,
         Usage(
             changes="counts",
+            finds_more=(False, True),
             formerly=False,
             form=FormField("Open tabs, menus and “Load more”, and read what they show"),
         ),
@@ -212,7 +213,10 @@ class Arguments(BaseModel):
     read_images: Annotated[
         bool,
         Usage(
-            changes="counts", formerly=False, form=FormField("Read the text in pictures and scans")
+            changes="counts",
+            finds_more=(False, True),
+            formerly=False,
+            form=FormField("Read the text in pictures and scans"),
         ),
     ] = Field(False, description="read the text in pictures and scans")
     read_extras: Annotated[

@@ -210,6 +210,8 @@ def having(path, *texts):
         ({}, {"look_in": "all"}, "fixed", "unknown"),
         ({"look_in": "all"}, {}, "unknown", "new"),
         ({"look_in": "html"}, {"look_in": "all"}, "unknown", "unknown"),
+        ({}, {"click": True}, "fixed", "unknown"),
+        ({"read_images": True}, {}, "unknown", "new"),
         ({}, {"depth": 9}, "fixed", "new"),
     ],
 )

@@ -14,6 +14,7 @@ from spidersvc.protocol.summary import Summary, follows_links
 Side = Literal["old", "new"]
 BOTH: tuple[Side, ...] = ("old", "new")
 Run = TypeVar("Run")
+_MOST_TRIED = 10  # whole runs. If none of them is like the new one, it asks a new question
 
 
 class Difference(NamedTuple):
@@ -72,12 +73,14 @@ def flaw(run: Summary) -> str | None:
 
 def baseline(new: Summary, earlier: Iterable[tuple[Run, Summary]]) -> Run | None:
     """Of the earlier runs, which come latest first, the one that best shows what has changed."""
-    fallbacks = []
+    fallbacks, whole = [], 0
     for run, old in earlier:
         has_keywords = old["keywords"].keys() >= new["keywords"].keys()
         if has_keywords and not flaw(old) and not differences(old, new):
             return run
         fallbacks.append(((not old["pages"], bool(flaw(old))), run))
+        if (whole := whole + (not flaw(old))) == _MOST_TRIED:
+            break
     return min(fallbacks, key=lambda each: each[0])[1] if fallbacks else None
 
 

@@ -40,7 +40,7 @@ def since(run: str, earlier: Earlier) -> dict[str, Any]:
     """A run's `changes` and `differs_in`, against the earlier run that suits best."""
     # Any of these runs may just have expired, which must not cost us this one.
     with suppress(BadInput, FileNotFoundError):
-        if found := baseline(stored_summary(Path(run)), _with_summaries(earlier)):
+        if found := baseline(read_summary(Path(run)), _with_summaries(earlier)):
             comparison = Comparison(Path(found[1]), Path(run))
             return {
                 "changes": comparison.tally() | {"since": found[0]},
@@ -52,7 +52,7 @@ def since(run: str, earlier: Earlier) -> dict[str, Any]:
 def _with_summaries(runs: Earlier) -> Iterator[tuple[tuple[int, str], Summary]]:
     for number, folder in runs:
         with suppress(BadInput):
-            yield (number, folder), stored_summary(Path(folder))
+            yield (number, folder), read_summary(Path(folder))
 
 
 def run_file(run: str, name: str, into: str) -> str:
