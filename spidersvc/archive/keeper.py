@@ -18,6 +18,7 @@ from spidersvc.archive.notes import (
     LOGIN_URI,
     NOTE_FIELD,
     SENT_LENGTH,
+    SIGHT_URI,
     Purpose,
     RecordNote,
 )
@@ -31,6 +32,7 @@ from spidersvc.connections.meta import (
     SECONDS,
 )
 from spidersvc.evidence.loaded import Loaded
+from spidersvc.evidence.pictures import Sight
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.logins import LoginCheck
 from spidersvc.protocol.text import printable, without_credentials
@@ -109,6 +111,10 @@ class Keeper:
     def keep_login(self, site: str, check: LoginCheck) -> None:
         body = orjson.dumps({site: check})
         self._file.add(NewRecord("metadata", "application/json", new_fields(LOGIN_URI), body=body))
+
+    def keep_sight(self, key: str, sight: Sight) -> None:
+        fields, body = new_fields(SIGHT_URI + key), orjson.dumps(sight._asdict())
+        self._file.add(NewRecord("metadata", "application/json", fields, body=body))
 
     def flush(self) -> None:
         self._file.flush()

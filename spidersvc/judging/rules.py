@@ -152,7 +152,10 @@ RULES: dict[str, Rule] = {
     ),
     "connection": _failure("connection", "could not be reached", "{retry} once the site is back"),
     "tls": _failure(
-        "tls", "failed on a certificate or handshake", "have the site's TLS repaired, then {retry}"
+        "tls",
+        "failed on a certificate or handshake",
+        "have the site's TLS repaired or, if your organisation has its own authority, name that "
+        "one's certificate in SSL_CERT_FILE where the job runs; then {retry}",
     ),
     "timeout": _failure("timeout", "timed out", "{retry}{patiently}"),
     "truncated": _failure("truncated", "was|were cut short", "{retry}"),
@@ -208,6 +211,12 @@ RULES: dict[str, Rule] = {
     ),
     "part": Rule("ok", _PART, missed="part"),
     "interrupted": Rule("ok", Gap("part", _FAULT, "{retry}"), missed="part"),
+    "pictures_pending": Rule(
+        "ok",
+        Gap("part", "has|have pictures that were not read yet", "{retry}"),
+        "Its pictures have not been read.",
+        missed="part",
+    ),
     "dead_route": Rule(
         "http_error", None, 'The file with its text is missing, and its scripts show "not found".'
     ),

@@ -78,6 +78,9 @@ class _FolderRows:
     def pending(self) -> Iterator[tuple[str, int]]:
         return ((row["url"], 0) for row in read_pending(self._folder))
 
+    def sight(self, key: str) -> None:
+        return None
+
     def broken_links(self) -> Iterator[BrokenLink]:
         for url, outcome, status, *rest in read_csv(self._folder / "broken-links.csv"):
             yield BrokenLink(url, cast(Outcome, outcome), int(status) if status else None, *rest)

@@ -18,7 +18,7 @@ from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.explaining import unexplained
-from spidersvc.protocol.passages import CUT, OF_THE_URL, PagePassage, unpack
+from spidersvc.protocol.passages import CUT, OF_THE_URL, REDIRECT, PagePassage, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
 from spidersvc.results import places
@@ -45,6 +45,8 @@ CSV_COLUMNS = (
     *("approved", "approved_on"),
 )
 _UNUSUAL = re.compile(r"[^A-Za-z0-9 ,.:()'/=*!?_-]")
+_IN_WORD = re.compile(r"[^\s\u0e00-\u109f\u2026\u2e80-\uffff]")  # of a script with spaces
+_AROUND_A_WORD = " .,;:!?()[]\"'“”‘’"
 _CONTEXT = 24  # characters on each side of a match, in a link to it
 
 
@@ -60,6 +62,7 @@ class Passage(TypedDict):
     link: str  # opens `page` at the passage
     possible: bool  # we did not see it shown. It is in no count, and it is a gap
     file: str  # the URL of the file that it is in, if its pages only load that
+    picture: str  # if it was read in one: its `id` in pictures.jsonl
     approved: str  # the reason why it may stay, or blank
     approved_on: str  # the URL or pattern that this is limited to, or blank
     approved_by: list[dict[str, str]]  # as `Approval.as_data` gives them
@@ -92,7 +95,10 @@ def matched(passage: Passage) -> str:
 
 
 def link_to(url: str, text: str, spans: list[tuple[int, int]]) -> str:
-    """With a text fragment: the match, and a few whole words on each side of it."""
+    """With a text fragment: the match, and a few whole words on each side of it.
+
+    A browser finds no text across a line break or an icon, so the match's own words follow.
+    """
     if not spans or "#" in url:
         return url
     start, end = spans[0]
@@ -105,10 +111,19 @@ def link_to(url: str, text: str, spans: list[tuple[int, int]]) -> str:
         if words.endswith(CUT) and " " in text[end:]:
             words = words.rpartition(" ")[0]
         words = words.strip(CUT + " ")
+    while start and _IN_WORD.match(text, start - 1):
+        start -= 1
+    while _IN_WORD.match(text, end):
+        end += 1
+    fragments = dict.fromkeys((words, text[start:end].strip(_AROUND_A_WORD) or words))
+    return f"{url}#:~:text=" + "&text=".join(map(_escaped, fragments))
+
+
+def _escaped(words: str) -> str:
     # `quote` takes a step for each character, and most text needs none of them.
     if _UNUSUAL.search(words):
         words = quote(words, safe=" ,")
-    return f"{url}#:~:text={words.replace(' ', '%20').replace(',', '%2C').replace('-', '%2D')}"
+    return words.replace(" ", "%20").replace(",", "%2C").replace("-", "%2D")
 
 
 class PassageList:
@@ -132,7 +147,9 @@ class PassageList:
         if outcome in ("ok", "duplicate") and not is_page:  # Another row has its text.
             found = [each for each in found if each.possible or each.where in OF_THE_URL]
         elif row["rule"] in NOT_THERE:
-            found = [each for each in found if not _only_repeats(url, each)]
+            found = [
+                each for each in found if each.where == REDIRECT or not _only_repeats(url, each)
+            ]
         elif tier == _VIEW:
             found = [each for each in found if not each.possible]
             self.view_matches += sum(each.occurrences for each in found)
@@ -257,14 +274,14 @@ def _only_repeats(url: str, passage: PagePassage) -> bool:
 
 def _not_seen_elsewhere(possible: list[Group], seen: list[Group]) -> list[Group]:
     """One script may have the sentences of many pages. A word or two could be anything, though."""
-    sentences = [group for group in possible if group.text.count(" ") >= 2]
-    left = unexplained(sentences, "\n".join(group.text for group in seen)) if sentences else []
+    sentences = [group for group in possible if group.text.count(" ") >= 2 and not group.picture]
+    left = unexplained(sentences, "\n".join(g.text for g in seen)) if sentences else []
     gone = set(map(id, sentences)) - set(map(id, left))
     return [group for group in possible if id(group) not in gone]
 
 
 def _passage(keyword: str, group: Group, tier: int) -> Passage:
-    is_shown = tier != _POSSIBLE and not group.file  # as text that a browser can scroll to
+    is_shown = tier != _POSSIBLE and not (group.file or group.picture)  # so a link can mark it
     return {
         "keyword": keyword,
         "passage": group.text,
@@ -277,6 +294,7 @@ def _passage(keyword: str, group: Group, tier: int) -> Passage:
         "link": link_to(group.page, group.text, group.spans) if is_shown else group.page,
         "possible": tier == _POSSIBLE,
         "file": group.file,
+        "picture": group.picture,
         "approved": "",
         "approved_on": "",
         "approved_by": [],

@@ -25,7 +25,9 @@ from spidersvc.results.advice import GapTally
 from spidersvc.results.idle_rules import IdleRules
 from spidersvc.results.loaded import LoadedFile, LoadedFiles
 from spidersvc.results.logins import held_back, login_gaps, login_state
+from spidersvc.results.pages import page_url
 from spidersvc.results.passages import MAX_PASSAGES, Held, Passage, PassageList
+from spidersvc.results.pictures import PictureList
 from spidersvc.results.sites import SiteTally, SiteTotals, site_name
 from spidersvc.results.unexamined import UnexaminedList
 from spidersvc.results.wording import asides, notices, plural, verdict_line
@@ -48,10 +50,12 @@ class Totals:
         unexamined: UnexaminedList,
         loaded: LoadedFiles,
         approvals: Approvals,
+        pictures: PictureList,
     ) -> None:
         if record.pending and record.ending == "finished":
             record = replace(record, ending="incomplete")
         self._record, self._unexamined, self._loaded = record, unexamined, loaded
+        self._pictures = pictures
         self._listed_depth = 0 if follows_links(record.arguments) else None
         self._accepted = frozenset(record.arguments.get("accept", ()))
         self._accepted_gaps: Counter[str] = Counter()
@@ -103,7 +107,9 @@ class Totals:
             if row["outcome"] != "view":
                 self._loaded.add_loader(row, is_page, site.number, stored.unexamined)
             if row["kind"] and (is_file or cause or stored.passages):
-                self._loaded.add_file(row, stored.passages, cause, site.number)
+                self._loaded.add_file(row, stored, cause, site.number)
+            if is_page and stored.pictures:
+                self._pictures.add(page_url(row), stored.pictures, [(page_url(row), site.number)])
         self._idle.add(row)
         self._outcomes[row["outcome"]] += 1
         self._seconds += row["seconds"] or 0
@@ -120,6 +126,7 @@ class Totals:
         row = file.row
         counts = row["counts"] or {}
         self._files[row["kind"] or ""] += row["outcome"] == "ok"
+        self._pictures.add(row["url"], file.pictures, file.pages.items())
         self._files_with_matches += bool(counts)
         for keyword, count in counts.items():
             self._counts[keyword] += count
@@ -261,6 +268,7 @@ class Totals:
             pages=pages,
             documents=self._documents,
             files=dict(+self._files),
+            pictures=len(self._pictures),
             files_with_matches=self._files_with_matches,
             pages_with_matches=self._pages_with_matches,
             matches=matches,

@@ -39,15 +39,19 @@ class UnexaminedList:
         things = [(kind, name, site, page) for kind, name in on_page]
         if kind := unexamined_kind(row):
             things.append((kind, page if is_read else url, site, page))
-        self._db.executemany("INSERT OR IGNORE INTO things VALUES (?, ?, ?, ?)", things)
+        self.add_things(things)
         # Another site's file that was read only in part is no gap, and so stays on the list.
         is_whole = is_read and not (row["kind"] and row["rule"])
         if is_whole or row["gap"] or row["rule"] in NOT_THERE or row["outcome"] == "excluded":
             self.settle(url)
 
+    def add_things(self, things: Iterable[tuple[str, str, int, str]]) -> None:
+        """Each one's kind, name, site and page."""
+        self._db.executemany("INSERT OR IGNORE INTO things VALUES (?, ?, ?, ?)", things)
+
     def add_thing(self, kind: str, url: str, site: int) -> None:
         """One that no page offers."""
-        self._db.execute("INSERT OR IGNORE INTO things VALUES (?, ?, ?, ?)", (kind, url, site, url))
+        self.add_things([(kind, url, site, url)])
 
     def settle(self, name: str) -> None:
         """Take a thing off the list, before or after it is added: it was read, or is a gap."""

@@ -4,6 +4,7 @@ import { button, clipped, fill, h, marked, readable, setText, textFilter, urlLin
 import { number, plural } from "./format.js";
 import { growingList } from "./lists.js";
 import { Pager } from "./pager.js";
+import { thumbnail } from "./pictures.js";
 
 const WORTH_FILTERING = 10;
 
@@ -49,6 +50,7 @@ function passageItem(each, withKeyword, approving) {
   return h(
     "li",
     {},
+    each.shownIn && thumbnail(each.shownIn),
     h("p.passage", { dir: "auto" }, marked(each.passage, each.spans)),
     h(
       "p.remark",

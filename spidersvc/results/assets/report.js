@@ -67,7 +67,7 @@ async function showReport() {
     settings(summary),
   );
   view.update(summary, [], "loading");
-  view.showPassages(summary, await readBlocks("passages"));
+  view.showPassages(summary, await readBlocks("passages"), await readBlocks("pictures"));
   view.update(summary, await readBlocks("rows"), "whole");
   if (job.crawl) view.showBroken(summary, await readBlocks("broken"));
 }

@@ -17,7 +17,7 @@ RUNS = f"{__name__}.runs"
 KEYWORDS_FILE = "keywords.json"
 CHANGES_FILE = "changes.json"
 # What a series keeps of a run's results.
-KEPT_FILES = (*COMPARED_FILES, "passages.csv", "places.csv", "report.html")
+KEPT_FILES = (*COMPARED_FILES, "passages.csv", "places.csv", "pictures.jsonl", "report.html")
 
 
 def kept_files(run: Path) -> list[str]:

@@ -157,9 +157,11 @@ export class Feed {
     const linesOf = (name, most) =>
       hasFile(job, name) ? firstLines(resultsPath(job, name), most, options) : [];
     const passages = await linesOf("passages.jsonl", MAX_PASSAGES);
+    const pictures = await firstLines("pictures.jsonl", Infinity);
     view.showPassages(
       summary,
       passages.map((line) => JSON.parse(line)),
+      pictures.map((line) => JSON.parse(line)),
     );
     if (known) {
       view.update(summary, known, "whole");
