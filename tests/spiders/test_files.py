@@ -75,7 +75,7 @@ def test_each_file_is_read_once_and_again_only_if_it_was_a_gap(sites, tmp_path, 
 
     starts = [site.url(), "--check-assets"] if spider == "links" else map(site.url, PAGES)
     options = ["-k", "Northfield", "--look-in", "all", "--keep-pages", "--out"]
-    first = spidersvc(spider, *starts, *options, tmp_path / "first")
+    first = spidersvc(spider, *starts, "--header", "X-Key: secret", *options, tmp_path / "first")
 
     found = passages(first)
     assert {name: (p["passage"], p["pages"], p["occurrences"]) for name, p in found.items()} == {
@@ -100,11 +100,14 @@ def test_each_file_is_read_once_and_again_only_if_it_was_a_gap(sites, tmp_path, 
     files = [path for path in asked if path not in PAGES]  # A refusal has a page asked for again.
     assert sorted(files) == sorted(set(files))
     assert sorted(v.path for v in other.log.visits) == ["/deep.svg", "/nested.css", "/robots.txt"]
+    for server, key in ((site, "secret"), (other, None)):
+        files_asked = [visit for visit in server.log.visits if visit.path != "/robots.txt"]
+        assert {visit.headers.get("x-key") for visit in files_asked} == {key}
     assert set(asked[:4]) == {"/robots.txt", *PAGES}
 
     site.log.visits.clear()
     site.pages["/late.svg"] = svg("Northfield at last")
-    retried = spidersvc("retry", first.out)
+    retried = spidersvc("retry", first.out, "--header", "X-Key: secret")
     assert [visit.path for visit in site.log.visits] == ["/robots.txt", "/late.svg"]
     assert passages(retried).keys() == {*found, "late.svg"}
     assert (retried.summary["matches"], retried.summary["gaps"]) == (10, {})

@@ -11,6 +11,8 @@ import { RowTable } from "./table.js";
 function tiles(summary, job, toBroken) {
   const tile = (name, figure, note, tone = "") =>
     h(`div.tile${tone}`, {}, h("dt", {}, name), h("dd", {}, figure), h("dd.note", {}, note));
+  const files = summary.files_with_matches;
+  const inFiles = files ? ` and ${plural(files, "file")}` : "";
   const broken =
     summary.broken_links > 0 &&
     button("button.link", plural(summary.broken_links, "broken link"), toBroken);
@@ -19,7 +21,7 @@ function tiles(summary, job, toBroken) {
       ? tile(
           "Matches",
           summary.pages ? number(summary.matches) : "–",
-          summary.pages > 0 && `on ${plural(summary.pages_with_matches, "page")}`,
+          summary.pages > 0 && `on ${plural(summary.pages_with_matches, "page")}${inFiles}`,
         )
       : tile(
           "URLs found",

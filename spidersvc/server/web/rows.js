@@ -61,19 +61,20 @@ export class RunningTotals {
     sums.page_seconds += sign * (row.seconds ?? 0);
     this.#outcomes[row.outcome] = (this.#outcomes[row.outcome] ?? 0) + sign;
     if (level) level.rows += sign;
-    if (row.outcome !== "ok" || row.kind) return;
-    // Only listed URLs can share a page.
-    if (level) level.pages += sign;
+    if (row.outcome !== "ok") return;
+    // A file that pages load has matches, but is no page. Only listed URLs can share a page.
+    const pages = row.kind ? 0 : sign;
+    if (level) level.pages += pages;
     else if (sign > 0 === this.#seen.has(row.final_url)) return;
     else if (sign > 0) this.#seen.add(row.final_url);
     else this.#seen.delete(row.final_url);
-    sums.pages += sign;
-    sums.pages_with_matches += sign * (row.count > 0);
+    sums.pages += pages;
+    sums.pages_with_matches += pages * (row.count > 0);
     sums.matches += sign * row.count;
     for (const [keyword, count] of Object.entries(row.counts ?? {})) {
       const total = this.keywords.get(keyword);
       total.count += sign * count;
-      total.pages += sign;
+      total.pages += pages;
     }
   }
 
