@@ -24,6 +24,7 @@ RECOUNT_ARGUMENTS = (
     "case_sensitive",
     "ignore_accents",
     "look_in",
+    "read_images",
     "select",
     "skip",
     "approve",

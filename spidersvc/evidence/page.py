@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypedDict
 
+from spidersvc.evidence.pictures import Picture
 from spidersvc.protocol.rows import Kind
 
 Link = tuple[str, str]  # a URL, and the text of the first link to it
@@ -28,6 +29,7 @@ class PageIdentity(TypedDict, total=False):
     software: str  # the first word of its `generator`
     view: str  # what its markup says it is, if no page
     digest: int  # of its title and text
+    findings: str  # if it has pictures: a digest of them, and of its counts without theirs
     likeness: int  # if it is short: a digest of its text and links, without tokens
     bare: bool  # it has a likeness, and hardly a link
     empty: bool  # it has no text and no link
@@ -76,8 +78,8 @@ class PageContent:
     snippets: dict[str, list[str]] = field(default_factory=dict)
     highlights: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
     passages: bytes = b""  # from protocol.passages.pack
-    # If it has a keyword: all that it shows, whatever is selected. The journal does not keep this.
-    whole_text: str = ""
+    # What it shows near its matches, whatever is selected. The journal does not keep this.
+    around_matches: str = ""
     # Each match in its address and the like: the keyword, the text, and the match's start and end.
     # Its row counts them, but pages are compared without them.
     in_addresses: Sequence[tuple[str, str, int, int]] = ()
@@ -86,6 +88,10 @@ class PageContent:
     # What it offers besides its text: a kind from judging/verdict.py, and a name, which is a URL if
     # it has one. Each is not examined, unless frontier/files.py has it read.
     unexamined: Sequence[tuple[str, str]] = ()
+    # With `read_images`: the pictures in it that are yet to be read. Of those that were, and that
+    # are more than an icon, the key and the place.
+    to_read: Sequence[Picture] = ()
+    pictures: Sequence[tuple[str, str]] = ()
     needs_scripts: bool = False  # it is as good as empty without them
     scripts: Literal["some", "adding"] | None = None  # `adding`: there is a sign that they add text
     identity: PageIdentity = field(default_factory=PageIdentity)

@@ -109,6 +109,9 @@ class Discovery:
         count = len(pages) + len(others)
         if pages and not others and not any(map(is_here, pages)):
             count, failure = 0, by("sitemap", "It lists only other hosts' URLs.")
+        room = MAX_SITEMAPS - self._urls.count_sitemaps(site.id) if others else 0
+        if others and (sitemap.hops >= MAX_SITEMAP_NESTING or len(others) > room):
+            failure = by("sitemap", "Its sitemaps are too many, or are nested too deeply.")
         rule, problem = failure[:2] if failure else (None, None)
         return SitemapNote(url=sitemap.url, urls=count, problem=problem, rule=rule)
 

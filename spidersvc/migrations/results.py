@@ -96,7 +96,7 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
     summary |= dict.fromkeys(("documents", "uncounted_passages", "possible_passages"), 0)
     summary |= {"approved_passages": 0, "approved_gaps": 0}
     summary |= {"approved_gap_notes": [], "unused_approvals": []}
-    summary |= {"files": {}, "files_with_matches": 0}
+    summary |= {"files": {}, "files_with_matches": 0, "pictures": 0}
     had_login = any(stored["arguments"].get(n) for n in ("header", "cookies", "cookies_file"))
     summary["login"] = "unchecked" if had_login else None
     return cast(Summary, summary)
@@ -105,4 +105,5 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
 def current_passage(stored: dict[str, Any]) -> dict[str, Any]:
     """A line of passages.jsonl."""
     unapproved = {"approved": "", "approved_on": "", "approved_by": []}
-    return {"possible": False, "file": "", "places": [stored.get("page")]} | unapproved | stored
+    source = {"possible": False, "file": "", "picture": ""}
+    return source | {"places": [stored.get("page")]} | unapproved | stored

@@ -18,7 +18,7 @@ from spidersvc.results.opening import read_summary
 from tests.results.folders import SITE, page, read_csv, unread, write
 from tests.support.commands import read_rows
 
-NOT_WRITTEN = {"approvals.csv", "recheck.csv", "pending.txt", "pages.warc.gz"}
+NOT_WRITTEN = {"approvals.csv", "recheck.csv", "pending.txt", "pages.warc.gz", "pictures.jsonl"}
 NOT_FOUND = unread("/gone", "http_error", status=404, seconds=0.5)
 
 

@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from contextlib import suppress
+from hashlib import sha256
 
 import psutil
 
@@ -132,7 +133,46 @@ def rules_can_be_changed_and_taken_back(service, user, serve):
         assert ended["recount_of"] == job
 
 
+def approvals_apply_at_once_and_stay_with_the_series(service, user, serve):
+    pages = {"/": "<p>We are on Tea Road.</p>" + links("/a", "/b"), "/a": "<p>We sell tea."}
+    site = serve({**pages, "/b": Reply(status=403)})
+    given = {"urls": site.url(), "keyword": "tea", "series": "shop", "fail_on": "match"}
+    table = "phrase;reason\ntea road;a street\n"
+    user.wait(job := user.schedule("links", **given, approvals_file=table))
+    sentence, gap = [{"passage": "We sell tea."}], [{"url": site.url("/b"), "gap": "blocked"}]
+
+    def change(**fields):
+        texts = {name: json.dumps(v) if isinstance(v, list) else v for name, v in fields.items()}
+        return user.ok("POST", "approvals.json", **texts)["verdict"]
+
+    site.log.visits.clear()
+    assert change(job=job, approvals=sentence) == "unknown"
+    assert change(job=job, approvals=gap) == "clear"
+    status, reply = user.status(job), user.get(f"results/{job}/summary.json")
+    assert (status["verdict"], status["gaps"], status["exit_code"]) == ("clear", {}, 0)
+    assert sha256(reply.content).hexdigest() in {file["sha256"] for file in status["files"]}
+    assert reply.json()["conclusion"].endswith("; 2 passages and 1 gap are approved.")
+    assert service.register().post("approvals.json", data={"job": job}).status_code == 404
+    assert user.post("approvals.json", data={"job": job, "approvals": "[1]"}).status_code == 400
+
+    user.ok("DELETE", f"results/{job}")
+    assert change(series="shop", remove=sentence) == "found"
+    assert user.ok("GET", "series.json", name="shop")["latest"]["verdict"] == "found"
+    assert not site.log.visits
+
+    site.pages["/a"] = "<p>We sell coffee."
+    again = user.ok("POST", "recheck.json", series="shop")["jobid"]
+    assert (user.wait(again)["verdict"], site.log.paths) == ("unknown", ["/a"])
+    assert user.get(f"results/{again}/summary.json").json()["recheck"]["counts"]["fixed"] == 1
+    job = user.schedule("links", **given)
+    assert user.wait(job)["verdict"] == "clear"
+    assert "a street" in user.get("approvals.json?series=shop&file=approvals.csv").text
+    user.ok("POST", "retry.json", job=job, approvals="")
+    assert user.wait(job)["verdict"] == "found"
+
+
 CHECKS = [
+    approvals_apply_at_once_and_stay_with_the_series,
     rules_can_be_changed_and_taken_back,
     retry_ends_with_the_rows_of_an_undisturbed_run,
     retry_takes_a_fresh_login,

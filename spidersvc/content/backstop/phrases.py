@@ -3,12 +3,16 @@ JSON, which has a string of HTML."""
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from html import unescape
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
 from spidersvc.content.backstop.code import strings_in
 from spidersvc.content.text import BLOCK_END
+
+if TYPE_CHECKING:
+    from spidersvc.content.css import Style
 
 _DEEPEST = 6
 _IS_CODE = re.compile(r"""["']\s?:\s?["'\[{\d]|\[\s*["']|\)\s?(?:=>|\{)|["'],["']|=>\s?[({]""")
@@ -17,7 +21,7 @@ _IS_MARKUP = re.compile(r"""</?[a-zA-Z][-\w:]*(?:/?>|\s+[-\w:@]+=| /)|["']\s*/?>
 _MARKUP = re.compile(
     r"<!--.*?(?:-->|\Z)|<(?P<raw>script|style)\b[^<>]*>(?P<inside>.*?)(?:</(?P=raw)>|\Z)"
     r"""|</?(?P<name>[a-z][-\w:]*+)(?P<attributes>(?:[^<>"']++|"[^"]*+"?|'[^']*+'?)*+)>?"""
-    r"""|\A[^<>]*["'=][^<>\s]*\s*>|<[?!][^<>\[]*+\[?(?:CDATA\[)?>?|\]\]>""",
+    r"""|\A[^<>]{0,300}["'=][^<>\s]{0,50}\s?>|<[?!][^<>\[]*+\[?(?:CDATA\[)?>?|\]\]>""",
     re.DOTALL | re.IGNORECASE,
 )
 _INLINE = re.compile(r"a|abbr|b|cite|code|em|font|i|mark|q|small|span|strong|su[bp]|time|u|wbr")
@@ -31,6 +35,10 @@ _NAMING = re.compile(
 _HOLDS_CODE = re.compile(r"on[a-z]+|[:@].*|x-.*|v-.*")
 # A blank line, a list's next item, and a place that a program fills in.
 _BREAK = re.compile(r"\n\s*[\n*#|>-]|\{\{[^{}]*\}\}|\{%[^{}]*%\}|\{\w*\}|%(?:\d\$|\(\w+\))?[sd]\b")
+_QUOTED_IN_CSS = re.compile(
+    r"""/\*.*?(?:\*/|\Z)|\\.|("(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|\([^()"']*+\))""",
+    re.DOTALL,
+)
 _MARKDOWN = re.compile(r"\]\([^()\s]*\)|\*\*")
 
 
@@ -65,10 +73,9 @@ class Phrases:
                 yield from self.of_any(string, depth + 1)
 
     def of_style(self, source: str) -> Iterator[Phrase]:
-        if ('"' in source or "'" in source) and self._may_match(source):
-            from spidersvc.content.css import style_of
-
-            style = style_of(source)
+        if ('"' in source or "'" in source) and (
+            style := style_with_match(source, self._may_match)
+        ):
             yield from (Phrase(text, is_text=True) for text in style.texts)
             yield from map(Phrase, style.spare_texts)
 
@@ -100,6 +107,19 @@ class Phrases:
             yield from self.of_markup(inner, depth + 1)  # HTML within XML
         else:
             yield Phrase(_plain(text), is_text=True)
+
+
+def style_with_match(source: str, may_match: Callable[[str], bool]) -> "Style | None":
+    """Parsing is slow, so it takes a keyword in a string or a URL, and not only in a class name."""
+    quoted = "\n".join(filter(None, _QUOTED_IN_CSS.findall(source)))
+    return _parsed(source) if quoted and may_match(quoted) else None
+
+
+@lru_cache(maxsize=8)  # Many pages have the same styles.
+def _parsed(source: str) -> "Style":
+    from spidersvc.content.css import style_of
+
+    return style_of(source)
 
 
 def _plain(text: str) -> str:

@@ -1,13 +1,15 @@
 """HTML and XHTML pages."""
 
+from dataclasses import replace
 from itertools import chain
 
 from selectolax.lexbor import LexborNode
 from w3lib.encoding import html_to_unicode
 
 from spidersvc.content.body import Body
-from spidersvc.content.html import links, markup
+from spidersvc.content.html import links, markup, opened
 from spidersvc.content.html.assets import anchors_of, assets_of
+from spidersvc.content.html.controls import controls_in, menu_forms
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.hidden import Hidden
 from spidersvc.content.html.identity import identity_of
@@ -24,12 +26,20 @@ from spidersvc.content.media import media_type
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
+from spidersvc.protocol.explaining import around
 
 _SOURCE = Layout([0], [Place("source")])
 
 
 def read_html(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
-    return _HtmlPage(body, matcher, resolver).read()
+    whole = _HtmlPage(body, matcher, resolver).read()
+    closed, is_opened, _ = body.data.partition(opened.START.encode())
+    if not is_opened:
+        return whole
+    # A log-in form in a dialog is no wall: what kind of page it is shows before any press.
+    page = _HtmlPage(body._replace(data=closed), matcher, resolver).read()
+    is_empty = page.needs_scripts and whole.needs_scripts
+    return replace(whole, outline=page.outline, redirect=page.redirect, needs_scripts=is_empty)
 
 
 class _HtmlPage:
@@ -39,9 +49,11 @@ class _HtmlPage:
         xml = media_type(body.content_type).endswith("xml")
         source = markup.from_xhtml(self._source) if xml else self._source
         self._markup = markup.with_bounded_depth(source)
+        self._is_flattened = self._markup is not source
         self._document = document = Document(self._markup)
         self._resolve = resolver.against(links.base_url(document, body.url), charset)
         self._parts = Parts(document.root, self._criteria)
+        self._is_opened = opened.START in self._source
         self._may_match, self._labels = matcher.may_match(self._source), None
         # A keyword that is an address may be in a link's full URL, though not in the source.
         if self._criteria.look_in == "all" and (self._may_match or matcher.addresses):
@@ -58,10 +70,14 @@ class _HtmlPage:
             later += links.alternates(document)
         things = None
         if criteria.keywords:
-            things = Unexamined(document, self._url, self._resolve, criteria.look_in == "all")
+            things = Unexamined(document, self._url, self._resolve, criteria)
+        sends_forms = criteria.click and criteria.links and not criteria.cautious
+        menus = menu_forms(document.root, self._url, self._resolve) if sends_forms else {}
         hidden = Hidden(document, self._matcher) if self._may_match else None
         document.render()
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
+        if menus:
+            found = (list((dict(chain(*menus.values())) | dict(found[0])).items()), found[1])
         raw = document.root.text()
         text = tidy(raw)
         scripted = needs_scripts(document, text)
@@ -70,24 +86,32 @@ class _HtmlPage:
             identity["looks"] = looks_of_links(document, self._resolve)
         outline = outline_of(document, text, self._source)
         labels = self._labels_within([document.root])
-        whole_text = self._whole_text(text, labels)
+        seen = self._around_matches(text, labels) if self._may_match else ""
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
-        unexamined = things.within(parts) if things else ()
+        if criteria.select and self._is_flattened:
+            unread = unread or "It is nested too deeply for a selector to find all of its text."
+        unexamined = things.within(parts, menus) if things else []
+        unexamined += controls_in(parts) if things and scripts else []
+        if things and not self._parts.selected:
+            unexamined.append(("unselected", f"the text of {self._url}"))
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
-        possible = hidden.possible(parts, whole_text) if hidden else []
+        possible = hidden.possible(parts, seen) if hidden else []
+        if self._is_opened:
+            opened.drop_repeats(document.root, parts)
         findings = self._count(parts, raw, text, labels).with_possible(possible)
         return PageContent(
             document.title,
             *findings,
-            whole_text=whole_text if hidden or findings.counts else "",
+            around_matches=seen or (text.shown if findings.counts else ""),
             needs_scripts=scripted,
             scripts=scripts,
             unread=unread,
             remark=unselected,
             unexamined=unexamined,
+            to_read=list(things.to_read) if things else (),
             links=found[0],
             bad_links=found[1],
             redirect=redirect,
@@ -101,17 +125,19 @@ class _HtmlPage:
     def _labels_within(self, parts: list[LexborNode]) -> dict[str, list[str]]:
         return self._labels.within(parts) if self._labels else {}
 
-    def _whole_text(self, text: Text, labels: dict[str, list[str]]) -> str:
-        """All that is counted, or would be without `select` and `skip`."""
+    def _around_matches(self, text: Text, labels: dict[str, list[str]]) -> str:
+        """Of all that is counted, or would be without `select` and `skip`."""
         source = [self._source] if self._criteria.look_in == "html" else []
-        return "\n".join([text.shown, *source, *chain(*labels.values())])
+        blocks = [text.shown.replace("\n", BLOCK_END), *source, *chain(*labels.values())]
+        whole = tidy(BLOCK_END.join(blocks))
+        return around(whole.shown, chain(*self._matcher.spans_in(whole).values()))
 
     def _count(
         self, parts: list[LexborNode], raw: str, text: Text, labels: dict[str, list[str]]
     ) -> Findings:
         """`raw`, `text` and `labels` are those of the whole page."""
         criteria = self._criteria
-        if is_partial := criteria.select or criteria.skip:
+        if is_partial := criteria.select or criteria.skip or self._is_opened:
             raw = BLOCK_END.join([part.text() for part in parts])
             text, labels = tidy(raw), self._labels_within(parts)
         words = text.words()

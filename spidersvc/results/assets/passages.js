@@ -1,8 +1,10 @@
 // The list of what to fix: each passage once, however many pages repeat it.
-import { clipped, fill, h, marked, readable, setText, textFilter, urlLink } from "./dom.js";
+import { approvedBy } from "./approved.js";
+import { button, clipped, fill, h, marked, readable, setText, textFilter, urlLink } from "./dom.js";
 import { number, plural } from "./format.js";
 import { growingList } from "./lists.js";
 import { Pager } from "./pager.js";
+import { thumbnail } from "./pictures.js";
 
 const WORTH_FILTERING = 10;
 
@@ -14,6 +16,11 @@ export const LISTS = {
     search: "Search the possible passages",
     note: "Not counted: we did not see these shown, but a visitor may. Each is a gap.",
   },
+  approved_passages: {
+    title: "Approved passages",
+    search: "Search the approved passages",
+    note: "These may stay. They are in the counts, but not in the verdict.",
+  },
   view_passages: {
     title: "Only in views",
     search: "Search these passages",
@@ -21,8 +28,10 @@ export const LISTS = {
   },
 };
 
-export const listOf = (each) =>
-  each.only_in_views ? "view_passages" : each.possible ? "possible_passages" : "passages";
+export function listOf({ only_in_views, approved, possible }) {
+  if (only_in_views) return "view_passages";
+  return approved ? "approved_passages" : possible ? "possible_passages" : "passages";
+}
 
 function allPages({ urls, pages }) {
   const list = h("details", {}, h("summary", {}, `On ${plural(pages, "page")}`));
@@ -36,11 +45,12 @@ function allPages({ urls, pages }) {
   return list;
 }
 
-function passageItem(each, withKeyword) {
+function passageItem(each, withKeyword, approving) {
   const { pages, occurrences } = each;
   return h(
     "li",
     {},
+    each.shownIn && thumbnail(each.shownIn),
     h("p.passage", { dir: "auto" }, marked(each.passage, each.spans)),
     h(
       "p.remark",
@@ -49,30 +59,29 @@ function passageItem(each, withKeyword) {
       [h("span.badge", {}, each.where), " ", urlLink(each.page, each.link)],
       each.file && [" · in ", urlLink(each.file)],
       occurrences > pages && ` · ${plural(occurrences, "match")}`,
+      approving &&
+        !(each.approved || each.only_in_views) && [
+          " ",
+          button("button.link.stay", "This can stay", () => approving.passage(each)),
+        ],
     ),
+    each.approved && approvedBy(each.approved_by, approving),
     pages > 1 && allPages(each),
   );
 }
 
 export class PassageList {
   /** `name` is one of LISTS. */
-  constructor(summary, passages, name) {
-    const { title, search: label, note } = LISTS[name];
-    this.passages = passages;
-    const keywords = [...new Set(passages.map((each) => each.keyword))];
-    this.several = Object.keys(summary.keywords).length > 1;
+  constructor(name, approving) {
+    Object.assign(this, { name, approving });
+    const { title, search: label } = LISTS[name];
     const changed = () => {
       this.pager.reset();
       this.#draw();
     };
     const box = { type: "search", placeholder: label, "aria-label": label, oninput: changed };
     this.text = h("input.grow", box);
-    this.keyword = h(
-      "select",
-      { "aria-label": "Passages of", onchange: changed, hidden: keywords.length < 2 },
-      new Option("Every keyword", ""),
-      keywords.map((keyword) => new Option(clipped(keyword, 40), keyword)),
-    );
+    this.keyword = h("select", { "aria-label": "Passages of", onchange: changed });
     this.tally = h("span.muted", { role: "status" });
     this.list = h("ol.todo");
     const turn = () => {
@@ -80,37 +89,50 @@ export class PassageList {
       this.element.scrollIntoView();
     };
     this.pager = new Pager(40, turn, () => this.#draw());
-    const total = summary[name];
-    const notes = [
-      note,
-      passages.length < total &&
-        `These are ${number(passages.length)} of ${number(total)}; passages.csv has all.`,
-    ].filter(Boolean);
+    this.notes = h("p.muted");
+    this.filters = h("div.cluster", {}, this.text, this.keyword);
     this.element = h(
       "section.card.findings",
       {},
       h("div.heading", {}, h("h2", {}, title), this.tally),
-      notes.length > 0 && h("p.muted", {}, notes.join(" ")),
-      h("div.cluster", { hidden: passages.length <= WORTH_FILTERING }, this.text, this.keyword),
-      this.list,
-      this.pager.element,
+      [this.notes, this.filters, this.list, this.pager.element],
     );
+  }
+
+  /** The search, the page and the focus stay where they are, as when one has been approved. */
+  show(summary, passages) {
+    Object.assign(this, { passages, several: Object.keys(summary.keywords).length > 1 });
+    const [keywords, chosen] = [new Set(passages.map((each) => each.keyword)), this.keyword.value];
+    const option = (keyword) => new Option(clipped(keyword, 40), keyword, false, keyword === chosen);
+    fill(this.keyword, new Option("Every keyword", ""), [...keywords].map(option));
+    this.keyword.hidden = keywords.size < 2;
+    const total = summary[this.name];
+    const some = `These are ${number(passages.length)} of ${number(total)}; passages.csv has all.`;
+    const notes = [LISTS[this.name].note, passages.length < total && some].filter(Boolean);
+    fill(this.notes, notes.join(" ")).hidden = notes.length === 0;
+    this.filters.hidden = passages.length <= WORTH_FILTERING && !this.text.value;
+    const focused = [...this.list.children].findIndex((li) => li.contains(document.activeElement));
     this.#draw();
+    if (focused < 0) return;
+    const next = this.list.children[focused] ?? this.list.lastChild;
+    next?.querySelector("button")?.focus({ preventScroll: true });
   }
 
   #draw() {
     const [keyword, typed] = [this.keyword.value, this.text.value.trim()];
     const pattern = textFilter(typed);
-    const texts = (each) => [each.passage, each.where, each.page, readable(each.page)];
+    const has = (text) => pattern.test(text) || pattern.test(readable(text));
+    const texts = (each) => [each.passage, each.where, each.file ?? "", each.approved ?? ""];
     const chosen = this.passages.filter(
       (each) =>
         (!keyword || each.keyword === keyword) &&
-        (!typed || texts(each).some((text) => pattern.test(text))),
+        (!typed || texts(each).some(has) || each.urls.some(has)),
     );
     const all = plural(this.passages.length, "passage");
     setText(this.tally, keyword || typed ? `${number(chosen.length)} of ${all}` : all);
     // One by one: a list to print may be longer than a call may have arguments.
     fill(this.list);
-    for (const each of this.pager.take(chosen)) this.list.append(passageItem(each, this.several));
+    for (const each of this.pager.take(chosen))
+      this.list.append(passageItem(each, this.several, this.approving));
   }
 }

@@ -24,7 +24,10 @@ async function readBlocks(kind) {
 
 function settings(summary) {
   const isSet = ([name, value]) =>
-    name !== "out" && value !== null && value !== false && value.length !== 0;
+    !["out", "approvals", "recheck"].includes(name) &&
+    value !== null &&
+    value !== false &&
+    value.length !== 0;
   const entry = ([name, value]) =>
     h(
       "div",
@@ -64,7 +67,7 @@ async function showReport() {
     settings(summary),
   );
   view.update(summary, [], "loading");
-  view.showPassages(summary, await readBlocks("passages"));
+  view.showPassages(summary, await readBlocks("passages"), await readBlocks("pictures"));
   view.update(summary, await readBlocks("rows"), "whole");
   if (job.crawl) view.showBroken(summary, await readBlocks("broken"));
 }

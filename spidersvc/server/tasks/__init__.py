@@ -8,6 +8,7 @@ from pathlib import Path
 
 from spidersvc.protocol.summary import COMPARED_FILES
 
+APPROVALS = f"{__name__}.approvals"
 INTAKE = f"{__name__}.intake"
 NOTICE = f"{__name__}.notice"
 RUNS = f"{__name__}.runs"
@@ -16,7 +17,7 @@ RUNS = f"{__name__}.runs"
 KEYWORDS_FILE = "keywords.json"
 CHANGES_FILE = "changes.json"
 # What a series keeps of a run's results.
-KEPT_FILES = (*COMPARED_FILES, "passages.csv", "places.csv", "report.html")
+KEPT_FILES = (*COMPARED_FILES, "passages.csv", "places.csv", "pictures.jsonl", "report.html")
 
 
 def kept_files(run: Path) -> list[str]:

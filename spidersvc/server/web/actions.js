@@ -14,6 +14,8 @@ const MATCHING = ["match", "case_sensitive", "ignore_accents", "look_in", "selec
 
 export const canRunAgain = (job) => !isGone(job) || Boolean(job.series || recall(job)?.request);
 export const canRecount = (job) => hasFile(job, "pages.warc.gz");
+export const hasOpenPassages = ({ verdict, gaps }) => verdict === "found" || gaps.possible > 0;
+export const canRecheck = (job) => hasFile(job, "passages.jsonl") && hasOpenPassages(job);
 export const canRetry = (job) =>
   hasFile(job, "summary.json") &&
   !job.recount_of &&
@@ -112,6 +114,19 @@ export class Actions {
     });
   }
 
+  /** `owner` is { job } or { series, run }, and `source` is that job or series. */
+  recheck(owner, source) {
+    const id = source.id ?? source.name;
+    return this.#once({ id }, "recheck", "The pages cannot be checked again", async () => {
+      const send = (login) => this.#begin("recheck.json", { ...owner, ...login });
+      const secrets = source.secrets.filter((name) => name !== "webhook");
+      if (secrets.length === 0) return send();
+      const given = await call(query("arguments.json", owner));
+      const fields = this.dialog.login(secrets, given.arguments);
+      return this.dialog.open({ title: "Check again", fields, yes: "Check", send });
+    });
+  }
+
   recount(job) {
     return this.#once(job, "recount", "The pages cannot be counted again", async () => {
       const given = { ...DEFAULTS[job.spider], ...(await this.#arguments(job)) };
@@ -149,7 +164,6 @@ export class Actions {
       save(href);
       setTimeout(() => URL.revokeObjectURL(href), 600_000);
       this.#offers.add(resultsOf(job));
-      this.select({ job: job.id });
       announce(`Downloaded ${name}. You can now remove the server's copy.`);
     });
   }
