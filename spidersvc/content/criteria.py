@@ -20,6 +20,7 @@ class Criteria:
     skip: str | None = None
     read_images: bool = False
     links: bool = False
+    scope: str = "site"
     check_assets: bool = False
     click: bool = False
     read_extras: bool = False

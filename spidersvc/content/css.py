@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import tinycss2
@@ -29,6 +30,9 @@ _STATEMENT = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _WORTH_PARSING = re.compile(r"""["']|url\(|content\s*+:.{0,40}var\(""", re.IGNORECASE)
+# A site repeats its styles on every page.
+_parse, _SHORT = tinycss2.parse_blocks_contents, 500
+_parse_again = lru_cache(maxsize=2000)(_parse)
 
 
 @dataclass
@@ -91,7 +95,7 @@ def _statements(source: str) -> Iterator[Any]:
     """Parsing is slow, so only those with a string or a URL are parsed, and no selector."""
     for found in _STATEMENT.finditer(source):
         if found[2] != "{" and _WORTH_PARSING.search(found[1]):
-            yield from tinycss2.parse_blocks_contents(found[1])
+            yield from (_parse_again if len(found[1]) < _SHORT else _parse)(found[1])
 
 
 def _may_show_text(url: str) -> bool:

@@ -103,7 +103,8 @@ class _Walk:
         content_type = _TYPES.guess_type(f"/{name}")[0] or "application/octet-stream"
         if content := self._read(Body(data, content_type, self._url)):
             self.unread += [f"{name}: {content.unread}"] if content.unread else []
-            self.things += [(kind, f"{thing} in {self._url}") for kind, thing in content.unexamined]
+            kinds = dict.fromkeys(kind for kind, _ in content.unexamined)
+            self.things += [(kind, f"{name} in {self._url}") for kind in kinds]
             yield name, content
         elif media.is_other_document(content_type, data[:1024]):
             raise Unreadable("It is a document in a format that cannot be read.")

@@ -25,6 +25,7 @@ MOST_NESTING = 4
 MOST_IN_FILES = 20_000  # for each level of nesting
 # Most files are on the last page too. Remembering them saves most writes.
 _REMEMBERED = 20_000
+_URL = re.compile(r"https?://\S+")
 _SVG = re.compile(r"[^?]*\.svg(\?|$)", re.IGNORECASE)
 # Another site's are that site's affair: if one cannot be read, it is not examined, and no gap.
 _BORROWED = ("stylesheet", "frame")
@@ -118,9 +119,11 @@ class Files:
                 yield url
 
     def _entry(self, name: str, kind: Kind, loader: Loader) -> Found | None:
+        if not _URL.fullmatch(name):  # Such as a canvas, or a file in a zip file.
+            return None
         try:
             origin = origin_of(url := checked(name))
-        except ValueError:  # It may be written into the page, and have no address.
+        except ValueError:
             return None
         found, scope = (
             Found(url, 0, None, State.EXCLUDED, loader.depth, 0, loader.page),

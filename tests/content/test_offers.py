@@ -83,6 +83,17 @@ def test_a_link_far_down_a_sheet_is_found_and_followed():
     assert (content.counts, content.links) == ({"tea": 1}, [("http://site.test/tea", "")])
 
 
+def test_a_document_s_pictures_are_named_unless_they_are_read():
+    word = documents.docx(f"<w:p>{documents.run('tea')}</w:p>", **{"word/media/a.png": "x"})
+    for data, things in ((WORD, 0), (word, 1), (pdf("tea"), 0), (pdf("tea", b"/Picture Do"), 1)):
+        assert len(read(data, "tea", type="").unexamined) == things
+
+
+def test_a_frame_of_the_same_host_may_be_outside_a_folder():
+    assert not read("<iframe src=/a></iframe>", "tea").unexamined
+    assert read("<iframe src=/a></iframe>", "tea", scope="path").unexamined
+
+
 def read_zip(data):
     return read(data, "tea", type="application/zip", read_extras=True)
 

@@ -36,7 +36,9 @@ def test_each_way_leads_to_its_passage(serve, tmp_path):
                 type="text/xml",
             ),
             "/a.pdf": document("Annual report", "/from-pdf"),
-            "/a.zip": Reply(documents.zipped({"jobs/form.docx": form}), type="application/zip"),
+            "/a.zip": Reply(
+                documents.zipped({"jobs/form.docx": form, "a.exe": b"MZ\0"}), type="application/zip"
+            ),
             **{f"/{n}": f"Northfield {n}" for n in ("de", "fr", "it", "from-pdf", "from-cdn")},
             "/404": Reply("<p>Northfield 404<footer>Northfield footer</footer>", 404),
             "*": redirect("/404"),
@@ -63,6 +65,7 @@ def test_each_way_leads_to_its_passage(serve, tmp_path):
         ("other_site", "locked"),
         ("other_site", "b.odt"),
         ("scripts", ""),
+        ("file", "a.zip"),
     }
     assert f"follow links to: {other.origin.removeprefix('http://')}." in summary["asides"][-1]
     assert sorted(other.log.paths) == ["/frame", "/locked"]

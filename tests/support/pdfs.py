@@ -38,7 +38,7 @@ def pdf(*pages, title=None, locked=False, font=_FONT, catalog=b"", annotation=No
         b"<</Type/Catalog/Pages 2 0 R%s>>" % catalog,
         b"<</Type/Pages/Count %d/Kids[%s]>>" % (len(pages), kids),
         font,
-        _stream(b"\x80", _PICTURE),
+        _stream(b"\x80", _PICTURE) if "/Picture" in repr(pages) else b"<<>>",
         b"<</Title<FEFF%s>>>" % title.encode("utf-16-be").hex().encode() if title else b"<<>>",
     ]
     annotations = b"/Annots[5 0 R]" if annotation else b""

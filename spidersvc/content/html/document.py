@@ -14,6 +14,7 @@ from spidersvc.judging import software
 
 _KEPT_BY_NAME = (
     "base",
+    "link",
     "meta",
     "title",
     "template",

@@ -77,8 +77,8 @@ def is_alternate(rel: str, label: str) -> bool:
 
 def alternates(document: Document) -> list[str]:
     """The page in other languages and forms, and its neighbours, as written."""
-    found = (node.attrs.sget for node in document.root.css("link[rel][href]"))
-    return [get("href") for get in found if is_alternate(get("rel"), get("type"))]
+    found = (node.attrs.sget for node in document.nodes["link"])
+    return [get("href") for get in found if get("href") and is_alternate(get("rel"), get("type"))]
 
 
 def _in_noscript(node: LexborNode) -> bool:

@@ -48,6 +48,7 @@ class Unexamined:
     def __init__(self, document: Document, url: str, resolve: Resolve, criteria: Criteria) -> None:
         self._url, self._resolve = url, resolve
         self._reads_pictures = criteria.read_images
+        self._keeps_to_folder = criteria.scope == "path"
         # Links are the manifest and the icons.
         more = ", link[href]" * (criteria.look_in == "all") + ", a[href]" * criteria.read_images
         self._selector = _THINGS.format(more)
@@ -60,10 +61,11 @@ class Unexamined:
         }
         # Styles may add to any part of the page.
         self._style = Style()
-        for node in document.root.css(":is(style, link[rel~=stylesheet i])"):
-            if node.tag == "link":
+        for node in document.nodes["link"]:
+            if "stylesheet" in relations(node):
                 self._style.loads.append(("stylesheet", node.attrs.sget("href").strip()))
-            elif _LOADS.search(source := node.text()):
+        for node in document.nodes["unseen"]:
+            if node.tag == "style" and _LOADS.search(source := node.text()):
                 self._style.loads += style_of(source).loads
         if criteria.read_images:
             self._style.loads += [("picture", source) for source in previews_of(document)]
@@ -89,7 +91,7 @@ class Unexamined:
                 style.loads += style_of(f"background:{value}").loads
             elif MEDIA_URL.match(f"///{value}"):
                 style.loads.append(("picture", value))
-        return self._of_style(style)
+        return self._of_style(style) if style.loads else []
 
     def _of_style(self, style: Style) -> list[Thing]:
         if self._reads_pictures:
@@ -114,16 +116,12 @@ class Unexamined:
         if tag == "svg":
             return self._keep(self._drawings.of(node)) if self._drawings else _drawing(node)
         if tag == "canvas":
-            return (
-                "picture",
-                f"a canvas of {site_of(self._url)} {get('id') or get('class')}".strip(),
-            )
+            name = f"a canvas of {site_of(self._url)} {get('id') or get('class')[:100]}"
+            return "picture", name.strip()
         if tag == "form":
             return "form", self._form_name(node)
-        if tag == "a" and get("href").startswith(("data:", "blob:", "ftp:")):
-            return "file", get("href") if get("href").startswith("ftp:") else self._name(
-                get("href")
-            )
+        if tag == "a" and (href := get("href")).startswith(("data:", "blob:", "ftp:")):
+            return "file", href if href.startswith("ftp:") else self._name(href)
         if tag == "a" and self._reads_pictures:
             media = MEDIA_URL.match(url := self._resolve(get("href")) or "")
             return ("picture", url) if media and media.lastgroup == "picture" else None
@@ -158,7 +156,8 @@ class Unexamined:
                 return ("file", self._name(target)) if target.startswith("data:") else None
             if _PLAYER.match(url) or "picture-in-picture" in get("allow"):
                 return "video", url
-            return ("other_site", url) if site_of(url) != site_of(self._url) else None
+            is_outside = self._keeps_to_folder or site_of(url) != site_of(self._url)
+            return ("other_site", url) if is_outside else None  # If not, it is a link.
         if not (source := get("data") or (get("src") if node.tag == "embed" else "")):
             return None
         media = MEDIA_URL.match(name := self._name(source))

@@ -20,7 +20,7 @@ from spidersvc.content.office.markup import extract_slides, extract_word
 from spidersvc.content.office.opendocument import extract_opendocument
 from spidersvc.content.office.package import EMBEDDED, LOCKED, UNKNOWN, Package
 from spidersvc.content.office.rtf import extract_rtf
-from spidersvc.content.pictures.in_office import pictures_in_document
+from spidersvc.content.pictures.in_office import has_pictures, pictures_in_document
 from spidersvc.content.text import tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
@@ -37,6 +37,7 @@ def read_document(body: Body, matcher: Matcher, resolver: Resolver) -> PageConte
     try:
         extract = _extract(body.data, matcher.criteria)
         pictures = pictures_in_document(body.data) if matcher.criteria.read_images else []
+        leaves_pictures = not matcher.criteria.read_images and has_pictures(body.data)
     except _DAMAGE:
         raise Unreadable("The document is damaged.") from None
     tally, missed = extract.tally(matcher), extract.unread
@@ -49,7 +50,10 @@ def read_document(body: Body, matcher: Matcher, resolver: Resolver) -> PageConte
         missed = None if matcher.criteria.reads_scans else _SCAN
     title = tidy_plain(extract.title or "").shown or None
     links = extract.links(body.url, resolver) if matcher.criteria.links else ()
-    return PageContent(title, *tally, unread=missed, links=links, to_read=pictures)
+    things = [("picture", f"the pictures in {body.url}")] if leaves_pictures else []
+    return PageContent(
+        title, *tally, unread=missed, unexamined=things, links=links, to_read=pictures
+    )
 
 
 def is_mere_zip(data: bytes) -> bool:

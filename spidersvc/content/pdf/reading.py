@@ -40,6 +40,7 @@ _HYPHENATED = re.compile(r"(?<!\w)(\w++)[-\u2010\u2011](?=(\w+))")
 _GLYPHS = re.compile("[\ufb00-\ufb06\ufb50-\ufdff\ufe70-\ufefc]+")
 # What a font without a map to Unicode gives.
 _NO_LETTER = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
+_IMAGE = re.compile(rb"/Subtype\s*/Image")  # A stream's dictionary is never compressed.
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 
 
@@ -69,7 +70,11 @@ def read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
             detail = f"A keyword may be on page {number}, in widely spaced letters."
     tally = _count(_with_whole_last_words([text or "" for text in pages]), extract, matcher)
     links = extract.links(body.url, resolver) if matcher.criteria.links else ()
-    return PageContent(extract.title, *tally, links=links, unread=detail, to_read=pictures)
+    leaves_pictures = not matcher.criteria.read_images and _IMAGE.search(body.data)
+    things = [("picture", f"the pictures in {body.url}")] if leaves_pictures else []
+    return PageContent(
+        extract.title, *tally, unread=detail, unexamined=things, links=links, to_read=pictures
+    )
 
 
 def _extract(body: bytes, extract: Extract) -> list[str | None]:

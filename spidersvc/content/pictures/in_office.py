@@ -44,6 +44,12 @@ def pictures_in_document(data: bytes) -> list[Picture]:
     return [picture_of(file) for file in dict.fromkeys(files) if file]
 
 
+def has_pictures(data: bytes) -> bool:
+    if data.startswith(media.ZIP_START):
+        return any(map(_MEMBER.fullmatch, ZipFile(BytesIO(data)).namelist()))
+    return any(_in_old_format(data) if data.startswith(MAGIC) else _in_rtf(data))
+
+
 def _in_package(data: bytes) -> Iterator[bytes]:
     package = ZipFile(BytesIO(data))
     members = [each for each in package.infolist() if _MEMBER.fullmatch(each.filename)]
