@@ -31,10 +31,10 @@ def test_an_audit_lists_31_of_34_places_and_names_the_rest(browser, wagtail, tmp
 
     summary = audit.summary
     gaps = {url: note["cause"] for note in summary["gap_notes"] for url in note["urls"]}
-    assert (summary["verdict"], gaps[wagtail.url("/about/trustees/")]) == ("found", "blocked")
+    assert gaps == {wagtail.url("/about/trustees/"): "blocked", wagtail.url("/admin/"): "robots"}
     with (tmp_path / "not-examined.csv").open(encoding="utf-8-sig") as file:
         things = {line["thing"]: line["kind"] for line in csv.DictReader(file)}
     assert things[wagtail.url("/static/film.mp4")] == "video"
     forms = {name.rpartition(" with ")[2] for name, kind in things.items() if kind == "form"}
-    assert forms >= {"query", "m"}
-    assert re.search(r"Not examined: .*1 video.* forms", summary["conclusion"])
+    assert forms == {"query", "m"}
+    assert re.fullmatch("Found: .* Not examined: 1 video, 2 forms.", summary["conclusion"])

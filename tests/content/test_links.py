@@ -133,7 +133,7 @@ def test_only_a_prompt_refresh_to_another_url_is_a_redirect(head, redirect, link
         ("", b"\n <!DOCTYPE html>", "html"),
         ("nonsense", b"<p>tea", "html"),
         ("", b"tea", "text"),
-        ("", b"\x89PNG\r\n\x1a\n\0", None),
+        ("", b"\x89PNG\r\n\x1a\n\0", "picture"),
         ("text/plain", b"<html>", "text"),
         ("text/plain", b"\x00\x03\x04", None),
         ("text/plain", "tea".encode("utf-16"), "text"),
@@ -146,11 +146,11 @@ def test_only_a_prompt_refresh_to_another_url_is_a_redirect(head, redirect, link
         ("application/zip", b"PK", None),
         ("application/postscript", b"%!PS-Adobe", None),
         ("image/svg+xml", b"<svg", "svg"),
-        ("image/png", b"\x89PNG", None),
+        ("image/png", b"\x89PNG", "picture"),
     ],
 )
 def test_kinds(content_type, head, kind):
     found = format_of(content_type, head)
     nouns = {"html": "A web page", "text": "A text file", "pdf": "A PDF", None: None}
-    nouns |= {"download": "A download", "svg": "An SVG image"}
+    nouns |= {"download": "A download", "svg": "An SVG image", "picture": "A picture"}
     assert (found and found.noun) == nouns[kind]
