@@ -14,7 +14,7 @@ _LINK_PENALTY = 10
 _SPARSE = 1000  # characters for each match, above which only the blocks with one are split
 # Between a page's name and its site's, in a title.
 _TITLE_SEPARATOR = re.compile(r" (?:[-–—|·•»«›‹/~]|::) |｜")
-_TITLES = ("title", "social preview")
+_TITLES = ("title", "social preview", "feed title", "metadata")
 _LINK_LABELS = ("link", "aria-label", "tooltip")
 _WORD_START = re.compile(r"(?<!\w)\S")
 
