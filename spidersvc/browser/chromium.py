@@ -21,7 +21,9 @@ _SWITCHES = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # Chrome's name for it
     "--block-new-web-contents",
-    "--blink-settings=imagesEnabled=false",
+    # This takes the place of Playwright's own, which tells pages that there is a mouse.
+    "--blink-settings=imagesEnabled=false,primaryHoverType=2,availableHoverTypes=2,"
+    "primaryPointerType=4,availablePointerTypes=4",
     "--disable-gpu",
     "--enable-begin-frame-control",  # A headless shell then draws only on request: never.
     # Without RenderDocument, a tab keeps its frame from page to page, which saves a fifth of the

@@ -1,9 +1,13 @@
 """Which of the requests that follow from pressing a control are sent."""
 
+import re
+
 from spidersvc.browser.reads import purpose_of
 from spidersvc.frontier.actions import action_in
 from spidersvc.judging import controls
 from spidersvc.judging.controls import Control
+
+_SCRIPT_FILE = re.compile(r"[^?]*\.m?js(?:\?v(?:er)?=[\w.-]+)?")
 
 
 def may_send(control: Control, method: str, url: str, body: bytes, logged_in: bool) -> bool:
@@ -18,7 +22,7 @@ def may_send(control: Control, method: str, url: str, body: bytes, logged_in: bo
         return False
     if method not in ("GET", "HEAD", "OPTIONS") or not is_query:
         return False
-    if url.endswith((".js", ".mjs")) and "?" not in url:
+    if _SCRIPT_FILE.fullmatch(url):
         return True  # Many sites load the code of a dialog only when it is opened.
     is_strict = logged_in or controls.is_doubtful(control.label)
     return not (

@@ -41,7 +41,7 @@ _SCRIPTS = (
     "snapshot",
     "start",
 )
-_FOR_PRESSING = ("controls", "changes", "pressing")
+_FOR_PRESSING = ("controls", "mouse", "changes", "pressing")
 
 
 class Departure(TypedDict):

@@ -15,6 +15,7 @@ from spidersvc.judging.vocabulary import MAYBE_ORDERS, READING
 from spidersvc.protocol.urls import target_of
 
 PAGERS = ("next", "number", "more", "panel")
+_NOUNS = {"tab": "tab", "menu": "menu", "hover": "mouse over"}
 _CONFIRMS = ("yes", "ok", "okay", "ja", "oui", "sí", "si", "sim")
 _ONLY_SHOW = ("toggle", "switch", "refresh")  # as in "Toggle navigation"
 # What visitors do to a record with one press, often by a plain GET.
@@ -42,7 +43,9 @@ class Control(NamedTuple):
 
     @property
     def name(self) -> str:
-        noun = self.kind if self.kind in ("tab", "menu", "panel") else "button"
+        if self.kind == "panel":
+            return "scrolling panel"
+        noun = _NOUNS.get(self.kind, "button")
         return f"{noun} “{self.label}”" if self.label else f"{noun} without a label"
 
 

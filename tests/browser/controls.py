@@ -156,7 +156,7 @@ OPENED = {
                     && n < 4)
                   out.innerHTML += await get('/rest?page=' + n++) })""",
         ),
-        "panel without a label",
+        "scrolling panel",
     ),
     "/choice": (
         page(

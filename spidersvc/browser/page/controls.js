@@ -9,6 +9,7 @@ function controlFinder(age) {
   const LIKE_BUTTONS = `[data-tab], [data-target], [data-modal], [data-action], [data-href],
     [tabindex="0"], [style*=pointer], .tab, .btn, .button, [class$=-tab], [class$=toggle],
     [class$=trigger], .accordion-header, .accordion-title`;
+  const LOOKS_FOR = /\.(?:closest|matches)\(\s*["'`](.+?)["'`]\s*\)|\.contains\(["'`]([\w-]+)/g;
   const TYPED = "textarea, input:not([type=button], [type=radio], [type=checkbox])";
   // A table's headings only sort it.
   const NEVER = `html, body, form, label[for], video, audio, iframe, option, ${TYPED}, thead *,
@@ -25,20 +26,27 @@ function controlFinder(age) {
   const CONSENT = /consent|(us(e|es|ing)|accept|allow|verwende\w*|utili[sz]\w*) .{0,30}cookie/i;
   const A_BANNER = 600; // characters
 
-  const heard = new WeakMap(); // for an element, the events that it has listeners for
+  // For an element or the document: the events that it has listeners for, and those for clicks.
+  const heard = new WeakMap();
+  const clickListeners = new WeakMap();
   const listen = EventTarget.prototype.addEventListener;
-  EventTarget.prototype.addEventListener = function (type, ...rest) {
-    if (this instanceof Element) heard.set(this, (heard.get(this) ?? new Set()).add(type));
-    return listen.call(this, type, ...rest);
+  EventTarget.prototype.addEventListener = function (type, listener, options) {
+    const host = this instanceof Node ? this : document;
+    heard.set(host, (heard.get(host) ?? new Set()).add(type));
+    if (type === "click") clickListeners.set(host, [...(clickListeners.get(host) ?? []), listener]);
+    return listen.call(this, type, listener, options);
   };
   // Svelte and Solid keep their handlers in properties of their own.
   const hears = (element, type) =>
-    heard.get(element)?.has(type) ||
-    ["on", "__", "$$"].some((prefix) => element[prefix + type]);
-  // React listens for every event at its root, which is no control.
+    heard.get(element)?.has(type) || ["on", "__", "$$"].some((prefix) => element[prefix + type]);
+  // React listens for every event at its root, which is no control, and looks up each handler.
   const isRoot = (element) => heard.get(element)?.has("paste");
-  const hearsPress = (element) =>
-    !isRoot(element) && ["click", "mousedown", "pointerdown"].some((type) => hears(element, type));
+  const propsOf = (element) => element[Object.keys(element).find((key) => /^__reactProps/.test(key))];
+  const hearsAny = (names) => (element) =>
+    !isRoot(element) &&
+    names.some((name) => hears(element, name.toLowerCase()) || propsOf(element)?.[`on${name}`]);
+  const hearsPress = hearsAny(["Click", "MouseDown", "PointerDown"]);
+  const hearsHover = hearsAny(["MouseEnter", "MouseOver", "PointerEnter"]);
 
   function matching(root, selector) {
     try {
@@ -63,8 +71,14 @@ function controlFinder(age) {
     for (const { selector } of window.jQuery?._data?.(host, "events")?.click ?? []) {
       if (selector) yield* matching(host, selector);
     }
+    for (const listener of [host.onclick, ...(clickListeners.get(host) ?? [])]) {
+      const code = typeof listener === "function" ? String(listener) : "";
+      for (const [, selector, name] of code.matchAll(LOOKS_FOR)) {
+        yield* matching(host, selector ?? `.${name}`);
+      }
+    }
     const [first, second] = host.children;
-    const isList = heard.has(host) && second && first.localName === second.localName;
+    const isList = host instanceof Element && heard.has(host) && second && first.localName === second.localName;
     if (isList && !host.matches(BUTTONS) && !host.querySelector(`a, ${BUTTONS}`)) {
       yield* host.children;
     }
@@ -75,10 +89,13 @@ function controlFinder(age) {
     const link = element.closest("a[href]");
     if (!link || link.matches(BUTTONS)) return false;
     const href = link.getAttribute("href");
-    return !/^(#(?![/!])|$)/.test(href) || (link !== element && hearsPress(link));
+    if (/^(#(?![/!])|$)/.test(href)) return link !== element && hearsPress(link);
+    // A script may show in place what the same page with another query would show.
+    const isHere = link.pathname === location.pathname && link.search && link.host === location.host;
+    return !(isHere && link === element && hearsPress(link) && MORE.test(link.textContent));
   }
 
-  // It would send a form, or fill one in. Forms are named as not examined.
+  // It would send a form, or fill one in, unless its own script has other plans.
   const isOfAForm = (element) =>
     element.form && /^(submit|reset|radio|checkbox)$/.test(element.type);
 
@@ -93,6 +110,7 @@ function controlFinder(age) {
 
   function kindOf(element, label) {
     if (element.matches(TABS)) return "tab";
+    if (isOfAForm(element)) return "switch";
     if (element.matches("input, [aria-pressed], [aria-checked], [role=switch]")) return "switch";
     if (element.matches(OPENERS)) {
       return element.getAttribute("aria-haspopup") === "dialog" ? "dialog" : "disclosure";
@@ -141,6 +159,18 @@ function controlFinder(age) {
     }
   }
 
+  function pressesOf(element, textOf) {
+    const [isButton, isHeard] = [element.matches(BUTTONS), hearsPress(element)];
+    if (isPlainLink(element) || (isOfAForm(element) && !isHeard)) return [];
+    if (element.localName === "select") return choicesOf(element);
+    if (isButton) return [describe(element, textOf)];
+    // A box around controls may hear a press, but is seldom there to be pressed.
+    const isBox = element.querySelector(`a[href], ${BUTTONS}`);
+    if (element.closest("button, summary") || (isBox && !isHeard)) return [];
+    const isGuess = Boolean(isBox || !isHeard);
+    return [{ ...describe(element, textOf), isGuess, ...(isBox && { kind: "box" }) }];
+  }
+
   return () => {
     const texts = new Map();
     const textOf = (element) =>
@@ -157,17 +187,14 @@ function controlFinder(age) {
       ]);
       for (const element of all) {
         const scrolls = hears(element, "scroll") && !isRoot(element);
-        if (!(scrolls || pressable.has(element)) || element.matches(NEVER)) continue;
-        if (!element.checkVisibility()) continue;
+        const hovers = !pressable.has(element) && hearsHover(element);
+        if (!(scrolls || hovers || pressable.has(element))) continue;
+        if (element.matches(NEVER) || !element.checkVisibility()) continue;
         if (scrolls) controls.push({ element, label: "", kind: "panel", place: pathOf(element) });
-        if (!pressable.has(element) || isPlainLink(element) || isOfAForm(element)) continue;
-        if (element.localName === "select") controls.push(...choicesOf(element));
-        else if (element.matches(BUTTONS) || !element.closest("button, summary")) {
-          // A box around controls may hear a press, but is seldom there to be pressed.
-          const isBox = !element.matches(BUTTONS) && element.querySelector(`a[href], ${BUTTONS}`);
-          if (isBox && !hearsPress(element)) continue;
-          controls.push({ ...describe(element, textOf), ...(isBox && { kind: "box" }) });
+        if (hovers && !element.closest("a[href], svg")) {
+          controls.push({ ...describe(element, textOf), kind: "hover", isGuess: true });
         }
+        if (pressable.has(element)) controls.push(...pressesOf(element, textOf));
       }
     }
     for (const control of controls) {
@@ -176,33 +203,4 @@ function controlFinder(age) {
     }
     return controls;
   };
-}
-
-// Does to a control what a visitor's mouse would. For a panel, tells whether it has moved.
-function operate({ element, kind, option }, toTheEnd) {
-  const PANEL_HEIGHT = 600;
-  if (kind === "panel") {
-    // Stylesheets are not loaded, so it may lack the height that gives it a scroll bar.
-    if (element.scrollHeight <= element.clientHeight) {
-      Object.assign(element.style, { maxHeight: `${PANEL_HEIGHT}px`, overflow: "auto" });
-    }
-    const before = element.scrollTop;
-    const top = toTheEnd ? element.scrollHeight : before + element.clientHeight;
-    element.scrollTo({ top, behavior: "instant" });
-    element.dispatchEvent(new Event("scroll"));
-    return element.scrollTop > before;
-  }
-  const how = { bubbles: true, cancelable: true, composed: true, view: window, detail: 1 };
-  if (option) {
-    option.selected = true;
-    for (const name of ["input", "change"]) element.dispatchEvent(new Event(name, how));
-    const next = element.nextElementSibling;
-    if (/^\s*(go|show|view)\s*$/i.test(next?.value || next?.textContent)) next.click();
-    return false;
-  }
-  const mouse = { ...how, pointerId: 1, pointerType: "mouse", isPrimary: true, pressure: 0.5 };
-  for (const name of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
-    element.dispatchEvent(new PointerEvent(name, mouse));
-  }
-  return false;
 }

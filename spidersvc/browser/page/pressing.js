@@ -2,9 +2,10 @@
 // What a press brings up is pressed before all else, as the next press may take it away again.
 function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   const PAGERS = /^(next|number|more|panel)$/;
-  const ORDER = "in-list disclosure panel more next number tab dialog button menu switch box last";
+  const ORDER =
+    "in-list disclosure panel more next number tab dialog button menu switch hover box last";
   const TAKES_AWAY =
-    /^((close|cancel|dismiss|hide|back|prev\w*|remove|delete|clear|reset)\b|(first|last|[×✕‹«<x])$)/i;
+    /^((close|cancel|dismiss|hide|back|prev\w*|remove|delete|clear|reset)\b|(first|last|[×✕‹«<x…]|\.+)$)/i;
   // A calendar has no last month. Past this many turns, a few new numbers are not worth another.
   const MOST_IDLE_TURNS = 13;
   const LONGEST_WAIT = 10_000; // milliseconds, for a press's timers
@@ -94,7 +95,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       // A menu closes when one of its items is pressed, and has to be opened for the next.
       const { opener, wasSought } = control;
       if (wasSought || !present.has(opener) || PAGERS.test(opener.kind)) continue;
-      if (PAGERS.test(control.kind) || /^(box|last)$/.test(control.rank)) continue;
+      if (PAGERS.test(control.kind) || /^(hover|box|last)$/.test(control.rank)) continue;
       control.wasSought = true;
       return opener;
     }
@@ -158,17 +159,19 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
 
   function conclude() {
     const { control } = last;
+    const { rank } = control;
     const shown = last.hasLeft ? { parts: [], news: [] } : changes.shown();
     const { parts, news, hasWords, hasChanged, hasRemoved } = shown;
     const { departures } = seen;
     const isPager = PAGERS.test(control.kind);
     last.hasChanged = hasChanged;
     planAnotherTurn(last, shown);
-    const isAnotherView = hasWords && !isPager && (control.kind === "tab" || !control.opener);
+    const mayBeATab = !control.opener && hasRemoved && /^(button|menu|switch)$/.test(rank);
+    const isAnotherView = hasWords && (control.kind === "tab" || mayBeATab);
     if (isAnotherView) turned.clear();
     for (const other of controls.values()) {
       const isOfAPager = /^(next|number)$/.test(other.kind);
-      if (isAnotherView && PAGERS.test(other.kind) && present.has(other) && !other.isGivenUp) {
+      if (isAnotherView && PAGERS.test(other.kind) && !other.isGivenUp && !other.isEndless) {
         Object.assign(other, { isDone: false, turns: 0 }); // It may now turn another list.
       } else if (control.isEndless && isOfAPager && other.place === control.place) {
         other.isDone = true;
@@ -191,6 +194,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     const isPassing = (each) => PAGERS.test(each.kind) || each.rank === "last";
     return [...new Set(controls.values())]
       .filter((each) => isDue(each) && each.isSiteWide === isSiteWide && each.rank !== "box")
+      .filter((each) => !each.isGuess)
       .filter((each) => present.has(each) || !isPassing(each))
       .map(described);
   }

@@ -24,7 +24,9 @@ function visit(observers, removals) {
     if (document.readyState === "complete" && reached + innerHeight < height) {
       step = Math.min(Math.max(innerHeight, height / 40), height - innerHeight - reached);
       scrollTo({ top: (reached += step), behavior: "instant" });
-      document.dispatchEvent(new Event("scroll", { bubbles: true }));
+      for (const name of ["scroll", "scrollend"]) {
+        document.dispatchEvent(new Event(name, { bubbles: true }));
+      }
     } else if (document.readyState === "complete") {
       for (const observer of observers) {
         const target = observer.nextOutOfReach(tried);

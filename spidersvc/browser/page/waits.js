@@ -30,6 +30,30 @@ function answerWaits() {
   }
   addEventListener("error", loadInstead, true);
 
+  later(() => dispatchEvent(new Event("pagereveal")));
+  window.PerformanceObserver = class extends PerformanceObserver {
+    #callback;
+    constructor(callback) {
+      super(callback);
+      this.#callback = callback;
+    }
+    observe(options) {
+      super.observe(options);
+      const entryType = [options.type, ...(options.entryTypes ?? [])].find((t) => /paint$/.test(t));
+      const entries = () => [{ entryType, name: "first-contentful-paint", startTime: now() }];
+      const list = { getEntries: entries, getEntriesByName: entries, getEntriesByType: entries };
+      if (entryType) later(() => this.#callback(list, this));
+    }
+  };
+
+  for (const side of ["naturalWidth", "naturalHeight"]) {
+    const { get } = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, side);
+    Object.defineProperty(HTMLImageElement.prototype, side, {
+      get() {
+        return get.call(this) || (this.src ? 100 : 0);
+      },
+    });
+  }
   HTMLImageElement.prototype.decode = () => later();
   FontFaceSet.prototype.load = () => later(() => []);
   FontFace.prototype.load = function () {
