@@ -55,6 +55,8 @@ def observed(
         else:
             later.append(target)
     kept = dict(after.links)
+    # A page that talks to its server over a WebSocket may do nothing when it is pressed here.
+    is_pressed = snapshot["settled"] and not any(f.own and f.kind == "stream" for f in failures)
     failure = _WAITING if snapshot["isWaiting"] else opened.failure if opened else None
     return Rendering(
         ran=True,
@@ -68,7 +70,7 @@ def observed(
         more_links=later[:1],
         drops_links=any(url not in kept for url, _ in before.links),
         broke=snapshot["broke"],
-        unpressed=_names(opened) if opened and snapshot["settled"] else None,
+        unpressed=_names(opened) if opened and is_pressed else None,
     )
 
 

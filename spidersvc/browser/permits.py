@@ -6,8 +6,11 @@ from spidersvc.browser.reads import purpose_of
 from spidersvc.frontier.actions import action_in
 from spidersvc.judging import controls
 from spidersvc.judging.controls import Control
+from spidersvc.judging.verdict import MEDIA_URL
 
 _SCRIPT_FILE = re.compile(r"[^?]*\.m?js(?:\?v(?:er)?=[\w.-]+)?")
+_ADDRESS = re.compile(r' (?:href|src)="(?!data:|mailto:|tel:)([^"]*)"')
+_OF_A_RECORD = re.compile(r"\?|/\d+(?:/|$)")
 
 
 def may_send(control: Control, method: str, url: str, body: bytes, logged_in: bool) -> bool:
@@ -28,3 +31,17 @@ def may_send(control: Control, method: str, url: str, body: bytes, logged_in: bo
     return not (
         is_order or controls.names_a_deed(url) or action_in(url, control.label, logged_in=is_strict)
     )
+
+
+def without_acting_urls(control: Control, html: str) -> str:
+    """The job would request these later: the "OK" link after "Remove", or a counter's pixel."""
+    is_order = controls.gives_an_order(control)
+
+    def kept(attribute: re.Match[str]) -> str:
+        url = attribute[1]
+        is_fetched = attribute[0].startswith(" src")
+        acts = is_order or (is_fetched and controls.names_a_deed(f"http://host/{url}"))
+        is_file = MEDIA_URL.match(f"///{url}")
+        return "" if acts and _OF_A_RECORD.search(url) and not is_file else attribute[0]
+
+    return _ADDRESS.sub(kept, html)

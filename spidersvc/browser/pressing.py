@@ -10,13 +10,14 @@ from urllib.parse import urljoin, urlsplit
 from scrapy.http import Response
 
 from spidersvc.browser.errors import NotRendered
+from spidersvc.browser.permits import without_acting_urls
 from spidersvc.browser.traffic import Traffic
 from spidersvc.content.html import opened
 from spidersvc.evidence.loaded import Loaded
 from spidersvc.judging.controls import PAGERS, Control
 
 if TYPE_CHECKING:
-    from spidersvc.browser.tab import Tab
+    from spidersvc.browser.tab import Snapshot, Tab
 
 MOST_TURNS = 100  # of one list
 MOST_PRESSES = 500  # on one page
@@ -56,14 +57,18 @@ class SiteWideControls:
         self._results: dict[bytes, list[Opened]] = {}
 
     @staticmethod
-    def key(controls: str, page: Response, traffic: Traffic) -> bytes:
+    def key(controls: str, page: Response, traffic: Traffic, loaded: list[str]) -> bytes:
         """Of all that could make the same controls show something else on another page."""
         parts = urlsplit(page.url)
-        section = parts.path.rstrip("/").rpartition("/")[0].lstrip("/").partition("/")[0]
-        key = blake2b(ascii((parts.netloc, section, controls, traffic.data_urls())).encode())
-        for code in _CODE.finditer(page.body):
-            key.update(_NONCE.sub(b"", code[0]))
-        return key.digest()
+        path = parts.path.rstrip("/")
+        code = b"".join(_NONCE.sub(b"", each[0]) for each in _CODE.finditer(page.body))
+        # A script that names this very page may treat it unlike the others in its section.
+        bodies = (code, *(file.body for file in traffic.files(loaded)))
+        is_named = any(path.encode() in body for body in bodies)
+        place = page.url if is_named else path.rpartition("/")[0].lstrip("/").partition("/")[0]
+        return blake2b(
+            ascii((parts.netloc, place, controls, traffic.data_urls())).encode() + code
+        ).digest()
 
     def known(self, key: bytes) -> Opened | None:
         results = self._results.get(key, [])
@@ -90,9 +95,10 @@ class Pressing:
         result.add(self._around)
         return result
 
-    async def run(self, site_wide: str, memory: SiteWideControls) -> None:
+    async def run(self, snapshot: "Snapshot", memory: SiteWideControls) -> None:
         """Those around the content come last, so that skipping them changes nothing else."""
-        key = memory.key(site_wide, self._page, self._traffic) if site_wide else None
+        controls, loaded = snapshot["controls"], snapshot["loaded"]
+        key = memory.key(controls, self._page, self._traffic, loaded) if controls else None
         await self._press_all(self._own, is_site_wide=False)
         if key and (known := memory.known(key)):
             self._around = known
@@ -137,18 +143,19 @@ class Pressing:
         self._room -= sum(map(len, shown["parts"]))
         if self._room < 0:
             raise NotRendered("What they show is over the size limit.")
-        result.html += [opened.part(where, html) for html in shown["parts"]]
+        parts = [without_acting_urls(control, html) for html in shown["parts"]]
+        result.html += [opened.part(where, html) for html in parts]
         result.news += [where, *shown["news"]] if shown["news"] else []
         result.news += self._traffic.asked_by_press
-        is_held_back = self._traffic.has_held_back
+        is_held_back = self._traffic.has_press_failed or parts != shown["parts"]
         for link in shown["links"]:
             try:
                 url = urljoin(self._page.url, link)
             except ValueError:
                 continue
-            if not url.startswith(("http://", "https://")) or url == self._page.url:
+            if not url.startswith(("http://", "https://")):
                 continue
-            if self._traffic.may_send("GET", url):
+            if url != self._page.url and self._traffic.may_send("GET", url):
                 result.html.append(opened.link(url, control.label))
                 result.news.append(url)
             else:

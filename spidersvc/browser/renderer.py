@@ -73,20 +73,20 @@ class Renderer:
         except (TabLost, NotRendered):
             await self._chromium.discard(tab)
             raise
-        opened = await self._press(tab, page, traffic, snapshot["controls"])
+        opened = await self._press(tab, page, traffic, snapshot)
         await self._chromium.give_back(tab, page.url)
         if self._most_bytes and len(snapshot["html"]) > self._most_bytes:
             raise NotRendered(f"They make it larger than {self._most_bytes:,} bytes.")
         return snapshot, opened
 
     async def _press(
-        self, tab: Tab, page: Response, traffic: Traffic, controls: str | None
+        self, tab: Tab, page: Response, traffic: Traffic, snapshot: Snapshot
     ) -> Opened:
         """If that fails, what has been seen until then still counts."""
-        if controls is None:
+        if snapshot["controls"] is None:
             return Opened()
         pressing = Pressing(tab, page, traffic, self._most_bytes)
-        work = tab.press(traffic, pressing.run(controls, self._site_wide))
+        work = tab.press(traffic, pressing.run(snapshot, self._site_wide))
         try:
             await self._watched(work, tab, traffic, _TIMEOUTS_FOR_PRESSING * self._seconds)
         except (TabLost, NotRendered) as error:

@@ -77,13 +77,13 @@ class Traffic:
         # The control that is being pressed, and what has come of that.
         self._control: Control | None = None
         self.asked_by_press: list[str] = []
-        self.has_held_back = False
+        self.has_press_failed = False
 
     def press(self, control: Control) -> None:
         """From now on, requests are this control's."""
         if not self._control:
             self._sent.clear()
-        self._control, self.asked_by_press, self.has_held_back = control, [], False
+        self._control, self.asked_by_press, self.has_press_failed = control, [], False
 
     def may_send(self, method: str, url: str, body: bytes = b"") -> bool:
         return not self._control or may_send(self._control, method, url, body, self._logs_in(url))
@@ -112,7 +112,7 @@ class Traffic:
         if self._control and (
             purpose == "write" or not self.may_send(asked.method, asked.url, asked.body)
         ):
-            self.has_held_back = True
+            self.has_press_failed = True
             return _REFUSED
         if purpose == "write":
             self._note(asked, "write", Answer(problem="It could change something on the site."))
@@ -219,6 +219,7 @@ class Traffic:
         if asked.method == "OPTIONS" and answer.status:
             return
         if answer.problem:
+            self.has_press_failed = True
             failure = FailedRequest(
                 url, kind, self.is_own(url), answer.status, answer.problem, not answer.passing
             )

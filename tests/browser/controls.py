@@ -165,6 +165,24 @@ OPENED = {
         ),
         "menu “Leaf”",
     ),
+    "/numbers": (
+        page(
+            f'{OUT}<p id="pager"></p>',
+            """function go(n) {
+              out.textContent = n == 7 ? 'Seventh tea.' : 'Lot ' + n;
+              pager.innerHTML = [-2, -1, 0, 1, 2].map(step => n + step).filter(m => m > 0 && m < 11)
+                .map(m => `<button onclick="go(${m})">${m}</button>`).join('') }
+            go(1)""",
+        ),
+        "button “7”",
+    ),
+    "/hover": (
+        page(
+            '<div id="b"><a href="/">Shop</a></div>',
+            "b.onmouseenter = () => b.innerHTML += '<img alt=\"Loose tea\">'",
+        ),
+        "mouse over “Shop”, alt",
+    ),
     "/shadow": (
         page(
             OUT,

@@ -57,6 +57,7 @@ ACTING = {
     "Next": f"get('/quiz', {POST})",
     "4": "get('/api/rate?id=7&stars=4')",
     "Follow": "location = '/follow?who=7'",
+    "Cancel": "out.innerHTML += '<a href=/end/7>Sure</a><iframe src=/count?id=7></iframe>'",
     "Onwards": "document.forms[0].submit()",
     "Accept all": "out.textContent = 'Consented t' + 'ea.'",
 }
@@ -90,19 +91,29 @@ def test_a_site_wide_menu_is_not_explored_on_every_page_and_lists_end(serve, cra
     def turning(label, line):
         return page(OUT + button(label, f"out.innerHTML = {line}"), "let n = 0")
 
-    same = {f"/same/{n}": with_menu("'/menu'") for n in range(15)}
+    same = {f"/same/{n}": with_menu("'/menu'") for n in range(12)}
     own = {f"/own/{n}": with_menu("'/menu?' + location.pathname") for n in range(8)}
+    named = "<script>special = ['/named/7']</script>"
+    own |= {
+        f"/named/{n}": named + with_menu("special.includes(location.pathname) ? '/own' : '/'")
+        for n in range(8)
+    }
     others = {
         "/endless": turning("Next", "`<p>${++n}a<p>${n}b<p>${n}c`"),
         "/calendar": turning("Next month", "`<p>Month ${++n}`"),
         "/breaks": page("tea" + button("Go", "Array.prototype.filter = null")),
     }
-    menus = {"/menu": "<p>tea", "/menu?/own/7": "<p>tea", "*": "<p>milk"}
+    menus = {"/menu": "<p>tea", "/menu?/own/7": "<p>tea", "/own": "<p>tea", "*": "<p>milk"}
     site = serve({**same, **own, **others, **menus})
     urls = list(map(site.url, [*same, *own, *others]))
     result = crawl("search", urls=urls, keyword="tea", click=True)
     rows = result.by_path(site)
-    assert {path for path, row in rows.items() if row["count"]} == {*same, "/own/7", "/breaks"}
+    assert {path for path, row in rows.items() if row["count"]} == {
+        *same,
+        "/own/7",
+        "/named/7",
+        "/breaks",
+    }
     assert site.log.paths.count("/menu") < 8
     gaps = {path: row["rule"] for path, row in rows.items() if row["gap"]}
     assert gaps == {"/endless": "scripts_unfinished", "/breaks": "scripts_failed"}

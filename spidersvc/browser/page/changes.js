@@ -8,6 +8,7 @@ function changeWatch() {
 
   const known = new Set();
   const knownWords = new Set();
+  const lastTexts = new WeakMap();
   const changed = new Set();
   let shown = blank();
   let glance = null;
@@ -41,7 +42,13 @@ function changeWatch() {
         }
       }
     }
-    return [...[...texts.values()].map(squeezed), ...addresses].filter(Boolean);
+    // Of a block that has only grown, what was added tells whether the press has brought news.
+    const lines = [...texts].map(([block, text]) => {
+      const earlier = lastTexts.get(block) ?? "";
+      lastTexts.set(block, text);
+      return squeezed(text.startsWith(earlier) ? text.slice(earlier.length) : text);
+    });
+    return [...lines, ...addresses].filter(Boolean);
   }
 
   function startTag(element, name, isKept) {

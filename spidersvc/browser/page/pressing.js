@@ -65,7 +65,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     const { turns, idleTurns } = goesOn ? opener : { turns: 0, idleTurns: 0 };
     const isSiteWide = opener ? opener.isSiteWide : found.isSiteWide;
     const control = { ...found, isSiteWide, turns, idleTurns, since: presses };
-    control.opener = goesOn ? opener.opener : opener;
+    const isOfOnePager = kind === "number" && /^(next|number)$/.test(opener?.kind);
+    control.opener = goesOn || isOfOnePager ? opener.opener : opener;
     control.isDone = Boolean(found.option?.selected && !opener);
     // What belongs to a list's items is pressed before the list is turned.
     const isInList = isOneOfMany || PAGERS.test(opener?.kind) || element.closest("td, li");
@@ -91,6 +92,11 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       (a, b) => b.since - a.since || ranks.indexOf(a.rank) - ranks.indexOf(b.rank),
     );
     for (const control of sorted) {
+      if (present.has(control) && control.kind === "number") {
+        // A pager shows only the numbers near its page, so they are taken in their order.
+        const isBeside = (each) => each.kind === "number" && each.place === control.place;
+        return [...present].find((each) => isBeside(each) && due.includes(each));
+      }
       if (present.has(control)) return control;
       // A menu closes when one of its items is pressed, and has to be opened for the next.
       const { opener, wasSought } = control;
@@ -109,10 +115,10 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     timers.clear();
     working.clear();
     changes.start();
-    seen.departures.length = 0;
+    seen.departures.length = seen.sockets.length = 0;
     const toTheEnd = last?.control === control && !last.hasChanged;
     const attempt = (last = { control, began: now(), isRepeat: control.isDone, looks: 0 });
-    control.isDone = true;
+    control.isDone = control.wasPressed = true;
     presses++;
     setTimeout(() => (attempt.hasMoved = operate(control, toTheEnd)), 1);
   }
@@ -168,7 +174,6 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     planAnotherTurn(last, shown);
     const mayBeATab = !control.opener && hasRemoved && /^(button|menu|switch)$/.test(rank);
     const isAnotherView = hasWords && (control.kind === "tab" || mayBeATab);
-    if (isAnotherView) turned.clear();
     for (const other of controls.values()) {
       const isOfAPager = /^(next|number)$/.test(other.kind);
       if (isAnotherView && PAGERS.test(other.kind) && !other.isGivenUp && !other.isEndless) {
@@ -179,19 +184,22 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
         other.isDone ||= departures.some((each) => each.form); // Each choice sends that form.
       }
     }
-    if (hasChanged || last.hasLeft) scan(control, hasRemoved && (isPager ? news.length : hasWords));
+    const hasReplaced = hasRemoved && rank !== "last" && (isPager ? news.length > 0 : hasWords);
+    if (hasChanged || last.hasLeft) scan(control, hasReplaced);
     if (control.isEndless || control.isGivenUp) {
       for (const other of present) other.isDone ||= other.since === presses && PAGERS.test(other.kind);
     }
     const links = departures.filter((each) => !each.form).map((each) => each.url);
     const sendsAForm = !control.option && links.length < departures.length;
     const isEndless = Boolean(control.isEndless);
-    return { parts, news, links, isEndless, isUnfinished: control.isGivenUp || sendsAForm };
+    const isUnfinished = control.isGivenUp || sendsAForm || seen.sockets.length > 0;
+    return { parts, news, links, isEndless, isUnfinished };
   }
 
   // Those that were held back, or were gone before their turn.
   function unpressed(isSiteWide) {
-    const isPassing = (each) => PAGERS.test(each.kind) || each.rank === "last";
+    const isPassing = (each) =>
+      each.kind === "number" ? each.wasPressed : PAGERS.test(each.kind) || each.rank === "last";
     return [...new Set(controls.values())]
       .filter((each) => isDue(each) && each.isSiteWide === isSiteWide && each.rank !== "box")
       .filter((each) => !each.isGuess)

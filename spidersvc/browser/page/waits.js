@@ -54,6 +54,7 @@ function answerWaits() {
       },
     });
   }
+  Object.defineProperty(HTMLImageElement.prototype, "complete", { get: () => true });
   HTMLImageElement.prototype.decode = () => later();
   FontFaceSet.prototype.load = () => later(() => []);
   FontFace.prototype.load = function () {

@@ -5,6 +5,7 @@ So a kept page has it too. Each part says what was pressed, and may repeat what 
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 from html import escape
 from itertools import accumulate, groupby, pairwise
 
@@ -19,6 +20,8 @@ _BY, _LINK = "data-spidersvc-by", "data-spidersvc-link"
 _BOX = re.compile(r"<(?:div|main|section|article|header|footer|nav|aside)(?=[ >])")
 _SPACE = re.compile(r"\s+")
 _STRUCTURE = ("id", "class", "role", "type", "name", "property", "rel", _BY)
+
+Labels = dict[str, list[str]]  # as labels.py gives them
 
 
 def part(where: str, html: str) -> str:
@@ -40,6 +43,19 @@ def parts_in(root: LexborNode) -> list[tuple[LexborNode, str]]:
         for node in root.css(f"body > [{_BY}]")
         if re.fullmatch("(?:[0-9a-f]{2})*", code := node.attrs.sget(_BY))
     ]
+
+
+def say_what_to_press(
+    root: LexborNode, labels: Labels, within: Callable[[list[LexborNode]], Labels]
+) -> None:
+    """Move the `labels` that are in a part to places like "tab “Fees”, alt"."""
+    of_no_element = within([])
+    for node, where in parts_in(root):
+        for kind, texts in within([node]).items():
+            for text in texts:
+                if text in labels.get(kind, ()) and text not in of_no_element.get(kind, ()):
+                    labels[kind].remove(text)
+                    labels.setdefault(f"{where}, {kind}", []).append(text)
 
 
 def drop_repeats(root: LexborNode, counted: list[LexborNode]) -> None:

@@ -143,6 +143,8 @@ class _HtmlPage:
         if is_partial := criteria.select or criteria.skip or self._is_opened:
             raw = BLOCK_END.join([part.text() for part in parts])
             text, labels = tidy(raw), self._labels_within(parts)
+        if labels and self._is_opened:
+            opened.say_what_to_press(self._document.root, labels, self._labels_within)
         words = text.words()
         if criteria.look_in == "html":
             text = tidy(self._source_of_parts()) if is_partial else tidy_plain(self._source)
