@@ -2,9 +2,10 @@
 // What a press brings up is pressed before all else, as the next press may take it away again.
 function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   const PAGERS = /^(next|number|more|panel)$/;
-  const ORDER = "in-list disclosure panel more next number tab dialog button menu switch box last";
+  const ORDER =
+    "in-list disclosure panel more next number tab dialog button menu switch hover box last";
   const TAKES_AWAY =
-    /^((close|cancel|dismiss|hide|back|prev\w*|remove|delete|clear|reset)\b|(first|last|[×✕‹«<x])$)/i;
+    /^((close|cancel|dismiss|hide|back|prev\w*|remove|delete|clear|reset)\b|(first|last|[×✕‹«<x…]|\.+)$)/i;
   // A calendar has no last month. Past this many turns, a few new numbers are not worth another.
   const MOST_IDLE_TURNS = 13;
   const LONGEST_WAIT = 10_000; // milliseconds, for a press's timers
@@ -64,7 +65,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     const { turns, idleTurns } = goesOn ? opener : { turns: 0, idleTurns: 0 };
     const isSiteWide = opener ? opener.isSiteWide : found.isSiteWide;
     const control = { ...found, isSiteWide, turns, idleTurns, since: presses };
-    control.opener = goesOn ? opener.opener : opener;
+    const isOfOnePager = kind === "number" && /^(next|number)$/.test(opener?.kind);
+    control.opener = goesOn || isOfOnePager ? opener.opener : opener;
     control.isDone = Boolean(found.option?.selected && !opener);
     // What belongs to a list's items is pressed before the list is turned.
     const isInList = isOneOfMany || PAGERS.test(opener?.kind) || element.closest("td, li");
@@ -90,11 +92,16 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       (a, b) => b.since - a.since || ranks.indexOf(a.rank) - ranks.indexOf(b.rank),
     );
     for (const control of sorted) {
+      if (present.has(control) && control.kind === "number") {
+        // A pager shows only the numbers near its page, so they are taken in their order.
+        const isBeside = (each) => each.kind === "number" && each.place === control.place;
+        return [...present].find((each) => isBeside(each) && due.includes(each));
+      }
       if (present.has(control)) return control;
       // A menu closes when one of its items is pressed, and has to be opened for the next.
       const { opener, wasSought } = control;
       if (wasSought || !present.has(opener) || PAGERS.test(opener.kind)) continue;
-      if (PAGERS.test(control.kind) || /^(box|last)$/.test(control.rank)) continue;
+      if (PAGERS.test(control.kind) || /^(hover|box|last)$/.test(control.rank)) continue;
       control.wasSought = true;
       return opener;
     }
@@ -108,10 +115,10 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     timers.clear();
     working.clear();
     changes.start();
-    seen.departures.length = 0;
+    seen.departures.length = seen.sockets.length = 0;
     const toTheEnd = last?.control === control && !last.hasChanged;
     const attempt = (last = { control, began: now(), isRepeat: control.isDone, looks: 0 });
-    control.isDone = true;
+    control.isDone = control.wasPressed = true;
     presses++;
     setTimeout(() => (attempt.hasMoved = operate(control, toTheEnd)), 1);
   }
@@ -158,17 +165,18 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
 
   function conclude() {
     const { control } = last;
+    const { rank } = control;
     const shown = last.hasLeft ? { parts: [], news: [] } : changes.shown();
     const { parts, news, hasWords, hasChanged, hasRemoved } = shown;
     const { departures } = seen;
     const isPager = PAGERS.test(control.kind);
     last.hasChanged = hasChanged;
     planAnotherTurn(last, shown);
-    const isAnotherView = hasWords && !isPager && (control.kind === "tab" || !control.opener);
-    if (isAnotherView) turned.clear();
+    const mayBeATab = !control.opener && hasRemoved && /^(button|menu|switch)$/.test(rank);
+    const isAnotherView = hasWords && (control.kind === "tab" || mayBeATab);
     for (const other of controls.values()) {
       const isOfAPager = /^(next|number)$/.test(other.kind);
-      if (isAnotherView && PAGERS.test(other.kind) && present.has(other) && !other.isGivenUp) {
+      if (isAnotherView && PAGERS.test(other.kind) && !other.isGivenUp && !other.isEndless) {
         Object.assign(other, { isDone: false, turns: 0 }); // It may now turn another list.
       } else if (control.isEndless && isOfAPager && other.place === control.place) {
         other.isDone = true;
@@ -176,21 +184,25 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
         other.isDone ||= departures.some((each) => each.form); // Each choice sends that form.
       }
     }
-    if (hasChanged || last.hasLeft) scan(control, hasRemoved && (isPager ? news.length : hasWords));
+    const hasReplaced = hasRemoved && rank !== "last" && (isPager ? news.length > 0 : hasWords);
+    if (hasChanged || last.hasLeft) scan(control, hasReplaced);
     if (control.isEndless || control.isGivenUp) {
       for (const other of present) other.isDone ||= other.since === presses && PAGERS.test(other.kind);
     }
     const links = departures.filter((each) => !each.form).map((each) => each.url);
     const sendsAForm = !control.option && links.length < departures.length;
     const isEndless = Boolean(control.isEndless);
-    return { parts, news, links, isEndless, isUnfinished: control.isGivenUp || sendsAForm };
+    const isUnfinished = control.isGivenUp || sendsAForm || seen.sockets.length > 0;
+    return { parts, news, links, isEndless, isUnfinished };
   }
 
   // Those that were held back, or were gone before their turn.
   function unpressed(isSiteWide) {
-    const isPassing = (each) => PAGERS.test(each.kind) || each.rank === "last";
+    const isPassing = (each) =>
+      each.kind === "number" ? each.wasPressed : PAGERS.test(each.kind) || each.rank === "last";
     return [...new Set(controls.values())]
       .filter((each) => isDue(each) && each.isSiteWide === isSiteWide && each.rank !== "box")
+      .filter((each) => !each.isGuess)
       .filter((each) => present.has(each) || !isPassing(each))
       .map(described);
   }
