@@ -102,6 +102,11 @@ class Heartbeat(JobComponent):
             Pause(host=host, seconds=round(until - time(), 1))
             for host, until in islice(facts.pauses.items(), PAUSES_SHOWN)
         ]
+        pauses += [
+            Pause(host=host, seconds=round(gap, 3), slowed=True)
+            for host, gap in islice(self._limiter.current_gaps().items(), PAUSES_SHOWN)
+            if host not in facts.pauses
+        ]
         if pauses:
             progress["pauses"] = pauses[:PAUSES_SHOWN]
         if pictures := self._pictures and self._pictures.progress():
@@ -178,8 +183,11 @@ class ProgressLog(JobComponent):
         if dominant := progress.get("dominant"):
             logger.info("  To leave out most of this crawl, exclude %s (%d URLs)", *dominant)
         for pause in progress.get("pauses", ()):
-            what = "is not answering" if pause.get("outage") else "asked for a pause"
-            logger.info(f"  %(host)s {what}: %(seconds).0f s left", pause)
+            if pause.get("slowed"):
+                logger.info("  %(host)s limits its rate: one request in %(seconds).2g s", pause)
+            else:
+                what = "is not answering" if pause.get("outage") else "asked for a pause"
+                logger.info(f"  %(host)s {what}: %(seconds).0f s left", pause)
         for download in progress["downloads"][:5]:
             if download["seconds"] >= 1:
                 percent = "" if download["percent"] is None else " (%(percent).0f%%)"

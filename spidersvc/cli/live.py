@@ -66,6 +66,8 @@ def render(progress: Progress, width: int, height: int) -> RenderableType:
         host, left = printable(pause["host"]), f"{pause['seconds']:.0f} s"
         if pause.get("outage"):
             line = f"  {host} is not answering; waiting up to {left} more"
+        elif pause.get("slowed"):
+            line = f"  {host} limits its rate: one request in {pause['seconds']:.2g} s"
         else:
             line = f"  {host} asked for a pause: {left} left"
         parts.append(Text(line, "yellow"))

@@ -10,6 +10,7 @@ from distributed.comm import Comm
 
 from spidersvc.cluster.channel import SERVICE_PATIENCE, Channel
 from spidersvc.cluster.parts.folders import Part, PartFolders
+from spidersvc.connections.pace import Reception
 from spidersvc.execution.argument_files import ARGUMENTS_FILE, SECRETS_FILE
 from spidersvc.execution.broker import Broker
 from spidersvc.execution.executor import LOG_FILE, Assignment, Died
@@ -45,7 +46,7 @@ class Attempt:
     def __init__(self, order: Order, part: Part, comm: Comm) -> None:
         self._order, self._part = order, part
         self._channel = channel = Channel(comm, SERVICE_PATIENCE)
-        self._account = order.broker.join(lambda host: channel.tell("grant", host))
+        self._account = order.broker.join(lambda host, gap: channel.tell("grant", host, gap))
         self._pages = order.layout.new_pages_file()
         self._draining: asyncio.TimerHandle | None = None
 
@@ -125,8 +126,8 @@ class Attempt:
         if not self._draining:
             self._account.acquire(host, delay)
 
-    def _release(self, host: str, pause: float) -> None:
-        self._account.release(host, pause)
+    def _release(self, host: str, pause: float, reception: Reception | None) -> None:
+        self._account.release(host, pause, reception)
         self._stop_if_drained()
 
     def _stop_if_drained(self) -> None:

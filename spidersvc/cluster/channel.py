@@ -14,7 +14,7 @@ from distributed.comm import Comm
 
 # A worker offers this resource. It ends in the version of the channel's messages, so that a worker
 # which would not understand them gets no part.
-RESOURCE = "spidersvc-2"
+RESOURCE = "spidersvc-3"
 BROWSER = "spidersvc-browser"  # a resource that only says that the worker has one
 ATTACH = "spidersvc_attach"
 

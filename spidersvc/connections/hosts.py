@@ -1,10 +1,12 @@
 """What is known of each host: how many requests it has, and how many it may have."""
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 
 from scrapy.settings import BaseSettings
+
+from spidersvc.connections.pace import LONGEST, Pace, Reception, Refusals
 
 
 @dataclass(slots=True, eq=False)
@@ -14,14 +16,23 @@ class Host:
     concurrency: int
     delay: float
     jitter: float
+    pace: Pace  # unused under a service, which keeps one for all its jobs
+    refusals: Refusals = field(default_factory=Refusals)
+    is_refusing: bool = False  # its last answer was a 429
+    slowed_to: float | None = None  # the pace's gap, while the host is slowed
     crawl_delay: float = 0.0
+    started_at: float = 0.0  # of the latest request
     ready_at: float = 0.0  # no request starts before this moment
     active: int = 0  # requests in the downloader, also those that wait or are with a middleware
     sending: int = 0  # those of them that are on the wire; under HTTP/2, streams
 
     @property
+    def is_slowed(self) -> bool:
+        return self.is_refusing or self.slowed_to is not None
+
+    @property
     def limit(self) -> int:
-        return 1 if self.crawl_delay else self.concurrency
+        return 1 if self.crawl_delay or self.is_slowed else self.concurrency
 
     @property
     def transferring(self) -> range:
@@ -30,6 +41,13 @@ class Host:
 
     def pause(self, seconds: float) -> None:
         self.ready_at = max(self.ready_at, monotonic() + seconds)
+
+    def keep_pace(self, reception: Reception | None, asked: float) -> float:
+        """Learn from an answer, and hold the next request back. Returns the pause to make."""
+        pause = self.pace.heard(reception, asked, monotonic())
+        self.slowed_to = self.pace.gap if self.pace.is_slowed else None
+        self.ready_at = max(self.ready_at, self.started_at + self.pace.gap)
+        return pause
 
     def gap(self) -> float:
         """The time to leave after a request begins."""
@@ -47,6 +65,7 @@ class Hosts(dict[str, Host]):
         randomize = settings.getbool("RANDOMIZE_DOWNLOAD_DELAY")
         self._jitter = settings.getfloat("DOWNLOAD_DELAY_JITTER") if randomize else 0.0
         self._special = settings.getdict("DOWNLOAD_SLOTS")
+        self._longest = min(settings.getfloat("RETRY_AFTER_MAX"), LONGEST)
         self._tidy_at = 1000
 
     def __missing__(self, name: str) -> Host:
@@ -57,12 +76,13 @@ class Hosts(dict[str, Host]):
             special.get("concurrency", self.concurrency),
             special.get("delay", self.delay),
             special.get("jitter", self._jitter),
+            Pace(self._longest),
         )
         return host
 
     def _tidy(self) -> None:
         now = monotonic()
         for name, host in list(self.items()):
-            if not host.active and host.ready_at <= now and host.concurrency >= self.concurrency:
+            if not host.active and host.ready_at <= now and not host.is_slowed:
                 del self[name]
         self._tidy_at = 1000 + 2 * len(self)

@@ -10,11 +10,14 @@ from collections.abc import Awaitable
 from time import monotonic, time
 from typing import Protocol, TypeVar
 
+from scrapy import Request
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.hosts import Host, Hosts
+from spidersvc.connections.meta import ASKED_BY
+from spidersvc.connections.pace import Reception
 from spidersvc.connections.retries import pause_asked_for
 from spidersvc.connections.sockets import limits_that_fit
 
@@ -22,11 +25,12 @@ T = TypeVar("T")
 
 
 class SharedLimit(Protocol):
-    """Shares each host's limit with a service's other jobs."""
+    """Shares each host's limit and pace with a service's other jobs."""
 
-    async def acquire(self, host: str, delay: float) -> None: ...
+    async def acquire(self, host: str, delay: float) -> float | None:
+        """Wait for a turn. Returns the gap that the host is slowed to, if it is."""
 
-    def release(self, host: str, pause: float) -> None: ...
+    def release(self, host: str, pause: float, reception: Reception | None) -> None: ...
 
     def abort(self) -> None:
         """Make each waiting `acquire` raise Stopped."""
@@ -37,7 +41,8 @@ class Limiter:
         self, settings: BaseSettings, shared: SharedLimit | None, pauses: dict[str, float]
     ) -> None:
         self.hosts = Hosts(settings)
-        self.pauses = pauses  # host to the end of its Retry-After, by the wall clock
+        self.pauses = pauses  # host to the end of its pause, by the wall clock
+        self._slowed: dict[str, Host] = {}
         self.changed: list[str] = []  # hosts that may have room now; the scheduler empties it
         self.stopped = False
         self._shared = shared
@@ -77,34 +82,54 @@ class Limiter:
                 await self._next_change(host.ready_at - monotonic())
             if not self._shared:
                 break
-            await self._shared.acquire(name, host.crawl_delay)
+            host.slowed_to = await self._shared.acquire(name, host.crawl_delay)
             if self._has_room(host):
                 break
-            self._shared.release(name, 0.0)
+            self._shared.release(name, 0.0, None)
         self._sending_hosts += not host.sending
         self._sending += 1
         host.sending += 1
+        host.started_at = monotonic()
         if gap := host.gap():
             host.pause(gap)
 
-    def end_sending(self, name: str, response: Response | None) -> None:
+    def end_sending(self, name: str, request: Request, response: Response | None) -> None:
         host = self.hosts[name]
-        if asked := min(pause_asked_for(response), self._longest_pause) if response else 0.0:
-            self.pauses[name] = time() + asked
-        if response and response.status == 429:
-            host.concurrency = 1
+        asked, reception = 0.0, None
+        if response:
+            asked = min(pause_asked_for(response), self._longest_pause)
+            # Pages load one address again and again, with a query that differs each time.
+            url = request.url.partition("?")[0] if ASKED_BY in request.meta else request.url
+            reception = host.refusals.reception(url, response.status)
+        host.is_refusing = response is not None and response.status == 429
+        if not self._shared:
+            asked = host.keep_pace(reception, asked)
+        if asked:
+            self.pauses[name] = max(self.pauses.get(name, 0.0), time() + asked)
+        if host.slowed_to:
+            self._slowed[name] = host
         if pause := max(asked, host.crawl_delay):
             host.pause(pause)
         host.sending -= 1
         self._sending -= 1
         self._sending_hosts -= not host.sending
         if self._shared:
-            self._shared.release(name, pause)
+            self._shared.release(name, pause, reception)
         self._announce_change()
 
     def current_pauses(self) -> dict[str, float]:
         self.pauses = {name: until for name, until in self.pauses.items() if until > time()}
         return self.pauses
+
+    def current_gaps(self) -> dict[str, float]:
+        """The slowed hosts that the job is asking now, and the seconds between their requests."""
+        now, gaps = monotonic(), {}
+        for name, host in list(self._slowed.items()):
+            if host.slowed_to and (host.active or host.ready_at > now):
+                gaps[name] = host.slowed_to
+            else:
+                del self._slowed[name]
+        return gaps
 
     async def unless_stopped(self, work: Awaitable[T]) -> T:
         """The result of `work`, which is cancelled if the job stops first."""

@@ -54,7 +54,8 @@ class RetryMiddleware:
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         if response.status in self._statuses and pause_asked_for(response) <= self._longest_pause:
-            return self._again(request) or response
+            # Finding the rate that the host accepts costs a try.
+            return self._again(request, extra=int(response.status == 429)) or response
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
@@ -67,10 +68,10 @@ class RetryMiddleware:
             return None
         return self._again(request)
 
-    def _again(self, request: Request) -> Request | None:
+    def _again(self, request: Request, extra: int = 0) -> Request | None:
         tries = request.meta.get(TRIES, 0)
         most = request.meta.get("max_retry_times", self._times)
-        if request.meta.get("dont_retry") or tries >= most:
+        if request.meta.get("dont_retry") or not most or tries >= most + extra:
             return None
         self._stats.inc_value("retry/count")
         again = request.replace(dont_filter=True)

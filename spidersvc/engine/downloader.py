@@ -232,5 +232,5 @@ class Downloader:
             await limiter.unless_stopped(look_up(name))
             raise no_address(name, passing=True) from None
         finally:
-            limiter.end_sending(name, response)
+            limiter.end_sending(name, request, response)
         return response

@@ -79,7 +79,14 @@ class Scheduler(JobComponent, BaseScheduler):
             elif not host.active:
                 self._queues.close(queue)
             return None
-        origin = origin_of((queue.requests or queue.entries)[0].url).text
+        # After a 429, another URL tells whether the host refuses all or only that one.
+        is_entry_next = not queue.requests or (
+            host.is_refusing
+            and queue.requests[0].url in host.refusals
+            and ROBOTS_FOR not in queue.requests[0].meta
+            and self._has_entries(queue, host.active)
+        )
+        origin = origin_of((queue.entries if is_entry_next else queue.requests)[0].url).text
         if origin in self._admission.held:
             return None
         # A closed origin's URLs fail without a request, so they need not wait for the host.
@@ -97,7 +104,7 @@ class Scheduler(JobComponent, BaseScheduler):
                 self._queues.offer_at(queue, later[0][0])
             return self._admission.ask(origin)
         host.crawl_delay = max(host.crawl_delay, rules.crawl_delay)
-        if queue.requests:
+        if not is_entry_next:
             return queue.requests.popleft()
         entry = queue.entries.popleft()
         self._recorder.requested[entry.id] = entry

@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 import logging
 import os
-from collections.abc import Callable
 from typing import Protocol
 
 import orjson
 
 from spidersvc.browser.folder import remove_abandoned
 from spidersvc.browser.program import find_browser
+from spidersvc.connections.pace import Reception
+from spidersvc.execution.broker import Grant
 from spidersvc.execution.executor import Assignment, Died, Watcher
 from spidersvc.execution.forker import ForkedProcess, Forker
 from spidersvc.journal.database import FILE_NAME
@@ -35,7 +36,7 @@ def browser_line(named: str | None = None) -> str:
 class GrantHolder(Protocol):
     def acquire(self, host: str, delay: float) -> None: ...
 
-    def release(self, host: str, pause: float) -> None: ...
+    def release(self, host: str, pause: float, reception: Reception | None) -> None: ...
 
     def close(self) -> None: ...
 
@@ -43,7 +44,7 @@ class GrantHolder(Protocol):
 class Grants(Protocol):
     """A Broker or, on a cluster's worker, the link to the service's Broker."""
 
-    def join(self, grant: Callable[[str], None]) -> GrantHolder: ...
+    def join(self, grant: Grant) -> GrantHolder: ...
 
 
 class LocalExecutor:
@@ -93,9 +94,9 @@ class LocalExecutor:
     async def _supervise(self, child: ForkedProcess, watcher: Watcher) -> None:
         reader, writer = child.link
 
-        def grant(host: str) -> None:
+        def grant(host: str, gap: float | None) -> None:
             if not writer.is_closing():
-                writer.write(orjson.dumps({"type": "grant", "host": host}) + b"\n")
+                writer.write(orjson.dumps({"type": "grant", "host": host, "gap": gap}) + b"\n")
 
         held, rest = 0, b""
         with contextlib.closing(self._grants.join(grant)) as holder:
@@ -117,7 +118,7 @@ class LocalExecutor:
                         holder.acquire(message["host"], message["delay"])
                     elif message["type"] == "release":
                         held -= 1
-                        holder.release(message["host"], message["pause"])
+                        holder.release(message["host"], message["pause"], message.get("reception"))
                     elif message["type"] == "progress":
                         watcher.progress(message["progress"])
 

@@ -3,9 +3,10 @@
 To the supervisor:
     {"type": "progress", "progress": {...}}        after each commit of the journal
     {"type": "acquire", "host": H, "delay": S}     before a request; S is the Crawl-delay
-    {"type": "release", "host": H, "pause": S}     after it; nobody is to ask H for S seconds
+    {"type": "release", "host": H, "pause": S,     after it; nobody is to ask H for S seconds.
+     "reception": R}                               R is a pace.Reception, or null
 From it:
-    {"type": "grant", "host": H}                   once for each acquire
+    {"type": "grant", "host": H, "gap": S}         once for each acquire; S is set if H is slowed
 
 When the supervisor goes away, the job stops.
 """
@@ -18,11 +19,14 @@ from typing import Any
 import orjson
 
 from spidersvc.connections.errors import Stopped
+from spidersvc.connections.pace import Reception
 from spidersvc.job.control import Control
 from spidersvc.protocol.events import Progress
 
 # Progress is skipped while the supervisor is this far behind.
 _MOST_UNSENT = 1024 * 1024
+
+_Grant = dict[str, Any]
 
 
 class SupervisorLink(asyncio.Protocol):
@@ -31,7 +35,7 @@ class SupervisorLink(asyncio.Protocol):
         self._control = control
         self._transport: Any = None
         self._unread = b""
-        self._asked: dict[str, deque[asyncio.Future[bool]]] = {}
+        self._asked: dict[str, deque[asyncio.Future[_Grant | None]]] = {}
 
     async def connect(self) -> None:
         channel = socket.socket(fileno=self._descriptor)
@@ -41,20 +45,21 @@ class SupervisorLink(asyncio.Protocol):
         if self._transport and self._transport.get_write_buffer_size() < _MOST_UNSENT:
             self._send(type="progress", progress=progress)
 
-    async def acquire(self, host: str, delay: float) -> None:
-        granted: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+    async def acquire(self, host: str, delay: float) -> float | None:
+        granted: asyncio.Future[_Grant | None] = asyncio.get_running_loop().create_future()
         self._asked.setdefault(host, deque()).append(granted)
         self._send(type="acquire", host=host, delay=delay)
-        if self._control.stopping or not await granted:
+        if self._control.stopping or not (grant := await granted):
             raise Stopped
+        return grant.get("gap")
 
-    def release(self, host: str, pause: float) -> None:
-        self._send(type="release", host=host, pause=pause)
+    def release(self, host: str, pause: float, reception: Reception | None) -> None:
+        self._send(type="release", host=host, pause=pause, reception=reception)
 
     def abort(self) -> None:
         for waiting in self._asked.values():
             for granted in waiting:
-                granted.set_result(False)
+                granted.set_result(None)
         self._asked.clear()
 
     def connection_made(self, transport: Any) -> None:
@@ -63,9 +68,10 @@ class SupervisorLink(asyncio.Protocol):
     def data_received(self, data: bytes) -> None:
         *lines, self._unread = (self._unread + data).split(b"\n")
         for line in lines:
-            host = orjson.loads(line).get("host")
+            grant = orjson.loads(line)
+            host = grant.get("host")
             if waiting := self._asked.get(host):
-                waiting.popleft().set_result(True)
+                waiting.popleft().set_result(grant)
                 if not waiting:
                     del self._asked[host]
 

@@ -14,6 +14,7 @@ class Pause(TypedDict):
     host: str
     seconds: float  # left of what its Retry-After asked for, or of our patience in an outage
     outage: NotRequired[bool]
+    slowed: NotRequired[bool]  # then `seconds` is the gap between its requests
 
 
 class Pictures(TypedDict):

@@ -13,6 +13,7 @@ from spidersvc.client import Client as ServiceClient
 from tests.support.cluster import listening, sees_workers, streamed_rows
 from tests.support.commands import wait_for, without_times
 from tests.support.eggs import agents, deploy, egg
+from tests.support.rate_limits import Bucket, limited
 from tests.support.site import Reply, links, peak, redirect
 
 TOTALS = ("ending", "exit_code", "rows", "pages", "matches", "outcomes", "keywords", "url_count")
@@ -113,6 +114,17 @@ def test_a_pause_shows_in_the_progress_and_holds_for_other_parts(cluster, sites)
     user.until(second, lambda status: (status["progress"] or {}).get("elapsed", 0) > 1)
     user.wait_for_rows(second)
     assert [v.path for v in tired.log.visits if v.host == tired.host] == ["/robots.txt", "/busy"]
+
+
+def test_jobs_on_different_workers_keep_to_one_pace(cluster, sites):
+    (site,), refusals = sites(1, 0), []
+    site.pages = {"*": limited(Bucket(5, 1), refusals)}
+    user = two_workers(cluster).register()
+    urls = [[site.url(f"/{job}/{n}") for n in range(15)] for job in range(2)]
+    jobs = [user.schedule(urls=some, keyword="tea") for some in urls]
+    user.until(jobs[0], lambda status: "'slowed'" in str(status["progress"]))
+    assert [user.wait(job)["outcome"] for job in jobs] == ["succeeded"] * 2
+    assert len(refusals) <= 5
 
 
 async def all_the_scheduler_knows(address):

@@ -6,7 +6,9 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spidersvc.connections.pace import Refusals
 from spidersvc.execution.broker import Broker
+from tests.support.rate_limits import Gap
 
 
 class Clock:
@@ -33,7 +35,7 @@ class Clock:
 
 
 def holders(broker, names, grants):
-    return [broker.join(lambda host, name=name: grants.append(name)) for name in names]
+    return [broker.join(lambda host, gap, name=name: grants.append(name)) for name in names]
 
 
 def test_grants_go_round():
@@ -73,7 +75,7 @@ def test_limits_and_pauses_hold_and_every_wait_ends(steps):
     broker, held, wanted, paused = Broker(2, clock), Counter(), Counter(), Counter()
 
     def join(job):
-        def grant(host):
+        def grant(host, gap):
             held[job, host] += 1
             wanted[job, host] -= 1
             assert wanted[job, host] >= 0
@@ -107,3 +109,38 @@ def test_limits_and_pauses_hold_and_every_wait_ends(steps):
         clock.advance(3)
     assert not +wanted
     assert not broker.hosts
+
+
+def test_jobs_share_one_pace_which_outlasts_them_for_a_while():
+    clock, gaps = Clock(), []
+    broker, limit, answers = Broker(2, clock), Gap(1, 1, strict=True), Counter()
+
+    def run_job(pages):
+        refused, left = Refusals(), list(range(pages))
+
+        def answer():
+            status = 429 if limit.early(clock.now) else 200
+            answers[status] += 1
+            job.release("host", 0, refused.reception(left[-1], status))
+            if status == 200:
+                left.pop()
+            if left:
+                job.acquire("host")
+
+        def grant(host, gap):
+            gaps.append(gap)
+            clock.call_at(clock.now + 0.01, answer)
+
+        job = broker.join(grant)
+        job.acquire("host")
+
+    for _ in range(3):
+        run_job(10)
+    clock.advance(60)
+    assert answers[200] == 30
+    assert answers[429] <= 6
+    run_job(1)
+    clock.advance(3600)
+    run_job(1)
+    assert gaps[-2] > 1
+    assert gaps[-1] is None

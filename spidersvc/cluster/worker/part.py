@@ -15,7 +15,9 @@ from spidersvc.archive import notes
 from spidersvc.cluster.channel import PIECE_BYTES, Channel, Lost
 from spidersvc.cluster.parts.folders import has_parked_site
 from spidersvc.cluster.worker.storage import Eggs
+from spidersvc.connections.pace import Reception
 from spidersvc.execution.argument_files import ARGUMENTS_FILE, SECRETS_FILE
+from spidersvc.execution.broker import Grant
 from spidersvc.execution.executor import LOG_FILE, Assignment, Died
 from spidersvc.execution.forker import Forker
 from spidersvc.execution.local import LocalExecutor
@@ -34,21 +36,21 @@ class Relay:
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
-        self._grant: Callable[[str], None] | None = None
+        self._grant: Grant | None = None
 
-    def join(self, grant: Callable[[str], None]) -> Self:
+    def join(self, grant: Grant) -> Self:
         self._grant = grant
         return self
 
-    def granted(self, host: str) -> None:
+    def granted(self, host: str, gap: float | None) -> None:
         if self._grant:
-            self._grant(host)
+            self._grant(host, gap)
 
     def acquire(self, host: str, delay: float) -> None:
         self._channel.tell("acquire", host, delay)
 
-    def release(self, host: str, pause: float) -> None:
-        self._channel.tell("release", host, pause)
+    def release(self, host: str, pause: float, reception: Reception | None) -> None:
+        self._channel.tell("release", host, pause, reception)
 
     def close(self) -> None:
         """The service frees what is left when it hears that the process has ended."""

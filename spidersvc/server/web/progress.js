@@ -25,7 +25,8 @@ function download({ url, bytes, percent, seconds }) {
   );
 }
 
-function pauseInWords({ host, seconds, outage }) {
+function pauseInWords({ host, seconds, outage, slowed }) {
+  if (slowed) return `${host} limits its rate: one request in ${Number(seconds.toPrecision(2))} s`;
   const left = `${Math.round(seconds)} s`;
   return outage
     ? `${host} is not answering: waiting up to ${left} more`
