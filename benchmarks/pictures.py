@@ -1,22 +1,26 @@
-"""How well and how fast pictures are read: python -m benchmarks.pictures [logos|photos|scans]...
+"""How well and how fast pictures are read: python -m benchmarks.pictures [PART]...
 
 Logos are wordmarks of the npm package devicon (MIT), and bitmaps from Debian's packages.
 Their names are model-labelled. Scans are pages of Debian's manuals, printed at 200 dpi, tilted,
 blurred and speckled; their text layer says which words there are. Times are processor time.
 """
 
-import os
+import json
 import random
 import re
-import resource
+import shutil
+import subprocess
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from statistics import mean, median
+from tempfile import TemporaryDirectory
 
+import psutil
 import pypdfium2 as pdfium
 from PIL import Image, ImageFilter
 
@@ -25,7 +29,7 @@ from spidersvc.content.pictures.near import NearMisses
 from spidersvc.evidence.pictures import Picture
 
 SHARE = Path("/usr/share")
-DEVICON = Path(os.environ.get("SPIDERSVC_LIBRARIES", ".venv/libraries/node_modules"), "devicon")
+DEVICON = Path(".venv/logos/node_modules/devicon")
 # Each is the name of its folder, and is written in the logo.
 WORDMARKS = """algolia almalinux anaconda android angular ansible apache appwrite archlinux
 arduino astro atom azure babylonjs bamboo behance bitbucket bootstrap browserstack cairo cakephp
@@ -68,6 +72,9 @@ def all_logos() -> Iterator[tuple[Path, str]]:
 
 
 def logos() -> None:
+    if not DEVICON.exists():
+        install = "npm install --silent --ignore-scripts --prefix .venv/logos devicon@2.17.0"
+        subprocess.run(install.split(), check=True)
     results, seconds = Counter[str](), []
     for path, name in all_logos():
         if not path.exists():
@@ -111,9 +118,35 @@ def scans() -> None:
     print(f"{len(seconds)} scanned pages: {times(seconds)}")
 
 
+def job() -> None:
+    """A whole job: the paintings, a scanned page, and two of the largest pictures that are read."""
+    with TemporaryDirectory() as folder:
+        site = Path(shutil.copytree(SHARE / PHOTOS, Path(folder, "site")))
+        path, number, angle = SCANS[2]
+        (site / "scan.jpg").write_bytes(scanned(pdfium.PdfDocument(SHARE / path)[number], angle))
+        painting = Image.open(next(site.glob("*.jpg"))).convert("RGBA")
+        for size in ((7000, 7000), (1400, 35_000)):
+            large = painting.resize(size, Image.Resampling.NEAREST)
+            large.save(site / f"{size[0]}.png", compress_level=1)
+        names = [file.name for file in sorted(site.iterdir())]
+        (site / "index.html").write_text("Pictures" + "".join(f"<img src={n}>" for n in names))
+        words = ["audit", "https://example.com", "--folder", site, "-k", "tea", "--render=never"]
+        command = [sys.executable, "-m", "spidersvc", *words, "--out", Path(folder, "out")]
+        process, peak = (
+            psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
+            0,
+        )
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [process, *process.children()]
+                peak = max(peak, sum(each.memory_info().rss for each in family))
+            time.sleep(0.02)
+        summary = json.loads(Path(folder, "out/summary.json").read_bytes())
+    print(f"{summary['conclusion']} Peak memory of the job: {peak >> 20} MB")
+
+
 if __name__ == "__main__":
     print(f"the engine's start: {timed((SHARE / next(iter(BITMAPS))).read_bytes())[1]:.2f} s")
-    for part in (logos, photos, scans):
+    for part in (logos, photos, scans, job):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")

@@ -8,7 +8,7 @@ from tests.results.folders import read_csv
 from tests.support.commands import Result, run
 from tests.support.real_site import RealSite
 
-BY_HAND = ("/about/trustees/", "/admin/", "minutes-1998")
+BY_HAND = ("/about/trustees/", "/admin/")
 
 
 def renamed(script):

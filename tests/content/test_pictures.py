@@ -90,6 +90,9 @@ def test_what_is_decoded(tmp_path):
     for ink in ("white", "black", "gray"):
         darkest, lightest = shades(saved(lettering("tea", ink, None)))
         assert lightest - darkest > 100
+    (exif := Image.Exif())[0x112] = 6  # It was taken with the camera on its side.
+    sideways = look(picture_of(saved(lettering("tea time"), "JPEG", exif=exif)), with_text=False)
+    assert Image.open(BytesIO(b64decode(sideways.thumbnail))).height == 120
     assert shades(saved(deep))[0] < 140
     assert shades(sprite.encode()) == (0, 255)
     assert shades(saved(Image.effect_noise((32, 32), 50))) is None

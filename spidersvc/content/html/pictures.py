@@ -11,11 +11,13 @@ from spidersvc.content.pictures.outlines import SVG, has_shapes, is_small
 from spidersvc.evidence.pictures import Picture
 
 ADEQUATE = 1000  # pixels of width, at which all that a visitor can read is legible
+MOST_BYTES = 5_000_000  # of one page's drawings. Further ones are not examined.
 _CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?!\S)|\s*(?:(\d+\.?\d*)([wx]))?[^,]*)")
 # Where a script loads the picture late, `src` is only a placeholder.
 _LATE = ("data-lazy-", "data-", "")
 _PREVIEWS = ("og:image", "og:image:url", "twitter:image", "twitter:image:src")
-_NOT_DRAWN = ("text", "foreignObject", "title", "desc", "script", "metadata")
+# A symbol is borrowed where it is used.
+_NOT_DRAWN = ("symbol", "text", "foreignObject", "title", "desc", "script", "metadata")
 _XML_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
 _MOST_BORROWED = 200  # elements elsewhere on the page that one drawing refers to
 _REFERENCE = re.compile(r"""(?:href="|url\(['"]?)#([^"')]+)""")
@@ -63,17 +65,21 @@ class Drawings:
     def __init__(self, document: Document) -> None:
         self._root = document.root
         self._by_id: dict[str, LexborNode] | None = None
-        self._of_node = {svg.mem_id: self._drawing(svg) for svg in self._root.css("svg")}
+        self.by_node: dict[int, Picture | None] = {}  # by `mem_id`; None if it shows no shapes
+        by_source: dict[str | None, Picture | None] = {}
+        size = 0
+        for svg in self._root.css("svg"):
+            if (source := svg.html) not in by_source:
+                if size > MOST_BYTES:
+                    break
+                size += len(drawing := self._drawing(svg))
+                by_source[source] = picture_of(drawing) if has_shapes(drawing) else None
+            self.by_node[svg.mem_id] = by_source[source]
 
-    def of(self, svg: LexborNode) -> Picture | None:
-        drawing = self._of_node.get(svg.mem_id)
-        return picture_of(drawing) if drawing else None
-
-    def _drawing(self, svg: LexborNode) -> bytes | None:
+    def _drawing(self, svg: LexborNode) -> bytes:
         """An inline SVG as a file of its own, with what it borrows from the page's others."""
-        is_store = svg.css_first("symbol") and not svg.css_first("use")
-        if is_small(svg.attributes) or is_store or _is_nested(svg):
-            return None
+        if is_small(svg.attributes) or _is_nested(svg):
+            return b""
         root, borrowed = _element(svg), Element("defs")
         root.set("xmlns", SVG)
         known = {each.get("id") for each in root.iter()}
@@ -87,12 +93,11 @@ class Drawings:
         if not sized and len(borrowed):
             root.set("viewBox", borrowed[0].get("viewBox", "0 0 300 150"))
         root.append(borrowed)
-        drawing = tostring(root)
-        return drawing if has_shapes(drawing) and not is_small(root.attrib) else None
+        return tostring(root)
 
     def _with_id(self, name: str) -> LexborNode | None:
         if self._by_id is None:
-            self._by_id = {node.attrs.sget("id"): node for node in self._root.css("svg [id]")}
+            self._by_id = {node.attrs.sget("id"): node for node in self._root.css("svg [id]")[::-1]}
         return self._by_id.get(name)
 
 

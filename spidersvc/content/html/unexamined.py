@@ -52,7 +52,7 @@ class Unexamined:
         # Links are the manifest and the icons.
         more = ", link[href]" * (criteria.look_in == "all") + ", a[href]" * criteria.read_images
         self._selector = _THINGS.format(more)
-        self._drawings = Drawings(document) if criteria.read_images else None
+        self._drawings = Drawings(document).by_node if criteria.read_images else {}
         self.to_read: dict[Picture, None] = {}  # what `within` has found written into the page
         self._of_players = {
             node.mem_id: list(self._of_player(node))
@@ -114,7 +114,8 @@ class Unexamined:
         if tag in ("img", "image", "input", "link", "source", "use"):
             return self._picture(node)
         if tag == "svg":
-            return self._keep(self._drawings.of(node)) if self._drawings else _drawing(node)
+            is_read = node.mem_id in self._drawings
+            return self._keep(self._drawings[node.mem_id]) if is_read else _drawing(node)
         if tag == "canvas":
             name = f"a canvas of {site_of(self._url)} {get('id') or get('class')[:100]}"
             return "picture", name.strip()

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from math import ceil, sqrt
 
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
@@ -13,6 +14,7 @@ from spidersvc.evidence.pictures import ICON
 MOST_PIXELS = 50_000_000
 _LOWEST_TEXT = 7
 _ENOUGH = 1400  # pixels of the short side: a page at 170 dpi
+_KEPT_PIXELS = 16_000_000
 # Pillow knows many more, of which some run other programs.
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "TIFF", "BMP", "ICO")
 _HUGE = f"The picture has more than {MOST_PIXELS // 1_000_000} million pixels."
@@ -41,11 +43,12 @@ def flattened(image: Image.Image) -> Image.Image:
     image.draft("RGB", (_ENOUGH, _ENOUGH))  # A JPEG can be decoded at a lower resolution.
     if image.width * image.height > MOST_PIXELS:
         raise Unreadable(_HUGE)
-    image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # 16 bits of grey, which `convert` would clip to white
         image = image.point(lambda value: value / 256)
-    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
-    image = image.reduce(max(1, min(image.size) // _ENOUGH))
+    if image.mode != (mode := "RGBA" if image.has_transparency_data else "RGB"):
+        image = image.convert(mode)
+    factor = max(min(image.size) // _ENOUGH, ceil(sqrt(image.width * image.height / _KEPT_PIXELS)))
+    image = ImageOps.exif_transpose(image.reduce(factor))
     if image.mode == "RGB":
         return image
     ground = Image.new("RGB", image.size, (_ground_for(image),) * 3)

@@ -1,7 +1,8 @@
 """A PDF's pictures. All that a page shows besides its text layer is one: scans, logos, outlines."""
 
+from typing import Any
+
 import pypdfium2 as pdfium
-from PIL import Image
 from pypdfium2 import raw
 
 from spidersvc.evidence.pictures import Picture, key_of
@@ -47,8 +48,8 @@ def _key_of_drawings(page: pdfium.PdfPage) -> str | None:
     return key_of(repr(parts).encode()) if has_image or segments >= _FEWEST_SEGMENTS else None
 
 
-def rendered(picture: Picture) -> Image.Image:
-    """Without its annotations and, unless it is a scan, its text: those are counted already."""
+def rendered(picture: Picture) -> Any:
+    """A Pillow image, without what is counted already: annotations, and any text layer."""
     with pdfium.PdfDocument(picture.data) as document:
         page = document[picture.page]
         for text in () if picture.is_scan else page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):

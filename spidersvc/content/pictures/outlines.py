@@ -11,6 +11,7 @@ from spidersvc.evidence.pictures import ICON
 SVG = "http://www.w3.org/2000/svg"
 _SHAPES = re.compile(rb"<(?:\w+:)?(?:path|polygon|polyline|image)\b")
 _EMBEDDED = re.compile(r"\s*data:(?:image|img)/(?:png|jpe?g|gif|webp)[;,]")
+_SHOW_NOTHING = ("symbol", "defs", "style", "title", "desc", "metadata", "Gradient", "clipPath")
 _PIXELS = re.compile(r"(\d+\.?\d*)(?:px)?")
 
 
@@ -57,7 +58,7 @@ def _cut_ties(root: Element) -> None:
 def _show_symbols(root: Element) -> None:
     """A file of symbols shows nothing by itself: pages take single ones from it. Lay them out."""
     symbols = root.findall(".//{*}symbol[@id]")
-    if not symbols or root.find(".//{*}use") is not None:
+    if not symbols or not all(child.tag.endswith(_SHOW_NOTHING) for child in root):
         return
     columns = round(sqrt(len(symbols) / 2)) or 1
     rows = -(-len(symbols) // columns)
