@@ -17,7 +17,7 @@ done <<<"$INPUT_OPTIONS"
 token=$("$bin/python" -I -c 'import secrets; print(secrets.token_hex())')
 echo "::stop-commands::$token"
 code=0
-"$bin/spidersvc" audit "${words[@]}" "--out=$out" -- "$INPUT_URL" 2>&1 >/dev/null || code=$?
+{ "$bin/spidersvc" audit "${words[@]}" "--out=$out" -- "$INPUT_URL" >/dev/null; } 2>&1 || code=$?
 echo "::$token::"
 
 # With 2, nothing was run, and any files are an earlier job's.

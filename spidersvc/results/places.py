@@ -42,6 +42,8 @@ def _on_one_site(spots: list[Spot], pages_read: int) -> Iterator[Spot]:
             by_where[spot.where].append(spot)
     for where, alike in by_where.items():
         on_most = len(alike) > max(3, pages_read / 2)
+        if where == "menu" and best.prominence >= AS_HEADLINE and len(alike) <= pages_read / 2:
+            continue  # "Next post", or a trail of breadcrumbs
         is_shared = where in SURROUNDINGS or on_most or len(alike) > _TYPED_AT_MOST
         yield from alike[:1] if is_shared else alike
 

@@ -189,7 +189,7 @@ def test_a_place_for_each_edit(tmp_path):
         saying("/news/fair/", footer, author, said(title, "heading", 75), said(ROAD)),
         saying("/news/next/", footer, author, said(title, "link", 35), said(typed, prominence=45)),
         saying("/news/page/2/", footer, author, said(ROAD)),
-        saying("/shop/tea/", footer, author, said(typed)),
+        saying("/shop/tea/", footer, author, said(title, "menu", 10), said(typed)),
         saying("/terms.pdf", said(typed, "page 2", 0), said("1 Northfield Lane")),
     ]
     audit(tmp_path, rows, {"phrase": "Northfield Lane"})
