@@ -60,8 +60,11 @@ class ReadPipeline(PagePipeline):
         self._has_keywords = job.arguments.has_keywords
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
-            lambda request: crawler.engine.download_async(request), job.credentials
+            lambda request: crawler.engine.download_async(request),
+            job.credentials,
+            job.arguments.release,
         )
+        self._is_cautious = job.arguments.cautious
         self._backstop = Backstop(job.readers, job.keeper, job.archive)
         self._runner = ScriptRunner(
             job.arguments,
@@ -119,12 +122,21 @@ class ReadPipeline(PagePipeline):
             content, rendering = await self._backstop.complete(page.url, content, served, rendering)
         if rendering and self._has_keywords:
             content = replace(content, unexamined=scripts.unexamined(content, rendering))
+        if rendering and self._is_cautious:
+            held = [("action", each.url) for each in rendering.failures if each.kind == "write"]
+            content = replace(content, unexamined=[*content.unexamined, *held])
         more = [*named, *(rendering.more_links if rendering else ())]
         content = _with_all_links(content, item, more)
         item.add(page=content, rendering=rendering, failure=None)
         if item.visit.judgement.outcome == "blocked":  # Its link may have promised such a page.
             label = link_text(self._journal, item.entry)
             item.add(asked=item.evidence.asked._replace(label=label))
+
+    async def rendered(self, page: Response) -> Response:
+        """A page that is to get no row, after its scripts."""
+        content = await self._read(page)
+        is_scripted = self._runner.is_for(page, content)
+        return (await self._runner.run(page, content))[0] if is_scripted else page
 
     async def _read(self, page: Response, loaded_as: Kind | None = None) -> PageContent:
         return await self._readers.page(page.body, answers.content_type(page), page.url, loaded_as)

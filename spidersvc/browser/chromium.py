@@ -21,7 +21,9 @@ _SWITCHES = [
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # Chrome's name for it
     "--block-new-web-contents",
-    "--blink-settings=imagesEnabled=false",
+    # This takes the place of Playwright's own, which tells pages that there is a mouse.
+    "--blink-settings=imagesEnabled=false,primaryHoverType=2,availableHoverTypes=2,"
+    "primaryPointerType=4,availablePointerTypes=4",
     "--disable-gpu",
     "--enable-begin-frame-control",  # A headless shell then draws only on request: never.
     # Without RenderDocument, a tab keeps its frame from page to page, which saves a fifth of the
@@ -34,7 +36,10 @@ _PASSED_ON = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "FONTCO
 
 
 class Chromium:
-    def __init__(self, path: str, user_agent: str, language: str | None, click: bool) -> None:
+    def __init__(
+        self, path: str, user_agent: str, language: str | None, click: bool, draws: bool = False
+    ) -> None:
+        self._switches = [each for each in _SWITCHES if not (draws and "begin-frame" in each)]
         self._path, self._user_agent, self._language = path, user_agent, language
         self.spares: list[str] = []  # other browsers, to try if this one does not start
         self._click = click
@@ -52,7 +57,7 @@ class Chromium:
             if not (tab := self._idle.pop()).lost:
                 return tab
             await self.discard(tab)
-        browser = await self._running()
+        browser = await self.running()
         try:
             return await Tab.open(browser, self._user_agent, self._language, self._click)
         except Exception as error:  # Playwright raises a plain one if its driver has died.
@@ -85,7 +90,7 @@ class Chromium:
             await self._stop()
         self._folder.remove()
 
-    async def _running(self) -> Browser:
+    async def running(self) -> Browser:
         async with self._starting:
             if self._failure:
                 raise NotRendered(self._failure)
@@ -108,7 +113,7 @@ class Chromium:
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         return await self._playwright.chromium.launch(
             executable_path=self._path,
-            args=_SWITCHES,
+            args=self._switches,
             ignore_default_args=["--disable-popup-blocking"],
             env={**environment, **self._folder.variables()},
             chromium_sandbox=os.geteuid() != 0,  # As root, Chromium cannot start with it.

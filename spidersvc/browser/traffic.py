@@ -67,6 +67,7 @@ class Traffic:
         self.waiting = 0  # requests that have no answer yet
         self.seconds = 0.0  # that its requests have been on the wire
         self._page, self._downloads = page, downloads
+        self.login = downloads.login_of(page)
         self._opened = False
         self._sent: Counter[str] = Counter()
         self._repeats: Counter[object] = Counter()
@@ -77,13 +78,13 @@ class Traffic:
         # The control that is being pressed, and what has come of that.
         self._control: Control | None = None
         self.asked_by_press: list[str] = []
-        self.has_held_back = False
+        self.has_press_failed = False
 
     def press(self, control: Control) -> None:
         """From now on, requests are this control's."""
         if not self._control:
             self._sent.clear()
-        self._control, self.asked_by_press, self.has_held_back = control, [], False
+        self._control, self.asked_by_press, self.has_press_failed = control, [], False
 
     def may_send(self, method: str, url: str, body: bytes = b"") -> bool:
         return not self._control or may_send(self._control, method, url, body, self._logs_in(url))
@@ -105,22 +106,21 @@ class Traffic:
             self._note(asked, "stream", Answer(problem="Event streams are not followed."))
         if not kind or _is_for_an_image(asked) or _is_for_later(asked):
             return _REFUSED
-        purpose = purpose_of(asked.method, asked.url, asked.body)
+        purpose = purpose_of(asked.method, asked.url, asked.body, self._logs_in(asked.url))
+        if purpose == "write" and self._downloads.releases(asked.url):
+            purpose = "read"
         if kind == "data":
             self._data_urls.add(url := _without_cache_busters(asked.url))
             self.asked_by_press.append(url)
         if self._control and (
             purpose == "write" or not self.may_send(asked.method, asked.url, asked.body)
         ):
-            self.has_held_back = True
+            self.has_press_failed = True
             return _REFUSED
         if purpose == "write":
             self._note(asked, "write", Answer(problem="It could change something on the site."))
             return _REFUSED
-        if purpose == "unknown" and self._logs_in(asked.url):
-            answer = Answer(problem="It might change something under your login.")
-        else:
-            answer = await self._fetch(asked, kind)
+        answer = await self._fetch(asked, kind)
         if not self._is_all_there_is(asked, answer):
             self._note(asked, kind, answer)
         self._files += _as_file(asked.url, answer, asked.method)
@@ -212,6 +212,7 @@ class Traffic:
             COOKIES: cookies,
         }
         url = checked(asked.url)
+        self._downloads.confine_login(self._page, url, headers, meta)
         return Request(url, NO_CALLBACK, asked.method, headers, asked.body, meta=meta)
 
     def _note(self, asked: Asked, kind: str, answer: Answer) -> None:
@@ -219,6 +220,7 @@ class Traffic:
         if asked.method == "OPTIONS" and answer.status:
             return
         if answer.problem:
+            self.has_press_failed = True
             failure = FailedRequest(
                 url, kind, self.is_own(url), answer.status, answer.problem, not answer.passing
             )

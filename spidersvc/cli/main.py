@@ -24,6 +24,7 @@ COMMANDS = {
     "retry": ("retry", "fetch a job's gaps again, and go on from them"),
     "recheck": ("recheck", "read again just the pages to edit, and say what is fixed and left"),
     "recount": ("recount", "count other words in the pages that a job has kept"),
+    "record-login": ("record_login", "log in to a site in a window, and save that login"),
     "compare": ("compare", "show what changed between two runs"),
     "trend": ("trend", "chart keywords over several runs"),
     "serve": ("serve", "run the multi-client service"),
@@ -64,7 +65,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def _overview() -> Parser:
-    listing = "\n".join(f"  {name:9}{summary}" for name, (_, summary) in COMMANDS.items())
+    listing = "\n".join(f"  {name:14}{summary}" for name, (_, summary) in COMMANDS.items())
     parser = Parser(
         prog="spidersvc",
         description=f"Count words on web pages and list a site's URLs.\n\ncommands:\n{listing}",

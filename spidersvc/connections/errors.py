@@ -92,6 +92,16 @@ class ActionRefused(FetchError, exceptions.IgnoreRequest):
     kind = "action"
 
 
+class LoginFailed(FetchError, exceptions.IgnoreRequest):
+    """The log-in form did not let us in."""
+
+    kind = "login_failed"
+
+
+class LoggedOut(FetchError, exceptions.IgnoreRequest):
+    kind = "session_ended"
+
+
 class TooManyRedirects(FetchError, exceptions.IgnoreRequest):
     kind = "too_many_redirects"
 
@@ -108,14 +118,12 @@ class GivenUp(FetchError, exceptions.IgnoreRequest):
     @classmethod
     def after(cls, kind: str, cause: str) -> "GivenUp":
         error = cls(f"We stopped asking this host. {cause}")
-        error.kind = kind
+        error.kind, error.is_lasting = kind, kind == LoggedOut.kind
         return error
 
     @classmethod
     def logged_out(cls) -> "GivenUp":
-        error = cls.after("blocked", "It no longer accepts the login.")
-        error.is_lasting = True
-        return error
+        return cls.after(LoggedOut.kind, "It no longer accepts the login.")
 
 
 class Stopped(exceptions.IgnoreRequest):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from spidersvc.protocol.events import Progress
+from spidersvc.protocol.logins import LOGIN_OPTIONS
 
 LOG_FILE = "job.log"
 OUT = "out"
@@ -13,7 +14,8 @@ OUT = "out"
 RETRY_MARK = "retry"
 RETRY_LIMITS = ("depth", "max_pages")  # the arguments that a retry may raise
 LETTING_STAY = ("accept", "approve", "approvals")
-RETRY_ARGUMENTS = (*RETRY_LIMITS, *LETTING_STAY, "fail_on", "xlsx")  # all that it may change
+# All that a retry may change.
+RETRY_ARGUMENTS = (*RETRY_LIMITS, *LETTING_STAY, *LOGIN_OPTIONS, "fail_on", "xlsx")
 # In a recount's folder, this file has the pages that it reads instead of fetching them.
 # They count towards the quota of the job that kept them, and are deleted when the recount ends.
 KEPT_PAGES = "pages.warc.gz"

@@ -31,7 +31,7 @@ ORDERS = _words("""
 MAYBE_ORDERS = _words("""
     apply archive backup block book bookmark bump cash change charge check checkin checkout
     claim complete connect copy credit deliver done end favorite favourite finish fire fix flag
-    follow forward freeze grant hold import leave like link lock log mark order pass place post
+    follow forward freeze grant hold import leave like lock log mark order pass place post
     process push raise rate refund register release report request return rsvp scan share ship
     sign skip spam star start transfer trash update upgrade use vote watch
 """)

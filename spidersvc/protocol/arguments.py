@@ -125,17 +125,6 @@ class Arguments(BaseModel):
             ),
         ),
     ] = Field("auto", description="when a browser runs a page's scripts")
-    login_page: Annotated[
-        str | None,
-        Usage(
-            "URL",
-            decides_rows=False,
-            holds_credentials=True,
-            form=FormField(
-                "Log-in page", "Leave it blank if the first URL leads there.", section="login"
-            ),
-        ),
-    ] = Field(None, description="the page with the log-in form; by default the first URL")
     login_user: Annotated[
         str | None, Usage("NAME", decides_rows=False, form=FormField("User name", section="login"))
     ] = Field(None, description="fill in the site's log-in form once, with this name")
@@ -151,6 +140,16 @@ class Arguments(BaseModel):
             ),
         ),
     ] = Field(None, description="better left out: it is in SPIDERSVC_LOGIN_PASSWORD, or asked for")
+    login_page: Annotated[
+        str | None,
+        Usage(
+            "URL",
+            decides_rows=False,
+            form=FormField(
+                "Log-in page", "Leave it blank if the first URL leads there.", section="login"
+            ),
+        ),
+    ] = Field(None, description="the page with the log-in form; by default the first URL")
     logged_in_text: Annotated[
         str | None,
         Usage(
@@ -159,7 +158,7 @@ class Arguments(BaseModel):
                 "Text that shows the login",
                 "A page without it is a gap.",
                 "Log out",
-                section="login",
+                section="more_login",
             ),
         ),
     ] = Field(None, description="text that every page shows to someone who is logged in")
@@ -174,7 +173,7 @@ class Arguments(BaseModel):
                 "Sign-on host",
                 "If the site sends you to another host to log in.",
                 "login.example.com",
-                section="login",
+                section="more_login",
             ),
         ),
     ] = Field([], description="a sign-on host that may renew the session with its own cookies")
@@ -193,7 +192,7 @@ class Arguments(BaseModel):
                 "They are read even if they look like commands. One pattern per line.",
                 "*/projects/*/kickoff",
                 widget="lines",
-                section="login",
+                section="more_login",
             ),
         ),
     ] = Field(
@@ -205,6 +204,7 @@ class Arguments(BaseModel):
         bool,
         Usage(
             changes="counts",
+            finds_more=(False, True),
             formerly=False,
             form=FormField("Open tabs, menus and “Load more”, and read what they show"),
         ),
@@ -212,7 +212,10 @@ class Arguments(BaseModel):
     read_images: Annotated[
         bool,
         Usage(
-            changes="counts", formerly=False, form=FormField("Read the text in pictures and scans")
+            changes="counts",
+            finds_more=(False, True),
+            formerly=False,
+            form=FormField("Read the text in pictures and scans"),
         ),
     ] = Field(False, description="read the text in pictures and scans")
     read_extras: Annotated[
@@ -239,7 +242,7 @@ class Arguments(BaseModel):
                 "For a login. They are kept secret, and sent to no other site.",
                 "Authorization: Bearer …",
                 widget="lines",
-                section="login",
+                section="more_login",
             ),
         ),
     ] = Field([], description="a header for the listed sites alone, kept secret")
@@ -330,6 +333,7 @@ class Arguments(BaseModel):
     _check_selector = field_validator("select", "skip")(parsing.check_selector)
     _check_headers = field_validator("header")(parsing.check_headers)
     _check_cookies = field_validator("cookies")(parsing.check_cookies)
+    _check_login_page = field_validator("login_page")(parsing.check_login_page)
     _check_hosts = field_validator("login_host")(parsing.check_domains)
     _check_release = field_validator("release")(parsing.check_patterns)
     _check_causes = field_validator("accept")(parsing.check_causes)
@@ -386,6 +390,14 @@ class Arguments(BaseModel):
     @property
     def has_keywords(self) -> bool:
         return bool(self.keyword or self.keywords_file)
+
+    def check_password(self) -> None:
+        """Before a job runs. Its stored arguments lack the password, and are valid without."""
+        has_other = self.cookies or self.cookies_file or self.archive
+        if self.login_user and not (self.login_password or has_other):
+            raise BadInput("login_password: give the password for that name", "login_password")
+        if (self.login_password or self.login_page) and not self.login_user:
+            raise BadInput("login_user: give the name to log in with", "login_user")
 
     @property
     def is_offline(self) -> bool:

@@ -13,7 +13,9 @@ class FormField:
     placeholder: str = ""
     choices: dict[str, str] = field(default_factory=dict)  # each value, and its words for people
     widget: Literal["line", "lines", "password"] = "line"
-    section: Literal["main", "more", "login"] = "more"  # all but "main" are folded away
+    section: Literal["main", "more", "login", "more_login"] = (
+        "more"  # all but "main" are folded away
+    )
 
 
 @dataclass(frozen=True, eq=False)

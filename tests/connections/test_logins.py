@@ -35,9 +35,11 @@ def test_secrets_go_to_the_listed_site_alone_and_are_written_nowhere(serve, craw
         crawl("links", "-LDEBUG", urls=site.url(), keyword="tea", check_external=True, **secrets),
         crawl("search", "-LDEBUG", urls=site.url("/away"), keyword="tea", **secrets),
     ]
-    for visit in site.log.visits:
-        sent = [visit.headers[name] for name in ("authorization", "cookie", "x-token")]
-        assert sent == ["Bearer hunter2", "sid=hunter3", "hunter4"]
+    # The requests without the cookie check that it makes a difference.
+    names = "authorization", "cookie", "x-token"
+    assert {tuple(map(visit.headers.get, names)) for visit in site.log.visits} == {
+        ("Bearer hunter2", cookie, "hunter4") for cookie in ("sid=hunter3", None)
+    }
     assert len(other.log.paths) == 3
     assert "hunter" not in str([visit.headers for visit in other.log.visits])
     assert not any("hunter" in everything_written(result) for result in results)

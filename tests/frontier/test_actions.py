@@ -56,6 +56,7 @@ BESIDE_THEM = """
     /admin/auth/user/1/change/|ann; /files/3/delete-me.pdf|Delete me; /?action=history&id=3|History
     /p/close-encounters|Close encounters|in-heading; /profile.php?id=3|Alice; /?p=12|Hello world
     /tickets?sort=title&start=20|Title; /projects/3/release-notes|Release notes; /tickets/open|Open
+    /node/3|Update printer drivers; /post/3|Stop press; /careers|Join us; /3|link; /posts/3|Update
     /about/work/3/annual-report|Annual report; /people/3|Mark Jones; /people/mark-jones|Mark Jones
 """
 

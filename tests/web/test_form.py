@@ -125,7 +125,7 @@ def test_the_encoding_is_picked_while_looking_at_the_result(tabs, service):
 def test_each_spider_has_its_defaults_and_a_reload_keeps_the_form(tabs, service):
     tab = tabs.open(service.url)
     depth, look_in = tab.get_by_label("Depth"), tab.get_by_label("Look in")
-    sitemaps, sign = tab.get_by_label("from the sitemap"), tab.locator("#new summary")
+    sitemaps, sign = tab.get_by_label("from the sitemap"), tab.locator("#new summary").last
     expect(tab.get_by_role("radio").first).to_be_checked()
     expect(depth).to_have_value("50")
     expect(look_in).to_have_value("all")

@@ -14,6 +14,13 @@ from spidersvc.protocol.summary import Summary, follows_links
 Side = Literal["old", "new"]
 BOTH: tuple[Side, ...] = ("old", "new")
 Run = TypeVar("Run")
+_LOGINS = {
+    None: "had none",
+    "accepted": "had one that worked",
+    "refused": "had one that the site did not take",
+    "unchecked": "had one",
+}
+_MOST_TRIED = 10  # whole runs. If none of them is like the new one, it asks a new question
 
 
 class Difference(NamedTuple):
@@ -37,6 +44,10 @@ def _differences(old: Summary, new: Summary) -> Iterator[Difference]:
     elif is_current(old) != is_current(new):
         earlier: Side = "old" if is_current(new) else "new"
         yield Difference("counts", ["release"], READ_LESS, (earlier,))
+    if may_miss_login := _without_login(old, new):
+        logins = f"the old one {_LOGINS[old['login']]}, and the new one {_LOGINS[new['login']]}"
+        words = f"The runs differ in their login: {logins}."
+        yield Difference("counts", ["login"], words, may_miss_login)
     before, after = arguments_of(old), arguments_of(new)
     if rules := _changed(before, after, "counts"):
         warning = "The matching rules differ, so counts may differ on unchanged pages"
@@ -61,10 +72,23 @@ def differs_in(old: Summary, new: Summary) -> list[str]:
     return [name for difference in differences(old, new) for name in difference.names]
 
 
+def _without_login(old: Summary, new: Summary) -> tuple[Side, ...]:
+    """Either run may lack something: visitors are shown things that members are not."""
+    logins = {old["login"], new["login"]}
+    users = {run["arguments"].get("login_user") for run in (old, new)} - {None}
+    return (
+        BOTH
+        if "refused" in logins or (None in logins and len(logins) > 1) or len(users) > 1
+        else ()
+    )
+
+
 def flaw(run: Summary) -> str | None:
     """Why the run is no picture of the whole site, in a few words. Gaps alone are no flaw."""
     if not run["pages"]:
         return "read nothing"
+    if run["login"] == "refused":
+        return "login not taken"
     if run["arguments"].get("recheck"):
         return "only some pages were checked"
     return None if run["ending"] in ("finished", "over_budget") else "incomplete"
@@ -72,12 +96,14 @@ def flaw(run: Summary) -> str | None:
 
 def baseline(new: Summary, earlier: Iterable[tuple[Run, Summary]]) -> Run | None:
     """Of the earlier runs, which come latest first, the one that best shows what has changed."""
-    fallbacks = []
+    fallbacks, whole = [], 0
     for run, old in earlier:
         has_keywords = old["keywords"].keys() >= new["keywords"].keys()
         if has_keywords and not flaw(old) and not differences(old, new):
             return run
         fallbacks.append(((not old["pages"], bool(flaw(old))), run))
+        if (whole := whole + (not flaw(old))) == _MOST_TRIED:
+            break
     return min(fallbacks, key=lambda each: each[0])[1] if fallbacks else None
 
 

@@ -20,7 +20,7 @@ from spidersvc.server.plans import NEVER, Plans
 from spidersvc.server.series import Series, SeriesStore
 from spidersvc.server.status import iso
 from spidersvc.server.store import Store
-from spidersvc.server.submissions import series_name
+from spidersvc.server.submissions import Submissions, series_name
 from spidersvc.server.tasks import KEYWORDS_FILE
 
 
@@ -34,6 +34,7 @@ class SeriesApi:
     amendments: Amendments
     history: History
     launcher: Launcher
+    submissions: Submissions
     intake: Intake
     api: JobApi
 
@@ -107,6 +108,16 @@ class SeriesApi:
             if form["paused"] is not None:
                 await self.series.save(series, paused=form["paused"])
         return await self._with_runs(series)
+
+    async def run(self, call: Call) -> Reply:
+        """Start a run now, as the series itself would: with the login that it holds."""
+        async with self.series.lock:
+            series = self._own(call, call.form.required("name"))
+            if not series.every:
+                raise Refusal(409, "name: it does not repeat; schedule a job in it", "name")
+            async with self.submissions.new_folder(series.client) as (key, folder):
+                await self.submissions.add(job := self.plans.next_job(series, key, folder))
+        return {"jobid": job.name}
 
     def _own(self, call: Call, name: str) -> Series:
         if not (series := self.series.of(call.client.id).get(name)):

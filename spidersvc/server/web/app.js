@@ -84,6 +84,7 @@ function switchClient({ client, keep }) {
   // An address that named nothing for the last ID may be the reason for logging in.
   const { job, series } = selection();
   if (job || series) history.replaceState(null, "", location.pathname);
+  if (jobs.loaded) form.forgetLogin(); // it was entered under another ID
   forgetOthers(client);
   jobs.clear();
   kept.clear();

@@ -3,6 +3,7 @@ import { SETTLE_MS } from "./actions.js";
 import { controlsOf, setValue, valueOf, valuesOf, withoutSecrets } from "./fields.js";
 import { byId, clearErrors, onSubmit } from "./feedback.js";
 import { entriesOf, ListField, takeDrops } from "./listfield.js";
+import { askToRunWithout, drawLoginFiles, hasLogin, hostsOf } from "./login.js";
 import { CRAWLING_SPIDERS, DEFAULTS, SECRETS } from "./protocol.js";
 
 // Within a line, and not within a number like 1,200.
@@ -13,6 +14,7 @@ const DRAFT = `spidersvc.form:${new URL(".", location).pathname}`;
 export class JobForm {
   #chosen = new Set(); // the names of the options that the user has changed
   #started = -Infinity; // when a job was started from what the form holds now
+  #loginHosts = []; // those for which it had a login, which it no longer holds
 
   /** `start(values)` starts a job and says whether it did. For `largestFile`, see ListField. */
   constructor(form, start, largestFile) {
@@ -40,7 +42,10 @@ export class JobForm {
     onSubmit(form, async () => {
       if (performance.now() - this.#started < SETTLE_MS) return;
       const entries = await entriesOf(this.lists);
-      if (!entries || !(await start({ ...(await this.#options()), ...entries }))) return;
+      if (!entries || !(await this.#isLoginAsMeant(entries.urls))) return;
+      const values = { ...(await this.#options()), ...entries };
+      if (!(await start(values))) return;
+      this.#loginHosts = hasLogin(values) ? hostsOf(entries.urls) : [];
       this.#started = performance.now();
       // The next job may be for another site, which is not to get this login.
       for (const name of SECRETS) if (form.elements[name]) form.elements[name].value = "";
@@ -67,7 +72,25 @@ export class JobForm {
     return { spider: this.#spider, ...options };
   }
 
+  /** Before a site that had a login is read without one, the user is asked. */
+  async #isLoginAsMeant(urls) {
+    const wasThere = hostsOf(urls).some((host) => this.#loginHosts.includes(host));
+    if (!wasThere || hasLogin({ ...(await this.#options()), urls })) return true;
+    const isMeant = await askToRunWithout();
+    if (isMeant) this.forgetLogin();
+    else byId("site-login").open = true;
+    return isMeant;
+  }
+
+  forgetLogin() {
+    for (const control of controlsOf(byId("site-login"))) setValue(control, "");
+    if (hasLogin({ urls: this.lists[0].lines })) this.lists[0].clear();
+    this.#loginHosts = [];
+    this.#draw();
+  }
+
   clear() {
+    this.#loginHosts = [];
     this.element.reset();
     this.#chosen.clear();
     for (const list of this.lists) list.clear();
@@ -80,10 +103,12 @@ export class JobForm {
   save(client) {
     const options = this.#changed.map((control) => [control.name, valueOf(control)]);
     const lists = this.lists.map((list) => [list.area.name, list.lines]);
-    const values = withoutSecrets(Object.fromEntries([...options, ...lists]));
+    const entered = Object.fromEntries([...options, ...lists]);
+    const values = withoutSecrets(entered);
+    const loginHosts = hasLogin(entered) ? hostsOf(entered.urls) : this.#loginHosts;
     withStorage((storage) => {
       storage.removeItem(DRAFT);
-      const draft = { client, spider: this.#spider, values, keep: byId(KEEP).checked };
+      const draft = { client, spider: this.#spider, values, loginHosts, keep: byId(KEEP).checked };
       if (client) storage.setItem(DRAFT, JSON.stringify(draft));
     });
   }
@@ -94,6 +119,7 @@ export class JobForm {
     if (!draft || draft.client !== client || this.#chosen.size > 0) return;
     const { elements } = this.element;
     elements.spider.value = draft.spider;
+    this.#loginHosts = draft.loginHosts ?? [];
     byId(KEEP).checked = draft.keep !== false;
     for (const [name, value] of Object.entries(draft.values)) {
       const list = this.lists.find(({ area }) => area.name === name);
@@ -114,8 +140,11 @@ export class JobForm {
     for (const [name, value] of Object.entries(DEFAULTS[spider]))
       if (!this.#chosen.has(name)) setValue(form.elements[name], value);
 
-    const folded = this.#changed.filter((control) => control.closest("details")).length;
-    Object.assign(byId("options-set"), { hidden: !folded, textContent: `${folded} set` });
+    for (const badge of form.querySelectorAll("summary .badge")) {
+      const folded = this.#changed.filter((each) => badge.closest("details").contains(each)).length;
+      Object.assign(badge, { hidden: !folded, textContent: `${folded} set` });
+    }
+    drawLoginFiles();
     byId("reset-options").hidden = this.#changed.length === 0;
     const { keyword, match } = form.elements;
     form.querySelector(".commas").hidden =
