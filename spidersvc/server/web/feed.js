@@ -157,7 +157,7 @@ export class Feed {
     const linesOf = (name, most) =>
       hasFile(job, name) ? firstLines(resultsPath(job, name), most, options) : [];
     const passages = await linesOf("passages.jsonl", MAX_PASSAGES);
-    const pictures = await firstLines("pictures.jsonl", Infinity);
+    const pictures = await linesOf("pictures.jsonl", Infinity);
     view.showPassages(
       summary,
       passages.map((line) => JSON.parse(line)),
