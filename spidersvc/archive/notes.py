@@ -14,6 +14,7 @@ FORMAT_VERSION = 2
 
 NOTE_FIELD = "Spidersvc-Note"  # a record's RecordNote, as JSON
 JOB_URI = "urn:spidersvc:job"
+LOGIN_URI = "urn:spidersvc:login"  # JSON: a site, and its LoginCheck. The last one counts.
 # With a picture's key, it names the record of what was seen there: a Sight's fields as JSON.
 SIGHT_URI = "urn:spidersvc:picture:"
 JOB_PREFIX = b"job: "  # the job's record has one field, a KeptJob as JSON

@@ -36,7 +36,10 @@ _PASSED_ON = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "FONTCO
 
 
 class Chromium:
-    def __init__(self, path: str, user_agent: str, language: str | None, click: bool) -> None:
+    def __init__(
+        self, path: str, user_agent: str, language: str | None, click: bool, draws: bool = False
+    ) -> None:
+        self._switches = [each for each in _SWITCHES if not (draws and "begin-frame" in each)]
         self._path, self._user_agent, self._language = path, user_agent, language
         self.spares: list[str] = []  # other browsers, to try if this one does not start
         self._click = click
@@ -54,7 +57,7 @@ class Chromium:
             if not (tab := self._idle.pop()).lost:
                 return tab
             await self.discard(tab)
-        browser = await self._running()
+        browser = await self.running()
         try:
             return await Tab.open(browser, self._user_agent, self._language, self._click)
         except Exception as error:  # Playwright raises a plain one if its driver has died.
@@ -87,7 +90,7 @@ class Chromium:
             await self._stop()
         self._folder.remove()
 
-    async def _running(self) -> Browser:
+    async def running(self) -> Browser:
         async with self._starting:
             if self._failure:
                 raise NotRendered(self._failure)
@@ -110,7 +113,7 @@ class Chromium:
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         return await self._playwright.chromium.launch(
             executable_path=self._path,
-            args=_SWITCHES,
+            args=self._switches,
             ignore_default_args=["--disable-popup-blocking"],
             env={**environment, **self._folder.variables()},
             chromium_sandbox=os.geteuid() != 0,  # As root, Chromium cannot start with it.

@@ -2,16 +2,19 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from time import monotonic
+from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response
 
-from spidersvc.connections.credentials import Credentials
+from spidersvc.connections.cookies import without_session
+from spidersvc.connections.credentials import Credentials, PageLogin
 from spidersvc.connections.errors import FetchError
-from spidersvc.connections.meta import ROBOTS_RULES, SECONDS
+from spidersvc.connections.meta import ANONYMOUS, JAR, ROBOTS_RULES, SECONDS
+from spidersvc.protocol.patterns import compile_url_pattern
 from spidersvc.protocol.urls import origin_of
 
 # Seconds for one try of a request. One to another site gets no more than this in all.
@@ -69,7 +72,13 @@ class Subrequest:
 
 
 class Downloads:
-    def __init__(self, send: Callable[[Request], Awaitable[Response]], logins: Credentials) -> None:
+    def __init__(
+        self,
+        send: Callable[[Request], Awaitable[Response]],
+        logins: Credentials,
+        release: Sequence[str],
+    ) -> None:
+        self._release = [compile_url_pattern(pattern) for pattern in release]
         self._send, self._logins = send, logins
         self._running: set[asyncio.Future[Answer]] = set()
         self._scripts: OrderedDict[str, Subrequest] = OrderedDict()  # the least recently used first
@@ -79,6 +88,27 @@ class Downloads:
     def logs_in(self, url: str) -> bool:
         """Whether the downloader would add a user's login to a request for this URL."""
         return bool(self._logins.session_for(origin_of(url)) or self._logins.login_for(url))
+
+    def releases(self, url: str) -> bool:
+        """Whether the user has said that asking for it changes nothing."""
+        return any(pattern.search(url) for pattern in self._release)
+
+    def login_of(self, page: Response) -> PageLogin:
+        return PageLogin([], None) if JAR in page.meta else self._logins.for_page(page.url)
+
+    def confine_login(
+        self, page: Response, url: str, headers: dict[str, str], meta: dict[str, Any]
+    ) -> None:
+        """For a page's request. A browser would send its cookies to any port, and over http."""
+        meta.update({key: page.meta[key] for key in (JAR, ANONYMOUS) if key in page.meta})
+        session = self._logins.session_for(origin_of(page.url))
+        if (
+            session
+            and "Cookie" in headers
+            and session is not self._logins.session_for(origin_of(url))
+        ):
+            rest = without_session(headers.pop("Cookie").encode(), session.lines)
+            headers.update({"Cookie": rest.decode()} if rest else {})
 
     def start(self, request: Request) -> Subrequest:
         download = Subrequest(request, self._fetch(request))

@@ -67,6 +67,7 @@ class Traffic:
         self.waiting = 0  # requests that have no answer yet
         self.seconds = 0.0  # that its requests have been on the wire
         self._page, self._downloads = page, downloads
+        self.login = downloads.login_of(page)
         self._opened = False
         self._sent: Counter[str] = Counter()
         self._repeats: Counter[object] = Counter()
@@ -105,7 +106,9 @@ class Traffic:
             self._note(asked, "stream", Answer(problem="Event streams are not followed."))
         if not kind or _is_for_an_image(asked) or _is_for_later(asked):
             return _REFUSED
-        purpose = purpose_of(asked.method, asked.url, asked.body)
+        purpose = purpose_of(asked.method, asked.url, asked.body, self._logs_in(asked.url))
+        if purpose == "write" and self._downloads.releases(asked.url):
+            purpose = "read"
         if kind == "data":
             self._data_urls.add(url := _without_cache_busters(asked.url))
             self.asked_by_press.append(url)
@@ -117,10 +120,7 @@ class Traffic:
         if purpose == "write":
             self._note(asked, "write", Answer(problem="It could change something on the site."))
             return _REFUSED
-        if purpose == "unknown" and self._logs_in(asked.url):
-            answer = Answer(problem="It might change something under your login.")
-        else:
-            answer = await self._fetch(asked, kind)
+        answer = await self._fetch(asked, kind)
         if not self._is_all_there_is(asked, answer):
             self._note(asked, kind, answer)
         self._files += _as_file(asked.url, answer, asked.method)
@@ -212,6 +212,7 @@ class Traffic:
             COOKIES: cookies,
         }
         url = checked(asked.url)
+        self._downloads.confine_login(self._page, url, headers, meta)
         return Request(url, NO_CALLBACK, asked.method, headers, asked.body, meta=meta)
 
     def _note(self, asked: Asked, kind: str, answer: Answer) -> None:

@@ -68,6 +68,8 @@ def _record(journal: Journal, ending: Ending, error: str | None) -> JobRecord:
         sitemaps=rows.sitemaps() if with_sitemaps else [],
         unread_sitemaps=rows.unread_sitemaps() if with_sitemaps else [],
         starts=listing.starts() if follows_links(job["arguments"]) else [],
+        logins=journal.facts.logins,
+        sign_on_host=min(journal.facts.sign_on_hosts.values(), default=None),
         not_found_pages=list(not_found.pages(journal)),
         dominant=FamilyCounts(journal.urls.fetched()).dominant(),
     )

@@ -143,8 +143,12 @@ class _Link:
         has_record = bool(self._records or self._is_keyed)
         if not said or self._label in vocabulary.SYMBOLS:
             return quoted if has_record and self._label[:1] in vocabulary.SYMBOLS else None
-        if "in-heading" in self._looks or (len(said) > 1 and self._is_plain_record()):
+        may_be_title = len(said) > 1 or not is_order(said[0])
+        if "in-heading" in self._looks or (may_be_title and self._is_plain_record()):
             return None  # A ticket may be called "Remove the old logo".
+        is_section = not (has_record or self._query) and _shows(words_of(self._name))
+        if is_section and len(said) > 1 and _OF_AN_ORDER.isdisjoint(said):
+            return None  # "Join us" leads to /careers.
         if _is_phrase_of_order(said):
             return quoted
         if len(said) > _LONGEST_ORDER or _names_a_page(said[0]):
@@ -184,4 +188,9 @@ class _Link:
         is_one = (self._ends_in_record and not self._query) or (
             self._is_keyed and len(self._query) == 1
         )
-        return is_one and _shows(words)
+        if not is_one or (words and (is_order(words[0]) or words == self._said)):
+            return is_one and _shows(words)
+        # An address that says nothing, like /node/3, leaves it to the label to be a title.
+        is_long = len(self._said) > 2 and _OF_AN_ORDER.isdisjoint(self._said)
+        is_kind = bool(words) and words[0] in MAYBE_ORDERS and words != self._said[:1]
+        return not words or _shows(words) or is_long or is_kind

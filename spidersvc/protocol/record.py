@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
+from spidersvc.protocol.logins import LoginCheck
 from spidersvc.protocol.rows import BrokenLink
 
 # `incomplete`: the job ended by itself, but a host was given up or an archive is damaged.
@@ -47,6 +48,8 @@ class JobRecord:
     not_found_pages: list[NotFoundPage] = field(default_factory=list)
     # A pattern for `exclude` that covers most of a crawl, and its number of URLs.
     dominant: tuple[str, int] | None = None
+    logins: dict[str, LoginCheck] = field(default_factory=dict)  # by `Origin.site`
+    sign_on_host: str | None = None  # where a site sent us to log in, if the user had not named it
 
 
 class StoredRow(NamedTuple):

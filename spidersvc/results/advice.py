@@ -44,7 +44,12 @@ _PHRASES: dict[str, tuple[str, ...]] = {
         "ask the service's operator to install a browser",
         f"install a browser with `{INSTALL_BROWSER}`",
     ),
-    "cookies_file": ("--cookies-file", "-a cookies_file", "“Cookies”", "cookies"),
+    "record_login": (
+        "run `spidersvc record-login URL`, give its file with --cookies-file",
+        "run `spidersvc record-login URL`, give its file with -a cookies_file",
+        "give a name and a password, or as “Cookies” the file that spidersvc record-login saves,",
+        "run `spidersvc record-login URL`, give its file as the login",
+    ),
     "slowly": (" with --per-host 1", " with --per-host 1", "", ""),
     "patiently": (", perhaps with a longer --timeout", ", perhaps with a longer --timeout", "", ""),
     "larger": ("raise -s DOWNLOAD_MAXSIZE, or ", "raise -s DOWNLOAD_MAXSIZE, or ", "", ""),
@@ -94,6 +99,7 @@ class GapTally:
         self._arguments = arguments
         self._notes: dict[Gap, GapNote] = {}
         self._trap = ""
+        self.sign_on_host: str | None = None
 
     def add(self, cause: str, row: Row) -> None:
         rule = RULES.get(row["rule"] or "")  # A user's pipeline may have changed the row.
@@ -120,6 +126,8 @@ class GapTally:
             if self._arguments.get("archive"):
                 for phrase, words in _FROM_AN_ARCHIVE.items():
                     todo = todo.replace(phrase, words)
+            if cause == "login" and (host := self.sign_on_host):
+                todo = f"to have {host} renew the session, give {{login_host}} {host}; or {todo}"
             if cause != "possible" and (cause in _APPROVED_ONE_BY_ONE or "{or_accept}" in todo):
                 todo = "{or_approve}".join(re.split(r"(?=\{or_accept\})|$", todo, maxsplit=1))
             if forms := re.match(r"(\w+)\|(\w+)", what):

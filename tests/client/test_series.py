@@ -8,13 +8,17 @@ COOKIES = "# Netscape HTTP Cookie File\n127.0.0.1\tFALSE\t/\tFALSE\t0\tid\tsesam
 
 
 def test_the_command_follows_a_site_over_time(tmp_path, service, serve):
-    here, site = Machine(tmp_path / "here"), serve({"/": "<p>We sell tea.</p>"})
+    def page(visit):
+        is_known = visit.headers.get("cookie") == "id=sesame"
+        return f"<p>We sell {words}.</p>" if is_known else "<p>Members only."
+
+    here, site, words = Machine(tmp_path / "here"), serve({"/": page}), "tea"
     (here.home / "cookies.txt").write_text(COOKIES)
     job = ["search", site.url(), "-k", "tea", "--server", service.url, "--series", "shop"]
     assert "every 7d" in here(*job, "--every", "7d", "--cookies-file", "cookies.txt").stderr
-    assert site.log.visits[-1].headers["cookie"] == "id=sesame"
-    site.pages["/"] = "<p>We sell coffee.</p>"
-    assert "1 fixed, 0 new, 0 left, 0 unknown since run 1" in here(*job).stderr
+    words = "coffee"
+    fresh = here(*job, "--cookies-file", "cookies.txt")
+    assert "1 fixed, 0 new, 0 left, 0 unknown since run 1" in fresh.stderr
 
     assert here("series").stdout.split("\t")[:6] == ["shop", "clear", "0", "0", "2", "every 7d"]
     changed = here("changes", "--series", "shop", "--out", "out")

@@ -125,12 +125,15 @@ def test_a_refused_job_starts_no_series(user, fields, argument):
 
 
 def test_a_series_repeats_without_overlap_and_once_after_downtime(tmp_path, serve):
-    site = serve({"/": (gate := Gate())})
+    def page(visit):
+        return gate(visit) if "x-token" in visit.headers else Reply(status=401)
+
+    site, gate = serve({"/": page}), Gate()
     job = {"urls": site.url(), "keyword": "tea", "series": "weekly"}
     with Service(tmp_path, "--min-interval", "1s") as service:
         user = service.register()
         first = user.schedule(**job, every="1s", header="X-Token: sesame")
-        by_hand = user.schedule(**job)
+        by_hand = user.ok("POST", "runseries.json", name="weekly")["jobid"]
         gate.reached()
         assert "has ended" in wait_for(lambda: series(user)["waiting"], 30)
         assert (series(user)["unfinished"], len(gate.visits)) == ([first, by_hand], 1)
@@ -141,7 +144,7 @@ def test_a_series_repeats_without_overlap_and_once_after_downtime(tmp_path, serv
         time.sleep(1)  # in which it would start a run, were it not paused
         assert (series(user)["unfinished"], len(gate.visits)) == ([], 2)
 
-        site.pages["/"] = gate = Gate()
+        gate = Gate()
         user.ok("POST", "series.json", name="weekly", paused=False)
         gate.reached()
         user.ok("POST", "series.json", name="weekly", every="1d")
@@ -151,7 +154,7 @@ def test_a_series_repeats_without_overlap_and_once_after_downtime(tmp_path, serv
         move_into_the_past(service, days=3)
         service.start()
         user.wait(with_runs(user, 4)["latest"]["job"])
-        assert len(site.log.paths) == len(series(user)["runs"]) == 4
+        assert (len(gate.visits), len(series(user)["runs"])) == (2, 4)
         assert datetime.fromisoformat(series(user)["next"]).timestamp() > time.time() + 80_000
         assert gate.visits[-1].headers["x-token"] == "sesame"
 

@@ -3,6 +3,7 @@ import { button, h } from "../assets/dom.js";
 import { ApiError, call, post, query, request, resultsPath } from "./api.js";
 import { announce, ask, reporting } from "./feedback.js";
 import { describe, fileName, gapCount, hasFile, isGone } from "./jobs.js";
+import { hasLogin } from "./login.js";
 import { recall, remember } from "./memory.js";
 import { CRAWLING_SPIDERS, DEFAULTS } from "./protocol.js";
 
@@ -10,6 +11,7 @@ import { CRAWLING_SPIDERS, DEFAULTS } from "./protocol.js";
 export const SETTLE_MS = 700;
 // A larger file goes straight to the disk.
 const LARGEST_IN_MEMORY = 200e6;
+const LOGIN = ["login_user", "login_password", "login_page", "cookies", "header", "login_host"];
 const MATCHING = ["match", "case_sensitive", "ignore_accents", "look_in", "select", "skip"];
 
 export const canRunAgain = (job) => !isGone(job) || Boolean(job.series || recall(job)?.request);
@@ -62,7 +64,7 @@ export class Actions {
   }
 
   async schedule(values) {
-    const job = await this.#begin("schedule.json", { project: "spidersvc", ...values });
+    const job = await this.begin("schedule.json", { project: "spidersvc", ...values });
     if (job) remember(job, values);
   }
 
@@ -73,7 +75,11 @@ export class Actions {
       title: "Run again",
       fields: this.dialog.login(secrets, values),
       yes: "Start",
-      send: (login) => this.schedule({ ...values, ...login }),
+      send: async (login) => {
+        const isNeeded = secrets.some((name) => name !== "webhook");
+        if (isNeeded && !hasLogin(login)) throw new ApiError("Give the login.", 400, secrets[0]);
+        await this.schedule({ ...values, ...login });
+      },
     });
   }
 
@@ -98,18 +104,18 @@ export class Actions {
       const given = { ...DEFAULTS[job.spider], ...(await this.#arguments(job)) };
       const reach = CRAWLING_SPIDERS.includes(job.spider) ? ["depth", "max_pages"] : [];
       const webhook = recall(job)?.request?.webhook;
-      const login = job.gaps.blocked ? ["header", "cookies"] : [];
+      const login = job.gaps.blocked || job.gaps.login ? LOGIN : [];
       dialog.open({
         title: "Retry the gaps",
         text: "Only what was not read is fetched, and the pages that it leads to.",
         fields: [
           ...reach.map((name) => dialog.field(name, given[name])),
           ...dialog.login(secretsOf(job), { ...given, webhook }),
-          ...login.filter((name) => !job.secrets.includes(name)).map((name) => dialog.field(name)),
+          ...login.filter((name) => !job.secrets.includes(name)).map((name) => dialog.field(name, [given[name] ?? ""].flat().join(" "))),
           dialog.field("accept", String(given.accept)),
         ],
         yes: "Retry",
-        send: (values) => this.#begin("retry.json", { job: job.id, webhook, ...values }),
+        send: (values) => this.begin("retry.json", { job: job.id, webhook, ...values }),
       });
     });
   }
@@ -118,7 +124,7 @@ export class Actions {
   recheck(owner, source) {
     const id = source.id ?? source.name;
     return this.#once({ id }, "recheck", "The pages cannot be checked again", async () => {
-      const send = (login) => this.#begin("recheck.json", { ...owner, ...login });
+      const send = (login) => this.begin("recheck.json", { ...owner, ...login });
       const secrets = source.secrets.filter((name) => name !== "webhook");
       if (secrets.length === 0) return send();
       const given = await call(query("arguments.json", owner));
@@ -139,7 +145,7 @@ export class Actions {
           h("details", {}, h("summary", {}, "How words match"), h("div.stack.tight", {}, rules)),
         ],
         yes: "Count",
-        send: (values) => this.#begin("recount.json", { job: job.id, ...values }),
+        send: (values) => this.begin("recount.json", { job: job.id, ...values }),
       });
     });
   }
@@ -191,7 +197,7 @@ export class Actions {
   }
 
   /** Make a call that sets a job going, and bring that job on screen. */
-  async #begin(path, values) {
+  async begin(path, values) {
     const { jobid } = await this.#settled(
       path === "retry.json" ? post(path, values) : this.#create(path, values),
     );

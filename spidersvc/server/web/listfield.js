@@ -3,6 +3,7 @@ import { h } from "../assets/dom.js";
 import { ApiError } from "./api.js";
 import { ask, clearErrors } from "./feedback.js";
 import { ListFile, readList } from "./listfile.js";
+import { withoutLogins } from "./login.js";
 
 // A longer list would make typing slow, so it stays out of the text area.
 const MOST_LINES = 2000;
@@ -147,12 +148,15 @@ export function takeDrops(root, lists) {
       return;
     event.preventDefault();
     mark(null);
-    handle(target(event), [...event.dataTransfer.files]);
+    handle(target(event), [...event.dataTransfer.files], event.target);
   };
   root.addEventListener("dragover", withFiles(mark));
   root.addEventListener("dragleave", () => mark(null));
   root.addEventListener(
     "drop",
-    withFiles((list, files) => list?.read(files)),
+    withFiles(async (list, files, place) => {
+      const others = await withoutLogins(files, place);
+      if (others.length > 0) list?.read(others);
+    }),
   );
 }

@@ -73,8 +73,10 @@ export class SeriesActions {
     this.#change(name, { paused }),
   );
 
-  runNow = ({ name }) =>
+  runNow = ({ name, every, secrets }) =>
     this.actions.once({ id: name }, "series", "The job could not be started", async () => {
+      // A series that repeats holds its login, which the server never hands out.
+      if (every && secrets.length > 0) return this.actions.begin("runseries.json", { name });
       const given = await call(query("arguments.json", { series: name }));
       const values = { spider: given.spider, ...given.arguments, series: name };
       await this.actions.repeat(values, given.secrets);
