@@ -17,12 +17,12 @@ _LOOK_EVERY = 0.25  # seconds
 
 async def record(path: str, url: str, proxy: str | None, done: asyncio.Event) -> dict[str, Any]:
     """A storage state, once the window is closed or `done` is set. Raises NotRendered."""
-    visited: dict[str, Origin] = {}
+    visited: list[Origin] = []
 
     def note(request: Request) -> None:
         with suppress(Error, ValueError):
             if request.is_navigation_request() and not request.frame.parent_frame:
-                visited[request.url] = origin_of(request.url)
+                visited.append(origin_of(request.url))
 
     async with async_playwright() as playwright:
         try:
@@ -40,7 +40,7 @@ async def record(path: str, url: str, proxy: str | None, done: asyncio.Event) ->
             state = await storage_state(context, sessions)
         except Error as error:
             raise NotRendered(error.message.partition("\n")[0].partition(": ")[2]) from None
-    return _of_these_hosts(state, origin_of(url), set(visited.values()))
+    return _of_these_hosts(state, [origin_of(url), *visited])
 
 
 async def _until_done(context: BrowserContext, done: asyncio.Event) -> dict[str, Any]:
@@ -57,14 +57,15 @@ async def _until_done(context: BrowserContext, done: asyncio.Event) -> dict[str,
     return sessions
 
 
-def _of_these_hosts(state: dict[str, Any], site: Origin, visited: set[Origin]) -> dict[str, Any]:
+def _of_these_hosts(state: dict[str, Any], visited: list[Origin]) -> dict[str, Any]:
     """Without what advertisers and other frames have stored."""
     hosts = {origin.host for origin in visited}
     cookies = [c for c in state["cookies"] if any(covers(c["domain"], host) for host in hosts)]
     origins = {origin.text for origin in visited}
+    own = {visited[0].site, visited[-1].site}  # The first may have moved to the last.
     return {
         "format_version": FORMAT_VERSION,
-        "login_hosts": sorted({origin.site for origin in visited} - {site.site}),
+        "login_hosts": sorted({origin.site for origin in visited} - own),
         "cookies": cookies,
         "origins": [each for each in state["origins"] if each["origin"] in origins],
     }

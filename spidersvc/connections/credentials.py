@@ -54,8 +54,7 @@ class Credentials:
         self._has_form, self._login_page = bool(arguments.login_password), arguments.login_page
         self._has_sessions = bool(arguments.header or arguments.cookies or self._has_form)
         self.needs_sites = self._has_sessions or has_others
-        named = [*arguments.login_host, *filter(None, [arguments.login_page])]
-        self.sign_on_hosts = {origin_of(with_scheme(host)).site for host in named}
+        self.sign_on_hosts = set(arguments.with_login_spelt_out().login_host)
         self.tokens: set[bytes] = set()  # that a page may repeat, and a kept page is not to
         self._logins: dict[str, bytes] = {}
         self._sites: dict[str, bool] = {}  # each listed site, and whether it was listed with http
@@ -88,7 +87,6 @@ class Credentials:
         self._cookies = [c for c in self._cookies if (c.domain, c.name) not in fresh]
         self._cookies += login.cookies
         self._storage |= login.storage
-        self.sign_on_hosts.update(login.hosts)
         self.tokens.update(token.encode() for token in _tokens_in(login))
         self._sessions.clear()
 

@@ -29,7 +29,7 @@ class Scope:
         self._exclude = [compile_url_pattern(pattern) for pattern in arguments.exclude]
         self._release = [compile_url_pattern(pattern) for pattern in arguments.release]
         self._sign_on = {origin_of(with_scheme(host)).site for host in arguments.login_host}
-        self.is_cautious = arguments.cautious or arguments.has_login
+        self.is_cautious = arguments.cautious
         # Where every site may reach the same hosts, all sites go level by level together.
         self.shared = self._kind == "any" or bool(self._domains)
         self.spans_hosts = self.shared or self._kind == "subdomains"

@@ -51,9 +51,7 @@ class Job:
                 spec.credentials.add(start_urls(self.journal))  # A retry or a part is given none.
                 if arguments.retry and not self.journal.facts.is_partial:
                     spec.credentials.check()
-            if arguments.has_login:  # Kept pages then say so, and a recount takes the same links.
-                hosts = sorted(spec.credentials.sign_on_hosts)
-                arguments = arguments.model_copy(update={"cautious": True, "login_host": hosts})
+            arguments = arguments.with_login_spelt_out()
             self.arguments = arguments.model_copy(update={"urls": []})  # The journal has them.
             self.frontier = frontier_for(self.journal, self.arguments)
             if arguments.read_images and self.journal.sights.are_awaited():

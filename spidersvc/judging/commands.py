@@ -14,7 +14,7 @@ from spidersvc.protocol.urls import origin_of, parameters_of, route_of, target_o
 RECORD = re.compile(r"(?!(?:19|20)\d\d$)\d+|(?=.*\d)[0-9a-f-]{16,}", re.I)
 _KEY = re.compile(rf"{RECORD.pattern}|[a-z]{{1,6}}[-_]\d+|(?=.*\d\D+\d)[0-9a-z]{{6,}}", re.I)
 _DATE = re.compile(r"/(?:19|20)\d\d/\d\d?(?:/\d\d?)?(?=/|$)")
-_ENDING = re.compile(r"\.(?:php\d?|as[hp]x?|jsp|do|action|cfm|cgi|pl|html?)$", re.I)
+_ENDING = re.compile(r"\.(?:php\d?|as[hp]x?|jsp|do|action|cfm|cgi|pl|html?|json)$", re.I)
 _FILE = re.compile(r"\.[a-z][a-z\d]{1,4}$", re.I)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -28,7 +28,7 @@ _LOG_OUT = re.compile(software.ACTING_TEXTS, re.I)
 _LONGEST_ORDER = 4  # words
 _OF_A_TITLE = {"a", "an", "your", "how", "why", "what", "of"}  # "Delete an account" is an article.
 _OF_AN_ORDER = {"all", "now", "this", "my", "me", "as", "it", "everything"}
-_FORMS = (["edit"], ["change"])  # In an admin's list, a record's name leads to its form.
+_FORM = ["change"]  # In Django's admin, this is a record's own page.
 
 
 def command_in(url: str, label: str, looks: str) -> str | None:
@@ -56,7 +56,7 @@ def words_of(text: str) -> list[str]:
 def is_order(word: str) -> bool:
     return (
         word in ORDERS
-        or (word[:2] in ("un", "re", "de") and word[2:] in ORDERS)
+        or (word[:2] in ("un", "re", "de") and word[2:] in ORDERS and word not in MAYBE_ORDERS)
         or bool(_VERB.search(word))
     )
 
@@ -81,7 +81,7 @@ def _is_phrase_of_order(words: list[str]) -> bool:
 class _Link:
     def __init__(self, url: str, label: str, looks: str) -> None:
         self._url, self._label, self._looks = url, label, looks
-        self._said = words_of(label)
+        self._said = [] if _FILE.search(label) else words_of(label)
         path = _DATE.sub("/news", unquote(target_of(url).partition("?")[0]))
         self._path = path
         self._segments = [_ENDING.sub("", part) for part in path.split("/") if part]
@@ -106,8 +106,8 @@ class _Link:
             return False
         folders = [origin_of(self._url).host.partition(".")[0], *self._segments[:-1]]
         return self._path.endswith((".html", ".htm")) or (
-            len(words_of(self._name)) > 1
-            and any(_MANUAL.fullmatch(name) or name.lower() in ARTICLES for name in folders)
+            any(map(_MANUAL.fullmatch, folders))
+            or (len(words_of(self._name)) > 1 and not ARTICLES.isdisjoint(folders))
         )
 
     def in_query(self) -> str | None:
@@ -124,10 +124,17 @@ class _Link:
 
     def in_path(self) -> str | None:
         words = words_of(self._name)
-        if not words or self._is_title(words) or (words in _FORMS and self._records):
+        if not words or self._is_title(words) or (words == _FORM and self._records):
             return None
-        if _is_phrase_of_order(words):
+        # Opening a record's form may lock it. Without one, edit.php is WordPress's list of posts.
+        is_list = words[0] == "edit" and not (self._records or "id" in dict(self._query))
+        if _is_phrase_of_order(words) and not is_list:
             return self._name
+        # A command may be followed by its value, as in /events/3/rsvp/yes and /theme/set/dark.
+        before = self._segments[-2].lower() if len(self._segments) > 1 else ""
+        is_after_record = len(self._segments) - 3 in self._records
+        if is_order(before) or (is_after_record and before in MAYBE_ORDERS - PARTS):
+            return before
         if self._records and not self._ends_in_record:
             if len(words) == 1:
                 is_next = self._records[-1] == len(self._segments) - 2
@@ -154,10 +161,14 @@ class _Link:
         if len(said) > _LONGEST_ORDER or _names_a_page(said[0]):
             return None
         # A link to a record says its name. One that says a word of its own address does more.
-        echoes = said[:1] == words_of(self._name)
+        echoes = said[:1] == words_of(self._name) or said[0] in dict(self._query)
         if said[0] in MAYBE_ORDERS:
             acts_on_it = has_record and (echoes or not _shows(said[1:]))
-            is_meant = acts_on_it or (echoes and said[1:]) or not _OF_AN_ORDER.isdisjoint(said)
+            is_meant = (
+                acts_on_it
+                or (echoes and said[1:2] not in ([], ["here"]))
+                or not _OF_AN_ORDER.isdisjoint(said)
+            )
             return quoted if is_meant else None
         is_meant = has_record and echoes and len(said) == 1 and not self._is_title(said)
         return quoted if is_meant else None
@@ -183,14 +194,17 @@ class _Link:
     def _is_plain_record(self) -> bool:
         """Like /tickets/3 or /ticket.php?id=3, which show the record whatever it is called."""
         words = words_of(self._name)
-        if words in _FORMS:
+        if words == _FORM:
             return bool(self._records) and words != self._said[:1]
+        if self._is_keyed and self._name.lower().startswith(("view", "show")):
+            return True
         is_one = (self._ends_in_record and not self._query) or (
             self._is_keyed and len(self._query) == 1
         )
         if not is_one or (words and (is_order(words[0]) or words == self._said)):
             return is_one and _shows(words)
         # An address that says nothing, like /node/3, leaves it to the label to be a title.
-        is_long = len(self._said) > 2 and _OF_AN_ORDER.isdisjoint(self._said)
+        is_long = len(self._said) > 2
         is_kind = bool(words) and words[0] in MAYBE_ORDERS and words != self._said[:1]
-        return not words or _shows(words) or is_long or is_kind
+        is_title = (is_long or is_kind) and _OF_AN_ORDER.isdisjoint(self._said)
+        return not words or _shows(words) or is_title

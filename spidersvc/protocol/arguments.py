@@ -11,9 +11,11 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from spidersvc.protocol import limits, parsing, refusals
+from spidersvc.protocol.cookie_files import saved_login
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.parsing import LINES, URLS, WORDS
 from spidersvc.protocol.text import printable, without_credentials
+from spidersvc.protocol.urls import origin_of, with_scheme
 from spidersvc.protocol.usage import FormField, Usage
 
 URLS_IN_SUMMARY = 100
@@ -409,6 +411,15 @@ class Arguments(BaseModel):
         in_urls = any("@" in url and without_credentials(url) != url for url in self.urls)
         in_headers = any(not _NO_LOGIN.match(header) for header in self.header)
         return bool(self.cookies or self.cookies_file or self.login_user) or in_headers or in_urls
+
+    def with_login_spelt_out(self) -> Self:
+        """With what its secrets imply for the crawl, so that a recount takes the same links."""
+        if not self.has_login:
+            return self
+        recorded = saved_login(self.cookies).hosts if self.cookies else []
+        named = filter(None, [*self.login_host, self.login_page, *recorded])
+        hosts = sorted({origin_of(with_scheme(host)).site for host in named})
+        return self.model_copy(update={"cautious": True, "login_host": hosts})
 
     def public(self) -> dict[str, Any]:
         """The arguments as summaries show them: no secrets or credentials, and no endless list."""

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, ValidationInfo
 
 from spidersvc.protocol import approvals, gaps, limits, patterns, recheck
 from spidersvc.protocol.cookie_files import saved_login
+from spidersvc.protocol.urls import listed_identity
 
 _URL_SEPARATOR = re.compile(r",?\s+|,(?=https?://)", re.IGNORECASE)
 # An item of a list is one URL even with a space in it, unless another URL plainly follows.
@@ -80,8 +81,6 @@ def check_cookies(text: str | None) -> str | None:
 
 
 def check_login_page(url: str | None) -> str | None:
-    from spidersvc.protocol.urls import listed_identity
-
     return url and listed_identity(url.strip())
 
 

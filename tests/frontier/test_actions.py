@@ -44,6 +44,7 @@ COMMANDS = """
     /admin/clear-cache|Clear cache; /tickets/3?status=closed|Closed; /list?approve=7|Yes
     /index.php?do=frob&x=1|Here; /invoices/3/mark-as-paid|Paid; /jobs/AB-12/requeue|Again
     /users/ann/suspend|; /n/all|Mark all as read; /orders/3/quick-cancel|; /exit|Sign out
+    /admin/pages/3/edit/|About us; /e/3/rsvp/yes|Count me in; /w/3/publish.json|
     /posts/3/comments/4/hide|; /mail.php?m=3&f=2|Archive; /repos/tea/star|Star this
 """
 BESIDE_THEM = """
@@ -56,7 +57,8 @@ BESIDE_THEM = """
     /admin/auth/user/1/change/|ann; /files/3/delete-me.pdf|Delete me; /?action=history&id=3|History
     /p/close-encounters|Close encounters|in-heading; /profile.php?id=3|Alice; /?p=12|Hello world
     /tickets?sort=title&start=20|Title; /projects/3/release-notes|Release notes; /tickets/open|Open
-    /node/3|Update printer drivers; /post/3|Stop press; /careers|Join us; /3|link; /posts/3|Update
+    /edit.php?post_type=page|Pages; /notes?return=home|Notes; /node/3|Update printer drivers
+    /post/3|Stop press; /careers|Join us; /3|link; /posts/3|Update
     /about/work/3/annual-report|Annual report; /people/3|Mark Jones; /people/mark-jones|Mark Jones
 """
 

@@ -37,3 +37,35 @@ def test_the_password_goes_over_http_only_to_a_site_listed_so():
     words = "https://127.0.0.1:9", "--login-page=http://127.0.0.1:9/login", "--login-user=ann"
     process = run("spidersvc", "links", *words, "--login-password=hunter2")
     assert process.returncode == 2 and "http only if" in process.stderr
+
+
+APP = """<main></main><script>
+const main = document.querySelector("main");
+async function show() {
+  const answer = await fetch("/api/notes", {headers: {Authorization: localStorage.token}});
+  main.textContent = await answer.text();
+}
+function ask(field, then) {
+  main.innerHTML = `<input ${field}><button>Show</button><button>Continue</button>`;
+  main.lastChild.onclick = () => then(main.firstChild.value);
+}
+if (localStorage.token) show();
+else ask("autocomplete=username", (name) => ask("type=password", async (word) => {
+  const answer = await fetch("/api/door", {method: "POST", body: `${name}:${word}`});
+  localStorage.token = await answer.text();
+  show();
+}));
+</script>"""
+
+
+def test_a_scripts_form_in_two_steps_with_a_token_in_storage(serve, crawl):
+    def notes(visit):
+        return "Members drink tea all day." * (visit.headers["authorization"] == "hunter7")
+
+    def door(visit):
+        return "hunter7" * (visit.body.decode() == f"ann:{PASSWORD}")
+
+    site = serve({"/": APP, "/api/notes": notes, "/api/door": door})
+    login = {"login_user": "ann", "login_password": PASSWORD}
+    summary = crawl("search", urls=site.url(), keyword="tea", **login).summary
+    assert (summary["matches"], summary["login"]) == (1, "accepted")

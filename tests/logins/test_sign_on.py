@@ -162,3 +162,21 @@ def test_a_recorded_login_is_renewed_through_the_host_that_took_part(
     assert f"--login-host {host}" in stopped["gap_notes"][0]["advice"]["command"]
     whole = read(crawl, members, cookies_file=saved).summary
     assert (whole["matches"], whole["gaps"], whole["login"]) == (PAGES + 1, {}, "accepted")
+
+
+def test_a_sign_on_host_may_hand_back_by_a_form(serve, crawl):
+    def page(visit):
+        if visit.body == b"SAMLResponse=signed":
+            return redirect("/", **{"Set-Cookie": "sid=fresh"})
+        return "tea" if cookies_of(visit).get("sid") == "fresh" else redirect(host.url("/saml"))
+
+    def hand_back(visit):
+        field = "<input type=hidden name=SAMLResponse value=signed>"
+        is_known = visit.headers["cookie"] == "idp=1" and "x-key" not in visit.headers
+        return f"<form method=post action={site.url('/acs')}>{field * is_known}</form>"
+
+    site, host = serve({"*": page}), serve({"*": hand_back}, host="127.0.0.2")
+    lines = "127.0.0.1 FALSE / FALSE 0 sid old\n127.0.0.2 FALSE / FALSE 0 idp 1"
+    login = {"cookies": lines, "header": "X-Key: 1", "login_host": "127.0.0.2"}
+    summary = crawl("search", urls=site.url(), keyword="tea", **login).summary
+    assert (summary["matches"], summary["login"], host.log.paths) == (1, "accepted", ["/saml"])

@@ -225,8 +225,8 @@ def secrets_last_as_long_as_their_job(service, serve, others):
     gate.reached(4)
     gate.open()
     assert user.wait(job)["matches"] == 4
-    first, second = (site.log.visits[-1].headers for site in sites)
-    assert first["x-token"] == second["x-token"] == "header-sesame"
-    assert (first["authorization"], second["cookie"]) == (f"Basic {basic}", "id=cookie-sesame")
+    for site, sent in zip(sites, (f"Basic {basic}", "id=cookie-sesame"), strict=True):
+        held = [visit.headers.values() for visit in site.log.visits if visit.path == "/held"]
+        assert sum({sent, "header-sesame"} <= set(headers) for headers in held) == 2
     assert not _files_with([service], secrets)
     wait_for(lambda: not _files_with(processes, secrets))

@@ -76,7 +76,7 @@ def _opened(
             if journal.is_new:
                 _seed(layout, journal, spider, proxy)
             journal.commit()
-            arguments = MODELS[spider].parse(load_arguments(layout.work))
+            arguments = MODELS[spider].parse(load_arguments(layout.work)).with_login_spelt_out()
             yield layout, journal, log, arguments
 
 
@@ -84,7 +84,7 @@ def _seed(layout: PartFolders, journal: Journal, spider: str, proxy: str | None)
     arguments = _write_part_arguments(layout, spider, proxy)
     if arguments.keep_pages:
         layout.pages.mkdir(exist_ok=True)
-        write_durably(layout.new_pages_file(), opening(spider, arguments))
+        write_durably(layout.new_pages_file(), opening(spider, arguments.with_login_spelt_out()))
     frontier_for(journal, claim(journal, spider, arguments)).seed(arguments.urls)
 
 
