@@ -18,6 +18,7 @@ from spidersvc.connections.cookies import (
     for_scripts,
     latin1,
 )
+from spidersvc.judging.logins import is_sign_on
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.cookie_files import Cookie, SavedLogin, covers, saved_login
 from spidersvc.protocol.errors import BadInput
@@ -108,7 +109,7 @@ class Credentials:
         if not (ours := [c for c in self._cookies if any(covers(c.domain, h) for h in hosts)]):
             raise BadInput("cookies_file: it has no cookie for a listed site", "cookies_file")
         renewers = [_host(site) for site in self.sign_on_hosts]
-        if not (any(map(_is_fresh, ours)) or any(map(self.has_cookies, renewers))):
+        if not (any(map(_is_fresh, ours)) or any(map(self._has_cookies, renewers))):
             cause = "its cookies for the listed sites have expired; log in and save them again"
             raise BadInput(f"cookies_file: {cause}", "cookies_file")
 
@@ -127,6 +128,13 @@ class Credentials:
             return False
         return origin.scheme == "https" or any(self._sites.values())
 
+    def leads_to_sign_on(self, source: str, target: str) -> bool:
+        """Whether a redirect goes to a sign-on host, named or not."""
+        site, origin = origin_of(source).site, origin_of(target)
+        if origin.site == site or self.is_listed(origin):
+            return False
+        return self.is_sign_on(origin) or is_sign_on(target, site, self._has_cookies(origin.host))
+
     def logs_in(self, url: str) -> bool:
         """Whether a request for the URL has anything to log in with."""
         origin = origin_of(url)
@@ -138,7 +146,7 @@ class Credentials:
         session = self.session_for(origin)
         return bool(session and (session.lines or origin.text in self._storage or self._has_form))
 
-    def has_cookies(self, host: str) -> bool:
+    def _has_cookies(self, host: str) -> bool:
         return bool(self._saved_cookies(host))
 
     def login_for(self, url: str) -> bytes | None:

@@ -19,7 +19,7 @@ from spidersvc.connections.errors import FetchError, Stopped
 from spidersvc.connections.meta import ANONYMOUS, JAR, WANTED
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.html.shown import PageWords
-from spidersvc.engine.sign_on import side_request
+from spidersvc.engine.sign_on import is_link_to_log_in, side_request
 from spidersvc.evidence.fetch import Failure
 from spidersvc.frontier.actions import action_in
 from spidersvc.items import PageItem
@@ -75,6 +75,15 @@ class LoginPipeline(PagePipeline):
         is_checked = self._is_live and self._credentials.logs_in(url)
         if not is_checked and (self._is_live or self._checks) and origin.site not in self._checks:
             return item
+        target = item.evidence.redirect and item.evidence.redirect.url
+        if (
+            target
+            and self._credentials.leads_to_sign_on(url, target)
+            and not is_link_to_log_in(item.entry)
+        ):
+            # By a script or a refresh. engine/sign_on.py deals with the server's own redirects.
+            said = f"The page sends us to {origin_of(target).site} to log in again."
+            item.add(failure=Failure("session_ended", said), redirect=None)
         is_read = item["outcome"] == "ok"
         if is_read and self._text and _is_web_page(item.page) and not self._has_text(item.page):
             item.add(failure=Failure("logged_out", f"It does not show “{self._text}”."))

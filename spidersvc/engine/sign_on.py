@@ -18,7 +18,8 @@ from spidersvc.connections.errors import ActionRefused, FetchError, LoggedOut
 from spidersvc.connections.meta import ASKED_BY, ENTRY, INCIDENTAL, JAR, ROBOTS_FOR, ROUTE, SENT_AT
 from spidersvc.frontier.actions import action_in
 from spidersvc.job.job import Job, JobComponent
-from spidersvc.judging.logins import is_sign_on, may_start_sign_on
+from spidersvc.journal.entries import Entry
+from spidersvc.judging.logins import may_start_sign_on
 from spidersvc.judging.walls import is_log_in_address
 from spidersvc.protocol.urls import origin_of
 
@@ -73,7 +74,7 @@ class SignOnMiddleware(JobComponent):
             return response
         url = redirects.resolve(target, response)
         refusal: FetchError | None = self._refusal(request.url, url)
-        if _is_link_to_log_in(request):
+        if is_link_to_log_in(meta.get(ENTRY)):
             refusal = refusal and ActionRefused("It leads to the sign-on host.")
         elif meta.get(_RENEWALS, 0) < _MOST_RENEWALS and self._is_worth_following(url):
             async with self._renewing:
@@ -98,15 +99,11 @@ class SignOnMiddleware(JobComponent):
 
     def _refusal(self, source: str, url: str) -> LoggedOut | None:
         """The error for a redirect to a sign-on host. One that was not named is noted."""
-        origin, site, credentials = origin_of(url), origin_of(source).site, self._credentials
-        if credentials.is_sign_on(origin):
+        if not self._credentials.leads_to_sign_on(source, url):
+            return None
+        if self._credentials.is_sign_on(origin := origin_of(url)):
             return LoggedOut(f"The sign-on host {origin.site} did not renew the session.")
-        has_cookies = credentials.has_cookies(origin.host)
-        if origin.site == site or credentials.is_listed(origin):
-            return None
-        if not is_sign_on(url, site, has_cookies):
-            return None
-        self._hosts[site] = origin.site
+        self._hosts[origin_of(source).site] = origin.site
         return LoggedOut(f"The site sends us to {origin.site} to log in again.")
 
     async def _renew(self, url: str, session: Session) -> bool:
@@ -142,10 +139,9 @@ class SignOnMiddleware(JobComponent):
         return has_signed_on
 
 
-def _is_link_to_log_in(request: Request) -> bool:
+def is_link_to_log_in(entry: Entry | None) -> bool:
     """It leads to the sign-on host whether we are logged in or not."""
-    entry = request.meta.get(ENTRY)
-    return bool(entry and entry.found_on and not entry.hops and is_log_in_address(request.url))
+    return bool(entry and entry.found_on and not entry.hops and is_log_in_address(entry.url))
 
 
 def _next_step(response: Response, may_post: bool) -> Request | None:

@@ -108,7 +108,7 @@ def _from_lines(text: str) -> list[Cookie]:
             continue
         # Editors turn the tabs into spaces, and drop the one before an empty value.
         fields = [*(line.split("\t") if "\t" in line else line.split(None, 6)), ""]
-        if len(fields) < 7 or not re.fullmatch(r"-?[\d.]*", fields[4]):
+        if len(fields) < 7 or not re.fullmatch(r"(-?\d+(\.\d*)?)?", fields[4]):
             raise ValueError(
                 f"line {number} is not a cookie in the Netscape format; export a cookies.txt from "
                 "your browser, or give a Cookie line as a header"

@@ -6,6 +6,7 @@ import subprocess
 import psutil
 import pytest
 
+from spidersvc.browser.program import find_browser
 from tests.connections.test_proxy import everything_written
 from tests.support.commands import BIN, ROOT, Result, environment, run, wait_for
 from tests.support.proxy import ProxyPages, self_signed
@@ -109,6 +110,7 @@ def test_the_process_list_and_the_resume_command_show_no_secret(serve, tmp_path)
     site = serve({"/": Reply(delay=60)})
     url = site.url().replace("//", "//me:hunter2@")
     words = [BIN / "spidersvc", "links", url, "--header", "X-Token: hunter3", "--out", tmp_path]
+    words += ["--login-user=ann", "--login-password", "hunter4"] if find_browser() else []
     with subprocess.Popen(
         words, cwd=ROOT, env=environment(), stderr=subprocess.PIPE, text=True
     ) as job:

@@ -62,6 +62,17 @@ def test_what_counts_as_a_difference(ours, theirs, expected):
     assert differs(*sides) == expected
 
 
+def test_a_page_that_sends_us_elsewhere_to_log_in_is_a_gap(serve, crawl):
+    host = serve({"*": "Sign in"}, host="127.0.0.2")
+    away = f"<meta http-equiv=refresh content='0; url={host.url('/authorize')}'>"
+    site = serve(
+        {"/": lambda v: links("/a") if "cookie" in v.headers else Reply("", 403), "/a": away}
+    )
+    login = {"cookies": state(), "login_host": host.origin, "check_external": True}
+    summary = crawl("links", urls=site.url(), keyword="tea", **login).summary
+    assert (summary["gaps"], host.log.visits) == ({"login": 1}, [])
+
+
 def test_prefixed_and_large_cookies_are_all_sent(serve, crawl, tmp_path):
     context, certificate = self_signed(tmp_path, "127.0.0.1")
     cookies = ["__Host-s=1", "__Secure-t=2", *(f"c{n}={'x' * 2200}" for n in range(4))]
