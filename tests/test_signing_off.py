@@ -8,7 +8,7 @@ from tests.results.folders import read_csv
 from tests.support.commands import Result, run
 from tests.support.real_site import RealSite
 
-BY_HAND = ("/about/trustees/", "/admin/", "minutes-1998")
+BY_HAND = ("/about/trustees/", "/admin/")
 
 
 def renamed(script):
@@ -42,7 +42,7 @@ def test_from_the_first_list_to_a_clear(browser, tmp_path):
         (tmp_path / "ours.csv").write_text("phrase,reason\nNorthfield Road,a street\n")
         files = "--approvals-file", "reviewed.xlsx", "--approvals-file", "ours.csv"
         signed = spidersvc("signed", "recount", "first", *files).summary
-        assert (signed["approved_passages"], signed["approved_gaps"]) == (3, len(BY_HAND))
+        assert (signed["approved_passages"], signed["approved_gaps"], signed["gaps"]) == (3, 2, {})
         assert signed["passages"] == first.summary["passages"] - 3
 
         before = spidersvc("before", "recheck", "signed").summary["recheck"]["counts"]
@@ -54,5 +54,5 @@ def test_from_the_first_list_to_a_clear(browser, tmp_path):
 
         last = spidersvc("last", *audit, "--approvals-file", "signed/approvals.csv")
     assert (last.code, last.summary["unused_approvals"]) == (0, [])
-    assert re.match(r"Clear: .*; 3 passages and \d gaps are approved\.", last.summary["conclusion"])
+    assert re.match(r"Clear: .*; 3 passages and 2 gaps are approved\.", last.summary["conclusion"])
     assert "seen by Kim" in (last.out / "summary.md").read_text()

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from spidersvc.cli import crawl
 from spidersvc.cli.messages import login_password
-from spidersvc.protocol.arguments import USAGES, Arguments
+from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.logins import LOGIN_OPTIONS
 
 EXAMPLES = """\
 It says which passages are fixed and which are left. Only a whole audit can say `clear`.
@@ -19,7 +20,7 @@ Logins are never stored, so give them again: as options, or as a URL with user:p
 
 _OPTIONS = (
     *("out", "fail_on", "xlsx", "approve", "approvals_file", "list_encoding", "proxy"),
-    *(name for name, usage in USAGES.items() if usage.secret),
+    *("header", "cookies_file", "login_password", *LOGIN_OPTIONS),
 )
 
 
@@ -43,6 +44,10 @@ def run(command: str, options: argparse.Namespace) -> int:
     from spidersvc.results.recheck import recheck_arguments
 
     values = {name: getattr(options, name) for name in ("urls", *_OPTIONS)}
+    folder, user = Path(options.job).expanduser(), options.login_user
+    if not (user or options.server or options.cookies_file):
+        user = read_summary(folder)["arguments"].get("login_user")
+    values["login_password"] = login_password(user, options.login_password)
     given = {name: value for name, value in values.items() if value not in (None, [])}
     settings = crawl.settings_of(options)
     if options.server:
@@ -53,7 +58,6 @@ def run(command: str, options: argparse.Namespace) -> int:
         return go_on("recheck", options.job, given, options)
     if options.detach or options.keep:
         raise BadInput("--detach and --keep need --server")
-    folder = Path(options.job).expanduser()
     summary = read_summary(folder)
     user = None if options.cookies_file else summary["arguments"].get("login_user")
     given["login_password"] = login_password(user, options.login_password)

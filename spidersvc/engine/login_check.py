@@ -55,7 +55,7 @@ class _Site:
 class LoginPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._text = job.arguments.logged_in_text
-        self._is_live = job.credentials.has_login and not job.archive
+        self._is_live = job.credentials.has_login and not job.arguments.is_offline
         if not (self._is_live or self._text):
             raise NotConfigured
         self._crawler, self._credentials, self._keeper = crawler, job.credentials, job.keeper

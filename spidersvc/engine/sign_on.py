@@ -36,7 +36,7 @@ def side_request(url: str, meta: dict[str, Any]) -> Request:
 
 class SignOnMiddleware(JobComponent):
     def __init__(self, crawler: Crawler, job: Job) -> None:
-        if job.archive or not job.credentials.has_login:
+        if job.arguments.is_offline or not job.credentials.has_login:
             raise NotConfigured
         self._crawler, self._credentials, self._limiter = crawler, job.credentials, job.limiter
         self._arguments, self._hosts = job.arguments, job.journal.facts.sign_on_hosts

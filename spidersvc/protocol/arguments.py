@@ -393,7 +393,7 @@ class Arguments(BaseModel):
 
     def check_password(self) -> None:
         """Before a job runs. Its stored arguments lack the password, and are valid without."""
-        has_other = self.cookies or self.cookies_file or self.archive
+        has_other = self.cookies or self.cookies_file or self.is_offline
         if self.login_user and not (self.login_password or has_other):
             raise BadInput("login_password: give the password for that name", "login_password")
         if (self.login_password or self.login_page) and not self.login_user:

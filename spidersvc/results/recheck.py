@@ -31,12 +31,12 @@ def recheck_arguments(folder: Path, summary: Summary, given: dict[str, Any]) -> 
     stored, usages = SearchArguments.filled_in(summary["arguments"]), SearchArguments.usages()
     secret = [name for name, usage in usages.items() if usage.secret]
     own_urls = Arguments.parse({"urls": given.get("urls")}, urls_required=False).urls
-    has_login = bool(own_urls or stored["login_user"] or any(map(given.get, secret)))
+    has_login = bool(own_urls or any(map(given.get, secret)))
     if not has_login and (summary["login"] or any(map(stored.get, secret))):
         name = next(filter(stored.get, secret), "urls")
         raise BadInput(f"{name}: the job had a login, which is not kept; give it again", name)
-    if stored["login_user"] and not stored["login_page"]:
-        stored["login_page"] = stored["urls"][0]
+    if given.get("login_password"):  # The first URL, which leads to the form, will be another.
+        stored["login_page"] = stored["login_page"] or stored["urls"][0]
     passages = [each for each in read_passages(folder, summary) if is_to_do(each)]
     if not passages:
         raise BadInput(

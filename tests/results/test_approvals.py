@@ -15,6 +15,7 @@ from spidersvc.protocol.approvals import Approval, approvals_in
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.passages import PagePassage
 from spidersvc.results import passages as passage_list
+from spidersvc.results.recheck import recheck_arguments
 from tests.results.folders import SITE, page, read_csv, saying, unread, write
 
 NAME = "Northfield"
@@ -179,6 +180,30 @@ def test_tables_as_people_save_them():
 def test_a_line_that_could_cover_more_than_was_meant_is_refused(table, cause):
     with pytest.raises(BadInput, match=cause):
         read_approvals(table, "a.csv")
+
+
+def test_a_recheck_calls_fixed_only_what_it_saw_gone(tmp_path):
+    texts = {f"/{word}": f"Northfield {word}." for word in ("edited", "gone", "down", "kept")}
+    texts["/dated"] = "Northfield wrote this 3 days ago."
+    old, new = tmp_path / "old", tmp_path / "new"
+    summary = audit(old, [page("/"), *(saying(url, said(text)) for url, text in texts.items())])
+    arguments = recheck_arguments(old, summary, {})
+    assert arguments["urls"] == [SITE + path for path in texts]
+    rows = [
+        page("/edited"),
+        unread("/gone", "http_error", status=404),
+        unread("/down", "http_error", status=503),
+        saying("/kept", said(texts["/kept"]), said("Northfield again.")),
+        saying("/dated", said("Northfield wrote this 4 days ago.")),
+    ]
+    counts = write(new, rows, "search", **arguments)["recheck"]["counts"]
+    assert counts == {"left": 2, "new": 1, "unknown": 1, "fixed": 2}
+    assert write(new, list(map(page, texts)), "search", **arguments)["verdict"] == "unknown"
+
+    with pytest.raises(BadInput, match="give it again"):
+        recheck_arguments(old, {**summary, "login": "accepted"}, {})
+    elsewhere = {**summary, "sites": [{"site": "other.example"}]}
+    assert not recheck_arguments(old, elsewhere, {"header": ["X-Key: 1"]})["urls"]
 
 
 def test_a_place_for_each_edit(tmp_path):

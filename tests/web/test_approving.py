@@ -26,6 +26,7 @@ def test_from_found_to_clear_and_back(tabs, service, serve):
     tab.get_by_label("Search the passages").fill(site.url("/a"))
     expect(listed).to_have_count(1)
     tab.get_by_label("Search the passages").fill("")
+    expect(tab.locator(".rows tbody tr")).to_have_count(3)
     excel = tab.get_by_role("link", name="Download Excel")
     assert listed.last.bounding_box()["y"] < excel.bounding_box()["y"]
 

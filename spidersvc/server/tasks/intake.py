@@ -23,6 +23,7 @@ from spidersvc.execution.executor import LETTING_STAY, RETRY_ARGUMENTS, RETRY_LI
 from spidersvc.protocol.approvals import packed
 from spidersvc.protocol.arguments import LOCAL_ONLY, MODELS, USAGES, Arguments
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.logins import LOGIN_OPTIONS
 from spidersvc.protocol.text import printable, without_credentials
 from spidersvc.protocol.usage import Usage
 from spidersvc.server.forms import Form
@@ -193,7 +194,7 @@ def accept_recheck(
     from spidersvc.results.recheck import recheck_arguments
 
     form = read_form(body, content_type, query)
-    names = [*LETTING_STAY, "fail_on", "xlsx", *_secret_names(USAGES)]
+    names = [*LETTING_STAY, *LOGIN_OPTIONS, "fail_on", "xlsx", *_secret_names(USAGES)]
     given = given_in(form, names, ["job", "series", "run", "jobid", "webhook"])
     values = recheck_arguments(Path(results), read_summary(Path(results)), given)
     defaults = MODELS["search"].model_construct().model_dump()

@@ -1,5 +1,5 @@
 // The job on screen: its state, what can be done with it, its progress and its results.
-import { fill, h, placeChildren, redraw, setText } from "../assets/dom.js";
+import { card, fill, h, placeChildren, redraw, setText } from "../assets/dom.js";
 import { fileSize, moment } from "../assets/format.js";
 import { canRecheck, canRecount, canRetry, canRunAgain } from "./actions.js";
 import { resultsPath } from "./api.js";
@@ -46,7 +46,7 @@ export class JobPanel {
     this.files = h("div.cluster.files");
     this.message = h("div.stack.tight");
     this.offer = h("div");
-    this.downloads = h("section.card.job", {}, h("h2", {}, "Downloads"), this.files, this.offer);
+    this.downloads = card("Downloads", this.files, this.offer);
     this.trouble = h("p.notice.grave", { role: "alert" });
     this.progress = new ProgressCard();
     this.results = h("div");
