@@ -1,7 +1,6 @@
 """What the results say of a job's login, and of the links that it held back."""
 
 import re
-import shlex
 from collections.abc import Iterator
 
 from spidersvc.judging.commands import RECORD
@@ -47,5 +46,5 @@ def held_back(summary: Summary) -> Iterator[str]:
         yield (
             f"Held back, as they could change something: {', '.join(shapes[:_NAMED])}{more}. If "
             "one only shows a page, start a job with its pattern under “Links that change "
-            f"nothing”, as in --release {shlex.quote('*' + shapes[0])}"
+            "nothing”, as in --release '*/projects/*/kickoff'."
         )

@@ -65,3 +65,18 @@ def test_a_useless_file_is_refused_at_its_field_and_can_be_taken_out(tabs, servi
     tab.context.clear_cookies()  # as when this browser's code is withdrawn
     press(tab, "Start", within="#new")
     expect(tab.get_by_label("Headers")).to_have_value("")
+
+
+def test_run_now_uses_the_login_that_a_series_holds(tabs, service, serve):
+    site = serve({"/": lambda visit: "tea" * ("x-key" in visit.headers)}, host="127.0.0.33")
+    tab = tabs.open(service.url)
+    expect(tab.locator("#welcome")).to_be_visible()
+    job = {"spider": "search", "urls": site.url(), "keyword": "tea", "header": "X-Key: 1"}
+    form = {"project": "spidersvc", **job, "series": "members", "every": "7d"}
+    tab.evaluate(
+        "form => import('./web/api.js').then((api) => api.post('schedule.json', form))", form
+    )
+    expect(tab.locator("#series-list")).to_contain_text("1 run")
+    tab.locator("#series-list a").click()
+    press(tab, "Run now")
+    expect(tab.locator("#job-list li")).to_contain_text(["Found · 1 match"] * 2)
