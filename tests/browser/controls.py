@@ -38,7 +38,7 @@ def asked(visit, name):
 
 def batch(visit):
     number = asked(visit, "page")
-    lines = {1: "First lot.", 2: "Second lot.", 3: f"The third lot of {visit.path[1:4]} is tea."}
+    lines = {1: "First lot.", 2: "First lot.", 3: f"The third lot of {visit.path[1:4]} is tea."}
     return f"<p>{lines[number]}</p>" if number in lines else Reply(status=400)
 
 
@@ -171,10 +171,10 @@ OPENED = {
             """function go(n) {
               out.textContent = n == 7 ? 'Seventh tea.' : 'Lot ' + n;
               pager.innerHTML = [-2, -1, 0, 1, 2].map(step => n + step).filter(m => m > 0 && m < 11)
-                .map(m => `<button onclick="go(${m})">${m}</button>`).join('') }
+                .map(m => `<button onclick="go(${m})">${2000 + m}</button>`).join('') }
             go(1)""",
         ),
-        "button “7”",
+        "button “2007”",
     ),
     "/hover": (
         page(

@@ -10,12 +10,12 @@ function changeWatch() {
   const knownWords = new Set();
   const lastTexts = new WeakMap();
   const changed = new Set();
-  let shown = blank();
+  let shown = null;
   let glance = null;
 
   function blank() {
-    const signs = { hasWords: false, hasChanged: false, hasRemoved: false };
-    return { parts: [], news: [], lastNews: -Infinity, ...signs };
+    const signs = { hasWords: false, hasChanged: false, hasRemoved: false, hasNewTree: false };
+    return { parts: [], news: [], lastNews: -Infinity, growth: 0, ...signs };
   }
 
   // The element that has all of a node's sentences.
@@ -96,6 +96,11 @@ function changeWatch() {
     shown.hasChanged = true;
     for (const { type, target, addedNodes, removedNodes, attributeName } of changes) {
       shown.hasRemoved ||= removedNodes.length > 0 || type === "characterData";
+      const [added, removed] = [addedNodes, removedNodes].map(
+        (nodes) => [...nodes].filter((node) => node instanceof Element).length,
+      );
+      shown.hasNewTree ||= added + removed > 0;
+      shown.growth += added - removed;
       if (type === "childList") for (const node of addedNodes) changed.add(node);
       else if (type === "characterData" || SHOWING.includes(attributeName)) changed.add(target);
     }
@@ -106,8 +111,8 @@ function changeWatch() {
   return {
     // Call this before each press, since the last one may have added shadow roots.
     start() {
+      if (!shown || shown.hasNewTree) for (const root of allRoots()) observer.observe(root, all);
       shown = blank();
-      for (const root of allRoots()) observer.observe(root, all);
     },
     shown() {
       look();

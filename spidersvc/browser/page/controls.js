@@ -1,4 +1,4 @@
-// Finds what a visitor can press, choose from or scroll. Returns a function that lists it.
+// Finds what a visitor can press, choose from or scroll.
 // `age` matches a question about the visitor's age.
 function controlFinder(age) {
   const BUTTONS = `button, summary, input:is([type=button], [type=radio], [type=checkbox]),
@@ -21,7 +21,7 @@ function controlFinder(age) {
     [role=banner], [role=contentinfo], [role=navigation]`;
   const MORE = /\b(more|older|(show|see|view|load) all|mehr|weitere|plus|más|altri|meer|mais)\b/i;
   const NEXT = /^(go to )?(next|weiter|nächste|suivant|siguiente|volgende)|^[›>→»]$/i;
-  const AGREES = /^(i )?(accept|agree|allow|consent|akzept|zustimm|j.accept|acept|accett)/i;
+  const AGREES = /^(i )?(accept|agree|allow|consent)\b|akzeptieren|zustimmen|accepter?\b|^ac+e[pt]t/i;
   const BANNER = /cookie|consent|gdpr|age-?(gate|verif)/i;
   const CONSENT = /consent|(us(e|es|ing)|accept|allow|verwende\w*|utili[sz]\w*) .{0,30}cookie/i;
   const A_BANNER = 600; // characters
@@ -36,17 +36,28 @@ function controlFinder(age) {
     if (type === "click") clickListeners.set(host, [...(clickListeners.get(host) ?? []), listener]);
     return listen.call(this, type, listener, options);
   };
-  // Svelte and Solid keep their handlers in properties of their own.
-  const hears = (element, type) =>
-    heard.get(element)?.has(type) || ["on", "__", "$$"].some((prefix) => element[prefix + type]);
   // React listens for every event at its root, which is no control, and looks up each handler.
-  const isRoot = (element) => heard.get(element)?.has("paste");
-  const propsOf = (element) => element[Object.keys(element).find((key) => /^__reactProps/.test(key))];
-  const hearsAny = (names) => (element) =>
-    !isRoot(element) &&
-    names.some((name) => hears(element, name.toLowerCase()) || propsOf(element)?.[`on${name}`]);
-  const hearsPress = hearsAny(["Click", "MouseDown", "PointerDown"]);
-  const hearsHover = hearsAny(["MouseEnter", "MouseOver", "PointerEnter"]);
+  // Svelte and Solid keep their handlers in properties of their own too.
+  function hears(element, ...names) {
+    if (heard.get(element)?.has("paste")) return false;
+    const props = element[Object.keys(element).find((key) => key.startsWith("__reactProps"))];
+    return names.some((name) => {
+      const type = name.toLowerCase();
+      const hasHandler = ["on", "__", "$$"].some((prefix) => element[prefix + type]);
+      return hasHandler || heard.get(element)?.has(type) || props?.[`on${name}`];
+    });
+  }
+  const hearsPress = (element) => hears(element, "Click", "MouseDown", "PointerDown");
+  const hearsHover = (element) => hears(element, "MouseEnter", "MouseOver", "PointerEnter");
+  // A quick test, which most elements fail.
+  const mayHear = (element) =>
+    heard.has(element) ||
+    element.onclick ||
+    element.onmousedown ||
+    element.onmouseenter ||
+    element.onmouseover ||
+    element.onscroll ||
+    Object.keys(element).length > 0;
 
   function matching(root, selector) {
     try {
@@ -151,7 +162,7 @@ function controlFinder(age) {
   }
 
   function* choicesOf(element) {
-    if (element.form?.querySelector(TYPED) && !hears(element, "change")) return;
+    if (element.form?.querySelector(TYPED) && !hears(element, "Change")) return;
     const place = pathOf(element);
     for (const option of element.options) {
       if (!option.value || option.disabled) continue;
@@ -171,14 +182,19 @@ function controlFinder(age) {
     return [{ ...describe(element, textOf), isGuess, ...(isBox && { kind: "box" }) }];
   }
 
-  return () => {
+  const isReady = (element) => !element.matches(NEVER) && element.checkVisibility();
+  const wasReady = new Map();
+
+  function find() {
+    wasReady.clear();
     const texts = new Map();
     const textOf = (element) =>
       texts.get(element) ?? texts.set(element, squeezed(element.textContent)).get(element);
     const controls = [];
     for (const root of allRoots()) {
       const all = [...root.querySelectorAll("*")];
-      const listening = all.filter(hearsPress);
+      const hearing = new Set(all.filter(mayHear));
+      const listening = [...hearing].filter(hearsPress);
       const pressable = new Set([
         ...root.querySelectorAll(`${BUTTONS}, ${LIKE_BUTTONS}, select`),
         ...listening,
@@ -186,10 +202,11 @@ function controlFinder(age) {
         ...underAHand(root),
       ]);
       for (const element of all) {
-        const scrolls = hears(element, "scroll") && !isRoot(element);
+        if (!hearing.has(element) && !pressable.has(element)) continue;
+        const scrolls = hears(element, "Scroll");
         const hovers = !pressable.has(element) && hearsHover(element);
         if (!(scrolls || hovers || pressable.has(element))) continue;
-        if (element.matches(NEVER) || !element.checkVisibility()) continue;
+        if (!wasReady.set(element, isReady(element)).get(element)) continue;
         if (scrolls) controls.push({ element, label: "", kind: "panel", place: pathOf(element) });
         if (hovers && !element.closest("a[href], svg")) {
           controls.push({ ...describe(element, textOf), kind: "hover", isGuess: true });
@@ -202,5 +219,10 @@ function controlFinder(age) {
       control.isSiteWide = isAround && !/^(tab|next|number|more)$/.test(control.kind);
     }
     return controls;
-  };
+  }
+
+  // Whether a control has been shown, hidden, enabled or disabled since. This is far quicker.
+  const hasAnyFlipped = () => [...wasReady].some(([element, was]) => isReady(element) !== was);
+
+  return { find, hasAnyFlipped };
 }

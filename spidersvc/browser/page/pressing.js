@@ -8,11 +8,12 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     /^((close|cancel|dismiss|hide|back|prev\w*|remove|delete|clear|reset)\b|(first|last|[×✕‹«<x…]|\.+)$)/i;
   // A calendar has no last month. Past this many turns, a few new numbers are not worth another.
   const MOST_IDLE_TURNS = 13;
+  const MOST_STALE_TURNS = 2; // in a row, that bring nothing new at all
   const LONGEST_WAIT = 10_000; // milliseconds, for a press's timers
   const QUIET = 500;
   const MOST_LOOKS = 100; // at work on other threads
 
-  const findControls = controlFinder(new RegExp(age, "i"));
+  const finder = controlFinder(new RegExp(age, "i"));
   const changes = changeWatch();
   const timers = new Map(); // the page's own, and when each is due
   for (const [name, least] of [["setTimeout", 0], ["setInterval", 3000]]) {
@@ -30,14 +31,14 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   let present = new Set();
   let presses = 0;
   let last = null; // the latest press
-  let [firstUrl, firstState] = [];
+  let [urlBefore, stateBefore] = [];
 
   // Notes which controls are on the page now, after a press of `by`. If that has put other text in
   // the place of some, a control among that text is a new one, even if its element is not.
   function scan(by, hasReplaced) {
     const isAnotherView = hasReplaced && /^(tab|next|number)$/.test(by.kind);
     const rebuilt = [...present].filter((each) => !each.element.isConnected && !isAnotherView);
-    const all = findControls();
+    const all = finder.find();
     const counts = new Map();
     const count = (name) => counts.set(name, (counts.get(name) ?? 0) + 1).get(name);
     for (const found of all) count(found.label);
@@ -62,9 +63,9 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   function newControl(found, opener, isOneOfMany) {
     const { element, kind, label } = found;
     const goesOn = opener && opener.label === label && opener.kind === kind;
-    const { turns, idleTurns } = goesOn ? opener : { turns: 0, idleTurns: 0 };
+    const { turns = 0, idleTurns = 0, staleTurns = 0 } = goesOn ? opener : {};
     const isSiteWide = opener ? opener.isSiteWide : found.isSiteWide;
-    const control = { ...found, isSiteWide, turns, idleTurns, since: presses };
+    const control = { ...found, isSiteWide, turns, idleTurns, staleTurns, since: presses };
     const isOfOnePager = kind === "number" && /^(next|number)$/.test(opener?.kind);
     control.opener = goesOn || isOfOnePager ? opener.opener : opener;
     control.isDone = Boolean(found.option?.selected && !opener);
@@ -115,6 +116,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     timers.clear();
     working.clear();
     changes.start();
+    [urlBefore, stateBefore] = [new URL(location.href), history.state];
     seen.departures.length = seen.sockets.length = 0;
     const toTheEnd = last?.control === control && !last.hasChanged;
     const attempt = (last = { control, began: now(), isRepeat: control.isDone, looks: 0 });
@@ -138,26 +140,32 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   // Whether a router shows another page in this one's place. If so, it is sent back.
   function leaveOtherPage() {
     const page = (url) => url.pathname + (/^#[/!]./.test(url.hash) ? url.hash.split("?")[0] : "");
-    if (page(location) === page(firstUrl)) return false;
+    if (page(location) === page(urlBefore)) return false;
     seen.departures.push({ url: location.href, form: false });
-    if (PAGERS.test(last.control.kind) || last.control.kind === "tab") return false;
-    history.replaceState(firstState, "", firstUrl);
-    dispatchEvent(new PopStateEvent("popstate", { state: firstState }));
+    history.replaceState(stateBefore, "", urlBefore);
+    dispatchEvent(new PopStateEvent("popstate", { state: stateBefore }));
     dispatchEvent(new HashChangeEvent("hashchange"));
     return true;
   }
 
   // A control that has shown something may show more, as "Load more" does in any language.
-  function planAnotherTurn({ control, hasMoved, isRepeat }, { news, hasWords, parts }) {
-    const { kind, label } = control;
-    if (isRepeat || !(news.length || hasMoved) || control.rank === "last") return;
+  function planAnotherTurn({ control, hasMoved, isRepeat }, shown) {
+    const { kind, place } = control;
+    const { news, hasWords, parts } = shown;
     const isDialog = parts.some((html) => /<dialog|role="(alert)?dialog"/.test(html));
-    if (!(PAGERS.test(kind) || (kind === "button" && !isDialog))) return;
-    if (kind === "next") turned.add(control.place);
+    const mayTurn = PAGERS.test(kind) || (kind === "button" && !isDialog);
+    if (isRepeat || !mayTurn || control.rank === "last") return;
+    // One lot of a list may be just like the one before.
+    const hasTurned = shown.growth > 0 || (kind === "next" && shown.hasChanged);
+    control.staleTurns = news.length ? 0 : control.staleTurns + 1;
+    if (!(news.length || hasMoved || (hasTurned && control.staleTurns <= MOST_STALE_TURNS))) return;
+    if (kind === "next") turned.add(place);
     if (news.length) control.idleTurns = hasWords || news.length > 2 ? 0 : control.idleTurns + 1;
     control.turns += news.length > 0;
-    const page = kind === "number" ? parseInt(label.replace(/\D+/, "")) : control.turns + 1;
-    if (page > mostTurns) control.isEndless = true;
+    if (kind === "number") {
+      control.turns = [...controls.values()].filter((c) => c.place === place && c.wasPressed).length;
+    }
+    if (control.turns >= mostTurns) control.isEndless = true;
     else if (control.idleTurns > MOST_IDLE_TURNS) control.isGivenUp = true;
     else if (kind !== "number") Object.assign(control, { isDone: false, since: presses });
     if (kind === "button") control.rank = "box"; // after what it has brought up
@@ -185,7 +193,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       }
     }
     const hasReplaced = hasRemoved && rank !== "last" && (isPager ? news.length > 0 : hasWords);
-    if (hasChanged || last.hasLeft) scan(control, hasReplaced);
+    const mayDiffer = last.hasLeft || hasReplaced || shown.hasNewTree;
+    if (mayDiffer || (hasChanged && finder.hasAnyFlipped())) scan(control, hasReplaced);
     if (control.isEndless || control.isGivenUp) {
       for (const other of present) other.isDone ||= other.since === presses && PAGERS.test(other.kind);
     }
@@ -214,7 +223,6 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   return {
     // Null if there is nothing to press. Otherwise, all that the site-wide controls consist of.
     begin() {
-      [firstUrl, firstState] = [new URL(location.href), history.state];
       const holdBack = (event) => {
         event.preventDefault();
         event.stopImmediatePropagation();
