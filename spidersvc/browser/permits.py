@@ -10,14 +10,14 @@ from spidersvc.judging.verdict import MEDIA_URL
 
 _SCRIPT_FILE = re.compile(r"[^?]*\.m?js(?:\?v(?:er)?=[\w.-]+)?")
 _ADDRESS = re.compile(r' (?:href|src)="(?!data:|mailto:|tel:)([^"]*)"')
-_OF_A_RECORD = re.compile(r"\?|/\d+(?:/|$)")
+_OF_ONE_RECORD = re.compile(r"id=|/\d+(?:[/?]|$)", re.IGNORECASE)
 
 
 def may_send(control: Control, method: str, url: str, body: bytes, logged_in: bool) -> bool:
     """What is let through here still has to pass the rules for any request of a page."""
     is_order = controls.gives_an_order(control)
     if controls.is_for_reading(control, url, body) and not is_order:
-        return True
+        return not (controls.names_a_deed(url) and _OF_ONE_RECORD.search(url))
     is_query = purpose_of(method, url, body) == "read"
     if control.kind in controls.PAGERS and method == "POST":
         return is_query and not is_order
@@ -42,6 +42,7 @@ def without_acting_urls(control: Control, html: str) -> str:
         is_fetched = attribute[0].startswith(" src")
         acts = is_order or (is_fetched and controls.names_a_deed(f"http://host/{url}"))
         is_file = MEDIA_URL.match(f"///{url}")
-        return "" if acts and _OF_A_RECORD.search(url) and not is_file else attribute[0]
+        is_particular = "?" in url or _OF_ONE_RECORD.search(url)
+        return "" if acts and is_particular and not is_file else attribute[0]
 
     return _ADDRESS.sub(kept, html)

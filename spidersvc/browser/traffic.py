@@ -87,7 +87,9 @@ class Traffic:
         self._control, self.asked_by_press, self.has_press_failed = control, [], False
 
     def may_send(self, method: str, url: str, body: bytes = b"") -> bool:
-        return not self._control or may_send(self._control, method, url, body, self._logs_in(url))
+        if not self._control or self._downloads.releases(url):
+            return True
+        return may_send(self._control, method, url, body, self._logs_in(url))
 
     def data_urls(self) -> list[str]:
         return sorted(self._data_urls)

@@ -58,6 +58,7 @@ ACTING = {
     "4": "get('/api/rate?id=7&stars=4')",
     "Follow": "location = '/follow?who=7'",
     "Cancel": "out.innerHTML += '<a href=/end/7>Sure</a><iframe src=/count?id=7></iframe>'",
+    "More of this": "get('/api/vote?id=7&from=list')",
     "Onwards": "document.forms[0].submit()",
     "Accept all": "out.textContent = 'Consented t' + 'ea.'",
 }

@@ -196,7 +196,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     const mayDiffer = last.hasLeft || hasReplaced || shown.hasNewTree;
     if (mayDiffer || (hasChanged && finder.hasAnyFlipped())) scan(control, hasReplaced);
     if (control.isEndless || control.isGivenUp) {
-      for (const other of present) other.isDone ||= other.since === presses && PAGERS.test(other.kind);
+      const successors = [...present].filter((each) => each.since === presses);
+      for (const each of successors) each.isDone ||= PAGERS.test(each.kind);
     }
     const links = departures.filter((each) => !each.form).map((each) => each.url);
     const sendsAForm = !control.option && links.length < departures.length;
@@ -207,8 +208,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
 
   // Those that were held back, or were gone before their turn.
   function unpressed(isSiteWide) {
-    const isPassing = (each) =>
-      each.kind === "number" ? each.wasPressed : PAGERS.test(each.kind) || each.rank === "last";
+    const isPassing = ({ kind, rank, place, wasPressed }) =>
+      kind === "number" ? wasPressed || turned.has(place) : PAGERS.test(kind) || rank === "last";
     return [...new Set(controls.values())]
       .filter((each) => isDue(each) && each.isSiteWide === isSiteWide && each.rank !== "box")
       .filter((each) => !each.isGuess)
