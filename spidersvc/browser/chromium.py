@@ -37,11 +37,16 @@ _PASSED_ON = ("PATH", "HOME", "LANG", "TZ", "TMPDIR", "LD_LIBRARY_PATH", "FONTCO
 
 class Chromium:
     def __init__(
-        self, path: str, user_agent: str, language: str | None, click: bool, draws: bool = False
+        self,
+        paths: list[str],
+        user_agent: str,
+        language: str | None,
+        click: bool,
+        draws: bool = False,
     ) -> None:
         self._switches = [each for each in _SWITCHES if not (draws and "begin-frame" in each)]
-        self._path, self._user_agent, self._language = path, user_agent, language
-        self.spares: list[str] = []  # other browsers, to try if this one does not start
+        self._user_agent, self._language = user_agent, language
+        self._path, *self._spares = paths  # The others are tried if the first does not start.
         self._click = click
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
@@ -100,8 +105,8 @@ class Chromium:
                     self._browser = await self._start()
                     break
                 except Exception as error:
-                    if self.spares:
-                        self._path = self.spares.pop(0)
+                    if self._spares:
+                        self._path = self._spares.pop(0)
                         continue
                     self._failure = _why_not_started(self._path, str(error))
                     raise NotRendered(self._failure) from None

@@ -19,7 +19,7 @@ from scrapy.settings import BaseSettings
 from spidersvc.browser.chromium import Chromium
 from spidersvc.browser.downloads import Answer
 from spidersvc.browser.errors import NotRendered
-from spidersvc.browser.program import find_browser
+from spidersvc.browser.program import find_browsers
 from spidersvc.browser.reads import purpose_of
 from spidersvc.browser.storage import session_storage, storage_state
 from spidersvc.browser.tab import fulfilment
@@ -45,9 +45,9 @@ async def log_in(
     arguments: Arguments, credentials: Credentials, settings: BaseSettings, send: Send
 ) -> SavedLogin:
     """Raises LoginFailed."""
-    if not (path := find_browser(settings["BROWSER_PATH"])):
+    if not (paths := find_browsers(settings["BROWSER_PATH"])):
         raise LoginFailed("No browser was found to fill in the log-in form.")
-    chromium = Chromium(path, settings["USER_AGENT"], None, click=False, draws=True)
+    chromium = Chromium(paths, settings["USER_AGENT"], None, click=False, draws=True)
     try:
         browser = await chromium.running()
         context = await browser.new_context(

@@ -14,7 +14,6 @@ from spidersvc.browser.chromium import Chromium
 from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.errors import NotRendered, TabLost
 from spidersvc.browser.pressing import Opened, Pressing, SiteWideControls
-from spidersvc.browser.program import find_browsers
 from spidersvc.browser.tab import Snapshot, Tab
 from spidersvc.browser.traffic import Traffic
 from spidersvc.connections.errors import Stopped
@@ -33,7 +32,7 @@ T = TypeVar("T")
 class Renderer:
     def __init__(
         self,
-        path: str,
+        paths: list[str],
         settings: BaseSettings,
         language: str | None,
         click: bool,
@@ -41,8 +40,7 @@ class Renderer:
         is_stopping: Callable[[], bool],
     ) -> None:
         locale = language and language.partition(",")[0].partition(";")[0].strip()
-        self._chromium = Chromium(path, settings["USER_AGENT"], locale, click)
-        self._chromium.spares = find_browsers(settings["BROWSER_PATH"])[1:]
+        self._chromium = Chromium(paths, settings["USER_AGENT"], locale, click)
         self._site_wide = SiteWideControls()
         self._downloads, self._is_stopping = downloads, is_stopping
         self._seconds = settings.getfloat("RENDER_TIMEOUT")

@@ -11,7 +11,7 @@ from scrapy.settings import BaseSettings
 from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.errors import NotRendered
 from spidersvc.browser.observing import observed
-from spidersvc.browser.program import find_browser
+from spidersvc.browser.program import find_browsers
 from spidersvc.browser.rendering import with_html, with_rendering
 from spidersvc.connections.cookies import cookie_line, latin1
 from spidersvc.connections.meta import COOKIES
@@ -54,7 +54,7 @@ class ScriptRunner:
             return False
         # Only a browser can tell what a script has made a control.
         is_for_all = self._mode == "always" or (self._mode == "auto" and self._click)
-        return _shows_a_sign(page, content) or (is_for_all and bool(self._path))
+        return _shows_a_sign(page, content) or (is_for_all and bool(self._paths))
 
     async def run(self, page: Response, content: PageContent) -> tuple[Response, PageContent]:
         """The page with its Rendering, and what is read from it. Raises Stopped."""
@@ -93,13 +93,13 @@ class ScriptRunner:
             await self._renderer.close()
 
     @cached_property
-    def _path(self) -> str | None:
-        return find_browser(self._settings["BROWSER_PATH"])
+    def _paths(self) -> list[str]:
+        return find_browsers(self._settings["BROWSER_PATH"])
 
     def _started(self) -> "Renderer":
         if self._mode == "never":
             raise NotRendered("They are not run, as render is never.", "off")
-        if not self._path:
+        if not self._paths:
             where = " at BROWSER_PATH" if self._settings["BROWSER_PATH"] else ""
             cause = f"No browser was found{where}. To install one: {INSTALL_BROWSER}"
             raise NotRendered(cause, "no_browser")
@@ -107,7 +107,7 @@ class ScriptRunner:
             from spidersvc.browser.renderer import Renderer
 
             self._renderer = Renderer(
-                self._path,
+                self._paths,
                 self._settings,
                 self._language,
                 self._click,

@@ -16,6 +16,10 @@ for (const element of elements(document)) {
             links.push(element.href);
     } else if (element instanceof SVGAElement && element.href.baseVal) {
         links.push(URL.parse(element.href.baseVal, document.baseURI)?.href ?? "");
+    } else if (element instanceof HTMLLinkElement) {
+        const isPage = /^$|html|pdf/.test(element.type) && !element.relList.contains("stylesheet");
+        if (isPage && /(^| )(alternate|amphtml|next|prev)( |$)/i.test(element.rel))
+            links.push(element.href);
     } else if (element instanceof HTMLIFrameElement || element instanceof HTMLFrameElement) {
         if (element.getAttribute("src")?.trim() && !element.hasAttribute("srcdoc"))
             links.push(URL.parse(element.src)?.href ?? "");

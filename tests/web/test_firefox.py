@@ -94,8 +94,6 @@ def test_the_page_from_a_list_file_to_a_series(firefox, serve, tmp_path):
         (file,) = wait_for(lambda: list(firefox.downloads.glob("127.0.0.1-*_results.csv")))
         wait_for(lambda: "count: Köln" in file.read_text())
 
-        firefox.press("Keep or repeat")
-        firefox.press("Keep", within="//dialog[@open]")
         pages["/caf%C3%A9"] = "<p>Visit New Name today.<p>Köln"
         firefox.press("Run now")
         firefox.sees("Fixed 1")

@@ -134,6 +134,7 @@ def test_each_spider_has_its_defaults_and_a_reload_keeps_the_form(tabs, service)
 
     sign.click()
     tab.get_by_label("Leave out").fill("nav")
+    tab.get_by_text("This site needs a login").click()
     tab.get_by_label("Headers").fill("X-Key: sesame")
     fill_in(tab, "https://al:sesame@a.example/", "tea", "Whole site")
     expect(depth).to_have_value("5")
