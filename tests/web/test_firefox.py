@@ -95,6 +95,7 @@ def test_the_page_from_a_list_file_to_a_series(firefox, serve, tmp_path):
         wait_for(lambda: "count: Köln" in file.read_text())
 
         pages["/caf%C3%A9"] = "<p>Visit New Name today.<p>Köln"
+        firefox.press("All runs")
         firefox.press("Run now")
         firefox.sees("Fixed 1")
         firefox.find("//*[@id='series-list']//a").click()

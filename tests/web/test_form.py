@@ -141,7 +141,7 @@ def test_each_spider_has_its_defaults_and_a_reload_keeps_the_form(tabs, service)
     expect(look_in).to_have_value("text")
     expect(sitemaps).not_to_be_checked()
     sign.click()
-    expect(sign).to_have_text("More options 2 set")
+    expect(sign).to_have_text("More options 1 set")
 
     expect(tab.locator("#identity")).to_be_visible()
     tab.goto(f"{service.url}/web/app.css")
