@@ -23,7 +23,7 @@ def with_approvals_read(connection: ServiceConnection, given: Mapping[str, Any])
     return fields
 
 
-def _read(connection: ServiceConnection, name: str, encoding: str | None) -> Any:
+def _read(connection: ServiceConnection, name: str | os.PathLike[str], encoding: str | None) -> Any:
     try:
         data = Path(name).expanduser().read_bytes()
     except OSError as error:

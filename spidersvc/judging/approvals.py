@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fnmatch import translate
 from functools import lru_cache
-from itertools import islice, takewhile
 from urllib.parse import unquote
 
 from spidersvc.protocol.approvals import Approval
@@ -75,8 +74,10 @@ class Approvals:
         keys: Iterable[str] = [_key(text)] if self._passages else []
         # A list that quotes a sentence may cut it short. Both are one line in passages.csv.
         if start := _key(beginning(text) or ""):
-            later = islice(self._passages, bisect_left(self._passages, start), None)
-            keys = {*keys, *takewhile(lambda key: key.startswith(start), later)}
+            first, last = (
+                bisect_left(self._passages, each) for each in (start, start + "\U0010ffff")
+            )
+            keys = {*keys, *self._passages[first:last]}
         for key in sorted(keys):
             yield from (((0, len(text)), each) for each in self._by_passage.get(key, ()))
 

@@ -1,7 +1,8 @@
 """Looking for a job's open passages again: which pages to read, and what has become of each."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -21,6 +22,7 @@ from spidersvc.results.wording import recheck_line
 
 SAMPLED = 3  # pages of a passage that is on many
 NAMED = 1_000  # passages, in the summary
+COLUMNS = ("change", "keyword", "passage", "where", "page", "note")
 FATES = ("left", "new", "unknown", "fixed")
 # These say what the first job was to leave behind, or where it took its pages from.
 _NOT_CARRIED_OVER = ("urls", "out", "retry", "archive", "keep_pages", "fail_on", "proxy", "recheck")
@@ -52,12 +54,7 @@ def recheck_arguments(folder: Path, summary: Summary, given: dict[str, Any]) -> 
         for name, usage in usages.items()
         if not usage.secret and name not in _NOT_CARRIED_OVER
     }
-    values |= {
-        **given,
-        "urls": [*own_urls, *urls],
-        "recheck": recheck.packed(expected),
-    }
-    return values
+    return values | given | {"urls": [*own_urls, *urls], "recheck": recheck.packed(expected)}
 
 
 def _with_their_pages(passages: list[Passage]) -> list[Expected]:
@@ -124,10 +121,9 @@ class Recheck:
         doubt = "Not all matches are listed." if summary["unlisted_matches"] else ""
         doubt = "The site did not take the login." if summary["login"] == "refused" else doubt
         lines = sorted(self._fates(doubt), key=lambda line: FATES.index(line["change"]))
-        columns = ("change", "keyword", "passage", "where", "page", "note")
-        table = CsvFile(file, columns)
+        table = CsvFile(file, COLUMNS)
         for line in lines:
-            table.write(map(cast(Callable[[str], str], line.get), columns))
+            table.write(itemgetter(*COLUMNS)(line))
         counts = Counter(line["change"] for line in lines)
         summary["recheck"] = Rechecked(counts={f: counts[f] for f in FATES}, passages=lines[:NAMED])
         summary["conclusion"] = recheck_line(summary)

@@ -109,7 +109,7 @@ class ApprovalsApi:
         out.mkdir()
         await self._run("judge_run", run=journal.parent, change=change, into=out)
         revised = await self.history.revise(series, run, out)
-        return revised and revised.status["verdict"]
+        return revised.status["verdict"] if revised else None
 
     @asynccontextmanager
     async def _scratch(self, call: Call) -> AsyncIterator[Path]:
