@@ -11,6 +11,7 @@ from PIL import Image
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.pictures.in_files import picture_of
+from spidersvc.content.pictures.in_pdf import rendered
 from spidersvc.content.pictures.layout import Line, blocks_of
 from spidersvc.content.pictures.looking import look
 from spidersvc.content.pictures.near import NearMisses
@@ -123,6 +124,7 @@ def test_the_pictures_of_a_pdf_and_a_tiff():
     assert [each.where for each in page.to_read] == ["page 2, picture", "page 3, picture", "page 4"]
     assert page.to_read[0].key == page.to_read[1].key
     assert not page.unread
+    assert rendered(page.to_read[0]).convert("L").getextrema() == (128, 255)  # without the text
     fax = saved(lettering("1"), "TIFF", save_all=True, append_images=[lettering("2")])
     first, second = (look(each, with_text=False) for each in read(fax, "image/tiff").to_read)
     assert first.thumbnail != second.thumbnail

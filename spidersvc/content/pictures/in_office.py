@@ -27,9 +27,9 @@ _BLIP = re.compile(
 )
 _BLIP_STREAMS = ("WordDocument", "Data", "Pictures", "Workbook")
 _DRAWINGS, _CONTINUE = 0xEB, 0x3C  # records of a workbook
-# A copy for old readers follows `nonshppict` or `shprslt`.
+# A copy for old readers follows `nonshppict`.
 _RTF_PICTURE = re.compile(
-    rb"(\\nonshppict\s*\{)?\\pict\b.*?\\(?:(?:png|jpeg|emf)blip|wmetafile\d*)\b"
+    rb"(\\nonshppict\s*\{)?\\pict\b.*?\\(?:(?:png|jpeg|emf)blip|(?:wmetafile|[dw]i?bitmap)\d*|macpict)\b"
     rb"(?:\s*+(?:\\[a-z]+-?\d*|\{[^{}]*\}))*+([\s0-9a-fA-F]*)|\\pict\b.*",
     re.DOTALL,
 )
@@ -84,6 +84,6 @@ def _drawings_of_workbook(stream: bytes) -> Iterator[bytes]:
 
 def _in_rtf(data: bytes) -> Iterator[bytes]:
     for found in _RTF_PICTURE.finditer(data):
-        if found[2] and not found[1]:
-            digits = b"".join(found[2].split()).decode()
-            yield bytes.fromhex(digits[: len(digits) // 2 * 2])
+        if not found[1]:
+            digits = b"".join((found[2] or b"").split()).decode()
+            yield bytes.fromhex(digits[: len(digits) // 2 * 2]) or b"in another form"
