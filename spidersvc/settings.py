@@ -1,4 +1,4 @@
-"""The project's Scrapy settings. docs/connections.md explains those that users change."""
+"""The project's Scrapy settings. docs/reference/connections.md explains those that users change."""
 
 from spidersvc import __version__
 

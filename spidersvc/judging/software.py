@@ -1,4 +1,4 @@
-"""The names and patterns by which site software gives itself away. docs/pages.md has the rules.
+"""The names and patterns by which site software gives itself away (docs/reference/pages.md).
 
 Each is a regular expression. Unless a comment says otherwise, it has to match a whole name, value
 or path segment, in any case.

@@ -73,7 +73,7 @@ def test_help_needs_no_scrapy_and_the_docs_have_every_option():
     process = run("python", "-X", "importtime", "-m", "spidersvc", "links", "--help")
     assert "examples:" in process.stdout
     assert not re.search(r"\| +(scrapy|twisted|distributed)\b", process.stderr)
-    docs = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    docs = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     options = set(re.findall(r"--[a-z-]+", process.stdout)) - {"--help"}
     assert {f"--{name.replace('_', '-')}" for name in MODELS["links"].model_fields} - options == {
         "--urls"

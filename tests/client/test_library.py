@@ -45,7 +45,9 @@ def through(service, user):
 
 def test_the_example_in_the_docs_runs_without_scrapy_or_twisted(service, serve, tmp_path):
     site = serve({"/": "green tea"})
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/client.md").read_text(), re.S)
+    (example,) = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/reference/client.md").read_text(), re.S
+    )
     program = f"server, site = {service.url!r}, {site.url()!r}\n{example}"
     process = run("python", "-c", f"{program}\nimport sys; print(*sys.modules)", cwd=tmp_path)
     *said, modules = process.stdout.splitlines()

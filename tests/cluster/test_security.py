@@ -17,7 +17,9 @@ def certificates(folder):
     if not shutil.which("openssl"):
         pytest.skip("openssl is not on PATH")
     folder.mkdir()
-    script = re.search(r"```sh\n(openssl .*?)```", (ROOT / "docs/cluster.md").read_text(), re.S)[1]
+    script = re.search(
+        r"```sh\n(openssl .*?)```", (ROOT / "docs/reference/cluster.md").read_text(), re.S
+    )[1]
     subprocess.run(["sh", "-ec", script], cwd=folder, check=True, capture_output=True)
     return folder
 

@@ -1,4 +1,4 @@
-"""The files in deploy/ and the commands in docs/api.md."""
+"""The files in deploy/ and the commands in docs/reference/api.md."""
 
 import re
 import shutil
@@ -41,7 +41,7 @@ def listening(port):
 def test_the_curl_examples(tmp_path, serve):
     need("curl"), need("jq")
     site = serve({"/": "Green tea"})
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.S)
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/reference/api.md").read_text(), re.S)
     with Service(tmp_path) as service:
         variables = {"SERVER": service.url, "SITE": site.url()}
         process = subprocess.run(

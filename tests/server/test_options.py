@@ -64,7 +64,9 @@ def test_a_bad_config_file_is_refused(tmp_path, text, cause):
 
 
 def test_the_docs_and_the_example_have_every_option_with_its_default():
-    docs, example = ((ROOT / n).read_text() for n in ("docs/service.md", "deploy/scrapyd.conf"))
+    docs, example = (
+        (ROOT / n).read_text() for n in ("docs/reference/service.md", "deploy/scrapyd.conf")
+    )
     for name, spec in Options.model_fields.items():
         (row,) = re.findall(rf"^\| [^|]*`{flag(name)}`.*", docs, re.MULTILINE)
         (value,) = re.findall(rf"^(?:# )?{spec.alias or name} =(.*)", example, re.MULTILINE)

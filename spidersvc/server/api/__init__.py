@@ -1,1 +1,1 @@
-"""The HTTP API, as docs/api.md describes it."""
+"""The HTTP API, as docs/reference/api.md describes it."""
