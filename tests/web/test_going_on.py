@@ -131,6 +131,7 @@ def test_runs_are_compared_kept_and_repeated(tabs, service, serve):
     press(tab, "Pause")
     expect(tab.locator(".rhythm")).to_have_text("Weekly, paused")
     press(tab, "Resume")
+    expect(tab.locator(".rhythm")).to_contain_text("Weekly, next on")
     press(tab, "Repeat")
     dialog.get_by_label("Repeat").select_option(label="Monthly")
     press(tab, "Save", within="#request")
