@@ -48,6 +48,7 @@ def assert_same_results(folder, other):
     assert_same_rows(read_rows(folder / "results.jsonl"), read_rows(other / "results.jsonl"))
     passages = (read_rows(each / "passages.jsonl") for each in (folder, other))
     for earlier, later in zip(*passages, strict=True):
+        del earlier["link"], later["link"]  # A link has a second text fragment now.
         assert earlier.items() <= later.items() or later.items() <= earlier.items()
     summaries = summary_of(folder), summary_of(other)
     for summary in summaries:
