@@ -8,7 +8,7 @@ override URL := $(value URL)
 override KEYWORD := $(value KEYWORD)
 export URL KEYWORD
 
-.PHONY: run test test-lowest lint bench
+.PHONY: run test test-lowest lint docs bench
 
 run: .venv/installed
 	@$(BIN)/python examples/try_it.py
@@ -28,6 +28,10 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The reference's tables that come from the code.
+docs: .venv/installed
+	$(BIN)/python docs/tables.py
 
 # Compiled first, as pip compiles the peers and any normal install.
 bench: .venv/installed-dev

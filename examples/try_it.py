@@ -8,6 +8,13 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from spidersvc.browser.program import find_browser
+from spidersvc.protocol.programs import INSTALL_BROWSER
+
+NO_BROWSER = f"""
+No Chromium, Chrome or Edge was found, so no script was run and no tab was opened. To install one:
+  {INSTALL_BROWSER}"""
+
 
 class QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, *_: object) -> None:
@@ -28,7 +35,10 @@ def main() -> int:
         os.environ["no_proxy"] = "127.0.0.1"
     job = ["audit", url, f"--keyword={keyword}"] if keyword else ["links", url]
     limit = ["--depth=2"] if os.environ.get("URL") else []
-    return subprocess.call([sys.executable, "-m", "spidersvc", *job, *limit])
+    code = subprocess.call([sys.executable, "-m", "spidersvc", *job, *limit])
+    if not find_browser():
+        print(NO_BROWSER, file=sys.stderr)
+    return code
 
 
 if __name__ == "__main__":

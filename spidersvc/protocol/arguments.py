@@ -83,8 +83,8 @@ class Arguments(BaseModel):
         ),
     ] = Field(
         "text",
-        description="the page's text; all: also its title, description, alt and title "
-        "attributes and link targets; html: its source",
+        description="the page's text; all: also its title, attributes, metadata and addresses, "
+        "and the files that it loads; html: its source",
     )
     select: Annotated[
         str | None,
