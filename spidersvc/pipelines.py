@@ -16,13 +16,14 @@ from scrapy.http import Response
 from w3lib.encoding import html_to_unicode
 
 from spidersvc.browser.downloads import Downloads
-from spidersvc.browser.rendering import rendering_of
+from spidersvc.browser.rendering import rendering_of, with_rendering
 from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
 from spidersvc.content.addresses import with_addresses
 from spidersvc.content.errors import Unreadable
 from spidersvc.evidence.fetch import Failure
 from spidersvc.evidence.page import PageContent
+from spidersvc.evidence.rendering import Rendering
 from spidersvc.items import PageItem
 from spidersvc.job.backstop import Backstop
 from spidersvc.job.job import Job, JobComponent
@@ -56,7 +57,7 @@ class ReadPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
         self._readers, self._journal = job.readers, job.journal
-        self._pictures = job.pictures
+        self._pictures, self._samples = job.pictures, job.samples
         self._has_keywords = job.arguments.has_keywords
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
@@ -71,6 +72,7 @@ class ReadPipeline(PagePipeline):
             crawler.settings,
             downloads,
             self._read,
+            self._is_unchanged,
             self._backstop.take,
             lambda: job.control.stopping,
         )
@@ -94,8 +96,10 @@ class ReadPipeline(PagePipeline):
             visited = [*item.request.meta.get("redirect_urls", ()), item.request.url]
             if page := with_addresses(item.evidence, visited, self._readers.matcher):
                 item.add(page=page)
-        if self._pictures and not await self._pictures.add_to(item):
-            raise Withheld("its pictures are not read yet")
+        if self._pictures:
+            self._samples.let_pass(item.entry)
+            if not await self._pictures.add_to(item):
+                raise Withheld("its pictures are not read yet")
         return item
 
     async def _read_page(self, item: PageItem, page: Response) -> None:
@@ -106,19 +110,25 @@ class ReadPipeline(PagePipeline):
             item.add(page=content)
             if item.visit.judgement.rule not in ("bot_check", "log_in", "refusal"):
                 item.add(failure=_SCRIPTS_PENDING)
-                page, content = await self._run_scripts(item, page, content)
-                rendering = rendering_of(page)
+                item.page, content = await self._run_or_spare(item, page, content)
+                self._crawler.signals.send_catch_log(rendered, response=item.page, original=page)
+                page, rendering = item.page, rendering_of(item.page)
         if target := (rendering and rendering.redirect) or content.redirect:
             if request := answers.redirected(item, page, target, self._most_redirects):
                 self._crawler.engine.crawl(request)
                 raise Withheld("the page redirects")
             return
-        if rendering and rendering.ran:
+        if rendering and (rendering.ran or rendering.loaded):
             if item.served:  # In a recount, `served` is the rendered page.
-                is_needed = rendering.drops_links or self._may_match(item.served)
+                is_needed = (
+                    rendering.drops_links or rendering.is_idle or self._may_match(item.served)
+                )
                 served = await self._read(item.served) if is_needed else PageContent()
+            if rendering.is_idle:  # It is compared with pages that were not rendered.
+                content = replace(content, identity=served.identity)
             if rendering.drops_links:
                 content = _with_links_of(served, content)
+            served = served if rendering.ran else PageContent()
             content, rendering = await self._backstop.complete(page.url, content, served, rendering)
         if rendering and self._has_keywords:
             content = replace(content, unexamined=scripts.unexamined(content, rendering))
@@ -145,19 +155,37 @@ class ReadPipeline(PagePipeline):
         source = html_to_unicode(answers.content_type(page), page.body)[1]
         return self._readers.matcher.may_match(source)
 
+    async def _is_unchanged(self, page: Response, shown: Response) -> bool:
+        with suppress(Unreadable):
+            content_type = answers.content_type(page)
+            return await self._readers.is_unchanged(page.body, content_type, page.url, shown.body)
+        return False
+
+    async def _run_or_spare(
+        self, item: PageItem, page: Response, static: PageContent
+    ) -> tuple[Response, PageContent]:
+        async with self._samples.plan(item.entry, static.traits) as plan:
+            if plan.spared_by:
+                loaded = self._backstop.take_from(plan.spared_by)
+                return with_rendering(page, Rendering(loaded=loaded)), static
+            page, content = await self._run_scripts(item, page, static)
+            if plan.sample_of and (rendering := rendering_of(page)):
+                item.add(sample=(sample := await self._backstop.sample(plan.sample_of, rendering)))
+                self._samples.keep(item.entry, sample)
+            return page, content
+
     async def _run_scripts(
         self, item: PageItem, page: Response, static: PageContent
     ) -> tuple[Response, PageContent]:
         self._readers.backlog += 1  # The scheduler fetches only so many pages ahead.
         try:
-            item.page, content = await self._runner.run(page, static)
+            page, content = await self._runner.run(page, static)
         finally:
             self._readers.backlog -= 1
         if item.only_followed:  # Users' spider middlewares have not seen what scripts have added.
             seen = dict(static.links)
             item.followed.update(link for link in content.links if link[0] not in seen)
-        self._crawler.signals.send_catch_log(rendered, response=item.page, original=page)
-        return item.page, content
+        return page, content
 
 
 def _with_links_of(served: PageContent, shown: PageContent) -> PageContent:

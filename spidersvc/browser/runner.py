@@ -38,11 +38,12 @@ class ScriptRunner:
         settings: BaseSettings,
         downloads: Downloads,
         read: Callable[[Response], Awaitable[PageContent]],
+        is_unchanged: Callable[[Response, Response], Awaitable[bool]],
         take: Callable[[list[Loaded]], list[tuple[str, str]]],
         is_stopping: Callable[[], bool],
     ) -> None:
         """`take` is given the files that a page has loaded, and names them for its Rendering."""
-        self._take = take
+        self._take, self._is_unchanged = take, is_unchanged
         self._mode, self._language, self._settings = arguments.render, arguments.language, settings
         self._downloads, self._read, self._is_stopping = downloads, read, is_stopping
         self._click = arguments.click
@@ -84,6 +85,8 @@ class ScriptRunner:
             if len(links) > _MOST_PASSING and not rendering.trouble:
                 problem = f"Its scripts show more than {_MOST_PASSING} links only for a while."
                 rendering = rendering._replace(trouble="failed", problem=problem)
+        if content.traits and not traffic.data_urls() and _is_uneventful(rendering):
+            rendering = rendering._replace(is_idle=await self._is_unchanged(page, rendered))
         if rendering.redirect:
             _pass_on(snapshot["departures"][0]["cookies"], page)
         return with_rendering(rendered, rendering), after
@@ -123,6 +126,12 @@ def _pass_on(cookies: list[str], page: Response) -> None:
     pairs = [latin1(cookie).partition("=") for cookie in cookies]
     lines = [cookie_line(host, name, value) for name, _, value in pairs]
     page.meta[COOKIES] = [*page.meta.get(COOKIES, ()), *lines]
+
+
+def _is_uneventful(rendering: Rendering) -> bool:
+    """A script that has ended with an error might have done more on another page."""
+    went_wrong = rendering.trouble or rendering.failures or rendering.threw
+    return not (went_wrong or rendering.redirect or rendering.more_links or rendering.adds_matches)
 
 
 def _shows_a_sign(page: Response, content: PageContent) -> bool:

@@ -22,6 +22,7 @@ class Criteria:
     links: bool = False
     scope: str = "site"
     check_assets: bool = False
+    render: str = "never"
     click: bool = False
     read_extras: bool = False
     cautious: bool = False  # the looks of links are wanted
@@ -34,6 +35,10 @@ class Criteria:
     def reads_scans(self) -> bool:
         """Whether every keyword would be found in a scan, which then is no gap."""
         return self.reads_pictures and not beyond_ocr(self.keywords)
+
+    @property
+    def samples_scripts(self) -> bool:
+        return self.render == "auto" and not self.click
 
     @classmethod
     def of(cls, arguments: "Arguments") -> Self:

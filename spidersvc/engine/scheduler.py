@@ -17,6 +17,7 @@ from spidersvc.spiders.base import JobSpider
 _BATCH = 32
 # Pages that may be waiting for the reader, beyond those being downloaded.
 _READ_AHEAD = 100
+_A_MOMENT = 0.05
 
 
 def wake_engine(crawler: Crawler) -> None:
@@ -31,6 +32,7 @@ class Scheduler(JobComponent, BaseScheduler):
         self._signals, self._spider = crawler.signals, crawler.spider
         self._control, self._frontier, self._recorder = job.control, job.frontier, job.recorder
         self._limiter, self._admission, self._readers = job.limiter, job.admission, job.readers
+        self._samples = job.samples
         self._queues = HostQueues(job.limiter, lambda: wake_engine(crawler))
         self._order = itertools.count()
         self._begun = False
@@ -99,6 +101,9 @@ class Scheduler(JobComponent, BaseScheduler):
         host.crawl_delay = max(host.crawl_delay, rules.crawl_delay)
         if queue.requests:
             return queue.requests.popleft()
+        if self._samples.is_crowded(queue.host):
+            self._queues.offer_at(queue, now + _A_MOMENT)
+            return None
         entry = queue.entries.popleft()
         self._recorder.requested[entry.id] = entry
         request = self._spider.request_for(entry)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from spidersvc.evidence.page import PageContent, PageIdentity
-from spidersvc.evidence.rendering import Rendering
+from spidersvc.evidence.rendering import Rendering, Sample
 
 Purpose = Literal[
     "page",
@@ -63,6 +63,7 @@ class Evidence(NamedTuple):
     rendering: Rendering | None = None
     sitemaps: Sequence[str] = ()  # those that the robots.txt of a start page names
     added: dict[str, Any] | None = None  # the fields that users' spider code gave its row
+    sample: Sample | None = None
 
     @property
     def identity(self) -> PageIdentity:

@@ -94,6 +94,7 @@ class PageContent:
     pictures: Sequence[tuple[str, str]] = ()
     needs_scripts: bool = False  # it is as good as empty without them
     scripts: Literal["some", "adding"] | None = None  # `adding`: there is a sign that they add text
+    traits: Sequence[str] = ()  # from content/html/traits.py. The journal does not keep them.
     identity: PageIdentity = field(default_factory=PageIdentity)
     outline: Outline | None = None
     redirect: str | None = None  # where a meta refresh sends a browser at once

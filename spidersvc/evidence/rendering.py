@@ -34,15 +34,26 @@ class Rendering(NamedTuple):
     words_added: int = 0
     adds_matches: bool = False
     # The URL and digest of each file that it has loaded. None if that is not known.
+    # A page whose scripts were not run, as they were idle on its samples, has the files of those.
     loaded: Sequence[tuple[str, str]] | None = None
     redirect: str | None = None  # where a script sends the visitor in the page's place
     more_links: Sequence[str] = ()  # that scripts took away again, or lead to after a while
     drops_links: bool = False  # the page as it was served has links that this one lacks
     broke: bool = False  # unlike `threw`, only of the site's own scripts
     unpressed: Sequence[str] | None = None  # if its controls were pressed: the names of the rest
+    is_idle: bool = False  # under `auto`: they asked for no data, and changed no word or link
 
     @classmethod
     def restored(cls, stored: list[Any]) -> "Rendering":
         """After a trip through JSON, which makes a list of each tuple."""
         rendering = cls(*stored)
         return rendering._replace(failures=[FailedRequest(*each) for each in rendering.failures])
+
+
+class Sample(NamedTuple):
+    """A rendered page, from which `auto` learns what to expect of others."""
+
+    traits: Sequence[str]
+    is_idle: bool
+    # If it is: the URL and digest of each file that it has loaded, and its passages in Base64.
+    files: Sequence[tuple[str, str, str]] = ()

@@ -5,8 +5,9 @@ digests, by which a recount finds them in the kept pages.
 """
 
 import asyncio
+from base64 import b64decode, b64encode
 from collections import OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import blake2b
@@ -19,7 +20,7 @@ from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import Unreadable
 from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.page import PageContent
-from spidersvc.evidence.rendering import Rendering
+from spidersvc.evidence.rendering import Rendering, Sample
 from spidersvc.job.readers import Readers
 from spidersvc.protocol.explaining import unexplained
 from spidersvc.protocol.passages import PagePassage, pack, unpack
@@ -53,6 +54,29 @@ class Backstop:
             self._search_once(url, digest, file)
         return sorted(named)
 
+    async def sample(self, traits: Sequence[str], rendering: Rendering) -> Sample:
+        """An idle one has its files' passages, since a resumed job no longer has the files."""
+        if not rendering.is_idle:
+            return Sample(traits, is_idle=False)
+        files = []
+        try:
+            for url, digest in rendering.loaded or ():
+                if (packed := await asyncio.shield(self._search_once(url, digest))) is None:
+                    return Sample(traits, is_idle=False)
+                files.append((url, digest, b64encode(packed).decode()))
+        except Unreadable:
+            return Sample(traits, is_idle=False)
+        return Sample(traits, True, files)
+
+    def take_from(self, samples: Iterable[Sample]) -> list[tuple[str, str]]:
+        """Like `take`, for a page that would load the same as these."""
+        files = {(url, digest): found for each in samples for url, digest, found in each.files}
+        for (_, digest), found in files.items():
+            if digest not in self._found:
+                self._found[digest] = known = asyncio.get_running_loop().create_future()
+                known.set_result(b64decode(found))
+        return sorted(files)
+
     async def complete(
         self, page_url: str, shown: PageContent, served: PageContent, rendering: Rendering
     ) -> tuple[PageContent, Rendering]:
@@ -81,7 +105,7 @@ class Backstop:
         if digest not in self._found:
             task = self._found[digest] = asyncio.ensure_future(self._search(url, digest, file))
             task.add_done_callback(_let_fail)
-            if len(self._found) > _FILES_REMEMBERED:
+            while len(self._found) > _FILES_REMEMBERED:
                 self._found.popitem(last=False)
         self._found.move_to_end(digest)
         return self._found[digest]

@@ -21,6 +21,7 @@ from spidersvc.job.pictures import PictureWork
 from spidersvc.job.readers import SMALL_PAGES_ALONE, PictureReaders, Readers
 from spidersvc.job.recorder import Recorder
 from spidersvc.job.retry import reopen_gaps
+from spidersvc.job.samples import Samples
 from spidersvc.job.spec import JobSpec
 from spidersvc.job.supervisor import SupervisorLink
 from spidersvc.journal.database import Journal
@@ -84,6 +85,9 @@ class Job:
         self.memory = MemoryBudget(settings.getint("MEMORY_BUDGET"))
         self.readers = Readers(
             Criteria.of(arguments), settings.getfloat("READ_TIMEOUT"), self.memory
+        )
+        self.samples = Samples(
+            self.journal.samples, self.recorder.requested, self.readers, self.control
         )
         self.pictures: PictureWork | None = None
         if (criteria := self.readers.criteria).reads_pictures:

@@ -28,7 +28,7 @@ from spidersvc.content.pictures.counting import Sights
 from spidersvc.content.reader import Reader
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.pictures import Picture, Sight
-from spidersvc.job.worker import LENGTH, frame, look, run, sitemap
+from spidersvc.job.worker import LENGTH, frame, is_unchanged, look, run, sitemap
 from spidersvc.protocol.rows import Kind
 
 SMALL = 64 * 1024
@@ -174,6 +174,11 @@ class Readers:
         is_here = not self._risky and sum(map(len, texts)) < _LITTLE_TEXT
         page: PageContent = run(self._reader, *message) if is_here else await self._ask(message, 0)
         return page
+
+    async def is_unchanged(self, served: bytes, content_type: str, url: str, shown: bytes) -> bool:
+        message, size = (is_unchanged, served, content_type, url, shown), len(served) + len(shown)
+        is_here = size <= SMALL and not could_balloon(served + shown)
+        return bool(run(self._reader, *message) if is_here else await self._ask(message, size))
 
     async def sitemap(self, body: bytes, url: str) -> Any:
         return await self._ask((sitemap, body, url), len(body))

@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import Any
 
 from spidersvc.content.errors import Unreadable
+from spidersvc.content.html.traits import show_the_same
 from spidersvc.content.reader import Reader
 from spidersvc.evidence.pictures import Picture, Sight
 
@@ -29,6 +30,10 @@ def sitemap(reader: Reader, body: bytes, url: str) -> Any:
     from spidersvc.content.sitemaps import parse_sitemap
 
     return parse_sitemap(body, url)
+
+
+def is_unchanged(reader: Reader, *pages: Any) -> bool:
+    return show_the_same(*pages)
 
 
 def look(reader: Reader, picture: Picture, with_text: bool) -> Sight:

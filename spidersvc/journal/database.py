@@ -16,6 +16,7 @@ from spidersvc.journal.lookalikes import LookalikeTable
 from spidersvc.journal.marks import MarkTable
 from spidersvc.journal.migrations import migrate
 from spidersvc.journal.rows import RowTable
+from spidersvc.journal.samples import SampleTable
 from spidersvc.journal.schema import FORMAT_VERSION, SCHEMA
 from spidersvc.journal.sights import SightTable
 from spidersvc.journal.sites import SiteTable
@@ -78,6 +79,7 @@ class Journal:
         self.urls = UrlTable(db)
         self.sites = SiteTable(db)
         self.evidence = EvidenceTable(db)
+        self.samples = SampleTable(db)
         self.sights = SightTable(db)
         self.marks = MarkTable(db)
         self.lookalikes = LookalikeTable(db)

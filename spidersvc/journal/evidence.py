@@ -8,7 +8,7 @@ import orjson
 
 from spidersvc.evidence.fetch import Answer, Asked, Evidence, Failure, Redirect
 from spidersvc.evidence.page import Outline, PageContent
-from spidersvc.evidence.rendering import Rendering
+from spidersvc.evidence.rendering import Rendering, Sample
 from spidersvc.journal.entries import Entry, State, Visit, packed
 from spidersvc.journal.sql import Database, json_field
 from spidersvc.judging.page import judge
@@ -31,6 +31,7 @@ def pack(evidence: Evidence) -> bytes:
     if content := evidence.page:
         page = {name: v for name, v in vars(content).items() if v and name not in _FINDINGS}
         page.pop("around_matches", None)
+        page.pop("traits", None)
         page["unmatched_skip"] = content.unmatched_skip  # Empty is not the same as None here.
         if content.to_read:  # That there are any is all that matters here.
             page["to_read"] = [()]
@@ -50,7 +51,7 @@ def findings_in(stored: bytes) -> tuple[bytes, list[tuple[str, str]]]:
 def unpack(stored: bytes) -> Evidence:
     start = _HEAD.size + sum(_HEAD.unpack_from(stored)[1:])
     parts = orjson.loads(zstd.decompress(stored[start:]))
-    asked, answer, failure, redirect, page, rendering, *rest = parts
+    asked, answer, failure, redirect, page, rendering, sitemaps, added, sample = parts
     if page:
         page["passages"], page["unexamined"] = findings_in(stored)
         page["outline"] = Outline(*page["outline"]) if "outline" in page else None
@@ -61,7 +62,9 @@ def unpack(stored: bytes) -> Evidence:
         redirect and Redirect(*redirect),
         page and PageContent(**page),
         rendering and Rendering.restored(rendering),
-        *rest,
+        sitemaps,
+        added,
+        sample and Sample(*sample),
     )
 
 

@@ -5,6 +5,8 @@ from spidersvc.journal.entries import State
 FORMAT_VERSION = 3
 KEY_BYTES = 8  # of a key in `texts`; a row's JSON is always longer
 FOUND_ON = "coalesce((SELECT value FROM texts WHERE key = found_on), found_on)"
+# With `id` after it. A crawl's ids depend on which page came first.
+QUEUE_ORDER = "iif(site, url, NULL)"
 ENTRY_COLUMNS = (
     f"urls.id, url, max(sitemap_of, 0), site, state, depth, hops, {FOUND_ON}, sitemap_only, note"
 )
@@ -38,12 +40,18 @@ CREATE TABLE lookalikes (
 CREATE INDEX alike ON lookalikes (owner, likeness);
 """
 
-NEW_IN_3 = """
+NEW_IN_3 = f"""
 -- See evidence.py.
 CREATE TABLE evidence (id INTEGER PRIMARY KEY, packed BLOB NOT NULL, redirect TEXT);
 
 -- See sights.py.
 CREATE TABLE sights (key TEXT PRIMARY KEY, sight BLOB NOT NULL);
+
+-- See samples.py.
+CREATE TABLE samples (trait TEXT, url TEXT, sample BLOB NOT NULL, PRIMARY KEY (trait, url));
+
+DROP INDEX IF EXISTS queued;
+CREATE INDEX queued ON urls (host, {QUEUE_ORDER}) WHERE state = {State.QUEUED};
 """
 
 SCHEMA = f"""
@@ -68,7 +76,6 @@ CREATE TABLE urls (
 );
 CREATE INDEX urls_of_site ON urls (site);
 CREATE INDEX waiting ON urls (site, depth, url) WHERE state = {State.WAITING};
-CREATE INDEX queued ON urls (host) WHERE state = {State.QUEUED};
 
 -- URLs that a site links to but does not follow. They join `urls` when no site can claim them.
 CREATE TABLE outside (

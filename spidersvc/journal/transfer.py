@@ -62,6 +62,8 @@ _COPY = (
     f"""INSERT INTO main.lookalikes SELECT * FROM source.lookalikes
     WHERE url IN (SELECT url {_CHOSEN})""",
     "INSERT OR IGNORE INTO main.sights SELECT * FROM source.sights",
+    f"""INSERT OR IGNORE INTO main.samples SELECT * FROM source.samples
+    WHERE url IN (SELECT url {_CHOSEN})""",
     f"INSERT INTO main.sites SELECT * FROM source.sites WHERE id IN {_SITES}",
 )
 
@@ -173,7 +175,9 @@ def restore(journal: Journal, pages: Iterable[Fetched]) -> None:
         # The pages of its site will be compared again, so the row may yet change.
         journal.rows.put(entry, row, page.final and Sent.STALE)
         journal.rows.count_fetch(row)
-        journal.evidence.write(entry.id, sent_evidence(entry, row, page.links))
+        journal.evidence.write(entry.id, evidence := sent_evidence(entry, row, page.links))
+        if evidence.sample:
+            journal.samples.put(entry.url, evidence.sample)
         if not page.site and not row["kind"]:
             journal.lookalikes.add(journal.evidence.visit(entry))
         db.execute(

@@ -7,7 +7,7 @@ import orjson
 from spidersvc.evidence.fetch import Evidence
 from spidersvc.journal.entries import Entry, Found, Note, State, packed
 from spidersvc.journal.evidence import unpack
-from spidersvc.journal.schema import ENTRY_COLUMNS, FOUND_ON
+from spidersvc.journal.schema import ENTRY_COLUMNS, FOUND_ON, QUEUE_ORDER
 from spidersvc.journal.sql import Database, json_field
 from spidersvc.protocol.record import SitemapNote
 
@@ -174,7 +174,7 @@ class UrlTable:
     # The queue.
 
     def take(self, host: str, most: int) -> list[Entry]:
-        query = f"SELECT {ENTRY_COLUMNS} {_QUEUED} AND host = ? ORDER BY id LIMIT ?"
+        query = f"SELECT {ENTRY_COLUMNS} {_QUEUED} AND host = ? ORDER BY {QUEUE_ORDER}, id LIMIT ?"
         entries = list(map(Entry._make, self._db.execute(query, (host, most))))
         self.set_state(State.TAKEN, entries)
         return entries

@@ -19,6 +19,7 @@ from spidersvc.content.html.outline import cut_off_by_error, outline_of
 from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.regions import layout_of
 from spidersvc.content.html.scripts import needs_scripts, plain_routes, script_use
+from spidersvc.content.html.traits import traits_of
 from spidersvc.content.html.unexamined import SHOWN_FRAMES, Unexamined, site_of
 from spidersvc.content.matching.matcher import Findings, Matcher
 from spidersvc.content.matching.passages import Layout, Place
@@ -63,6 +64,10 @@ class _HtmlPage:
         criteria, document = self._criteria, self._document
         redirect, later = links.refreshes(document, self._url, self._resolve)
         scripts = script_use(document, self._source)
+        may_be_spared = scripts == "adding" and criteria.samples_scripts and "#" not in self._url
+        traits = (
+            traits_of(document, self._source, self._url, self._resolve) if may_be_spared else []
+        )
         lists_assets = criteria.check_assets or criteria.read_extras
         assets = assets_of(document, self._resolve) if lists_assets else []
         anchors = anchors_of(document) if criteria.check_assets else []
@@ -111,6 +116,7 @@ class _HtmlPage:
             around_matches=seen or (text.shown if findings.counts else ""),
             needs_scripts=scripted,
             scripts=scripts,
+            traits=() if scripted else traits,
             unread=unread,
             remark=unselected,
             unexamined=unexamined,

@@ -1,6 +1,7 @@
 """Tells from a page's markup alone whether its scripts would add text or links."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal
 
 from selectolax.lexbor import LexborNode
@@ -52,9 +53,11 @@ _DIRECTIVE = re.compile(
 )
 _MUSTACHE = re.compile(r"\{\{\s*[\w.$]+\s*\}\}\s*</(?!span|code|pre)")
 _CUSTOM_ELEMENT = re.compile(r"</[a-z][a-z0-9]*+-[a-z]")  # a custom element
+_CUSTOM_START = re.compile(r"<[a-z][a-z0-9]*+-[a-z]")
+_A_TAG = 500  # characters
 _LOADING = re.compile(r"L(?<=[>\s]L)oading(?:[^<>]{0,40}(?:\.\.\.|…|&hellip;)\s*<|\s*</(?:div|p)>)")
-_BLANK = ":blank:is(div, section, main, article, aside, header, footer, nav, ul, ol, dl, table, "
-_BLANK += "tbody, p, h1, h2, h3, span:not([id]))"  # An empty `span` with an id is a link's target.
+BLANK = ":blank:is(div, section, main, article, aside, header, footer, nav, ul, ol, dl, table, "
+BLANK += "tbody, p, h1, h2, h3, span:not([id]))"  # An empty `span` with an id is a link's target.
 # Words in the id or class of an empty element that is there for its looks, or for a visitor's use.
 _DECORATION = re.compile(
     r"overlay|backdrop|modal|popup|dialog|toast|tooltip|mask|clear|spac(?:er|ing)|divider|separator"
@@ -89,11 +92,20 @@ def script_use(document: Document, source: str) -> Literal["some", "adding"] | N
     if not files and not any(_LOADS_A_SCRIPT.search(c) and not mentions_tracker(c) for c in inline):
         return "some"
     has_place = (
-        any(map(_stands_in_text, files))
+        any(map(stands_in_text, files))
         or any(sign.search(source) for sign in (_DIRECTIVE, _CUSTOM_ELEMENT, _MUSTACHE, _LOADING))
-        or any(_awaits_content(node, source) for node in document.root.css(_BLANK))
+        or any(_awaits_content(node, source) for node in document.root.css(BLANK))
     )
     return "adding" if has_place else "some"
+
+
+def marked_places(source: str) -> Iterator[str]:
+    """The markup around each sign of a place for a script's work, other than an empty element."""
+    for sign in (_DIRECTIVE, _CUSTOM_START, _MUSTACHE, _LOADING):
+        for found in sign.finditer(source):
+            start, end = found.span()
+            before = source[max(0, start - _A_TAG) : start + 1].rpartition("<")[2]
+            yield before + source[start + 1 : end] + source[end : end + _A_TAG].partition(">")[0]
 
 
 def plain_routes(source: str) -> list[str]:
@@ -121,7 +133,7 @@ def _without_handlers(code: str) -> str:
     return ";".join([*kept, code[at:]])
 
 
-def _stands_in_text(script: LexborNode) -> bool:
+def stands_in_text(script: LexborNode) -> bool:
     """An embed is put where it is to write. Other scripts are in the head, or last in the body."""
     parent = script.parent
     if parent is None or parent.tag == "head":
