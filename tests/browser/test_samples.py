@@ -59,10 +59,11 @@ def possible(result):
     return {each["passage"]: each["pages"] for each in passages if each["possible"]}
 
 
-def has_row(folder, url):
+def is_read(folder, url):
     address = f"file:{folder / FILE_NAME}?mode=ro"
     with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as db:
-        return db.execute("SELECT 1 FROM urls JOIN rows USING (id) WHERE url = ?", [url]).fetchone()
+        query = "SELECT 1 FROM urls JOIN evidence USING (id) WHERE url = ?"
+        return db.execute(query, [url]).fetchone()
 
 
 def test_every_run_has_the_same_samples(has_browser, serve, crawl, tmp_path):
@@ -84,8 +85,10 @@ def test_every_run_has_the_same_samples(has_browser, serve, crawl, tmp_path):
     site.pages["/p7"] = gate = Gate(site.pages["/p7"])
     words = crawl_words("links", out=tmp_path / "killed", **job)
     with subprocess.Popen([BIN / "scrapy", *words], cwd=ROOT, env=environment()) as killed:
-        wait_for(lambda: has_row(tmp_path / "killed", site.url("/p6")))
-        killed.kill()
+        try:
+            wait_for(lambda: is_read(tmp_path / "killed", site.url("/p6")))
+        finally:
+            killed.kill()
     gate.open()
     resumed = crawl("links", out=tmp_path / "killed", **job)
     for other in (recount, resumed):
