@@ -1,6 +1,7 @@
 """Measures whole processes against servers on loopback, and prints Markdown tables.
 
-It needs Linux, nginx, wget2, npm, a Chromium, and Debian's postgresql-doc-15 and python3.11-doc.
+It needs Linux, nginx, wget2, npm, a Chromium, and Debian's postgresql-doc-15, python3.11-doc and
+apache2-doc. `wordpress` needs what the tests of that site need; see docs/development.md.
 The Python peers are installed in .venv-bench on first use.
 """
 
@@ -35,7 +36,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3, help="runs for each median (default: 3)")
     parser.add_argument("--only", default="", help="only the contenders whose name holds this")
     parser.add_argument(
-        "--small", action="store_true", help="a tenth of `scale` and `browser-memory`"
+        "--small", action="store_true", help="a tenth of `scale` and `audit-memory`"
     )
     options = parser.parse_args()
     if unknown := set(options.sections) - set(SECTIONS):

@@ -1,6 +1,7 @@
 """Runs commands, and checks at the server that they did the work."""
 
 import contextlib
+import ctypes
 import os
 import shutil
 import subprocess
@@ -19,6 +20,8 @@ import psutil
 HERE = Path(__file__).parent
 REQUIREMENTS = HERE.parent / "requirements.txt"
 PEERS_VENV = HERE.parents[1] / ".venv-bench"
+
+_PR_SET_CHILD_SUBREAPER = 36
 
 Command = Sequence[str | Path]
 
@@ -95,6 +98,9 @@ class Bench:
         work.mkdir()
         direct = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
         sizes = [0]
+        # A browser's processes outlive their parent by a moment. Adopted, their time counts.
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
+        servers = set(psutil.Process().children())
         before, start = os.times(), time.perf_counter()
         with log.open("wb") as errors:
             process = subprocess.Popen(
@@ -103,7 +109,10 @@ class Bench:
             if memory:
                 threading.Thread(target=_watch, args=(process, sizes), daemon=True).start()
             code = process.wait()
-        seconds, after = time.perf_counter() - start, os.times()
+        seconds = time.perf_counter() - start
+        while orphans := set(psutil.Process().children()) - servers:
+            psutil.wait_procs(list(orphans))
+        after = os.times()
         # wget2 ends with 8 if a site has a broken link.
         if code and (command[0], code) != ("wget2", 8):
             sys.exit(f"{command} ended with {code}:\n{log.read_text()[-2000:]}")

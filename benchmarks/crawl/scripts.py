@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.crawl.measure import Bench, Command, expect_pages, table
+from benchmarks.crawl.measure import Bench, Command, table
 from benchmarks.crawl.servers import Nginx, nginx
 from spidersvc.browser.program import find_browser
 from spidersvc.protocol.programs import INSTALL_BROWSER
@@ -82,23 +82,6 @@ def react(bench: Bench) -> None:
                 f"{f.seconds:.1f}",
                 f"{slowest / f.seconds:.1f}x",
             )
-            for name, f in figures.items()
-        ],
-    )
-
-
-def browser_memory(bench: Bench) -> None:
-    sizes = (20, 200) if bench.small else (200, 2_000)
-    with _react_site(bench, sizes[-1]) as server:
-        commands = {f"{n:,} pages": _ours(bench, _urls_file(bench, server, n)) for n in sizes}
-        figures = bench.compare(server, commands, True, check=_right_pages)
-    for pages, each in zip(sizes, figures.values(), strict=True):
-        expect_pages(each, pages)
-    table(
-        "Memory while rendering React pages",
-        ("", "right", "seconds", "peak MB resident, with the browser's processes"),
-        [
-            (name, f"{f.right}", f"{f.seconds:.1f}", f"{f.megabytes:.0f}")
             for name, f in figures.items()
         ],
     )

@@ -8,15 +8,17 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+from benchmarks.crawl.audits import audit_memory, wordpress
 from benchmarks.crawl.measure import Bench, expect_pages, same_pages, table
-from benchmarks.crawl.scripts import browser_memory, react
+from benchmarks.crawl.scripts import react
 from benchmarks.crawl.servers import delayed, loopback_hosts, nginx
 from spidersvc import settings
 
-POSTGRESQL, PYTHON = "postgresql-doc-15", "python3.11-doc"
+POSTGRESQL, PYTHON, APACHE = "postgresql-doc-15", "python3.11-doc", "apache2-doc"
 _ROOTS = {
     POSTGRESQL: "/usr/share/doc/postgresql-doc-15/html",
     PYTHON: "/usr/share/doc/python3.11/html",
+    APACHE: "/usr/share/doc/apache2-doc/manual",
 }
 KEYWORD = "index"
 CONNECTIONS = "8"
@@ -29,6 +31,15 @@ def _root(package: str) -> Path:
     return root
 
 
+def _english_part(manual: Path, to: Path) -> Path:
+    """Apache's manual, which has a script on every page, without its ten translations."""
+    for name in ("en", "style", "images"):
+        shutil.copytree(manual / name, to / name, dirs_exist_ok=True)
+    for page in to.rglob("*.html"):
+        page.write_bytes(re.sub(rb"<a [^>]*hreflang=[^>]*>", b"<a>", page.read_bytes()))
+    return to
+
+
 def _listed(bench: Bench, name: str, lines: Iterable[str]) -> Path:
     (path := bench.folder / f"{name}.txt").write_text("\n".join(lines))
     return path
@@ -37,8 +48,11 @@ def _listed(bench: Bench, name: str, lines: Iterable[str]) -> Path:
 def site(package: str, bench: Bench) -> None:
     if not shutil.which("wget2"):
         sys.exit("wget2 is not installed")
-    with nginx(bench.folder, _root(package)) as server:
-        start = f"{server.origin}/index.html"
+    root, path = _root(package), "/index.html"
+    if package == APACHE:
+        root, path = _english_part(root, bench.folder / "apache"), "/en/index.html"
+    with nginx(bench.folder, root) as server:
+        start = server.origin + path
         task = (start, KEYWORD, CONNECTIONS)
         commands = {
             "spidersvc": bench.ours("links", start, "-k", KEYWORD, *WHOLE_SITE),
@@ -83,7 +97,7 @@ def _commonest_words(root: Path) -> list[str]:
 
 def keywords(bench: Bench) -> None:
     rows = []
-    for package in _ROOTS:
+    for package in (POSTGRESQL, PYTHON):
         words = _commonest_words(_root(package))
         lists = {"one": [KEYWORD], "mixed": words[::20], "commonest": words[:200]}
         with nginx(bench.folder, _root(package)) as server:
@@ -192,10 +206,12 @@ def startup(bench: Bench) -> None:
 SECTIONS: dict[str, Callable[[Bench], None]] = {
     "postgresql": partial(site, POSTGRESQL),
     "python": partial(site, PYTHON),
+    "apache": partial(site, APACHE),
     "keywords": keywords,
     "latency": latency,
     "scale": scale,
     "startup": startup,
     "react": react,
-    "browser-memory": browser_memory,
+    "wordpress": wordpress,
+    "audit-memory": audit_memory,
 }

@@ -36,7 +36,7 @@ daemon off; master_process off; pid nginx.pid; error_log stderr;
 events {{ worker_connections {connections}; }}
 http {{
     types {{ text/html html; text/plain txt; text/css css; text/javascript js;
-        application/octet-stream py; }}
+        image/png png; application/octet-stream py; }}
     default_type {default_type};
     log_format pages '$status $server_addr$request_uri $sent_http_content_type';
     access_log access.log pages;
