@@ -10,7 +10,8 @@ from spidersvc.protocol.rows import Kind
 
 Link = tuple[str, str]  # a URL, and the text of the first link to it
 
-SHORT_WORDS = 250  # A page with no more of its own has an `Outline`.
+SHORT_WORDS = 250  # A page with no more of its own may have an `Outline`.
+NOTICE_WORDS = 40  # The same, if it has a menu and no password field or mark of a wall.
 FEW_LINKS = 3  # With no more, a page has no menu.
 WORD_BITS = 24
 

@@ -8,12 +8,12 @@ import re
 from urllib.parse import unquote
 
 from spidersvc.evidence.fetch import Asked, Evidence
-from spidersvc.evidence.page import FEW_LINKS, Outline
+from spidersvc.evidence.page import FEW_LINKS, NOTICE_WORDS, Outline
 from spidersvc.judging import software
 from spidersvc.judging.rules import Judgement, by
 from spidersvc.protocol.urls import name_of, target_of
 
-_A_FORM, _A_NOTICE = 120, 40  # A wall of that sort has fewer words of its own.
+_A_FORM, _A_NOTICE = 120, NOTICE_WORDS  # A wall of that sort has fewer words of its own.
 _LONGEST_LABEL = 25
 
 

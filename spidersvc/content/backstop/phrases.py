@@ -27,7 +27,7 @@ _MARKUP = re.compile(
 _INLINE = re.compile(r"a|abbr|b|cite|code|em|font|i|mark|q|small|span|strong|su[bp]|time|u|wbr")
 _ATTRIBUTE = re.compile(r"""(?<![-\w:@.])([-\w:@.]++)=(?:"([^"]*)|'([^']*))""")
 # Their values are names and addresses, however they look.
-_NAMING = re.compile(
+NAMING = re.compile(
     r"class|id|name|for|rel|role|type|slot|part|is|lang|property|item(?:prop|type|id)|face|d|"
     r"(?:data-|xlink:)?(?:href|src|srcset)|action|target|font-family|xmlns.*|data-test.*|"
     r"aria-(?:controls|owns|\w+by)"
@@ -84,7 +84,7 @@ class Phrases:
             yield from self.of_style(value)
         elif _HOLDS_CODE.fullmatch(name):
             yield from self.of_code(value, depth)
-        elif not _NAMING.fullmatch(name):
+        elif not NAMING.fullmatch(name):
             yield from self.of_any(value, depth + 1)
 
     def of_markup(self, source: str, depth: int = 0) -> Iterator[Phrase]:

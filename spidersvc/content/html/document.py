@@ -23,6 +23,7 @@ _KEPT_BY_NAME = (
     "br",
     "rt",
     "svg",
+    "desc",
     "math",
 )
 _GROUPS = {
@@ -32,6 +33,8 @@ _GROUPS = {
     "replaced": tags.REPLACED - {"iframe"} | {"embed"},
     "unseen": tags.UNSEEN.difference(_KEPT_BY_NAME),
     "links": tags.LINKS,
+    "regions": tags.REGIONS,
+    "things": tags.THINGS,
     **{name: {name} for name in _KEPT_BY_NAME},
 }
 _BLANK = LexborHTMLParser("")
@@ -42,7 +45,10 @@ def tag_id(name: str) -> int:
     return _BLANK.create_node(name).tag_id
 
 
-_GROUP_OF = {tag_id(name): group for group, names in _GROUPS.items() for name in names}
+_GROUPS_OF = {
+    tag_id(name): [group for group, names in _GROUPS.items() if name in names]
+    for name in set[str]().union(*_GROUPS.values())
+}
 A_TAG = tag_id("a")
 _IFRAME_TAG = tag_id("iframe")
 _END = BLOCK_END.encode()
@@ -57,6 +63,13 @@ def empty(node: LexborNode) -> None:
     """Remove all that is inside an element, and take it apart: none of it has text afterwards."""
     while (child := node.first_child) is not None:
         child.decompose()
+
+
+def is_inside(node: LexborNode, tag: str) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag != tag:
+        parent = parent.parent
+    return parent is not None
 
 
 def is_button(node: LexborNode) -> bool:
@@ -100,10 +113,10 @@ class Document:
     def _sort_nodes(self) -> dict[str, list[LexborNode]]:
         """All elements that matter, by group. One walk costs less than two CSS queries."""
         nodes: dict[str, list[LexborNode]] = {group: [] for group in _GROUPS}
-        list_for = {number: nodes[group] for number, group in _GROUP_OF.items()}.get
         for node in self.root.traverse():
-            if (group := list_for(node.tag_id)) is not None:
-                group.append(node)
+            if (number := node.tag_id) in _GROUPS_OF:
+                for group in _GROUPS_OF[number]:
+                    nodes[group].append(node)
         nodes["links"] += filter(embedded_document, nodes["replaced"])
         return nodes
 

@@ -4,14 +4,30 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.backstop.phrases import Phrase, Phrases
+from spidersvc.content.backstop.phrases import NAMING, Phrase, Phrases
 from spidersvc.content.backstop.search import possible_in
-from spidersvc.content.html.document import Document
+from spidersvc.content.html.document import Document, is_inside
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.protocol.explaining import unexplained
 from spidersvc.protocol.passages import PagePassage
 
-_IN_SVG = "svg :is(title, desc)"
+_USUAL = frozenset(("class", "id", "href"))  # They hold no text, and most elements have no other.
+
+Attribute = tuple[str, str]
+
+
+def _attributes_in(parts: list[LexborNode]) -> list[Attribute]:
+    """Each distinct one that may hold text."""
+    distinct = {
+        attribute: None
+        for part in parts
+        for node in part.traverse()
+        if not _USUAL.issuperset(attributes := node.attributes)
+        for attribute in attributes.items()
+    }
+    names = {name for name, _ in distinct} - {"srcdoc"}
+    names = {name for name in names if not NAMING.fullmatch(name)}
+    return [(name, value) for name, value in distinct if value and name in names]
 
 
 class Hidden:
@@ -25,7 +41,8 @@ class Hidden:
         self._anywhere = [each for node in nodes["script"] for each in self._of_script(node)]
         for node in nodes["template"] + nodes["unseen"]:
             self._anywhere += self._of_element(node)
-        unshown = nodes["replaced"] + (document.root.css(_IN_SVG) if nodes["svg"] else [])
+        in_svg = [node for node in nodes["title"] + nodes["desc"] if is_inside(node, "svg")]
+        unshown = nodes["replaced"] + in_svg
         self._in_place = {node.mem_id: self._of_element(node) for node in unshown}
 
     def possible(self, parts: list[LexborNode], seen: str) -> list[PagePassage]:
@@ -35,17 +52,22 @@ class Hidden:
     def _all_phrases(self, parts: list[LexborNode]) -> Iterator[tuple[str, Phrase]]:
         """Each with its `where`."""
         yield from self._anywhere
-        attributes: dict[tuple[str, str | None], None] = {}
         for part in parts:
             if self._title and part.css_first("title:not(svg *)"):
                 yield "title", Phrase(self._title, is_text=True)
-            for node in part.traverse():
-                attributes.update(dict.fromkeys(node.attributes.items()))
+            for node in part.traverse() if any(self._in_place.values()) else ():
                 yield from self._in_place.get(node.mem_id, ())
-        for name, value in attributes:
-            if value and name != "srcdoc":
-                where = "metadata" if name == "content" else f"attribute {name[:40]}"
-                yield from ((where, each) for each in self._phrases.of_attribute(name, value))
+        for name, value in self._with_keywords(_attributes_in(parts)):
+            where = "metadata" if name == "content" else f"attribute {name[:40]}"
+            yield from ((where, each) for each in self._phrases.of_attribute(name, value))
+
+    def _with_keywords(self, attributes: list[Attribute]) -> list[Attribute]:
+        """Those that may have one. Few do, so they are ruled out in halves, not one by one."""
+        if not self._matcher.may_match("\n".join([value for _, value in attributes])):
+            return []
+        if not (half := len(attributes) // 2):
+            return attributes
+        return self._with_keywords(attributes[:half]) + self._with_keywords(attributes[half:])
 
     def _of_script(self, node: LexborNode) -> Iterator[tuple[str, Phrase]]:
         kind, source = node.attrs.sget("type").lower(), node.text()

@@ -6,7 +6,8 @@ from hashlib import blake2b
 from itertools import islice
 from urllib.parse import unquote
 
-from spidersvc.content.html.document import Document, tag_id
+from spidersvc.content.html.assets import relations
+from spidersvc.content.html.document import Document, is_inside, tag_id
 from spidersvc.content.html.links import Resolve, marked_actions
 from spidersvc.content.text import Text
 from spidersvc.evidence.page import FEW_LINKS, SHORT_WORDS, PageIdentity, word_number
@@ -83,10 +84,8 @@ def _statements(document: Document, resolve: Resolve) -> PageIdentity:
     for selector, what in software.VIEW_MARKUP.items() if "noindex" in identity else ():
         if document.root.css_first(selector):
             identity["view"] = what
-    head = document.root.first_child
-    while head is not None and head.tag != "head":
-        head = head.next
-    link = head and head.css_first("link[rel~=canonical i]")
+    links = (node for node in document.nodes["link"] if "canonical" in relations(node))
+    link = next((node for node in links if is_inside(node, "head")), None)
     if link and (canonical := resolve(link.attrs.sget("href"))):
         identity["canonical"] = canonical
     return identity
@@ -109,7 +108,7 @@ def _digest(text: str) -> int:
 
 
 def _headings(document: Document) -> str:
-    headings = (node for node in document.nodes["blocks"] if node.tag_id in _HEADINGS)
+    headings = (node for node in document.nodes["regions"] if node.tag_id in _HEADINGS)
     return "\n".join(node.text()[:100] for node in islice(headings, 2))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ada_url import join_url
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.html.document import A_TAG, Document, embedded_document
+from spidersvc.content.html.document import A_TAG, Document, embedded_document, is_inside
 from spidersvc.content.html.refresh import split_refresh
 from spidersvc.content.text import BLOCK_END
 from spidersvc.evidence.page import Link
@@ -59,7 +59,7 @@ def refreshes(document: Document, url: str, resolve: Resolve) -> tuple[str | Non
             continue
         seconds, href = refresh
         # A refresh in <noscript> is no redirect: it usually leads to "please enable JavaScript".
-        if not decided and seconds <= PROMPT_SECONDS and not _in_noscript(node):
+        if not decided and seconds <= PROMPT_SECONDS and not is_inside(node, "noscript"):
             decided = True
             if (target := resolve(href)) and target != url.partition("#")[0]:
                 redirect = target
@@ -79,13 +79,6 @@ def alternates(document: Document) -> list[str]:
     """The page in other languages and forms, and its neighbours, as written."""
     found = (node.attrs.sget for node in document.nodes["link"])
     return [get("href") for get in found if get("href") and is_alternate(get("rel"), get("type"))]
-
-
-def _in_noscript(node: LexborNode) -> bool:
-    parent = node.parent
-    while parent is not None and parent.tag != "noscript":
-        parent = parent.parent
-    return parent is not None
 
 
 def collect(document: Document, more: list[str], resolve: Resolve) -> tuple[list[Link], list[Link]]:
@@ -126,9 +119,10 @@ def marked_actions(document: Document, url: str, resolve: Resolve) -> list[str]:
 
     Rails shows and deletes a record at one URL, so a plain link beside the marked one wins.
     """
-    marked = {node.mem_id for node in document.root.css(software.ACTING_LINKS)}
-    if not marked:
+    attributes = set[str]().union(*(node.attrs for node in document.nodes["links"]))
+    if not any(f"[{name}" in software.ACTING_LINKS for name in attributes):
         return []
+    marked = {node.mem_id for node in document.root.css(software.ACTING_LINKS)}
     acting: set[str] = set()
     plain = {url}
     for node in document.nodes["links"]:

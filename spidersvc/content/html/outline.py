@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from spidersvc.content.html.document import Document
 from spidersvc.content.text import BLOCK_END, Text, tidy
-from spidersvc.evidence.page import FEW_LINKS, SHORT_WORDS, Field, Mark, Outline
+from spidersvc.evidence.page import FEW_LINKS, NOTICE_WORDS, SHORT_WORDS, Field, Mark, Outline
 from spidersvc.judging import software
 
 _WITH_MENUS = 600  # words; a longer page is looked at only if it asks for a password
@@ -38,15 +38,20 @@ def outline_of(document: Document, text: Text, source: str) -> Outline | None:
     is_refusal = "Badtitle" in source and root.css_first(software.REFUSALS)
     if not (content or is_refusal or text.spaced_words < _WITH_MENUS):
         return None
-    part = _OwnPart(content or root.css_first(software.CONTENT) or root)
-    own = tidy(" ".join(part.texts))
-    if (words := own.words()) > SHORT_WORDS:
-        return None
-    marks, is_short = part.marks, text.words() <= SHORT_WORDS
+    is_short = text.words() <= SHORT_WORDS
     has_menu = not is_short or len(document.nodes["links"]) > FEW_LINKS + 1
+    is_firewall = (
+        is_short and _FIREWALLS.search(source, 0, 200_000) and not _FIREWALLS.search(text.shown)
+    )
+    most = SHORT_WORDS if content or is_refusal or is_firewall or not has_menu else NOTICE_WORDS
+    part = _OwnPart(content or root.css_first(software.CONTENT) or root, most)
+    own = tidy(" ".join(part.texts))
+    if (words := own.words()) > most:
+        return None
+    marks = part.marks
     if is_refusal:
         marks.add("refusal")
-    if is_short and _FIREWALLS.search(source, 0, 200_000) and not _FIREWALLS.search(text.shown):
+    if is_firewall:
         marks.add("firewall")
     if not has_menu and root.css_first(_BUTTONS):
         marks.add("button")
@@ -86,16 +91,16 @@ def _is_margin(node: LexborNode, attributes: dict[str, str | None]) -> bool:
 
 
 class _OwnPart:
-    """One walk through an element, which leaves out margins and stops once it has a long text."""
+    """One walk through an element, which leaves out margins and stops past `most` words."""
 
-    def __init__(self, content: LexborNode) -> None:
+    def __init__(self, content: LexborNode, most: int) -> None:
         self.texts: list[str] = []
         self.targets: list[str] = []
         self.cited: list[str] = []
         self.fields: list[Field] = []
         self.marks: set[Mark] = {"article"} if content.tag == "article" else set()
         words, waiting = 0, [content]
-        while waiting and words <= SHORT_WORDS:
+        while waiting and words <= most:
             for node in (parent := waiting.pop()).iter(include_text=True):
                 if node.is_text_node:
                     self.texts.append(shown := (node.text_content or "").replace(BLOCK_END, " "))

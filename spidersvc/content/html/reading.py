@@ -1,6 +1,8 @@
 """HTML and XHTML pages."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from selectolax.lexbor import LexborNode
@@ -20,7 +22,7 @@ from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.regions import layout_of
 from spidersvc.content.html.scripts import needs_scripts, plain_routes, script_use
 from spidersvc.content.html.unexamined import SHOWN_FRAMES, Unexamined, site_of
-from spidersvc.content.matching.matcher import Findings, Matcher
+from spidersvc.content.matching.matcher import Findings, Matcher, Matches
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.media import media_type
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
@@ -40,6 +42,14 @@ def read_html(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     page = _HtmlPage(body._replace(data=closed), matcher, resolver).read()
     is_empty = page.needs_scripts and whole.needs_scripts
     return replace(whole, outline=page.outline, redirect=page.redirect, needs_scripts=is_empty)
+
+
+def _followed_by(text: Text, blocks: Iterable[str]) -> Text:
+    if not (raw := BLOCK_END.join(blocks)):
+        return text
+    more = tidy(raw)
+    shown = f"{text.shown}\n{more.shown}".strip("\n")
+    return Text(shown, text.letters | more.letters, text.spaced_words + more.spaced_words)
 
 
 class _HtmlPage:
@@ -78,15 +88,18 @@ class _HtmlPage:
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
         if menus:
             found = (list((dict(chain(*menus.values())) | dict(found[0])).items()), found[1])
-        raw = document.root.text()
-        text = tidy(raw)
+        text = tidy(document.root.text())
         scripted = needs_scripts(document, text)
         identity = identity_of(document, text, self._url, self._resolve)
         if criteria.cautious and criteria.links:
             identity["looks"] = looks_of_links(document, self._resolve)
         outline = outline_of(document, text, self._source)
         labels = self._labels_within([document.root])
-        seen = self._around_matches(text, labels) if self._may_match else ""
+        # All that is counted, or would be without `select` and `skip`.
+        source = [self._source] if criteria.look_in == "html" and self._may_match else []
+        whole = _followed_by(text, chain(source, *labels.values()))
+        matches = self._matcher.find(whole)
+        seen = around(whole.shown, chain(*matches.spans.values()))
         parts = self._parts.cut_out()  # From here on, the tree is no longer the whole page.
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
         if criteria.select and self._is_flattened:
@@ -104,11 +117,11 @@ class _HtmlPage:
         possible = hidden.possible(parts, seen) if hidden else []
         if self._is_opened:
             opened.drop_repeats(document.root, parts)
-        findings = self._count(parts, raw, text, labels).with_possible(possible)
+        findings = self._count(parts, text, labels, matches).with_possible(possible)
         return PageContent(
             document.title,
             *findings,
-            around_matches=seen or (text.shown if findings.counts else ""),
+            around_matches=seen,
             needs_scripts=scripted,
             scripts=scripts,
             unread=unread,
@@ -128,32 +141,23 @@ class _HtmlPage:
     def _labels_within(self, parts: list[LexborNode]) -> dict[str, list[str]]:
         return self._labels.within(parts) if self._labels else {}
 
-    def _around_matches(self, text: Text, labels: dict[str, list[str]]) -> str:
-        """Of all that is counted, or would be without `select` and `skip`."""
-        source = [self._source] if self._criteria.look_in == "html" else []
-        blocks = [text.shown.replace("\n", BLOCK_END), *source, *chain(*labels.values())]
-        whole = tidy(BLOCK_END.join(blocks))
-        return around(whole.shown, chain(*self._matcher.spans_in(whole).values()))
-
     def _count(
-        self, parts: list[LexborNode], raw: str, text: Text, labels: dict[str, list[str]]
+        self, parts: list[LexborNode], text: Text, labels: opened.Labels, matches: Matches | None
     ) -> Findings:
-        """`raw`, `text` and `labels` are those of the whole page."""
+        """`text`, `labels` and `matches` are those of the whole page."""
         criteria = self._criteria
         if is_partial := criteria.select or criteria.skip or self._is_opened:
-            raw = BLOCK_END.join([part.text() for part in parts])
-            text, labels = tidy(raw), self._labels_within(parts)
+            text = tidy(BLOCK_END.join([part.text() for part in parts]))
+            labels, matches = self._labels_within(parts), None
         if labels and self._is_opened:
             opened.say_what_to_press(self._document.root, labels, self._labels_within)
         words = text.words()
         if criteria.look_in == "html":
             text = tidy(self._source_of_parts()) if is_partial else tidy_plain(self._source)
             return self._matcher.tally(text, words, lambda: _SOURCE)
-        if labels:
-            text = tidy(BLOCK_END.join([raw, *map(BLOCK_END.join, labels.values())]))
-        return self._matcher.tally(
-            text, words, lambda: layout_of(self._document, parts, labels, self._leaves)
-        )
+        layout = partial(layout_of, self._document, parts, labels, self._leaves, self._is_opened)
+        text = _followed_by(text, chain(*labels.values()))
+        return self._matcher.tally(text, words, layout, known=matches)
 
     def _source_of_parts(self) -> str:
         parts = Parts(Document(self._markup).root, self._criteria).cut_out()

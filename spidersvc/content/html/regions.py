@@ -12,7 +12,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from spidersvc.content.html import opened, tags
-from spidersvc.content.html.document import Document, is_button, tag_id
+from spidersvc.content.html.document import A_TAG, Document, is_button, tag_id
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.text import BLOCK_END, tidy
 from spidersvc.protocol.passages import AS_HEADLINE, AS_TEXT, SURROUNDINGS
@@ -36,7 +36,6 @@ _BY_NAME = {
     "comments": "comment",
     "main": "main",
 }
-_CANDIDATES = frozenset(map(tag_id, [*_BY_TAG, "div", "section", "ul", "ol"]))
 _PROMINENCE = {"h1": 70, "title": AS_HEADLINE, "text": AS_TEXT, "surroundings": 10}
 _ON_ARTICLE_PAGE = 5
 _UNDER_H1 = 5
@@ -54,13 +53,15 @@ def layout_of(
     parts: list[LexborNode],
     labels: Mapping[str, list[str]],
     leaves: Callable[[str], bool],
+    is_opened: bool,
 ) -> Layout:
     """For the text of the rendered `parts`, followed by the `labels`.
 
-    `leaves` tells whether a link's target is another page.
+    `leaves` tells whether a link's target is another page. A page `is_opened` if the browser has
+    pressed its controls.
     """
     links = tidy(BLOCK_END.join([node.text() for node in document.nodes["links"]])).shown
-    kinds = _mark_regions(document, leaves)
+    kinds = _mark_regions(document, leaves, is_opened)
     marked = [_with_ancestors(part, kinds) for part in parts]
     for where, texts in labels.items():
         marked += [_marker(f"={where}"), *texts]
@@ -85,12 +86,14 @@ def _marker(kind: str) -> str:
     return f"{BLOCK_END}{_MARK}{kind}{BLOCK_END}"
 
 
-def _mark_regions(document: Document, leaves: Callable[[str], bool]) -> dict[int, list[str]]:
+def _mark_regions(
+    document: Document, leaves: Callable[[str], bool], is_opened: bool
+) -> dict[int, list[str]]:
     kinds: dict[int, list[str]] = {}
-    blocks = [node for node in document.nodes["blocks"] if node.tag_id in _CANDIDATES]
-    found = [(node, _kind(node, leaves)) for node in blocks]
+    found = [(node, _kind(node, leaves)) for node in document.nodes["regions"]]
     found += [(node, "button") for node in filter(is_button, document.nodes["inputs"])]
-    found += [(node, f"{_PRESSED}{where}") for node, where in opened.parts_in(document.root)]
+    if is_opened:
+        found += [(node, f"{_PRESSED}{where}") for node, where in opened.parts_in(document.root)]
     for node, kind in found:
         if kind and node.parent is not None:
             kinds.setdefault(node.mem_id, []).append(kind)
@@ -116,7 +119,8 @@ def _kind_by_name(*names: str | None) -> str | None:
 
 def _is_link(heading: LexborNode, leaves: Callable[[str], bool]) -> bool:
     parent = heading.parent
-    link = parent if parent and parent.tag in tags.LINKS else heading.css_first("a[href]")
+    inside = (node for node in heading.traverse() if node.tag_id == A_TAG and "href" in node.attrs)
+    link = parent if parent and parent.tag in tags.LINKS else next(inside, None)
     return link is not None and leaves(link.attrs.sget("href"))
 
 

@@ -99,8 +99,8 @@ def script_use(document: Document, source: str) -> Literal["some", "adding"] | N
 def plain_routes(source: str) -> list[str]:
     """The `#name` of links for which the page has no anchor. A router may have a view for each."""
     names = set(_FRAGMENT.findall(source)) - {"top"}
-    for pattern in _ANCHORS if names else ():
-        names.difference_update(pattern.findall(source))
+    for pattern in _ANCHORS:
+        names.difference_update(pattern.findall(source) if names else ())
     return sorted(names)
 
 

@@ -30,3 +30,7 @@ SHADOW_HOSTS = _names(
     "article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span"
 )
 LINKS = _names("a area frame iframe")
+# These may be a region of the page, such as its menu.
+REGIONS = _names("article aside button div footer h1 h2 h3 h4 h5 h6 header main nav ol section ul")
+# These may offer something other than text.
+THINGS = _names("audio canvas embed form frame iframe image img input object source svg video")

@@ -26,10 +26,11 @@ _NOT_HIDDEN = ":not([hidden], [style*='display:none'], [style*='display: none'])
 SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_NO_PIXEL}{_NOT_HIDDEN}"
 # Scripts that load backgrounds late keep their addresses in the last three.
 _BACKGROUNDS = ("background", "data-bg", "data-background", "data-background-image")
-_THINGS = (
-    ":is(img, image, input[type=image i], picture > source, use, svg, canvas, video, audio, form, "
-    "frame, iframe, embed, object, a[href^='data:'], a[href^='blob:'], a[href^='ftp:'], "
-    f"[style*='url(' i], {', '.join(f'[{name}]' for name in _BACKGROUNDS)}{{}}){_NO_PIXEL}"
+# For each of tags.THINGS, the selector is its name unless it is here.
+_SELECTORS = {"input": "input[type=image i]", "source": "picture > source", "svg": "svg, use"}
+_BY_ATTRIBUTE = (
+    "a:is([href^='data:'], [href^='blob:'], [href^='ftp:']), [style*='url(' i], "
+    + ", ".join(f"[{name}]" for name in _BACKGROUNDS)
 )
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
 _PLAYER = re.compile(r"https?://(?:www\.youtube(?:-nocookie)?\.com/embed/|player\.vimeo\.com/)")
@@ -51,7 +52,10 @@ class Unexamined:
         self._keeps_to_folder = criteria.scope == "path"
         # Links are the manifest and the icons.
         more = ", link[href]" * (criteria.look_in == "all") + ", a[href]" * criteria.read_images
-        self._selector = _THINGS.format(more)
+        # A search takes longer with each name in it, so it gets only those that the page has.
+        names = {node.tag or "" for node in document.nodes["things"]}
+        more += "".join(f", {_SELECTORS.get(name, name)}" for name in names)
+        self._selector = f":is({_BY_ATTRIBUTE}{more}){_NO_PIXEL}"
         self._drawings = Drawings(document) if criteria.read_images else None
         self.to_read: dict[Picture, None] = {}  # what `within` has found written into the page
         self._of_players = {

@@ -26,6 +26,13 @@ class Findings(NamedTuple):
         return self._replace(passages=pack(unpack(self.passages) + possible)) if possible else self
 
 
+class Matches(NamedTuple):
+    """By keyword. Past a limit, matches are counted but get no span."""
+
+    counts: dict[str, int]
+    spans: dict[str, list[Span]]
+
+
 class Finder(Protocol):
     def find(self, folded: Folded) -> dict[str, Hits]: ...
 
@@ -63,10 +70,20 @@ class Matcher:
             return self._sieve.lets_through(source)
         return bool(self._finder)  # What a pattern matches depends on where blocks end.
 
-    def spans_in(self, text: Text) -> dict[str, list[Span]]:
+    def find(self, text: Text) -> Matches:
+        found = Matches({}, {})
+        if not self._finder:
+            return found
         folded = Folded(text, self._fold, self._lower_ascii)
-        spans = folded.spans(self._finder.find(folded)) if self._finder else {}
-        return {k: spans[needle] for k, needle in self._needles.items() if needle in spans}
+        if hits := self._finder.find(folded):
+            spans = folded.spans(hits)
+            for keyword, needle in self._needles.items():
+                if needle in hits:
+                    found.counts[keyword], found.spans[keyword] = hits[needle][0], spans[needle]
+        return found
+
+    def spans_in(self, text: Text) -> dict[str, list[Span]]:
+        return self.find(text).spans
 
     def tally(
         self,
@@ -74,19 +91,17 @@ class Matcher:
         words: int,
         layout: Callable[[], Layout] = lambda: ALL_TEXT,
         labelled: bool = False,
+        known: Matches | None = None,
     ) -> Findings:
         """Count in `text`. Its `layout` is asked for only if there is a match.
 
-        If `labelled`, each snippet starts with its place, as in "[page 2] ".
+        If `labelled`, each snippet starts with its place, as in "[page 2] ". `known` is what
+        `find` has already given for this text.
         """
-        if not self._finder:
+        counts, matches = known or self.find(text)
+        if not counts:
             return Findings(words, {}, {}, {})
-        folded = Folded(text, self._fold, self._lower_ascii)
-        if not (hits := self._finder.find(folded)):
-            return Findings(words, {}, {}, {})
-        spans, shown, places = folded.spans(hits), text.shown + "\n", layout()
-        matches = {k: spans[needle] for k, needle in self._needles.items() if needle in hits}
-        counts = {keyword: hits[self._needles[keyword]][0] for keyword in matches}
+        shown, places = text.shown + "\n", layout()
         tally = Findings(words, counts, {}, {}, pack(passages_of(text.shown, matches, places)))
         for keyword, found in matches.items():
             tally.snippets[keyword] = snippets = []

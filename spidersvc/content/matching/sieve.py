@@ -30,7 +30,8 @@ class Sieve:
         self._matters = matters
 
     def lets_through(self, source: str) -> bool:
-        data = source.encode(errors="replace")
+        if not (data := source.encode(errors="replace")):
+            return False
         if self._automaton.find_matches_as_indexes(data):
             return True
         data = with_plain_letters(data, self._matters)
