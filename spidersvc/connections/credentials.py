@@ -18,6 +18,7 @@ from spidersvc.connections.cookies import (
     for_scripts,
     latin1,
 )
+from spidersvc.judging.logins import is_sign_on
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.cookie_files import Cookie, SavedLogin, covers, saved_login
 from spidersvc.protocol.errors import BadInput
@@ -54,8 +55,7 @@ class Credentials:
         self._has_form, self._login_page = bool(arguments.login_password), arguments.login_page
         self._has_sessions = bool(arguments.header or arguments.cookies or self._has_form)
         self.needs_sites = self._has_sessions or has_others
-        named = [*arguments.login_host, *filter(None, [arguments.login_page])]
-        self.sign_on_hosts = {origin_of(with_scheme(host)).site for host in named}
+        self.sign_on_hosts = set(arguments.with_login_spelt_out().login_host)
         self.tokens: set[bytes] = set()  # that a page may repeat, and a kept page is not to
         self._logins: dict[str, bytes] = {}
         self._sites: dict[str, bool] = {}  # each listed site, and whether it was listed with http
@@ -88,7 +88,6 @@ class Credentials:
         self._cookies = [c for c in self._cookies if (c.domain, c.name) not in fresh]
         self._cookies += login.cookies
         self._storage |= login.storage
-        self.sign_on_hosts.update(login.hosts)
         self.tokens.update(token.encode() for token in _tokens_in(login))
         self._sessions.clear()
 
@@ -110,7 +109,7 @@ class Credentials:
         if not (ours := [c for c in self._cookies if any(covers(c.domain, h) for h in hosts)]):
             raise BadInput("cookies_file: it has no cookie for a listed site", "cookies_file")
         renewers = [_host(site) for site in self.sign_on_hosts]
-        if not (any(map(_is_fresh, ours)) or any(map(self.has_cookies, renewers))):
+        if not (any(map(_is_fresh, ours)) or any(map(self._has_cookies, renewers))):
             cause = "its cookies for the listed sites have expired; log in and save them again"
             raise BadInput(f"cookies_file: {cause}", "cookies_file")
 
@@ -129,6 +128,13 @@ class Credentials:
             return False
         return origin.scheme == "https" or any(self._sites.values())
 
+    def leads_to_sign_on(self, source: str, target: str) -> bool:
+        """Whether a redirect goes to a sign-on host, named or not."""
+        site, origin = origin_of(source).site, origin_of(target)
+        if origin.site == site or self.is_listed(origin):
+            return False
+        return self.is_sign_on(origin) or is_sign_on(target, site, self._has_cookies(origin.host))
+
     def logs_in(self, url: str) -> bool:
         """Whether a request for the URL has anything to log in with."""
         origin = origin_of(url)
@@ -140,7 +146,7 @@ class Credentials:
         session = self.session_for(origin)
         return bool(session and (session.lines or origin.text in self._storage or self._has_form))
 
-    def has_cookies(self, host: str) -> bool:
+    def _has_cookies(self, host: str) -> bool:
         return bool(self._saved_cookies(host))
 
     def login_for(self, url: str) -> bytes | None:
