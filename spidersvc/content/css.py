@@ -9,7 +9,6 @@ from typing import Any
 
 import tinycss2
 from tinycss2.bytes import decode_stylesheet_bytes
-from w3lib.url import parse_data_uri
 
 from spidersvc.content.backstop.phrases import Phrase
 from spidersvc.content.body import Body
@@ -100,6 +99,8 @@ def _statements(source: str) -> Iterator[Any]:
 
 def _may_show_text(url: str) -> bool:
     if url.startswith("data:"):
+        from w3lib.url import parse_data_uri  # It would add a fifth to a worker's start.
+
         with suppress(ValueError):
             data = parse_data_uri(url).data
             return len(data) > _ICON_BYTES or b"<text" in data

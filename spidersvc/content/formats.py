@@ -129,7 +129,10 @@ def is_worth_keeping(
     criteria: Criteria, content_type: str, body: bytes, loaded_as: Kind | None = None
 ) -> bool:
     """Whether the job would read it, if it had keywords."""
-    found = format_of(content_type, body, loaded_as)
+    return _is_read(format_of(content_type, body, loaded_as), criteria)
+
+
+def _is_read(found: Format | None, criteria: Criteria) -> bool:
     if found is _BITMAP:
         return criteria.reads_pictures
     return bool(found and (criteria.read_extras or not found.is_extra))
@@ -139,13 +142,13 @@ def why_unwanted(
     criteria: Criteria, content_type: str, body: bytes, loaded_as: Kind | None = None
 ) -> Failure | None:
     """None if the job reads such a body."""
-    if not is_worth_keeping(criteria, content_type, body, loaded_as):
+    found = format_of(content_type, body, loaded_as)
+    if not _is_read(found, criteria):
         label = content_type.partition(";")[0].strip().lower()[:100]
         if media.is_other_document(content_type, body[:HEAD]):
             why = f"It is a document in a format that cannot be read ({label or 'unlabelled'})."
             return Failure("format" if criteria.keywords else "no_keywords", why)
         return Failure("not_text", f"It is not a page or text, but {label or 'binary data'}.")
-    found = format_of(content_type, body, loaded_as)
     if found and found.needs_keywords and not criteria.keywords:
         return Failure(
             "no_keywords", f"{found.noun} is read only when there are keywords to count."

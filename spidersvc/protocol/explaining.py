@@ -1,6 +1,5 @@
 """A page may show a text and also carry it as data. Then that is no possible passage."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Protocol, TypeVar
 
@@ -8,7 +7,6 @@ from ahocorasick_rs import AhoCorasick
 
 _REACH = 60  # characters on each side of the match. A long sentence is not always cut alike.
 _SURROUNDINGS = 400
-_NO_LETTER = re.compile(r"[\W_]+")
 
 
 class _Marked(Protocol):
@@ -23,7 +21,7 @@ Marked = TypeVar("Marked", bound=_Marked)
 
 def _letters(text: str) -> str:
     """Markup, Markdown and typography change spaces and signs, but leave these."""
-    return _NO_LETTER.sub("", text).casefold()
+    return "".join(filter(str.isalnum, text)).casefold()
 
 
 def _core(passage: _Marked) -> str:

@@ -65,7 +65,7 @@ class Hidden:
         """Those that may have one. Few do, so they are ruled out in halves, not one by one."""
         if not self._matcher.may_match("\n".join([value for _, value in attributes])):
             return []
-        if not (half := len(attributes) // 2):
+        if (half := len(attributes) // 2) < 3:
             return attributes
         return self._with_keywords(attributes[:half]) + self._with_keywords(attributes[half:])
 

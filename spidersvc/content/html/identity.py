@@ -156,11 +156,10 @@ def _add_likeness(
     elif (path := target.partition("?")[0]) != "/" and unquote(path) in unquote(text.shown):
         shown = f"{document.title}\n{_without_address(text.shown, target)}"
     written = shown.split()
-    words = [
-        _TOKEN.sub(kept, w) if len(w) >= 16 or (not w.isalpha() and _NUMBER.search(w)) else w
-        for w in written
-    ]
-    if len(set(written) - set(words)) > _MOST_TOKENS:
+    distinct = set(written)
+    odd = {w for w in distinct if len(w) >= 16 or (not w.isalpha() and _NUMBER.search(w))}
+    words = list(map({w: _TOKEN.sub(kept, w) for w in odd}.get, written, written))
+    if len(distinct.difference(words)) > _MOST_TOKENS:
         words = written
     identity["likeness"] = _digest(" ".join([*words, *elsewhere]))
     if len(elsewhere) <= FEW_LINKS:
