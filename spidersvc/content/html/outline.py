@@ -7,7 +7,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.html.document import Document
+from spidersvc.content.html.document import A_TAG, Document
 from spidersvc.content.text import BLOCK_END, Text, tidy
 from spidersvc.evidence.page import FEW_LINKS, NOTICE_WORDS, SHORT_WORDS, Field, Mark, Outline
 from spidersvc.judging import software
@@ -44,10 +44,12 @@ def outline_of(document: Document, text: Text, source: str) -> Outline | None:
         is_short and _FIREWALLS.search(source, 0, 200_000) and not _FIREWALLS.search(text.shown)
     )
     most = SHORT_WORDS if content or is_refusal or is_firewall or not has_menu else NOTICE_WORDS
-    part = _OwnPart(content or root.css_first(software.CONTENT) or root, most)
-    own = tidy(" ".join(part.texts))
+    content = content or root.css_first(software.CONTENT) or root
+    texts, elements = _own_nodes(content, most)
+    own = tidy(" ".join(texts))
     if (words := own.words()) > most:
         return None
+    part = _OwnPart(content, elements)
     marks = part.marks
     if is_refusal:
         marks.add("refusal")
@@ -90,38 +92,44 @@ def _is_margin(node: LexborNode, attributes: dict[str, str | None]) -> bool:
     return is_marked or node.tag in _MARGINS
 
 
-class _OwnPart:
-    """One walk through an element, which leaves out margins and stops past `most` words."""
+def _own_nodes(content: LexborNode, most: int) -> tuple[list[str], list[LexborNode]]:
+    """The texts and elements in it, without margins and links' texts. Stops past `most` words."""
+    texts, elements = [], []
+    words, waiting = 0, [content]
+    while waiting and words <= most:
+        for node in waiting.pop().iter(include_text=True):
+            if node.is_text_node:
+                texts.append(shown := (node.text_content or "").replace(BLOCK_END, " "))
+                words += len(shown.split())
+            elif node.tag_id == A_TAG:
+                elements.append(node)
+            elif node.is_element_node and not _is_margin(node, node.attributes):
+                elements.append(node)
+                waiting.append(node)
+    return texts, elements
 
-    def __init__(self, content: LexborNode, most: int) -> None:
-        self.texts: list[str] = []
+
+class _OwnPart:
+    """What the elements of a page's own part ask for and offer."""
+
+    def __init__(self, content: LexborNode, elements: list[LexborNode]) -> None:
         self.targets: list[str] = []
         self.cited: list[str] = []
         self.fields: list[Field] = []
         self.marks: set[Mark] = {"article"} if content.tag == "article" else set()
-        words, waiting = 0, [content]
-        while waiting and words <= most:
-            for node in (parent := waiting.pop()).iter(include_text=True):
-                if node.is_text_node:
-                    self.texts.append(shown := (node.text_content or "").replace(BLOCK_END, " "))
-                    words += len(shown.split())
-                elif node.tag == "a":
-                    self._add_link(node, parent)
-                elif node.is_element_node and self._add(node, node.attributes):
-                    waiting.append(node)
+        for node in elements:
+            (self._add_link if node.tag_id == A_TAG else self._add)(node)
 
-    def _add_link(self, link: LexborNode, parent: LexborNode) -> None:
+    def _add_link(self, link: LexborNode) -> None:
         if len(self.targets) < _MOST_TARGETS and (href := link.attrs.sget("href")[:200]):
             self.targets.append(href)
             # A link in a list has no words beside it.
-            if len(self.targets) <= FEW_LINKS and tidy(parent.text(deep=False)).words() >= 3:
+            parent = link.parent if len(self.targets) <= FEW_LINKS else None
+            if parent and tidy(parent.text(deep=False)).words() >= 3:
                 self.cited.append(href)
 
-    def _add(self, node: LexborNode, attributes: dict[str, str | None]) -> bool:
-        """Returns whether what is inside it belongs to the page's own part."""
-        tag = node.tag
-        if _is_margin(node, attributes):
-            return False
+    def _add(self, node: LexborNode) -> None:
+        tag, attributes = node.tag, node.attributes
         if tag in _MARKS:
             self.marks.add(_MARKS[tag])
         if "comment" in (attributes.get("id") or ""):
@@ -134,7 +142,6 @@ class _OwnPart:
             self.fields.append("text")
         elif tag == "input":
             self._add_input(node)
-        return True
 
     def _add_input(self, node: LexborNode) -> None:
         kind, name, filled = (node.attrs.sget(a).lower() for a in ("type", "name", "autocomplete"))

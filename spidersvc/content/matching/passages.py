@@ -43,6 +43,8 @@ ALL_TEXT = Layout([0], [Place("text")])
 
 def passages_of(text: str, matches: Mapping[str, list[Span]], layout: Layout) -> list[Fields]:
     """From each keyword's matches, in the order of the text."""
+    if not any(matches.values()):
+        return []
     sentences = _Sentences(text, layout, _blocks_with(text, matches))
     found: list[Fields] = []
     for keyword, spans in matches.items():
