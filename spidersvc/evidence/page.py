@@ -10,7 +10,8 @@ from spidersvc.protocol.rows import Kind
 
 Link = tuple[str, str]  # a URL, and the text of the first link to it
 
-SHORT_WORDS = 250  # A page with no more of its own has an `Outline`.
+SHORT_WORDS = 250  # A page with no more of its own may have an `Outline`.
+NOTICE_WORDS = 40  # The same, if it has a menu and no password field or mark of a wall.
 FEW_LINKS = 3  # With no more, a page has no menu.
 WORD_BITS = 24
 
@@ -94,6 +95,7 @@ class PageContent:
     pictures: Sequence[tuple[str, str]] = ()
     needs_scripts: bool = False  # it is as good as empty without them
     scripts: Literal["some", "adding"] | None = None  # `adding`: there is a sign that they add text
+    traits: Sequence[str] = ()  # from content/html/traits.py. The journal does not keep them.
     identity: PageIdentity = field(default_factory=PageIdentity)
     outline: Outline | None = None
     redirect: str | None = None  # where a meta refresh sends a browser at once
