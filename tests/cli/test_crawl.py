@@ -79,4 +79,6 @@ def test_help_needs_no_scrapy_and_the_docs_have_every_option():
         "--urls"
     }
     assert {"--no-xlsx", "--no-sitemaps"} < options
+    # The table of arguments spells --look-in as `look_in`.
+    docs += " ".join(f"--{name.replace('_', '-')}" for name in re.findall(r"\| `(\w+)` \|", docs))
     assert [option for option in options if option.replace("--no-", "--") not in docs] == []

@@ -1,0 +1,128 @@
+"""The commands of the guides, as they are printed."""
+
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from tests.browser.conftest import has_browser  # noqa: F401
+from tests.support.commands import BIN, ROOT, environment
+from tests.support.intranet import PASSWORD, Intranet, state
+from tests.support.pdfs import pdf
+from tests.support.service import Service
+from tests.support.site import Reply, links
+
+
+def commands(guide):
+    return re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / guide).read_text(), re.S)
+
+
+class Terminal:
+    def __init__(self, folder, **variables):
+        self.folder = folder
+        path = f"{BIN}:{os.environ['PATH']}"
+        self.env = environment(PATH=path, XDG_CONFIG_HOME=folder / "config", **variables)
+
+    def run(self, script, code=0):
+        words = ["bash", "-ec", script]
+        done = subprocess.run(words, cwd=self.folder, env=self.env, capture_output=True, text=True)
+        assert done.returncode == code, done.stderr
+        return done
+
+    def summary(self, out):
+        return json.loads((self.folder / out / "summary.json").read_text())
+
+    def totals(self, out):
+        return [total["count"] for total in self.summary(out)["keywords"].values()]
+
+
+def pages(site, name, address):
+    return {
+        "/": "<nav>Teas</nav>" + links("/about", "/prices.pdf", "/gone", "/history/", "/trustees/"),
+        "/history/": "<p>We were founded as Brewster's.",
+        "/trustees/": Reply("", 403),
+        "/about": f'<title>{name}</title>{name} <a href="mailto:a@{address}">Write</a>',
+        "/prices.pdf": Reply(pdf("Prices", f"{name} breakfast blend"), type="application/pdf"),
+        "/orphan": f"<p>{name}",
+        "/sitemap.xml": Reply(site.url("/orphan"), type="text/plain"),
+    }
+
+
+def test_from_the_first_audit_to_a_clear_that_is_kept(serve, tmp_path):
+    first, retry, recount = commands("audit.md")
+    approve, recheck, last = commands("sign-off.md")
+    gate, _, trend = commands("keep-at-zero.md")
+    site = serve({})
+    terminal = Terminal(tmp_path, SITE=site.url())
+
+    site.pages.update(pages(site, "Brewster's", "brewsters.example"), **{"/orphan": Reply("", 403)})
+    terminal.run(first)
+    assert terminal.totals("first") == [4, 1]
+    site.pages.update(pages(site, "Brewster's", "brewsters.example"))
+    terminal.run(retry)
+    assert terminal.totals("first") == [5, 1]
+    assert site.url("/gone") in (tmp_path / "first/broken-links.csv").read_text()
+    assert (tmp_path / "first/results.xlsx").exists()
+    terminal.run(approve)
+
+    site.pages.update(pages(site, "Leaf and Kettle", "leaf.example"))
+    terminal.run(recheck)
+    assert terminal.summary("monday")["conclusion"].startswith("Checked again: 4 fixed, 0 left.")
+    terminal.run(last)
+    assert (terminal.summary("last")["verdict"], terminal.totals("last")) == ("clear", [1, 0])
+    assert (tmp_path / "last/compare-passages.csv").read_text().count("fixed") >= 3
+
+    site.close()
+    terminal.run(recount)
+    assert terminal.totals("blend") == [1]
+    terminal.run(trend)
+    assert (tmp_path / "last/trend.html").exists()
+    (tmp_path / "public").mkdir()
+    (tmp_path / "public/index.html").write_text("<p>Brewster's is back.")
+    assert "Brewster's is back." in terminal.run(gate, code=4).stderr
+
+
+def test_counting_on_a_list(serve, tmp_path):
+    typed, files, retry, pipe, no_list = commands("count-on-a-list.md")
+    site = serve({"/": "Coffee " + links("/about"), "/about": Reply("", 403)})
+    terminal = Terminal(tmp_path, SITE=site.url().rstrip("/"))
+    terminal.run(files)
+    site.pages["/about"] = "Green tea"
+    terminal.run(retry)
+    assert terminal.totals("counts") == [1, 1]
+    assert terminal.run(pipe).stdout == site.url("/about") + "\n"
+    for script in typed, no_list:
+        assert "Found: " in terminal.run(script).stderr
+
+
+@pytest.mark.usefixtures("has_browser")
+def test_logging_in(serve, tmp_path):
+    """tests/logins has `record-login`, which needs a screen."""
+    window, form, header, retry = commands("log-in.md")
+    site = serve(Intranet())
+    address = site.url().rstrip("/")
+    terminal = Terminal(tmp_path, SITE=address, SPIDERSVC_LOGIN_PASSWORD=PASSWORD)
+    (tmp_path / "login.json").write_text(state("expired"))
+    terminal.run(window.splitlines()[1])
+    assert terminal.summary("intranet")["gaps"] == {"login": 1}
+    (tmp_path / "login.json").write_text(state())
+    terminal.run(retry)
+    terminal.run(form)
+    assert [terminal.summary(out)["login"] for out in ("intranet", "members")] == ["accepted"] * 2
+    terminal.run(header)
+    assert any(visit.headers.get("authorization") == "Bearer abc123" for visit in site.log.visits)
+
+
+def test_using_the_service(serve, tmp_path):
+    _, remote, detached, _ = commands("run-the-service.md")
+    _, weekly, _ = commands("keep-at-zero.md")
+    site = serve({"/": "Brewster's"})
+    (tmp_path / "approvals.csv").write_text("phrase,reason\nBrewster's Road,a street")
+    with Service(tmp_path / "service") as service:
+        terminal = Terminal(tmp_path, SITE=site.url(), SERVER=service.url)
+        terminal.run(remote + detached)
+        assert "found" in terminal.run(weekly).stdout
+    assert terminal.totals("remote") == [1]
+    assert terminal.summary("results/map")["pages"] == 1
