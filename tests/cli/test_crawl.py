@@ -76,7 +76,8 @@ def test_help_needs_no_scrapy_and_the_docs_have_every_option():
     docs = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     options = set(re.findall(r"--[a-z-]+", process.stdout)) - {"--help"}
     assert {f"--{name.replace('_', '-')}" for name in MODELS["links"].model_fields} - options == {
-        "--urls"
+        "--urls",
+        "--approvals",
     }
     assert {"--no-xlsx", "--no-sitemaps"} < options
     # The table of arguments spells --look-in as `look_in`.

@@ -1,15 +1,11 @@
-"""The commands of the guides, as they are printed."""
+"""The commands of the guides, as they are printed. tests/logins has the ways to log in."""
 
 import json
 import os
 import re
 import subprocess
 
-import pytest
-
-from tests.browser.conftest import has_browser  # noqa: F401
 from tests.support.commands import BIN, ROOT, environment
-from tests.support.intranet import PASSWORD, Intranet, state
 from tests.support.pdfs import pdf
 from tests.support.service import Service
 from tests.support.site import Reply, links
@@ -95,24 +91,6 @@ def test_counting_on_a_list(serve, tmp_path):
     assert terminal.run(pipe).stdout == site.url("/about") + "\n"
     for script in typed, no_list:
         assert "Found: " in terminal.run(script).stderr
-
-
-@pytest.mark.usefixtures("has_browser")
-def test_logging_in(serve, tmp_path):
-    """tests/logins has `record-login`, which needs a screen."""
-    window, form, header, retry = commands("log-in.md")
-    site = serve(Intranet())
-    address = site.url().rstrip("/")
-    terminal = Terminal(tmp_path, SITE=address, SPIDERSVC_LOGIN_PASSWORD=PASSWORD)
-    (tmp_path / "login.json").write_text(state("expired"))
-    terminal.run(window.splitlines()[1])
-    assert terminal.summary("intranet")["gaps"] == {"login": 1}
-    (tmp_path / "login.json").write_text(state())
-    terminal.run(retry)
-    terminal.run(form)
-    assert [terminal.summary(out)["login"] for out in ("intranet", "members")] == ["accepted"] * 2
-    terminal.run(header)
-    assert any(visit.headers.get("authorization") == "Bearer abc123" for visit in site.log.visits)
 
 
 def test_using_the_service(serve, tmp_path):
