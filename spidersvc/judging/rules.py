@@ -154,8 +154,8 @@ RULES: dict[str, Rule] = {
     "tls": _failure(
         "tls",
         "failed on a certificate or handshake",
-        "have the site's TLS repaired or, if your organisation has its own authority, name that "
-        "one's certificate in SSL_CERT_FILE where the job runs; then {retry}",
+        "have the site's TLS repaired or, if your organisation has its own authority, {trust}; "
+        "then {retry}",
     ),
     "timeout": _failure("timeout", "timed out", "{retry}{patiently}"),
     "truncated": _failure("truncated", "was|were cut short", "{retry}"),

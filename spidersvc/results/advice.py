@@ -15,6 +15,7 @@ URLS_NAMED = 100
 
 # In the order of Place: the command, scrapy crawl, the web page, and a file that any may have made.
 _RETRY = "run `spidersvc retry FOLDER`"
+_TRUST = "name that one's certificate in SSL_CERT_FILE where the job runs"
 _PHRASES: dict[str, tuple[str, ...]] = {
     "retry": (_RETRY, _RETRY, "press “Retry the gaps”", "retry the gaps (`spidersvc retry`)"),
     "go_deeper": (*[", as in `spidersvc retry FOLDER --depth N`"] * 2, "", ""),
@@ -44,6 +45,7 @@ _PHRASES: dict[str, tuple[str, ...]] = {
         "ask the service's operator to install a browser",
         f"install a browser with `{INSTALL_BROWSER}`",
     ),
+    "trust": (_TRUST, _TRUST, "ask the service's operator to trust that one", _TRUST),
     "record_login": (
         "run `spidersvc record-login URL`, give its file with --cookies-file",
         "run `spidersvc record-login URL`, give its file with -a cookies_file",
