@@ -95,7 +95,15 @@ def test_a_recount_gives_the_rows_of_a_fresh_crawl(varied_site, command, tmp_pat
     shutil.copy(kept.out / "pages.warc.gz", fetched)
     connections = [len(log.connections) for log in site.logs]
     again = command("recount", fetched, *rules)
-    assert without_times(again.rows) == without_times(fresh.rows)
+    rows, expected = without_times(again.rows), without_times(fresh.rows)
+    if spider == "links":  # The new rules read the stylesheet, which the first job only checked.
+        place = [row["url"] for row in expected].index(site.url("/a.css"))
+        assert (rows.pop(place)["outcome"], expected.pop(place)["outcome"]) == (
+            "not_archived",
+            "ok",
+        )
+        assert again.summary["gaps"] == {**fresh.summary["gaps"], "not_archived": 1}
+    assert rows == expected
     assert again.code == fresh.code
     assert [len(log.connections) for log in site.logs] == connections
 
