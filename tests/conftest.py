@@ -7,11 +7,14 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from tests.support.commands import Result, crawl_words, run
-from tests.support.real_site import RealSite
 from tests.support.site import Site
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("long"))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -57,13 +60,6 @@ def outside_data():
     if not folder:
         pytest.skip("SPIDERSVC_TEST_DATA does not name the folder of public test data")
     return Path(folder)
-
-
-@pytest.fixture(scope="session")
-def wagtail(tmp_path_factory):
-    """A real Wagtail site, which tests share and so must not change. Give jobs its `env`."""
-    with RealSite("wagtail", tmp_path_factory.mktemp("wagtail")) as site:
-        yield site
 
 
 @pytest.fixture(scope="session")

@@ -21,6 +21,7 @@ UNLINKED = {
 }
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("package", UNLINKED)
 def test_every_linked_page_is_read_once_and_both_commands_agree(serve, crawl, tmp_path, package):
     folder = Path("/usr/share/doc", package, "html")

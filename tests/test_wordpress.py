@@ -4,6 +4,8 @@ import csv
 import re
 from collections import Counter
 
+import pytest
+
 from tests.support.commands import Result, read_rows, run
 from tests.support.real_site import RealSite
 
@@ -26,6 +28,7 @@ def name_of(url):
     return re.search(r"([^/]*)/?$", url)[1]
 
 
+@pytest.mark.long
 def test_an_audit_lists_each_place_and_then_what_was_fixed(browser, tmp_path):
     def audit(name, *words):
         words = ["audit", site.url(), "-k", "Northfield", "--out", tmp_path / name, *words]
