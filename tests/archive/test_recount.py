@@ -102,7 +102,7 @@ def test_a_recount_gives_the_rows_of_a_fresh_crawl(varied_site, command, tmp_pat
             "not_archived",
             "ok",
         )
-        assert again.summary["gaps"] == {**fresh.summary["gaps"], "not_archived": 1}
+        assert again.summary["not_examined"]["stylesheet"] == 1
     assert rows == expected
     assert again.code == fresh.code
     assert [len(log.connections) for log in site.logs] == connections

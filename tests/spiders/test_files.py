@@ -19,6 +19,10 @@ def css(source):
     return Reply(source, type="text/css")
 
 
+def behind_a_key(page):
+    return lambda visit: page if "x-key" in visit.headers else Reply("", 401)
+
+
 def passages(result):
     """By the last part of their file's URL."""
     found = read_rows(result.out / "passages.jsonl")
@@ -63,6 +67,8 @@ def sites(serve):
             "/late.svg": Reply("", 403),
         }
     )
+    for path in PAGES:
+        site.pages[path] = behind_a_key(site.pages[path])
     return site, other
 
 
@@ -97,13 +103,16 @@ def test_each_file_is_read_once_and_again_only_if_it_was_a_gap(sites, tmp_path, 
     left = {("video", "a.mp4"), ("picture", "shapes.svg"), ("stylesheet", "private.css")}
     assert not_examined(first) == left
     asked = [visit.path for visit in site.log.visits]
-    files = [path for path in asked if path not in PAGES]  # A refusal has a page asked for again.
+    # Pages are asked for again after a refusal, and without the key, to check the login.
+    files = [path for path in asked if path not in PAGES]
     assert sorted(files) == sorted(set(files))
     assert sorted(v.path for v in other.log.visits) == ["/deep.svg", "/nested.css", "/robots.txt"]
     for server, key in ((site, "secret"), (other, None)):
-        files_asked = [visit for visit in server.log.visits if visit.path != "/robots.txt"]
+        files_asked = [
+            visit for visit in server.log.visits if visit.path not in ("/robots.txt", *PAGES)
+        ]
         assert {visit.headers.get("x-key") for visit in files_asked} == {key}
-    assert set(asked[:4]) == {"/robots.txt", *PAGES}
+    assert set(asked[: asked.index(files[1])]) == {"/robots.txt", *PAGES}
 
     site.log.visits.clear()
     site.pages["/late.svg"] = svg("Northfield at last")
