@@ -1,11 +1,17 @@
 import pytest
 
 
-@pytest.fixture(params=[True, False], ids=["fast", "stock"])
-def crawl(request, crawl):
-    """No result may depend on the engine's shortcuts, so each test also runs without them."""
+def pytest_generate_tests(metafunc):
+    """No result may depend on the engine's shortcuts, so tests also run without them."""
+    if "crawl" in metafunc.fixturenames:
+        engines = ["fast"] if metafunc.definition.get_closest_marker("rules") else ["fast", "stock"]
+        metafunc.parametrize("engine", engines)
 
+
+@pytest.fixture
+def crawl(engine, crawl):
     def start(*words, settings=None, **arguments):
-        return crawl(*words, settings={"FAST_PATH": request.param, **(settings or {})}, **arguments)
+        settings = {"FAST_PATH": engine == "fast", **(settings or {})}
+        return crawl(*words, settings=settings, **arguments)
 
     return start

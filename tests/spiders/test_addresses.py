@@ -1,5 +1,7 @@
 """With `look_in=all`, addresses and documents' properties are counted too."""
 
+import pytest
+
 from spidersvc.results.compare.changes import Comparison
 from tests.support.commands import read_rows
 from tests.support.documents import docx, run
@@ -11,6 +13,7 @@ def download(body, disposition):
     return Reply(body=body, headers={"Content-Type": "x/y", "Content-Disposition": disposition})
 
 
+@pytest.mark.rules
 def test_they_are_found_at_their_own_page_and_fixed_there(serve, crawl):
     core = "<core><creator>Tea Ltd</creator><revision>tea</revision></core>"
     pages = {

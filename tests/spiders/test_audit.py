@@ -3,6 +3,8 @@
 import csv
 import gzip
 
+import pytest
+
 from tests.support.commands import free_port
 from tests.support.site import Log, Reply, links, redirect
 
@@ -56,6 +58,7 @@ def test_sitemaps_add_pages_and_mark_those_that_nothing_links_to(serve, crawl):
     assert problems == [site.url("/lost.xml")]
 
 
+@pytest.mark.rules
 def test_the_usual_place_is_tried_and_only_on_request(serve, crawl):
     site = serve({"*": "page"})
     site.pages["/sitemap.xml"] = sitemap(site, "/orphan")

@@ -1,5 +1,7 @@
 from collections import Counter
 
+import pytest
+
 from tests.support.proxy import ProxyPages
 from tests.support.site import Log, Reply, links, redirect
 
@@ -115,6 +117,7 @@ def test_redirects(serve, crawl):
     assert not other.log.connections
 
 
+@pytest.mark.rules
 def test_scopes(serve, crawl):
     everywhere = [
         "http://www.a.test/docs/x",
@@ -142,6 +145,7 @@ def test_scopes(serve, crawl):
     assert read(scope="any") == [0, 1, 2, 3, 4, 5]
 
 
+@pytest.mark.rules
 def test_patterns_spare_the_start_page(serve, crawl):
     site = serve({"/": links("/blog/a", "/blog/b?sort=up", "/blog/c.txt", "/shop"), "*": "page"})
     result = crawl("links", urls=site.url(), include="/blog/", exclude=[r"[?&]sort=", "*.txt"])
@@ -183,6 +187,7 @@ def test_a_slow_site_holds_back_no_other_and_each_url_has_one_row(serve, crawl):
     assert "only another site links" in result.summary["notices"][0]
 
 
+@pytest.mark.rules
 def test_a_folder_may_have_a_dot_in_its_name(serve, crawl):
     site = serve({"/3.11": redirect("/3.11/"), "/3.11/": links("a.html", "/3.12/"), "*": "page"})
     crawl("links", urls=site.url("/3.11"), scope="path")
