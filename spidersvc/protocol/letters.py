@@ -61,6 +61,12 @@ def fold_letter_for_regex(letter: str, fold_case: bool, fold_accents: bool) -> s
     return fold_letter(letter, False, fold_accents, keep_edges=True)
 
 
+def in_capitals(keyword: str) -> str:
+    """Greek drops its accents in capitals, and the capital of Turkish ı is a plain I."""
+    letters = unicodedata.normalize("NFD", keyword)
+    return re.sub("(?<=[\u0370-\u03ff])(\u0308?)\u0301", r"\1", letters).upper()
+
+
 def fold_keyword(
     keyword: str, fold_case: bool, fold_accents: bool, keep_edges: bool = False
 ) -> str:

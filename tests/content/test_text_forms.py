@@ -44,6 +44,11 @@ def test_accents_stay_apart():
     assert count("IŞIK", "ışık", ignore_accents=True) == 1
 
 
+def test_capitals_that_drop_a_mark_are_found():
+    assert count("IŞIK ışık işik", "ışık") == 2
+    assert count("ΟΛΥΜΠΟΣ Όλυμπος ολυμπος", "Όλυμπος") == 2
+
+
 @pytest.mark.parametrize(
     ("body", "type", "keyword", "expected"),
     [

@@ -9,7 +9,7 @@ from spidersvc.content.matching.passages import ALL_TEXT, Layout, Span, passages
 from spidersvc.content.matching.sieve import Sieve
 from spidersvc.content.matching.snippets import cut
 from spidersvc.content.text import Text
-from spidersvc.protocol.letters import fold_keyword, fold_letter, fold_letter_for_regex
+from spidersvc.protocol.letters import fold_keyword, fold_letter, fold_letter_for_regex, in_capitals
 from spidersvc.protocol.passages import PagePassage, pack, unpack
 
 
@@ -51,6 +51,14 @@ class Matcher:
         self._needles = {
             k: k if regex else fold_keyword(k, *how, whole_words) for k in criteria.keywords
         }
+        # The few keywords whose capitals fold to another needle.
+        self._capitals = {
+            keyword: capitals
+            for keyword, needle in self._needles.items()
+            if self._lower_ascii
+            and not keyword.isascii()
+            and (capitals := fold_keyword(in_capitals(keyword), *how, whole_words)) != needle
+        }
         self.addresses = [keyword.lower() for keyword in criteria.keywords if "/" in keyword]
         self._finder: Finder | None = None
         self._sieve: Sieve | None = None
@@ -61,8 +69,9 @@ class Matcher:
         elif criteria.keywords:
             from spidersvc.content.matching.literals import LiteralFinder
 
-            self._finder = LiteralFinder(self._needles.values(), whole_words)
-            self._sieve = Sieve(self._needles.values(), self._fold, self._lower_ascii)
+            needles = [*self._needles.values(), *self._capitals.values()]
+            self._finder = LiteralFinder(needles, whole_words)
+            self._sieve = Sieve(needles, self._fold, self._lower_ascii)
 
     def may_match(self, source: str) -> bool:
         """False only if the source has no keyword, in whatever language and with any escapes."""
@@ -80,6 +89,11 @@ class Matcher:
             for keyword, needle in self._needles.items():
                 if needle in hits:
                     found.counts[keyword], found.spans[keyword] = hits[needle][0], spans[needle]
+            for keyword, needle in self._capitals.items():
+                # In small letters, that spelling would be another word.
+                if more := [(a, b) for a, b in spans.get(needle, ()) if text.shown[a:b].isupper()]:
+                    found.counts[keyword] = found.counts.get(keyword, 0) + len(more)
+                    found.spans[keyword] = sorted(found.spans.get(keyword, []) + more)
         return found
 
     def spans_in(self, text: Text) -> dict[str, list[Span]]:
