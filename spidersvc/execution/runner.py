@@ -24,7 +24,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 # The version of the tasks' names and signatures. An egg's own copy of this line must match.
-INTERFACE = 2
+INTERFACE = 3
 LOAD_SECONDS = 60
 GRACE_SECONDS = 1.0
 

@@ -55,7 +55,6 @@ class Journal:
         db, version = connect(folder, "ro" if read_only else "rwc")
         self.db = db  # for this package alone
         self.is_new = not version
-        self.version = version if read_only else FORMAT_VERSION
         if not read_only:
             if self.is_new:
                 # A file without data has nothing to lose, and each sync costs milliseconds.

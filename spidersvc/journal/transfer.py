@@ -15,7 +15,7 @@ from spidersvc.journal.database import FILE_NAME, Journal, connect
 from spidersvc.journal.entries import Fetched, Note, Site, Stage, State
 from spidersvc.journal.migrations import sent_evidence
 from spidersvc.journal.rows import Sent
-from spidersvc.journal.schema import FORMAT_VERSION, KEY_BYTES
+from spidersvc.journal.schema import KEY_BYTES
 from spidersvc.journal.sql import json_field, uri
 from spidersvc.migrations.rows import upgraded_row
 from spidersvc.protocol.urls import origin_of
@@ -110,7 +110,7 @@ def import_part(journal: Journal, folder: Path) -> Iterator[list[Site]]:
 
 
 def seal(folder: Path) -> None:
-    """Leave the whole journal in one file. Its format stays: an older egg may have written it."""
+    """Leave the whole journal in one file."""
     with closing(connect(folder, "rw")[0]) as db:
         db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -125,8 +125,6 @@ def fetched_after(journal: Journal, position: int, most_bytes: int) -> tuple[lis
     Rows that cost no request wait for the end of the job, as another part may yet change them.
     So do redirects and the members of a loop of them, whose rows depend on each other.
     """
-    if journal.version != FORMAT_VERSION:  # The job's egg is older. Its rows come with its journal.
-        return [], position
     found: list[Fetched] = []
     for at, *columns in journal.db.execute(
         "SELECT position, url, site, hops, final, rows.row, packed "
