@@ -4,21 +4,30 @@ import asyncio
 import re
 from base64 import b64decode
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from importlib.resources import files
 from time import monotonic
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from playwright.async_api import BrowserContext, CDPSession, ElementHandle, Error, Page
+from playwright.async_api import (
+    Browser,
+    BrowserContext,
+    CDPSession,
+    ElementHandle,
+    Error,
+    Page,
+    async_playwright,
+)
 from scrapy import Request
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 from scrapy.settings import BaseSettings
 
-from spidersvc.browser.chromium import Chromium
+from spidersvc.browser import process
 from spidersvc.browser.downloads import Answer
 from spidersvc.browser.errors import NotRendered
+from spidersvc.browser.folder import ScratchFolder
 from spidersvc.browser.program import find_browsers
 from spidersvc.browser.reads import purpose_of
 from spidersvc.browser.storage import session_storage, storage_state
@@ -47,9 +56,9 @@ async def log_in(
     """Raises LoginFailed."""
     if not (paths := find_browsers(settings["BROWSER_PATH"])):
         raise LoginFailed("No browser was found to fill in the log-in form.")
-    chromium = Chromium(paths, settings["USER_AGENT"], None, click=False, draws=True)
+    closing = AsyncExitStack()
     try:
-        browser = await chromium.running()
+        browser = await _browser(paths, closing)
         context = await browser.new_context(
             user_agent=settings["USER_AGENT"], accept_downloads=False, service_workers="block"
         )
@@ -62,7 +71,30 @@ async def log_in(
     except Error:  # Playwright's message may repeat what was typed.
         raise LoginFailed("The browser could not fill in the log-in form.") from None
     finally:
-        await chromium.close()
+        await closing.aclose()
+
+
+async def _browser(paths: list[str], closing: AsyncExitStack) -> Browser:
+    """Under Playwright, which knows how to type and to read storage. Raises NotRendered."""
+    closing.callback((folder := ScratchFolder()).remove)
+    with folder.as_tmpdir():
+        playwright = await closing.enter_async_context(async_playwright())
+    for path in paths:
+        try:
+            return await playwright.chromium.launch(
+                executable_path=path,
+                args=[*process.WITHOUT_NETWORK, "--disable-gpu"],
+                ignore_default_args=["--disable-popup-blocking"],
+                env={**process.environment(folder)},
+                chromium_sandbox=process.has_sandbox(),
+                handle_sigint=False,
+                handle_sigterm=False,
+                handle_sighup=False,
+                timeout=process.SECONDS_TO_START * 1000,
+            )
+        except Exception as error:  # Playwright raises a plain one if its driver has died.
+            failure = process.not_started(path, str(error))
+    raise failure
 
 
 class _Traffic:

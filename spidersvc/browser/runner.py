@@ -1,4 +1,4 @@
-"""Decides which pages' scripts are run, and runs them. Playwright is imported only then."""
+"""Decides which pages' scripts are run, and runs them. The browser is started only then."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace

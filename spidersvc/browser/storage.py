@@ -1,13 +1,15 @@
 """A login's cookies and storage: handing them to a tab, and reading them from a browser."""
 
 import json
+from contextlib import suppress
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from playwright.async_api import BrowserContext, CDPSession, Error, Page
-
-from spidersvc.browser.errors import TabLost
+from spidersvc.browser.devtools import Refused, Session
 from spidersvc.connections.credentials import PageLogin
+
+if TYPE_CHECKING:
+    from playwright.async_api import BrowserContext, Page
 
 _SESSION_STORAGE = """() => [
     origin, Object.entries(sessionStorage).map(([name, value]) => ({ name, value }))
@@ -17,27 +19,18 @@ _SESSION_STORAGE = """() => [
 class TabLogin:
     """The downloader adds the login's cookies to requests. The tab gets those that scripts see."""
 
-    def __init__(self, session: CDPSession) -> None:
+    def __init__(self, session: Session) -> None:
         self._send = session.send
         self._storage: dict[str, Any] | None = None
         self._script: dict[str, str] | None = None
 
     async def give(self, login: PageLogin) -> None:
         """For the next page. Raises TabLost."""
-        try:
-            for cookie in login.cookies:
-                await self._give_cookie(cookie)
-            if login.storage is not self._storage:
-                await self._give_storage(login.storage)
-        except Error as error:
-            raise TabLost(error.message) from None
-
-    async def _give_cookie(self, cookie: dict[str, Any]) -> None:
-        try:
-            await self._send("Network.setCookie", cookie)
-        except Error as error:
-            if "closed" in error.message:  # Any other is a cookie that no browser would take.
-                raise
+        for cookie in login.cookies:
+            with suppress(Refused):  # No browser would take it.
+                await self._send("Network.setCookie", cookie)
+        if login.storage is not self._storage:
+            await self._give_storage(login.storage)
 
     async def _give_storage(self, storage: dict[str, Any] | None) -> None:
         if self._script:
@@ -46,17 +39,16 @@ class TabLogin:
         if storage:
             function = (files(__package__) / "page" / "storage.js").read_text()
             source = {"source": f"({function})({json.dumps(storage)})"}
-            await self._send("Page.enable")
             self._script = await self._send("Page.addScriptToEvaluateOnNewDocument", source)
 
 
-async def session_storage(page: Page) -> dict[str, Any]:
+async def session_storage(page: "Page") -> dict[str, Any]:
     """By origin. Playwright's storage state lacks it, as it goes with its tab."""
     origin, items = await page.evaluate(_SESSION_STORAGE)
     return {origin: items} if items else {}
 
 
-async def storage_state(context: BrowserContext, sessions: dict[str, Any]) -> dict[str, Any]:
+async def storage_state(context: "BrowserContext", sessions: dict[str, Any]) -> dict[str, Any]:
     """Playwright's, with what `session_storage` gave."""
     state: dict[str, Any] = dict(await context.storage_state(indexed_db=True))
     origins = {each["origin"]: each for each in state["origins"]}

@@ -1,5 +1,4 @@
-"""One tab, which shows one page after another. It speaks Chromium's DevTools protocol, as
-Playwright's own routes miss redirects and it has no virtual time."""
+"""One tab, which shows one page after another."""
 
 import asyncio
 import json
@@ -7,11 +6,11 @@ from base64 import b64decode, b64encode
 from collections.abc import Awaitable
 from contextlib import suppress
 from importlib.resources import files
+from itertools import starmap
 from time import monotonic
 from typing import Any, TypedDict
 
-from playwright.async_api import Browser, BrowserContext, CDPSession, Error, Page
-
+from spidersvc.browser.devtools import Connection, Refused, Session
 from spidersvc.browser.downloads import Answer
 from spidersvc.browser.errors import TabLost
 from spidersvc.browser.pressing import MOST_TURNS
@@ -30,6 +29,9 @@ _PAGES_PER_TAB = 100
 # Real seconds to wait for a page's work on other threads, since a worker may never answer.
 _WAIT_FOR_WORK = 2.0
 _WORK_STEP_MILLISECONDS = 20
+
+_SCREEN = {"width": 1280, "height": 800, "screenWidth": 1280, "screenHeight": 800}
+_SCREEN |= {"deviceScaleFactor": 1, "mobile": False}
 
 _SCRIPTS = (
     "common",
@@ -69,37 +71,48 @@ class Snapshot(TypedDict):
 
 
 class Tab:
-    def __init__(self, context: BrowserContext, page: Page, session: CDPSession) -> None:
-        self.lost = False
+    def __init__(self, browser: Session, context: dict[str, str], session: Session) -> None:
         self.is_reusable = True
         self.login = TabLogin(session)
         self._pages_shown = 0
-        self._context, self._session = context, session
+        self._browser, self._context, self._session = browser, context, session
         self._traffic: Traffic | None = None
         self._time_is_up = asyncio.Event()
-        page.on("crash", self._lose)
-        page.on("close", self._lose)
+        session.on("Page.javascriptDialogOpening", self._dismiss)
         session.on("Fetch.requestPaused", self._answer)
         session.on("Emulation.virtualTimeBudgetExpired", lambda _: self._time_is_up.set())
 
     @classmethod
     async def open(
-        cls, browser: Browser, user_agent: str, language: str | None, click: bool
+        cls, connection: Connection, user_agent: str, language: str | None, click: bool
     ) -> "Tab":
-        """In a context of its own, which is kept in memory and shares nothing with other tabs."""
-        context = await browser.new_context(
-            user_agent=user_agent,
-            locale=language,
-            viewport={"width": 1280, "height": 800},
-            accept_downloads=False,
-            service_workers="block",
-        )
-        await context.add_init_script(_page_script(click))
-        page = await context.new_page()
-        session = await context.new_cdp_session(page)
-        await session.send("Fetch.enable")
-        await session.send("Emulation.setVirtualTimePolicy", {"policy": "pause"})
-        return cls(context, page, session)
+        """In a context of its own, which is kept in memory and shares nothing with other tabs.
+
+        Raises TabLost.
+        """
+        browser, language = connection.browser, language or "en-US"
+        context = await browser.send("Target.createBrowserContext")
+        await browser.send("Browser.setDownloadBehavior", {"behavior": "deny", **context})
+        target = await browser.send("Target.createTarget", {"url": "about:blank", **context})
+        session = await connection.attach(target["targetId"])
+        tab = cls(browser, context, session)
+        commands: dict[str, dict[str, Any]] = {
+            "Page.enable": {},
+            "Page.addScriptToEvaluateOnNewDocument": {"source": _page_script(click)},
+            "Emulation.setUserAgentOverride": {"userAgent": user_agent, "acceptLanguage": language},
+            "Emulation.setDeviceMetricsOverride": _SCREEN,
+            "Emulation.setFocusEmulationEnabled": {"enabled": True},
+            "Fetch.enable": {},
+            "Emulation.setVirtualTimePolicy": {"policy": "pause"},
+        }
+        await asyncio.gather(*starmap(session.send, commands.items()))
+        with suppress(Refused):  # It is no language that the browser knows.
+            await session.send("Emulation.setLocaleOverride", {"locale": language})
+        return tab
+
+    @property
+    def lost(self) -> bool:
+        return self._session.lost
 
     async def show(self, url: str, traffic: Traffic) -> Snapshot:
         """Raises TabLost. It never returns from a page that hangs."""
@@ -114,8 +127,6 @@ class Tab:
             if "errorText" in opened:
                 raise TabLost(opened["errorText"])
             snapshot, settled = await self._settle(traffic)
-        except Error as error:
-            raise TabLost(error.message) from None
         finally:
             self._traffic = None
         snapshot["settled"] = settled
@@ -128,24 +139,19 @@ class Tab:
         try:
             await pressing
             await self.call("halt")
-        except Error as error:
-            raise TabLost(error.message) from None
         finally:
             self._traffic = None
 
     async def forget(self, url: str) -> None:
         """Delete all that the last page has stored. Raises TabLost."""
         send, stored = self._session.send, {"origin": origin_of(url).text, "storageTypes": "all"}
-        try:
-            await asyncio.gather(
-                send("Storage.clearDataForOrigin", stored), send("Network.clearBrowserCookies")
-            )
-        except Error as error:
-            raise TabLost(error.message) from None
+        await asyncio.gather(
+            send("Storage.clearDataForOrigin", stored), send("Network.clearBrowserCookies")
+        )
 
     async def close(self) -> None:
-        with suppress(Error):
-            await self._context.close()
+        """Raises TabLost."""
+        await self._browser.send("Target.disposeBrowserContext", self._context)
 
     async def _settle(self, traffic: Traffic) -> tuple[Snapshot, bool]:
         """The page as it ends up, and whether it has come to rest."""
@@ -200,14 +206,17 @@ class Tab:
         asked = Asked(kind, request["method"], request["url"], request["headers"], body)
         answer = await self._traffic.answer(asked) if self._traffic else Answer()
         if answer.status:
-            with suppress(Exception):  # The browser refuses the headers, or the tab has gone.
+            with suppress(TabLost):  # The browser refuses the headers, or the tab has gone.
                 await self._session.send("Fetch.fulfillRequest", reply | fulfilment(answer))
                 return
-        with suppress(Exception):
+        with suppress(TabLost):
             await self._session.send("Fetch.failRequest", reply | {"errorReason": "Failed"})
 
-    def _lose(self, _: Page) -> None:
-        self.lost = True
+    async def _dismiss(self, dialog: dict[str, Any]) -> None:
+        """A frame may ask a question, and a page whether it may be left."""
+        with suppress(TabLost):
+            may_leave = dialog["type"] == "beforeunload"
+            await self._session.send("Page.handleJavaScriptDialog", {"accept": may_leave})
 
 
 def _page_script(click: bool) -> str:

@@ -59,7 +59,7 @@ def test_a_stopped_job_leaves_no_browser_and_resumes(held, crawl, number):
     job, family, gate, arguments = held
     named = {word for process in family for word in words_of(process)}
     [folder] = [Path(word) for word in named if Path(word).name.startswith("spidersvc-browser-")]
-    assert list(folder.glob("playwright*profile*"))
+    assert list(folder.glob("profile-*"))
     job.send_signal(number)
     assert b"Traceback" not in job.communicate(timeout=12)[1]
     wait_for(lambda: not any(map(is_alive, family)))
