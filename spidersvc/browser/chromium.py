@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from time import monotonic
 
 import psutil
 
@@ -12,6 +13,7 @@ from spidersvc.browser.process import BrowserProcess
 from spidersvc.browser.tab import Tab
 
 _TAB_BYTES = 1024**3
+_SECONDS_BETWEEN_LOOKS = 0.5
 _SECONDS_TO_CLOSE = 3
 
 
@@ -25,6 +27,7 @@ class Chromium:
         self._starting = asyncio.Lock()
         self._process: BrowserProcess | None = None
         self._failure: str | None = None
+        self._next_look = 0.0
         self._idle: list[Tab] = []
         # Chrome does not start without a place for its settings, and a service may have no home.
         self._folder = ScratchFolder()
@@ -51,6 +54,9 @@ class Chromium:
 
     def end_greedy_tabs(self) -> None:
         """Chromium limits a page's objects, but not its buffers or its elements."""
+        if monotonic() < self._next_look:  # Each tab asks, and it means reading all of /proc.
+            return
+        self._next_look = monotonic() + _SECONDS_BETWEEN_LOOKS
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
                 is_large = process.memory_info().rss > _TAB_BYTES

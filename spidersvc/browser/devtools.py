@@ -1,7 +1,7 @@
 """Chromium's DevTools protocol: JSON messages, each ended by a zero byte, over a pair of pipes.
 
-Playwright could carry them too, but through a Node.js process. That triples the time to the first
-page, and adds half to the work for each.
+Playwright could carry them too, but through a Node.js process. That costs a second for the first
+page, and a third more work for each.
 """
 
 import asyncio
