@@ -18,6 +18,7 @@ from spidersvc.items import PageItem
 from spidersvc.job.job import Job, JobComponent
 from spidersvc.protocol.events import Pause, Progress
 from spidersvc.protocol.urls import origin_of
+from spidersvc.signals import processed
 from spidersvc.signals import progress as progress_signal
 
 logger = logging.getLogger(__name__)
@@ -42,6 +43,10 @@ class Heartbeat(JobComponent):
         crawler.signals.connect(self._closed, signals.spider_closed)
 
     async def _opened(self) -> None:
+        if exporter := self._crawler.get_extension(FeedExporter):
+            # item_scraped is heard a turn of the loop later, when the row may be committed already.
+            self._crawler.signals.disconnect(exporter.item_scraped, signals.item_scraped)
+            self._crawler.signals.connect(exporter.item_scraped, processed)
         self._readers.connect()
         if self._supervisor:
             await self._supervisor.connect()

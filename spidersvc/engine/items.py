@@ -12,6 +12,7 @@ from scrapy.utils.deprecate import argument_is_required
 
 from spidersvc.items import PageItem
 from spidersvc.pipelines import PagePipeline, Withheld
+from spidersvc.signals import processed
 
 logger = logging.getLogger(__name__)
 
@@ -36,8 +37,16 @@ class PageProcessor(ItemPipelineManager):
         ]
 
     async def process_item_async(self, item: Any) -> Any:
-        if not isinstance(page := item, PageItem):
-            return await super().process_item_async(item)
+        assert self.crawler
+        if isinstance(item, PageItem):
+            item = await self._process_page(item)
+        else:
+            item = await super().process_item_async(item)
+        self.crawler.signals.send_catch_log(processed, item=item, spider=self.crawler.spider)
+        return item
+
+    async def _process_page(self, page: PageItem) -> Any:
+        item: Any = page
         failure: Exception | None = None
         if page.dropped:
             failure = DropItem("the spider or a middleware left it out", log_level="DEBUG")

@@ -4,6 +4,7 @@ import json
 import re
 from itertools import pairwise
 
+from spidersvc.journal.tail import rows_after
 from tests.support.commands import ROOT, read_rows, run
 from tests.support.components import Listener
 from tests.support.site import Reply, links
@@ -50,6 +51,14 @@ def test_middlewares_pipelines_extensions_and_feeds(serve, crawl, tmp_path):
     heard = dict(re.findall(r"'heard/(\w+)': (\d+)", result.process.stderr))
     assert set(heard) == set(Listener.SIGNALS.split())
     assert (heard["response_received"], heard["item_scraped"]) == ("5", "4")
+
+
+def test_a_row_that_is_committed_is_in_the_feed(serve, crawl, tmp_path):
+    site, feed = serve({"/": "tea"}), tmp_path / "feed.jsonl"
+    settings = {"ITEM_PIPELINES": json.dumps({"tests.support.components.KillAfterCommit": 2000})}
+    killed = crawl("search", "-o", feed, urls=site.url(), keyword="tea", settings=settings, env=ENV)
+    assert (killed.code, len(rows_after(killed.out, 0, 9)[0])) == (9, 1)
+    assert [row["count"] for row in read_rows(feed)] == [1]
 
 
 def test_a_page_that_a_middleware_fails_on_is_a_gap(serve, crawl):

@@ -2,10 +2,13 @@
 
 import asyncio
 import copy
+import os
 
 from itemadapter import ItemAdapter
 from scrapy import Request, signals
 from scrapy.exceptions import DropItem, IgnoreRequest
+
+from spidersvc.extensions import Heartbeat
 
 
 class Stamp:
@@ -88,3 +91,22 @@ class CutQuery:
 class AddCookie:
     def process_request(self, request):
         request.cookies = {"team": "audit"}
+
+
+class KillAfterCommit:
+    """A last pipeline. The journal is committed in the loop's next turn, and the process dies."""
+
+    def __init__(self, crawler):
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler):
+        return cls(crawler)
+
+    def process_item(self, item):
+        asyncio.get_running_loop().call_soon(self._commit_and_die)
+        return item
+
+    def _commit_and_die(self):
+        self._crawler.get_extension(Heartbeat)._report()
+        os._exit(9)
