@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
-from scrapy.http import Response
+from scrapy.http import Response, TextResponse
 from w3lib.encoding import html_to_unicode
 
 from spidersvc.browser.downloads import Downloads
@@ -56,7 +56,7 @@ class ReadPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
         self._readers, self._journal = job.readers, job.journal
-        self._pictures = job.pictures
+        self._pictures, self._credentials = job.pictures, job.credentials
         self._has_keywords = job.arguments.has_keywords
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
@@ -139,7 +139,8 @@ class ReadPipeline(PagePipeline):
         return (await self._runner.run(page, content))[0] if is_scripted else page
 
     async def _read(self, page: Response, loaded_as: Kind | None = None) -> PageContent:
-        return await self._readers.page(page.body, answers.content_type(page), page.url, loaded_as)
+        body = self._credentials.blotted(page.body) if isinstance(page, TextResponse) else page.body
+        return await self._readers.page(body, answers.content_type(page), page.url, loaded_as)
 
     def _may_match(self, page: Response) -> bool:
         source = html_to_unicode(answers.content_type(page), page.body)[1]

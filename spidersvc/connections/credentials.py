@@ -24,8 +24,9 @@ from spidersvc.protocol.cookie_files import Cookie, SavedLogin, covers, saved_lo
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.urls import Origin, identity, origin_of, with_scheme
 
-_SECRET_NAME = re.compile(r"token|auth|sess|sid|jwt|[cx]srf|secret", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"token|auth|sess|sid|jwt|[cx]srf|secret|api-?key", re.IGNORECASE)
 _TOKEN = re.compile(r"(?=.*\d)[\w.~+/=%|:-]{12,}")
+_LINK = re.compile(rb"""(\s(?:href|src)=["']?[^"'\s>]*)""", re.IGNORECASE)
 _JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]+")
 
 
@@ -56,7 +57,8 @@ class Credentials:
         self._has_sessions = bool(arguments.header or arguments.cookies or self._has_form)
         self.needs_sites = self._has_sessions or has_others
         self.sign_on_hosts = set(arguments.with_login_spelt_out().login_host)
-        self.tokens: set[bytes] = set()  # that a page may repeat, and a kept page is not to
+        # A page may repeat these, and no result or kept page is to.
+        self.tokens = {token.encode() for token in _tokens_in_headers(arguments.header)}
         self._logins: dict[str, bytes] = {}
         self._sites: dict[str, bool] = {}  # each listed site, and whether it was listed with http
         self._first_url = ""
@@ -90,6 +92,15 @@ class Credentials:
         self._storage |= login.storage
         self.tokens.update(token.encode() for token in _tokens_in(login))
         self._sessions.clear()
+
+    def blotted(self, page: bytes) -> bytes:
+        """Without the login's tokens, except in links, which would lead nowhere."""
+        for token in self.tokens:
+            if token in page:
+                parts = _LINK.split(page)
+                parts[::2] = (part.replace(token, b"x" * len(token)) for part in parts[::2])
+                page = b"".join(parts)
+        return page
 
     def check(self) -> None:
         """Raises BadInput if there is nothing to log in with, or no safe way to."""
@@ -213,14 +224,25 @@ def _is_fresh(cookie: Cookie) -> bool:
     return cookie.expires <= 0 or cookie.expires > time()
 
 
-def _tokens_in(login: SavedLogin) -> list[str]:
+def _tokens_in_headers(headers: Iterable[str]) -> list[str]:
+    pairs = []
+    for name, _, value in (header.partition(":") for header in headers):
+        if name.strip().lower() == "cookie":
+            pairs += [cookie.strip().partition("=")[::2] for cookie in value.split(";")]
+        else:
+            pairs.append((name, value.strip().rpartition(" ")[2]))  # "Bearer" is no secret.
+    return _tokens_among(pairs)
+
+
+def _tokens_among(pairs: Iterable[tuple[str, str]]) -> list[str]:
     """Any other value may as well be a page's text, or a part of its links."""
+    return [value for name, value in pairs if _SECRET_NAME.search(name) and _TOKEN.fullmatch(value)]
+
+
+def _tokens_in(login: SavedLogin) -> list[str]:
     pairs = [(cookie.name, cookie.value) for cookie in login.cookies] + [
         (item["name"], item["value"])
         for stored in login.storage.values()
         for item in (*stored.get("localStorage", ()), *stored.get("sessionStorage", ()))
     ]
-    named = [
-        value for name, value in pairs if _SECRET_NAME.search(name) and _TOKEN.fullmatch(value)
-    ]
-    return named + _JWT.findall(repr(login.storage))
+    return _tokens_among(pairs) + _JWT.findall(repr(login.storage))

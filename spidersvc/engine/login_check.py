@@ -1,6 +1,7 @@
 """Finding out whether each site takes the job's login, and whether it goes on doing so.
 
-Pages are asked for again without the login, until one of them differs.
+Pages are asked for again without the login, until one of them differs. At the job's end, that
+page is compared once more, as a session may end without any sign.
 """
 
 import asyncio
@@ -9,8 +10,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest, NotConfigured
+from scrapy.exceptions import DontCloseSpider, IgnoreRequest, NotConfigured
 from scrapy.http import HtmlResponse, Response
 
 from spidersvc.connections import redirects
@@ -19,6 +21,7 @@ from spidersvc.connections.errors import FetchError, Stopped
 from spidersvc.connections.meta import ANONYMOUS, JAR, WANTED
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.html.shown import PageWords
+from spidersvc.engine.scheduler import wake_engine
 from spidersvc.engine.sign_on import is_link_to_log_in, side_request
 from spidersvc.evidence.fetch import Failure
 from spidersvc.frontier.actions import action_in
@@ -50,6 +53,7 @@ class _Site:
     rendered: int = 0
     folders: set[str] = field(default_factory=set)
     false_alarms: int = 0
+    has_unconfirmed: bool = False  # pages that were read since the login last made a difference
 
 
 class LoginPipeline(PagePipeline):
@@ -64,6 +68,9 @@ class LoginPipeline(PagePipeline):
         for check in self._checks.values() if self._is_live else ():
             if check["state"] == "ignored":  # This run's login may be another one.
                 check["state"] = "lapsed"
+        self._frontier, self._admission = job.frontier, job.admission
+        self._confirming: asyncio.Future[list[None]] | None = None
+        crawler.signals.connect(self._idle, signals.spider_idle)
 
     async def process_item(self, item: Any) -> Any:
         if not (isinstance(item, PageItem) and item.fetched and item.evidence.answer.status):
@@ -109,6 +116,7 @@ class LoginPipeline(PagePipeline):
         check = self._checks[name]
         if not item or not item.page:
             return
+        site.has_unconfirmed = check["state"] == "accepted"
         if check["state"] == "ignored" and self._is_sample(site, url):
             if await self._differs(site, url, item.page, item["rendered"]):
                 self._note(name, check | {"state": "accepted", "url": url})
@@ -118,6 +126,21 @@ class LoginPipeline(PagePipeline):
                 if await self._differs(site, check["url"], None, rendered=item["rendered"]):
                     site.false_alarms += 1
                 else:
+                    self._note(name, check | {"state": "lapsed"})
+
+    def _idle(self) -> None:
+        if self._frontier.finished and not self._confirming:
+            self._confirming = asyncio.gather(*map(self._confirm, self._sites))
+            self._confirming.add_done_callback(lambda _: wake_engine(self._crawler))
+        if not (self._confirming and self._confirming.done()):
+            raise DontCloseSpider
+
+    async def _confirm(self, name: str) -> None:
+        site, check = self._sites[name], self._checks[name]
+        # A site that has been given up cannot be asked, and has its gaps already.
+        if site.has_unconfirmed and not self._admission.barrier(origin_of(check["url"]).text):
+            with suppress(Stopped):
+                if not await self._differs(site, check["url"], None, rendered=True):
                     self._note(name, check | {"state": "lapsed"})
 
     async def _begin(self, name: str, url: str) -> None:

@@ -18,7 +18,7 @@ def test_a_dead_session_is_a_gap_and_fixes_nothing(serve, crawl, tmp_path):
     alive = crawl("links", cookies=state(), **job)
     assert [alive.summary[name] for name in ("login", "matches", "gaps")] == ["accepted", 3, {}]
     assert "hunter" not in written_in(alive.out)
-    assert len([visit for visit in site.log.visits if "cookie" not in visit.headers]) == 4
+    assert len([visit for visit in site.log.visits if "cookie" not in visit.headers]) == 8
 
     dead = crawl("links", cookies=state("old"), accept="blocked", **job)
     counted = Result(run("spidersvc", "recount", dead.out, "--out", tmp_path / "r"), tmp_path / "r")
@@ -41,6 +41,24 @@ def test_a_session_that_ends_without_a_refusal_is_a_gap(serve, crawl, text):
     summary = crawl("links", urls=site.url(), keyword="cocoa", **options).summary
     assert (summary["verdict"], summary["login"]) == ("unknown", "refused")
     assert summary["gaps"]["login"] >= (6 if text else 1)
+
+
+def test_a_session_that_ends_without_any_sign_is_a_gap(serve, crawl):
+    def answer(visit):
+        is_member = "cookie" in visit.headers and "/b" not in site.log.paths
+        return f"Page {visit.path} {'for staff' * is_member}" + links("/a", "/b")
+
+    site = serve({"/robots.txt": Reply("", 404), "*": answer})
+    summary = crawl("links", urls=site.url(), keyword="cocoa", cookies=state()).summary
+    assert (summary["verdict"], summary["gaps"]) == ("unknown", {"login": 1})
+
+
+def test_a_token_that_a_page_repeats_is_in_no_file(serve, crawl):
+    site = serve({"/": lambda visit: f"<p>The tea room saw {visit.headers.get('authorization')}"})
+    login = {"header": "Authorization: Bearer hunter0123456789", "keep_pages": True}
+    result = crawl("links", urls=site.url(), keyword="tea", **login)
+    assert result.summary["matches"] == 1
+    assert "hunter" not in written_in(result.out) + result.process.stderr
 
 
 @pytest.mark.parametrize(
