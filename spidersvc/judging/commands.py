@@ -28,6 +28,9 @@ _LOG_OUT = re.compile(software.ACTING_TEXTS, re.I)
 _LONGEST_ORDER = 4  # words
 _OF_A_TITLE = {"a", "an", "your", "how", "why", "what", "of"}  # "Delete an account" is an article.
 _OF_AN_ORDER = {"all", "now", "this", "my", "me", "as", "it", "everything"}
+_PARTICLES = {"in", "out", "up", "on", "off"}
+_SWITCHED = {"on", "off", "yes", "no"}
+_LOG_IN = re.compile(software.LOG_IN_HEADINGS, re.I)
 _FORM = ["change"]  # In Django's admin, this is a record's own page.
 
 
@@ -120,6 +123,12 @@ class _Link:
             is_of_one = self._ends_in_record or "id" in dict(self._query)
             if is_of_one and _STATE_PARAMETER.fullmatch(name):
                 return f"{name}={value}"
+            # A setting and its new value, as in /rsvp?going=yes or a link "Maintenance mode on".
+            is_a_verb = self._name.lower() in MAYBE_ORDERS - PARTS
+            if _SWITCHED.intersection([name, value], self._said[-1:]) or (
+                is_a_verb and value in _SWITCHED
+            ):
+                return f"{name}={value}"
         return None
 
     def in_path(self) -> str | None:
@@ -150,6 +159,10 @@ class _Link:
         has_record = bool(self._records or self._is_keyed)
         if not said or self._label in vocabulary.SYMBOLS:
             return quoted if has_record and self._label[:1] in vocabulary.SYMBOLS else None
+        # A verb of two words that its address spells as one, as "Clock in" does at /clockin.
+        is_verb = not _PARTICLES.isdisjoint(said[1:2]) and "".join(said[:2]) in self._segments
+        if is_verb and not _LOG_IN.fullmatch(self._label):
+            return quoted
         may_be_title = len(said) > 1 or not is_order(said[0])
         if "in-heading" in self._looks or (may_be_title and self._is_plain_record()):
             return None  # A ticket may be called "Remove the old logo".

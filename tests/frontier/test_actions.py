@@ -46,6 +46,7 @@ COMMANDS = """
     /users/ann/suspend|; /n/all|Mark all as read; /orders/3/quick-cancel|; /exit|Sign out
     /admin/pages/3/edit/|About us; /e/3/rsvp/yes|Count me in; /w/3/publish.json|
     /posts/3/comments/4/hide|; /mail.php?m=3&f=2|Archive; /repos/tea/star|Star this
+    /clockin|Clock in; /doc/checkout/7|Check out; /rsvp?e=3&a=yes|Going; /m?on=1|Maintenance on
 """
 BESIDE_THEM = """
     /tickets/3|Remove old logo; /people/3/posts|Posts; /news?page=2|Next|btn; /trash|Trash
@@ -60,6 +61,7 @@ BESIDE_THEM = """
     /edit.php?post_type=page|Pages; /notes?return=home|Notes; /node/3|Update printer drivers
     /post/3|Stop press; /careers|Join us; /3|link; /posts/3|Update
     /about/work/3/annual-report|Annual report; /people/3|Mark Jones; /people/mark-jones|Mark Jones
+    /hr/time-off|Time off; /events?m=3|What's on; /report?full=yes|Report; /login|Log in
 """
 
 
