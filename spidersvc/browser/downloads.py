@@ -116,10 +116,10 @@ class Downloads:
         download.task.add_done_callback(self._running.discard)
         return download
 
-    def script(self, request: Request) -> Subrequest:
-        """The same download for every page that asks."""
+    def file(self, request: Request, kind: str) -> Subrequest:
+        """A `script` or a `stylesheet`: the same download for every page that asks."""
         # A server names the origin that may use a module, and only if the request has one.
-        key = f"{request.url} {request.headers.get('Origin')!r}"
+        key = f"{kind} {request.url} {request.headers.get('Origin')!r}"
         known = self._scripts.get(key)
         if known and not _is_worth_another_try(known):
             self._scripts.move_to_end(key)
@@ -131,7 +131,7 @@ class Downloads:
 
     def known_script(self, url: str, origin: str) -> Answer | None:
         """What a page of this origin was given for the URL before, if that is still here."""
-        for key in (f"{url} None", f"{url} {origin.encode()!r}"):
+        for key in (f"script {url} None", f"script {url} {origin.encode()!r}"):
             if (known := self._scripts.get(key)) and known.task.done():
                 return known.task.result()
         return None

@@ -42,7 +42,7 @@ class Renderer:
         locale = language and language.partition(",")[0].partition(";")[0].strip()
         self._chromium = Chromium(paths, settings["USER_AGENT"], locale, click)
         self._site_wide = SiteWideControls()
-        self._downloads, self._is_stopping = downloads, is_stopping
+        self._downloads, self._is_stopping, self._click = downloads, is_stopping, click
         self._seconds = settings.getfloat("RENDER_TIMEOUT")
         self._most_bytes = settings.getint("DOWNLOAD_MAXSIZE")
         self._places = asyncio.Semaphore(TABS)
@@ -51,7 +51,7 @@ class Renderer:
         """Raises NotRendered, or Stopped if the job is stopping."""
         async with self._places:
             for _ in range(2):  # One crash could be another page's doing, or the system's.
-                traffic = Traffic(page, self._downloads)
+                traffic = Traffic(page, self._downloads, self._click)
                 try:
                     return *await self._show(page, traffic), traffic
                 except TabLost as error:

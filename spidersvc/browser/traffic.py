@@ -14,6 +14,7 @@ from scrapy.http.request import NO_CALLBACK
 from w3lib.encoding import html_to_unicode
 
 from spidersvc.browser.downloads import PATIENCE, Answer, Downloads, Subrequest
+from spidersvc.browser.hands import hand_rules
 from spidersvc.browser.permits import may_send
 from spidersvc.browser.reads import purpose_of
 from spidersvc.connections.meta import ASKED_BY, COOKIES, INCIDENTAL
@@ -24,7 +25,8 @@ from spidersvc.judging.controls import PAGERS, Control, asks_for_a_page
 from spidersvc.protocol.text import without_credentials
 from spidersvc.protocol.urls import checked, origin_of
 
-_MOST_REQUESTS = {"script": 1000, "data": 200, "press": 500}  # the last for all of its presses
+# For one page. `press` is for all of its presses together.
+_MOST_REQUESTS = {"script": 1000, "stylesheet": 1000, "data": 200, "press": 500}
 _MOST_BYTES = 128 * 1024 * 1024
 # A page that polls gets this many fresh answers, and after them the last one again.
 _REPEATS = 3
@@ -61,12 +63,12 @@ class Asked(NamedTuple):
 
 
 class Traffic:
-    def __init__(self, page: Response, downloads: Downloads) -> None:
+    def __init__(self, page: Response, downloads: Downloads, click: bool) -> None:
         self.failures: dict[str, FailedRequest] = {}
         self.excess: str | None = None  # a sentence, once the page has asked for too much
         self.waiting = 0  # requests that have no answer yet
         self.seconds = 0.0  # that its requests have been on the wire
-        self._page, self._downloads = page, downloads
+        self._page, self._downloads, self._click = page, downloads, click
         self.login = downloads.login_of(page)
         self._opened = False
         self._sent: Counter[str] = Counter()
@@ -100,7 +102,7 @@ class Traffic:
             is_first, self._opened = not self._opened, True
             return _for_browser(self._document()) if is_first else _NO_CONTENT
         if asked.resource_type == "Stylesheet":
-            return _for_browser(_NO_STYLES, keep=True)
+            return await self._stylesheet(asked)
         kind = _KINDS.get(asked.resource_type)
         if is_tracker(asked.url) or not asked.url.startswith(("http://", "https://")):
             return _REFUSED
@@ -164,6 +166,16 @@ class Traffic:
         # A closed shadow root that is written in the markup could not be read back.
         return Answer(200, tuple(headers), _CLOSED_ROOT.sub(rb"\1open", page.body))
 
+    async def _stylesheet(self, asked: Asked) -> Answer:
+        """An empty one, but for the rules of the site's own that tell what can be pressed."""
+        if not (self._click and asked.url.startswith(f"{origin_of(self._page.url).text}/")):
+            return _for_browser(_NO_STYLES, keep=True)
+        if self._control or purpose_of("GET", asked.url, b"", self._logs_in(asked.url)) != "read":
+            return _for_browser(_NO_STYLES)
+        answer = await self._fetch(asked, "stylesheet")
+        rules = hand_rules(answer.body) if answer.status == 200 else b""
+        return _for_browser(replace(_NO_STYLES, body=rules), keep=not answer.passing)
+
     async def _fetch(self, asked: Asked, kind: str) -> Answer:
         key = asked.method, _without_cache_busters(asked.url), asked.body
         own = self.is_own(asked.url)
@@ -182,8 +194,9 @@ class Traffic:
                 request = self._request(asked)
             except ValueError as error:
                 return Answer(problem=str(error))
-            start = self._downloads.script if kind == "script" else self._downloads.start
-            download = self._latest[key] = start(request)
+            downloads = self._downloads
+            download = downloads.start(request) if kind == "data" else downloads.file(request, kind)
+            self._latest[key] = download
             self._repeats[key] += 1
             self._sent[kind] += 1
         is_fresh = not download.task.done()

@@ -11,11 +11,12 @@ from urllib.parse import unquote, unquote_plus
 
 from spidersvc.judging import software
 from spidersvc.judging.commands import is_order, words_of
-from spidersvc.judging.vocabulary import MAYBE_ORDERS, READING
+from spidersvc.judging.vocabulary import MAYBE_ORDERS, READING, STATE_PARAMETERS
 from spidersvc.protocol.urls import target_of
 
 PAGERS = ("next", "number", "more", "panel")
-_NOUNS = {"tab": "tab", "menu": "menu", "hover": "mouse over"}
+_NOUNS = {"tab": "tab", "menu": "menu", "hover": "mouse over", "double": "double click on"}
+_UNLABELLED = {"panel": "scrolling panel", "animation": "an animation", "wait": "a long wait"}
 _CONFIRMS = ("yes", "ok", "okay", "ja", "oui", "sí", "si", "sim")
 _ONLY_SHOW = ("toggle", "switch", "refresh")  # as in "Toggle navigation"
 # What visitors do to a record with one press, often by a plain GET.
@@ -23,6 +24,7 @@ _REACTION = re.compile(
     rf"{software.VERBS}|(?:un|dis)?(?:like|star|love|heart|bookmark|fave?|clap|react)|rate|rsvp"
     r"|wishlist|cart|basket|bump|helpful|thumbs?"
 )
+_STATE = re.compile(rf"/(?:{STATE_PARAMETERS})/?(?:\?|$)", re.IGNORECASE)
 _PAGING = re.compile(
     r"(?<![a-z])(?:p|pg|(?:current|next)?page[a-z]*|offset|start|from|cursor|skip|after|batch|limit)"
     r"""\]?(?:=|"\s*:|"\r\n|/\d)""",
@@ -43,8 +45,8 @@ class Control(NamedTuple):
 
     @property
     def name(self) -> str:
-        if self.kind == "panel":
-            return "scrolling panel"
+        if self.kind in _UNLABELLED:
+            return _UNLABELLED[self.kind]
         noun = _NOUNS.get(self.kind, "button")
         return f"{noun} “{self.label}”" if self.label else f"{noun} without a label"
 
@@ -60,11 +62,13 @@ def gives_an_order(control: Control) -> bool:
     )
 
 
-def is_for_reading(control: Control, url: str, body: bytes = b"") -> bool:
+def is_for_reading(control: Control, method: str, url: str, body: bytes) -> bool:
     """A "Next" in a quiz and the "3" of a rating look like pagers, but ask for no page."""
-    if control.kind in ("tab", "disclosure", "panel"):
+    if asks_for_a_page(url, body) and control.kind in PAGERS:
         return True
-    return control.kind in PAGERS and asks_for_a_page(url, body)
+    # Opening a message may also mark it, by a request to /messages/4/read.
+    marks = method == "POST" and _STATE.search(url) and not asks_for_a_page(url, body)
+    return control.kind in ("tab", "disclosure", "panel") and not marks
 
 
 def asks_for_a_page(url: str, body: bytes) -> bool:
@@ -79,9 +83,9 @@ def names_a_deed(url: str) -> bool:
 
 
 def is_doubtful(label: str) -> bool:
-    """Whether it says nothing, or begins with a word that may be a verb, as "Book" and "Report"."""
+    """Whether it says nothing, or may be an order, as "Book", "Report" and "Lights on" may."""
     said = [word for word in words_of(label) if not word.isdigit()]
-    return not said or said[0] in MAYBE_ORDERS
+    return not said or said[0] in MAYBE_ORDERS or said[-1] in ("on", "off")
 
 
 def _is_deed(word: str) -> bool:

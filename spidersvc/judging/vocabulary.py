@@ -75,7 +75,7 @@ SYMBOLS = frozenset("×✕✖✗✘❌✓✔✅☑🗑🚫⛔👍👎★☆♥�
 ORDER_PARAMETERS = r"action\d?|act|do|cmd|command|op|operation|task|func|_method"
 STATE_PARAMETERS = (
     r"(?:new_?)?(?:status|state|role|priority|owner|qty|quantity)|(?:is_?)?(?:active|admin|done"
-    r"|enabled|disabled|read|paid|hidden|visible|published|approved|locked|closed|archived)"
+    r"|enabled|disabled|read|seen|paid|hidden|visible|published|approved|locked|closed|archived)"
 )
 # Looked for in the path and query.
 SESSION_END = r"(?:session|auth|login)[-_/.]?(?:time[-_]?d?[-_]?out|expired?|end)\b|/timeout\b"

@@ -146,6 +146,29 @@ OPENED = {
         ),
         "button “Why?”",
     ),
+    "/styled": (
+        page(
+            f'<link rel="stylesheet" href="/panel.css"><p class="card">Story</p>{OUT}',
+            "onclick = e => e.target.className && (out.textContent = 'Styled t' + 'ea.')",
+        ),
+        "button “Story”",
+    ),
+    "/double": (
+        page(f'<p id="b">Row</p>{OUT}', "b.ondblclick = () => out.textContent = 'Twice t' + 'ea.'"),
+        "double click on “Row”",
+    ),
+    "/splash": (
+        page(OUT, "out.addEventListener('animationend', () => out.textContent = 'Then t' + 'ea.')"),
+        "an animation",
+    ),
+    "/late": (
+        page(
+            OUT,
+            """setTimeout(() => out.textContent += 'Late t' + 'ea.', 30000);
+            clearTimeout(setTimeout(() => out.textContent += atob('IHRlYQ=='), 20000))""",
+        ),
+        "a long wait",
+    ),
     "/panel": (
         page(
             '<link rel="stylesheet" href="/panel.css"><div id="out">'
@@ -226,7 +249,10 @@ DATA = {
     **{path: long(f"<p>This is {path[1:5]}, with tea.</p>") for path in TARGETS},
     "/quick/7": "<p>A pot of tea.</p>",
     "/quick/8": "<p>A cup of tea.</p>",
-    "/panel.css": Reply("#out {height: 200px; overflow: auto}", type="text/css"),
+    "/panel.css": Reply(
+        "#out {height: 200px; overflow: auto} @media screen {/* } */ .card {cursor: pointer}}",
+        type="text/css",
+    ),
 }
 BY_PATH = {
     "/batch": batch,

@@ -56,6 +56,7 @@ ACTING = {
     "Later": f"setTimeout(() => get('/later', {POST}), 30000)",
     "Next": f"get('/quiz', {POST})",
     "4": "get('/api/rate?id=7&stars=4')",
+    "Lights on": "get('/lights?state=on')",
     "Follow": "location = '/follow?who=7'",
     "Cancel": "out.innerHTML += '<a href=/end/7>Sure</a><iframe src=/count?id=7></iframe>'",
     "More of this": "get('/api/vote?id=7&from=list')",
@@ -67,6 +68,7 @@ RISKY = page(
     + f"""<form onsubmit="get('/sent'); return false"><input name="q"><button>Search</button></form>
     <label><input type="checkbox" onchange="get('/task/7')">Milk</label>{OUT}"""
     + button("Fees", "get('/fees')", "role=tab")
+    + button("Inbox", f"get('/messages/4/read', {POST})", "aria-expanded=false")
     + button("Size chart", "get('/sizes')")
     + f"""<div><p>Are you over 18?</p>{button("I am", "get('/adult')")}</div>"""
 )
@@ -80,7 +82,10 @@ def test_pressing_changes_nothing(serve, crawl, login):
     assert {visit.method for visit in site.log.visits} == {"GET"}
     assert set(site.log.paths) - {"/", "/robots.txt"} == read
     assert result.by_path(site, "count") == {"/": 0}
-    held = {*ACTING, "OK", "Milk", "I am", *(["Size chart"] if login else [])} - {"Remove", "Later"}
+    held = {*ACTING, "OK", "Milk", "I am", "Inbox", *(["Size chart"] if login else [])} - {
+        "Remove",
+        "Later",
+    }
     assert unexamined(result) == {f"button “{label}”" for label in held}
 
 

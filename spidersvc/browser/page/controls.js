@@ -1,6 +1,6 @@
 // Finds what a visitor can press, choose from or scroll.
-// `age` matches a question about the visitor's age.
-function controlFinder(age) {
+// `age` matches a question about the visitor's age. `lateTasks` are those of long timers.
+function controlFinder(age, lateTasks) {
   const BUTTONS = `button, summary, input:is([type=button], [type=radio], [type=checkbox]),
     [role=button], [role=tab], [role^=menuitem], [role=option], [role=radio], [role=treeitem],
     [aria-expanded], [aria-haspopup], [data-toggle], [data-bs-toggle], [hx-get], [data-hx-get],
@@ -48,11 +48,13 @@ function controlFinder(age) {
     });
   }
   const hearsPress = (element) => hears(element, "Click", "MouseDown", "PointerDown");
+  const hearsTwoClicks = (element) => hears(element, "DblClick", "DoubleClick");
   const hearsHover = (element) => hears(element, "MouseEnter", "MouseOver", "PointerEnter");
   // A quick test, which most elements fail.
   const mayHear = (element) =>
     heard.has(element) ||
     element.onclick ||
+    element.ondblclick ||
     element.onmousedown ||
     element.onmouseenter ||
     element.onmouseover ||
@@ -67,11 +69,20 @@ function controlFinder(age) {
     }
   }
 
+  function rulesOf(sheet) {
+    try {
+      return sheet.cssRules;
+    } catch {
+      return []; // It has failed to load.
+    }
+  }
+
   function* underAHand(root) {
     for (const sheet of root.styleSheets) {
       const source = sheet.ownerNode.textContent;
-      if (sheet.href || (source && !source.includes("pointer"))) continue;
-      for (const rule of sheet.cssRules) {
+      if (sheet.href && !sheet.href.startsWith(`${origin}/`)) continue;
+      if (source && !source.includes("pointer")) continue;
+      for (const rule of rulesOf(sheet)) {
         if (rule.style?.cursor === "pointer") yield* matching(root, rule.selectorText);
       }
     }
@@ -182,6 +193,9 @@ function controlFinder(age) {
     return [{ ...describe(element, textOf), isGuess, ...(isBox && { kind: "box" }) }];
   }
 
+  const unlabelled = (element, kind) =>
+    ({ element, kind, label: "", place: pathOf(element), isGuess: true });
+
   const isReady = (element) => !element.matches(NEVER) && element.checkVisibility();
   const wasReady = new Map();
 
@@ -205,15 +219,24 @@ function controlFinder(age) {
         if (!hearing.has(element) && !pressable.has(element)) continue;
         const scrolls = hears(element, "Scroll");
         const hovers = !pressable.has(element) && hearsHover(element);
-        if (!(scrolls || hovers || pressable.has(element))) continue;
+        const animates = hears(element, "AnimationEnd", "TransitionEnd");
+        const isDouble = hearsTwoClicks(element);
+        if (!(scrolls || hovers || animates || isDouble || pressable.has(element))) continue;
         if (!wasReady.set(element, isReady(element)).get(element)) continue;
         if (scrolls) controls.push({ element, label: "", kind: "panel", place: pathOf(element) });
+        if (animates) controls.push(unlabelled(element, "animation"));
+        if (isDouble && !element.closest("a[href]")) {
+          controls.push({ ...describe(element, textOf), kind: "double", isGuess: true });
+        }
         if (hovers && !element.closest("a[href], svg")) {
           controls.push({ ...describe(element, textOf), kind: "hover", isGuess: true });
         }
         if (pressable.has(element)) controls.push(...pressesOf(element, textOf));
       }
     }
+    // Some pages have an offer for a visitor who stays for long, or moves the mouse to leave.
+    const seesLeaving = [document, document.documentElement].some((top) => hears(top, "MouseLeave"));
+    if (lateTasks.size || seesLeaving) controls.push(unlabelled(document.documentElement, "wait"));
     for (const control of controls) {
       const isAround = control.element.closest(SURROUNDINGS)?.closest("main, article") === null;
       control.isSiteWide = isAround && !/^(tab|next|number|more)$/.test(control.kind);

@@ -13,6 +13,16 @@ function operate({ element, kind, option }, toTheEnd) {
     return element.scrollTop > before;
   }
   const how = { bubbles: true, cancelable: true, composed: true, view: window, detail: 1 };
+  // Nothing is pressed for these, but the page is told what it is waiting to hear.
+  const told = {
+    animation: ["animationend", "transitionend"],
+    double: ["dblclick"],
+    wait: ["mouseleave"],
+  }[kind];
+  if (told) {
+    for (const name of told) element.dispatchEvent(new MouseEvent(name, how));
+    return false;
+  }
   if (option) {
     option.selected = true;
     for (const name of ["input", "change"]) element.dispatchEvent(new Event(name, how));

@@ -3,17 +3,19 @@
 function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   const PAGERS = /^(next|number|more|panel)$/;
   const ORDER =
-    "in-list disclosure panel more next number tab dialog button menu switch hover box last";
+    "in-list disclosure panel more next number tab dialog button menu switch hover double animation box wait last";
   const TAKES_AWAY =
     /^((close|cancel|dismiss|hide|back|prev\w*|remove|delete|clear|reset)\b|(first|last|[×✕‹«<x…]|\.+)$)/i;
   // A calendar has no last month. Past this many turns, a few new numbers are not worth another.
   const MOST_IDLE_TURNS = 13;
   const MOST_STALE_TURNS = 2; // in a row, that bring nothing new at all
   const LONGEST_WAIT = 10_000; // milliseconds, for a press's timers
+  const LONGEST_STAY = 60_000; // of a visitor on a page
   const QUIET = 500;
   const MOST_LOOKS = 100; // at work on other threads
 
-  const finder = controlFinder(new RegExp(age, "i"));
+  const lateTasks = new Map(); // by timer: what the page would do only after it has been read
+  const finder = controlFinder(new RegExp(age, "i"), lateTasks);
   const changes = changeWatch();
   const timers = new Map(); // the page's own, and when each is due
   for (const [name, least] of [["setTimeout", 0], ["setInterval", 3000]]) {
@@ -21,9 +23,16 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     window[name] = (task, delay, ...rest) => {
       const timer = original(task, delay, ...rest);
       timers.set(timer, now() + Math.max(Number(delay) || 0, least));
+      const isLate = name === "setTimeout" && delay >= LONGEST_WAIT && delay <= LONGEST_STAY;
+      if (isLate && !presses && typeof task === "function") {
+        lateTasks.set(timer, () => task(...rest));
+        // It is forgotten once it has run, unless the first press stops both timers.
+        timers.set(setTimeout(() => lateTasks.delete(timer), delay), Infinity);
+      }
       return timer;
     };
   }
+  after(window, "clearTimeout", (_, __, [timer]) => lateTasks.delete(timer));
 
   const controls = new Map(); // all that were ever seen, by what tells them apart
   const byElement = new WeakMap();
@@ -46,7 +55,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     for (const found of all) {
       const name = `${found.kind} ${found.label} ${found.place}`;
       const key = `${name} ${count(name)}`;
-      const isOwn = !/^(menu|panel|number)$/.test(found.kind);
+      const isOwn = !/^(menu|panel|number|animation|double)$/.test(found.kind);
       const isLike = (each) => each.label === found.label && !each.isDone && !present.has(each);
       const earlier = isOwn && (byElement.get(found.element) ?? rebuilt.find(isLike));
       const isSame = earlier && (earlier === by || !(earlier.isDone ? hasReplaced : isAnotherView));
@@ -102,7 +111,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       // A menu closes when one of its items is pressed, and has to be opened for the next.
       const { opener, wasSought } = control;
       if (wasSought || !present.has(opener) || PAGERS.test(opener.kind)) continue;
-      if (PAGERS.test(control.kind) || /^(hover|box|last)$/.test(control.rank)) continue;
+      if (PAGERS.test(control.kind) || /^(hover|double|animation|box|last)$/.test(control.rank)) continue;
       control.wasSought = true;
       return opener;
     }
@@ -122,6 +131,10 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     const attempt = (last = { control, began: now(), isRepeat: control.isDone, looks: 0 });
     control.isDone = control.wasPressed = true;
     presses++;
+    if (control.kind === "wait") {
+      for (const task of lateTasks.values()) setTimeout(task, 1);
+      lateTasks.clear();
+    }
     setTimeout(() => (attempt.hasMoved = operate(control, toTheEnd)), 1);
   }
 

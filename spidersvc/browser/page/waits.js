@@ -81,8 +81,10 @@ function answerWaits() {
   }
   EventTarget.prototype.addEventListener = function (type, listener, options) {
     const isWaitedFor = ([selector, types]) => types.test(type) && this.matches(selector);
-    // Who listens only once has just started an animation, which a stylesheet would have run.
-    const isAnimated = options?.once && /^(animation|transition)end$/.test(type);
+    // Who listens only once, or on a click, has just started an animation, which a stylesheet
+    // would have run.
+    const hasJustBegun = options?.once || window.event?.type === "click";
+    const isAnimated = hasJustBegun && /^(animation|transition)end$/.test(type);
     if (this instanceof Element && (isAnimated || WAITED_FOR.some(isWaitedFor))) tell(this, type);
     return listen.call(this, type, listener, options);
   };
