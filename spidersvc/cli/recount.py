@@ -10,6 +10,9 @@ from spidersvc.cli import crawl
 from spidersvc.cli.messages import say
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
+from spidersvc.protocol.summary import stored_summary
+
+_OF_ONE_RUN = {"out", "fail_on", "keywords_file", "approvals_file", "list_encoding"}
 
 EXAMPLES = """\
 No request is made. Keywords and rules that you do not give stay as they were in the first job.
@@ -47,6 +50,20 @@ def _pages_in(folder: Path) -> Path:
     return pages
 
 
+def _with_earlier_rules(folder: Path, given: dict[str, Any]) -> tuple[Path, dict[str, Any]]:
+    """A recount keeps no pages. To count it again, take those that it read, and its rules."""
+    if not (folder / FILE_NAME).exists() and (folder / "summary.json").exists():
+        earlier = stored_summary(folder)["arguments"]
+        read = [Path(name) for name in earlier.get("archive") or ()]
+        if len(read) == 1 and read[0].name == FILE_NAME:
+            if not read[0].exists():
+                raise BadInput(f"{folder} was counted from {read[0]}: give that file's folder")
+            names = (earlier.keys() & RECOUNT_ARGUMENTS) - _OF_ONE_RUN
+            names -= {"keyword"} if given.get("keywords_file") else set()
+            return read[0], {name: earlier[name] for name in names} | given
+    return _pages_in(folder), given
+
+
 def _run_on_service(given: dict[str, Any], options: argparse.Namespace) -> int:
     from spidersvc.cli.collect import go_on
     from spidersvc.lists import with_files_read
@@ -68,5 +85,7 @@ def run(command: str, options: argparse.Namespace) -> int:
         return _run_on_service(given, options)
     if options.detach or options.keep:
         raise BadInput("--detach and --keep need --server")
-    spider, values = recount_arguments(_pages_in(Path(options.folder).expanduser()), given)
+    spider, values = recount_arguments(
+        *_with_earlier_rules(Path(options.folder).expanduser(), given)
+    )
     return crawl.run_here(spider, values, crawl.settings_of(options))

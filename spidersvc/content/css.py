@@ -43,7 +43,7 @@ class Style:
 
     def take_written(self) -> list[Picture]:
         """The pictures that are written into it. They are no longer among its `loads`."""
-        written = (url for _, url in dict.fromkeys(self.loads) if len(url) > _ICON_BYTES)
+        written = (url for _, url in dict.fromkeys(self.loads) if _may_show_text(url))
         pictures = list(filter(None, map(written_in, written)))
         self.loads = [load for load in self.loads if not load[1].startswith("data:")]
         return pictures

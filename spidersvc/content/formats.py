@@ -7,6 +7,7 @@ from spidersvc.content import media
 from spidersvc.content.backstop.search import read_loaded
 from spidersvc.content.body import Body
 from spidersvc.content.criteria import Criteria
+from spidersvc.content.feeds import read_feed
 from spidersvc.content.html.reading import read_html
 from spidersvc.content.manifest import read_manifest
 from spidersvc.content.matching.matcher import Matcher
@@ -113,6 +114,7 @@ LOADED_FORMATS: dict[Kind | None, tuple[Format, ...]] = {
     "stylesheet": (Format("A stylesheet", media.is_text, _read_stylesheet, heavy=True),),
     "subtitles": (Format("Subtitles", media.is_text, read_subtitles, heavy=True),),
     "manifest": (Format("A manifest", media.is_text, read_manifest, heavy=True),),
+    "feed": (Format("A feed", media.is_text, read_feed, heavy=True),),
 }
 
 

@@ -1,6 +1,7 @@
 """A zip file: each file in it is read as it would be by itself, with its name as the place."""
 
 import mimetypes
+import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -25,6 +26,7 @@ MOST_FILES = 2_000
 MOST_UNPACKED = 256 * 1024**2
 MOST_NESTING = 3
 _DAMAGE = (BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, OSError)
+_LITTER = re.compile(r"(?:^|/)(?:__MACOSX/|(?:\.DS_Store|Thumbs\.db)$)")  # left by file managers
 _TYPES = mimetypes.MimeTypes()  # Python's own table, which is the same on every machine
 
 # Gives None for a format that the job does not read, and for a zip file that is no document.
@@ -86,7 +88,7 @@ class _Walk:
         except _DAMAGE:
             raise Unreadable("The zip file is damaged.") from None
         for member in archive.infolist():
-            if member.is_dir() or member.filename.startswith("__MACOSX/"):
+            if member.is_dir() or _LITTER.search(member.filename):
                 continue
             if len(self.names) == MOST_FILES:
                 self.unread.insert(0, f"Only the first {MOST_FILES:,} files in it are read.")
@@ -110,7 +112,7 @@ class _Walk:
             raise Unreadable("It is a document in a format that cannot be read.")
         elif data.startswith(media.ZIP_START) and level < MOST_NESTING:
             yield from self.contents(data, f"{name}/", level + 1)
-        elif data and not name.endswith((".DS_Store", "Thumbs.db")):
+        elif data:
             self._leave(name, None)
 
     def _leave(self, name: str, error: Unreadable | None) -> None:

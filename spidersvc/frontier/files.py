@@ -37,7 +37,7 @@ def _reads_as(arguments: Arguments) -> dict[str, Kind]:
     if arguments.look_in == "all" or arguments.read_images:
         kinds |= {"picture": "image", "stylesheet": "stylesheet"}
     if arguments.look_in == "all":
-        kinds |= {"subtitles": "subtitles", "manifest": "manifest"}
+        kinds |= {"subtitles": "subtitles", "manifest": "manifest", "feed": "feed"}
     if arguments.read_extras:
         kinds["other_site"] = "frame"
     return kinds if arguments.keyword else {}
@@ -134,5 +134,7 @@ class Files:
         if why := scope.action_in(url) if scope else action_in(url, logged_in=self._is_cautious):
             return found._replace(stored_note=packed(noted(by("action", why))))
         is_borrowed = kind in _BORROWED and origin.site != origin_of(loader.page).site
-        note = Note(kind=kind, purpose="extra" if is_borrowed or loader.is_extra else "file")
+        # No page needs its feed, and robots.txt often forbids it.
+        is_extra = is_borrowed or loader.is_extra or kind == "feed"
+        note = Note(kind=kind, purpose="extra" if is_extra else "file")
         return found._replace(host=origin.host, state=State.QUEUED, stored_note=packed(note))

@@ -76,14 +76,16 @@ def _record(journal: Journal, ending: Ending, error: str | None) -> JobRecord:
 
 
 def phrase_finder(arguments: Mapping[str, Any]) -> PhraseFinder | None:
-    """Approved phrases are found as the keywords are, except that none is a pattern."""
+    """Approved phrases are found as the keywords are, but always as whole words.
+
+    So "Northfield Road" does not cover "Northfield Roadshow".
+    """
     if not (phrases := tuple(each.phrase for each in approvals_in(arguments) if each.phrase)):
         return None
     from spidersvc.content.matching.matcher import Matcher
 
-    match = "word" if arguments["match"] == "word" else "substring"
     how = {name: arguments[name] for name in ("case_sensitive", "ignore_accents")}
-    matcher = Matcher(Criteria(phrases, match, **how))
+    matcher = Matcher(Criteria(phrases, "word", **how))
     # Not `tidy`, which could move the positions.
     return lambda text: matcher.spans_in(Text(text, frozenset(c for c in text if c > "\x7f"), 0))
 

@@ -17,11 +17,14 @@ _COLUMNS = {
     **dict.fromkeys(("page", "address"), "url"),
     **dict.fromkeys(("why", "note", "comment"), "reason"),
 }
-# Editors also use the `approved` column to say that a passage is to go, or has gone.
+# Editors also use the `approved` column to say that a passage is to go, or has gone. How the cell
+# begins decides. A reason that is taken for such a note only leaves its passage open.
 _NO = re.compile(
-    r"\W*(no?|nein|non|false|0|not (ok|approved|yet)|rejected|to ?do|to fix|fix(ed)?|done|"
-    r"changed?|edit(ed)?|removed?|deleted?|)\W*|no\s*[-–,.:;!].*",
-    re.IGNORECASE,
+    r"\W*(no?|nein|non|false|0|)\W*|no\s*[-–,.:;!].*|"
+    r"\W*((needs?|must|should|will|please|already|now|to|be)\s+)*"
+    r"(not (ok|approved|yet)|rejected|pending|tb[cd]|to[- ]?do|done|"
+    r"(fix|edit|chang|remov|delet|replac|updat)(e|ed|ing)?)\b.*",
+    re.IGNORECASE | re.DOTALL,
 )
 _URL = re.compile(r"(https?://|www\.|/)\S*", re.IGNORECASE)
 _NO_HEADER = (

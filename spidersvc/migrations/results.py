@@ -96,9 +96,7 @@ def upgraded_summary(stored: Summary, rows: Iterable[Row]) -> Summary:
     summary |= dict.fromkeys(("documents", "uncounted_passages", "possible_passages"), 0)
     summary |= {"approved_passages": 0, "approved_gaps": 0}
     summary |= {"approved_gap_notes": [], "unused_approvals": []}
-    summary |= {"files": {}, "files_with_matches": 0, "pictures": 0}
-    had_login = any(stored["arguments"].get(n) for n in ("header", "cookies", "cookies_file"))
-    summary["login"] = "unchecked" if had_login else None
+    summary |= {"files": {}, "files_with_matches": 0, "pictures": 0, "not_found_pages": []}
     had_login = any(stored["arguments"].get(name) for name in ("header", "cookies", "cookies_file"))
     summary["login"] = "unchecked" if had_login else None
     return cast(Summary, summary)

@@ -63,6 +63,7 @@ Kind = Literal[
     "anchor",
     "subtitles",
     "manifest",
+    "feed",
     "frame",
     "document",
     "page",

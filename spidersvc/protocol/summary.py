@@ -151,6 +151,7 @@ class Summary(TypedDict):
     approved_gaps: int  # not among `gaps`
     approved_gap_notes: list[ApprovedGap]  # the first ones
     unused_approvals: list[dict[str, str]]
+    not_found_pages: list[str]  # the made-up addresses at which one was read
     recheck: NotRequired[Rechecked]
     unlisted_matches: dict[str, int]  # keyword → matches that are in no listed passage
     view_matches: int

@@ -47,7 +47,7 @@ _PHRASES: dict[str, tuple[str, ...]] = {
     "record_login": (
         "run `spidersvc record-login URL`, give its file with --cookies-file",
         "run `spidersvc record-login URL`, give its file with -a cookies_file",
-        "give a name and a password, or as “Cookies” the file that spidersvc record-login saves,",
+        "give a name and a password (or, as “Cookies”, the file that spidersvc record-login saves)",
         "run `spidersvc record-login URL`, give its file as the login",
     ),
     "slowly": (" with --per-host 1", " with --per-host 1", "", ""),

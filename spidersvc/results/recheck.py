@@ -6,6 +6,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
+from spidersvc.journal.stand_ins import MADE_UP
 from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.protocol import recheck
 from spidersvc.protocol.arguments import Arguments, SearchArguments
@@ -112,7 +113,8 @@ class Recheck:
             url, doubt = next((each for each in doubts if each[1]), (old.urls[0], None))
             doubt = doubt or (self._unread_file if old.file else "")
             doubt = doubt or general_doubt
-            note = doubt or ("Its page has gone." if url in self._gone else "")
+            has_gone = url in self._gone and not url.endswith(MADE_UP)
+            note = doubt or ("Its page has gone." if has_gone else "")
             yield _line("unknown" if doubt else "fixed", shape, url, note)
         yield from (_line("new", each, each["page"]) for each in fresh.values())
 

@@ -56,6 +56,7 @@ class Totals:
             record = replace(record, ending="incomplete")
         self._record, self._unexamined, self._loaded = record, unexamined, loaded
         self._pictures = pictures
+        self._not_found_pages: list[str] = []
         self._listed_depth = 0 if follows_links(record.arguments) else None
         self._accepted = frozenset(record.arguments.get("accept", ()))
         self._accepted_gaps: Counter[str] = Counter()
@@ -144,7 +145,9 @@ class Totals:
     def add_not_found(self, page: NotFoundPage, held: Held) -> None:
         site = self._sites.tally(page.site, site_name(page.url))
         self._hold(site, held)
-        if not page.was_read:
+        if page.was_read:
+            self._not_found_pages.append(page.url)
+        else:
             self._unexamined.add_thing("not_found", page.url, site.number)
 
     def add_pending(self, row: Row, site: int) -> None:
@@ -274,6 +277,7 @@ class Totals:
             matches=matches,
             passages=passages.count,
             uncounted_passages=passages.uncounted,
+            not_found_pages=self._not_found_pages,
             possible_passages=passages.possible,
             approved_passages=passages.approved,
             approved_gaps=self._approved_gaps,

@@ -63,6 +63,8 @@ def test_each_thing_is_named(markup, things):
         ("stylesheet", '\ufeffp { content: "tea" }'.encode("utf-16-le"), 1),
         ("subtitles", "1\r\n00:00:01,000 --> 00:00:02,000\r\n<i>t</i>ea\r\n\r\n2\r\n", 1),
         ("subtitles", "WEBVTT tea\n\ntea\n00:01.000 --> 00:02.000\n<v Tea>Hello", 1),
+        ("feed", "<rss><title>Tea</title><link>http://tea.test</link><item>tea</item></rss>", 1),
+        ("feed", '{"title": "Tea", "feed_url": "http://tea.test", "items": [{"a": "tea"}]}', 1),
         ("subtitles", "<tt><p>tea</p></tt>", 1),
         ("manifest", '\ufeff{"name_localized": {"de": "Tea"}, "scope": "/tea/"}', 1),
         ("manifest", '{"shortcuts": [{"name": "Tea", "icons": [{"src": "tea.png"}]}]}', 2),
@@ -135,3 +137,19 @@ def test_a_zip_bomb_is_read_only_up_to_the_limits(monkeypatch):
     assert read_zip(file.getvalue()).unread == "a.txt: It is damaged."
     with pytest.raises(Unreadable, match="damaged"):
         read_zip(deep[:-30])
+
+
+def test_pictures_and_links_that_only_metadata_or_a_style_has():
+    markup = """<meta itemprop=image content=/a.png><meta name=file content=b.png>
+    <script type=application/ld+json>{"logo": "http:\\/\\/site.test\\/c.png", "url": "/d"}</script>
+    <style>p { background: url("data:image/svg+xml,<svg><text>Hello</text></svg>") }</style>
+    <link rel=me href=//social.test/@tea><link rel=alternate href=/tea.json>"""
+    content = read(markup, "tea", read_images=True, look_in="all")
+    assert [name.rpartition("/")[2] for _, name in content.unexamined] == ["a.png", "c.png"]
+    assert (len(content.to_read), content.counts) == (1, {"tea": 1})
+
+
+def test_what_a_file_manager_leaves_in_a_zip_file_is_no_gap():
+    data = zipped({"a.txt": "tea", "b/Thumbs.db": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)})
+    content = read(data, "tea", type="application/zip", read_extras=True)
+    assert (content.counts, content.unread, content.unexamined) == ({"tea": 1}, None, [])

@@ -42,7 +42,7 @@ def lines(out):
         (ROAD, {"phrase": "northfield road"}, {"case_sensitive": True}, "found"),
         ("Œuvre: Northfield’s café", {"phrase": "Northfield's cafe"}, {}, "found"),
         ("ﬁ: Northfield’s café", {"phrase": "Northfield's cafe"}, {"ignore_accents": 1}, "clear"),
-        ("Northfield Roadhouse", {"phrase": "Northfield Road"}, {"match": "word"}, "found"),
+        ("Northfield Roadhouse", {"phrase": "Northfield Road"}, {}, "found"),
         (ROAD, {"phrase": "Northfield.*"}, {"match": "regex"}, "found"),
         (MOVED, {"phrase": "Northfield Road"}, {}, "found"),
         (ROAD, {"phrase": "field Road"}, {}, "found"),
@@ -228,3 +228,16 @@ def test_a_place_for_each_edit(tmp_path):
         (ROAD, "/news/fair/", "/news/"),
         (footer.text, "/", "/"),
     ]
+
+
+def test_a_note_about_the_work_is_no_reason():
+    notes = [
+        "Fixed by Kim",
+        "needs fixing",
+        "TODO: Kim",
+        "will be replaced",
+        "not approved by legal",
+    ]
+    reasons = ["editorial quote", "not to be changed", "must stay", "no need to change"]
+    table = "passage,approved\n" + "".join(f"{each}.,{each}\n" for each in notes + reasons)
+    assert [each.reason for each in read_approvals(table.encode(), "")] == reasons

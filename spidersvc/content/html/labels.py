@@ -40,6 +40,7 @@ _DESCRIBES = re.compile(
     r"(?:.*[-_.:])?(?:author|creator|publisher|owner|copyright|rights|keywords|tags|subject"
     r"|title|headline|name|description|abstract|summary|tooltip)|(?:dc|dcterms|citation)[._].*"
 )
+_OWNERS = ("me", "author", "publisher", "license")  # relations of a `link`
 _SOCIAL = ("og:", "twitter:", "article:")
 _SETTINGS = re.compile(r".*:(type|card|locale|width|height|\w+_time)")
 _SHOWS_NO_VALUE = ("hidden", "password", "checkbox", "radio", "image", "file", "range", "color")
@@ -107,10 +108,10 @@ class Labels:
             sources = [attributes.get("src") or attributes.get("data") or ""]
             for name in dict.fromkeys(map(file_name, sources + self._media.get(node.mem_id, []))):
                 yield "file name", name
-        if tag == "link" and (kinds := relations(node) & {"canonical", "alternate"}):
+        if tag == "link" and (kinds := relations(node) & {"canonical", "alternate", *_OWNERS}):
             where = "canonical link" if "canonical" in kinds else "link target"
             # Feeds and the like are a program's own addresses, which repeat that of the page.
-            if "canonical" in kinds or "hreflang" in attributes:
+            if kinds != {"alternate"} or "hreflang" in attributes:
                 yield where, self._spelling(attributes.get("href") or "")
         elif tag in tags.LINKS:
             yield "link target", self._spelling(links.target_of(node) or "")

@@ -55,7 +55,7 @@ def say_what_to_press(
             for text in texts:
                 if text in labels.get(kind, ()) and text not in of_no_element.get(kind, ()):
                     labels[kind].remove(text)
-                    labels.setdefault(f"{where}, {kind}", []).append(text)
+                    labels.setdefault(f"{where}, {kind}" if where else kind, []).append(text)
 
 
 def drop_repeats(root: LexborNode, counted: list[LexborNode]) -> None:

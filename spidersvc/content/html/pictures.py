@@ -5,9 +5,11 @@ from xml.etree.ElementTree import Element, tostring
 
 from selectolax.lexbor import LexborNode
 
+from spidersvc.content.data import json_values
 from spidersvc.content.html.document import Document
 from spidersvc.content.pictures.in_files import picture_of
 from spidersvc.content.pictures.outlines import SVG, has_shapes, is_small
+from spidersvc.content.urls import IMAGE
 from spidersvc.evidence.pictures import Picture
 
 ADEQUATE = 1000  # pixels of width, at which all that a visitor can read is legible
@@ -16,6 +18,7 @@ _CANDIDATE = re.compile(r"[\s,]*+(\S*[^\s,])(?:,+(?!\S)|\s*(?:(\d+\.?\d*)([wx]))
 # Where a script loads the picture late, `src` is only a placeholder.
 _LATE = ("data-lazy-", "data-", "")
 _PREVIEWS = ("og:image", "og:image:url", "twitter:image", "twitter:image:src")
+_ADDRESS = re.compile(r"(?:https?:/)?/\S+")
 # A symbol is borrowed where it is used.
 _NOT_DRAWN = ("symbol", "text", "foreignObject", "title", "desc", "script", "metadata")
 _XML_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
@@ -52,11 +55,15 @@ def source_of(node: LexborNode) -> str:
 
 
 def previews_of(document: Document) -> list[str]:
-    return [
-        meta.attrs.sget("content").strip()
-        for meta in document.root.css("meta[content]")
-        if (meta.attrs.sget("property") or meta.attrs.sget("name")).lower() in _PREVIEWS
-    ]
+    """The pictures that its metadata names, for social previews and search results."""
+    previews, values = [], []
+    for meta in document.root.css("meta[content]"):
+        name = (meta.attrs.sget("property") or meta.attrs.sget("name")).lower()
+        (previews if name in _PREVIEWS else values).append(meta.attrs.sget("content").strip())
+    for script in document.nodes["script"]:
+        if "ld+json" in script.attrs.sget("type").lower():
+            values += json_values(script.text(), without=("@id",))
+    return previews + [each for each in values if _ADDRESS.fullmatch(each) and IMAGE.search(each)]
 
 
 class Drawings:

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
@@ -16,6 +16,7 @@ from spidersvc.content.html.pictures import Drawings, previews_of, source_of
 from spidersvc.content.pictures.in_files import written_in
 from spidersvc.content.urls import name_of
 from spidersvc.evidence.pictures import Picture
+from spidersvc.judging import software
 from spidersvc.judging.verdict import MEDIA_URL
 
 Thing = tuple[str, str]  # a kind from judging/verdict.py, and a name
@@ -35,6 +36,7 @@ _BY_ATTRIBUTE = (
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
 _PLAYER = re.compile(r"https?://(?:www\.youtube(?:-nocookie)?\.com/embed/|player\.vimeo\.com/)")
 _LOADS = re.compile(r"url\(|image-set|@import", re.IGNORECASE)
+_FEED_TYPES = (*software.FEED_TYPES, "application/opensearchdescription+xml")
 _ICON_PIXELS = 32
 _ICON_CHARACTERS = 1024  # of markup. The outlines of a word take more.
 
@@ -71,6 +73,8 @@ class Unexamined:
         for node in document.nodes["unseen"]:
             if node.tag == "style" and _LOADS.search(source := node.text()):
                 self._style.loads += style_of(source).loads
+        if criteria.look_in == "all" and criteria.read_extras:
+            self._style.loads += [("feed", source) for source in _feeds_of(document)]
         if criteria.read_images:
             self._style.loads += [("picture", source) for source in previews_of(document)]
 
@@ -175,6 +179,15 @@ class Unexamined:
         """By its fields alone: many forms are sent to an address that differs with the page."""
         fields = ", ".join(dict.fromkeys(field.attrs.sget("name") for field in form.css(_FIELDS)))
         return f"a form of {site_of(self._url)} with {fields[:200] or 'no fields'}"
+
+
+def _feeds_of(document: Document) -> Iterable[str]:
+    """The first of each type, which is the site's. Later ones are often one page's comments."""
+    first: dict[str, str] = {}
+    for node in document.nodes["link"]:
+        if (label := node.attrs.sget("type").lower()) in _FEED_TYPES:
+            first.setdefault(label, node.attrs.sget("href").strip())
+    return first.values()
 
 
 def _drawing(svg: LexborNode) -> Thing | None:

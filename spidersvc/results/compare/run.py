@@ -135,6 +135,7 @@ class StoredRun:
             # It is on a wall or an error page. Only a second look at that shows that it has gone.
             looked = lists_uncounted_passages(self.summary) and not self.summary.get("captured")
             is_same = url in self._uncounted and self._uncounted[url] == other._uncounted.get(url)
+            is_same |= url in self.summary["not_found_pages"]  # It has no row.
             if other._uncounted.get(url, (None,))[0] == "redirect":  # Any plain answer will do.
                 entry = self.entries.get(url)
                 is_same = bool(entry and entry.status and not entry.gap)
