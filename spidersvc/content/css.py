@@ -16,6 +16,7 @@ from spidersvc.content.body import Body
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.pictures.in_files import written_in
+from spidersvc.content.svg import texts_written_in
 from spidersvc.content.urls import Resolver, file_name, name_of
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.pictures import Picture
@@ -43,7 +44,7 @@ class Style:
 
     def take_written(self) -> list[Picture]:
         """The pictures that are written into it. They are no longer among its `loads`."""
-        written = (url for _, url in dict.fromkeys(self.loads) if _may_show_text(url))
+        written = (url for _, url in dict.fromkeys(self.loads) if len(url) > _ICON_BYTES)
         pictures = list(filter(None, map(written_in, written)))
         self.loads = [load for load in self.loads if not load[1].startswith("data:")]
         return pictures
@@ -86,6 +87,8 @@ def read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageCon
     if matcher.criteria.look_in == "all":
         for name in dict.fromkeys(file_name(url) for kind, url in style.loads if kind == "picture"):
             extract.label("image file name", name)
+        for text in texts_written_in(url for _, url in style.loads):
+            extract.label("SVG image", text)
     pictures = style.take_written() if matcher.criteria.read_images else []
     things = style.things(resolver.against(body.url, "utf-8"))
     return PageContent(None, *extract.tally(matcher), unexamined=things, to_read=pictures)

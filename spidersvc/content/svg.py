@@ -1,6 +1,7 @@
 """An SVG file that is opened like a page. One without text is an image like any other."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from spidersvc.content.backstop.phrases import Phrases
@@ -10,11 +11,12 @@ from spidersvc.content.extract import Extract
 from spidersvc.content.html.tags import BLOCKS, CELLS, FOREIGN_UNSEEN
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.office.package import tag
-from spidersvc.content.pictures.in_files import picture_of
+from spidersvc.content.pictures.in_files import picture_of, written_in
 from spidersvc.content.pictures.outlines import has_shapes
 from spidersvc.content.text import BLOCK_END, tidy_plain
 from spidersvc.evidence.page import PageContent
 
+WRITTEN_SVG = "data:image/svg"
 _BLOCKS = BLOCKS | CELLS | {"text", "foreignObject"}
 
 
@@ -38,6 +40,14 @@ def read_svg(body: Body, matcher: Matcher) -> PageContent:
         raise NotText("It is an image without text.")
     shapes = [picture_of(body.data)] if reads_shapes and has_shapes(body.data) else []
     return PageContent(tidy_plain(extract.title or "").shown or None, *found, to_read=shapes)
+
+
+def texts_written_in(addresses: Iterable[str]) -> Iterator[str]:
+    """The text of each SVG image among them that is written into its `data:` address."""
+    for address in dict.fromkeys(addresses):
+        if address.startswith(WRITTEN_SVG) and (picture := written_in(address)):
+            with suppress(ParseError, LookupError, ValueError):  # A browser shows nothing either.
+                yield "".join(_shown(fromstring(picture.data.lstrip()), in_text=False))
 
 
 def _shown(element: Element, in_text: bool) -> Iterator[str]:

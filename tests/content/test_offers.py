@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from base64 import b64encode
 
 import pytest
 from openpyxl import Workbook
@@ -63,6 +64,7 @@ def test_each_thing_is_named(markup, things):
         ("stylesheet", '\ufeffp { content: "tea" }'.encode("utf-16-le"), 1),
         ("subtitles", "1\r\n00:00:01,000 --> 00:00:02,000\r\n<i>t</i>ea\r\n\r\n2\r\n", 1),
         ("subtitles", "WEBVTT tea\n\ntea\n00:01.000 --> 00:02.000\n<v Tea>Hello", 1),
+        ("stylesheet", 'p { background: url("data:image/svg+xml,<text>t%65a</text>") }', 1),
         ("feed", "<rss><title>Tea</title><link>http://tea.test</link><item>tea</item></rss>", 1),
         ("feed", '{"title": "Tea", "feed_url": "http://tea.test", "items": [{"a": "tea"}]}', 1),
         ("subtitles", "<tt><p>tea</p></tt>", 1),
@@ -139,14 +141,22 @@ def test_a_zip_bomb_is_read_only_up_to_the_limits(monkeypatch):
         read_zip(deep[:-30])
 
 
-def test_pictures_and_links_that_only_metadata_or_a_style_has():
+def test_pictures_and_links_that_only_metadata_has():
     markup = """<meta itemprop=image content=/a.png><meta name=file content=b.png>
     <script type=application/ld+json>{"logo": "http:\\/\\/site.test\\/c.png", "url": "/d"}</script>
-    <style>p { background: url("data:image/svg+xml,<svg><text>Hello</text></svg>") }</style>
     <link rel=me href=//social.test/@tea><link rel=alternate href=/tea.json>"""
     content = read(markup, "tea", read_images=True, look_in="all")
     assert [name.rpartition("/")[2] for _, name in content.unexamined] == ["a.png", "c.png"]
-    assert (len(content.to_read), content.counts) == (1, {"tea": 1})
+    assert content.counts == {"tea": 1}
+
+
+@pytest.mark.parametrize(
+    "markup",
+    ["<img src='{}'>", "<p style='background:url({})'>", "<style>p{{mask:url({})}}</style>"],
+)
+def test_the_text_of_an_svg_image_in_an_address_counts(markup):
+    address = "data:image/svg+xml;base64," + b64encode(b"<svg><text>Tea</text></svg>").decode()
+    assert read(markup.format(address), "tea", look_in="all").counts == {"tea": 1}
 
 
 def test_what_a_file_manager_leaves_in_a_zip_file_is_no_gap():

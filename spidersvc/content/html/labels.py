@@ -9,12 +9,14 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborNode
 
 from spidersvc.content.backstop.phrases import style_with_match
+from spidersvc.content.css import style_of
 from spidersvc.content.data import json_values
 from spidersvc.content.html import links, tags
 from spidersvc.content.html.assets import image_sources, relations
 from spidersvc.content.html.document import Document, is_button
 from spidersvc.content.html.unexamined import site_of
 from spidersvc.content.matching.matcher import Matcher
+from spidersvc.content.svg import WRITTEN_SVG, texts_written_in
 from spidersvc.content.urls import IMAGE, file_name
 from spidersvc.protocol.passages import DOWNLOAD
 
@@ -121,7 +123,9 @@ class Labels:
             for value in _json_ld_values(self._json_ld.get(node.mem_id, "")):
                 yield self._of_value("JSON-LD", value)
         else:
-            names = map(file_name, image_sources(node, lazy=True))
+            sources = image_sources(node, lazy=True)
+            yield from (("SVG image", text) for text in texts_written_in(sources))
+            names = map(file_name, sources)
             for name in {_SIZE.sub("", name): name for name in reversed(list(names))}.values():
                 yield "image file name", name
             kind = (attributes.get("type") or "").lower()
@@ -154,6 +158,9 @@ class Labels:
         return href
 
     def _of_style(self, source: str) -> Iterator[Label]:
+        if WRITTEN_SVG in source:
+            addresses = (url for _, url in style_of(source).loads)
+            yield from (("SVG image", text) for text in texts_written_in(addresses))
         may_match = self._matcher.may_match
         if may_match(source) and (style := style_with_match(source, may_match)):
             yield from (("CSS content", text) for text in style.texts)

@@ -25,6 +25,7 @@ from spidersvc.content.html.unexamined import SHOWN_FRAMES, Unexamined, site_of
 from spidersvc.content.matching.matcher import Findings, Matcher, Matches
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.media import media_type
+from spidersvc.content.svg import WRITTEN_SVG
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
@@ -65,8 +66,10 @@ class _HtmlPage:
         self._parts = Parts(document.root, self._criteria)
         self._is_opened = opened.START in self._source
         self._may_match, self._labels = matcher.may_match(self._source), None
-        # A keyword that is an address may be in a link's full URL, though not in the source.
-        if self._criteria.look_in == "all" and (self._may_match or matcher.addresses):
+        # A keyword may be in a link's full URL or an encoded image, though not in the source.
+        if self._criteria.look_in == "all" and (
+            self._may_match or matcher.addresses or WRITTEN_SVG in self._source
+        ):
             self._labels = Labels(document, body.url, matcher, self._resolve)
 
     def read(self) -> PageContent:
