@@ -163,3 +163,10 @@ def test_what_a_file_manager_leaves_in_a_zip_file_is_no_gap():
     data = zipped({"a.txt": "tea", "b/Thumbs.db": b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)})
     content = read(data, "tea", type="application/zip", read_extras=True)
     assert (content.counts, content.unread, content.unexamined) == ({"tea": 1}, None, [])
+
+
+def test_a_word_with_a_block_for_each_letter_is_possible():
+    markup = "<h1><div>T</div><div>e</div><div>a</div></h1><p>Cake"
+    (passage,) = unpack(read(markup, "tea").passages)
+    assert (passage.text, passage.possible) == ("Tea", True)
+    assert not unpack(read(markup, "tea", skip="h1").passages or b"")

@@ -1,5 +1,6 @@
 """What a web page holds besides the text that it shows: scripts, templates, styles, attributes."""
 
+import re
 from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
@@ -8,10 +9,13 @@ from spidersvc.content.backstop.phrases import NAMING, Phrase, Phrases
 from spidersvc.content.backstop.search import possible_in
 from spidersvc.content.html.document import Document, is_inside
 from spidersvc.content.matching.matcher import Matcher
+from spidersvc.content.text import BLOCK_END, Text, tidy
 from spidersvc.protocol.explaining import unexplained
 from spidersvc.protocol.passages import PagePassage
 
 _USUAL = frozenset(("class", "id", "href"))  # They hold no text, and most elements have no other.
+
+_LETTER_BLOCKS = re.compile(r"(?:\n.(?=\n)){3,}")
 
 Attribute = tuple[str, str]
 
@@ -28,6 +32,18 @@ def _attributes_in(parts: list[LexborNode]) -> list[Attribute]:
     names = {name for name, _ in distinct} - {"srcdoc"}
     names = {name for name in names if not NAMING.fullmatch(name)}
     return [(name, value) for name, value in distinct if value and name in names]
+
+
+def spelled_out(text: Text, parts: list[LexborNode], matcher: Matcher) -> list[PagePassage]:
+    """An animated heading has a block for each letter, which its style sets side by side.
+
+    `text` is that of the whole page.
+    """
+    if not _LETTER_BLOCKS.search(f"\n{text.shown}\n"):
+        return []
+    shown = tidy(BLOCK_END.join(part.text() for part in parts)).shown
+    words = (run.replace("\n", "") for run in _LETTER_BLOCKS.findall(f"\n{shown}\n"))
+    return possible_in((("single letters", Phrase(word, is_text=True)) for word in words), matcher)
 
 
 class Hidden:

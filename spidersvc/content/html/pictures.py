@@ -56,7 +56,8 @@ def source_of(node: LexborNode) -> str:
 
 def previews_of(document: Document) -> list[str]:
     """The pictures that its metadata names, for social previews and search results."""
-    previews, values = [], []
+    previews: list[str] = []
+    values: list[str] = []
     for meta in document.root.css("meta[content]"):
         name = (meta.attrs.sget("property") or meta.attrs.sget("name")).lower()
         (previews if name in _PREVIEWS else values).append(meta.attrs.sget("content").strip())

@@ -13,7 +13,7 @@ from spidersvc.content.html import links, markup, opened
 from spidersvc.content.html.assets import anchors_of, assets_of
 from spidersvc.content.html.controls import controls_in, menu_forms
 from spidersvc.content.html.document import Document
-from spidersvc.content.html.hidden import Hidden
+from spidersvc.content.html.hidden import Hidden, spelled_out
 from spidersvc.content.html.identity import identity_of
 from spidersvc.content.html.labels import Labels
 from spidersvc.content.html.looks import looks_of_links
@@ -123,6 +123,8 @@ class _HtmlPage:
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
         possible = hidden.possible(parts, seen) if hidden else []
+        if criteria.keywords and (spelled := spelled_out(text, parts, self._matcher)):
+            possible = list({(p.keyword, p.text): p for p in spelled + possible}.values())
         if self._is_opened:
             opened.drop_repeats(document.root, parts)
         findings = self._count(parts, text, labels, matches).with_possible(possible)
