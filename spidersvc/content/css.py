@@ -15,6 +15,7 @@ from spidersvc.content.body import Body
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.pictures.in_files import written_in
+from spidersvc.content.svg import texts_written_in
 from spidersvc.content.urls import Resolver, file_name, name_of
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.pictures import Picture
@@ -85,6 +86,8 @@ def read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageCon
     if matcher.criteria.look_in == "all":
         for name in dict.fromkeys(file_name(url) for kind, url in style.loads if kind == "picture"):
             extract.label("image file name", name)
+        for text in texts_written_in(url for _, url in style.loads):
+            extract.label("SVG image", text)
     pictures = style.take_written() if matcher.criteria.read_images else []
     things = style.things(resolver.against(body.url, "utf-8"))
     return PageContent(None, *extract.tally(matcher), unexamined=things, to_read=pictures)
