@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 
+from spidersvc.journal.stand_ins import MADE_UP
 from tests.support.commands import BIN, ROOT, environment
 from tests.support.pdfs import pdf
 from tests.support.service import Service
@@ -36,7 +37,10 @@ class Terminal:
 
 def pages(site, name, address):
     return {
-        "/": "<nav>Teas</nav>" + links("/about", "/prices.pdf", "/gone", "/history/", "/trustees/"),
+        "/": "<link rel=alternate type=application/rss+xml href=/feed/><nav>Teas</nav>"
+        + links("/about", "/prices.pdf", "/gone", "/history/", "/trustees/"),
+        "/feed/": Reply(f"<rss><title>{name} news</title></rss>", type="application/rss+xml"),
+        f"/{MADE_UP}": Reply(f"<p>Search {name} again.", 404),
         "/history/": "<p>We were founded as Brewster's.",
         "/trustees/": Reply("", 403),
         "/about": f'<title>{name}</title>{name} <a href="mailto:a@{address}">Write</a>',
@@ -55,20 +59,23 @@ def test_from_the_first_audit_to_a_clear_that_is_kept(serve, tmp_path):
 
     site.pages.update(pages(site, "Brewster's", "brewsters.example"), **{"/orphan": Reply("", 403)})
     terminal.run(first)
-    assert terminal.totals("first") == [4, 1]
+    assert terminal.totals("first") == [5, 1]
     site.pages.update(pages(site, "Brewster's", "brewsters.example"))
     terminal.run(retry)
-    assert terminal.totals("first") == [5, 1]
+    assert terminal.totals("first") == [6, 1]
     assert site.url("/gone") in (tmp_path / "first/broken-links.csv").read_text()
     assert (tmp_path / "first/results.xlsx").exists()
     terminal.run(approve)
+    terminal.run("spidersvc recount approved --out again")
+    assert (terminal.summary("again")["approved_gaps"], terminal.totals("again")) == (1, [6, 1])
 
     site.pages.update(pages(site, "Leaf and Kettle", "leaf.example"))
     terminal.run(recheck)
-    assert terminal.summary("monday")["conclusion"].startswith("Checked again: 4 fixed, 0 left.")
+    assert terminal.summary("monday")["conclusion"].startswith("Checked again: 6 fixed, 0 left.")
     terminal.run(last)
     assert (terminal.summary("last")["verdict"], terminal.totals("last")) == ("clear", [1, 0])
-    assert (tmp_path / "last/compare-passages.csv").read_text().count("fixed") >= 3
+    compared = (tmp_path / "last/compare-passages.csv").read_text()
+    assert (compared.count(",fixed,"), compared.count(",unknown,")) == (6, 0)
 
     site.close()
     terminal.run(recount)

@@ -13,7 +13,7 @@ from spidersvc.content.html import links, markup, opened
 from spidersvc.content.html.assets import anchors_of, assets_of
 from spidersvc.content.html.controls import controls_in, menu_forms
 from spidersvc.content.html.document import Document
-from spidersvc.content.html.hidden import Hidden
+from spidersvc.content.html.hidden import Hidden, spelled_out
 from spidersvc.content.html.identity import identity_of
 from spidersvc.content.html.labels import Labels
 from spidersvc.content.html.looks import looks_of_links
@@ -26,6 +26,7 @@ from spidersvc.content.html.unexamined import SHOWN_FRAMES, Unexamined, site_of
 from spidersvc.content.matching.matcher import Findings, Matcher, Matches
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.media import media_type
+from spidersvc.content.svg import WRITTEN_SVG
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
@@ -66,8 +67,10 @@ class _HtmlPage:
         self._parts = Parts(document.root, self._criteria)
         self._is_opened = opened.START in self._source
         self._may_match, self._labels = matcher.may_match(self._source), None
-        # A keyword that is an address may be in a link's full URL, though not in the source.
-        if self._criteria.look_in == "all" and (self._may_match or matcher.addresses):
+        # A keyword may be in a link's full URL or an encoded image, though not in the source.
+        if self._criteria.look_in == "all" and (
+            self._may_match or matcher.addresses or WRITTEN_SVG in self._source
+        ):
             self._labels = Labels(document, body.url, matcher, self._resolve)
 
     def read(self) -> PageContent:
@@ -120,6 +123,8 @@ class _HtmlPage:
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
         possible = hidden.possible(parts, seen) if hidden else []
+        if criteria.keywords and (spelled := spelled_out(text, parts, self._matcher)):
+            possible = list({(p.keyword, p.text): p for p in spelled + possible}.values())
         if self._is_opened:
             opened.drop_repeats(document.root, parts)
         findings = self._count(parts, text, labels, matches).with_possible(possible)
