@@ -13,6 +13,8 @@ from spidersvc.protocol.urls import identity, origin_of, target_of, with_scheme
 
 _INDEX_FILES = ("index.html", "index.htm")
 _PAGES = (*software.DOCUMENTS, ".xhtml", ".odt", ".ods", ".odp", ".rtf", ".epub", ".zip")
+# Text for people to read. JSON and XML are mostly what pages load, and are searched as that.
+_TEXTS = (".txt", ".text", ".md", ".markdown", ".rst", ".csv", ".tsv", ".ics", ".vcf")
 
 
 class Outside(Exception):
@@ -89,16 +91,16 @@ class BuiltSite:
         return None
 
     def pages(self, without: Path) -> list[Path]:
-        """Each page and document, and each directory that cannot be looked into."""
+        """Each page, document and text file, and each directory that cannot be looked into."""
         found: list[Path] = []
         closed: list[OSError] = []
         for parent, directories, files in os.walk(self._folder, onerror=closed.append):
             directories[:] = [d for d in directories if d != ".git" and Path(parent, d) != without]
-            found += (Path(parent, f) for f in files if f.lower().endswith(_PAGES))
+            found += (Path(parent, f) for f in files if f.lower().endswith(_PAGES + _TEXTS))
             links = (Path(parent, d) for d in directories if Path(parent, d).is_symlink())
             found += (each for each in links if not each.resolve().is_relative_to(self._folder))
         found += (Path(error.filename) for error in closed)
-        return sorted(found)
+        return sorted(each for each in found if each != self._folder / "robots.txt")
 
     def url_of(self, file: Path) -> str:
         path = self._base + file.relative_to(self._folder).as_posix()

@@ -27,6 +27,7 @@ def test_the_folder_is_read_and_nothing_outside_it(serve, tmp_path, browser):
             "about.html": "<h1>About</h1><p>Northfield was our name, for many a year and day.",
             "team/index.html": "<h1>Team</h1><p>Northfield team</p>" + links("../inner/"),
             "old pages/é.html": "<meta charset=utf-8><h1>Old</h1><p>Northfield orphan",
+            "llms.txt": "Northfield text",
             "app.html": f'<body><script src="a.js"></script><script src="{other.url()}"></script>',
             "a.js": "document.body.append('North' + 'field by script')",
         },
@@ -39,8 +40,8 @@ def test_the_folder_is_read_and_nothing_outside_it(serve, tmp_path, browser):
 
     rows = result.by_path(site)
     found = {line["passage"]: line for line in read_csv(result.out / "passages.csv")}
-    assert {text.split()[1] for text in found} == {"was", "team", "orphan", "by"}
-    assert result.summary["matches"] == 5  # The team's page is also at inner/.
+    assert {text.split()[1] for text in found} == {"was", "team", "orphan", "by", "text"}
+    assert result.summary["matches"] == 6  # The team's page is also at inner/.
     assert rows["/docs/old%20pages/%C3%A9.html"]["sitemap_only"]
     assert rows["/docs/gone"]["status"] == 404
     assert rows["/docs/link.html"]["gap"] == rows["/docs/linked"]["gap"] == "not_archived"
@@ -48,7 +49,7 @@ def test_the_folder_is_read_and_nothing_outside_it(serve, tmp_path, browser):
 
     (public / "about.html").write_text("<h1>About</h1><p>We have a new name.")
     again = run("spidersvc", "recheck", result.out, "--out", tmp_path / "again")
-    assert "Checked again: 1 fixed, 3 left." in again.stderr
+    assert "Checked again: 1 fixed, 4 left." in again.stderr
     assert not site.log.connections
     assert not other.log.connections
 
