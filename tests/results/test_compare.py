@@ -295,6 +295,18 @@ def test_a_passage_in_a_file_is_fixed_only_if_that_was_read_again(compare, logo,
     assert (comparison.fates, tea.change) == ({fate: 1}, -1 if fate == "fixed" else 0)
 
 
+@pytest.mark.parametrize(
+    ("name", "says", "expected"),
+    [("/l.svg", [], {"fixed": 1, "left": 1}), ("/l2.svg", ["Our tea"], {"left": 2})],
+)
+def test_a_logo_and_a_text_of_the_same_words_each_have_a_fate(compare, name, says, expected):
+    def site(logo, texts):
+        home = page("/", passages=[passage("Our tea")], unexamined=[("picture", SITE + logo)])
+        return [home, saying(logo, *map(passage, texts), kind="image")]
+
+    assert compare(site("/l.svg", ["Our tea"]), site(name, says)).fates == expected
+
+
 def test_a_run_that_read_nothing_shows_nothing_fixed(compare):
     comparison = compare([having("/", "Our tea")], [unread("/", "http_error", status=404)])
     assert (comparison.fates, trend_of(comparison.new)) == ({"unknown": 1}, (None, "unknown"))

@@ -9,7 +9,7 @@ from spidersvc.results.passages import Passage, read_passages
 
 Fate = Literal["new", "left", "unknown", "fixed", "approved"]  # what is still to do comes first
 FATES: tuple[Fate, ...] = get_args(Fate)
-Listed = dict[tuple[str, str], Passage]  # by keyword and text
+Listed = dict[tuple[str, str, str], Passage]  # by `_key`
 
 
 class PassageChange(NamedTuple):
@@ -18,13 +18,27 @@ class PassageChange(NamedTuple):
     note: str = ""
 
 
+def _key(passage: Passage) -> tuple[str, str, str]:
+    return passage["keyword"], passage["passage"], _source(passage)
+
+
+def _source(passage: Passage) -> str:
+    """Blank for a page's text. A logo needs an edit of its own, even if a menu has its words.
+
+    What a script only possibly shows may be the very text that another run saw on the page.
+    """
+    if passage["picture"]:
+        return passage["file"] or "picture"
+    return "" if passage["possible"] else passage["file"]
+
+
 def _by_text(run: StoredRun) -> Listed:
     """A text that is open on some pages, and approved or only possible on others, is open."""
     listed: Listed = {}
     for each in read_passages(run.folder, run.summary):
         if each["only_in_views"]:
             continue
-        if twin := listed.get(key := (each["keyword"], each["passage"])):
+        if twin := listed.get(key := _key(each)):
             first = min(twin, each, key=lambda p: (bool(p["approved"]), p["possible"]))
             each = {**first, "urls": list(dict.fromkeys(twin["urls"] + each["urls"]))}
         listed[key] = each
@@ -39,12 +53,18 @@ class _Side:
         for key, passage in listed.items():
             there = set(other[key]["urls"]) if key in other else set()
             self._alone[key] = [url for url in passage["urls"] if url not in there]
-        self.alone = ByPage((listed[key], url) for key, urls in self._alone.items() for url in urls)
+        alone = [(listed[key], url) for key, urls in self._alone.items() for url in urls]
+        self._texts = ByPage(each for each in alone if not _source(each[0]))
+        self._files = ByPage(each for each in alone if _source(each[0]))
+
+    def like(self, passage: Passage, url: str) -> Passage | None:
+        """One that only this run has on that page. A file may have got another name."""
+        return (self._files if _source(passage) else self._texts).like(passage, url)
 
     def twin(self, passage: Passage, other: "_Side") -> Passage | None:
         """The same text in the other run, or one like it that has its place on a page."""
-        key = passage["keyword"], passage["passage"]
-        alike = (other.alone.like(passage, url) for url in self._alone[key])
+        key = _key(passage)
+        alike = (other.like(passage, url) for url in self._alone[key])
         return other.listed.get(key) or next(filter(None, alike), None)
 
     def doubts(self, passage: Passage, other: "_Side") -> dict[str, str | None]:
@@ -52,8 +72,8 @@ class _Side:
         in_file = passage["file"] and other.run.file_doubt(passage["file"])
         return {
             url: in_file or other.run.may_hide(url, passage["keyword"], self.run)
-            for url in self._alone[passage["keyword"], passage["passage"]]
-            if not other.alone.like(passage, url)
+            for url in self._alone[_key(passage)]
+            if not other.like(passage, url)
         }
 
 
