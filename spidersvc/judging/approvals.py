@@ -35,6 +35,11 @@ def _wildcards(pattern: str) -> re.Pattern[str]:
     return re.compile(translate("*".join(pieces)))
 
 
+def _without_slash(url: str) -> str:
+    """Without the one that ends its path: /trustees/ is the page that people call /trustees."""
+    return re.sub(r"^([^?#]*)/(?=[?#]|$)", r"\1", url)
+
+
 def _is_at(approval: Approval, url: str) -> bool:
     if approval.url in ("", url):
         return True
@@ -42,7 +47,7 @@ def _is_at(approval: Approval, url: str) -> bool:
     text = path if approval.url.startswith("/") else whole
     if "*" in approval.url:
         return bool(_wildcards(approval.url).match(text))
-    return unquote(approval.url) == text
+    return _without_slash(unquote(approval.url)) == _without_slash(text)
 
 
 def _key(passage: str) -> str:
@@ -58,7 +63,8 @@ class Approvals:
         self._by_gap_url: dict[str, list[Approval]] = defaultdict(list)  # "*" has the patterns
         for each in approvals:
             if each.gap:
-                self._by_gap_url["*" if "*" in each.url else unquote(each.url)].append(each)
+                key = "*" if "*" in each.url else _without_slash(unquote(each.url))
+                self._by_gap_url[key].append(each)
             elif each.phrase:
                 self._by_phrase[each.phrase].append(each)
             else:
@@ -118,7 +124,7 @@ class Approvals:
         return []
 
     def _of_url(self, url: str, cause: str) -> list[Approval]:
-        keys = dict.fromkeys((*_spellings(url), unquote(url), "*"))
+        keys = dict.fromkeys(map(_without_slash, (*_spellings(url), unquote(url), "*")))
         listed = (each for key in keys for each in self._by_gap_url.get(key, ()))
         return [each for each in listed if each.gap == cause and _is_at(each, url)]
 

@@ -241,3 +241,13 @@ def test_a_note_about_the_work_is_no_reason():
     reasons = ["editorial quote", "not to be changed", "must stay", "no need to change"]
     table = "passage,approved\n" + "".join(f"{each}.,{each}\n" for each in notes + reasons)
     assert [each.reason for each in read_approvals(table.encode(), "")] == reasons
+
+
+@pytest.mark.parametrize("given", ["/trustees", "/trustees/", SITE + "/trustees"])
+def test_a_url_covers_its_page_with_or_without_the_last_slash_and_no_other(given):
+    approvals = Approvals([Approval(url=given, passage=ROAD), Approval(url=given, gap="blocked")])
+    same = ["/trustees", "/trustees/"]
+    for path in [*same, "/trustees/ann", "/trustees//", "/trustees/?p=2", "/trustees-old", "/"]:
+        assert bool(approvals.of_passage(said(ROAD), SITE + path)[0]) == (path in same)
+        row = {"url": SITE + path, "gap": "blocked", "needs": None}
+        assert bool(approvals.of_gap(row)) == (path in same)
