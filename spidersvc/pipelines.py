@@ -19,8 +19,9 @@ from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.rendering import rendering_of, with_rendering
 from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
-from spidersvc.content.addresses import with_addresses
+from spidersvc.content.addresses import on_the_way, with_addresses
 from spidersvc.content.errors import Unreadable
+from spidersvc.content.feeds import is_feed, with_own_marked
 from spidersvc.evidence.fetch import Failure
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.rendering import Rendering
@@ -34,6 +35,7 @@ from spidersvc.protocol.rows import Kind
 from spidersvc.signals import rendered
 from spidersvc.spiders import answers
 
+_PASSED = "spidersvc_passed"  # in `meta`: the passages of the pages that redirected to a request
 _SCRIPTS_PENDING = Failure("interrupted", "Its scripts have not been run.")
 
 
@@ -60,6 +62,7 @@ class ReadPipeline(PagePipeline):
         self._credentials = job.credentials
         self._pictures, self._samples = job.pictures, job.samples
         self._has_keywords = job.arguments.has_keywords
+        self._looks_in_all = job.readers.criteria.look_in == "all"
         self._most_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
         downloads = Downloads(
             lambda request: crawler.engine.download_async(request),
@@ -93,9 +96,10 @@ class ReadPipeline(PagePipeline):
             raise Withheld("the job is stopping") from None
         except Unreadable as error:
             item.add(failure=Failure(error.kind, str(error)))
-        if self._readers.criteria.look_in == "all" and not item.entry.kind and item.request:
+        if self._looks_in_all and not item.entry.kind and item.request:
             visited = [*item.request.meta.get("redirect_urls", ()), item.request.url]
-            if page := with_addresses(item.evidence, visited, self._readers.matcher):
+            passed = item.request.meta.get(_PASSED, ())
+            if page := with_addresses(item.evidence, visited, self._readers.matcher, passed):
                 item.add(page=page)
         if self._pictures:
             self._samples.let_pass(item.entry)
@@ -105,6 +109,9 @@ class ReadPipeline(PagePipeline):
 
     async def _read_page(self, item: PageItem, page: Response) -> None:
         content = served = await self._read(page, item.entry.kind)
+        is_linked = self._looks_in_all and not item.entry.kind
+        if is_linked and content.passages and is_feed(answers.content_type(page), page.body):
+            content = with_own_marked(content, await self._read(page, "feed"))
         named = answers.alternates(item.served or page) if self._readers.criteria.links else []
         rendering = rendering_of(page)
         if not rendering and self._runner.is_for(page, content):
@@ -115,6 +122,8 @@ class ReadPipeline(PagePipeline):
                 self._crawler.signals.send_catch_log(rendered, response=item.page, original=page)
                 page, rendering = item.page, rendering_of(item.page)
         if target := (rendering and rendering.redirect) or content.redirect:
+            if self._looks_in_all:
+                page.meta[_PASSED] = [*page.meta.get(_PASSED, ()), *on_the_way(served, content)]
             if request := answers.redirected(item, page, target, self._most_redirects):
                 self._crawler.engine.crawl(request)
                 raise Withheld("the page redirects")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 from urllib.parse import unquote, urlsplit
 
 from spidersvc.content.html.unexamined import site_of
@@ -11,25 +11,50 @@ from spidersvc.content.text import tidy_plain
 from spidersvc.evidence.fetch import Evidence
 from spidersvc.evidence.page import PageContent
 from spidersvc.judging.addresses import twin_key
-from spidersvc.protocol.passages import ADDRESS, DOWNLOAD, REDIRECT, PagePassage, pack, unpack
+from spidersvc.protocol.passages import (
+    ADDRESS,
+    DOWNLOAD,
+    ON_THE_WAY,
+    REDIRECT,
+    PagePassage,
+    pack,
+    unpack,
+)
 
 _PROMINENCE = 100  # An address is edited at its own page, not where links repeat it.
 
 
+def on_the_way(*readings: PageContent) -> list[PagePassage]:
+    """The passages of a page that redirects at once, before and after its scripts."""
+    return [each._replace(where=ON_THE_WAY) for page in readings for each in unpack(page.passages)]
+
+
 def with_addresses(
-    evidence: Evidence, visited: Sequence[str], matcher: Matcher
+    evidence: Evidence, visited: Sequence[str], matcher: Matcher, passed: Sequence[PagePassage] = ()
 ) -> PageContent | None:
-    """Its page with the matches in those. `visited` are the URLs that were requested for it."""
+    """Its page with the matches in those. `visited` are the URLs that were requested for it.
+
+    `passed` is what `on_the_way` gave for them.
+    """
     texts = {tidy_plain(name): where for name, where in _names(evidence, visited).items()}
     found = [
         PagePassage(keyword, text.shown, spans, where, len(spans), _PROMINENCE)
         for text, where in texts.items()
         for keyword, spans in matcher.spans_in(text).items()
     ]
+    page = evidence.page or PageContent()
+    if passed:  # A page that redirects often repeats its target's title or address.
+        known = {each[:2] for each in [*unpack(page.passages), *found] if not each.possible}
+        surest_last = sorted(passed, key=lambda each: not each.possible)
+        found += {each[:2]: each for each in surest_last if each[:2] not in known}.values()
     if not found:
         return None
-    page = evidence.page or PageContent()
-    matches = [(each.keyword, each.text, *span) for each in found for span in each.spans]
+    matches = [
+        (each.keyword, each.text, *span)
+        for each in found
+        if not each.possible
+        for span in islice(cycle(each.spans), each.occurrences)
+    ]
     return replace(page, passages=pack([*unpack(page.passages), *found]), in_addresses=matches)
 
 

@@ -18,7 +18,10 @@ MOST_PASSAGES = 20_000
 MOST_MATCHES = 200_000
 CUT = "…"  # starts or ends a passage that is only a part of its sentence
 # The `where` of passages that are not in a URL's page, but in the URL or its answer's headers.
-ADDRESS, REDIRECT, DOWNLOAD = OF_THE_URL = "address", "redirect", "download name"
+ADDRESS, REDIRECT, DOWNLOAD = "address", "redirect", "download name"
+ON_THE_WAY = "page that redirects"
+OF_THE_URL = ADDRESS, REDIRECT, DOWNLOAD, ON_THE_WAY
+FEED = "feed"  # the `where` of what a feed says of itself, outside its items
 # The `prominence` of a page's own text, and of its title. What it quotes has less than its text.
 AS_TEXT, AS_HEADLINE = 40, 60
 # These regions repeat on every page, so a match in them ranks the same on all pages.

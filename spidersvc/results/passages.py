@@ -18,7 +18,7 @@ from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.explaining import unexplained
-from spidersvc.protocol.passages import CUT, OF_THE_URL, REDIRECT, PagePassage, unpack
+from spidersvc.protocol.passages import CUT, FEED, OF_THE_URL, REDIRECT, PagePassage, unpack
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
 from spidersvc.results import places
@@ -151,8 +151,12 @@ class PassageList:
                 each for each in found if each.where == REDIRECT or not _only_repeats(url, each)
             ]
         elif tier == _VIEW:
-            found = [each for each in found if not each.possible]
+            # A feed's items repeat pages, but its own title may be nowhere else.
+            own = [each for each in found if each.where == FEED]
+            found = [each for each in found if not each.possible and each.where != FEED]
             self.view_matches += sum(each.occurrences for each in found)
+            self._add(found, _VIEW, url)
+            return self._add(own, _UNCOUNTED, url)
         return self._add(found, tier, url)
 
     def add_file(self, file: LoadedFile) -> dict[str, Held]:

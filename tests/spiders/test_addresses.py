@@ -60,3 +60,43 @@ def test_they_are_found_at_their_own_page_and_fixed_there(serve, crawl):
         == {each.passage["passage"] for each in changes if each.change == "fixed"}
         == {"/tea-fair/", "/tea-partners", "http://127.0.0.9:1/tea/"}
     )
+
+
+def test_a_linked_feeds_own_title_is_listed_and_its_items_stay_a_view(serve, crawl):
+    feed = (
+        "<rss><channel><title>Tea news</title><item><title>Tea post</title></item></channel></rss>"
+    )
+    pages = {
+        "/": links("/news"),
+        "/news": Reply(body=feed, headers={"Content-Type": "application/rss+xml"}),
+    }
+    site = serve(pages)
+    options = {"urls": site.url("/"), "keyword": "tea", "look_in": "all"}
+    before = crawl("links", **options)
+    passages = read_rows(before.out / "passages.jsonl")
+    assert {p["passage"]: p["only_in_views"] for p in passages} == {
+        "Tea news": False,
+        "Tea post": True,
+    }
+    assert before.summary["verdict"] == "found"
+
+    pages["/news"] = Reply(body=feed.replace("Tea news", "News"), headers=pages["/news"].headers)
+    after = crawl("links", **options)
+    assert after.summary["verdict"] == "clear"
+    assert Comparison(before.out, after.out).fates == {"fixed": 1}
+
+
+@pytest.mark.parametrize("spider", ["links", "search"])
+def test_a_page_that_redirects_at_once_hides_no_match(serve, crawl, browser, spider):
+    pages = {
+        "/a": "<title>Tea title</title><meta http-equiv=refresh content='0;url=/new'>",
+        "/b": "<p>Tea has moved</p><script>location.replace('/new')</script>",
+        "/new": "The new page",
+    }
+    site = serve(pages)
+    result = crawl(spider, urls=[site.url("/a"), site.url("/b")], keyword="tea", look_in="all")
+    passages = read_rows(result.out / "passages.jsonl")
+    assert {p["passage"]: p["where"] for p in passages} == dict.fromkeys(
+        ["Tea title", "Tea has moved"], "page that redirects"
+    )
+    assert result.summary["verdict"] == "found"
