@@ -80,7 +80,7 @@ def verdict_line(summary: Summary) -> str:
 
 
 def _finding(summary: Summary) -> str:
-    gaps, documents, unread = summary["gaps"], summary["documents"], _doubts(summary["gaps"])
+    gaps, documents, unread = summary["gaps"], summary["documents"], _doubts(summary)
     if summary["verdict"] == "found":
         more = f" There may be more: {unread}." if gaps else ""
         return f"Found: {_found(summary)}{_approved(summary)}.{more}"
@@ -135,11 +135,15 @@ def _with_matches(summary: Summary) -> str:
     return _listed({"page": summary["pages_with_matches"], "file": summary["files_with_matches"]})
 
 
-def _doubts(gaps: Mapping[str, int]) -> str:
+def _doubts(summary: Summary) -> str:
+    gaps = summary["gaps"]
+    sites = sum(gap["gap"] == "login" for gap in summary["sitemap_gaps"])
     possible, parts = gaps.get("possible", 0), []
     if possible:
         parts.append(f"{plural(possible, 'passage')} {'is' if possible == 1 else 'are'} possible")
-    if urls := sum(gaps.values()) - possible:
+    if sites:  # Such a gap stands for a whole site, however many URLs that has.
+        parts.append(f"{plural(sites, 'site')} may not have taken the login")
+    if urls := sum(gaps.values()) - possible - sites:
         verb = "was" if urls == 1 else "were"
         parts.append(f"{plural(urls, 'URL')} {verb} not read, or not in full")
     return ", and ".join(parts)

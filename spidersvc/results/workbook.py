@@ -107,17 +107,21 @@ class _Sheets:
         for pair in self._facts():
             self._about.add(pair)
         self._add_passages(folder)
+        # The approved gaps of sitemaps and of whole sites, which no row has.
+        rowless = {
+            (note["url"], note["gap"]): note["approved_by"]
+            for note in self._summary["approved_gap_notes"]
+            if note["gap"] in ("sitemap", "login")
+        }
         with closing(SeenPages(self._crawl)) as seen:
             for row in chain(read_rows(folder, self._summary, brief=True), read_pending(folder)):
                 seen.mark(row)
                 self._add_row(row)
+                rowless.pop((row["url"], row["gap"] or ""), None)
         for gap in self._summary["sitemap_gaps"]:
             self._gaps.add([gap["url"], gap["gap"], None, gap["detail"]])
-        for note in self._summary["approved_gap_notes"]:
-            if note["gap"] == "sitemap":
-                self._gaps.add(
-                    [note["url"], "sitemap", *[None] * 3, note["approved_by"][0]["reason"]]
-                )
+        for (url, cause), approvals in rowless.items():
+            self._gaps.add([url, cause, *[None] * 3, approvals[0]["reason"]])
         if (path := folder / "places.csv").exists():
             for *cells, page, section, link in read_csv(path):
                 self._to_edit.add([*cells, Link(page, link), section])

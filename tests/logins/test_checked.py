@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from openpyxl import load_workbook
 
 from spidersvc.content.html.shown import PageWords
 from spidersvc.judging.logins import differs
@@ -26,6 +27,7 @@ def test_a_dead_session_is_a_gap_and_fixes_nothing(serve, crawl, tmp_path):
         assert (summary["verdict"], summary["login"]) == ("unknown", "refused")
         assert summary["gaps"] == {"login": 1}
     assert "did not take the login" in dead.process.stderr
+    assert "but 1 site may not have taken the login." in dead.summary["conclusion"]
     compared = run("spidersvc", "compare", alive.out, dead.out, "--out", tmp_path / "c").stderr
     assert "differ in their login" in compared and "Fixed" not in compared
 
@@ -51,6 +53,17 @@ def test_a_session_that_ends_without_any_sign_is_a_gap(serve, crawl):
     site = serve({"/robots.txt": Reply("", 404), "*": answer})
     summary = crawl("links", urls=site.url(), keyword="cocoa", cookies=state()).summary
     assert (summary["verdict"], summary["gaps"]) == ("unknown", {"login": 1})
+
+
+def test_the_workbook_keeps_the_approval_of_a_sites_login_gap(serve, crawl, tmp_path):
+    site = serve({"/": "<p>The same for all."})
+    table = tmp_path / "approvals.csv"
+    table.write_text(f"url,gap,reason\n{site.url()},login,all is public\n")
+    job = {"urls": site.url(), "keyword": "tea", "cookies": state(), "xlsx": True}
+    result = crawl("links", approvals_file=table, **job)
+    assert result.summary["approved_gaps"] == 1
+    _, *gaps = load_workbook(result.out / "results.xlsx")["Gaps"].values
+    assert [(gap[0], gap[1], gap[5]) for gap in gaps] == [(site.url(), "login", "all is public")]
 
 
 def test_a_token_that_a_page_repeats_is_in_no_file(serve, crawl):
