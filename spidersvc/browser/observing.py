@@ -30,7 +30,11 @@ def observed(
 ) -> Rendering:
     """`before` and `after` are the page as it reads without and with its scripts."""
     failures = [
-        each._replace(url=each.url[:200], by_others=each.url in snapshot["askedByOthers"])
+        each._replace(
+            url=each.url[:200],
+            by_others=each.url in snapshot["askedByOthers"],
+            is_ignored=not snapshot["isAwaited"].get(each.url, True),
+        )
         for each in (*traffic.failures.values(), *_sockets(snapshot, traffic))
     ]
     unfinished = traffic.excess or (opened.unfinished if opened else None)

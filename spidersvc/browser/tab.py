@@ -63,6 +63,7 @@ class Snapshot(TypedDict):
     broke: bool  # one of the site's own scripts did
     sockets: list[str]  # the URLs of the WebSockets that it tried to open
     askedByOthers: list[str]  # URLs without queries, which only other sites' scripts asked for
+    isAwaited: dict[str, bool]  # for such URLs of any script: whether one waits for the answer
     isWaiting: bool  # for the browser to finish some work
     # If it has controls to press, and so is still running: a description of the site-wide ones.
     controls: str | None

@@ -63,7 +63,9 @@ def unexamined(page: PageContent, rendering: Rendering) -> list[tuple[str, str]]
         things = [thing for thing in things if thing[0] != "control"]
         things += [("control", name) for name in rendering.unpressed]
     for each in rendering.failures:
-        if not (each.own or each.kind == "write" or _was_needed(each, page, rendering)):
+        if each.kind == "write" and each.own and each.is_ignored:
+            things.append(("action", each.url))
+        elif not (each.own or each.kind == "write" or _was_needed(each, page, rendering)):
             things.append(("other_site", "/".join(each.url.split("/")[:3])))
     return list(dict.fromkeys(things))
 
@@ -77,6 +79,8 @@ def _was_needed(failure: FailedRequest, page: PageContent, rendering: Rendering)
     if not failure.own and (failure.by_others or failure.kind in ("script", "write")):
         # Chat boxes and advertisements fail all the time. Their hosts are named as not examined.
         return page.needs_scripts or (failure.kind == "script" and rendering.broke)
+    if failure.kind == "write" and failure.is_ignored and not page.needs_scripts:
+        return False  # Such as a view counter. It is named as not examined.
     # The rest, such as "who is logged in?", matter if the page has not got what it was to get.
     has_grown = rendering.words_added > (_AN_APOLOGY if failure.kind == "data" else 0)
     has_come = (has_grown or rendering.adds_matches) and not page.needs_scripts

@@ -173,3 +173,22 @@ def test_what_routers_do(serve, crawl):
     }
     assert (result.summary["gaps"], result.summary["broken_urls"]) == ({}, 1)
     assert "/next.txt" not in site.log.paths
+
+
+@pytest.mark.usefixtures("has_browser")
+def test_a_held_back_write_is_no_gap_if_nothing_waits_for_its_answer(serve, crawl):
+    post = "fetch('/views', {method: 'POST'})"
+    pages = {
+        "/forgets": filled(f"{post}; out.append('')"),
+        "/then": filled(f"{post}.then(r => r.text()).then(t => out.append(t))"),
+        "/awaits": filled(f"(async () => out.append(await (await {post}).text()))(); {post}"),
+    }
+    site = serve(pages)
+    result = crawl("search", urls=list(map(site.url, pages)), keyword="tea")
+    assert result.by_path(site, "gap") == {
+        "/forgets": None,
+        "/then": "scripts",
+        "/awaits": "scripts",
+    }
+    assert f"action,{site.url('/views')}," in (result.out / "not-examined.csv").read_text()
+    assert "/views" not in site.log.paths

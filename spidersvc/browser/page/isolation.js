@@ -32,15 +32,34 @@ function isolate() {
   }
   for (const name of ["error", "unhandledrejection"]) addEventListener(name, noteError, true);
 
+  const bare = (given) => URL.parse(given?.url ?? given, document.baseURI)?.href.split(/[?#]/)[0];
+
   // What another site's script asks for, as a chat box does, is no part of the page's own text.
   function noteAsker(given) {
-    const url = URL.parse(given?.url ?? given, document.baseURI)?.href.split(/[?#]/)[0];
+    const url = bare(given);
     const isNew = url && !isOwn(url) && !seen.askedByOthers.includes(url);
     if (isNew && !isInOwnCode(new Error())) seen.askedByOthers.push(url);
   }
   after(window, "fetch", (_, __, [url]) => noteAsker(url));
   after(XMLHttpRequest.prototype, "open", (_, __, [, url]) => noteAsker(url));
   afterNew("EventSource", noteAsker);
+
+  // A view counter sends its request and forgets it. To get at a promise's result, `then`, `catch`
+  // and `await` all look up its `constructor`. Any XMLHttpRequest is taken to be waited for.
+  seen.isAwaited = {};
+  after(window, "fetch", (promise, _, [given]) => {
+    const url = bare(given);
+    const { constructor } = promise;
+    seen.isAwaited[url] ??= false;
+    Object.defineProperty(promise, "constructor", {
+      configurable: true,
+      get() {
+        seen.isAwaited[url] = true;
+        return constructor;
+      },
+    });
+  });
+  after(XMLHttpRequest.prototype, "open", (_, __, [, url]) => (seen.isAwaited[bare(url)] = true));
 
   // The page stays. Where it wanted to go is noted.
   navigation.addEventListener("navigate", (event) => {
