@@ -64,7 +64,7 @@ def test_the_command_works_when_installed_from(serve, tmp_path, source):
 def test_the_main_jobs_work(serve, tmp_path):
     """`make test-lowest` runs this on a command that has the oldest libraries we allow."""
     program = os.environ.get("SPIDERSVC_PROGRAM", BIN / "spidersvc")
-    pages = {f"/{file.name}": file.read_text() for file in (ROOT / "examples/site").iterdir()}
+    pages = {f"/{file.name}": file.read_text() for file in (ROOT / "examples/site").glob("*.html")}
     pages["/"] = '<a href="/index.html">Shop</a> <a href="/prices.pdf">Prices</a><img src=s>'
     pages["/s"] = served(lettering("Brewster's"))
     pages["/prices.pdf"] = Reply(pdf("Brewster's green tea"), type="application/pdf")
@@ -92,5 +92,5 @@ def test_the_main_jobs_work(serve, tmp_path):
         assert service.admin.get("metrics").ok
     assert counts("local") == counts("served")
     assert counts("local")["/prices.pdf"] == 1
-    assert counts("local")["/index.html"] > 0
+    assert counts("local")["/about.html"] > 0
     assert b"Pages: 6 unchanged." in spidersvc("compare", "local", "served").stderr
