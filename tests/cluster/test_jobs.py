@@ -158,8 +158,9 @@ def test_workers_run_the_egg_and_keep_nothing(cluster, sites, tmp_path):
     assert not [text for text in (known, *logs) if "s3cret" in text or a.origin in text]
     assert agents(a) == {"the-egg"}
     # Also for the redirect, which came from another part.
-    sent = [v.headers.get("authorization") for v in b.log.visits if v.host == b.host]
-    assert set(sent) == {"Basic YW5uOnMzY3JldA=="}
+    # The first request for each URL: the check of the login asks again without it.
+    sent = {v.path: v.headers.get("authorization") for v in b.log.visits[::-1] if v.host == b.host}
+    assert "/1" in sent and set(sent.values()) == {"Basic YW5uOnMzY3JldA=="}
 
     with ServiceClient(service.url, user.id, user.secret) as client:
         client.fetch(job, tmp_path / "results")

@@ -67,14 +67,14 @@ def sites(serve):
             "/late.svg": Reply("", 403),
         }
     )
-    for path in PAGES:
-        site.pages[path] = behind_a_key(site.pages[path])
     return site, other
 
 
 @pytest.mark.parametrize("spider", ["search", "links"])
 def test_each_file_is_read_once_and_again_only_if_it_was_a_gap(sites, tmp_path, spider):
     site, other = sites
+    for path in PAGES:
+        site.pages[path] = behind_a_key(site.pages[path])
 
     def spidersvc(*words, out="first"):
         return Result(run("spidersvc", *words), tmp_path / out)
