@@ -84,10 +84,13 @@ class Unexamined:
         `followed` has the `mem_id` of each form that the job takes for links.
         """
         things = self._of_style(self._style)
+        inner: set[int] = set()  # An SVG within another is a part of that one.
         for part in parts:
             for node in part.css(self._selector):
-                if node.mem_id in followed:
+                if node.mem_id in followed or node.mem_id in inner:
                     continue
+                if node.tag == "svg":
+                    inner.update(each.mem_id for each in node.css("svg"))
                 things += self._backgrounds(node)
                 things += self._of_players.get(node.mem_id) or filter(None, [self._thing(node)])
         return list(dict.fromkeys(things))
