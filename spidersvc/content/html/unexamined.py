@@ -111,12 +111,14 @@ class Unexamined:
 
     def _of_player(self, node: LexborNode) -> Iterator[Thing]:
         kind, get = node.tag or "", node.attrs.sget
-        source = get("src") or next((n.attrs.sget("src") for n in node.css("source[src]")), "")
+        sources = (child.attrs.sget("src") for child in node.iter() if child.tag == "source")
+        source = get("src") or next(filter(None, sources), "")
         yield kind, self._name(source) if source else f"the {kind} player of {self._url}"
         if poster := get("poster"):
             yield "picture", self._name(poster)
-        for track in node.css("track[src]:not([src=''], [kind=metadata i])"):
-            yield "subtitles", self._name(track.attrs.sget("src"))
+        for track in (child.attrs.sget for child in node.iter() if child.tag == "track"):
+            if track("src") and track("kind").lower() != "metadata":
+                yield "subtitles", self._name(track("src"))
 
     def _thing(self, node: LexborNode) -> Thing | None:
         tag, get = node.tag, node.attrs.sget
