@@ -126,3 +126,13 @@ def test_a_sentence_is_found_after_any_broken_code(pieces):
     source = "".join(pieces).replace("`", "``") + "\n*/\n'Ask the Northfield team today';"
     reader = Reader(Criteria(("northfield",)))
     assert reader.read(source.encode(), "text/javascript", URL, "script").passages
+
+
+def test_players_side_by_side_and_within_each_other_are_all_searched():
+    players = "<video>Our tea is hot.<video>Your tea is cold.</video></video>"
+    page = read(f"{players}<p><video>Their tea is sweet.</video>", "tea")
+    assert sorted(each.text for each in unpack(page.passages)) == [
+        "Our tea is hot.",
+        "Their tea is sweet.",
+        "Your tea is cold.",
+    ]

@@ -58,8 +58,12 @@ class Hidden:
         for node in nodes["template"] + nodes["unseen"]:
             self._anywhere += self._of_element(node)
         in_svg = [node for node in nodes["title"] + nodes["desc"] if is_inside(node, "svg")]
-        unshown = nodes["replaced"] + in_svg
-        self._in_place = {node.mem_id: self._of_element(node) for node in unshown}
+        self._in_place: dict[int, list[tuple[str, Phrase]]] = {}
+        searched: set[int] = set()  # One within another is searched as a part of that one.
+        for node in nodes["replaced"] + in_svg:
+            if node.mem_id not in searched:
+                searched.update(inner.mem_id for inner in node.traverse())
+                self._in_place[node.mem_id] = self._of_element(node)
 
     def possible(self, parts: list[LexborNode], seen: str) -> list[PagePassage]:
         """The passages that the text which was `seen` does not explain."""
