@@ -135,7 +135,8 @@ def test_a_changed_home_page_is_no_sign_that_the_site_is_back(serve, crawl):
         return "<title>Welcome</title>Hello" if visit.path == "/" else Reply("", 404)
 
     site = serve({"*": answer})
-    result = crawl("links", urls=site.url(), keyword="tea", settings={"OUTAGE_WAIT": 3})
+    # No page has this word, so it does not matter which two are read before the outage.
+    result = crawl("links", urls=site.url(), keyword="coffee", settings={"OUTAGE_WAIT": 3})
     assert (result.summary["verdict"], result.summary["broken_urls"]) == ("unknown", 0)
 
 
