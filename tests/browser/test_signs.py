@@ -37,6 +37,7 @@ def use_of(page):
         long(f"<p x-text=price></p>{FILE}"),
         long(f"{FILE}<p>After the embed."),
         '<body onload="document.body.append(1)">' + long(),
+        '<body onload="document.body.append(1)">' + long() + "</body><!-- cached -->",
     ],
     ids=lambda _: "",
 )

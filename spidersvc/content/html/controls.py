@@ -6,17 +6,13 @@ from urllib.parse import urlencode
 
 from selectolax.lexbor import LexborNode
 
+from spidersvc.content.html.document import Document, is_inside
 from spidersvc.content.html.links import Resolve
+from spidersvc.content.html.parts import Parts
 from spidersvc.content.text import BLOCK_END
 from spidersvc.evidence.page import Link
 from spidersvc.judging.controls import Control, gives_an_order, names_a_deed
 
-# Those that fill in a form or send it go by that form.
-_CONTROLS = (
-    ":is(button:not(form *), [type=button i], select:not(form *), [onclick]:not(a[href], form *), "
-    "[role=tab], [role=button]:not(a[href]), [hx-get]:not(a[href], [hx-trigger]), "
-    "a[href='#'], a[href^='javascript:' i]):not([disabled])"
-)
 MOST_CHOICES = 500
 _FORMS = "form:not([method=post i], [method=dialog i]):has(select[name])"
 _SENDS = "button:not([type=button i], [type=reset i]), input[type=submit i]"
@@ -26,10 +22,32 @@ _OTHER_FIELDS = (
 )
 
 
-def controls_in(parts: list[LexborNode]) -> list[tuple[str, str]]:
+def controls_in(document: Document, parts: Parts) -> list[tuple[str, str]]:
     """As things that are not examined."""
-    names = (_name(node) for part in parts for node in part.css(_CONTROLS))
+    nodes = document.nodes["controls"] + document.having("type", "role", "onclick", "hx-get")
+    for target, links in document.targets.items():
+        if _leads_nowhere(target):
+            nodes += links
+    names = map(_name, parts.among(filter(_is_control, nodes)))
     return [("control", name) for name in dict.fromkeys(names)]
+
+
+def _leads_nowhere(target: str) -> bool:
+    return target == "#" or (":" in target and target.lower().startswith("javascript:"))
+
+
+def _is_control(node: LexborNode) -> bool:
+    has, tag = node.attributes, node.tag
+    if "disabled" in has:
+        return False
+    if has.get("role") == "tab" or (has.get("type") or "").lower() == "button":
+        return True
+    if tag == "a" and "href" in has:
+        return _leads_nowhere(has["href"] or "")
+    if has.get("role") == "button" or ("hx-get" in has and "hx-trigger" not in has):
+        return True
+    # Those that fill in a form or send it go by that form.
+    return (tag in ("button", "select") or "onclick" in has) and not is_inside(node, "form")
 
 
 def _name(node: LexborNode) -> str:

@@ -1,6 +1,7 @@
 """A parsed HTML page, and the changes that make its tree's text the text that a browser shows."""
 
-from collections import deque
+from collections import defaultdict, deque
+from functools import cached_property
 from itertools import repeat
 from typing import Any
 
@@ -35,6 +36,7 @@ _GROUPS = {
     "links": tags.LINKS,
     "regions": tags.REGIONS,
     "things": tags.THINGS,
+    "controls": {"button", "select"},
     **{name: {name} for name in _KEPT_BY_NAME},
 }
 _BLANK = LexborHTMLParser("")
@@ -51,6 +53,7 @@ _GROUPS_OF = {
 }
 A_TAG = tag_id("a")
 _IFRAME_TAG = tag_id("iframe")
+_COMMONEST = frozenset(("class", "href"))  # Most elements have no other attribute.
 _END = BLOCK_END.encode()
 _HOLD_LINES = tags.BLOCKS | tags.CELLS | {"body"}
 _DEEPEST_SRCDOC = 10
@@ -87,38 +90,80 @@ def embedded_document(node: LexborNode) -> str | None:
     return source if source and (is_labelled or is_named) else None
 
 
+def target_of(node: LexborNode) -> str | None:
+    """Where a link, a frame or an embedded document leads, as written."""
+    if node.tag_id == A_TAG and (href := node.attrs.get("href")):
+        return href
+    if node.tag in ("embed", "object"):
+        return embedded_document(node)
+    attributes = node.attributes
+    if node.tag in ("frame", "iframe"):
+        # A script that loads frames late keeps their address in an attribute of its own.
+        source = next(filter(None, map(attributes.get, ("data-src", "data-lazy-src", "src"))), "")
+        return None if "srcdoc" in attributes else source.strip() or None
+    for name in ("href", "xlink:href"):
+        if name in attributes:
+            return attributes[name] or ""
+    return None
+
+
 class Document:
+    """Each CSS query walks the whole tree. So it is walked once, and its elements are listed."""
+
+    nodes: dict[str, list[LexborNode]]  # by group
+    by_attribute: dict[str, list[LexborNode]]  # by the name of each but the commonest
+
     def __init__(self, source: str, nesting: int = 0) -> None:
         try:
-            root = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS).root
+            tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
         except SelectolaxError:  # it accepts any markup, so it has run out of memory
             raise Unreadable("Parsing the page takes too much memory.") from None
+        root, body = tree.root, tree.body
         assert root is not None
         self.root: LexborNode = root
-        self.nodes = self._sort_nodes()
+        self.on_load = (body and body.attrs.sget("onload")) or ""
+        self._sort_nodes()
         self.title = self._title()
         if self.nodes["template"]:
             from spidersvc.content.html.shadow import show_shadow_roots
 
             if show_shadow_roots(self.nodes["template"]):
-                self.nodes = self._sort_nodes()
+                self._sort_nodes()
         self._frames = [node for node in self.nodes["links"] if node.tag_id == _IFRAME_TAG]
         for frame in self._frames:
             empty(frame)
         if inline := [frame for frame in self._frames if "srcdoc" in frame.attrs]:
             for frame in inline:
                 _show_srcdoc(frame, nesting + 1)
-            self.nodes = self._sort_nodes()
+            self._sort_nodes()
 
-    def _sort_nodes(self) -> dict[str, list[LexborNode]]:
-        """All elements that matter, by group. One walk costs less than two CSS queries."""
-        nodes: dict[str, list[LexborNode]] = {group: [] for group in _GROUPS}
+    def _sort_nodes(self) -> None:
+        self.nodes = nodes = {group: [] for group in _GROUPS}
+        self.by_attribute = by_attribute = defaultdict(list)
         for node in self.root.traverse():
             if (number := node.tag_id) in _GROUPS_OF:
                 for group in _GROUPS_OF[number]:
                     nodes[group].append(node)
+            if not _COMMONEST.issuperset(attributes := node.attributes):
+                for name in attributes:
+                    if name not in _COMMONEST:
+                        by_attribute[name].append(node)
         nodes["links"] += filter(embedded_document, nodes["replaced"])
-        return nodes
+
+    def having(self, *attributes: str) -> list[LexborNode]:
+        return [node for name in attributes for node in self.by_attribute.get(name, ())]
+
+    def values_of(self, attribute: str) -> list[str]:
+        return [node.attrs.sget(attribute) for node in self.by_attribute.get(attribute, ())]
+
+    @cached_property
+    def targets(self) -> dict[str, list[LexborNode]]:
+        """The links and frames, by where they lead, as written."""
+        targets = defaultdict(list)
+        for node in self.nodes["links"]:
+            if (target := target_of(node)) is not None:
+                targets[target].append(node)
+        return targets
 
     def _title(self) -> str | None:
         for node in self.nodes["title"]:

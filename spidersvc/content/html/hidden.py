@@ -8,30 +8,16 @@ from selectolax.lexbor import LexborNode
 from spidersvc.content.backstop.phrases import NAMING, Phrase, Phrases
 from spidersvc.content.backstop.search import possible_in
 from spidersvc.content.html.document import Document, is_inside
+from spidersvc.content.html.parts import Parts
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.text import BLOCK_END, Text, tidy
 from spidersvc.protocol.explaining import unexplained
 from spidersvc.protocol.passages import PagePassage
 
-_USUAL = frozenset(("class", "id", "href"))  # They hold no text, and most elements have no other.
-
-_LETTER_BLOCKS = re.compile(r"(?:\n.(?=\n)){3,}")
+# Three or more blocks of one letter. Starting with a fixed character makes it many times faster.
+_LETTER_BLOCKS = re.compile(r"\n.\n.(?:\n.(?=\n))+")
 
 Attribute = tuple[str, str]
-
-
-def _attributes_in(parts: list[LexborNode]) -> list[Attribute]:
-    """Each distinct one that may hold text."""
-    distinct = {
-        attribute: None
-        for part in parts
-        for node in part.traverse()
-        if not _USUAL.issuperset(attributes := node.attributes)
-        for attribute in attributes.items()
-    }
-    names = {name for name, _ in distinct} - {"srcdoc"}
-    names = {name for name in names if not NAMING.fullmatch(name)}
-    return [(name, value) for name, value in distinct if value and name in names]
 
 
 def spelled_out(text: Text, parts: list[LexborNode], matcher: Matcher) -> list[PagePassage]:
@@ -50,7 +36,7 @@ class Hidden:
     """Make this before the document is rendered, which empties the elements that hide things."""
 
     def __init__(self, document: Document, matcher: Matcher) -> None:
-        self._title, self._matcher = document.title, matcher
+        self._document, self._matcher = document, matcher
         self._phrases = Phrases(matcher.may_match)
         nodes = document.nodes
         # A script may put these anywhere, so `select` and `skip` have no say in them.
@@ -58,26 +44,34 @@ class Hidden:
         for node in nodes["template"] + nodes["unseen"]:
             self._anywhere += self._of_element(node)
         in_svg = [node for node in nodes["title"] + nodes["desc"] if is_inside(node, "svg")]
-        self._in_place: dict[int, list[tuple[str, Phrase]]] = {}
+        self._in_place: list[tuple[LexborNode, list[tuple[str, Phrase]]]] = []
         searched: set[int] = set()  # One within another is searched as a part of that one.
         for node in nodes["replaced"] + in_svg:
             if node.mem_id not in searched:
                 searched.update(inner.mem_id for inner in node.traverse())
-                self._in_place[node.mem_id] = self._of_element(node)
+                self._in_place.append((node, self._of_element(node)))
 
-    def possible(self, parts: list[LexborNode], seen: str) -> list[PagePassage]:
+    def possible(self, parts: Parts, seen: str) -> list[PagePassage]:
         """The passages that the text which was `seen` does not explain."""
         return unexplained(possible_in(self._all_phrases(parts), self._matcher), seen)
 
-    def _all_phrases(self, parts: list[LexborNode]) -> Iterator[tuple[str, Phrase]]:
+    def _all_phrases(self, parts: Parts) -> Iterator[tuple[str, Phrase]]:
         """Each with its `where`."""
+        document = self._document
         yield from self._anywhere
-        for part in parts:
-            if self._title and part.css_first("title:not(svg *)"):
-                yield "title", Phrase(self._title, is_text=True)
-            for node in part.traverse() if any(self._in_place.values()) else ():
-                yield from self._in_place.get(node.mem_id, ())
-        for name, value in self._with_keywords(_attributes_in(parts)):
+        titles = parts.among(document.nodes["title"])
+        if document.title and not all(is_inside(node, "svg") for node in titles):
+            yield "title", Phrase(document.title, is_text=True)
+        for node, phrases in self._in_place:
+            yield from phrases if parts.among([node]) else ()
+        attributes = {
+            (name, value): None
+            for name, nodes in document.by_attribute.items()
+            if name != "srcdoc" and not NAMING.fullmatch(name)
+            for node in parts.among(nodes)
+            if (value := node.attrs.get(name))
+        }
+        for name, value in self._with_keywords(list(attributes)):
             where = "metadata" if name == "content" else f"attribute {name[:40]}"
             yield from ((where, each) for each in self._phrases.of_attribute(name, value))
 

@@ -13,7 +13,7 @@ from spidersvc.content.css import style_of
 from spidersvc.content.data import json_values
 from spidersvc.content.html import links, tags
 from spidersvc.content.html.assets import image_sources, relations
-from spidersvc.content.html.document import Document, is_button
+from spidersvc.content.html.document import Document, is_button, target_of
 from spidersvc.content.html.unexamined import site_of
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.svg import WRITTEN_SVG, texts_written_in
@@ -116,7 +116,7 @@ class Labels:
             if kinds != {"alternate"} or "hreflang" in attributes:
                 yield where, self._spelling(attributes.get("href") or "")
         elif tag in tags.LINKS:
-            yield "link target", self._spelling(links.target_of(node) or "")
+            yield "link target", self._spelling(target_of(node) or "")
         elif tag == "meta":
             yield from self._of_meta(attributes)
         elif tag == "script":

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from ada_url import join_url
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.html.document import A_TAG, Document, embedded_document, is_inside
+from spidersvc.content.html.document import Document, is_inside
 from spidersvc.content.html.refresh import split_refresh
 from spidersvc.content.text import BLOCK_END
 from spidersvc.evidence.page import Link
@@ -18,6 +19,7 @@ PROMPT_SECONDS = 1
 _OTHER_PAGES = ("alternate", "amphtml", "next", "prev", "previous")
 # Feeds and JSON repeat a page for programs.
 _FOR_PEOPLE = re.compile(r"html|pdf|word|document|rtf|text/plain")
+_ACTING = frozenset(re.findall(r"\[([-\w]+)", software.ACTING_LINKS))  # the attributes in it
 
 Resolve = Callable[[str], str | None]
 
@@ -32,21 +34,6 @@ def base_url(document: Document, url: str) -> str:
         if not base.startswith(("data:", "javascript:")):
             return base
     return url
-
-
-def target_of(node: LexborNode) -> str | None:
-    """Where a link, a frame or an embedded document leads, as written."""
-    if node.tag in ("embed", "object"):
-        return embedded_document(node)
-    attributes = node.attributes
-    if node.tag in ("frame", "iframe"):
-        # A script that loads frames late keeps their address in an attribute of its own.
-        source = next(filter(None, map(attributes.get, ("data-src", "data-lazy-src", "src"))), "")
-        return None if "srcdoc" in attributes else source.strip() or None
-    for name in ("href", "xlink:href"):
-        if name in attributes:
-            return attributes[name] or ""
-    return None
 
 
 def refreshes(document: Document, url: str, resolve: Resolve) -> tuple[str | None, list[str]]:
@@ -68,6 +55,7 @@ def refreshes(document: Document, url: str, resolve: Resolve) -> tuple[str | Non
     return redirect, others
 
 
+@lru_cache(maxsize=256)
 def is_alternate(rel: str, label: str) -> bool:
     """Whether a link element or header leads to a page or document, by its `rel` and `type`."""
     relations = set(rel.lower().split())
@@ -77,8 +65,12 @@ def is_alternate(rel: str, label: str) -> bool:
 
 def alternates(document: Document) -> list[str]:
     """The page in other languages and forms, and its neighbours, as written."""
-    found = (node.attrs.sget for node in document.nodes["link"])
-    return [get("href") for get in found if get("href") and is_alternate(get("rel"), get("type"))]
+    return [
+        href
+        for node in document.nodes["link"]
+        if is_alternate(node.attrs.sget("rel"), node.attrs.sget("type"))
+        and (href := node.attrs.sget("href"))
+    ]
 
 
 def collect(document: Document, more: list[str], resolve: Resolve) -> tuple[list[Link], list[Link]]:
@@ -91,10 +83,7 @@ def collect(document: Document, more: list[str], resolve: Resolve) -> tuple[list
         elif url is None:
             bad[target] = ""
     seen = set()
-    for node in document.nodes["links"]:
-        href = node.attrs.get("href")
-        if (href is None or node.tag_id != A_TAG) and (href := target_of(node)) is None:
-            continue
+    for href, nodes in document.targets.items():
         # The "#" stays, as white space before it is part of the URL.
         path, mark, fragment = href.partition("#")
         key = path + mark
@@ -105,9 +94,9 @@ def collect(document: Document, more: list[str], resolve: Resolve) -> tuple[list
             if is_route:
                 url += route_of(join_url(url, mark + fragment))
             if url not in good and not url.endswith(software.NO_LINKS):
-                good[url] = _text(node)
+                good[url] = _text(nodes[0])
         elif url is None:
-            bad.setdefault(href, _text(node))
+            bad.setdefault(href, _text(nodes[0]))
             continue
         if not is_route:
             seen.add(key)
@@ -119,16 +108,16 @@ def marked_actions(document: Document, url: str, resolve: Resolve) -> list[str]:
 
     Rails shows and deletes a record at one URL, so a plain link beside the marked one wins.
     """
-    attributes = set[str]().union(*(node.attrs for node in document.nodes["links"]))
-    if not any(f"[{name}" in software.ACTING_LINKS for name in attributes):
+    if _ACTING.isdisjoint(document.by_attribute):
         return []
     marked = {node.mem_id for node in document.root.css(software.ACTING_LINKS)}
     acting: set[str] = set()
     plain = {url}
-    for node in document.nodes["links"]:
-        if (href := target_of(node)) and (target := resolve(href)):
-            acts = node.mem_id in marked and not target.endswith(software.DOCUMENTS)
-            (acting if acts else plain).add(target)
+    for href, nodes in document.targets.items():
+        if href and (target := resolve(href)):
+            for node in nodes:
+                acts = node.mem_id in marked and not target.endswith(software.DOCUMENTS)
+                (acting if acts else plain).add(target)
     return sorted(acting - plain)
 
 

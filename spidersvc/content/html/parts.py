@@ -1,6 +1,7 @@
 """The parts of a web page that `select` and `skip` leave to be counted."""
 
 import re
+from collections.abc import Iterable
 
 from selectolax.lexbor import LexborNode
 
@@ -13,6 +14,9 @@ class Parts:
     """Make this before the document is rendered: selectors see the tree as it was written."""
 
     def __init__(self, root: LexborNode, criteria: Criteria) -> None:
+        self._is_selective = bool(criteria.select)
+        self.kept: list[LexborNode] = []  # after `cut_out`: those that are not inside another
+        self._inside: set[int] = set()  # with `select`: the `mem_id` of each element in those
         self.selected = root.css(criteria.select) if criteria.select else [root]
         self._skipped = root.css(criteria.skip) if criteria.skip else []
         self.unmatched_skip = None
@@ -27,14 +31,17 @@ class Parts:
             if node.parent is not None and node.parent.is_document_node:
                 return []
             node.decompose()
-        parts = []
-        inside: set[int] = set()
         for node in self.selected:
-            if node.parent is not None and node.mem_id not in inside:
-                parts.append(node)
-                if len(self.selected) > 1:
-                    inside.update(other.mem_id for other in node.traverse())
-        return parts
+            if node.parent is not None and node.mem_id not in self._inside:
+                self.kept.append(node)
+                if self._is_selective:
+                    self._inside.update(other.mem_id for other in node.traverse())
+        return self.kept
+
+    def among(self, nodes: Iterable[LexborNode]) -> list[LexborNode]:
+        """Those that are in the parts, each once. One that was removed has no parent."""
+        left = {node.mem_id: node for node in nodes if node.parent is not None and self.kept}
+        return [node for key, node in left.items() if key in self._inside or not self._is_selective]
 
 
 def _each_selector(selectors: str) -> list[str]:

@@ -12,7 +12,7 @@ from spidersvc.content.body import Body
 from spidersvc.content.html import links, markup, opened
 from spidersvc.content.html.assets import anchors_of, assets_of
 from spidersvc.content.html.controls import controls_in, menu_forms
-from spidersvc.content.html.document import Document
+from spidersvc.content.html.document import Document, target_of
 from spidersvc.content.html.hidden import Hidden, spelled_out
 from spidersvc.content.html.identity import identity_of
 from spidersvc.content.html.labels import Labels
@@ -112,17 +112,17 @@ class _HtmlPage:
         unread = self._unread_frames(parts) or cut_off_by_error(self._source)
         if criteria.select and self._is_flattened:
             unread = unread or "It is nested too deeply for a selector to find all of its text."
-        unexamined = things.within(parts, menus) if things else []
+        unexamined = things.within(self._parts, menus) if things else []
         if things and scripts:
-            unexamined += controls_in(parts)
+            unexamined += controls_in(document, self._parts)
             site = site_of(self._url)
-            unexamined += [("route", f"#{name} of {site}") for name in plain_routes(self._source)]
+            unexamined += [("route", f"#{name} of {site}") for name in plain_routes(document)]
         if things and not self._parts.selected:
             unexamined.append(("unselected", f"the text of {self._url}"))
         unselected = (
             None if self._parts.selected else f"Nothing on this page matches {criteria.select!r}."
         )
-        possible = hidden.possible(parts, seen) if hidden else []
+        possible = hidden.possible(self._parts, seen) if hidden else []
         if criteria.keywords and (spelled := spelled_out(text, parts, self._matcher)):
             possible = list({(p.keyword, p.text): p for p in spelled + possible}.values())
         if self._is_opened:
@@ -183,7 +183,7 @@ class _HtmlPage:
             return None
         urls = []
         for frame in [frame for part in parts for frame in part.css(SHOWN_FRAMES)]:
-            target = links.target_of(frame)
+            target = target_of(frame)
             url = self._resolve(target) if target else None
             if (
                 url

@@ -40,7 +40,6 @@ _HANDLER = re.compile(
     r"(?:addEventListener|\.on)\((?=\s*[\"'](?:click|submit|change|input|key|mouse|touch|focus))"
     r"|\.(?:click|submit|hover)\(|\.on(?:click|submit|change)\s*=[^{;]{0,40}\{"
 )
-_INLINE_HANDLER = re.compile(r"""onc(?<=\sonc)(?:lick|hange)=""")
 _BRACKET = re.compile(r"[(){}]")
 
 # Attributes by which libraries are told to fill something in: htmx, Alpine, Vue, AngularJS,
@@ -69,8 +68,7 @@ _FOR_CONTENT = re.compile(
     r"(?<![a-z])(?:app|root|mount|widget|results|list(?:ing)?s?|feed|reviews|comments|posts"
     r"|header|footer|products|skeleton|spinner|loading|placeholder)(?![a-z])"
 )
-_FRAGMENT = re.compile(r"""#(?:(?<=\shref=#)|(?<=\shref=["']#))(\w[-\w/]*+)["'\s>]""")
-_ANCHORS = [re.compile(rf"""{name}=["']?([-\w/]+)""") for name in ("id", "name")]
+_PLAIN_FRAGMENT = re.compile(r"\w[-\w/]*")
 _SOURCE = re.compile(
     r"aria-busy|up-defer|.*include|data-(?:.*-)?(?:src|url|endpoint|api|feed|component|props|widget)$"
 )
@@ -79,12 +77,10 @@ _SOURCE = re.compile(
 def script_use(document: Document, source: str) -> Literal["some", "adding"] | None:
     """Call this before `Document.render`, which takes the code out of the scripts."""
     scripts = [node for node in document.nodes["script"] if _runs(node)]
-    body = document.root.last_child
-    on_load = body.attributes.get("onload") if body else None
-    if not scripts and not on_load:
-        return "some" if _INLINE_HANDLER.search(source) else None
+    if not scripts and not document.on_load:
+        return "some" if document.having("onclick", "onchange") else None
     inline = [node.text() for node in scripts if "src" not in node.attrs]
-    inline += [on_load or ""]
+    inline += [document.on_load]
     if any(_ADDS.search(code) and _ADDS.search(_without_handlers(code)) for code in inline):
         return "adding"
     # What a script file does is not known, so the page must show a place for its work.
@@ -108,12 +104,12 @@ def marked_places(source: str) -> Iterator[str]:
             yield before + source[start + 1 : end] + source[end : end + _A_TAG].partition(">")[0]
 
 
-def plain_routes(source: str) -> list[str]:
+def plain_routes(document: Document) -> list[str]:
     """The `#name` of links for which the page has no anchor. A router may have a view for each."""
-    names = set(_FRAGMENT.findall(source)) - {"top"}
-    for pattern in _ANCHORS:
-        names.difference_update(pattern.findall(source) if names else ())
-    return sorted(names)
+    if not (names := {target[1:] for target in document.targets if target.startswith("#")}):
+        return []
+    names = names.difference(["top"], document.values_of("id"), document.values_of("name"))
+    return sorted(name for name in names if _PLAIN_FRAGMENT.fullmatch(name))
 
 
 def _runs(script: LexborNode) -> bool:

@@ -33,8 +33,7 @@ def traits_of(
 ) -> list[str]:
     """As digests, or none if it has too many. Call this before `Document.render`."""
     nodes = [n for n in document.nodes["script"] if "ld+json" not in n.attrs.sget("type")]
-    body = document.root.last_child
-    codes = [node.text() for node in nodes] + [body.attrs.sget("onload") if body else ""]
+    codes = [node.text() for node in nodes] + [document.on_load]
     scripts = repr(([_script_tag(node, resolve) for node in nodes], codes))
     places = {"", *_places(document, source, "\n".join(codes))}
     if "?" in url:  # Scripts often act on a query, such as by showing what it searches for.

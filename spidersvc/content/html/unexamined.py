@@ -10,8 +10,9 @@ from selectolax.lexbor import LexborNode
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.css import Style, style_of
 from spidersvc.content.html.assets import image_sources, relations
-from spidersvc.content.html.document import Document
-from spidersvc.content.html.links import Resolve, target_of
+from spidersvc.content.html.document import Document, target_of
+from spidersvc.content.html.links import Resolve
+from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.pictures import Drawings, previews_of, source_of
 from spidersvc.content.pictures.in_files import written_in
 from spidersvc.content.urls import name_of
@@ -25,14 +26,9 @@ Thing = tuple[str, str]  # a kind from judging/verdict.py, and a name
 _NO_PIXEL = ":not([width='0'], [width='1'], [height='0'], [height='1'])"
 _NOT_HIDDEN = ":not([hidden], [style*='display:none'], [style*='display: none'])"
 SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_NO_PIXEL}{_NOT_HIDDEN}"
-# Scripts that load backgrounds late keep their addresses in the last three.
-_BACKGROUNDS = ("background", "data-bg", "data-background", "data-background-image")
-# For each of tags.THINGS, the selector is its name unless it is here.
-_SELECTORS = {"input": "input[type=image i]", "source": "picture > source", "svg": "svg, use"}
-_BY_ATTRIBUTE = (
-    "a:is([href^='data:'], [href^='blob:'], [href^='ftp:']), [style*='url(' i], "
-    + ", ".join(f"[{name}]" for name in _BACKGROUNDS)
-)
+# Scripts that load backgrounds late keep their addresses in the first three.
+_BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "background")
+_NOT_ON_THE_WEB = ("data:", "blob:", "ftp:")
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
 _PLAYER = re.compile(r"https?://(?:www\.youtube(?:-nocookie)?\.com/embed/|player\.vimeo\.com/)")
 _LOADS = re.compile(r"url\(|image-set|@import", re.IGNORECASE)
@@ -52,12 +48,7 @@ class Unexamined:
         self._url, self._resolve = url, resolve
         self._reads_pictures = criteria.read_images
         self._keeps_to_folder = criteria.scope == "path"
-        # Links are the manifest and the icons.
-        more = ", link[href]" * (criteria.look_in == "all") + ", a[href]" * criteria.read_images
-        # A search takes longer with each name in it, so it gets only those that the page has.
-        names = {node.tag or "" for node in document.nodes["things"]}
-        more += "".join(f", {_SELECTORS.get(name, name)}" for name in names)
-        self._selector = f":is({_BY_ATTRIBUTE}{more}){_NO_PIXEL}"
+        self._offers = _elements_that_offer(document, criteria)
         self._drawings = Drawings(document).by_node if criteria.read_images else {}
         self.to_read: dict[Picture, None] = {}  # what `within` has found written into the page
         self._of_players = {
@@ -78,21 +69,21 @@ class Unexamined:
         if criteria.read_images:
             self._style.loads += [("picture", source) for source in previews_of(document)]
 
-    def within(self, parts: list[LexborNode], followed: Container[int]) -> list[Thing]:
+    def within(self, parts: Parts, followed: Container[int]) -> list[Thing]:
         """A thing has the same name on every page that has it.
 
         `followed` has the `mem_id` of each form that the job takes for links.
         """
         things = self._of_style(self._style)
         inner: set[int] = set()  # An SVG within another is a part of that one.
-        for part in parts:
-            for node in part.css(self._selector):
-                if node.mem_id in followed or node.mem_id in inner:
-                    continue
-                if node.tag == "svg":
-                    inner.update(each.mem_id for each in node.css("svg"))
-                things += self._backgrounds(node)
-                things += self._of_players.get(node.mem_id) or filter(None, [self._thing(node)])
+        for node in parts.among(self._offers):
+            if node.mem_id in followed or node.mem_id in inner or _is_pixel(node):
+                continue
+            if node.tag == "svg":
+                inner.update(each.mem_id for each in node.css("svg"))
+                things += filter(None, map(self._picture, node.css("use")))
+            things += self._backgrounds(node)
+            things += self._of_players.get(node.mem_id) or filter(None, [self._thing(node)])
         return list(dict.fromkeys(things))
 
     def _backgrounds(self, node: LexborNode) -> list[Thing]:
@@ -124,7 +115,7 @@ class Unexamined:
         tag, get = node.tag, node.attrs.sget
         if tag == "link" and "manifest" in relations(node):
             return "manifest", self._name(get("href"))
-        if tag in ("img", "image", "input", "link", "source", "use"):
+        if tag in ("img", "image", "input", "link", "source"):
             return self._picture(node)
         if tag == "svg":
             is_read = node.mem_id in self._drawings
@@ -134,7 +125,7 @@ class Unexamined:
             return "picture", name.strip()
         if tag == "form":
             return "form", self._form_name(node)
-        if tag == "a" and (href := get("href")).startswith(("data:", "blob:", "ftp:")):
+        if tag == "a" and (href := get("href")).startswith(_NOT_ON_THE_WEB):
             return "file", href if href.startswith("ftp:") else self._name(href)
         if tag == "a" and self._reads_pictures:
             media = MEDIA_URL.match(url := self._resolve(get("href")) or "")
@@ -143,6 +134,8 @@ class Unexamined:
 
     def _picture(self, node: LexborNode) -> Thing | None:
         get = node.attrs.sget
+        if node.tag == "source" and not (node.parent and node.parent.tag == "picture"):
+            return None
         if node.tag == "use":
             source = (get("href") or get("xlink:href")).partition("#")[0]
             return ("picture", self._name(source)) if source else None
@@ -184,6 +177,24 @@ class Unexamined:
         """By its fields alone: many forms are sent to an address that differs with the page."""
         fields = ", ".join(dict.fromkeys(field.attrs.sget("name") for field in form.css(_FIELDS)))
         return f"a form of {site_of(self._url)} with {fields[:200] or 'no fields'}"
+
+
+def _elements_that_offer(document: Document, criteria: Criteria) -> list[LexborNode]:
+    """All that may offer a thing."""
+    nodes = document.nodes["things"] + document.having(*_BACKGROUNDS)
+    nodes += [
+        node for node in document.having("style") if "url(" in node.attrs.sget("style").lower()
+    ]
+    if criteria.look_in == "all":  # the manifest and the icons
+        nodes += [node for node in document.nodes["link"] if "href" in node.attrs]
+    for target, links in document.targets.items():
+        if criteria.read_images or target.startswith(_NOT_ON_THE_WEB):
+            nodes += links
+    return nodes
+
+
+def _is_pixel(node: LexborNode) -> bool:
+    return node.attrs.get("width") in ("0", "1") or node.attrs.get("height") in ("0", "1")
 
 
 def _feeds_of(document: Document) -> Iterable[str]:
