@@ -1,7 +1,7 @@
 """The strings in JavaScript or JSON that could be shown. The source need not be valid or whole."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from spidersvc.content.matching.escapes import string_value
 
@@ -11,7 +11,7 @@ _TOKEN = re.compile(
     r"|(?<!:)//[^\n]{0,500}+(?![^\n])|/\*.*?(?:\*/|\Z)"
     r"|(?:(?<=[(,=:\[!&|?{;])|(?<=[(,=:&|?] )|(?<=return)|(?<=return ))"
     r"/(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"  # a regular expression
-    r"|(?P<sign>[`{}]))",
+    r"|(?P<backtick>`)|(?P<open>\{)|(?P<close>\}))",
     re.DOTALL,
 )
 _TEMPLATE_PART = re.compile(r"((?:[^`\\$]++|\\.|\$(?!\{))*+)(`|\$\{)?", re.DOTALL)
@@ -33,43 +33,60 @@ _RESERVED = (
 _THREE_WORDS = re.compile(rf"(?<![\w$.])(?:(?!(?:{_RESERVED})\b)[^\W\d_]++(?: |\b)){{3}}")
 _BETWEEN_TAGS = re.compile(r">([^<>{};=]++)</")
 _STATEMENT_END = re.compile(r"[<>{};=\n]")
+_STRETCH = 4000  # characters
+
+Token = tuple[int, int, str | None]  # its start, its end and its kind
 
 
-def strings_in(source: str) -> Iterator[str]:
-    """With their escapes decoded, and joined where a `+` joins them."""
-    joined, last_end = "", 0
-    for start, end, value in _literals(source):
-        if joined and _PLUS.fullmatch(source, last_end, start):
-            joined += value
-        else:
-            yield joined
-            joined = value
-        last_end = end
-    yield joined
+def strings_in(source: str, may_match: Callable[[str], bool]) -> Iterator[str]:
+    """With their escapes decoded, and joined where a `+` joins them.
+
+    Stretches of the source for which `may_match` is false are passed over.
+    """
+    for first, tokens in _stretches(source):
+        if not may_match(source[first : tokens[-1][1]]):
+            continue
+        joined, last_end = "", 0
+        for start, end, value in _literals(source, first, tokens):
+            if joined and _PLUS.fullmatch(source, last_end, start):
+                joined += value
+            else:
+                yield joined
+                joined = value
+            last_end = end
+        yield joined
 
 
-def _literals(source: str) -> Iterator[tuple[int, int, str]]:
-    at = 0
+def _stretches(source: str) -> Iterator[tuple[int, list[Token]]]:
+    """The start and the tokens of each. None ends between strings that are joined."""
+    first = at = 0
+    tokens: list[Token] = []
     open_braces: list[bool] = []  # for each, whether it interrupts a template string
-    while True:
-        token = _TOKEN.search(source, at)
-        between = source[at : token.start() if token else None]
-        if " " in between or "</" in between:
-            yield from ((0, 0, text) for text in _unquoted_text(between))
-        if not token:
-            return
-        (start, at), sign = token.span(), token["sign"]
-        if string := token["string"]:
-            if _may_be_shown(source, start, at):
-                yield start, at, string_value(string[1:-1])
-        elif sign == "{":
+    while token := _TOKEN.search(source, at):
+        if at - first > _STRETCH and not _PLUS.match(source, at):
+            yield first, tokens
+            first, tokens = at, []
+        (start, at), kind = token.span(), token.lastgroup
+        if kind == "open":
             open_braces.append(False)
-        elif sign == "`" or (sign and open_braces and open_braces.pop()):
+        elif kind == "backtick" or (kind == "close" and open_braces and open_braces.pop()):
             part = _TEMPLATE_PART.match(source, at)
             assert part
-            at = part.end()
+            at, kind = part.end(), "template"
             open_braces += [True] * (part[2] == "${")
-            yield start, at, string_value(part[1])
+        tokens.append((start, at, kind))
+    yield first, [*tokens, (len(source), len(source), None)]
+
+
+def _literals(source: str, at: int, tokens: list[Token]) -> Iterator[tuple[int, int, str]]:
+    for start, end, kind in tokens:
+        between, at = source[at:start], end
+        if " " in between or "</" in between:
+            yield from ((0, 0, text) for text in _unquoted_text(between))
+        if kind == "string" and _may_be_shown(source, start, end):
+            yield start, end, string_value(source[start + 1 : end - 1])
+        elif kind == "template" and (part := _TEMPLATE_PART.match(source, start + 1)):
+            yield start, end, string_value(part[1])
 
 
 def _may_be_shown(source: str, start: int, end: int) -> bool:

@@ -69,7 +69,7 @@ class Phrases:
 
     def of_code(self, source: str, depth: int = 0) -> Iterator[Phrase]:
         if self._may_match(source):
-            for string in dict.fromkeys(strings_in(source)):
+            for string in dict.fromkeys(strings_in(source, self._may_match)):
                 yield from self.of_any(string, depth + 1)
 
     def of_style(self, source: str) -> Iterator[Phrase]:
