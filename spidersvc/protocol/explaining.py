@@ -1,5 +1,6 @@
 """A page may show a text and also carry it as data. Then that is no possible passage."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Protocol, TypeVar
 
@@ -7,6 +8,8 @@ from ahocorasick_rs import AhoCorasick
 
 _REACH = 60  # characters on each side of the match. A long sentence is not always cut alike.
 _SURROUNDINGS = 400
+_ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
+_OTHER_SIGNS = re.compile(r"[^\x00-\x7f](?<!\w)")
 
 
 class _Marked(Protocol):
@@ -21,7 +24,8 @@ Marked = TypeVar("Marked", bound=_Marked)
 
 def _letters(text: str) -> str:
     """Markup, Markdown and typography change spaces and signs, but leave these."""
-    return "".join(filter(str.isalnum, text)).casefold()
+    text = text.encode(errors="replace").translate(None, _ASCII_SIGNS).decode()
+    return _OTHER_SIGNS.sub("", text).casefold()
 
 
 def _core(passage: _Marked) -> str:

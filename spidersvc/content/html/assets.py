@@ -92,6 +92,6 @@ def _fragment(href: str) -> str:
 
 def anchors_of(document: Document) -> list[str]:
     """A link's fragment must be one of these, either as it is or percent-decoded."""
-    names = document.values_of("id")
+    names = list(document.values_of("id"))
     names += [node.attrs.sget("name") for node in document.having("name") if node.tag == "a"]
     return list(dict.fromkeys(filter(None, names)))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
@@ -36,6 +36,7 @@ _GROUPS = {
     "links": tags.LINKS,
     "regions": tags.REGIONS,
     "things": tags.THINGS,
+    "unknown": set(),  # to the parser, as custom elements are
     "controls": {"button", "select"},
     **{name: {name} for name in _KEPT_BY_NAME},
 }
@@ -51,6 +52,7 @@ _GROUPS_OF = {
     tag_id(name): [group for group, names in _GROUPS.items() if name in names]
     for name in set[str]().union(*_GROUPS.values())
 }
+_FIRST_UNKNOWN_TAG = tag_id("xmp") + 1  # The known ones are numbered by name.
 A_TAG = tag_id("a")
 _IFRAME_TAG = tag_id("iframe")
 _COMMONEST = frozenset(("class", "href"))  # Most elements have no other attribute.
@@ -111,7 +113,8 @@ class Document:
     """Each CSS query walks the whole tree. So it is walked once, and its elements are listed."""
 
     nodes: dict[str, list[LexborNode]]  # by group
-    by_attribute: dict[str, list[LexborNode]]  # by the name of each but the commonest
+    # By the name and the value of each attribute but the commonest.
+    by_attribute: dict[str, dict[str, list[LexborNode]]]
 
     def __init__(self, source: str, nesting: int = 0) -> None:
         try:
@@ -139,22 +142,25 @@ class Document:
 
     def _sort_nodes(self) -> None:
         self.nodes = nodes = {group: [] for group in _GROUPS}
-        self.by_attribute = by_attribute = defaultdict(list)
+        self.by_attribute = by_attribute = defaultdict(lambda: defaultdict(list))
         for node in self.root.traverse():
             if (number := node.tag_id) in _GROUPS_OF:
                 for group in _GROUPS_OF[number]:
                     nodes[group].append(node)
+            elif number >= _FIRST_UNKNOWN_TAG:
+                nodes["unknown"].append(node)
             if not _COMMONEST.issuperset(attributes := node.attributes):
-                for name in attributes:
+                for name, value in attributes.items():
                     if name not in _COMMONEST:
-                        by_attribute[name].append(node)
+                        by_attribute[name][value or ""].append(node)
         nodes["links"] += filter(embedded_document, nodes["replaced"])
 
     def having(self, *attributes: str) -> list[LexborNode]:
-        return [node for name in attributes for node in self.by_attribute.get(name, ())]
+        lists = (nodes for name in attributes for nodes in self.values_of(name).values())
+        return list(chain.from_iterable(lists))
 
-    def values_of(self, attribute: str) -> list[str]:
-        return [node.attrs.sget(attribute) for node in self.by_attribute.get(attribute, ())]
+    def values_of(self, attribute: str) -> dict[str, list[LexborNode]]:
+        return self.by_attribute.get(attribute, {})
 
     @cached_property
     def targets(self) -> dict[str, list[LexborNode]]:

@@ -64,16 +64,16 @@ class Hidden:
             yield "title", Phrase(document.title, is_text=True)
         for node, phrases in self._in_place:
             yield from phrases if parts.among([node]) else ()
-        attributes = {
-            (name, value): None
-            for name, nodes in document.by_attribute.items()
+        attributes = [
+            (name, value)
+            for name, values in document.by_attribute.items()
             if name != "srcdoc" and not NAMING.fullmatch(name)
-            for node in parts.among(nodes)
-            if (value := node.attrs.get(name))
-        }
-        for name, value in self._with_keywords(list(attributes)):
-            where = "metadata" if name == "content" else f"attribute {name[:40]}"
-            yield from ((where, each) for each in self._phrases.of_attribute(name, value))
+            for value in values
+        ]
+        for name, value in self._with_keywords(attributes):
+            if parts.among(document.by_attribute[name][value]):
+                where = "metadata" if name == "content" else f"attribute {name[:40]}"
+                yield from ((where, each) for each in self._phrases.of_attribute(name, value))
 
     def _with_keywords(self, attributes: list[Attribute]) -> list[Attribute]:
         """Those that may have one. Few do, so they are ruled out in halves, not one by one."""

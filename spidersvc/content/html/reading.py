@@ -19,7 +19,7 @@ from spidersvc.content.html.labels import Labels
 from spidersvc.content.html.looks import looks_of_links
 from spidersvc.content.html.outline import cut_off_by_error, outline_of
 from spidersvc.content.html.parts import Parts
-from spidersvc.content.html.regions import layout_of
+from spidersvc.content.html.regions import Regions
 from spidersvc.content.html.scripts import needs_scripts, plain_routes, script_use
 from spidersvc.content.html.traits import traits_of
 from spidersvc.content.html.unexamined import SHOWN_FRAMES, Unexamined, site_of
@@ -96,7 +96,8 @@ class _HtmlPage:
         found = links.collect(document, later, self._resolve) if criteria.links else ([], [])
         if menus:
             found = (list((dict(chain(*menus.values())) | dict(found[0])).items()), found[1])
-        text = tidy(document.root.text())
+        regions = self._regions([document.root])
+        text = regions.text() if self._may_match else tidy(document.root.text())
         scripted = needs_scripts(document, text)
         identity = identity_of(document, text, self._url, self._resolve)
         if criteria.cautious and criteria.links:
@@ -127,7 +128,7 @@ class _HtmlPage:
             possible = list({(p.keyword, p.text): p for p in spelled + possible}.values())
         if self._is_opened:
             opened.drop_repeats(document.root, parts)
-        findings = self._count(parts, text, labels, matches).with_possible(possible)
+        findings = self._count(parts, text, regions, labels, matches).with_possible(possible)
         return PageContent(
             document.title,
             *findings,
@@ -149,26 +150,33 @@ class _HtmlPage:
             unmatched_skip=self._parts.unmatched_skip,
         )
 
+    def _regions(self, parts: list[LexborNode]) -> Regions:
+        return Regions(self._document, parts, self._leaves, self._is_opened)
+
     def _labels_within(self, parts: list[LexborNode]) -> dict[str, list[str]]:
         return self._labels.within(parts) if self._labels else {}
 
     def _count(
-        self, parts: list[LexborNode], text: Text, labels: opened.Labels, matches: Matches | None
+        self,
+        parts: list[LexborNode],
+        text: Text,
+        regions: Regions,
+        labels: opened.Labels,
+        matches: Matches | None,
     ) -> Findings:
-        """`text`, `labels` and `matches` are those of the whole page."""
+        """All but the `parts` are those of the whole page."""
         criteria = self._criteria
         if is_partial := criteria.select or criteria.skip or self._is_opened:
             text = tidy(BLOCK_END.join([part.text() for part in parts]))
-            labels, matches = self._labels_within(parts), None
+            regions, labels, matches = self._regions(parts), self._labels_within(parts), None
         if labels and self._is_opened:
             opened.say_what_to_press(self._document.root, labels, self._labels_within)
         words = text.words()
         if criteria.look_in == "html":
             text = tidy(self._source_of_parts()) if is_partial else tidy_plain(self._source)
             return self._matcher.tally(text, words, lambda: _SOURCE)
-        layout = partial(layout_of, self._document, parts, labels, self._leaves, self._is_opened)
         text = _followed_by(text, chain(*labels.values()))
-        return self._matcher.tally(text, words, layout, known=matches)
+        return self._matcher.tally(text, words, partial(regions.layout, labels), known=matches)
 
     def _source_of_parts(self) -> str:
         parts = Parts(Document(self._markup).root, self._criteria).cut_out()

@@ -1,12 +1,12 @@
 """Which part of a web page each block of its text is in, and how likely it is to be written there.
 
-The page's text is taken again, with a marker where each region opens and closes. A marker is a
-block of its own, so the other blocks stay as they were counted.
+The page's text is taken with a marker where each region opens and closes. A marker is a
+block of its own, so the other blocks are the same as without it.
 """
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborNode
 from spidersvc.content.html import opened, tags
 from spidersvc.content.html.document import A_TAG, Document, is_button, tag_id
 from spidersvc.content.matching.passages import Layout, Place
-from spidersvc.content.text import BLOCK_END, tidy
+from spidersvc.content.text import BLOCK_END, Text, tidy
 from spidersvc.protocol.passages import AS_HEADLINE, AS_TEXT, SURROUNDINGS
 
 _MARK = os.urandom(8).hex()  # No page has this in its text.
@@ -48,58 +48,97 @@ class _Region(NamedTuple):
     h1: bool = False
 
 
-def layout_of(
-    document: Document,
-    parts: list[LexborNode],
-    labels: Mapping[str, list[str]],
-    leaves: Callable[[str], bool],
-    is_opened: bool,
-) -> Layout:
-    """For the text of the rendered `parts`, followed by the `labels`.
+class Regions:
+    """Of the rendered `parts` of a document.
 
     `leaves` tells whether a link's target is another page. A page `is_opened` if the browser has
     pressed its controls.
     """
-    links = tidy(BLOCK_END.join([node.text() for node in document.nodes["links"]])).shown
-    kinds = _mark_regions(document, leaves, is_opened)
-    marked = [_with_ancestors(part, kinds) for part in parts]
-    for where, texts in labels.items():
-        marked += [_marker(f"={where}"), *texts]
-    first, *pieces = (tidy(BLOCK_END.join(marked)).shown + "\n").split(_MARK)
-    walk = _Walk(_is_article(document))
-    headlines: set[str] = set()
-    layout = Layout([0], [walk.place()], frozenset(links.split("\n")), headlines)
-    position = len(first)
-    for piece in pieces:
-        kind, _, text = piece.partition("\n")
-        walk.step(kind)
-        if kind == "teaser":
-            headlines.add(text.strip())
-        if text:
-            layout.starts.append(position)
-            layout.places.append(walk.place())
-            position += len(text)
-    return layout
+
+    def __init__(
+        self,
+        document: Document,
+        parts: list[LexborNode],
+        leaves: Callable[[str], bool],
+        is_opened: bool,
+    ) -> None:
+        self._document, self._parts = document, parts
+        self._leaves, self._is_opened = leaves, is_opened
+
+    def text(self) -> Text:
+        """That of the parts. If `layout` is wanted too, this saves taking it twice."""
+        marked, pieces = self._marked
+        in_markers = sum(kind.count(" ") + 1 for kind, _ in pieces[1:])
+        shown = "".join([text for _, text in pieces])[:-1]
+        return Text(shown, marked.letters, marked.spaced_words - in_markers)
+
+    def layout(self, labels: Mapping[str, list[str]]) -> Layout:
+        """For that text, followed by the `labels`."""
+        (_, first), *pieces = self._marked[1]
+        marked = (each for where in labels for each in (_marker(f"={where}"), *labels[where]))
+        pieces += _pieces(tidy(BLOCK_END.join(marked)))[1:] if labels else ()
+        walk = _Walk(_is_article(self._document))
+        headlines: set[str] = set()
+        layout = Layout([0], [walk.place()], _LinkTexts(self._document), headlines)
+        position = len(first)
+        for kind, text in pieces:
+            walk.step(kind)
+            if kind == "teaser":
+                headlines.add(text.strip())
+            if text:
+                layout.starts.append(position)
+                layout.places.append(walk.place())
+                position += len(text)
+        return layout
+
+    @cached_property
+    def _marked(self) -> tuple[Text, list[tuple[str, str]]]:
+        regions = _regions_of(self._document, self._leaves, self._is_opened)
+        kinds: dict[int, list[str]] = {}
+        markers = []
+        for node, kind in regions:
+            kinds.setdefault(node.mem_id, []).append(kind)
+            node.insert_before(_marker(kind))
+            node.insert_after(_marker(_CLOSE))
+            markers += node.prev, node.next
+        text = tidy(BLOCK_END.join([_with_ancestors(part, kinds) for part in self._parts]))
+        for marker in filter(None, markers):
+            marker.decompose()
+        return text, _pieces(text)
+
+
+class _LinkTexts:
+    """The blocks of text that a page's links have. Most pages are never asked for them."""
+
+    def __init__(self, document: Document) -> None:
+        self._links = document.nodes["links"]
+
+    def __contains__(self, text: object) -> bool:
+        return text in self._blocks
+
+    @cached_property
+    def _blocks(self) -> set[str]:
+        return set(tidy(BLOCK_END.join([node.text() for node in self._links])).shown.split("\n"))
+
+
+def _pieces(marked: Text) -> list[tuple[str, str]]:
+    """The text before the first marker, and each marker's kind with the blocks that follow it."""
+    first, *others = (marked.shown + "\n" if marked.shown else "").split(_MARK)
+    return [("", first), *(piece.partition("\n")[::2] for piece in others)]
 
 
 def _marker(kind: str) -> str:
     return f"{BLOCK_END}{_MARK}{kind}{BLOCK_END}"
 
 
-def _mark_regions(
+def _regions_of(
     document: Document, leaves: Callable[[str], bool], is_opened: bool
-) -> dict[int, list[str]]:
-    kinds: dict[int, list[str]] = {}
+) -> list[tuple[LexborNode, str]]:
     found = [(node, _kind(node, leaves)) for node in document.nodes["regions"]]
     found += [(node, "button") for node in filter(is_button, document.nodes["inputs"])]
     if is_opened:
         found += [(node, f"{_PRESSED}{where}") for node, where in opened.parts_in(document.root)]
-    for node, kind in found:
-        if kind and node.parent is not None:
-            kinds.setdefault(node.mem_id, []).append(kind)
-            node.insert_before(_marker(kind))
-            node.insert_after(_marker(_CLOSE))
-    return kinds
+    return [(node, kind) for node, kind in found if kind and node.parent is not None]
 
 
 def _kind(node: LexborNode, leaves: Callable[[str], bool]) -> str | None:

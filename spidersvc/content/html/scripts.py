@@ -44,15 +44,13 @@ _BRACKET = re.compile(r"[(){}]")
 
 # Attributes by which libraries are told to fill something in: htmx, Alpine, Vue, AngularJS,
 # Knockout, and Cloudflare for e-mail addresses.
-# These patterns start with a character that is rare in a page, as that makes them quick.
-_DIRECTIVE = re.compile(
-    r"-(?:(?<=hx-)trigger=[\"']?[^\"'>]*?\b(?:load|revealed|intersect|every)\b"
-    r"|(?<=\s[xv]-)(?:text|html|for|if)=[\"'\w]|(?<=\sv-)(?:cloak|scope)|(?<=ng-)app[\s=>]"
-    r"|(?<=\sdata-)(?:bind|cfemail)=[\"'])"
+_DIRECTIVES = (
+    *(f"{library}-{name}" for library in "xv" for name in ("text", "html", "for", "if")),
+    *("v-cloak", "v-scope", "ng-app", "data-ng-app", "data-bind", "data-cfemail"),
 )
+_UNPROMPTED = re.compile(r"\b(?:load|revealed|intersect|every)\b")  # as an `hx-trigger`
+# These patterns start with a character that is rare in a page, as that makes them quick.
 _MUSTACHE = re.compile(r"\{\{\s*[\w.$]+\s*\}\}\s*</(?!span|code|pre)")
-_CUSTOM_ELEMENT = re.compile(r"</[a-z][a-z0-9]*+-[a-z]")  # a custom element
-_CUSTOM_START = re.compile(r"<[a-z][a-z0-9]*+-[a-z]")
 _A_TAG = 500  # characters
 _LOADING = re.compile(r"L(?<=[>\s]L)oading(?:[^<>]{0,40}(?:\.\.\.|…|&hellip;)\s*<|\s*</(?:div|p)>)")
 BLANK = ":blank:is(div, section, main, article, aside, header, footer, nav, ul, ol, dl, table, "
@@ -89,15 +87,20 @@ def script_use(document: Document, source: str) -> Literal["some", "adding"] | N
         return "some"
     has_place = (
         any(map(stands_in_text, files))
-        or any(sign.search(source) for sign in (_DIRECTIVE, _CUSTOM_ELEMENT, _MUSTACHE, _LOADING))
+        or any(marked_places(document, source))
         or any(_awaits_content(node, source) for node in document.root.css(BLANK))
     )
     return "adding" if has_place else "some"
 
 
-def marked_places(source: str) -> Iterator[str]:
+def marked_places(document: Document, source: str) -> Iterator[str]:
     """The markup around each sign of a place for a script's work, other than an empty element."""
-    for sign in (_DIRECTIVE, _CUSTOM_START, _MUSTACHE, _LOADING):
+    nodes = document.having(*_DIRECTIVES)
+    nodes += [node for node in document.nodes["unknown"] if "-" in (node.tag or "")]
+    for name in ("hx-trigger", "data-hx-trigger"):
+        nodes += [n for n in document.having(name) if _UNPROMPTED.search(n.attrs.sget(name))]
+    yield from (f"{node.tag} {node.attributes}" for node in nodes)
+    for sign in (_MUSTACHE, _LOADING):
         for found in sign.finditer(source):
             start, end = found.span()
             before = source[max(0, start - _A_TAG) : start + 1].rpartition("<")[2]

@@ -54,7 +54,7 @@ def _script_tag(node: LexborNode, resolve: Callable[[str], str | None]) -> objec
 
 def _places(document: Document, source: str, code: str) -> Iterator[str]:
     root = document.root
-    yield from marked_places(source)
+    yield from marked_places(document, source)
     yield from (node.html or "" for node in document.nodes["template"])
     for node in root.css(BLANK):
         if (attributes := node.attributes) or node.tag != "p":

@@ -182,9 +182,9 @@ class Unexamined:
 def _elements_that_offer(document: Document, criteria: Criteria) -> list[LexborNode]:
     """All that may offer a thing."""
     nodes = document.nodes["things"] + document.having(*_BACKGROUNDS)
-    nodes += [
-        node for node in document.having("style") if "url(" in node.attrs.sget("style").lower()
-    ]
+    for style, styled in document.values_of("style").items():
+        if "url(" in style.lower():
+            nodes += styled
     if criteria.look_in == "all":  # the manifest and the icons
         nodes += [node for node in document.nodes["link"] if "href" in node.attrs]
     for target, links in document.targets.items():

@@ -120,7 +120,7 @@ class _Sentences:
     def _whole(self, first: int, start: int, end: int, last: int) -> tuple[str, Place]:
         passage = self._text[first:end] + self._text[end:last].rstrip()
         place = self._layout.place_at(start)
-        if passage in self._layout.links and place.where in ("text", "sidebar"):
+        if place.where in ("text", "sidebar") and passage in self._layout.links:
             where = "link" if place.where == "text" else place.where
             place = Place(where, place.prominence - _LINK_PENALTY)
         return passage, place
