@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 # Tabs often wait for each other's processes or for the network. Each takes about 200 MB.
 TABS = min((os.cpu_count() or 1) + 1, 4)
+# Opening a tab takes as long as showing several pages, so a page first waits this long for one.
+_WAIT_FOR_A_TAB = 0.25
 _TICK = 0.25
 _MOST_DOWNLOAD_SECONDS = 120
 _TIMEOUTS_FOR_PRESSING = 3  # times RENDER_TIMEOUT
@@ -45,11 +47,14 @@ class Renderer:
         self._downloads, self._is_stopping, self._click = downloads, is_stopping, click
         self._seconds = settings.getfloat("RENDER_TIMEOUT")
         self._most_bytes = settings.getint("DOWNLOAD_MAXSIZE")
-        self._places = asyncio.Semaphore(TABS)
+        self._places = asyncio.Semaphore(1)
+        self._tabs = 1
 
     async def render(self, page: Response) -> tuple[Snapshot, Opened, Traffic]:
         """Raises NotRendered, or Stopped if the job is stopping."""
+        timer = asyncio.get_running_loop().call_later(_WAIT_FOR_A_TAB, self._add_place)
         async with self._places:
+            timer.cancel()
             for _ in range(2):  # One crash could be another page's doing, or the system's.
                 traffic = Traffic(page, self._downloads, self._click)
                 try:
@@ -62,6 +67,11 @@ class Renderer:
 
     async def close(self) -> None:
         await self._chromium.close()
+
+    def _add_place(self) -> None:
+        if self._tabs < TABS:
+            self._tabs += 1
+            self._places.release()
 
     async def _show(self, page: Response, traffic: Traffic) -> tuple[Snapshot, Opened]:
         self._check_stop()

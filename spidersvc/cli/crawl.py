@@ -6,6 +6,7 @@ import sys
 from typing import Any, Literal, get_args, get_origin
 
 from spidersvc.cli.messages import login_password, say
+from spidersvc.job import processes
 from spidersvc.protocol.arguments import MODELS, USAGES, Arguments
 from spidersvc.protocol.errors import BadInput, ExitCode
 from spidersvc.protocol.quantities import count, duration
@@ -132,6 +133,9 @@ def run(command: str, options: argparse.Namespace) -> int:
     for name in ("detach", "name", "webhook", "keep", "series", "every"):
         if getattr(options, name, None):
             raise BadInput(f"--{name} needs --server")
+    if processes.is_worth_an_early_start(arguments.follows_links, len(arguments.urls)):
+        processes.start_ahead()
+        if __import__("os").environ.get("TWO"): processes.start_ahead()
     return run_here(command, values, settings)
 
 

@@ -18,7 +18,8 @@ from spidersvc.frontier.build import frontier_for
 from spidersvc.job import folder
 from spidersvc.job.control import Control
 from spidersvc.job.pictures import PictureWork
-from spidersvc.job.readers import SMALL_PAGES_ALONE, PictureReaders, Readers
+from spidersvc.job.processes import is_worth_an_early_start
+from spidersvc.job.readers import PictureReaders, Readers
 from spidersvc.job.recorder import Recorder
 from spidersvc.job.retry import reopen_gaps
 from spidersvc.job.samples import Samples
@@ -93,7 +94,7 @@ class Job:
             parts = self.journal.sights, self.recorder, self.memory, self.keeper, self.archive
             self.pictures = PictureWork(self.readers, lookers, *parts)
         # A supervised job is forked with all loaded, so it has no idle time to use.
-        if not supervised and (len(urls) > SMALL_PAGES_ALONE or arguments.follows_links):
+        if not supervised and is_worth_an_early_start(arguments.follows_links, len(urls)):
             self.readers.start_early()
 
     def _take_from(self, archive: Archive, all_pages: bool) -> None:

@@ -5,19 +5,13 @@ nor crash the job. Small pages go there when a worker has time, which puts a sec
 """
 
 import asyncio
-import os
 import pickle
 import signal
-import socket
-import subprocess
-import sys
 from collections import deque
 from dataclasses import dataclass
-from pathlib import Path
 from time import monotonic
 from typing import Any
 
-import spidersvc
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.memory import MemoryBudget
 from spidersvc.content.criteria import Criteria
@@ -28,6 +22,8 @@ from spidersvc.content.pictures.counting import Sights
 from spidersvc.content.reader import Reader
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.pictures import Picture, Sight
+from spidersvc.job import processes
+from spidersvc.job.processes import CORES, SMALL_PAGES_ALONE
 from spidersvc.job.worker import LENGTH, frame, is_unchanged, look, run, sitemap
 from spidersvc.protocol.rows import Kind
 
@@ -35,23 +31,14 @@ SMALL = 64 * 1024
 _QUICK = 256 * 1024
 _LITTLE_TEXT = 500  # characters read in pictures, in which the job's own process will count
 _OCR_BYTES = 500_000_000  # that a worker takes for reading pictures
-# No worker is started for fewer small pages than this: starting one would take longer.
-SMALL_PAGES_ALONE = 20
 # Answers come in bursts. Past this many in a worker's line, the job's own process reads them.
 _SMALL_PAGES_QUEUED = 64
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_USUAL_WORKERS = min(_CORES, 4)
+_USUAL_WORKERS = min(CORES, 4)
 # Further workers start only while all others have been on one page for `_STUCK` seconds.
 _MOST_WORKERS = _USUAL_WORKERS + 2
 _STUCK = 1.0
 # A worker keeps much of the memory that a page took, so it is replaced after one of this size.
 _BLOATS = 8 * 1024 * 1024
-# glibc would give each page's tree back to the system, and fault the memory in again for the next.
-_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
-_START = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    "from spidersvc.job.worker import main; main(int(sys.argv[1]))"
-)
 
 
 @dataclass(slots=True, eq=False)
@@ -73,22 +60,7 @@ class _Worker(asyncio.Protocol):
         self._readers = readers
         self._greeting = greeting
         self._received = bytearray()
-        ours, theirs = socket.socketpair()
-        paths = [str(Path(spidersvc.__file__).parents[1]), *sys.path]
-        # It inherits the mask, so Ctrl-C, which goes to the whole group, is the job's to handle.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM))
-        try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-S", "-c", _START, str(theirs.fileno()), *paths],
-                env={**_KEEP_MEMORY, **os.environ},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-            )
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-            theirs.close()
-        self._socket = ours
+        self.process, self._socket = processes.take()
         self._connecting: asyncio.Task[Any] | None = None
 
     def connect(self) -> None:
@@ -145,8 +117,7 @@ class Readers:
 
     def start_early(self) -> None:
         """Start a worker now, on the core that is idle while Scrapy sets itself up."""
-        if _CORES > 1:
-            self._workers.append(_Worker(self, self._greeting))
+        self._workers.append(_Worker(self, self._greeting))
 
     def connect(self) -> None:
         for worker in self._workers:
@@ -263,7 +234,7 @@ class Readers:
 
     def _worker_with_time(self) -> _Worker | None:
         self._small_pages += 1
-        if self._small_pages == SMALL_PAGES_ALONE and _CORES > 1 and not self._workers:
+        if self._small_pages == SMALL_PAGES_ALONE and CORES > 1 and not self._workers:
             self._hire()
         for worker in self._workers if not self._queue else ():
             tasks = worker.tasks
