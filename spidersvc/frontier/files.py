@@ -39,7 +39,7 @@ def _reads_as(arguments: Arguments) -> dict[str, Kind]:
     if arguments.look_in == "all":
         kinds |= {"subtitles": "subtitles", "manifest": "manifest", "feed": "feed"}
     if arguments.read_extras:
-        kinds["other_site"] = "frame"
+        kinds |= {"other_site": "frame", "prefetch": "script"}
     return kinds if arguments.keyword else {}
 
 
@@ -134,7 +134,7 @@ class Files:
         if why := scope.action_in(url) if scope else action_in(url, logged_in=self._is_cautious):
             return found._replace(stored_note=packed(noted(by("action", why))))
         is_borrowed = kind in _BORROWED and origin.site != origin_of(loader.page).site
-        # No page needs its feed, and robots.txt often forbids it.
-        is_extra = is_borrowed or loader.is_extra or kind == "feed"
+        # No page needs its feed or what it prefetches, and robots.txt often forbids those.
+        is_extra = is_borrowed or loader.is_extra or kind in ("feed", "script")
         note = Note(kind=kind, purpose="extra" if is_extra else "file")
         return found._replace(host=origin.host, state=State.QUEUED, stored_note=packed(note))

@@ -58,7 +58,8 @@ def needs(evidence: Evidence) -> list[str] | None:
 
 def unexamined(page: PageContent, rendering: Rendering) -> list[tuple[str, str]]:
     """The page's own list, with what only running its scripts has shown."""
-    things = list(page.unexamined)
+    searched = {("prefetch", url) for url, _ in rendering.loaded or ()}
+    things = [thing for thing in page.unexamined if thing not in searched]
     if rendering.unpressed is not None:
         things = [thing for thing in things if thing[0] != "control"]
         things += [("control", name) for name in rendering.unpressed]

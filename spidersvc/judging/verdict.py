@@ -15,6 +15,7 @@ NOT_EXAMINED = {
     "stylesheet": ("stylesheet", "stylesheets"),
     "manifest": ("web app manifest", "web app manifests"),
     "feed": ("feed", "feeds"),
+    "prefetch": ("prefetched file", "prefetched files"),
     "archive": ("archive", "archives"),
     "file": ("other file", "other files"),
     "form": ("form", "forms"),
@@ -29,7 +30,7 @@ NOT_EXAMINED = {
     "not_found": ('"not found" page', '"not found" pages'),
 }
 # The kinds of which some jobs read the files.
-LOADED = ("picture", "subtitles", "stylesheet", "manifest", "feed", "other_site")
+LOADED = ("picture", "subtitles", "stylesheet", "manifest", "feed", "prefetch", "other_site")
 NOT_THERE = ("not_there", "not_found_page", "dead_route")  # rules
 
 # A colon in the last segment marks a wiki's page about a file, like /wiki/File:Logo.png.

@@ -13,6 +13,7 @@ from spidersvc.content.html.assets import image_sources, relations
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.links import Resolve, target_of
 from spidersvc.content.html.pictures import Drawings, previews_of, source_of
+from spidersvc.content.html.trackers import is_tracker
 from spidersvc.content.pictures.in_files import written_in
 from spidersvc.content.urls import name_of
 from spidersvc.evidence.pictures import Picture
@@ -21,10 +22,11 @@ from spidersvc.judging.verdict import MEDIA_URL
 
 Thing = tuple[str, str]  # a kind from judging/verdict.py, and a name
 
-# Tracking pixels and hidden frames show nothing. Any other hidden thing may be shown by a script.
+# A tracking pixel shows nothing. Any other hidden thing may be shown by a script.
 _NO_PIXEL = ":not([width='0'], [width='1'], [height='0'], [height='1'])"
 _NOT_HIDDEN = ":not([hidden], [style*='display:none'], [style*='display: none'])"
 SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_NO_PIXEL}{_NOT_HIDDEN}"
+_AHEAD = {"prefetch", "preload", "modulepreload"}
 # Scripts that load backgrounds late keep their addresses in the last three.
 _BACKGROUNDS = ("background", "data-bg", "data-background", "data-background-image")
 # For each of tags.THINGS, the selector is its name unless it is here.
@@ -68,8 +70,10 @@ class Unexamined:
         # Styles may add to any part of the page.
         self._style = Style()
         for node in document.nodes["link"]:
-            if "stylesheet" in relations(node):
+            if "stylesheet" in (said := relations(node)):
                 self._style.loads.append(("stylesheet", node.attrs.sget("href").strip()))
+            elif said & _AHEAD and _may_have_text(node, criteria.read_extras):
+                self._style.loads.append(("prefetch", node.attrs.sget("href").strip()))
         for node in document.nodes["unseen"]:
             if node.tag == "style" and _LOADS.search(source := node.text()):
                 self._style.loads += style_of(source).loads
@@ -163,11 +167,11 @@ class Unexamined:
 
     def _embedded(self, node: LexborNode) -> Thing | None:
         get = node.attrs.sget
-        if node.tag != "frame" and not node.css_matches(_NOT_HIDDEN):
-            return None
         if target := target_of(node):
             if not (url := self._resolve(target)):
                 return ("file", self._name(target)) if target.startswith("data:") else None
+            if is_tracker(url):
+                return None
             if _PLAYER.match(url) or "picture-in-picture" in get("allow"):
                 return "video", url
             is_outside = self._keeps_to_folder or site_of(url) != site_of(self._url)
@@ -184,6 +188,16 @@ class Unexamined:
         """By its fields alone: many forms are sent to an address that differs with the page."""
         fields = ", ".join(dict.fromkeys(field.attrs.sget("name") for field in form.css(_FIELDS)))
         return f"a form of {site_of(self._url)} with {fields[:200] or 'no fields'}"
+
+
+def _may_have_text(link: LexborNode, with_code: bool) -> bool:
+    """For a link that loads a file ahead of its use. Code is listed only where it will be read."""
+    href, use = link.attrs.sget("href").strip(), link.attrs.sget("as").lower()
+    path = href.partition("?")[0]
+    if use in ("script", "worker") or path.endswith((".js", ".mjs")):
+        return with_code and not is_tracker(href)
+    is_other = path.endswith((".css", ".wasm")) or MEDIA_URL.match(f"///{href}")
+    return use in ("", "fetch", "json") and not is_other
 
 
 def _feeds_of(document: Document) -> Iterable[str]:
