@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
-from scrapy.http import Response, TextResponse
+from scrapy.http import Response
 from w3lib.encoding import html_to_unicode
 
 from spidersvc.browser.downloads import Downloads
@@ -59,7 +59,6 @@ class ReadPipeline(PagePipeline):
     def __init__(self, crawler: Crawler, job: Job) -> None:
         self._crawler = crawler
         self._readers, self._journal = job.readers, job.journal
-        self._credentials = job.credentials
         self._pictures, self._samples = job.pictures, job.samples
         self._has_keywords = job.arguments.has_keywords
         self._looks_in_all = job.readers.criteria.look_in == "all"
@@ -159,8 +158,7 @@ class ReadPipeline(PagePipeline):
         return (await self._runner.run(page, content))[0] if is_scripted else page
 
     async def _read(self, page: Response, loaded_as: Kind | None = None) -> PageContent:
-        body = self._credentials.blotted(page.body) if isinstance(page, TextResponse) else page.body
-        return await self._readers.page(body, answers.content_type(page), page.url, loaded_as)
+        return await self._readers.page(page.body, answers.content_type(page), page.url, loaded_as)
 
     def _may_match(self, page: Response) -> bool:
         source = html_to_unicode(answers.content_type(page), page.body)[1]

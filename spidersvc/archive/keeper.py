@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 from scrapy import Request
-from scrapy.http import Response, TextResponse
+from scrapy.http import Response
 
 from spidersvc.archive.notes import (
     FAILURE_FIELDS,
@@ -31,6 +31,7 @@ from spidersvc.connections.meta import (
     ROBOTS_FOR,
     SECONDS,
 )
+from spidersvc.connections.tokens import Tokens
 from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.pictures import Sight
 from spidersvc.protocol.arguments import Arguments
@@ -66,7 +67,7 @@ class Keeper:
         given = (line.partition(":")[0].strip().title().encode() for line in arguments.header)
         self._left_out = _ABOUT_TRANSFER | (set(given) - {b"Content-Type"})
         self._has_login = arguments.has_login
-        self.tokens: set[bytes] = set()  # of the login; they are blotted out
+        self.tokens = Tokens()  # of the login; they are blotted out
         self._key = secrets.token_bytes(16)  # It is never stored, so no cookie can be guessed.
 
     def keep_answer(self, request: Request, response: Response) -> None:
@@ -80,13 +81,17 @@ class Keeper:
         if cut:
             fields["WARC-Truncated"] = "length"
         head = self._head(response, cut)
-        self._file.add(NewRecord("response", HTTP, fields, head, self._body(response)))
+        self._file.add(
+            NewRecord("response", HTTP, fields, head, self.tokens.blotted(response.body))
+        )
 
     def keep_rendered(self, response: Response) -> None:
         note = RecordNote(purpose="row", head=self._head(response, cut=False).decode("latin-1"))
         fields = self._fields(response.url, note)
         label = printable((response.headers.get(b"Content-Type") or b"text/html").decode("latin-1"))
-        self._file.add(NewRecord("conversion", label, fields, body=self._body(response)))
+        self._file.add(
+            NewRecord("conversion", label, fields, body=self.tokens.blotted(response.body))
+        )
 
     def keep_loaded(self, file: Loaded, digest: str) -> None:
         """For a file that `keep_answer` does not keep, such as the answer to a POST."""
@@ -121,12 +126,6 @@ class Keeper:
 
     def close(self) -> None:
         self._file.close()
-
-    def _body(self, response: Response) -> bytes:
-        body = response.body
-        for token in self.tokens if isinstance(response, TextResponse) else ():
-            body = body.replace(token, b"x" * len(token))
-        return body
 
     def _fields(self, url: str, note: RecordNote) -> dict[str, str]:
         return {**new_fields(without_credentials(url)), NOTE_FIELD: orjson.dumps(note).decode()}

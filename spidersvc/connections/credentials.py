@@ -1,6 +1,5 @@
 """What logs a job in to the listed sites. It lives in memory only, so no file or log holds it."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from time import time
@@ -9,6 +8,7 @@ from urllib.parse import unquote_to_bytes
 
 from ada_url import URL
 
+from spidersvc.connections import tokens
 from spidersvc.connections.cookies import (
     ANTI_FORGERY,
     Cookies,
@@ -23,11 +23,6 @@ from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.cookie_files import Cookie, SavedLogin, covers, saved_login
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.urls import Origin, identity, origin_of, with_scheme
-
-_SECRET_NAME = re.compile(r"token|auth|sess|sid|jwt|[cx]srf|secret|api-?key", re.IGNORECASE)
-_TOKEN = re.compile(r"(?=.*\d)[\w.~+/=%|:-]{12,}")
-_LINK = re.compile(rb"""(\s(?:href|src)=["']?[^"'\s>]*)""", re.IGNORECASE)
-_JWT = re.compile(r"eyJ[\w-]+\.[\w-]+\.[\w-]+")
 
 
 class PageLogin(NamedTuple):
@@ -57,8 +52,8 @@ class Credentials:
         self._has_sessions = bool(arguments.header or arguments.cookies or self._has_form)
         self.needs_sites = self._has_sessions or has_others
         self.sign_on_hosts = set(arguments.with_login_spelt_out().login_host)
-        # A page may repeat these, and no result or kept page is to.
-        self.tokens = {token.encode() for token in _tokens_in_headers(arguments.header)}
+        self.tokens = tokens.Tokens()
+        self.tokens.add(tokens.in_headers(arguments.header))
         self._logins: dict[str, bytes] = {}
         self._sites: dict[str, bool] = {}  # each listed site, and whether it was listed with http
         self._first_url = ""
@@ -90,17 +85,24 @@ class Credentials:
         self._cookies = [c for c in self._cookies if (c.domain, c.name) not in fresh]
         self._cookies += login.cookies
         self._storage |= login.storage
-        self.tokens.update(token.encode() for token in _tokens_in(login))
+        self.tokens.add(tokens.in_saved(login))
         self._sessions.clear()
 
-    def blotted(self, page: bytes) -> bytes:
-        """Without the login's tokens, except in links, which would lead nowhere."""
-        for token in self.tokens:
-            if token in page:
-                parts = _LINK.split(page)
-                parts[::2] = (part.replace(token, b"x" * len(token)) for part in parts[::2])
-                page = b"".join(parts)
-        return page
+    def with_tokens(self, text: str, origin: Origin) -> str:
+        """For a request to the origin: with its own tokens in the place of their blots."""
+
+        def may_have(token: tokens.Token) -> bool:
+            is_its_own = not token.domain or covers(token.domain, origin.host)
+            # A site may send a cookie's value along to its sign-on host, as the `state`.
+            return (is_its_own and self.is_listed(origin)) or self.is_sign_on(origin)
+
+        return self.tokens.restored(text, may_have) if self.tokens else text
+
+    def note_renewal(self, origin: Origin) -> None:
+        """After an answer that has set cookies."""
+        if session := self._sessions.get(origin.site):
+            pairs = (line.split("\t", 6)[5:] for line in session.lines)
+            self.tokens.add((tokens.Token(origin.host, *pair) for pair in pairs), is_renewal=True)
 
     def check(self) -> None:
         """Raises BadInput if there is nothing to log in with, or no safe way to."""
@@ -222,27 +224,3 @@ def _host(site: str) -> str:
 
 def _is_fresh(cookie: Cookie) -> bool:
     return cookie.expires <= 0 or cookie.expires > time()
-
-
-def _tokens_in_headers(headers: Iterable[str]) -> list[str]:
-    pairs = []
-    for name, _, value in (header.partition(":") for header in headers):
-        if name.strip().lower() == "cookie":
-            pairs += [cookie.strip().partition("=")[::2] for cookie in value.split(";")]
-        else:
-            pairs.append((name, value.strip().rpartition(" ")[2]))  # "Bearer" is no secret.
-    return _tokens_among(pairs)
-
-
-def _tokens_among(pairs: Iterable[tuple[str, str]]) -> list[str]:
-    """Any other value may as well be a page's text, or a part of its links."""
-    return [value for name, value in pairs if _SECRET_NAME.search(name) and _TOKEN.fullmatch(value)]
-
-
-def _tokens_in(login: SavedLogin) -> list[str]:
-    pairs = [(cookie.name, cookie.value) for cookie in login.cookies] + [
-        (item["name"], item["value"])
-        for stored in login.storage.values()
-        for item in (*stored.get("localStorage", ()), *stored.get("sessionStorage", ()))
-    ]
-    return _tokens_among(pairs) + _JWT.findall(repr(login.storage))

@@ -21,6 +21,7 @@ _TRUST_LOOKUP = 60
 
 
 class Route(NamedTuple):
+    url: str  # the request's, with the login's tokens in the place of their blots
     proxy: Proxy | None
     guard: AddressGuard | None  # checks each address before a connection is made
     login: bytes | None  # user:password
@@ -58,6 +59,7 @@ class Router:
         headers = self._credentials.headers if session else {}
         session = request.meta.get(JAR, session)
         return Route(
+            self._credentials.with_tokens(request.url, origin) if is_own else request.url,
             proxy,
             None if proxy else self._guard,
             self._credentials.login_for(request.url) if is_own else None,

@@ -21,6 +21,7 @@ from spidersvc.connections.errors import FetchError, UnknownHost
 from spidersvc.connections.headers import default_headers
 from spidersvc.connections.lookup import look_up, no_address
 from spidersvc.connections.meta import (
+    ASKED_BY,
     ENTRY,
     FAILED_AT,
     HEARD_AT,
@@ -233,4 +234,14 @@ class Downloader:
             raise no_address(name, passing=True) from None
         finally:
             limiter.end_sending(name, request, response)
+        if self._credentials.has_login:
+            self._blot_headers(request, response)
         return response
+
+    def _blot_headers(self, request: Request, response: Response) -> None:
+        """A redirect may repeat a token of the login. A script's answer is left as it is."""
+        if b"Set-Cookie" in response.headers:
+            self._credentials.note_renewal(origin_of(request.url))
+        for name, values in dict.items(response.headers):
+            if name != b"Set-Cookie" and ASKED_BY not in request.meta:
+                values[:] = map(self._credentials.tokens.blotted, values)

@@ -84,6 +84,7 @@ class Job:
         self.readers = Readers(
             Criteria.of(arguments), settings.getfloat("READ_TIMEOUT"), self.memory
         )
+        self.readers.tokens = self.credentials.tokens
         self.samples = Samples(
             self.journal.samples, self.recorder.requested, self.readers, self.control
         )

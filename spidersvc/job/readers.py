@@ -12,7 +12,7 @@ import socket
 import subprocess
 import sys
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -20,6 +20,7 @@ from typing import Any
 import spidersvc
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.memory import MemoryBudget
+from spidersvc.connections.tokens import Tokens
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.formats import is_heavy
@@ -29,6 +30,7 @@ from spidersvc.content.reader import Reader
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.pictures import Picture, Sight
 from spidersvc.job.worker import LENGTH, frame, is_unchanged, look, run, sitemap
+from spidersvc.protocol.passages import pack, unpack
 from spidersvc.protocol.rows import Kind
 
 SMALL = 64 * 1024
@@ -142,6 +144,7 @@ class Readers:
         self._recheck: asyncio.TimerHandle | None = None
         self._most_workers = _MOST_WORKERS
         self.backlog = 0
+        self.tokens = Tokens()  # of the login. Nothing that is read has them.
 
     def start_early(self) -> None:
         """Start a worker now, on the core that is idle while Scrapy sets itself up."""
@@ -156,7 +159,7 @@ class Readers:
         self, body: bytes, content_type: str, url: str, loaded_as: Kind | None = None
     ) -> PageContent:
         """Raises Unreadable, or Stopped if the job is stopping."""
-        heavy = is_heavy(content_type, body, loaded_as)
+        body, heavy = self.tokens.blotted(body), is_heavy(content_type, body, loaded_as)
         small = len(body) <= SMALL and not heavy
         worker = self._worker_with_time() if small else None
         message, quick = (Reader.read, body, content_type, url, loaded_as), len(body) < _QUICK
@@ -166,6 +169,9 @@ class Readers:
             if is_here
             else await self._ask(message, len(body), worker, quick and not heavy)
         )
+        if self.tokens:  # The body may have had them escaped or compressed.
+            passages = pack(self.tokens.blotted_within(unpack(page.passages)))
+            page = replace(self.tokens.blotted_within(page), passages=passages)
         return page
 
     async def with_pictures(self, content: PageContent, sights: Sights) -> PageContent:
@@ -181,7 +187,7 @@ class Readers:
         return bool(run(self._reader, *message) if is_here else await self._ask(message, size))
 
     async def sitemap(self, body: bytes, url: str) -> Any:
-        return await self._ask((sitemap, body, url), len(body))
+        return self.tokens.blotted_within(await self._ask((sitemap, body, url), len(body)))
 
     def close(self) -> None:
         self._closed = True

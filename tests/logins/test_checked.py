@@ -1,16 +1,20 @@
 """A login is checked, and a job says when a site did not take it."""
 
 import json
+from urllib.parse import quote
 
 import pytest
 from openpyxl import load_workbook
 
+from spidersvc.connections.credentials import Credentials
 from spidersvc.content.html.shown import PageWords
 from spidersvc.judging.logins import differs
+from spidersvc.protocol.arguments import Arguments
+from spidersvc.protocol.urls import origin_of
 from tests.support.commands import Result, run
 from tests.support.intranet import Intranet, state, written_in
 from tests.support.proxy import self_signed
-from tests.support.site import Reply, links
+from tests.support.site import Reply, links, redirect
 
 
 def test_a_dead_session_is_a_gap_and_fixes_nothing(serve, crawl, tmp_path):
@@ -66,12 +70,39 @@ def test_the_workbook_keeps_the_approval_of_a_sites_login_gap(serve, crawl, tmp_
     assert [(gap[0], gap[1], gap[5]) for gap in gaps] == [(site.url(), "login", "all is public")]
 
 
-def test_a_token_that_a_page_repeats_is_in_no_file(serve, crawl):
-    site = serve({"/": lambda visit: f"<p>The tea room saw {visit.headers.get('authorization')}"})
-    login = {"header": "Authorization: Bearer hunter0123456789", "keep_pages": True}
-    result = crawl("links", urls=site.url(), keyword="tea", **login)
-    assert result.summary["matches"] == 1
+def test_a_token_that_a_site_repeats_is_in_no_file_and_its_links_still_work(serve, crawl):
+    bearer, cookie, renewed = (
+        "hunter0123456789",
+        "hunter1a2b3c4d5e6f7g8h9i0j/k=",
+        "hunter9876543210",
+    )
+    other = serve({"*": "<p>Other"}, host="127.0.0.2")
+    found = {
+        f"/a?key={bearer}": "<p>The first tea",
+        f"/b/{quote(cookie, safe='')}": "<p>The second tea",
+        f"/c?key={renewed}": "<p>The third tea",
+    }
+    home = f"<p>The tea room saw {bearer}" + links(*list(found)[:2], "/on", other.url(f"/{bearer}"))
+    on = redirect(f"/c?key={renewed}", **{"Set-Cookie": f"session={renewed}; HttpOnly"})
+    site = serve({"/": home, "/on": on, **found})
+    headers = [f"Authorization: Bearer {bearer}", f"Cookie: id={cookie}"]
+    job = {"urls": site.url(), "keyword": "tea", "domains": f"127.0.0.2:{other.port}"}
+    result = crawl("links", header=headers, keep_pages=True, **job)
+    assert result.summary["matches"] == 4
     assert "hunter" not in written_in(result.out) + result.process.stderr
+    assert [("hunter" in path) for path in other.log.paths if path != "/sitemap.xml"] == [False]
+    assert crawl("links", archive=result.out / "pages.warc.gz", **job).summary["matches"] == 4
+
+
+def test_a_tokens_stand_in_outlasts_the_session_and_only_its_own_site_gets_the_token():
+    def login(value):
+        urls = ["http://127.0.0.1/", "http://b.test/"]
+        return Credentials.of(Arguments(urls=urls, cookies=state(value)))
+
+    first, second = login("hunter0123456789"), login("hunter9876543210")
+    stored = first.tokens.blotted(b"/a?key=hunter0123456789").decode()
+    assert second.with_tokens(stored, origin_of("http://127.0.0.1/")) == "/a?key=hunter9876543210"
+    assert second.with_tokens(stored, origin_of("http://b.test/")) == stored
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def request_options(
     """A `token` is sent as the Authorization header, in the place of the route's login."""
     origin, proxy = origin_of(request.url), route.proxy
     relayed = proxy and proxy.scheme.startswith("http") and origin.scheme == "http"
-    target = target_of(request.url)
+    target = target_of(route.url)
     fields = {b"Accept-Encoding": [ACCEPTED]} if compressed else {}
     fields.update(dict.items(request.headers))
     fields.update(route.headers)
