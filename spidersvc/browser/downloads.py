@@ -79,7 +79,7 @@ class Downloads:
         release: Sequence[str],
     ) -> None:
         self._release = [compile_url_pattern(pattern) for pattern in release]
-        self._send, self._logins = send, logins
+        self._send, self._logins, self.tokens = send, logins, logins.tokens
         self._running: set[asyncio.Future[Answer]] = set()
         self._scripts: OrderedDict[str, Subrequest] = OrderedDict()  # the least recently used first
         self._sizes: dict[str, int] = {}
@@ -92,6 +92,10 @@ class Downloads:
     def releases(self, url: str) -> bool:
         """Whether the user has said that asking for it changes nothing."""
         return any(pattern.search(url) for pattern in self._release)
+
+    def address_of(self, page: Response) -> str:
+        """As its scripts are to see it."""
+        return self._logins.with_tokens(page.url, origin_of(page.url))
 
     def login_of(self, page: Response) -> PageLogin:
         return PageLogin([], None) if JAR in page.meta else self._logins.for_page(page.url)

@@ -29,11 +29,13 @@ def observed(
     opened: Opened | None,
 ) -> Rendering:
     """`before` and `after` are the page as it reads without and with its scripts."""
+    blotted = traffic.tokens.blotted_within
     failures = [
         each._replace(
-            url=each.url[:200],
+            url=blotted(each.url)[:200],
+            problem=blotted(each.problem),
             by_others=each.url in snapshot["askedByOthers"],
-            is_ignored=not snapshot["isAwaited"].get(each.url, True),
+            is_ignored=each.is_ignored or not snapshot["isAwaited"].get(each.url, True),
         )
         for each in (*traffic.failures.values(), *_sockets(snapshot, traffic))
     ]
@@ -47,7 +49,7 @@ def observed(
         is_prompt = departure["seconds"] <= PROMPT_SECONDS + 0.5
         is_all_it_does = snapshot["size"] <= _A_NOTICE
         try:
-            target = identity(departure["url"])
+            target = identity(blotted(departure["url"]))
         except ValueError:
             continue
         if departure["form"] or target == url.partition("#")[0]:
@@ -65,7 +67,7 @@ def observed(
     return Rendering(
         ran=True,
         trouble="failed" if failure else "unfinished" if unfinished else None,
-        problem=failure or unfinished or "",
+        problem=blotted(failure or unfinished or ""),
         failures=sorted(failures)[:_MOST_FAILURES],
         threw=snapshot["threw"],
         was_expected=before.needs_scripts or before.scripts == "adding",
@@ -74,7 +76,7 @@ def observed(
         more_links=later[:1],
         drops_links=any(url not in kept for url, _ in before.links),
         broke=snapshot["broke"],
-        unpressed=_names(opened) if opened and is_pressed else None,
+        unpressed=blotted(_names(opened)) if opened and is_pressed else None,
     )
 
 

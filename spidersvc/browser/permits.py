@@ -15,10 +15,11 @@ _OF_ONE_RECORD = re.compile(r"id=|/\d+(?:[/?]|$)", re.IGNORECASE)
 
 def may_send(control: Control, method: str, url: str, body: bytes, logged_in: bool) -> bool:
     """What is let through here still has to pass the rules for any request of a page."""
-    is_order = controls.gives_an_order(control)
-    if controls.is_for_reading(control, method, url, body) and not is_order:
+    if control.kind == "pointing":
+        return False  # Many sites would prefetch the page of every link.
+    is_order, is_query = controls.gives_an_order(control), purpose_of(method, url, body) == "read"
+    if controls.is_for_reading(control, is_query or method != "POST", url, body) and not is_order:
         return not (controls.names_a_deed(url) and _OF_ONE_RECORD.search(url))
-    is_query = purpose_of(method, url, body) == "read"
     if control.kind in controls.PAGERS and method == "POST":
         return is_query and not is_order
     if logged_in and control.kind not in controls.PAGERS:

@@ -120,11 +120,15 @@ class Pressing:
                 break
             control = _control(step["next"])
             self._traffic.press(control)
+            if control.kind in ("phone", "desktop"):
+                await self._tab.be_phone(control.kind == "phone")
             await self._tab.run_clock(_ROUND_MILLISECONDS)
         earlier = set(self._own.files)
         result.files = sorted(set(self._traffic.files(step["loaded"])) - earlier)
         left = [_control(each) for each in step["unpressed"]]
         result.unpressed.update(each.name for each in left)
+        if step["hasDecidedByWidth"] and self._traffic.could_fetch(step["loaded"]):
+            result.unpressed.add(Control("phone", "").name)
         if not may_go_on and any(each.kind in PAGERS for each in left):
             result.unfinished = f"It has a list that goes on after {MOST_PRESSES} presses."
 
@@ -155,7 +159,7 @@ class Pressing:
                 continue
             if not url.startswith(("http://", "https://")):
                 continue
-            if url != self._page.url and self._traffic.may_send("GET", url):
+            if url != self._traffic.address and self._traffic.may_send("GET", url):
                 result.html.append(opened.link(url, control.label))
                 result.news.append(url)
             else:

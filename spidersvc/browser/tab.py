@@ -30,8 +30,7 @@ _PAGES_PER_TAB = 100
 _WAIT_FOR_WORK = 2.0
 _WORK_STEP_MILLISECONDS = 20
 
-_SCREEN = {"width": 1280, "height": 800, "screenWidth": 1280, "screenHeight": 800}
-_SCREEN |= {"deviceScaleFactor": 1, "mobile": False}
+_DESKTOP, _PHONE = 1280, 390  # pixels
 
 _SCRIPTS = (
     "common",
@@ -44,7 +43,7 @@ _SCRIPTS = (
     "snapshot",
     "start",
 )
-_FOR_PRESSING = ("controls", "mouse", "changes", "pressing")
+_FOR_PRESSING = ("timers", "screen", "controls", "mouse", "changes", "pressing")
 
 
 class Departure(TypedDict):
@@ -75,7 +74,7 @@ class Tab:
     def __init__(self, browser: Session, context: dict[str, str], session: Session) -> None:
         self.is_reusable = True
         self.login = TabLogin(session)
-        self._pages_shown = 0
+        self._pages_shown, self._is_phone = 0, False
         self._browser, self._context, self._session = browser, context, session
         self._traffic: Traffic | None = None
         self._time_is_up = asyncio.Event()
@@ -101,7 +100,7 @@ class Tab:
             "Page.enable": {},
             "Page.addScriptToEvaluateOnNewDocument": {"source": _page_script(click)},
             "Emulation.setUserAgentOverride": {"userAgent": user_agent, "acceptLanguage": language},
-            "Emulation.setDeviceMetricsOverride": _SCREEN,
+            "Emulation.setDeviceMetricsOverride": _screen(_DESKTOP),
             "Emulation.setFocusEmulationEnabled": {"enabled": True},
             "Fetch.enable": {},
             "Emulation.setVirtualTimePolicy": {"policy": "pause"},
@@ -124,7 +123,7 @@ class Tab:
                 await self._session.send("Page.navigate", {"url": "about:blank"})
                 await self.run_clock(1)
             self._traffic = traffic
-            opened = await self._session.send("Page.navigate", {"url": url})
+            opened = await self._session.send("Page.navigate", {"url": traffic.address})
             if "errorText" in opened:
                 raise TabLost(opened["errorText"])
             snapshot, settled = await self._settle(traffic)
@@ -140,8 +139,15 @@ class Tab:
         try:
             await pressing
             await self.call("halt")
+            await self.be_phone(False)
         finally:
             self._traffic = None
+
+    async def be_phone(self, is_phone: bool) -> None:
+        """Raises TabLost."""
+        if is_phone != self._is_phone:
+            self._is_phone, screen = is_phone, _screen(_PHONE if is_phone else _DESKTOP)
+            await self._session.send("Emulation.setDeviceMetricsOverride", screen)
 
     async def forget(self, url: str) -> None:
         """Delete all that the last page has stored. Raises TabLost."""
@@ -218,6 +224,11 @@ class Tab:
         with suppress(TabLost):
             may_leave = dialog["type"] == "beforeunload"
             await self._session.send("Page.handleJavaScriptDialog", {"accept": may_leave})
+
+
+def _screen(width: int) -> dict[str, Any]:
+    size = {"width": width, "height": 800, "screenWidth": width, "screenHeight": 800}
+    return size | {"deviceScaleFactor": 1, "mobile": False}
 
 
 def _page_script(click: bool) -> str:

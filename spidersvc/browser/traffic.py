@@ -16,12 +16,12 @@ from w3lib.encoding import html_to_unicode
 from spidersvc.browser.downloads import PATIENCE, Answer, Downloads, Subrequest
 from spidersvc.browser.hands import hand_rules
 from spidersvc.browser.permits import may_send
-from spidersvc.browser.reads import purpose_of
+from spidersvc.browser.reads import counts_a_visit, purpose_of
 from spidersvc.connections.meta import ASKED_BY, COOKIES, INCIDENTAL
 from spidersvc.content.html.trackers import is_tracker
 from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.rendering import FailedRequest
-from spidersvc.judging.controls import PAGERS, Control, asks_for_a_page
+from spidersvc.judging.controls import IN_PASSING, PAGERS, Control, asks_for_a_page
 from spidersvc.protocol.text import without_credentials
 from spidersvc.protocol.urls import checked, origin_of
 
@@ -33,6 +33,7 @@ _REPEATS = 3
 _NUMBER = re.compile(r"\b0\.\d{10,}|\b\d{13}\b")
 _DAY = 24 * 3600
 _MOST_REDIRECTS = 20
+_FETCHES = re.compile(rb"fetch\(|XMLHttpRequest|import\(|createElement\(.script|\.src ?=[^=]|ajax")
 _NO_TEXT = re.compile(r"image/(?!svg)|audio/|video/|font/|application/wasm")
 
 # By Chromium's names. A worker's script is "Other", and so is the question before a CORS request.
@@ -69,7 +70,8 @@ class Traffic:
         self.waiting = 0  # requests that have no answer yet
         self.seconds = 0.0  # that its requests have been on the wire
         self._page, self._downloads, self._click = page, downloads, click
-        self.login = downloads.login_of(page)
+        self.login, self.tokens = downloads.login_of(page), downloads.tokens
+        self.address = downloads.address_of(page)
         self._opened = False
         self._sent: Counter[str] = Counter()
         self._repeats: Counter[object] = Counter()
@@ -95,6 +97,11 @@ class Traffic:
 
     def data_urls(self) -> list[str]:
         return sorted(self._data_urls)
+
+    def could_fetch(self, loaded: list[str]) -> bool:
+        """Whether the page's scripts have any code that asks for more."""
+        bodies = (self._page.body, *(file.body for file in self.files(loaded)))
+        return any(map(_FETCHES.search, bodies))
 
     async def answer(self, asked: Asked) -> Answer:
         if asked.resource_type == "Document":
@@ -141,6 +148,8 @@ class Traffic:
                 if not 300 <= answer.status < 400:
                     break
                 url = urljoin(url, answer.header(b"Location"))
+        if self.tokens:
+            return [Loaded(*map(self.tokens.blotted_within, file)) for file in files]
         return files
 
     def _logs_in(self, url: str) -> bool:
@@ -236,10 +245,13 @@ class Traffic:
             return
         if answer.problem:
             self.has_press_failed = True
+            if self._control and self._control.kind in IN_PASSING:
+                return  # Such as a search field's suggestions. The control is named.
             failure = FailedRequest(
                 url, kind, self.is_own(url), answer.status, answer.problem, not answer.passing
             )
-            self.failures.setdefault(asked.url, failure)
+            is_counter = kind == "write" and counts_a_visit(asked.url, asked.body)
+            self.failures.setdefault(asked.url, failure._replace(is_ignored=is_counter))
         elif self.failures and answer.status < 300:
             # It has come at another try, or the page looks for a file in one folder after another.
             self.failures = {
@@ -279,8 +291,8 @@ def _is_for_an_image(asked: Asked) -> bool:
 def _is_for_later(asked: Asked) -> bool:
     """A prefetch, of a page that a visitor might go to next."""
     said = {name.lower(): value for name, value in asked.headers.items()}
-    purpose = said.get("purpose") or said.get("sec-purpose", "")
-    return "prefetch" in purpose or "next-router-prefetch" in said
+    purposes = (value for name, value in said.items() if name.endswith("purpose"))
+    return "prefetch" in "".join(purposes) or "next-router-prefetch" in said
 
 
 def _without_cache_busters(url: str) -> str:

@@ -12,7 +12,7 @@ class FailedRequest(NamedTuple):
     problem: str
     lasting: bool = False  # another try would fail in the same way
     by_others: bool = False  # only a script of another site asked for it
-    is_ignored: bool = False  # no script waits for its answer
+    is_ignored: bool = False  # no script waits for its answer, or it only counts a visit
 
 
 # Why the scripts were not run, or not to their end; or in a recount, why they were not searched.

@@ -11,12 +11,29 @@ from urllib.parse import unquote, unquote_plus
 
 from spidersvc.judging import software
 from spidersvc.judging.commands import is_order, words_of
-from spidersvc.judging.vocabulary import MAYBE_ORDERS, READING, STATE_PARAMETERS
+from spidersvc.judging.vocabulary import MAYBE_ORDERS, READING
 from spidersvc.protocol.urls import target_of
 
 PAGERS = ("next", "number", "more", "panel")
-_NOUNS = {"tab": "tab", "menu": "menu", "hover": "mouse over", "double": "double click on"}
-_UNLABELLED = {"panel": "scrolling panel", "animation": "an animation", "wait": "a long wait"}
+# What happens as a visitor goes through a page, without meaning to open anything.
+IN_PASSING = ("focus", "keys", "pointing", "phone", "desktop", "wait")
+_NOUNS = {
+    "tab": "tab",
+    "menu": "menu",
+    "hover": "mouse over",
+    "focus": "focus on",
+    "double": "double click on",
+}
+_UNLABELLED = {
+    "panel": "scrolling panel",
+    "animation": "an animation",
+    "wait": "a long wait",
+    "arrows": "arrow keys in tabs",
+    "keys": "arrow keys",
+    "pointing": "the mouse over links and text",
+    "phone": "a phone's screen",
+    "desktop": "a wider screen",
+}
 _CONFIRMS = ("yes", "ok", "okay", "ja", "oui", "sí", "si", "sim")
 _ONLY_SHOW = ("toggle", "switch", "refresh")  # as in "Toggle navigation"
 # What visitors do to a record with one press, often by a plain GET.
@@ -24,7 +41,6 @@ _REACTION = re.compile(
     rf"{software.VERBS}|(?:un|dis)?(?:like|star|love|heart|bookmark|fave?|clap|react)|rate|rsvp"
     r"|wishlist|cart|basket|bump|helpful|thumbs?"
 )
-_STATE = re.compile(rf"/(?:{STATE_PARAMETERS})/?(?:\?|$)", re.IGNORECASE)
 _PAGING = re.compile(
     r"(?<![a-z])(?:p|pg|(?:current|next)?page[a-z]*|offset|start|from|cursor|skip|after|batch|limit)"
     r"""\]?(?:=|"\s*:|"\r\n|/\d)""",
@@ -62,13 +78,14 @@ def gives_an_order(control: Control) -> bool:
     )
 
 
-def is_for_reading(control: Control, method: str, url: str, body: bytes) -> bool:
-    """A "Next" in a quiz and the "3" of a rating look like pagers, but ask for no page."""
+def is_for_reading(control: Control, is_query: bool, url: str, body: bytes) -> bool:
+    """A "Next" in a quiz and the "3" of a rating look like pagers, but ask for no page.
+
+    A tab may also save which one is open, so it is trusted only with what `is_query`.
+    """
     if asks_for_a_page(url, body) and control.kind in PAGERS:
         return True
-    # Opening a message may also mark it, by a request to /messages/4/read.
-    marks = method == "POST" and _STATE.search(url) and not asks_for_a_page(url, body)
-    return control.kind in ("tab", "disclosure", "panel") and not marks
+    return is_query and control.kind in ("tab", "arrows", "disclosure", "panel")
 
 
 def asks_for_a_page(url: str, body: bytes) -> bool:

@@ -63,6 +63,22 @@ MORE = """let n = 1; b.onclick = () => fetch(%s).then(async r =>
     r.ok && out.insertAdjacentHTML('beforeend', await r.text()))"""
 BY_POST = "'/wp-admin/admin-ajax.php', {method: 'POST', body: 'action=more_posts&page=' + n++}"
 
+
+def shows(name):
+    """Code that fetches a sentence of its own."""
+    return f"get('/says?{name}').then(t => out.innerHTML = t)"
+
+
+def says(visit):
+    return f"<p>The {visit.path.partition('?')[2]} one has tea.</p>"
+
+
+def slides(start):
+    """Only the twelfth slide has a text, which it fetches."""
+    turn = f"out.className = n = ++n % 14; out.innerText = ''; n == 12 && {shows(start[3:7])}"
+    return page(OUT, f"let n = 0; function turn() {{ {turn} }} {start}")
+
+
 # Each page, and the `where` of its one match.
 OPENED = {
     "/react-tabs": (
@@ -206,6 +222,40 @@ OPENED = {
         ),
         "mouse over “Shop”, alt",
     ),
+    "/focus": (
+        page(f'<input id="b" title="Town">{OUT}', f"b.onfocus = () => {shows('focused')}"),
+        "focus on “Town”",
+    ),
+    "/arrows": (
+        page(
+            '<div role="tablist" id="b"><b role="tab" tabindex="0">One</b>'
+            + '<b role="tab" tabindex="-1">Other</b>' * 4
+            + f"</div>{OUT}",
+            f"""b.onkeydown = e => {{ if (e.key != 'ArrowRight') return;
+              const next = document.activeElement.nextSibling ?? b.firstChild;
+              next.focus(); if (next == b.lastChild) {shows("fifth")} }}""",
+        ),
+        "arrow keys in tabs",
+    ),
+    "/phone": (
+        page(
+            OUT, f"matchMedia('(max-width: 600px)').onchange = e => e.matches && {shows('small')}"
+        ),
+        "a phone's screen",
+    ),
+    "/resized": (
+        page(OUT, f"(onresize = () => innerWidth < 600 && {shows('narrow')})()"),
+        "a phone's screen",
+    ),
+    "/for-phones": (
+        page(
+            f"<style>@media (width > 600px) {{#b {{display: none}}}}</style><u id=b>Tap</u>{OUT}",
+            f"b.onclick = () => {shows('tapped')}",
+        ),
+        "a phone's screen, button “Tap”",
+    ),
+    "/interval": (slides("setInterval(turn, 8000)"), "a long wait"),
+    "/timeouts": (slides("(function on() { turn(); setTimeout(on, 4000) })()"), "a long wait"),
     "/shadow": (
         page(
             OUT,
@@ -260,6 +310,7 @@ BY_PATH = {
     "/wp-admin/admin-ajax.php": batch,
     "/htmx-more": htmx_batch,
     "/rows": rows,
+    "/says": says,
 }
 
 

@@ -52,12 +52,17 @@ def test_a_failed_request_is_a_gap_if_the_page_needed_it(serve, crawl):
         "/broken-data": filled(loads("/broken")),
         "/forbidden": filled(loads("/private/data")),
         "/too-large": filled(loads("/large")),
-        "/no-library": long(others, "library.start()"),
+        "/no-library": long(others, "library.start({rows: '/rows.json'})"),
+        "/cut-short": long(f"Short{others}", "Chat.init(); document.body.append('word')"),
         "/reloads": filled("location.reload(); out.append('a')"),
     }
     whole = {
         "/chat": long(f'<div id="chat"></div>{others}'),
         "/live-chat": long(f'<div id="chat"></div><script src="{chat.url("/chat.js")}"></script>'),
+        "/chat-start": long(f'A<div id="chat"></div>{others}', "Chat.init({id: 7, in: '#chat'});"),
+        "/chat-later": long(
+            f"Later{others}", "addEventListener('load', () => { window.Chat.init() })"
+        ),
         "/chat-and-word": filled("out.append('word')") + others,
         "/chat-and-data": filled(loads("/data")) + others,
         "/stale-script": long('<script src="/gone.js"></script>'),
@@ -92,7 +97,7 @@ def test_a_failed_request_is_a_gap_if_the_page_needed_it(serve, crawl):
     rules = result.by_path(site, "rule")
     assert (rules["/broken-data"], rules["/no-data"]) == ("scripts_failed", "scripts_lacking")
     retried = [n["urls"] for n in result.summary["gap_notes"] if "retry" in n["advice"]["command"]]
-    assert retried == [[site.url("/broken-data"), site.url("/no-library")]]
+    assert retried == [list(map(site.url, ["/broken-data", "/no-library", "/cut-short"]))]
     [hosts] = [
         n["things"] for n in result.summary["not_examined_notes"] if n["kind"] == "other_site"
     ]
@@ -177,18 +182,22 @@ def test_what_routers_do(serve, crawl):
 
 @pytest.mark.usefixtures("has_browser")
 def test_a_held_back_write_is_no_gap_if_nothing_waits_for_its_answer(serve, crawl):
-    post = "fetch('/views', {method: 'POST'})"
+    post = "fetch('/update', {method: 'POST'})"
+    xhr = "x = new XMLHttpRequest; x.open('POST', '%s'); x.send(); out.append('');"
+    shows = "x.onload = () => out.append(x.response)"
     pages = {
         "/forgets": filled(f"{post}; out.append('')"),
+        "/xhr": filled(xhr % "/update"),
+        "/counter": filled(xhr % "/views" + shows),
+        "/xhr-waits": filled(xhr % "/update" + shows),
         "/then": filled(f"{post}.then(r => r.text()).then(t => out.append(t))"),
         "/awaits": filled(f"(async () => out.append(await (await {post}).text()))(); {post}"),
     }
     site = serve(pages)
     result = crawl("search", urls=list(map(site.url, pages)), keyword="tea")
     assert result.by_path(site, "gap") == {
-        "/forgets": None,
-        "/then": "scripts",
-        "/awaits": "scripts",
+        **dict.fromkeys(["/forgets", "/xhr", "/counter"]),
+        **dict.fromkeys(["/xhr-waits", "/then", "/awaits"], "scripts"),
     }
     assert f"action,{site.url('/views')}," in (result.out / "not-examined.csv").read_text()
-    assert "/views" not in site.log.paths
+    assert {visit.method for visit in site.log.visits} == {"GET"}

@@ -5,9 +5,9 @@ import csv
 import pytest
 
 from tests.browser.controls import DATA, LINKED, OPENED, OUT, TARGETS, by_path, page
-from tests.browser.pages import long, text
+from tests.browser.pages import js, long, text
 from tests.support.commands import read_rows
-from tests.support.site import links
+from tests.support.site import Reply, links
 
 pytestmark = pytest.mark.usefixtures("has_browser")
 
@@ -68,6 +68,10 @@ RISKY = page(
     + f"""<form onsubmit="get('/sent'); return false"><input name="q"><button>Search</button></form>
     <label><input type="checkbox" onchange="get('/task/7')">Milk</label>{OUT}"""
     + button("Fees", "get('/fees')", "role=tab")
+    + button("Theme", f"get('/prefs', {POST})", "role=tab")
+    + button("Staff", "get('/graphql', {method: 'POST', body: QUERY})", "role=tab")
+    + """<script>QUERY = '{"query": "{ staff }"}'</script>"""
+    + """<input title="Note" onfocus="get('/notes/7/lock')">"""
     + button("Inbox", f"get('/messages/4/read', {POST})", "aria-expanded=false")
     + button("Size chart", "get('/sizes')")
     + f"""<div><p>Are you over 18?</p>{button("I am", "get('/adult')")}</div>"""
@@ -78,15 +82,54 @@ RISKY = page(
 def test_pressing_changes_nothing(serve, crawl, login):
     site = serve({"/": RISKY, "/robots.txt": text(""), "*": text("fine")})
     result = crawl("links", urls=site.url("/"), keyword="tea", click=True, **login)
-    read = {"/fees"} if login else {"/fees", "/sizes"}
-    assert {visit.method for visit in site.log.visits} == {"GET"}
+    read = {"/fees", "/graphql"} if login else {"/fees", "/graphql", "/sizes"}
+    assert {visit.path for visit in site.log.visits if visit.method != "GET"} == {"/graphql"}
     assert set(site.log.paths) - {"/", "/robots.txt"} == read
     assert result.by_path(site, "count") == {"/": 0}
     held = {*ACTING, "OK", "Milk", "I am", "Inbox", *(["Size chart"] if login else [])} - {
         "Remove",
         "Later",
     }
-    assert unexamined(result) == {f"button “{label}”" for label in held}
+    others = {"tab “Theme”", "focus on “Note”"}
+    assert unexamined(result) == {f"button “{label}”" for label in held} | others
+
+
+def test_what_a_page_may_fetch_at_another_time_is_searched_or_named(serve, crawl):
+    card = "setTimeout(() => get('/card'), 400)"
+    named = {
+        "/hover": page(
+            '<a href="/hover" class="who">Ann</a><a href="/hover">Top</a>',
+            "let t; document.onmouseover = "
+            f"e => {{ clearTimeout(t); if (e.target.className == 'who') t = {card} }}",
+        ),
+        "/phone": page("", "if (matchMedia('(max-width: 600px)').matches) get('/card')"),
+        "/ticker": page(OUT, "let n = 0; setInterval(() => out.className = 'at' + ++n, 7000)"),
+    }
+    quiet = {
+        "/menu": long("<p>Menu", "if (innerWidth < 600) document.body.className = 'small'"),
+        "/ahead": long(
+            "<link rel=prefetch href=/next.json><link rel=modulepreload href=/next.js>"
+            "<link rel=preload as=font href=/a.woff2><link rel=prefetch href=/locked>"
+        ),
+    }
+    files = {
+        "/next.json": Reply('{"text": "Next comes the tea."}', type="application/json"),
+        "/next.js": js("export default 'A module has tea in it.'"),
+        "/locked": Reply(status=403),
+    }
+    site = serve({**named, **quiet, **files, "/": links(*named, *quiet)})
+    result = crawl("audit", urls=site.url("/"), keyword="tea")
+    with (result.out / "not-examined.csv").open(encoding="utf-8-sig") as file:
+        assert {line["thing"]: line["page"] for line in csv.DictReader(file)} == {
+            "the mouse over links and text": site.url("/hover"),
+            "a phone's screen": site.url("/phone"),
+            "a long wait": site.url("/ticker"),
+            site.url("/locked"): site.url("/ahead"),
+        }
+    found = {(p["file"], p["page"]) for p in read_rows(result.out / "passages.jsonl")}
+    assert found == {(site.url(path), site.url("/ahead")) for path in ("/next.json", "/next.js")}
+    assert (result.summary["gaps"], result.summary["broken_urls"]) == ({"possible": 2}, 0)
+    assert not {"/card", "/a.woff2"} & set(site.log.paths)
 
 
 def test_a_site_wide_menu_is_not_explored_on_every_page_and_lists_end(serve, crawl):

@@ -1,6 +1,6 @@
 // Finds what a visitor can press, choose from or scroll.
-// `age` matches a question about the visitor's age. `lateTasks` are those of long timers.
-function controlFinder(age, lateTasks) {
+// `age` matches a question about the visitor's age.
+function controlFinder(age, timers, screen) {
   const BUTTONS = `button, summary, input:is([type=button], [type=radio], [type=checkbox]),
     [role=button], [role=tab], [role^=menuitem], [role=option], [role=radio], [role=treeitem],
     [aria-expanded], [aria-haspopup], [data-toggle], [data-bs-toggle], [hx-get], [data-hx-get],
@@ -16,6 +16,10 @@ function controlFinder(age, lateTasks) {
     :disabled, :disabled *, [aria-disabled=true], .disabled, .disabled > *, [contenteditable],
     [role=tabpanel], button[aria-hidden=true]`;
   const TABS = "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], [data-bs-toggle=pill]";
+  // Arrow keys move through the first, and change a value in the second.
+  const KEYED = "[role=tablist], [role=menu], [role=menubar], [role=tree], [role=toolbar]";
+  const SET_BY_KEYS = `input, textarea, select, [contenteditable], [role=slider], [role=spinbutton],
+    [role=radiogroup], [role=listbox], [role=combobox]`;
   const OPENERS = "summary, [aria-expanded], [aria-haspopup]";
   const SURROUNDINGS = `header, footer, nav, aside,
     [role=banner], [role=contentinfo], [role=navigation]`;
@@ -32,7 +36,9 @@ function controlFinder(age, lateTasks) {
   const listen = EventTarget.prototype.addEventListener;
   EventTarget.prototype.addEventListener = function (type, listener, options) {
     const host = this instanceof Node ? this : document;
-    heard.set(host, (heard.get(host) ?? new Set()).add(type));
+    for (const each of this instanceof Node ? [this] : [document, window]) {
+      heard.set(each, (heard.get(each) ?? new Set()).add(type));
+    }
     if (type === "click") clickListeners.set(host, [...(clickListeners.get(host) ?? []), listener]);
     return listen.call(this, type, listener, options);
   };
@@ -49,7 +55,10 @@ function controlFinder(age, lateTasks) {
   }
   const hearsPress = (element) => hears(element, "Click", "MouseDown", "PointerDown");
   const hearsTwoClicks = (element) => hears(element, "DblClick", "DoubleClick");
-  const hearsHover = (element) => hears(element, "MouseEnter", "MouseOver", "PointerEnter");
+  const hearsHover = (element) =>
+    hears(element, "MouseEnter", "MouseOver", "MouseMove", "PointerEnter", "PointerOver");
+  const hearsFocus = (element) => hears(element, "Focus", "FocusIn");
+  const hearsKeys = (element) => hears(element, "KeyDown", "KeyUp");
   // A quick test, which most elements fail.
   const mayHear = (element) =>
     heard.has(element) ||
@@ -58,6 +67,11 @@ function controlFinder(age, lateTasks) {
     element.onmousedown ||
     element.onmouseenter ||
     element.onmouseover ||
+    element.onpointerenter ||
+    element.onpointerover ||
+    element.onfocus ||
+    element.onkeydown ||
+    element.onkeyup ||
     element.onscroll ||
     Object.keys(element).length > 0;
 
@@ -194,7 +208,44 @@ function controlFinder(age, lateTasks) {
   }
 
   const unlabelled = (element, kind) =>
-    ({ element, kind, label: "", place: pathOf(element), isGuess: true });
+    ({ element, kind, label: "", place: pathOf(element), isGuess: true, isUnlabelled: true });
+
+  // One for each group of tabs or the like, and for each other box that listens for keys.
+  function* keysIn(root, hearing) {
+    const listening = [...hearing].filter(hearsKeys).map((each) => each.closest(KEYED) ?? each);
+    for (const element of new Set([...root.querySelectorAll("[role=tablist]"), ...listening])) {
+      if (element.closest(SET_BY_KEYS) || element.matches(`a, ${BUTTONS}`)) continue;
+      if (!element.checkVisibility()) continue;
+      const stops = element.querySelectorAll("[role=tab], [tabindex='-1']").length;
+      yield { ...unlabelled(element, element.role === "tablist" ? "arrows" : "keys"), stops };
+    }
+  }
+
+  const isAround = (element) => element.closest(SURROUNDINGS)?.closest("main, article") === null;
+
+  // Stylesheets are not loaded, but the page's own styles may keep a control for phones.
+  const mayHideByWidth = () =>
+    [...wasReady.keys()].some((each) => !isAround(each) && !each.checkVisibility()) &&
+    [...document.querySelectorAll("style")].some((each) => /@media[^{]*width/.test(each.textContent));
+
+  // What the page as a whole waits for.
+  function ofThePage(pointedAt) {
+    const top = document.documentElement;
+    const anyHears = (...names) => [window, document, top].some((each) => hears(each, ...names));
+    const adapts = screen.matters() || anyHears("Resize", "OrientationChange") || mayHideByWidth();
+    const pointing = anyHears("MouseOver", "MouseEnter", "PointerOver", "Focus", "FocusIn");
+    const targets = pointing ? [top] : pointedAt;
+    const kinds = {
+      // Some pages have an offer for a visitor who stays for long, or moves the mouse to leave.
+      wait: timers.hasLate() || anyHears("MouseLeave"),
+      keys: anyHears("KeyDown", "KeyUp"),
+      pointing: targets.length > 0,
+      phone: adapts,
+      desktop: adapts,
+    };
+    const due = Object.keys(kinds).filter((kind) => kinds[kind]);
+    return due.map((kind) => ({ ...unlabelled(top, kind), targets }));
+  }
 
   const isReady = (element) => !element.matches(NEVER) && element.checkVisibility();
   const wasReady = new Map();
@@ -205,6 +256,7 @@ function controlFinder(age, lateTasks) {
     const textOf = (element) =>
       texts.get(element) ?? texts.set(element, squeezed(element.textContent)).get(element);
     const controls = [];
+    const pointedAt = []; // These are too many for a press each.
     for (const root of allRoots()) {
       const all = [...root.querySelectorAll("*")];
       const hearing = new Set(all.filter(mayHear));
@@ -215,31 +267,38 @@ function controlFinder(age, lateTasks) {
         ...[root, ...listening].flatMap((host) => [...servedBy(host)]),
         ...underAHand(root),
       ]);
+      controls.push(...keysIn(root, hearing));
       for (const element of all) {
         if (!hearing.has(element) && !pressable.has(element)) continue;
         const scrolls = hears(element, "Scroll");
-        const hovers = !pressable.has(element) && hearsHover(element);
+        const [feelsMouse, feelsFocus] = [hearsHover(element), hearsFocus(element)];
+        const isPassed = element.closest("a[href], svg") || element.firstElementChild;
+        if (isPassed && (feelsMouse || feelsFocus)) pointedAt.push(element);
+        const isAlone = !pressable.has(element) && !element.closest("a[href], svg");
+        const takesFocus = feelsFocus && element.tabIndex >= 0 && (isAlone || element.matches(TYPED));
+        if (takesFocus && element.checkVisibility()) {
+          const label = labelOf(element) || element.getAttribute("name") || element.localName;
+          controls.push({ ...describe(element, textOf), label, kind: "focus", isGuess: true });
+        }
+        const hovers = feelsMouse && isAlone;
         const animates = hears(element, "AnimationEnd", "TransitionEnd");
         const isDouble = hearsTwoClicks(element);
         if (!(scrolls || hovers || animates || isDouble || pressable.has(element))) continue;
         if (!wasReady.set(element, isReady(element)).get(element)) continue;
-        if (scrolls) controls.push({ element, label: "", kind: "panel", place: pathOf(element) });
+        if (scrolls) controls.push({ ...unlabelled(element, "panel"), isGuess: false });
         if (animates) controls.push(unlabelled(element, "animation"));
         if (isDouble && !element.closest("a[href]")) {
           controls.push({ ...describe(element, textOf), kind: "double", isGuess: true });
         }
-        if (hovers && !element.closest("a[href], svg")) {
+        if (hovers) {
           controls.push({ ...describe(element, textOf), kind: "hover", isGuess: true });
         }
         if (pressable.has(element)) controls.push(...pressesOf(element, textOf));
       }
     }
-    // Some pages have an offer for a visitor who stays for long, or moves the mouse to leave.
-    const seesLeaving = [document, document.documentElement].some((top) => hears(top, "MouseLeave"));
-    if (lateTasks.size || seesLeaving) controls.push(unlabelled(document.documentElement, "wait"));
+    controls.push(...ofThePage(pointedAt));
     for (const control of controls) {
-      const isAround = control.element.closest(SURROUNDINGS)?.closest("main, article") === null;
-      control.isSiteWide = isAround && !/^(tab|next|number|more)$/.test(control.kind);
+      control.isSiteWide = isAround(control.element) && !/^(tab|next|number|more)$/.test(control.kind);
     }
     return controls;
   }

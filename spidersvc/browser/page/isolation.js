@@ -24,10 +24,32 @@ function isolate() {
     return a.endsWith(b) || b.endsWith(a);
   }
   const isInOwnCode = (error) => String(error?.stack).match(/https?:\/\/[^/\s]+/g)?.some(isOwn);
-  function noteError({ target, reason, filename }) {
+
+  // Whether the script with this error is just a call like `Chat.init({ id: 7 })`. It has no work of
+  // its own to lose, and gives no address of the site from which text could come.
+  const STRINGS = /(["'`])(?:\\.|(?!\1).)*\1|\/\/.*|\/\*[^]*?\*\//g;
+  const GLOBALS = /\bwindow\.|\bdocument\.(?=addEventListener)/g;
+  const AROUND_A_CALL = /^(addEventListener|onload|setTimeout|function|new|true|false|null)$/;
+  function onlyStarts(message) {
+    const name = message.match(/([\w$]+)(?: is not defined|'\))$/)?.[1];
+    const inline = [...document.querySelectorAll("script:not([src], [type*=json])")];
+    const suspects = document.currentScript
+      ? [document.currentScript]
+      : inline.filter(({ text }) => name && text.includes(name));
+    const isAddress = (text) => /^["'`](.*\/|[\w-]+\.\w{2,4}\b)/.test(text) && isOwn(text.slice(1, -1));
+    const isOneCall = ({ src, text }) => {
+      const code = text.replace(STRINGS, "0").replace(GLOBALS, "");
+      const names = code.match(/(?<![\w$.])[a-z_$][\w$]*(?![\w$]|\s*:)/gi) ?? [];
+      const called = new Set(names.filter((each) => !AROUND_A_CALL.test(each)));
+      const isPlain = called.size === 1 && !/\)\s*\./.test(code);
+      return !src && isPlain && !text.match(STRINGS)?.some(isAddress);
+    };
+    return suspects.length > 0 && suspects.every(isOneCall);
+  }
+  function noteError({ target, reason, filename, message }) {
     const lacksImport = target.type === "module" && (!target.src || isOwn(target.src));
     seen.threw ||= target === window;
-    seen.broke ||= lacksImport || Boolean(filename && isOwn(filename));
+    seen.broke ||= lacksImport || Boolean(filename && isOwn(filename) && !onlyStarts(message));
     seen.broke ||= Boolean(isInOwnCode(reason)) && reason.message !== "Failed to fetch";
   }
   for (const name of ["error", "unhandledrejection"]) addEventListener(name, noteError, true);
@@ -45,7 +67,7 @@ function isolate() {
   afterNew("EventSource", noteAsker);
 
   // A view counter sends its request and forgets it. To get at a promise's result, `then`, `catch`
-  // and `await` all look up its `constructor`. Any XMLHttpRequest is taken to be waited for.
+  // and `await` all look up its `constructor`.
   seen.isAwaited = {};
   after(window, "fetch", (promise, _, [given]) => {
     const url = bare(given);
@@ -59,7 +81,19 @@ function isolate() {
       },
     });
   });
-  after(XMLHttpRequest.prototype, "open", (_, __, [, url]) => (seen.isAwaited[bare(url)] = true));
+  const ANSWERS = ["load", "loadend", "readystatechange", "progress"];
+  const listenedTo = new WeakSet();
+  XMLHttpRequest.prototype.addEventListener = function (type, ...rest) {
+    if (ANSWERS.includes(type)) listenedTo.add(this);
+    return EventTarget.prototype.addEventListener.call(this, type, ...rest);
+  };
+  after(XMLHttpRequest.prototype, "open", (_, request, [, given, isAsync = true]) => {
+    const url = bare(given);
+    const hasListener = () => listenedTo.has(request) || ANSWERS.some((t) => request[`on${t}`]);
+    const note = () => (seen.isAwaited[url] ||= !isAsync || hasListener());
+    EventTarget.prototype.addEventListener.call(request, "error", note);
+    if (!isAsync) note();
+  });
 
   // The page stays. Where it wanted to go is noted.
   navigation.addEventListener("navigate", (event) => {

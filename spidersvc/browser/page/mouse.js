@@ -1,5 +1,5 @@
-// Does to a control what a visitor's mouse would. For a panel, tells whether it has moved.
-function operate({ element, kind, option }, toTheEnd) {
+// Does to a control what a visitor's mouse or keys would. For a panel, tells whether it has moved.
+function operate({ element, kind, option, targets }, toTheEnd) {
   const PANEL_HEIGHT = 600;
   if (kind === "panel") {
     // Stylesheets are not loaded, so it may lack the height that gives it a scroll bar.
@@ -17,10 +17,15 @@ function operate({ element, kind, option }, toTheEnd) {
   const told = {
     animation: ["animationend", "transitionend"],
     double: ["dblclick"],
+    focus: ["focus", "focusin"],
     wait: ["mouseleave"],
   }[kind];
   if (told) {
     for (const name of told) element.dispatchEvent(new MouseEvent(name, how));
+    return false;
+  }
+  if (kind === "arrows" || kind === "keys") {
+    pressArrow(element, how);
     return false;
   }
   if (option) {
@@ -32,13 +37,43 @@ function operate({ element, kind, option }, toTheEnd) {
   }
   // A script may change the page between two of these, and expect to hear the second there.
   const mouse = { ...how, pointerId: 1, pointerType: "mouse", isPrimary: true, pressure: 0.5 };
-  const moves = ["pointerover pointerenter mouseover mouseenter"];
-  if (kind !== "hover") moves.push("pointerdown mousedown", "pointerup mouseup click");
-  moves.forEach((names, turn) => {
-    const events = names.split(" ").map((name) => {
-      return new PointerEvent(name, { ...mouse, bubbles: !name.endsWith("enter") });
-    });
-    setTimeout(() => events.forEach((event) => element.dispatchEvent(event)), turn * FRAME);
-  });
+  const send = (names, target) => {
+    for (const name of names.split(" ")) {
+      target.dispatchEvent(new PointerEvent(name, { ...mouse, bubbles: !/enter$|focus$/.test(name) }));
+    }
+  };
+  const OVER = "pointerover pointerenter mouseover mouseenter mousemove";
+  if (kind === "pointing") {
+    // A script that waits for the mouse to rest would call off each timer but the last.
+    const { clearTimeout: theirs } = window;
+    window.clearTimeout = () => {};
+    const inside = targets.flatMap((target) => [target, ...target.querySelectorAll("*")]);
+    for (const each of new Set(inside.filter((element) => element.hasAttributes()))) {
+      send(each.tabIndex < 0 ? OVER : `${OVER} focus focusin`, each);
+    }
+    window.clearTimeout = theirs;
+    return false;
+  }
+  const moves = [OVER];
+  if (kind !== "hover") moves.push("pointerdown mousedown focus focusin", "pointerup mouseup click");
+  moves.forEach((names, turn) => setTimeout(() => send(names, element), turn * FRAME));
   return false;
+}
+
+// Moves on by one item. Some tabs open as they get the focus, and others only on Enter.
+function pressArrow(box, how) {
+  const send = (key, keyCode) => {
+    const target = box.contains(document.activeElement) ? document.activeElement : box;
+    for (const name of ["keydown", "keyup"]) {
+      target.dispatchEvent(new KeyboardEvent(name, { ...how, key, code: key, keyCode, which: keyCode }));
+    }
+  };
+  if (box === document.documentElement) document.activeElement?.blur();
+  else if (!box.contains(document.activeElement)) {
+    const first = ["[aria-selected=true]", "[tabindex='0']", "[role=tab]"].map((s) => box.querySelector(s));
+    (first.find(Boolean) ?? box).focus({ preventScroll: true });
+  }
+  if (box.matches("[aria-orientation=vertical], [role=menu], [role=tree]")) send("ArrowDown", 40);
+  else send("ArrowRight", 39);
+  if (box.role === "tablist") setTimeout(() => send("Enter", 13), FRAME);
 }

@@ -2,37 +2,23 @@
 // What a press brings up is pressed before all else, as the next press may take it away again.
 function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   const PAGERS = /^(next|number|more|panel)$/;
-  const ORDER =
-    "in-list disclosure panel more next number tab dialog button menu switch hover double animation box wait last";
+  const SCREENS = /^(phone|desktop)$/;
+  const ORDER = `in-list disclosure panel more next number tab arrows dialog button menu switch hover
+    focus keys double animation box pointing phone desktop wait last`;
   const TAKES_AWAY =
     /^((close|cancel|dismiss|hide|back|prev\w*|remove|delete|clear|reset)\b|(first|last|[×✕‹«<x…]|\.+)$)/i;
   // A calendar has no last month. Past this many turns, a few new numbers are not worth another.
   const MOST_IDLE_TURNS = 13;
   const MOST_STALE_TURNS = 2; // in a row, that bring nothing new at all
+  const MOST_KEYS = 30; // presses of an arrow key in one place
   const LONGEST_WAIT = 10_000; // milliseconds, for a press's timers
-  const LONGEST_STAY = 60_000; // of a visitor on a page
   const QUIET = 500;
   const MOST_LOOKS = 100; // at work on other threads
 
-  const lateTasks = new Map(); // by timer: what the page would do only after it has been read
-  const finder = controlFinder(new RegExp(age, "i"), lateTasks);
+  const timers = timerWatch();
+  const screen = screenWatch();
+  const finder = controlFinder(new RegExp(age, "i"), timers, screen);
   const changes = changeWatch();
-  const timers = new Map(); // the page's own, and when each is due
-  for (const [name, least] of [["setTimeout", 0], ["setInterval", 3000]]) {
-    const original = window[name];
-    window[name] = (task, delay, ...rest) => {
-      const timer = original(task, delay, ...rest);
-      timers.set(timer, now() + Math.max(Number(delay) || 0, least));
-      const isLate = name === "setTimeout" && delay >= LONGEST_WAIT && delay <= LONGEST_STAY;
-      if (isLate && !presses && typeof task === "function") {
-        lateTasks.set(timer, () => task(...rest));
-        // It is forgotten once it has run, unless the first press stops both timers.
-        timers.set(setTimeout(() => lateTasks.delete(timer), delay), Infinity);
-      }
-      return timer;
-    };
-  }
-  after(window, "clearTimeout", (_, __, [timer]) => lateTasks.delete(timer));
 
   const controls = new Map(); // all that were ever seen, by what tells them apart
   const byElement = new WeakMap();
@@ -55,7 +41,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     for (const found of all) {
       const name = `${found.kind} ${found.label} ${found.place}`;
       const key = `${name} ${count(name)}`;
-      const isOwn = !/^(menu|panel|number|animation|double)$/.test(found.kind);
+      const isOwn = !/^(menu|number|double|focus)$/.test(found.kind) && !found.isUnlabelled;
       const isLike = (each) => each.label === found.label && !each.isDone && !present.has(each);
       const earlier = isOwn && (byElement.get(found.element) ?? rebuilt.find(isLike));
       const isSame = earlier && (earlier === by || !(earlier.isDone ? hasReplaced : isAnotherView));
@@ -92,7 +78,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   }
 
   function choose(isSiteWide) {
-    const ranks = ORDER.split(" ");
+    const ranks = ORDER.split(/\s+/);
     const due = [...new Set(controls.values())].filter(
       (each) => isDue(each) && !each.asks && each.isSiteWide === isSiteWide,
     );
@@ -111,7 +97,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       // A menu closes when one of its items is pressed, and has to be opened for the next.
       const { opener, wasSought } = control;
       if (wasSought || !present.has(opener) || PAGERS.test(opener.kind)) continue;
-      if (PAGERS.test(control.kind) || /^(hover|double|animation|box|last)$/.test(control.rank)) continue;
+      if (PAGERS.test(control.kind) || control.isUnlabelled) continue;
+      if (/^(hover|focus|double|box|last)$/.test(control.rank)) continue;
       control.wasSought = true;
       return opener;
     }
@@ -121,8 +108,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   // The press waits for the clock, so that pressing.py can first say what it may ask for.
   function press(control) {
     // A timer left over from one control would send its request in the name of the next.
-    for (const timer of timers.keys()) clearTimeout(timer);
-    timers.clear();
+    timers.stop();
+    screen.stop();
     working.clear();
     changes.start();
     [urlBefore, stateBefore] = [new URL(location.href), history.state];
@@ -131,21 +118,22 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     const attempt = (last = { control, began: now(), isRepeat: control.isDone, looks: 0 });
     control.isDone = control.wasPressed = true;
     presses++;
-    if (control.kind === "wait") {
-      for (const task of lateTasks.values()) setTimeout(task, 1);
-      lateTasks.clear();
-    }
-    setTimeout(() => (attempt.hasMoved = operate(control, toTheEnd)), 1);
+    setTimeout(() => {
+      if (control.kind === "wait") timers.skipAhead(attempt);
+      if (SCREENS.test(control.kind)) screen.tell();
+      else attempt.hasMoved = operate(control, toTheEnd);
+    }, 1);
   }
 
   // Milliseconds that the latest press still needs.
   function timeNeeded() {
+    if (last.isBusy) return LONGEST_WAIT / 2;
     const { lastNews } = changes.shown();
     if (lastNews > (last.scrolledFor ?? -Infinity) && visitor.lookAgain(last.control.element)) {
       last.scrolledFor = lastNews;
       return QUIET;
     }
-    const dues = [...timers.values()].filter((due) => due <= last.began + LONGEST_WAIT);
+    const dues = timers.dues().filter((due) => due <= last.began + LONGEST_WAIT);
     const latest = dues.reduce((a, b) => Math.max(a, b + FRAME), lastNews + QUIET);
     return visitor.isScrolling() ? QUIET : Math.max(0, Math.ceil(latest - now()));
   }
@@ -165,6 +153,13 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   function planAnotherTurn({ control, hasMoved, isRepeat }, shown) {
     const { kind, place } = control;
     const { news, hasWords, parts } = shown;
+    if (/^(arrows|keys)$/.test(kind)) {
+      // The items that the focus moves through may have nothing new, up to the last one.
+      const isDue = ++control.turns < control.stops || news.length > 0;
+      control.isGivenUp = isDue && control.turns >= MOST_KEYS;
+      if (isDue && !control.isGivenUp) Object.assign(control, { isDone: false, since: presses });
+      return;
+    }
     const isDialog = parts.some((html) => /<dialog|role="(alert)?dialog"/.test(html));
     const mayTurn = PAGERS.test(kind) || (kind === "button" && !isDialog);
     if (isRepeat || !mayTurn || control.rank === "last") return;
@@ -207,7 +202,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     }
     const hasReplaced = hasRemoved && rank !== "last" && (isPager ? news.length > 0 : hasWords);
     const mayDiffer = last.hasLeft || hasReplaced || shown.hasNewTree;
-    if (mayDiffer || (hasChanged && finder.hasAnyFlipped())) scan(control, hasReplaced);
+    const mayFlip = hasChanged || SCREENS.test(control.kind);
+    if (mayDiffer || (mayFlip && finder.hasAnyFlipped())) scan(control, hasReplaced);
     if (control.isEndless || control.isGivenUp) {
       const successors = [...present].filter((each) => each.since === presses);
       for (const each of successors) each.isDone ||= PAGERS.test(each.kind);
@@ -215,7 +211,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     const links = departures.filter((each) => !each.form).map((each) => each.url);
     const sendsAForm = !control.option && links.length < departures.length;
     const isEndless = Boolean(control.isEndless);
-    const isUnfinished = control.isGivenUp || sendsAForm || seen.sockets.length > 0;
+    const isUnfinished = control.isGivenUp || last.goesOn || sendsAForm || seen.sockets.length > 0;
     return { parts, news, links, isEndless, isUnfinished };
   }
 
@@ -271,7 +267,9 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       }
       last = null;
       changes.forget();
-      return { shown, next: null, unpressed: unpressed(isSiteWide), loaded: loadedUrls() };
+      const left = { unpressed: unpressed(isSiteWide), loaded: loadedUrls() };
+      const hasDecidedByWidth = !isSiteWide && screen.hasDecidedOnce();
+      return { shown, next: null, hasDecidedByWidth, ...left };
     },
   };
 }
