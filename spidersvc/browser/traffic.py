@@ -123,9 +123,7 @@ class Traffic:
         if kind == "data":
             self._data_urls.add(url := _without_cache_busters(asked.url))
             self.asked_by_press.append(url)
-        if self._control and (
-            purpose == "write" or not self.may_send(asked.method, asked.url, asked.body)
-        ):
+        if self._control and (purpose == "write" or not self._may_have(asked)):
             self.has_press_failed = True
             return _REFUSED
         if purpose == "write":
@@ -148,9 +146,15 @@ class Traffic:
                 if not 300 <= answer.status < 400:
                     break
                 url = urljoin(url, answer.header(b"Location"))
-        if self.tokens:
-            return [Loaded(*map(self.tokens.blotted_within, file)) for file in files]
-        return files
+        return self.tokens.blotted_within(files)
+
+    def _may_have(self, asked: Asked) -> bool:
+        """What is asked for again in passing gets the earlier answer, and so is not sent."""
+        is_known = self._is_in_passing() and _key(asked) in self._latest
+        return is_known or self.may_send(asked.method, asked.url, asked.body)
+
+    def _is_in_passing(self) -> bool:
+        return self._control is not None and self._control.kind in IN_PASSING
 
     def _logs_in(self, url: str) -> bool:
         with suppress(ValueError):
@@ -186,7 +190,7 @@ class Traffic:
         return _for_browser(replace(_NO_STYLES, body=rules), keep=not answer.passing)
 
     async def _fetch(self, asked: Asked, kind: str) -> Answer:
-        key = asked.method, _without_cache_busters(asked.url), asked.body
+        key = _key(asked)
         own = self.is_own(asked.url)
         latest = self._latest.get(key)
         timed_out = latest and latest.task.done() and latest.task.result().seconds >= PATIENCE
@@ -245,7 +249,7 @@ class Traffic:
             return
         if answer.problem:
             self.has_press_failed = True
-            if self._control and self._control.kind in IN_PASSING:
+            if self._is_in_passing():
                 return  # Such as a search field's suggestions. The control is named.
             failure = FailedRequest(
                 url, kind, self.is_own(url), answer.status, answer.problem, not answer.passing
@@ -268,6 +272,10 @@ class Traffic:
             return False
         shorter, longer = sorted(hosts, key=len)
         return f".{longer}".endswith(f".{shorter}")
+
+
+def _key(asked: Asked) -> tuple[str, str, bytes]:
+    return asked.method, _without_cache_busters(asked.url), asked.body
 
 
 def _as_file(url: str, answer: Answer, method: str = "GET") -> list[Loaded]:

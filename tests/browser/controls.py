@@ -222,6 +222,11 @@ OPENED = {
         ),
         "mouse over “Shop”, alt",
     ),
+    "/hover-menu": (
+        f'<nav><div id="b"><a href="/">Range</a></div>{OUT}</nav>'
+        + page("", f"b.onmouseenter = () => {shows('hovered')}"),
+        "mouse over “Range”",
+    ),
     "/focus": (
         page(f'<input id="b" title="Town">{OUT}', f"b.onfocus = () => {shows('focused')}"),
         "focus on “Town”",

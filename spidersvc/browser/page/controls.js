@@ -233,18 +233,21 @@ function controlFinder(age, timers, screen) {
     const top = document.documentElement;
     const anyHears = (...names) => [window, document, top].some((each) => hears(each, ...names));
     const adapts = screen.matters() || anyHears("Resize", "OrientationChange") || mayHideByWidth();
-    const pointing = anyHears("MouseOver", "MouseEnter", "PointerOver", "Focus", "FocusIn");
-    const targets = pointing ? [top] : pointedAt;
     const kinds = {
       // Some pages have an offer for a visitor who stays for long, or moves the mouse to leave.
       wait: timers.hasLate() || anyHears("MouseLeave"),
       keys: anyHears("KeyDown", "KeyUp"),
-      pointing: targets.length > 0,
       phone: adapts,
       desktop: adapts,
     };
     const due = Object.keys(kinds).filter((kind) => kinds[kind]);
-    return due.map((kind) => ({ ...unlabelled(top, kind), targets }));
+    const isDelegated = anyHears("MouseOver", "MouseEnter", "PointerOver", "Focus", "FocusIn");
+    const inside = (isDelegated ? [top] : pointedAt).flatMap((e) => [e, ...e.querySelectorAll("*")]);
+    const parts = Map.groupBy(new Set(inside.filter((each) => each.hasAttributes())), isAround);
+    const sweeps = [...parts].map(([isSiteWide, targets]) => {
+      return { ...unlabelled(top, "pointing"), place: isSiteWide, isSiteWide, targets };
+    });
+    return [...due.map((kind) => unlabelled(top, kind)), ...sweeps];
   }
 
   const isReady = (element) => !element.matches(NEVER) && element.checkVisibility();
@@ -290,15 +293,14 @@ function controlFinder(age, timers, screen) {
         if (isDouble && !element.closest("a[href]")) {
           controls.push({ ...describe(element, textOf), kind: "double", isGuess: true });
         }
-        if (hovers) {
-          controls.push({ ...describe(element, textOf), kind: "hover", isGuess: true });
-        }
+        if (hovers) controls.push({ ...describe(element, textOf), kind: "hover", isGuess: true });
         if (pressable.has(element)) controls.push(...pressesOf(element, textOf));
       }
     }
     controls.push(...ofThePage(pointedAt));
     for (const control of controls) {
-      control.isSiteWide = isAround(control.element) && !/^(tab|next|number|more)$/.test(control.kind);
+      const isOfContent = /^(tab|arrows|next|number|more)$/.test(control.kind);
+      control.isSiteWide ??= isAround(control.element) && !isOfContent;
     }
     return controls;
   }

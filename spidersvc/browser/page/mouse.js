@@ -47,10 +47,7 @@ function operate({ element, kind, option, targets }, toTheEnd) {
     // A script that waits for the mouse to rest would call off each timer but the last.
     const { clearTimeout: theirs } = window;
     window.clearTimeout = () => {};
-    const inside = targets.flatMap((target) => [target, ...target.querySelectorAll("*")]);
-    for (const each of new Set(inside.filter((element) => element.hasAttributes()))) {
-      send(each.tabIndex < 0 ? OVER : `${OVER} focus focusin`, each);
-    }
+    for (const each of targets) send(each.tabIndex < 0 ? OVER : `${OVER} focus focusin`, each);
     window.clearTimeout = theirs;
     return false;
   }
@@ -62,14 +59,15 @@ function operate({ element, kind, option, targets }, toTheEnd) {
 
 // Moves on by one item. Some tabs open as they get the focus, and others only on Enter.
 function pressArrow(box, how) {
+  const focused = () => box.getRootNode().activeElement;
   const send = (key, keyCode) => {
-    const target = box.contains(document.activeElement) ? document.activeElement : box;
+    const target = box.contains(focused()) ? focused() : box;
     for (const name of ["keydown", "keyup"]) {
       target.dispatchEvent(new KeyboardEvent(name, { ...how, key, code: key, keyCode, which: keyCode }));
     }
   };
-  if (box === document.documentElement) document.activeElement?.blur();
-  else if (!box.contains(document.activeElement)) {
+  if (box === document.documentElement) focused()?.blur();
+  else if (!box.contains(focused())) {
     const first = ["[aria-selected=true]", "[tabindex='0']", "[role=tab]"].map((s) => box.querySelector(s));
     (first.find(Boolean) ?? box).focus({ preventScroll: true });
   }

@@ -49,7 +49,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
         controls.set(key, isSame ? earlier : newControl(found, by, counts.get(found.label) > 1));
       }
       const control = isSame && byElement.has(found.element) ? earlier : controls.get(key);
-      Object.assign(control, { element: found.element, option: found.option, wasSought: false });
+      const { element, option, targets } = found;
+      Object.assign(control, { element, option, targets, wasSought: false });
       if (isOwn) byElement.set(found.element, control);
       present.add(control);
     }
