@@ -16,12 +16,12 @@ from w3lib.encoding import html_to_unicode
 from spidersvc.browser.downloads import PATIENCE, Answer, Downloads, Subrequest
 from spidersvc.browser.hands import hand_rules
 from spidersvc.browser.permits import may_send
-from spidersvc.browser.reads import purpose_of
+from spidersvc.browser.reads import counts_a_visit, purpose_of
 from spidersvc.connections.meta import ASKED_BY, COOKIES, INCIDENTAL
 from spidersvc.content.html.trackers import is_tracker
 from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.rendering import FailedRequest
-from spidersvc.judging.controls import PAGERS, Control, asks_for_a_page
+from spidersvc.judging.controls import IN_PASSING, PAGERS, Control, asks_for_a_page
 from spidersvc.protocol.text import without_credentials
 from spidersvc.protocol.urls import checked, origin_of
 
@@ -33,6 +33,7 @@ _REPEATS = 3
 _NUMBER = re.compile(r"\b0\.\d{10,}|\b\d{13}\b")
 _DAY = 24 * 3600
 _MOST_REDIRECTS = 20
+_FETCHES = re.compile(rb"fetch\(|XMLHttpRequest|import\(|createElement\(.script|\.src ?=[^=]|ajax")
 _NO_TEXT = re.compile(r"image/(?!svg)|audio/|video/|font/|application/wasm")
 
 # By Chromium's names. A worker's script is "Other", and so is the question before a CORS request.
@@ -69,7 +70,8 @@ class Traffic:
         self.waiting = 0  # requests that have no answer yet
         self.seconds = 0.0  # that its requests have been on the wire
         self._page, self._downloads, self._click = page, downloads, click
-        self.login = downloads.login_of(page)
+        self.login, self.tokens = downloads.login_of(page), downloads.tokens
+        self.address = downloads.address_of(page)
         self._opened = False
         self._sent: Counter[str] = Counter()
         self._repeats: Counter[object] = Counter()
@@ -96,6 +98,11 @@ class Traffic:
     def data_urls(self) -> list[str]:
         return sorted(self._data_urls)
 
+    def could_fetch(self, loaded: list[str]) -> bool:
+        """Whether the page's scripts have any code that asks for more."""
+        bodies = (self._page.body, *(file.body for file in self.files(loaded)))
+        return any(map(_FETCHES.search, bodies))
+
     async def answer(self, asked: Asked) -> Answer:
         if asked.resource_type == "Document":
             # Any other is a frame, which is a page of its own, or a way out of this page.
@@ -116,9 +123,7 @@ class Traffic:
         if kind == "data":
             self._data_urls.add(url := _without_cache_busters(asked.url))
             self.asked_by_press.append(url)
-        if self._control and (
-            purpose == "write" or not self.may_send(asked.method, asked.url, asked.body)
-        ):
+        if self._control and (purpose == "write" or not self._may_have(asked)):
             self.has_press_failed = True
             return _REFUSED
         if purpose == "write":
@@ -141,7 +146,15 @@ class Traffic:
                 if not 300 <= answer.status < 400:
                     break
                 url = urljoin(url, answer.header(b"Location"))
-        return files
+        return self.tokens.blotted_within(files)
+
+    def _may_have(self, asked: Asked) -> bool:
+        """What is asked for again in passing gets the earlier answer, and so is not sent."""
+        is_known = self._is_in_passing() and _key(asked) in self._latest
+        return is_known or self.may_send(asked.method, asked.url, asked.body)
+
+    def _is_in_passing(self) -> bool:
+        return self._control is not None and self._control.kind in IN_PASSING
 
     def _logs_in(self, url: str) -> bool:
         with suppress(ValueError):
@@ -177,7 +190,7 @@ class Traffic:
         return _for_browser(replace(_NO_STYLES, body=rules), keep=not answer.passing)
 
     async def _fetch(self, asked: Asked, kind: str) -> Answer:
-        key = asked.method, _without_cache_busters(asked.url), asked.body
+        key = _key(asked)
         own = self.is_own(asked.url)
         latest = self._latest.get(key)
         timed_out = latest and latest.task.done() and latest.task.result().seconds >= PATIENCE
@@ -236,10 +249,13 @@ class Traffic:
             return
         if answer.problem:
             self.has_press_failed = True
+            if self._is_in_passing():
+                return  # Such as a search field's suggestions. The control is named.
             failure = FailedRequest(
                 url, kind, self.is_own(url), answer.status, answer.problem, not answer.passing
             )
-            self.failures.setdefault(asked.url, failure)
+            is_counter = kind == "write" and counts_a_visit(asked.url, asked.body)
+            self.failures.setdefault(asked.url, failure._replace(is_ignored=is_counter))
         elif self.failures and answer.status < 300:
             # It has come at another try, or the page looks for a file in one folder after another.
             self.failures = {
@@ -256,6 +272,10 @@ class Traffic:
             return False
         shorter, longer = sorted(hosts, key=len)
         return f".{longer}".endswith(f".{shorter}")
+
+
+def _key(asked: Asked) -> tuple[str, str, bytes]:
+    return asked.method, _without_cache_busters(asked.url), asked.body
 
 
 def _as_file(url: str, answer: Answer, method: str = "GET") -> list[Loaded]:
@@ -279,8 +299,8 @@ def _is_for_an_image(asked: Asked) -> bool:
 def _is_for_later(asked: Asked) -> bool:
     """A prefetch, of a page that a visitor might go to next."""
     said = {name.lower(): value for name, value in asked.headers.items()}
-    purpose = said.get("purpose") or said.get("sec-purpose", "")
-    return "prefetch" in purpose or "next-router-prefetch" in said
+    purposes = (value for name, value in said.items() if name.endswith("purpose"))
+    return "prefetch" in "".join(purposes) or "next-router-prefetch" in said
 
 
 def _without_cache_busters(url: str) -> str:

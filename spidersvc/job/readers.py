@@ -8,12 +8,13 @@ import asyncio
 import pickle
 import signal
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Any
 
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.memory import MemoryBudget
+from spidersvc.connections.tokens import Tokens
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.formats import is_heavy
@@ -25,6 +26,7 @@ from spidersvc.evidence.pictures import Picture, Sight
 from spidersvc.job import processes
 from spidersvc.job.processes import CORES, SMALL_PAGES_ALONE
 from spidersvc.job.worker import LENGTH, frame, is_unchanged, look, run, sitemap
+from spidersvc.protocol.passages import pack, unpack
 from spidersvc.protocol.rows import Kind
 
 SMALL = 64 * 1024
@@ -114,6 +116,7 @@ class Readers:
         self._recheck: asyncio.TimerHandle | None = None
         self._most_workers = _MOST_WORKERS
         self.backlog = 0
+        self.tokens = Tokens()  # of the login. Nothing that is read has them.
 
     def start_early(self) -> None:
         """Start a worker now, on the core that is idle while Scrapy sets itself up."""
@@ -127,7 +130,7 @@ class Readers:
         self, body: bytes, content_type: str, url: str, loaded_as: Kind | None = None
     ) -> PageContent:
         """Raises Unreadable, or Stopped if the job is stopping."""
-        heavy = is_heavy(content_type, body, loaded_as)
+        body, heavy = self.tokens.blotted(body), is_heavy(content_type, body, loaded_as)
         small = len(body) <= SMALL and not heavy
         worker = self._worker_with_time() if small else None
         message, quick = (Reader.read, body, content_type, url, loaded_as), len(body) < _QUICK
@@ -137,6 +140,9 @@ class Readers:
             if is_here
             else await self._ask(message, len(body), worker, quick and not heavy)
         )
+        if self.tokens:  # The body may have had them escaped or compressed.
+            passages = pack(self.tokens.blotted_within(unpack(page.passages)))
+            page = replace(self.tokens.blotted_within(page), passages=passages)
         return page
 
     async def with_pictures(self, content: PageContent, sights: Sights) -> PageContent:
@@ -152,7 +158,7 @@ class Readers:
         return bool(run(self._reader, *message) if is_here else await self._ask(message, size))
 
     async def sitemap(self, body: bytes, url: str) -> Any:
-        return await self._ask((sitemap, body, url), len(body))
+        return self.tokens.blotted_within(await self._ask((sitemap, body, url), len(body)))
 
     def close(self) -> None:
         self._closed = True

@@ -141,8 +141,8 @@ class Document:
             self._sort_nodes()
 
     def _sort_nodes(self) -> None:
-        self.nodes = nodes = {group: [] for group in _GROUPS}
-        self.by_attribute = by_attribute = defaultdict(lambda: defaultdict(list))
+        nodes: dict[str, list[LexborNode]] = {group: [] for group in _GROUPS}
+        self.nodes, self.by_attribute = nodes, defaultdict(lambda: defaultdict(list))
         for node in self.root.traverse():
             if (number := node.tag_id) in _GROUPS_OF:
                 for group in _GROUPS_OF[number]:
@@ -152,7 +152,7 @@ class Document:
             if not _COMMONEST.issuperset(attributes := node.attributes):
                 for name, value in attributes.items():
                     if name not in _COMMONEST:
-                        by_attribute[name][value or ""].append(node)
+                        self.by_attribute[name][value or ""].append(node)
         nodes["links"] += filter(embedded_document, nodes["replaced"])
 
     def having(self, *attributes: str) -> list[LexborNode]:
