@@ -18,7 +18,7 @@ def may_send(control: Control, method: str, url: str, body: bytes, logged_in: bo
     if control.kind == "pointing":
         return False  # Many sites would prefetch the page of every link.
     is_order, is_query = controls.gives_an_order(control), purpose_of(method, url, body) == "read"
-    if controls.is_for_reading(control, is_query or method != "POST", url, body) and not is_order:
+    if controls.is_for_reading(control, method, url, body) and not is_order:
         return not (controls.names_a_deed(url) and _OF_ONE_RECORD.search(url))
     if control.kind in controls.PAGERS and method == "POST":
         return is_query and not is_order

@@ -14,9 +14,9 @@ Purpose = Literal["read", "write", "unknown"]
 _READING = """browse fetch filter find get list load loadmore lookup more msearch paginate queries
 query render search show"""
 _WRITING = """accept activate add approve buy cancel checkout clear confirm create delete destroy
-disable dismiss edit enable import insert install like log login logout mark mutation pay publish
-purge register remove reset save send set signout submit subscribe sync toggle trash unsubscribe
-update upload vote write"""
+disable dismiss edit enable import insert install like log login logout mark mutation pay prefs
+preferences publish purge register remove reset save send set signout submit subscribe sync toggle
+trash unsubscribe update upload vote write"""
 _COUNTING = """beacon collect heartbeat hit increment metrics pageview pageviews ping rum telemetry
 track tracking views visit"""
 _COUNTS = frozenset(_COUNTING.split())

@@ -11,7 +11,7 @@ from urllib.parse import unquote, unquote_plus
 
 from spidersvc.judging import software
 from spidersvc.judging.commands import is_order, words_of
-from spidersvc.judging.vocabulary import MAYBE_ORDERS, READING
+from spidersvc.judging.vocabulary import MAYBE_ORDERS, READING, STATE_PARAMETERS
 from spidersvc.protocol.urls import target_of
 
 PAGERS = ("next", "number", "more", "panel")
@@ -41,6 +41,7 @@ _REACTION = re.compile(
     rf"{software.VERBS}|(?:un|dis)?(?:like|star|love|heart|bookmark|fave?|clap|react)|rate|rsvp"
     r"|wishlist|cart|basket|bump|helpful|thumbs?"
 )
+_STATE = re.compile(rf"/(?:{STATE_PARAMETERS})/?(?:\?|$)", re.IGNORECASE)
 _PAGING = re.compile(
     r"(?<![a-z])(?:p|pg|(?:current|next)?page[a-z]*|offset|start|from|cursor|skip|after|batch|limit)"
     r"""\]?(?:=|"\s*:|"\r\n|/\d)""",
@@ -78,14 +79,13 @@ def gives_an_order(control: Control) -> bool:
     )
 
 
-def is_for_reading(control: Control, is_query: bool, url: str, body: bytes) -> bool:
-    """A "Next" in a quiz and the "3" of a rating look like pagers, but ask for no page.
-
-    A tab may also save which one is open, so it is trusted only with what `is_query`.
-    """
+def is_for_reading(control: Control, method: str, url: str, body: bytes) -> bool:
+    """A "Next" in a quiz and the "3" of a rating look like pagers, but ask for no page."""
     if asks_for_a_page(url, body) and control.kind in PAGERS:
         return True
-    return is_query and control.kind in ("tab", "arrows", "disclosure", "panel")
+    # Opening a message may also mark it, by a request to /messages/4/read.
+    marks = method == "POST" and _STATE.search(url) and not asks_for_a_page(url, body)
+    return control.kind in ("tab", "arrows", "disclosure", "panel") and not marks
 
 
 def asks_for_a_page(url: str, body: bytes) -> bool:

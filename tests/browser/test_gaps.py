@@ -52,17 +52,12 @@ def test_a_failed_request_is_a_gap_if_the_page_needed_it(serve, crawl):
         "/broken-data": filled(loads("/broken")),
         "/forbidden": filled(loads("/private/data")),
         "/too-large": filled(loads("/large")),
-        "/no-library": long(others, "library.start({rows: '/rows.json'})"),
-        "/cut-short": long(f"Short{others}", "Chat.init(); document.body.append('word')"),
+        "/no-library": long(others, "library.start()"),
         "/reloads": filled("location.reload(); out.append('a')"),
     }
     whole = {
         "/chat": long(f'<div id="chat"></div>{others}'),
         "/live-chat": long(f'<div id="chat"></div><script src="{chat.url("/chat.js")}"></script>'),
-        "/chat-start": long(f'A<div id="chat"></div>{others}', "Chat.init({id: 7, in: '#chat'});"),
-        "/chat-later": long(
-            f"Later{others}", "addEventListener('load', () => { window.Chat.init() })"
-        ),
         "/chat-and-word": filled("out.append('word')") + others,
         "/chat-and-data": filled(loads("/data")) + others,
         "/stale-script": long('<script src="/gone.js"></script>'),
@@ -97,7 +92,7 @@ def test_a_failed_request_is_a_gap_if_the_page_needed_it(serve, crawl):
     rules = result.by_path(site, "rule")
     assert (rules["/broken-data"], rules["/no-data"]) == ("scripts_failed", "scripts_lacking")
     retried = [n["urls"] for n in result.summary["gap_notes"] if "retry" in n["advice"]["command"]]
-    assert retried == [list(map(site.url, ["/broken-data", "/no-library", "/cut-short"]))]
+    assert retried == [[site.url("/broken-data"), site.url("/no-library")]]
     [hosts] = [
         n["things"] for n in result.summary["not_examined_notes"] if n["kind"] == "other_site"
     ]

@@ -24,32 +24,10 @@ function isolate() {
     return a.endsWith(b) || b.endsWith(a);
   }
   const isInOwnCode = (error) => String(error?.stack).match(/https?:\/\/[^/\s]+/g)?.some(isOwn);
-
-  // Whether the script with this error is just a call like `Chat.init({ id: 7 })`. It has no work of
-  // its own to lose, and gives no address of the site from which text could come.
-  const STRINGS = /(["'`])(?:\\.|(?!\1).)*\1|\/\/.*|\/\*[^]*?\*\//g;
-  const GLOBALS = /\bwindow\.|\bdocument\.(?=addEventListener)/g;
-  const AROUND_A_CALL = /^(addEventListener|onload|setTimeout|function|new|true|false|null)$/;
-  function onlyStarts(message) {
-    const name = message.match(/([\w$]+)(?: is not defined|'\))$/)?.[1];
-    const inline = [...document.querySelectorAll("script:not([src], [type*=json])")];
-    const suspects = document.currentScript
-      ? [document.currentScript]
-      : inline.filter(({ text }) => name && text.includes(name));
-    const isAddress = (text) => /^["'`](.*\/|[\w-]+\.\w{2,4}\b)/.test(text) && isOwn(text.slice(1, -1));
-    const isOneCall = ({ src, text }) => {
-      const code = text.replace(STRINGS, "0").replace(GLOBALS, "");
-      const names = code.match(/(?<![\w$.])[a-z_$][\w$]*(?![\w$]|\s*:)/gi) ?? [];
-      const called = new Set(names.filter((each) => !AROUND_A_CALL.test(each)));
-      const isPlain = called.size === 1 && !/\)\s*\./.test(code);
-      return !src && isPlain && !text.match(STRINGS)?.some(isAddress);
-    };
-    return suspects.length > 0 && suspects.every(isOneCall);
-  }
-  function noteError({ target, reason, filename, message }) {
+  function noteError({ target, reason, filename }) {
     const lacksImport = target.type === "module" && (!target.src || isOwn(target.src));
     seen.threw ||= target === window;
-    seen.broke ||= lacksImport || Boolean(filename && isOwn(filename) && !onlyStarts(message));
+    seen.broke ||= lacksImport || Boolean(filename && isOwn(filename));
     seen.broke ||= Boolean(isInOwnCode(reason)) && reason.message !== "Failed to fetch";
   }
   for (const name of ["error", "unhandledrejection"]) addEventListener(name, noteError, true);
