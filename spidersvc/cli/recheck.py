@@ -5,6 +5,7 @@ from pathlib import Path
 
 from spidersvc.cli import crawl
 from spidersvc.cli.messages import login_password
+from spidersvc.cli.service_options import add_service_options, refuse_service_options
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.logins import LOGIN_OPTIONS
@@ -33,10 +34,7 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     for name in _OPTIONS:
         crawl.add_option(parser, name, Arguments, show_default=False)
     crawl.add_connection_options(parser)
-    group = parser.add_argument_group("on a service")
-    group.add_argument("--server", metavar="URL", help="check a job that is still there")
-    group.add_argument("--detach", action="store_true", help="only submit it")
-    group.add_argument("--keep", action="store_true", help="leave the new job there")
+    add_service_options(parser, "check a job that is still there")
 
 
 def run(command: str, options: argparse.Namespace) -> int:
@@ -56,8 +54,7 @@ def run(command: str, options: argparse.Namespace) -> int:
         if settings or options.proxy:
             raise BadInput("the service has its own connection settings; drop them, or --server")
         return go_on("recheck", options.job, given, options)
-    if options.detach or options.keep:
-        raise BadInput("--detach and --keep need --server")
+    refuse_service_options(options)
     summary = read_summary(folder)
     user = None if options.cookies_file else summary["arguments"].get("login_user")
     given["login_password"] = login_password(user, options.login_password)

@@ -8,6 +8,7 @@ from spidersvc.archive.notes import FILE_NAME
 from spidersvc.archive.recount import RECOUNT_ARGUMENTS, recount_arguments
 from spidersvc.cli import crawl
 from spidersvc.cli.messages import say
+from spidersvc.cli.service_options import add_service_options, refuse_service_options
 from spidersvc.protocol.arguments import Arguments
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.summary import stored_summary
@@ -32,10 +33,7 @@ def configure(command: str, parser: argparse.ArgumentParser) -> None:
     for name in RECOUNT_ARGUMENTS:
         crawl.add_option(parser, name, Arguments, show_default=False)
     crawl.add_connection_options(parser)
-    group = parser.add_argument_group("on a service")
-    group.add_argument("--server", metavar="URL", help="FOLDER names a job there: count it there")
-    group.add_argument("--detach", action="store_true", help="only submit it")
-    group.add_argument("--keep", action="store_true", help="leave the new job there")
+    add_service_options(parser, "FOLDER names a job there: count it there")
     # Accepted and ignored, so that the first job's command line can be reused.
     for flag in ("--header", "--cookies-file", "--login-page", "--login-user", "--proxy"):
         parser.add_argument(flag, dest="unused", help=argparse.SUPPRESS)
@@ -83,8 +81,7 @@ def run(command: str, options: argparse.Namespace) -> int:
     given = {name: value for name, value in values.items() if value is not None}
     if options.server:
         return _run_on_service(given, options)
-    if options.detach or options.keep:
-        raise BadInput("--detach and --keep need --server")
+    refuse_service_options(options)
     spider, values = recount_arguments(
         *_with_earlier_rules(Path(options.folder).expanduser(), given)
     )
