@@ -19,7 +19,7 @@ from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.rendering import rendering_of, with_rendering
 from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
-from spidersvc.content.addresses import on_the_way, with_addresses
+from spidersvc.content.addresses import on_the_way, with_addresses, with_passed
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.feeds import is_feed, with_own_marked
 from spidersvc.evidence.fetch import Failure
@@ -96,11 +96,14 @@ class ReadPipeline(PagePipeline):
             raise Withheld("the job is stopping") from None
         except Unreadable as error:
             item.add(failure=Failure(error.kind, str(error)))
-        if self._looks_in_all and not item.entry.kind and item.request:
-            visited = [*item.request.meta.get("redirect_urls", ()), item.request.url]
-            passed = item.request.meta.get(_PASSED, ())
-            if page := with_addresses(item.evidence, visited, self._readers.matcher, passed):
-                item.add(page=page)
+        if item.request and not item.entry.kind:
+            meta = item.request.meta
+            if self._looks_in_all:
+                visited = [*meta.get("redirect_urls", ()), item.request.url]
+                if page := with_addresses(item.evidence, visited, self._readers.matcher):
+                    item.add(page=page)
+            if passed := meta.get(_PASSED):
+                item.add(page=with_passed(item.evidence.page, passed))
         if self._pictures:
             self._samples.let_pass(item.entry)
             if not await self._pictures.add_to(item):
@@ -112,7 +115,11 @@ class ReadPipeline(PagePipeline):
         is_linked = self._looks_in_all and not item.entry.kind
         if is_linked and content.passages and is_feed(answers.content_type(page), page.body):
             content = with_own_marked(content, await self._read(page, "feed"))
-        named = answers.alternates(item.served or page) if self._readers.criteria.links else []
+        if refresh := answers.prompt_refresh(item.served or page):
+            content = replace(content, redirect=refresh)
+        named = (
+            answers.links_in_headers(item.served or page) if self._readers.criteria.links else []
+        )
         rendering = rendering_of(page)
         if not rendering and self._runner.is_for(page, content):
             item.add(page=content)
@@ -122,8 +129,7 @@ class ReadPipeline(PagePipeline):
                 self._crawler.signals.send_catch_log(rendered, response=item.page, original=page)
                 page, rendering = item.page, rendering_of(item.page)
         if target := (rendering and rendering.redirect) or content.redirect:
-            if self._looks_in_all:
-                page.meta[_PASSED] = [*page.meta.get(_PASSED, ()), *on_the_way(served, content)]
+            page.meta[_PASSED] = [*page.meta.get(_PASSED, ()), *on_the_way(served, content)]
             if request := answers.redirected(item, page, target, self._most_redirects):
                 self._crawler.engine.crawl(request)
                 raise Withheld("the page redirects")

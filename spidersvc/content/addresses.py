@@ -1,8 +1,8 @@
-"""What `look_in=all` finds outside a URL's page: its path, redirects and download's name."""
+"""Matches outside a URL's page: in pages on the way, its path, redirects and download's name."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle, islice, pairwise
+from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 
 from spidersvc.content.html.unexamined import site_of
@@ -29,32 +29,31 @@ def on_the_way(*readings: PageContent) -> list[PagePassage]:
     return [each._replace(where=ON_THE_WAY) for page in readings for each in unpack(page.passages)]
 
 
-def with_addresses(
-    evidence: Evidence, visited: Sequence[str], matcher: Matcher, passed: Sequence[PagePassage] = ()
-) -> PageContent | None:
-    """Its page with the matches in those. `visited` are the URLs that were requested for it.
+def with_passed(page: PageContent | None, passed: Sequence[PagePassage]) -> PageContent:
+    """A URL's page with what `on_the_way` gave for the pages that redirected to it."""
+    page = page or PageContent()
+    own = unpack(page.passages)
+    # A page that redirects often repeats its target's address.
+    addresses = {each[:2] for each in own if each.where in (ADDRESS, REDIRECT)}
+    surest_last = sorted(passed, key=lambda each: not each.possible)
+    more = {each[:2]: each for each in surest_last if each[:2] not in addresses}
+    return replace(page, passages=pack([*own, *more.values()]))
 
-    `passed` is what `on_the_way` gave for them.
-    """
+
+def with_addresses(
+    evidence: Evidence, visited: Sequence[str], matcher: Matcher
+) -> PageContent | None:
+    """Its page with the matches in those. `visited` are the URLs that were requested for it."""
     texts = {tidy_plain(name): where for name, where in _names(evidence, visited).items()}
     found = [
         PagePassage(keyword, text.shown, spans, where, len(spans), _PROMINENCE)
         for text, where in texts.items()
         for keyword, spans in matcher.spans_in(text).items()
     ]
-    page = evidence.page or PageContent()
-    if passed:  # A page that redirects often repeats its target's title or address.
-        known = {each[:2] for each in [*unpack(page.passages), *found] if not each.possible}
-        surest_last = sorted(passed, key=lambda each: not each.possible)
-        found += {each[:2]: each for each in surest_last if each[:2] not in known}.values()
     if not found:
         return None
-    matches = [
-        (each.keyword, each.text, *span)
-        for each in found
-        if not each.possible
-        for span in islice(cycle(each.spans), each.occurrences)
-    ]
+    page, counted = evidence.page or PageContent(), (p for p in found if p.where != REDIRECT)
+    matches = [(each.keyword, each.text, *span) for each in counted for span in each.spans]
     return replace(page, passages=pack([*unpack(page.passages), *found]), in_addresses=matches)
 
 

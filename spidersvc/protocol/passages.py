@@ -20,7 +20,8 @@ CUT = "…"  # starts or ends a passage that is only a part of its sentence
 # The `where` of passages that are not in a URL's page, but in the URL or its answer's headers.
 ADDRESS, REDIRECT, DOWNLOAD = "address", "redirect", "download name"
 ON_THE_WAY = "page that redirects"
-OF_THE_URL = ADDRESS, REDIRECT, DOWNLOAD, ON_THE_WAY
+OF_THE_URL = ADDRESS, DOWNLOAD
+OF_A_REDIRECT = REDIRECT, ON_THE_WAY  # They belong to the URL that redirects, and are in no count.
 FEED = "feed"  # the `where` of what a feed says of itself, outside its items
 # The `prominence` of a page's own text, and of its title. What it quotes has less than its text.
 AS_TEXT, AS_HEADLINE = 40, 60

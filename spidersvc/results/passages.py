@@ -18,7 +18,15 @@ from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.explaining import unexplained
-from spidersvc.protocol.passages import CUT, FEED, OF_THE_URL, REDIRECT, PagePassage, unpack
+from spidersvc.protocol.passages import (
+    CUT,
+    FEED,
+    OF_A_REDIRECT,
+    OF_THE_URL,
+    ON_THE_WAY,
+    PagePassage,
+    unpack,
+)
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Summary
 from spidersvc.results import places
@@ -74,7 +82,7 @@ class Held(NamedTuple):
     """What a row adds to the list."""
 
     found: bool = False  # passages that make the verdict `found`
-    possible_at: str | None = None  # if it has possible ones: the URL that they are listed under
+    possible_at: tuple[str, ...] = ()  # the URLs that its possible ones are listed under
 
 
 def list_of(passage: Passage) -> ListName:
@@ -137,19 +145,24 @@ class PassageList:
         self.at_limit: dict[str, None] = {}  # keywords
 
     def add(self, row: Row, packed: bytes, is_page: bool) -> Held:
-        outcome = row["outcome"]
         self._pages_read += is_page
         if not packed or row["kind"]:
             return Held()
-        tier = _COUNTED if is_page else _VIEW if outcome == "view" else _UNCOUNTED
-        url = row["url"] if outcome == "redirect" else page_url(row)
         found = unpack(packed)
+        passed = [each for each in found if each.where in OF_A_REDIRECT]
+        if not passed or row["outcome"] == "view":
+            return self._add_page(row, found, is_page)
+        first = self._add(passed, _UNCOUNTED, row["url"])
+        last = self._add_page(row, [p for p in found if p.where not in OF_A_REDIRECT], is_page)
+        return Held(first.found or last.found, first.possible_at + last.possible_at)
+
+    def _add_page(self, row: Row, found: list[PagePassage], is_page: bool) -> Held:
+        outcome, url = row["outcome"], page_url(row)
+        tier = _COUNTED if is_page else _VIEW if outcome == "view" else _UNCOUNTED
         if outcome in ("ok", "duplicate") and not is_page:  # Another row has its text.
             found = [each for each in found if each.possible or each.where in OF_THE_URL]
         elif row["rule"] in NOT_THERE:
-            found = [
-                each for each in found if each.where == REDIRECT or not _only_repeats(url, each)
-            ]
+            found = [each for each in found if not _only_repeats(url, each)]
         elif tier == _VIEW:
             # A feed's items repeat pages, but its own title may be nowhere else.
             own = [each for each in found if each.where == FEED]
@@ -186,7 +199,7 @@ class PassageList:
             for (keyword, tier), passages in groups.items()
         )
         tiers = {tier for _, tier in groups}
-        return Held(bool(tiers & {_COUNTED, _UNCOUNTED}), url if _POSSIBLE in tiers else None)
+        return Held(bool(tiers & {_COUNTED, _UNCOUNTED}), (url,) if _POSSIBLE in tiers else ())
 
     def write(
         self, csv: BinaryIO, jsonl: BinaryIO, places_csv: BinaryIO
@@ -238,6 +251,8 @@ class PassageList:
                     if not approved.add(url, found, tier == _APPROVED_POSSIBLE):
                         self.at_limit[keyword], self.lists_all_approved = None, False
                     continue
+                if tier == _UNCOUNTED:
+                    tiers[_COUNTED].add(url, _also_on_the_way(found, tiers[_COUNTED]), MAX_PASSAGES)
                 taken: list[Container[str]] = [tiers[n].by_text for n in tiers if n < tier]
                 for texts in [*taken, approved.texts] if tier == _VIEW else taken:
                     found = [each for each in found if key_of(each) not in texts]
@@ -267,6 +282,12 @@ class PassageList:
                 passage["approved_by"] = [each.as_data() for each in covering]
                 yield passage, group
             yield from ((_passage(keyword, group, _VIEW), group) for group in apart)
+
+
+def _also_on_the_way(found: list[list[Any]], counted: Repeats) -> list[list[Any]]:
+    """A page that redirects needs an edit of its own, even if a counted page has its words."""
+    repeated = (p for p in found if p[2] == ON_THE_WAY and key_of(p) in counted.by_text)
+    return [[*each[:3], 0, 0, *each[5:]] for each in repeated]  # no occurrences, no prominence
 
 
 def _only_repeats(url: str, passage: PagePassage) -> bool:

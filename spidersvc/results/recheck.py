@@ -103,7 +103,8 @@ class Recheck:
         fresh = {key: each for key, each in by_text.items() if key not in known and is_to_do(each)}
         changed = ByPage((each, url) for each in fresh.values() for url in each["urls"])
         for old, shape in zip(self._expected, shapes, strict=True):
-            alike = (changed.like(shape, self._pages.get(url, url)) for url in old.urls)
+            pages = (page for url in old.urls for page in (self._pages.get(url, url), url))
+            alike = (changed.like(shape, page) for page in pages)
             if now := by_text.get(_key(shape)) or next(filter(None, alike), None):
                 fresh.pop(_key(now), None)
                 if is_to_do(now):

@@ -139,8 +139,8 @@ class Totals:
 
     def _hold(self, site: SiteTally, held: Held) -> None:
         site.has_passages |= held.found
-        if held.possible_at:
-            self._site_of[held.possible_at] = site
+        for url in held.possible_at:
+            self._site_of[url] = site
 
     def add_not_found(self, page: NotFoundPage, held: Held) -> None:
         site = self._sites.tally(page.site, site_name(page.url))

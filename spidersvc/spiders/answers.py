@@ -122,17 +122,22 @@ def evidence_of_error(asked: Asked, request: Request, error: BaseException) -> E
     return Evidence(asked, answer, _failure_of(error, request))
 
 
-def prompt_refresh(response: Response) -> str | None:
-    """The other URL that a Refresh header sends a browser to at once."""
+def _refresh(response: Response) -> tuple[float, str | None]:
+    """The delay of its Refresh header, and the other URL that this sends a browser to."""
     header = _header(response, b"Refresh")
     delay, url = (header and parse_refresh(header, response.url)) or (0, None)
-    return url if url != response.url and delay <= PROMPT_SECONDS else None
+    return delay, url if url != response.url else None
 
 
-def alternates(response: Response) -> list[str]:
-    """The pages that its Link headers name."""
+def prompt_refresh(response: Response) -> str | None:
+    delay, url = _refresh(response)
+    return url if delay <= PROMPT_SECONDS else None
+
+
+def links_in_headers(response: Response) -> list[str]:
+    """The pages that its Link headers name, and the one that Refresh leads to."""
     header = b",".join(dict.get(response.headers, b"Link", ())).decode(errors="replace")
-    urls = []
+    urls = [_refresh(response)[1]]
     for target, parameters in _LINK.findall(header):
         given = {name.lower(): value.strip('"') for name, value in _PARAMETER.findall(parameters)}
         if is_alternate(given.get("rel", ""), given.get("type", "")):

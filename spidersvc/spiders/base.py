@@ -115,17 +115,17 @@ class JobSpider(Spider):
         evidence = Evidence(self._asked(entry), answers.answer_of(response))
         item = PageItem(entry, evidence, response.request)
         is_refused = bool(refusal(evidence.answer))
-        if (
-            target := redirects.location(response)
-            if is_refused
-            else answers.prompt_refresh(response)
-        ):
-            most = self.settings.getint("REDIRECT_MAX_TIMES")
-            return answers.redirected(item, response, target, most) or item
         criteria = self.job.readers.criteria
         unwanted = why_unwanted(criteria, answers.content_type(response), response.body, entry.kind)
+        is_searched = criteria.keywords and not (unwanted or entry.kind)
+        target = redirects.location(response)
+        if not (is_refused or is_searched):  # A page that is searched redirects once it is read.
+            target = answers.prompt_refresh(response)
+        if target:
+            most = self.settings.getint("REDIRECT_MAX_TIMES")
+            return answers.redirected(item, response, target, most) or item
         if is_refused:  # An error page may have a match too.
-            item.page = response if criteria.keywords and not (unwanted or entry.kind) else None
+            item.page = response if is_searched else None
         elif unwanted:
             item.add(failure=unwanted)
         elif "download_stopped" in response.flags:

@@ -94,8 +94,8 @@ class StoredRun:
                 gap,
                 row["rule"] in NOT_THERE,
             )
-            if status and outcome != "ok":
-                self._uncounted[url if outcome == "redirect" else target] = row["rule"], status
+            if status and outcome not in ("ok", "redirect"):
+                self._uncounted[target] = row["rule"], status
             counts = {wanted[k]: n for k, n in (row["counts"] or {}).items() if k in wanted}
             if row["kind"] and counts:
                 self.files.setdefault(target, (url, counts))
@@ -136,8 +136,9 @@ class StoredRun:
             looked = lists_uncounted_passages(self.summary) and not self.summary.get("captured")
             is_same = url in self._uncounted and self._uncounted[url] == other._uncounted.get(url)
             is_same |= url in self.summary["not_found_pages"]  # It has no row.
-            if other._uncounted.get(url, (None,))[0] == "redirect":  # Any plain answer will do.
-                entry = self.entries.get(url)
+            asked = url if url in other.entries else _normal(url)
+            if asked in other.entries and other.entries[asked].target != asked:
+                entry = self.entries.get(asked)  # It led elsewhere, so any plain answer will do.
                 is_same = bool(entry and entry.status and not entry.gap)
             return None if looked and is_same else "the same wall or error page was not seen"
         if url not in self.pages:
