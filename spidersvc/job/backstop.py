@@ -32,6 +32,7 @@ _NO_TEXT = (
     "link target",
     "image file name",
     "file name",
+    "file address",
     "form action",
     "canonical link",
     "source",

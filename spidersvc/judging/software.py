@@ -214,6 +214,8 @@ LIST_OF_VERSIONS = "a list of a page's versions"
 EDITING = r"/edit/?$|\?(?:action|do)=edit$"  # what the address of a page's edit form adds to it
 SOFTWARE = frozenset(view.software for view in VIEWS if view.software)
 FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
+# Looked for in a feed's URL and head: its items are a wiki's or a repository's changes.
+HISTORY_FEEDS = r"<generator[^<>]*>(?:MediaWiki|gitweb)|/lib/exe/css\.php|/atom/[^ ]*\?h="
 # Looked for in a log-in form's URL, or in the text of a link to it.
 LOG_IN = (
     r"(?<![a-z])(?:user|wp-)?(?:log|sign)[-_ ]?(?:in|on)(?![a-z])|/sessions?/new"

@@ -22,7 +22,7 @@ ADDRESS, REDIRECT, DOWNLOAD = "address", "redirect", "download name"
 ON_THE_WAY = "page that redirects"
 OF_THE_URL = ADDRESS, DOWNLOAD
 OF_A_REDIRECT = REDIRECT, ON_THE_WAY  # They belong to the URL that redirects, and are in no count.
-FEED = "feed"  # the `where` of what a feed says of itself, outside its items
+FEED = "feed"  # the `where` of what a feed says of itself, and of the possible ones in its items
 # The `prominence` of a page's own text, and of its title. What it quotes has less than its text.
 AS_TEXT, AS_HEADLINE = 40, 60
 # These regions repeat on every page, so a match in them ranks the same on all pages.

@@ -164,7 +164,7 @@ class PassageList:
         elif row["rule"] in NOT_THERE:
             found = [each for each in found if not _only_repeats(url, each)]
         elif tier == _VIEW:
-            # A feed's items repeat pages, but its own title may be nowhere else.
+            # A feed repeats pages, but its title or an item may be nowhere else.
             own = [each for each in found if each.where == FEED]
             found = [each for each in found if not each.possible and each.where != FEED]
             self.view_matches += sum(each.occurrences for each in found)

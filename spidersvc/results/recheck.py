@@ -112,7 +112,7 @@ class Recheck:
                 continue
             doubts = ((url, self._doubts.get(url, "It was not read.")) for url in old.urls)
             url, doubt = next((each for each in doubts if each[1]), (old.urls[0], None))
-            doubt = doubt or (self._unread_file if old.file else "")
+            doubt = doubt or (old.file and (self._doubts.get(old.file) or self._unread_file))
             doubt = doubt or general_doubt
             has_gone = url in self._gone and not url.endswith(MADE_UP)
             note = doubt or ("Its page has gone." if has_gone else "")

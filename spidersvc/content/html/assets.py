@@ -41,10 +41,11 @@ def image_sources(node: LexborNode, lazy: bool = False) -> list[str]:
         single = [get("href") or get("xlink:href")]
     elif tag == "link" and {"icon", "apple-touch-icon"} & relations(node):
         single = [get("href")]
-    candidates = [
-        url for listed in sets if listed for url in _CANDIDATE.findall(listed.strip(", "))
-    ]
-    return [*filter(None, single), *candidates]
+    return [*filter(None, single), *(url for listed in sets if listed for url in sizes_in(listed))]
+
+
+def sizes_in(srcset: str) -> list[str]:
+    return _CANDIDATE.findall(srcset.strip(", "))
 
 
 def relations(link: LexborNode) -> set[str]:

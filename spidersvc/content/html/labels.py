@@ -11,13 +11,14 @@ from selectolax.lexbor import LexborNode
 from spidersvc.content.backstop.phrases import style_with_match
 from spidersvc.content.css import style_of
 from spidersvc.content.data import json_values
+from spidersvc.content.file_names import FILE_ADDRESS, address_labels
 from spidersvc.content.html import links, tags
-from spidersvc.content.html.assets import image_sources, relations
+from spidersvc.content.html.assets import image_sources, relations, sizes_in
 from spidersvc.content.html.document import Document, is_button
-from spidersvc.content.html.unexamined import site_of
+from spidersvc.content.html.unexamined import BACKGROUNDS, site_of
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.svg import WRITTEN_SVG, texts_written_in
-from spidersvc.content.urls import IMAGE, file_name
+from spidersvc.content.urls import IMAGE
 from spidersvc.protocol.passages import DOWNLOAD
 
 _ATTRIBUTES = {
@@ -32,8 +33,13 @@ _ATTRIBUTES = {
     "aria-description": "aria-label",
     "label": "text",
 }
+# Scripts that load pictures late keep their addresses here.
+_LATE_SOURCES = (*BACKGROUNDS, "data-lazy-src", "data-original")
 _LABELLED = ":is({}, {})".format(
-    ", ".join(f"[{name}]" for name in (*_ATTRIBUTES, "formaction", "style*='url(' i")),
+    ", ".join(
+        f"[{name}]"
+        for name in (*_ATTRIBUTES, *BACKGROUNDS, "cite", "formaction", "style*='url(' i")
+    ),
     "a, area, frame, iframe, meta, form, input, img, image, source, link, script, "
     "video, audio, embed, object",
 )
@@ -48,8 +54,6 @@ _SETTINGS = re.compile(r".*:(type|card|locale|width|height|\w+_time)")
 _SHOWS_NO_VALUE = ("hidden", "password", "checkbox", "radio", "image", "file", "range", "color")
 _RELATIVE = re.compile(r"[^/#?:][^:]*$")
 _URL = re.compile(r"(?:https?:)?//\S+")
-# The size in the name of a scaled copy: logo-300x200.png, logo@2x.png.
-_SIZE = re.compile(r"(?:[-_]\d+x\d+|[-_]\d+w|@\dx)?\.\w+$")
 
 Label = tuple[str, str]  # where it is, and its text
 
@@ -61,7 +65,7 @@ class Labels:
         self, document: Document, url: str, matcher: Matcher, resolve: links.Resolve
     ) -> None:
         self._title, self._matcher, self._resolve = document.title, matcher, resolve
-        self._host = site_of(url)
+        self._url, self._host = url, site_of(url)
         own = rf"(?:(?:https?:)?//|(?<==))(?:www\.)?{re.escape(self._host)}(?![-\w.:])"
         # Whoever looks for the host itself wants the links that spell it out.
         is_wanted = any("." in k and k.lower() in self._host for k in matcher.criteria.keywords)
@@ -91,10 +95,13 @@ class Labels:
                 for where, text in self._of(node):
                     if text:
                         found[where].append(text)
+        if FILE_ADDRESS in found:
+            found[FILE_ADDRESS] = list(dict.fromkeys(found[FILE_ADDRESS]))
         return found
 
     def _of(self, node: LexborNode) -> Iterator[Label]:
         tag, attributes = node.tag, node.attributes
+        pictures = image_sources(node, lazy=True)
         for name, value in attributes.items():
             if not value:
                 continue
@@ -102,14 +109,23 @@ class Labels:
                 yield "feed title" if tag == "link" else _ATTRIBUTES[name], value
             elif name in ("action", "formaction"):
                 yield "form action", self._spelling(value)
+            elif name in ("cite", "longdesc"):
+                yield "link target", self._spelling(value)
+            elif name.endswith("srcset"):
+                pictures += sizes_in(value)
+            elif name in _LATE_SOURCES and "/" in value:
+                pictures.append(value)
             elif name == "download":
                 yield DOWNLOAD, value
             elif name == "style" and "url(" in value.lower():
                 yield from self._of_style(value)
+        if pictures:
+            yield from (("SVG image", text) for text in texts_written_in(dict.fromkeys(pictures)))
+            yield from address_labels(pictures, self._url)
         if tag in ("video", "audio", "embed", "object"):
             sources = [attributes.get("src") or attributes.get("data") or ""]
-            for name in dict.fromkeys(map(file_name, sources + self._media.get(node.mem_id, []))):
-                yield "file name", name
+            sources += self._media.get(node.mem_id, [])
+            yield from address_labels(sources, self._url, "file name")
         if tag == "link" and (kinds := relations(node) & {"canonical", "alternate", *_OWNERS}):
             where = "canonical link" if "canonical" in kinds else "link target"
             # Feeds and the like are a program's own addresses, which repeat that of the page.
@@ -121,16 +137,10 @@ class Labels:
             yield from self._of_meta(attributes)
         elif tag == "script":
             for value in _json_ld_values(self._json_ld.get(node.mem_id, "")):
-                yield self._of_value("JSON-LD", value)
-        else:
-            sources = image_sources(node, lazy=True)
-            yield from (("SVG image", text) for text in texts_written_in(sources))
-            names = map(file_name, sources)
-            for name in {_SIZE.sub("", name): name for name in reversed(list(names))}.values():
-                yield "image file name", name
-            kind = (attributes.get("type") or "").lower()
-            if tag == "input" and kind not in _SHOWS_NO_VALUE and not is_button(node):
-                yield "form field", attributes.get("value") or ""
+                yield from self._of_value("JSON-LD", value)
+        elif tag == "input" and not is_button(node):
+            is_shown = (attributes.get("type") or "").lower() not in _SHOWS_NO_VALUE
+            yield "form field", (is_shown and attributes.get("value")) or ""
 
     def _spelling(self, href: str) -> str:
         """A link's target without the site's own host, or its name would be found on every page.
@@ -164,8 +174,8 @@ class Labels:
         may_match = self._matcher.may_match
         if may_match(source) and (style := style_with_match(source, may_match)):
             yield from (("CSS content", text) for text in style.texts)
-            names = (file_name(url) for kind, url in style.loads if kind == "picture")
-            yield from (("image file name", name) for name in dict.fromkeys(names))
+            pictures = (url for kind, url in style.loads if kind == "picture")
+            yield from address_labels(pictures, self._url)
 
     def _of_meta(self, attributes: dict[str, str | None]) -> Iterator[Label]:
         name = (attributes.get("property") or attributes.get("name") or "").lower()
@@ -174,16 +184,16 @@ class Labels:
         if (attributes.get("name") or "").lower() == "description":
             yield "description", content
         elif name.startswith(_SOCIAL) and not _SETTINGS.fullmatch(name):
-            yield self._of_value("social preview", content)
+            yield from self._of_value("social preview", content)
         elif _DESCRIBES.fullmatch(name):
-            yield self._of_value("metadata", content)
+            yield from self._of_value("metadata", content)
 
-    def _of_value(self, where: str, value: str) -> Label:
+    def _of_value(self, where: str, value: str) -> list[Label]:
         if not _URL.fullmatch(value):
-            return where, value
+            return [(where, value)]
         if IMAGE.search(value):
-            return "image file name", file_name(value)
-        return where, self._spelling(value)
+            return address_labels([value], self._url)
+        return [(where, self._spelling(value))]
 
 
 def _json_ld_values(source: str) -> list[str]:

@@ -26,12 +26,12 @@ _NO_PIXEL = ":not([width='0'], [width='1'], [height='0'], [height='1'])"
 _NOT_HIDDEN = ":not([hidden], [style*='display:none'], [style*='display: none'])"
 SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_NO_PIXEL}{_NOT_HIDDEN}"
 # Scripts that load backgrounds late keep their addresses in the last three.
-_BACKGROUNDS = ("background", "data-bg", "data-background", "data-background-image")
+BACKGROUNDS = ("background", "data-bg", "data-background", "data-background-image")
 # For each of tags.THINGS, the selector is its name unless it is here.
 _SELECTORS = {"input": "input[type=image i]", "source": "picture > source", "svg": "svg, use"}
 _BY_ATTRIBUTE = (
     "a:is([href^='data:'], [href^='blob:'], [href^='ftp:']), [style*='url(' i], "
-    + ", ".join(f"[{name}]" for name in _BACKGROUNDS)
+    + ", ".join(f"[{name}]" for name in BACKGROUNDS)
 )
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
 _PLAYER = re.compile(r"https?://(?:www\.youtube(?:-nocookie)?\.com/embed/|player\.vimeo\.com/)")
@@ -97,7 +97,7 @@ class Unexamined:
 
     def _backgrounds(self, node: LexborNode) -> list[Thing]:
         get, style = node.attributes.get, Style()
-        for value in filter(None, map(get, ("style", *_BACKGROUNDS))):
+        for value in filter(None, map(get, ("style", *BACKGROUNDS))):
             if "url(" in value.lower():
                 style.loads += style_of(f"background:{value}").loads
             elif MEDIA_URL.match(f"///{value}"):
