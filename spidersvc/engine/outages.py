@@ -51,6 +51,7 @@ class _Health:
     # URLs to probe: the last read for each Look. Under None, one whose Look may not repeat.
     pages: dict[Look | None, str]
     recent: RecentAnswers = field(default_factory=RecentAnswers)
+    is_direct: bool = False  # a page has come without a redirect's cookie
     good_at: float = 0.0  # when the latest request that succeeded was sent
     back_at: float = 0.0  # the end of the last outage
     streak: float = 0.0
@@ -88,9 +89,10 @@ class OutageWatch:
     def came_back(self, origin: str, since: float) -> bool:
         return self._health(origin).back_at > since
 
-    def can_compare(self, origin: str) -> bool:
+    def can_probe(self, origin: str) -> bool:
         """Whether it has a page that a probe is sure to get again, if all is well."""
-        return any(self._health(origin).pages)
+        health = self._health(origin)
+        return health.is_direct or any(health.pages)
 
     def note(self, origin: str, answer: Answer) -> None:
         self._health(origin).recent.add(answer)
@@ -106,9 +108,11 @@ class OutageWatch:
         if health.waiting:
             self._news.set()
 
-    def keep_page(self, origin: str, url: str, look: Look | None) -> None:
+    def keep_page(self, origin: str, url: str, look: Look | None, is_direct: bool = False) -> None:
         """Remember a page that was read, so that a probe can ask for it again."""
-        pages = self._health(origin).pages
+        health = self._health(origin)
+        health.is_direct |= is_direct
+        pages = health.pages
         pages.pop(look, None)
         pages[look] = url
         if len(pages) > KEPT_PAGES:

@@ -118,11 +118,6 @@ def _likeness(item: PageItem) -> Hashable:
     return page.identity.get("digest") if may_be_notice else None  # It has only a word or two.
 
 
-def _is_plain(item: PageItem, request: Request) -> bool:
-    """Whether a probe gets the same page: it runs no script, and has no cookie from a redirect."""
-    return not (item["rendered"] or "redirect_urls" in request.meta or "cookies" in item.entry.note)
-
-
 class OutagePipeline(PagePipeline):
     """Holds a failed row until it is known whose fault it is, and asks again after an outage."""
 
@@ -130,8 +125,7 @@ class OutagePipeline(PagePipeline):
         if job.arguments.is_offline:
             raise NotConfigured
         self._crawler, self._admission, self._keeper = crawler, job.admission, job.keeper
-        self._frontier, self._has_keywords = job.frontier, bool(job.arguments.keyword)
-        self._tally = job.journal.facts.tally
+        self._has_keywords = bool(job.arguments.keyword)
 
     def process_item(self, item: Any) -> Any:
         request = item.request if isinstance(item, PageItem) else None
@@ -159,19 +153,23 @@ class OutagePipeline(PagePipeline):
             # An outage may redirect to a notice, which would answer every probe.
             is_redirected = bool(entry.hops) or request.url != entry.url
             if not (is_redirected and watch.was_answering(origin)):
-                watch.keep_page(origin, request.url, look if _is_plain(item, request) else None)
+                # A probe runs no script, and has no cookie from a redirect.
+                is_direct = not ("redirect_urls" in request.meta or "cookies" in entry.note)
+                repeats = is_direct and not item["rendered"]
+                watch.keep_page(origin, request.url, look if repeats else None, is_direct)
         if item["status"] and item["status"] < 300:
             watch.succeeded(origin, sent_at)
         return item
 
-    def _insists(self, item: PageItem, watch: OutageWatch, origin: str) -> bool:
-        """A 404 is mostly meant. But one that ends its site must not leave it `clear` untested."""
-        if item["outcome"] == "redirect":
-            return False
-        if not is_mostly_meant(item["status"]):
-            return True
-        may_probe = self._has_keywords and not self._tally.matches and watch.can_compare(origin)
-        return may_probe and self._frontier.is_among_last(item.entry)
+    def _doubts_404(self, item: PageItem, request: Request, watch: OutageWatch) -> bool:
+        """A 404 is no gap, so it has to come twice, with a sign in between that the host is well.
+
+        One outage cannot then have given both.
+        """
+        is_to_read = item.evidence.asked.purpose in ("page", "file") and not item.entry.is_probe
+        is_first = item["status"] == 404 and OUTAGES not in request.meta
+        may_ask = self._has_keywords and watch.was_answering(origin_of(request.url).text)
+        return is_first and is_to_read and may_ask
 
     def _ask_again(self, item: PageItem, request: Request) -> None:
         """Raises Withheld, unless the URL has met too many outages."""
@@ -180,18 +178,20 @@ class OutagePipeline(PagePipeline):
             again = self._crawler.spider.request_for(item.entry)
             again.meta[OUTAGES] = outages + 1
             self._crawler.engine.crawl(again)
-            raise Withheld("its host had an outage")
+            raise Withheld("its host may have had an outage")
 
     async def _explained(
         self, item: PageItem, request: Request, watch: OutageWatch, answer: Answer
     ) -> PageItem:
         origin = origin_of(request.url).text
-        insist = self._insists(item, watch, origin)
+        is_doubted = self._doubts_404(item, request, watch)
+        is_meant = item["outcome"] == "redirect" or is_mostly_meant(item["status"])
+        insist = not is_meant or (is_doubted and watch.can_probe(origin))
         try:
             finding = await watch.explain(origin, answer, insist)
         except Stopped:
             raise Withheld("the job is stopping") from None
-        if finding is Finding.CAME_BACK:
+        if finding is Finding.CAME_BACK or (is_doubted and finding is Finding.OWN_FAULT):
             self._ask_again(item, request)
         if finding is Finding.GIVEN_UP and (barrier := self._admission.barrier(origin)):
             # What it answered meanwhile, even a redirect or a 404, says nothing about the URL.

@@ -77,7 +77,7 @@ class JobSpider(Spider):
     def request_for(self, entry: Entry) -> Request:
         meta = {ENTRY: entry, WANTED: self._wants_body, "verbatim_url": True}
         request = Request(entry.url, self.parse, meta=meta, errback=self.failed, dont_filter=True)
-        if given := self._start_requests.pop(entry.url, None):
+        if given := self._start_requests.get(entry.url):  # It may be asked for twice.
             request.headers, request.cookies = given.headers, given.cookies
             request.cb_kwargs.update(given.cb_kwargs)
             request.meta.update(given.meta | meta)
