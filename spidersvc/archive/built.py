@@ -12,9 +12,11 @@ from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.urls import identity, origin_of, target_of, with_scheme
 
 _INDEX_FILES = ("index.html", "index.htm")
-_PAGES = (*software.DOCUMENTS, ".xhtml", ".odt", ".ods", ".odp", ".rtf", ".epub", ".zip")
-# Text for people to read. JSON and XML are mostly what pages load, and are searched as that.
-_TEXTS = (".txt", ".text", ".md", ".markdown", ".rst", ".csv", ".tsv", ".ics", ".vcf")
+# What people read. JSON and XML are mostly what pages load, and are searched as that.
+PAGES = (
+    *(*software.DOCUMENTS, ".xhtml", ".odt", ".ods", ".odp", ".rtf", ".epub", ".zip"),
+    *(".txt", ".text", ".md", ".markdown", ".rst", ".csv", ".tsv", ".ics", ".vcf"),
+)
 
 
 class Outside(Exception):
@@ -90,13 +92,13 @@ class BuiltSite:
                     return path
         return None
 
-    def pages(self, without: Path) -> list[Path]:
-        """Each page, document and text file, and each directory that cannot be looked into."""
+    def files(self, without: Path, endings: tuple[str, ...] = ("",)) -> list[Path]:
+        """Those with one of the endings, and each directory that cannot be looked into."""
         found: list[Path] = []
         closed: list[OSError] = []
         for parent, directories, files in os.walk(self._folder, onerror=closed.append):
             directories[:] = [d for d in directories if d != ".git" and Path(parent, d) != without]
-            found += (Path(parent, f) for f in files if f.lower().endswith(_PAGES + _TEXTS))
+            found += (Path(parent, f) for f in files if f.lower().endswith(endings))
             links = (Path(parent, d) for d in directories if Path(parent, d).is_symlink())
             found += (each for each in links if not each.resolve().is_relative_to(self._folder))
         found += (Path(error.filename) for error in closed)

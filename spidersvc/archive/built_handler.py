@@ -16,7 +16,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.responsetypes import responsetypes
 
-from spidersvc.archive.built import BuiltSite, Outside
+from spidersvc.archive.built import PAGES, BuiltSite, Outside
 from spidersvc.archive.handler import OfflineHandler
 from spidersvc.archive.replay import received
 from spidersvc.connections import robots
@@ -46,7 +46,7 @@ class FolderHandler(OfflineHandler):
 
     @cached_property
     def _lists(self) -> dict[str, list[Path]]:
-        files = self._site.pages(without=self._out) if self._is_crawl else []
+        files = self._site.files(self._out, PAGES) if self._is_crawl else []
         return {
             _LIST.format(number): files[start : start + _URLS_IN_A_LIST]
             for number, start in enumerate(range(0, len(files), _URLS_IN_A_LIST), 1)

@@ -30,8 +30,6 @@ _HISTORY = re.compile(HISTORY_FEEDS)
 
 def read_feed(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     source = html_to_unicode(body.content_type, body.data)[1].replace(BLOCK_END, "")
-    if not matcher.may_match(source):
-        return PageContent()
     is_json = source.lstrip().startswith("{")
     own = source.partition('"items"')[0] if is_json else _ITEM.sub("", source)
     extract = Extract()
@@ -39,7 +37,7 @@ def read_feed(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
         if not text.lstrip().startswith("<"):
             extract.add(FEED, text)
     if _HISTORY.search(f"{body.url} {own}"):  # Nobody can edit what it quotes.
-        things = [("feed", f"the changes in {body.url}")]
+        things = [("feed", f"the changes in {body.url}")] * matcher.may_match(source)
         return PageContent(None, *extract.tally(matcher), unexamined=things)
     phrases = Phrases(matcher.may_match)
     for text in _blocks(source, is_json):

@@ -1,11 +1,12 @@
 """From a journal to result files, whether its job has finished or not."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import Any
 
 from spidersvc.archive import notes
+from spidersvc.archive.built_unused import unused_files
 from spidersvc.archive.writer import drop_torn_end
 from spidersvc.content.criteria import Criteria
 from spidersvc.content.text import Text
@@ -13,12 +14,13 @@ from spidersvc.frontier.families import FamilyCounts
 from spidersvc.frontier.source import JournalRows
 from spidersvc.job import folder
 from spidersvc.journal import not_found
+from spidersvc.journal.alike import alike_urls
 from spidersvc.journal.database import FILE_NAME, Journal
 from spidersvc.journal.gaps import showing_all_that_was_read
 from spidersvc.journal.readout import Readout
 from spidersvc.judging.approvals import PhraseFinder
 from spidersvc.protocol.approvals import approvals_in
-from spidersvc.protocol.record import Ending, JobRecord
+from spidersvc.protocol.record import Ending, JobRecord, Unexamined
 from spidersvc.protocol.summary import Summary, follows_links
 from spidersvc.results.files import write_results
 
@@ -71,8 +73,18 @@ def _record(journal: Journal, ending: Ending, error: str | None) -> JobRecord:
         logins=journal.facts.logins,
         sign_on_host=min(journal.facts.sign_on_hosts.values(), default=None),
         not_found_pages=list(not_found.pages(journal)),
+        unexamined=list(_unexamined(journal, job["arguments"], ending)),
         dominant=FamilyCounts(journal.urls.fetched()).dominant(),
     )
+
+
+def _unexamined(
+    journal: Journal, arguments: Mapping[str, Any], ending: Ending
+) -> Iterator[Unexamined]:
+    if arguments["keyword"]:
+        yield from alike_urls(journal)
+        if arguments.get("folder") and arguments.get("sitemaps") and ending == "finished":
+            yield from unused_files(journal, arguments)
 
 
 def phrase_finder(arguments: Mapping[str, Any]) -> PhraseFinder | None:

@@ -48,3 +48,13 @@ def files_that_load(journal: Journal, level: int) -> Iterator[Loader]:
             evidence = unpack(stored)
             is_extra = evidence.asked.purpose == "extra"
             yield Loader(page, depth, things, is_extra, evidence.page if has_links else None)
+
+
+def names_met(journal: Journal) -> Iterator[str]:
+    """Every URL that the job knows, and the names of all that its pages and files offer or load."""
+    yield from journal.db.column("SELECT url FROM urls")
+    for evidence in map(unpack, journal.db.column("SELECT packed FROM evidence")):
+        page, rendering = evidence.page or PageContent(), evidence.rendering
+        yield from (name for _, name in page.unexamined)
+        yield from (url for url, *_ in page.assets)
+        yield from (url for url, _ in (rendering and rendering.loaded) or ())

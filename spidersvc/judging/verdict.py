@@ -26,6 +26,8 @@ NOT_EXAMINED = {
     "unselected": ("page that the selector misses", "pages that the selector misses"),
     "scripts": ("page's scripts", "pages' scripts"),
     "other_site": ("document on another site", "documents on other sites"),
+    "alike": ("URL that shows the same page as others", "URLs that show the same page as others"),
+    "unused": ("file in the folder that no page uses", "files in the folder that no page uses"),
     "not_found": ('"not found" page', '"not found" pages'),
 }
 # The kinds of which some jobs read the files.

@@ -27,6 +27,15 @@ class NotFoundPage(NamedTuple):
     was_read: bool
 
 
+class Unexamined(NamedTuple):
+    """A thing that no single row tells of."""
+
+    kind: str  # of judging.verdict.NOT_EXAMINED
+    url: str
+    site: int
+    page: str
+
+
 @dataclass
 class JobRecord:
     spider: str
@@ -46,6 +55,7 @@ class JobRecord:
     # Of a crawl: each start URL and the number of its site, in the list's order.
     starts: list[tuple[str, int]] = field(default_factory=list)
     not_found_pages: list[NotFoundPage] = field(default_factory=list)
+    unexamined: list[Unexamined] = field(default_factory=list)
     # A pattern for `exclude` that covers most of a crawl, and its number of URLs.
     dominant: tuple[str, int] | None = None
     logins: dict[str, LoginCheck] = field(default_factory=dict)  # by `Origin.site`

@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from spidersvc.journal.stand_ins import MADE_UP
+from spidersvc.judging.stand_ins import has_moved
 from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.protocol import recheck
 from spidersvc.protocol.arguments import Arguments, SearchArguments
 from spidersvc.protocol.errors import BadInput, ExitCode
+from spidersvc.protocol.passages import ADDRESS, OF_A_REDIRECT
 from spidersvc.protocol.recheck import Expected
+from spidersvc.protocol.record import Unexamined
 from spidersvc.protocol.rows import Row
 from spidersvc.protocol.summary import Rechecked, RecheckedPassage, Summary
 from spidersvc.results.compare.likeness import ByPage
@@ -76,22 +79,30 @@ def _with_their_pages(passages: list[Passage]) -> list[Expected]:
 class Recheck:
     """Hears of a job's rows and passages as they are written."""
 
-    def __init__(self, packed: str) -> None:
+    def __init__(self, packed: str, unexamined: list[Unexamined]) -> None:
         self._expected = recheck.unpacked(packed)
         self._doubts: dict[str, str | None] = {}  # why a URL cannot show that a passage has gone
         self._pages: dict[str, str] = {}  # where each URL led
         self._unread_file = ""
-        self._gone: set[str] = set()
+        # Why a URL's own page was not seen, though it is no gap.
+        self._unseen = {
+            each.url: "It shows the same page as other URLs."
+            for each in unexamined
+            if each.kind == "alike"
+        }
         self._found: list[Passage] = []
 
     def add_row(self, row: Row) -> None:
-        if row["rule"] in NOT_THERE:
-            self._gone.add(row["url"])
-        is_known = row["url"] in self._gone or (row["outcome"] == "ok" and not row["gap"])
+        url, has_gone = row["url"], row["rule"] in NOT_THERE
+        if has_gone and not url.endswith(MADE_UP):
+            self._unseen[url] = "Its page has gone."
+        elif row["final_url"] and has_moved(url, row["final_url"]):
+            self._unseen[url] = f"It redirects to {row['final_url']}"
+        is_known = has_gone or (row["outcome"] == "ok" and not row["gap"])
         if row["kind"] and row["gap"]:
-            self._unread_file = f"{row['url']}, which a page loads, was not read."
-        self._doubts[row["url"]] = None if is_known else row["detail"] or row["outcome"]
-        self._pages[row["url"]] = page_url(row)
+            self._unread_file = f"{url}, which a page loads, was not read."
+        self._doubts[url] = None if is_known else row["detail"] or row["outcome"]
+        self._pages[url] = page_url(row)
 
     def add_passage(self, passage: Passage) -> None:
         self._found.append(passage)
@@ -114,8 +125,11 @@ class Recheck:
             url, doubt = next((each for each in doubts if each[1]), (old.urls[0], None))
             doubt = doubt or (old.file and (self._doubts.get(old.file) or self._unread_file))
             doubt = doubt or general_doubt
-            has_gone = url in self._gone and not url.endswith(MADE_UP)
-            note = doubt or ("Its page has gone." if has_gone else "")
+            # What is a part of a URL or its redirect is fixed by just such an answer.
+            is_in_page = old.where not in (ADDRESS, *OF_A_REDIRECT)
+            if is_in_page and not doubt:
+                url = next((each for each in old.urls if each in self._unseen), url)
+            note = doubt or (self._unseen.get(url, "") if is_in_page else "")
             yield _line("unknown" if doubt else "fixed", shape, url, note)
         yield from (_line("new", each, each["page"]) for each in fresh.values())
 
@@ -129,7 +143,8 @@ class Recheck:
             table.write(itemgetter(*COLUMNS)(line))
         counts = Counter(line["change"] for line in lines)
         summary["recheck"] = Rechecked(counts={f: counts[f] for f in FATES}, passages=lines[:NAMED])
-        summary["conclusion"] = recheck_line(summary)
+        unseen = sum(line["change"] == "fixed" and bool(line["note"]) for line in lines)
+        summary["conclusion"] = recheck_line(summary, unseen)
         if summary["ending"] == "finished" and counts["fixed"] == len(lines):
             summary["exit_code"] = ExitCode.DONE  # even if every page has gone
 

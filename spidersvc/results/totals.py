@@ -11,7 +11,7 @@ from spidersvc.judging.rows import row_of
 from spidersvc.judging.rules import RULES, Judgement
 from spidersvc.judging.verdict import NOT_THERE, is_outage, verdict_of
 from spidersvc.protocol.errors import ExitCode
-from spidersvc.protocol.record import JobRecord, NotFoundPage, StoredRow
+from spidersvc.protocol.record import JobRecord, NotFoundPage, StoredRow, Unexamined
 from spidersvc.protocol.rows import BROKEN, FAILED, OUTCOMES, BrokenLink, Row
 from spidersvc.protocol.summary import (
     FORMAT_VERSION,
@@ -149,6 +149,11 @@ class Totals:
             self._not_found_pages.append(page.url)
         else:
             self._unexamined.add_thing("not_found", page.url, site.number)
+
+    def add_unexamined(self, thing: Unexamined) -> None:
+        kind, url, site, page = thing
+        tally = self._sites.tally(site, site_name(url)) if site else self._sites.listed(url)
+        self._unexamined.add_things([(kind, url, tally.number, page)])
 
     def add_pending(self, row: Row, site: int) -> None:
         tally = self._sites.add(row, site, False, self._count_gap(row))

@@ -15,12 +15,12 @@ from spidersvc.results.wording import things_in_words
 
 THINGS_NAMED = 500  # of each kind, in the summary and so in the report
 
-# A page's scripts go by the page's URL, and reading the page does not settle them.
+# Two kinds go by a page's URL, and reading the page does not settle them.
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 CREATE TABLE things (kind, name, site, page, PRIMARY KEY (kind, name, site)) WITHOUT ROWID;
 CREATE TABLE settled (name);
-CREATE VIEW open AS SELECT * FROM things WHERE kind = 'scripts' OR name NOT IN settled;
+CREATE VIEW open AS SELECT * FROM things WHERE kind IN ('scripts', 'alike') OR name NOT IN settled;
 """
 
 

@@ -104,13 +104,14 @@ def _approved(summary: Summary) -> str:
     return things and f"; {things} {'is' if sum(kinds.values()) == 1 else 'are'} approved"
 
 
-def recheck_line(summary: Summary) -> str:
-    """In the place of the verdict's sentence."""
+def recheck_line(summary: Summary, unseen: int) -> str:
+    """In the place of the verdict's sentence. `unseen` fixed passages have lost their pages."""
     counts = summary["recheck"]["counts"]
     shown = (name for name in ("fixed", "left", "new", "unknown") if counts[name] or name == "left")
     fates = ", ".join(f"{counts[name]:,} {name}" for name in shown)
+    why = f"For {unseen:,} of the fixed, the page has gone or another is in its place. "
     return (
-        f"Checked again: {fates}{_approved(summary)}. "
+        f"Checked again: {fates}{_approved(summary)}. {why if unseen else ''}"
         "Only the pages to edit were read. For a verdict on the site, run the whole job again."
     )
 

@@ -29,7 +29,8 @@ def test_the_folder_is_read_and_nothing_outside_it(serve, tmp_path, browser):
             "old pages/é.html": "<meta charset=utf-8><h1>Old</h1><p>Northfield orphan",
             "llms.txt": "Northfield text",
             "app.html": f'<body><script src="a.js"></script><script src="{other.url()}"></script>',
-            "a.js": "document.body.append('North' + 'field by script')",
+            "a.js": "document.body.append('North' + 'field by script'); fetch('used.json')",
+            **dict.fromkeys(("used.json", "staff.json", "old/news.xml", "b.js", "_headers"), "1"),
         },
     )
     (public / "link.html").symlink_to("../secret.html")
@@ -45,6 +46,9 @@ def test_the_folder_is_read_and_nothing_outside_it(serve, tmp_path, browser):
     assert rows["/docs/old%20pages/%C3%A9.html"]["sitemap_only"]
     assert rows["/docs/gone"]["status"] == 404
     assert rows["/docs/link.html"]["gap"] == rows["/docs/linked"]["gap"] == "not_archived"
+    things = read_csv(result.out / "not-examined.csv")
+    unused = {line["thing"] for line in things if line["kind"] == "unused"}
+    assert unused == {site.url("/docs/staff.json"), site.url("/docs/old/news.xml")}
     assert "Passage: “Northfield orphan”" in result.process.stderr
 
     (public / "about.html").write_text("<h1>About</h1><p>We have a new name.")

@@ -82,6 +82,14 @@ def test_an_outage_that_takes_only_a_small_level_is_noticed(serve, crawl, troubl
     assert crawl("links", urls=site.url(), keyword="tea").summary["matches"] == 4
 
 
+def test_a_404_is_believed_only_when_it_comes_twice(serve, crawl):
+    """The outage is over before a probe could see it, and the job has a match already."""
+    first = iter([Reply("", 404)])
+    site = serve({"/": "tea" + links("/a"), "/a": lambda _: next(first, "tea" + links("/gone"))})
+    result = crawl("links", urls=site.url(), keyword="tea")
+    assert (result.summary["matches"], site.log.paths.count("/gone")) == (2, 2)
+
+
 @pytest.mark.parametrize("spider", ["search", "links"])
 def test_the_first_answers_of_an_outage_are_fetched_again(serve, crawl, spider):
     """With a delay, each 404 has its row before the next request is made."""

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.results.folders import read_csv
 from tests.support.commands import read_rows
 from tests.support.site import Reply, links, redirect
 
@@ -111,15 +112,26 @@ def test_sites_that_show_next_to_nothing_are_not_clear(serve, crawl, spider):
         ),
         "one empty": ({"/": links("/a"), "/a": ""}, ["/", "/a"], "clear"),
         "two alike": ({"/": links("/a", "/b"), "/a": wall, "/b": wall}, ["/a", "/b"], "clear"),
+        "two brief": ({"/": links("/a", "/b"), "/a": "Seis", "/b": "Seis"}, ["/a", "/b"], "clear"),
+        "renamed": (
+            {"/": links("/a", "/b"), "/a": redirect("/b", 301), "/b": wall},
+            ["/a", "/b"],
+            "clear",
+        ),
     }
     urls, names = [], {}
     for number, (name, (pages, listed, _)) in enumerate(sites.items(), 1):
         site = serve(pages, host=f"127.0.0.{number}")
         urls += map(site.url, listed if spider == "search" else ["/"])
         names[site.host] = name
-    rows = crawl(spider, urls=urls, keyword="tea").rows
+    result = crawl(spider, urls=urls, keyword="tea")
+    rows = result.rows
     blocked = {names[urlsplit(row["url"]).hostname] for row in rows if row["outcome"] == "blocked"}
     assert blocked == {name for name, (*_, verdict) in sites.items() if verdict == "unknown"}
+    # What no rule takes for a wall is named.
+    assert result.summary["not_examined"] == {"alike": 9}
+    named = (line["thing"] for line in read_csv(result.out / "not-examined.csv"))
+    assert {names[urlsplit(url).hostname] for url in named} == {"moved", "two alike", "two brief"}
 
 
 def test_only_temporary_redirects_of_a_part_of_a_list_are_a_wall(serve, crawl):

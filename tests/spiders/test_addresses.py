@@ -3,6 +3,8 @@
 import pytest
 
 from spidersvc.results.compare.changes import Comparison
+from tests.results.folders import read_csv
+from tests.support import commands
 from tests.support.commands import read_rows
 from tests.support.documents import docx, run
 from tests.support.pdfs import pdf
@@ -62,7 +64,7 @@ def test_they_are_found_at_their_own_page_and_fixed_there(serve, crawl):
     )
 
 
-def test_a_linked_feeds_own_title_is_listed_and_its_items_stay_a_view(serve, crawl):
+def test_a_linked_feeds_own_title_is_listed_and_its_items_are_possible(serve, crawl):
     feed = (
         "<rss><channel><title>Tea news</title><item><title>Tea post</title></item></channel></rss>"
     )
@@ -74,29 +76,60 @@ def test_a_linked_feeds_own_title_is_listed_and_its_items_stay_a_view(serve, cra
     options = {"urls": site.url("/"), "keyword": "tea", "look_in": "all"}
     before = crawl("links", **options)
     passages = read_rows(before.out / "passages.jsonl")
-    assert {p["passage"]: p["only_in_views"] for p in passages} == {
-        "Tea news": False,
-        "Tea post": True,
-    }
+    assert {p["passage"]: p["possible"] for p in passages} == {"Tea news": False, "Tea post": True}
     assert before.summary["verdict"] == "found"
 
-    pages["/news"] = Reply(body=feed.replace("Tea news", "News"), headers=pages["/news"].headers)
+    pages["/news"] = Reply(body=feed.replace("Tea", "Our"), headers=pages["/news"].headers)
     after = crawl("links", **options)
     assert after.summary["verdict"] == "clear"
-    assert Comparison(before.out, after.out).fates == {"fixed": 1}
+    assert Comparison(before.out, after.out).fates == {"fixed": 2}
 
 
-@pytest.mark.parametrize("spider", ["links", "search"])
-def test_a_page_that_redirects_at_once_hides_no_match(serve, crawl, browser, spider):
+def test_a_feeds_items_are_possible_unless_a_page_shows_them(serve, crawl):
+    item = "<item><title>{}</title><link>http://tea.test/</link></item>"
+    items = "".join(map(item.format, ["Our tea is here.", "Our tea has gone."]))
+    wiki = f"<feed><generator>MediaWiki</generator>{item.format('Old tea')}</feed>"
     pages = {
-        "/a": "<title>Tea title</title><meta http-equiv=refresh content='0;url=/new'>",
-        "/b": "<p>Tea has moved</p><script>location.replace('/new')</script>",
-        "/new": "The new page",
+        "/": "<link rel=alternate type=application/rss+xml href=/rss><p>Our tea is here."
+        "<link rel=alternate type=application/atom+xml href=/atom>",
+        "/rss": Reply(f"<rss><channel>{items}</channel></rss>", type="application/rss+xml"),
+        "/atom": Reply(wiki, type="application/atom+xml"),
     }
     site = serve(pages)
-    result = crawl(spider, urls=[site.url("/a"), site.url("/b")], keyword="tea", look_in="all")
-    passages = read_rows(result.out / "passages.jsonl")
-    assert {p["passage"]: p["where"] for p in passages} == dict.fromkeys(
-        ["Tea title", "Tea has moved"], "page that redirects"
-    )
-    assert result.summary["verdict"] == "found"
+    result = crawl("search", urls=site.url(), keyword="tea", look_in="all", read_extras=True)
+    passages = {p["passage"]: p["possible"] for p in read_rows(result.out / "passages.jsonl")}
+    assert passages == {"Our tea is here.": False, "Our tea has gone.": True}
+    assert result.summary["not_examined"] == {"feed": 1}
+
+    pages["/rss"] = Reply(status=403)
+    assert recheck(result) == {"Our tea is here.": "left", "Our tea has gone.": "unknown"}
+
+
+def recheck(result):
+    commands.run("spidersvc", "recheck", result.out, "--out", result.out / "again")
+    return {line["passage"]: line["change"] for line in read_csv(result.out / "again/recheck.csv")}
+
+
+@pytest.mark.parametrize(("spider", "look_in"), [("links", "text"), ("search", "all")])
+def test_a_page_that_redirects_at_once_hides_no_match(serve, crawl, browser, spider, look_in):
+    pages = {
+        "/a": "<p>Tea by meta</p><meta http-equiv=refresh content='0;url=/new'>",
+        "/b": "<p>Tea by script</p><script>location.replace('/new')</script>",
+        "/c": Reply("<p>Tea by header<p>Tea on both", headers={"Refresh": "0;url=/new"}),
+        "/new": Reply("Tea on both", headers={"Refresh": "9;url=/later"}),
+    }
+    site = serve(pages)
+    options = {"urls": [*map(site.url, ("/a", "/b", "/c"))], "keyword": "tea", "look_in": look_in}
+    result = crawl(spider, **options)
+    assert {p["passage"]: set(p["places"]) for p in read_rows(result.out / "passages.jsonl")} == {
+        "Tea by meta": {site.url("/a")},
+        "Tea by script": {site.url("/b")},
+        "Tea by header": {site.url("/c")},
+        "Tea on both": {site.url("/c"), site.url("/new")},
+    }
+    assert (result.summary["matches"], "/later" in site.log.paths) == (1, spider == "links")
+    if spider == "search":
+        pages |= {"/b": redirect("/new"), "/new": "The new page"}
+        fates = recheck(result)
+        assert (fates.pop("Tea by script"), set(fates.values())) == ("fixed", {"left"})
+        assert Comparison(result.out, result.out / "again").fates == {"fixed": 1, "left": 3}

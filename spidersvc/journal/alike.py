@@ -1,0 +1,59 @@
+"""Unrelated URLs that show one page, but that no rule takes for a wall.
+
+They may have been merged, or a wall may stand in for them. Nothing tells which, so the verdict
+names them as not examined.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+
+import orjson
+
+from spidersvc.journal.database import Journal
+from spidersvc.journal.evidence import unpack
+from spidersvc.journal.judgements import page_behind
+from spidersvc.journal.sql import json_field
+from spidersvc.judging.stand_ins import has_moved, unrelated
+from spidersvc.protocol.record import Unexamined
+from spidersvc.protocol.urls import origin_of
+
+_ROWS = "FROM rows JOIN urls USING (id) JOIN evidence USING (id) WHERE (site OR found_on IS NULL)"
+_FINAL_URL = json_field("row", "final_url")
+
+
+def alike_urls(journal: Journal) -> Iterator[Unexamined]:
+    """Each with the page that it shows."""
+    yield from _leading_to_one_page(journal)
+    yield from _with_one_text(journal)
+
+
+def _leading_to_one_page(journal: Journal) -> Iterator[Unexamined]:
+    """As redirects or duplicates. In `search`, a URL that redirects has its target's page."""
+    query = f"SELECT url, site, {_FINAL_URL} {_ROWS} AND iif(site, outcome IN "
+    query += f"('redirect', 'duplicate'), outcome = 'ok' AND {_FINAL_URL} != url) ORDER BY url"
+    sources = defaultdict(list)
+    for url, site, final_url in journal.db.execute(query):
+        if has_moved(url, page := page_behind(journal, url) if site else final_url):
+            sources[site, page].append(url)
+    for (site, page), urls in sources.items():
+        if unrelated(urls) > 1:
+            yield from (Unexamined("alike", url, site, page) for url in urls)
+
+
+def _with_one_text(journal: Journal) -> Iterator[Unexamined]:
+    """Evidence is slow to load, so only pages with the same title and length are compared."""
+    look = f"{json_field('row', 'title')}, {json_field('row', 'words')}"
+    query = f"SELECT site, json_group_array(id) {_ROWS} AND outcome = 'ok' "
+    query += f"GROUP BY site, {look} HAVING count(*) > 1"
+    for site, numbers in journal.db.execute(query):
+        groups: dict[Hashable, dict[str, str]] = defaultdict(dict)  # each URL, and where it led
+        for number in orjson.loads(numbers):
+            evidence = unpack(journal.db.value("SELECT packed FROM evidence WHERE id = ?", number))
+            url, said = evidence.asked.url, evidence.identity
+            is_web_page = (evidence.answer.content_type or "html").endswith(("html", "json"))
+            if is_web_page and (text := said.get("likeness") or said.get("digest")):
+                groups[origin_of(url).site, text][url] = evidence.answer.url or url
+        for shown_at in groups.values():
+            if unrelated(shown_at.values()) > 1:
+                page = min(shown_at.values())
+                yield from (Unexamined("alike", url, site, page) for url in shown_at)
