@@ -150,9 +150,9 @@ class OutagePipeline(PagePipeline):
             watch.note(origin, answer)
             if watch.doubts(origin, answer):
                 return self._explained(item, request, watch, answer)
-            # An outage may redirect to a notice, which would answer every probe.
-            is_redirected = bool(entry.hops) or request.url != entry.url
-            if not (is_redirected and watch.was_answering(origin)):
+            # An outage may redirect to a notice, or spare files. Those would answer every probe.
+            is_last_resort = entry.hops or request.url != entry.url or entry.kind
+            if not (is_last_resort and watch.was_answering(origin)):
                 # A probe runs no script, and has no cookie from a redirect.
                 is_direct = not ("redirect_urls" in request.meta or "cookies" in entry.note)
                 repeats = is_direct and not item["rendered"]

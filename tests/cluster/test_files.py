@@ -42,7 +42,8 @@ def test_a_file_of_several_sites_is_fetched_once(cluster, sites, serve, crawl, t
         for name in ("passages.jsonl", "sites.csv", "not-examined.csv"):
             expected = (local[spider].out / name).read_bytes()
             assert user.get(f"results/{job}/{name}").content == expected
-        assert site.log.paths.count("/logo.svg") == 1
+        as_files = [v.path for v in site.log.visits if v.headers["accept"] == "*/*"]  # no probes
+        assert as_files.count("/logo.svg") == 1
         summary = local[spider].summary
         counts = [each["counts"]["Northfield"] for each in summary["sites"]]
         assert (summary["matches"], counts) == (9, [9, 1])

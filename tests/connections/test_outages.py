@@ -83,11 +83,10 @@ def test_an_outage_that_takes_only_a_small_level_is_noticed(serve, crawl, troubl
 
 
 def test_a_404_is_believed_only_when_it_comes_twice(serve, crawl):
-    """The outage is over before a probe could see it, and the job has a match already."""
-    first = iter([Reply("", 404)])
-    site = serve({"/": "tea" + links("/a"), "/a": lambda _: next(first, "tea" + links("/gone"))})
-    result = crawl("links", urls=site.url(), keyword="tea")
-    assert (result.summary["matches"], site.log.paths.count("/gone")) == (2, 2)
+    """The page between the two shows that the host is well."""
+    site = serve({"/": "tea" + links("/gone")})
+    crawl("links", urls=site.url(), keyword="tea")
+    assert site.log.paths == ["/", "/gone", "/", "/gone"]
 
 
 @pytest.mark.parametrize("spider", ["search", "links"])
