@@ -14,7 +14,7 @@ from spidersvc.content.data import json_values
 from spidersvc.content.file_names import FILE_ADDRESS, address_labels
 from spidersvc.content.html import links, tags
 from spidersvc.content.html.assets import image_sources, relations, sizes_in
-from spidersvc.content.html.document import Document, is_button
+from spidersvc.content.html.document import Document, is_button, target_of
 from spidersvc.content.html.unexamined import BACKGROUNDS, site_of
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.svg import WRITTEN_SVG, texts_written_in
@@ -132,7 +132,7 @@ class Labels:
             if kinds != {"alternate"} or "hreflang" in attributes:
                 yield where, self._spelling(attributes.get("href") or "")
         elif tag in tags.LINKS:
-            yield "link target", self._spelling(links.target_of(node) or "")
+            yield "link target", self._spelling(target_of(node) or "")
         elif tag == "meta":
             yield from self._of_meta(attributes)
         elif tag == "script":
