@@ -19,7 +19,10 @@ def address_labels(
 
     The site's own host and those below it are left out, or its name would match on every page.
     """
-    own = "." + (urlsplit(page_url).hostname or "").removeprefix("www.")
+    host = re.escape((urlsplit(page_url).hostname or "").removeprefix("www."))
+    # A host without a dot, as on an intranet, cannot be told from a folder but by its place.
+    start = r"(?<![\w.-])" if "." in host else "(?<=//)"
+    own = re.compile(rf"{start}(?:[\w-]+\.)*{host}(?![\w.-])", re.IGNORECASE)
     names: dict[str, str] = {}
     parts: list[str] = []
     for source in (each for each in sources if not each.startswith(("data:", "blob:"))):
@@ -29,10 +32,10 @@ def address_labels(
         if named := next((each for each in parameters if IMAGE.search(unquote(each))), None):
             parameters.remove(named)
             path += "/" + named.split("=", 1)[-1]
-        *folders, name = unquote(path).split("/")
+        *folders, name = own.sub("", unquote(path)).split("/")
         names.setdefault(_SIZE.sub("", name), name)
-        parts += (f"/{f}/" for f in folders if not f".{f.lower()}".partition(":")[0].endswith(own))
-        parts += (each for each in map(unquote_plus, parameters) if own[1:] not in each)
+        parts += (f"/{folder}/" for folder in folders)
+        parts += (own.sub("", unquote_plus(each)) for each in parameters)
     return [(where, name) for name in names.values()] + [
         (FILE_ADDRESS, part) for part in dict.fromkeys(parts) if part.strip("/")
     ]

@@ -125,6 +125,8 @@ def test_the_site_s_own_address_in_metadata_is_no_match():
     body += "<link rel=canonical href=https://www.tea.test/a><form action=//tea.test></form>"
     body += "<a href=http://tea.test/b>b</a><a href=//x.test/?u=http%3A%2F%2Ftea.test%2Fa>c</a>"
     assert not passages(body, look_in="all", url="http://tea.test/a")
+    [folder] = passages("<img src=//tea/tea/a.png>", look_in="all", url="http://tea/")
+    assert (folder.text, folder.occurrences) == ("/tea/", 1)
 
 
 def test_a_selected_part_knows_where_it_is():
