@@ -82,6 +82,13 @@ def test_an_outage_that_takes_only_a_small_level_is_noticed(serve, crawl, troubl
     assert crawl("links", urls=site.url(), keyword="tea").summary["matches"] == 4
 
 
+def test_a_404_is_believed_only_when_it_comes_twice(serve, crawl):
+    """The page between the two shows that the host is well."""
+    site = serve({"/": "tea" + links("/gone")})
+    crawl("links", urls=site.url(), keyword="tea")
+    assert site.log.paths == ["/", "/gone", "/", "/gone"]
+
+
 @pytest.mark.parametrize("spider", ["search", "links"])
 def test_the_first_answers_of_an_outage_are_fetched_again(serve, crawl, spider):
     """With a delay, each 404 has its row before the next request is made."""

@@ -29,7 +29,7 @@ _NOT_HIDDEN = ":not([hidden], [style*='display:none'], [style*='display: none'])
 SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_NO_PIXEL}{_NOT_HIDDEN}"
 _AHEAD = {"prefetch", "preload", "modulepreload"}
 # Scripts that load backgrounds late keep their addresses in the first three.
-_BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "background")
+BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "background")
 _NOT_ON_THE_WEB = ("data:", "blob:", "ftp:")
 _FIELDS = ":is(input:not([type=hidden i]), select, textarea)[name]"
 _PLAYER = re.compile(r"https?://(?:www\.youtube(?:-nocookie)?\.com/embed/|player\.vimeo\.com/)")
@@ -92,7 +92,7 @@ class Unexamined:
 
     def _backgrounds(self, node: LexborNode) -> list[Thing]:
         get, style = node.attributes.get, Style()
-        for value in filter(None, map(get, ("style", *_BACKGROUNDS))):
+        for value in filter(None, map(get, ("style", *BACKGROUNDS))):
             if "url(" in value.lower():
                 style.loads += style_of(f"background:{value}").loads
             elif MEDIA_URL.match(f"///{value}"):
@@ -195,7 +195,7 @@ def _may_have_text(link: LexborNode, with_code: bool) -> bool:
 
 def _elements_that_offer(document: Document, criteria: Criteria) -> list[LexborNode]:
     """All that may offer a thing."""
-    nodes = document.nodes["things"] + document.having(*_BACKGROUNDS)
+    nodes = document.nodes["things"] + document.having(*BACKGROUNDS)
     for style, styled in document.values_of("style").items():
         if "url(" in style.lower():
             nodes += styled
