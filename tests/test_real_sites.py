@@ -39,9 +39,7 @@ def test_every_linked_page_is_read_once_and_both_commands_agree(serve, crawl, tm
     read = {path[1:]: row for path, row in crawled.by_path(site).items() if row["outcome"] == "ok"}
     on_disk = {str(path.relative_to(folder)) for path in folder.rglob("*.html")}
     assert on_disk - set(read) == UNLINKED[package]
-    # A 404 is asked for twice, and a probe may follow each answer.
-    missing = sum(row["status"] == 404 for row in crawled.rows)
-    assert len(site.log.paths) - len(set(site.log.paths)) <= 3 * missing
+    assert len(site.log.paths) == len(set(site.log.paths))
 
     (tmp_path / "urls.txt").write_text("\n".join(row["url"] for row in read.values()))
     out = tmp_path / "searched"

@@ -135,7 +135,6 @@ def run(command: str, options: argparse.Namespace) -> int:
             raise BadInput(f"--{name} needs --server")
     if processes.is_worth_an_early_start(arguments.follows_links, len(arguments.urls)):
         processes.start_ahead()
-        if __import__("os").environ.get("TWO"): processes.start_ahead()
     return run_here(command, values, settings)
 
 

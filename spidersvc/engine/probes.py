@@ -125,7 +125,9 @@ class OutagePipeline(PagePipeline):
         if job.arguments.is_offline:
             raise NotConfigured
         self._crawler, self._admission, self._keeper = crawler, job.admission, job.keeper
-        self._has_keywords = bool(job.arguments.keyword)
+        self._frontier, self._has_keywords = job.frontier, bool(job.arguments.keyword)
+        self._tally = job.journal.facts.tally
+        self._asks_twice = self._has_keywords and job.arguments.read_extras
 
     def process_item(self, item: Any) -> Any:
         request = item.request if isinstance(item, PageItem) else None
@@ -162,14 +164,21 @@ class OutagePipeline(PagePipeline):
         return item
 
     def _doubts_404(self, item: PageItem, request: Request, watch: OutageWatch) -> bool:
-        """A 404 is no gap, so it has to come twice, with a sign in between that the host is well.
+        """A 404 is no gap, so a thorough job wants it twice.
 
-        One outage cannot then have given both.
+        With a sign in between that the host is well, one outage cannot have given both.
         """
-        is_to_read = item.evidence.asked.purpose in ("page", "file") and not item.entry.is_probe
+        is_to_read = item.evidence.asked.purpose == "page" and not item.entry.is_probe
         is_first = item["status"] == 404 and OUTAGES not in request.meta
-        may_ask = self._has_keywords and watch.was_answering(origin_of(request.url).text)
+        may_ask = self._asks_twice and watch.was_answering(origin_of(request.url).text)
         return is_first and is_to_read and may_ask
+
+    def _could_end_clear(self, item: PageItem) -> bool:
+        """No later request would show whether it is an outage's answer."""
+        is_clear = self._has_keywords and not self._tally.matches
+        return (
+            is_clear and item["outcome"] != "redirect" and self._frontier.is_among_last(item.entry)
+        )
 
     def _ask_again(self, item: PageItem, request: Request) -> None:
         """Raises Withheld, unless the URL has met too many outages."""
@@ -186,7 +195,8 @@ class OutagePipeline(PagePipeline):
         origin = origin_of(request.url).text
         is_doubted = self._doubts_404(item, request, watch)
         is_meant = item["outcome"] == "redirect" or is_mostly_meant(item["status"])
-        insist = not is_meant or (is_doubted and watch.can_probe(origin))
+        needs_proof = is_doubted or self._could_end_clear(item)
+        insist = not is_meant or (needs_proof and watch.can_probe(origin))
         try:
             finding = await watch.explain(origin, answer, insist)
         except Stopped:

@@ -122,6 +122,10 @@ class Frontier:
             if entry.state not in (State.QUEUED, State.TAKEN):
                 self._fetch_again(entry)
 
+    def is_among_last(self, entry: Entry) -> bool:
+        """Whether at most one other URL of its site, or in a plain list its host, is left."""
+        return not entry.is_probe and self._open_by_host[origin_of(entry.url).host] <= 2
+
     def next_due(self) -> tuple[Entry, Row] | None:
         """A row that needs no fetch, or that had to wait. `store` it before taking the next."""
         while self._due:

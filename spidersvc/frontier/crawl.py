@@ -109,6 +109,11 @@ class CrawlFrontier(Frontier):
                 self._advance(site)
         self._conclude()
 
+    def is_among_last(self, entry: Entry) -> bool:
+        if not entry.site or entry.is_probe or self._sites[entry.site].open > 2:
+            return False
+        return self.journal.sites.nearest_waiting(self._sites[entry.site].id) is None
+
     def _fetch_again(self, entry: Entry) -> None:
         """Its real links may be a shorter way to other pages, so its site is traced again."""
         if not entry.site:

@@ -57,7 +57,7 @@ def test_the_files_are_those_of_one_machine(cluster, sites, crawl):
     a.pages["/1"] = links("/deep", "/away", "http://[bad]/", other.url("/1"))
     a.pages["/away"] = redirect(b.url("/2"))
     b.pages["/0"] = links(a.url("/2"), "/gone", other.url("/1"), c.url("/hidden"))
-    b.pages["/gone"] = other.pages["/gone"] = Reply(status=410)  # A 404 is asked for twice.
+    b.pages["/gone"] = other.pages["/gone"] = Reply(status=404)
     c.pages["/hidden"] = links("/0", "/only-from-hidden")
     moved.pages["/"] = redirect(c.url("/hidden"))
     user, log = two_workers(cluster).register(), a.log

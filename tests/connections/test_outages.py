@@ -82,11 +82,11 @@ def test_an_outage_that_takes_only_a_small_level_is_noticed(serve, crawl, troubl
     assert crawl("links", urls=site.url(), keyword="tea").summary["matches"] == 4
 
 
-def test_a_404_is_believed_only_when_it_comes_twice(serve, crawl):
+def test_a_thorough_job_believes_a_404_only_when_it_comes_twice(serve, crawl):
     """The page between the two shows that the host is well."""
     site = serve({"/": "tea" + links("/gone")})
-    crawl("links", urls=site.url(), keyword="tea")
-    assert site.log.paths == ["/", "/gone", "/", "/gone"]
+    crawl("links", urls=site.url(), keyword="tea", read_extras=True)
+    assert site.log.paths[:4] == ["/", "/gone", "/", "/gone"]
 
 
 @pytest.mark.parametrize("spider", ["search", "links"])

@@ -105,7 +105,7 @@ def test_each_file_is_read_once_and_again_only_if_it_was_a_gap(sites, tmp_path, 
     asked = [visit.path for visit in site.log.visits]
     # Pages are asked for again after a refusal, and without the key, to check the login.
     files = [path for path in asked if path not in PAGES]
-    assert sorted(files) == sorted([*set(files), "/gone.svg"])
+    assert sorted(files) == sorted(set(files))
     assert sorted(v.path for v in other.log.visits) == ["/deep.svg", "/nested.css", "/robots.txt"]
     for server, key in ((site, "secret"), (other, None)):
         files_asked = [
