@@ -37,7 +37,8 @@ class RecentAnswers:
         if page.look in self.is_wall:
             return self.is_wall[page.look]
         return page.likeness is not None and any(
-            other.look == page.look
+            other is not page
+            and other.look == page.look
             and other.likeness == page.likeness
             and twin_key(other.url) != twin_key(page.url)
             for other in self._answers

@@ -12,7 +12,7 @@ from spidersvc.evidence.rendering import Rendering, Sample
 from spidersvc.journal.entries import Entry, State, Visit, packed
 from spidersvc.journal.sql import Database, json_field
 from spidersvc.judging.page import judge
-from spidersvc.protocol.passages import zstd
+from spidersvc.protocol.passages import compressed, zstd
 
 MARK = 3  # Packed evidence starts with its format, as a cluster sends it outside any journal.
 _HEAD = struct.Struct("!BII")  # the mark, and the lengths of the two findings
@@ -38,7 +38,7 @@ def pack(evidence: Evidence) -> bytes:
         passages, unexamined = content.passages, orjson.dumps(content.unexamined)
     rest = orjson.dumps((*evidence[:4], page, *evidence[5:]), _plain, orjson.OPT_NON_STR_KEYS)
     head = _HEAD.pack(MARK, len(passages), len(unexamined))
-    return b"".join((head, passages, unexamined, zstd.compress(rest, 1)))
+    return b"".join((head, passages, unexamined, compressed(rest)))
 
 
 def findings_in(stored: bytes) -> tuple[bytes, list[tuple[str, str]]]:

@@ -257,7 +257,8 @@ SINGLE_SIGN_ON = r"oauth|openid|oidc|saml|\bsso\b|/auth/"  # looked for in a lin
 FIREWALLS = (
     r"/cdn-cgi/challenge-platform/\w+/\w+/orchestrate/|_cf_chl_opt|cf-browser-verification"
     r"|captcha-delivery\.com|awswaf\.com/[^\"']*challenge|gokuProps"
-    r"|_Incapsula_Resource\?(?!SWJIYLWA)|id=[\"']px-captcha|anubis_challenge|/\.within\.website/"
+    r"|_Incapsula_Resource\?(?:[^S]|S[^W]|SW[^J])|id=[\"']px-captcha"
+    r"|anubis_challenge|/\.within\.website/"
     r"|sucuri_cloudproxy_js|/\.well-known/(?:sgcaptcha|ddos-guard)|check\.ddos-guard\.net"
     r"|errors\.edgesuite\.net|errors&#46;edgesuite|sec-if-cpt-container|/_fs-ch-|vercel/security"
     r"|perfdrive\.com|wsidchk|/TSPD/\w+\?type=|queue-it\.net/\?"

@@ -47,10 +47,17 @@ class PagePassage(NamedTuple):
 Fields = tuple[str, str, list[tuple[int, int]], str, int, int]
 
 
+_COMPRESSOR = zstd.ZstdCompressor(level=1)  # Making one takes longer than a page's data does.
+
+
+def compressed(data: bytes) -> bytes:
+    return _COMPRESSOR.compress(data, _COMPRESSOR.FLUSH_FRAME)
+
+
 def pack(passages: Iterable[Fields | PagePassage]) -> bytes:
     """As a worker sends them and the journal stores them. Empty if there are none."""
     listed = list(map(tuple, passages))
-    return zstd.compress(orjson.dumps(listed), 1) if listed else b""
+    return compressed(orjson.dumps(listed)) if listed else b""
 
 
 def unpack(packed: bytes) -> list[PagePassage]:

@@ -103,7 +103,8 @@ class ResultsCsv:
         values[self._snippets] = (
             _labelled(snippets) if len(self._places) > 1 else " | ".join(chain(*snippets.values()))
         )
-        self._csv.write_cells([*map(cell, values), *self._keyword_cells(row["counts"])])
+        cells = ["" if value is None else cell(value) for value in values]  # Most are None.
+        self._csv.write_cells(cells + self._keyword_cells(row["counts"]))
 
     def _keyword_cells(self, counts: dict[str, int] | None) -> list[str]:
         if not counts:

@@ -31,6 +31,7 @@ _RESERVED = (
     "void|yield"
 )
 _THREE_WORDS = re.compile(rf"(?<![\w$.])(?:(?!(?:{_RESERVED})\b)[^\W\d_]++(?: |\b)){{3}}")
+_TWO_WORDS = re.compile(r" (?<=[^\W\d_] )[^\W\d_]")
 _BETWEEN_TAGS = re.compile(r">([^<>{};=]++)</")
 _STATEMENT_END = re.compile(r"[<>{};=\n]")
 _STRETCH = 4000  # characters
@@ -81,7 +82,7 @@ def _stretches(source: str) -> Iterator[tuple[int, list[Token]]]:
 def _literals(source: str, at: int, tokens: list[Token]) -> Iterator[tuple[int, int, str]]:
     for start, end, kind in tokens:
         between, at = source[at:start], end
-        if " " in between or "</" in between:
+        if "</" in between or _TWO_WORDS.search(between):
             yield from ((0, 0, text) for text in _unquoted_text(between))
         if kind == "string" and _may_be_shown(source, start, end):
             yield start, end, string_value(source[start + 1 : end - 1])
@@ -91,8 +92,9 @@ def _literals(source: str, at: int, tokens: list[Token]) -> Iterator[tuple[int, 
 
 def _may_be_shown(source: str, start: int, end: int) -> bool:
     before = source[max(0, start - 24) : start]
-    is_key = before.rstrip()[-1:] in ("{", ",", "") and _KEY.match(source, start)
-    return not (is_key or _NEVER_SHOWN.search(before) or _COMPARED.match(source, end))
+    if before.rstrip()[-1:] in ("{", ",", ""):
+        return not (_KEY.match(source, start) or _COMPARED.match(source, end))
+    return not (_NEVER_SHOWN.search(before) or _COMPARED.match(source, end))
 
 
 def _unquoted_text(code: str) -> list[str]:

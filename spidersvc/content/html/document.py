@@ -26,6 +26,7 @@ _KEPT_BY_NAME = (
     "svg",
     "desc",
     "math",
+    "main",
 )
 _GROUPS = {
     "blocks": tags.BLOCKS,
@@ -161,6 +162,13 @@ class Document:
 
     def values_of(self, attribute: str) -> dict[str, list[LexborNode]]:
         return self.by_attribute.get(attribute, {})
+
+    @cached_property
+    def content(self) -> LexborNode | None:
+        """The page's own part, without its menus, if it marks that."""
+        named = self.values_of("role").get("main", []) + self.values_of("id").get("content", [])
+        is_marked = named or self.nodes["main"]
+        return self.root.css_first(software.CONTENT) if is_marked else None
 
     @cached_property
     def targets(self) -> dict[str, list[LexborNode]]:

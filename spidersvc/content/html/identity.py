@@ -121,7 +121,7 @@ def _is_mostly_menus(document: Document, text: Text) -> bool:
     """Whether a page is short but for its menus. Where it marks no content, links are counted."""
     if text.spaced_words > _LONG_WORDS:
         return False
-    if content := document.root.css_first(software.CONTENT):
+    if content := document.content:
         return len(content.text().split(maxsplit=SHORT_WORDS)) <= SHORT_WORDS
     return text.spaced_words - 2 * len(document.nodes["links"]) <= SHORT_WORDS
 

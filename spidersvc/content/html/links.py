@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 
 from ada_url import join_url
@@ -26,12 +27,8 @@ Resolve = Callable[[str], str | None]
 
 def base_url(document: Document, url: str) -> str:
     href = next((n.attrs.sget("href") for n in document.nodes["base"] if "href" in n.attrs), "")
-    for candidate in (href, ""):
-        try:
-            base = join_url(url, candidate)
-        except ValueError:
-            continue
-        if not base.startswith(("data:", "javascript:")):
+    with suppress(ValueError):
+        if href and not (base := join_url(url, href)).startswith(("data:", "javascript:")):
             return base
     return url
 

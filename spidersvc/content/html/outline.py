@@ -5,6 +5,7 @@ judging/walls.py tells from it whether the page is a wall.
 
 import re
 
+import re2
 from selectolax.lexbor import LexborNode
 
 from spidersvc.content.html.document import A_TAG, Document
@@ -26,7 +27,8 @@ _MARKS: dict[str | None, Mark] = {
 _TYPED = frozenset(("", "text", "email", "tel", "search", "url"))
 _USER_NAMES = frozenset(("username", "identifier", "login", "loginfmt", "j_username"))
 _BUTTONS = "button, [role=button], input:is([type=submit i], [type=button i])"
-_FIREWALLS, _CAPTCHAS = re.compile(software.FIREWALLS), re.compile(software.CAPTCHAS)
+_FIREWALLS = re2.compile(software.FIREWALLS)  # `re` is slow with so many alternatives.
+_CAPTCHAS = re.compile(software.CAPTCHAS)
 _SITE_NAME = re.compile(r" [-|–—·] ")
 
 
@@ -41,10 +43,10 @@ def outline_of(document: Document, text: Text, source: str) -> Outline | None:
     is_short = text.words() <= SHORT_WORDS
     has_menu = not is_short or len(document.nodes["links"]) > FEW_LINKS + 1
     is_firewall = (
-        is_short and _FIREWALLS.search(source, 0, 200_000) and not _FIREWALLS.search(text.shown)
+        is_short and _FIREWALLS.search(source[:200_000]) and not _FIREWALLS.search(text.shown)
     )
     most = SHORT_WORDS if content or is_refusal or is_firewall or not has_menu else NOTICE_WORDS
-    content = content or root.css_first(software.CONTENT) or root
+    content = content or document.content or root
     texts, elements = _own_nodes(content, most)
     own = tidy(" ".join(texts))
     if (words := own.words()) > most:
