@@ -13,11 +13,10 @@ from tinycss2.bytes import decode_stylesheet_bytes
 from spidersvc.content.backstop.phrases import Phrase
 from spidersvc.content.body import Body
 from spidersvc.content.extract import Extract
-from spidersvc.content.file_names import address_labels
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.pictures.in_files import written_in
 from spidersvc.content.svg import texts_written_in
-from spidersvc.content.urls import Resolver, name_of
+from spidersvc.content.urls import Resolver, file_name, name_of
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.pictures import Picture
 
@@ -85,9 +84,8 @@ def read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageCon
         extract.label("CSS content", text)
     extract.held += [("CSS content", Phrase(text)) for text in style.spare_texts]
     if matcher.criteria.look_in == "all":
-        shown = (url for kind, url in style.loads if kind == "picture")
-        for label in address_labels(shown, body.url):
-            extract.label(*label)
+        for name in dict.fromkeys(file_name(url) for kind, url in style.loads if kind == "picture"):
+            extract.label("image file name", name)
         for text in texts_written_in(url for _, url in style.loads):
             extract.label("SVG image", text)
     pictures = style.take_written() if matcher.criteria.read_images else []

@@ -8,9 +8,8 @@ from spidersvc.content.backstop.phrases import Phrase
 from spidersvc.content.body import Body
 from spidersvc.content.errors import Unreadable
 from spidersvc.content.extract import Extract
-from spidersvc.content.file_names import address_labels
 from spidersvc.content.matching.matcher import Matcher
-from spidersvc.content.urls import Resolver, name_of
+from spidersvc.content.urls import Resolver, file_name, name_of
 from spidersvc.evidence.page import PageContent
 
 _SHOWN = ("name", "short_name", "description", "label", "value", "categories")
@@ -26,9 +25,8 @@ def read_manifest(body: Body, matcher: Matcher, resolver: Resolver) -> PageConte
         if key.removesuffix("_localized") in _SHOWN:
             extract.add("manifest", text)
         elif key == "src":
-            things.append(("picture", name_of(text, resolve)))
-            for label in address_labels([text], body.url):
-                extract.label(*label)
+            things.append(("picture", name := name_of(text, resolve)))
+            extract.label("image file name", file_name(name))
         else:
             extract.held.append(("manifest", Phrase(text)))
     return PageContent(None, *extract.tally(matcher), unexamined=things)

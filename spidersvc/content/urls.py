@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable
-from urllib.parse import quote_from_bytes
+from urllib.parse import quote_from_bytes, unquote
 
 from ada_url import join_url
 
@@ -80,3 +80,13 @@ class Resolver:
             return url
 
         return remembering
+
+
+def file_name(source: str) -> str:
+    """The last part of a file's address, with its escapes decoded."""
+    if source.startswith(("data:", "blob:")):
+        return ""
+    path, _, query = source.partition("#")[0].partition("?")
+    # An image service has the file in its query: /image?url=%2Flogo.png&w=640
+    named = [value for value in map(unquote, re.split("[&=]", query)) if IMAGE.search(value)]
+    return (named[0] if named else unquote(path)).rpartition("/")[2]

@@ -32,7 +32,6 @@ _NO_TEXT = (
     "link target",
     "image file name",
     "file name",
-    "file address",
     "form action",
     "canonical link",
     "source",

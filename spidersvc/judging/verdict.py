@@ -27,6 +27,7 @@ NOT_EXAMINED = {
     "unselected": ("page that the selector misses", "pages that the selector misses"),
     "scripts": ("page's scripts", "pages' scripts"),
     "other_site": ("document on another site", "documents on other sites"),
+    "frame": ("hidden frame from another site", "hidden frames from other sites"),
     "alike": ("URL that shows the same page as others", "URLs that show the same page as others"),
     "unused": ("file in the folder that no page uses", "files in the folder that no page uses"),
     "not_found": ('"not found" page', '"not found" pages'),

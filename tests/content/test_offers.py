@@ -46,7 +46,10 @@ WORD = documents.docx(f"<w:p>{documents.run('Green tea.')}</w:p>")
         ("<svg><use href=a.svg#b /><use href=#c /></svg>", "picture a.svg"),
         ("<canvas id=chart></canvas>", "picture a canvas of site.test chart"),
         ("<iframe src=//player.vimeo.com/video/1></iframe>", "video 1"),
-        ("<iframe hidden src=//b.test/a></iframe><iframe src=//b.test/b width=0>", "other_site a"),
+        (
+            "<iframe hidden src=//b.test/a></iframe><iframe src=//b.test/b></iframe>",
+            "frame a other_site b",
+        ),
         ("<a href=ftp://b.test/a>", "file a"),
     ],
 )

@@ -96,16 +96,13 @@ def test_a_link_that_repeats_a_headline_has_the_headline_as_its_passage():
         ("<form action=https://x.test/tea></form>", "form action", "https://x.test/tea"),
         ("<meta name=DC.creator content=tea>", "metadata", "tea"),
         ("<meta name=application-name content=tea>", "metadata", "tea"),
-        ("<video><source src=/a/tea.mp4></video>", "file name", "tea.mp4"),
-        ("<b style='background: url(/a/tea.png)'>x</b>", "image file name", "tea.png"),
+        ("<video><source src=/tea/tea.mp4></video>", "file name", "tea.mp4"),
+        ("<b style='background: url(/tea/tea.png)'>x</b>", "image file name", "tea.png"),
         ("<style>.tea::after { content: 'Our tea' }</style>", "CSS content", "Our tea"),
         ("<meta property=og:title content=tea>", "social preview", "tea"),
         ("<meta name=twitter:image content=http://x.test/tea.png>", "image file name", "tea.png"),
-        ("<img src=/a/tea.png?v=1 srcset='tea-30x20.png 1x,tea@2x.png 2x'>",
+        ("<img src=/tea/tea.png?v=tea srcset='tea-30x20.png 1x,tea@2x.png 2x'>",
          "image file name", "tea.png"),
-        ("<img src=/tea/a.png><img src=/tea/b/c.png>", "file address", "/tea/"),
-        ("<img src=a.png srcset='//cdn.tea.test/a.png 2x'>", "file address", "/cdn.tea.test/"),
-        ("<img src='/card?text=Green+tea&w=9'>", "file address", "text=Green tea"),
         ("<picture><source data-srcset='a.png 1x,tea.png 2x'>", "image file name", "tea.png"),
         ("<link rel=preload imagesrcset='tea.png 2x'>", "image file name", "tea.png"),
         ("<q cite=//tea.test/a>x</q>", "link target", "//tea.test/a"),
@@ -121,12 +118,9 @@ def test_where_a_passage_sits(body, where, text):
 
 def test_the_site_s_own_address_in_metadata_is_no_match():
     body = "<meta property=og:url content=http://tea.test/a><img src=http://tea.test/a.png>"
-    body += "<img src=//cdn.tea.test/a.png><img src=//x.test/www.tea.test/a.png?from=tea.test>"
     body += "<link rel=canonical href=https://www.tea.test/a><form action=//tea.test></form>"
     body += "<a href=http://tea.test/b>b</a><a href=//x.test/?u=http%3A%2F%2Ftea.test%2Fa>c</a>"
     assert not passages(body, look_in="all", url="http://tea.test/a")
-    [folder] = passages("<img src=//tea/tea/a.png>", look_in="all", url="http://tea/")
-    assert (folder.text, folder.occurrences) == ("/tea/", 1)
 
 
 def test_a_selected_part_knows_where_it_is():

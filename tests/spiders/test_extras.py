@@ -16,7 +16,6 @@ def test_each_way_leads_to_its_passage(serve, tmp_path):
     site = serve({})
     cdn = serve({"/a.pdf": document("Northfield CDN", site.url("/from-cdn"))}, host="127.0.0.2")
     framed = {"/frame": "<p>Northfield frame<p>" + links("/further"), "/locked": Reply("", 403)}
-    framed["/hidden"] = "<p>Northfield hidden"
     other = serve(framed, host="127.0.0.3")
     form = documents.docx(f"<w:p>{documents.run('Northfield form')}</w:p>")
     site.pages.update(
@@ -56,13 +55,12 @@ def test_each_way_leads_to_its_passage(serve, tmp_path):
         "footer": (site.url(), "footer", ""),
         "form": (site.url("/a.zip"), "jobs/form.docx", ""),
         "frame": (site.url(), "text", other.url("/frame")),
-        "hidden": (site.url(), "text", other.url("/hidden")),
         "CDN": (cdn.url("/a.pdf"), "page 1", cdn.url("/a.pdf")),
         "from-cdn": (site.url("/from-cdn"), "text", site.url("/from-cdn")),
     }
     summary = audit.summary
     assert (audit.code, summary["gaps"], summary["broken_urls"]) == (0, {}, 0)
-    assert summary["sites"][0]["counts"] == {"Northfield": summary["matches"]} == {"Northfield": 10}
+    assert summary["sites"][0]["counts"] == {"Northfield": summary["matches"]} == {"Northfield": 9}
     assert not_examined(audit) == {
         ("other_site", "locked"),
         ("other_site", "b.odt"),
@@ -70,7 +68,7 @@ def test_each_way_leads_to_its_passage(serve, tmp_path):
         ("file", "a.zip"),
     }
     assert f"follow links to: {other.origin.removeprefix('http://')}." in summary["asides"][-1]
-    assert sorted(other.log.paths) == ["/frame", "/hidden", "/locked"]
+    assert sorted(other.log.paths) == ["/frame", "/locked"]
     assert not {"/api", "/404"} & audit.by_path(site).keys()
 
     again = Result(run("spidersvc", "recount", audit.out, "--out", tmp_path / "b"), tmp_path / "b")

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import unescape
 from urllib.parse import unquote
 
@@ -11,14 +11,13 @@ from selectolax.lexbor import LexborNode
 from spidersvc.content.backstop.phrases import style_with_match
 from spidersvc.content.css import style_of
 from spidersvc.content.data import json_values
-from spidersvc.content.file_names import FILE_ADDRESS, address_labels
 from spidersvc.content.html import links, tags
 from spidersvc.content.html.assets import image_sources, relations, sizes_in
 from spidersvc.content.html.document import Document, is_button, target_of
 from spidersvc.content.html.unexamined import BACKGROUNDS, site_of
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.svg import WRITTEN_SVG, texts_written_in
-from spidersvc.content.urls import IMAGE
+from spidersvc.content.urls import IMAGE, file_name
 from spidersvc.protocol.passages import DOWNLOAD
 
 _ATTRIBUTES = {
@@ -54,6 +53,8 @@ _SETTINGS = re.compile(r".*:(type|card|locale|width|height|\w+_time)")
 _SHOWS_NO_VALUE = ("hidden", "password", "checkbox", "radio", "image", "file", "range", "color")
 _RELATIVE = re.compile(r"[^/#?:][^:]*$")
 _URL = re.compile(r"(?:https?:)?//\S+")
+# The size in the name of a scaled copy: logo-300x200.png, logo@2x.png.
+_SIZE = re.compile(r"(?:[-_]\d+x\d+|[-_]\d+w|@\dx)?\.\w+$")
 
 Label = tuple[str, str]  # where it is, and its text
 
@@ -95,8 +96,6 @@ class Labels:
                 for where, text in self._of(node):
                     if text:
                         found[where].append(text)
-        if FILE_ADDRESS in found:
-            found[FILE_ADDRESS] = list(dict.fromkeys(found[FILE_ADDRESS]))
         return found
 
     def _of(self, node: LexborNode) -> Iterator[Label]:
@@ -121,11 +120,11 @@ class Labels:
                 yield from self._of_style(value)
         if pictures:
             yield from (("SVG image", text) for text in texts_written_in(dict.fromkeys(pictures)))
-            yield from address_labels(pictures, self._url)
+            yield from _file_names(pictures)
         if tag in ("video", "audio", "embed", "object"):
             sources = [attributes.get("src") or attributes.get("data") or ""]
             sources += self._media.get(node.mem_id, [])
-            yield from address_labels(sources, self._url, "file name")
+            yield from _file_names(sources, "file name")
         if tag == "link" and (kinds := relations(node) & {"canonical", "alternate", *_OWNERS}):
             where = "canonical link" if "canonical" in kinds else "link target"
             # Feeds and the like are a program's own addresses, which repeat that of the page.
@@ -175,7 +174,7 @@ class Labels:
         if may_match(source) and (style := style_with_match(source, may_match)):
             yield from (("CSS content", text) for text in style.texts)
             pictures = (url for kind, url in style.loads if kind == "picture")
-            yield from address_labels(pictures, self._url)
+            yield from _file_names(pictures)
 
     def _of_meta(self, attributes: dict[str, str | None]) -> Iterator[Label]:
         name = (attributes.get("property") or attributes.get("name") or "").lower()
@@ -192,8 +191,16 @@ class Labels:
         if not _URL.fullmatch(value):
             return [(where, value)]
         if IMAGE.search(value):
-            return address_labels([value], self._url)
+            return _file_names([value])
         return [(where, self._spelling(value))]
+
+
+def _file_names(sources: Iterable[str], where: str = "image file name") -> list[Label]:
+    """Without their folders, which are a program's own, like /themes/name/."""
+    names: dict[str, str] = {}
+    for name in map(file_name, sources):
+        names.setdefault(_SIZE.sub("", name), name)
+    return [(where, name) for name in names.values()]
 
 
 def _json_ld_values(source: str) -> list[str]:

@@ -168,7 +168,9 @@ class Unexamined:
             if _PLAYER.match(url) or "picture-in-picture" in get("allow"):
                 return "video", url
             is_outside = self._keeps_to_folder or site_of(url) != site_of(self._url)
-            return ("other_site", url) if is_outside else None  # If not, it is a link.
+            # Most hidden ones serve advertisers, so they are named and not requested.
+            kind = "other_site" if node.tag == "frame" or node.css_matches(_NOT_HIDDEN) else "frame"
+            return (kind, url) if is_outside else None  # If not, it is a link.
         if not (source := get("data") or (get("src") if node.tag == "embed" else "")):
             return None
         media = MEDIA_URL.match(name := self._name(source))
