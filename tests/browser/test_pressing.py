@@ -120,7 +120,8 @@ def test_what_a_page_may_fetch_at_another_time_is_searched_or_named(serve, crawl
     site = serve({**named, **quiet, **files, "/": links(*named, *quiet)})
     result = crawl("audit", urls=site.url("/"), keyword="tea")
     with (result.out / "not-examined.csv").open(encoding="utf-8-sig") as file:
-        assert {line["thing"]: line["page"] for line in csv.DictReader(file)} == {
+        lines = [line for line in csv.DictReader(file) if line["kind"] != "alike"]
+        assert {line["thing"]: line["page"] for line in lines} == {
             "the mouse over links and text": site.url("/hover"),
             "a phone's screen": site.url("/phone"),
             "a long wait": site.url("/ticker"),

@@ -66,6 +66,7 @@ def test_each_way_leads_to_its_passage(serve, tmp_path):
         ("other_site", "b.odt"),
         ("scripts", ""),
         ("file", "a.zip"),
+        ("frame", "hidden"),
     }
     assert f"follow links to: {other.origin.removeprefix('http://')}." in summary["asides"][-1]
     assert sorted(other.log.paths) == ["/frame", "/locked"]

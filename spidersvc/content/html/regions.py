@@ -95,7 +95,7 @@ class Regions:
     def _marked(self) -> tuple[Text, list[tuple[str, str]]]:
         regions = _regions_of(self._document, self._leaves, self._is_opened)
         kinds: dict[int, list[str]] = {}
-        markers = []
+        markers: list[LexborNode | None] = []
         for node, kind in regions:
             kinds.setdefault(node.mem_id, []).append(kind)
             node.insert_before(_marker(kind))
