@@ -152,11 +152,11 @@ class OutagePipeline(PagePipeline):
             watch.note(origin, answer)
             if watch.doubts(origin, answer):
                 return self._explained(item, request, watch, answer)
+            # A probe runs no script, and has no cookie from a redirect.
+            is_direct = not ("redirect_urls" in request.meta or "cookies" in entry.note)
             # An outage may redirect to a notice, or spare files. Those would answer every probe.
-            is_last_resort = entry.hops or request.url != entry.url or entry.kind
+            is_last_resort = not is_direct or entry.hops or entry.kind
             if not (is_last_resort and watch.was_answering(origin)):
-                # A probe runs no script, and has no cookie from a redirect.
-                is_direct = not ("redirect_urls" in request.meta or "cookies" in entry.note)
                 repeats = is_direct and not item["rendered"]
                 watch.keep_page(origin, request.url, look if repeats else None, is_direct)
         if item["status"] and item["status"] < 300:

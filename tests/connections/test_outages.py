@@ -82,6 +82,23 @@ def test_an_outage_that_takes_only_a_small_level_is_noticed(serve, crawl, troubl
     assert crawl("links", urls=site.url(), keyword="tea").summary["matches"] == 4
 
 
+def test_a_page_that_needs_a_redirects_cookie_is_not_what_probes_ask_for(serve, crawl):
+    def guarded(visit):
+        return "Inside" if "seen=" in visit.headers.get("cookie", "") else redirect("/set")
+
+    site = serve(
+        {
+            "/": "<title>Home</title>Welcome",
+            "/guarded": guarded,
+            "/set": redirect("/guarded", **{"Set-Cookie": "seen=1"}),
+        }
+    )
+    urls = list(map(site.url, ["/", "/guarded", "/gone"]))
+    one_by_one = {"CONCURRENT_REQUESTS": 1, "DOWNLOAD_DELAY": 0.1}
+    crawl("search", urls=urls, keyword="tea", settings=one_by_one)
+    assert site.log.paths.count("/guarded") == 2
+
+
 def test_a_thorough_job_believes_a_404_only_when_it_comes_twice(serve, crawl):
     """The page between the two shows that the host is well."""
     site = serve({"/": "tea" + links("/gone")})
