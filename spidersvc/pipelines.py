@@ -185,7 +185,8 @@ class ReadPipeline(PagePipeline):
                 return with_rendering(page, Rendering(loaded=loaded)), static
             page, content = await self._run_scripts(item, page, static)
             if plan.sample_of and (rendering := rendering_of(page)):
-                item.add(sample=(sample := await self._backstop.sample(plan.sample_of, rendering)))
+                sample = await self._backstop.sample(plan.sample_of, rendering)
+                item.add(sample=(sample := sample._replace(all_traits=plan.traits)))
                 self._samples.keep(item.entry, sample)
             return page, content
 

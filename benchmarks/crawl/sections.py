@@ -14,11 +14,13 @@ from benchmarks.crawl.scripts import react
 from benchmarks.crawl.servers import delayed, loopback_hosts, nginx
 from spidersvc import settings
 
-POSTGRESQL, PYTHON, APACHE = "postgresql-doc-15", "python3.11-doc", "apache2-doc"
+POSTGRESQL, PYTHON = "postgresql-doc-15", "python3.11-doc"
+APACHE, SQLITE = "apache2-doc", "sqlite3-doc"  # Each of their pages has a script.
 _ROOTS = {
     POSTGRESQL: "/usr/share/doc/postgresql-doc-15/html",
     PYTHON: "/usr/share/doc/python3.11/html",
     APACHE: "/usr/share/doc/apache2-doc/manual",
+    SQLITE: "/usr/share/doc/sqlite3",
 }
 KEYWORD = "index"
 CONNECTIONS = "8"
@@ -207,6 +209,7 @@ SECTIONS: dict[str, Callable[[Bench], None]] = {
     "postgresql": partial(site, POSTGRESQL),
     "python": partial(site, PYTHON),
     "apache": partial(site, APACHE),
+    "sqlite": partial(site, SQLITE),
     "keywords": keywords,
     "latency": latency,
     "scale": scale,

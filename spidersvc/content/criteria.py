@@ -26,6 +26,7 @@ class Criteria:
     click: bool = False
     read_extras: bool = False
     cautious: bool = False  # the looks of links are wanted
+    leaves_sites: bool = False  # links to other hosts may be followed or checked
 
     @property
     def reads_pictures(self) -> bool:
@@ -40,9 +41,16 @@ class Criteria:
     def samples_scripts(self) -> bool:
         return self.render == "auto" and not self.click
 
+    @property
+    def minds_other_sites(self) -> bool:
+        """If not, a link to another site is only listed."""
+        return self.leaves_sites or self.read_extras or self.look_in != "text"
+
     @classmethod
     def of(cls, arguments: "Arguments") -> Self:
         """For arguments whose list files have been read. Fields are copied by their names."""
         names = {field.name for field in fields(cls)} & type(arguments).model_fields.keys()
         same = {name: getattr(arguments, name) for name in names - {"keywords", "links"}}
+        wider = any(getattr(arguments, name, None) for name in ("check_external", "domains"))
+        same["leaves_sites"] = wider or same.get("scope") == "subdomains"
         return cls(tuple(arguments.keyword), links=arguments.follows_links, **same)

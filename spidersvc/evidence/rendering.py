@@ -54,7 +54,8 @@ class Rendering(NamedTuple):
 class Sample(NamedTuple):
     """A rendered page, from which `auto` learns what to expect of others."""
 
-    traits: Sequence[str]
+    traits: Sequence[str]  # those that it is a sample of
     is_idle: bool
     # If it is: the URL and digest of each file that it has loaded, and its passages in Base64.
     files: Sequence[tuple[str, str, str]] = ()
+    all_traits: Sequence[str] = ()

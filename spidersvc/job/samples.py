@@ -1,7 +1,8 @@
 """Under `render=auto`, spares the browser the pages whose scripts have done nothing elsewhere.
 
 The first pages of a site's host that have a trait (see content/html/traits.py) are its samples, and
-are rendered. A later page is not, if the scripts were idle on all samples of all its traits.
+are rendered. A later page is not, if the scripts were idle on the samples of all its traits. One of
+a trait's samples may have been busy, if it has a place that the page lacks, as home pages do.
 
 "First" means in the order of the queue, and not of the answers, so every run has the same samples.
 A page that could be a sample therefore waits until those before it have been read.
@@ -12,6 +13,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from itertools import chain
 from time import monotonic
 
 from spidersvc.connections.errors import Stopped
@@ -31,9 +33,10 @@ _TICK = 0.01
 
 @dataclass
 class Plan:
-    """With neither, the page is rendered as any other."""
+    """If it is no sample and is not spared, the page is rendered as any other."""
 
-    sample_of: Sequence[str] = ()  # traits
+    traits: Sequence[str] = ()
+    sample_of: Sequence[str] = ()  # some of those
     spared_by: Sequence[Sample] = ()
 
 
@@ -74,7 +77,7 @@ class Samples:
             return
         self._under_way[entry.url] = own, (done := asyncio.Event())
         try:
-            yield Plan(sample_of=own)
+            yield Plan(traits, sample_of=own)
         finally:
             self._under_way.pop(entry.url, None)
             done.set()
@@ -105,7 +108,7 @@ class Samples:
             self._waiting -= Counter([host])
 
     async def _idle_samples(self, traits: Sequence[str]) -> list[Sample]:
-        """All samples of these traits, or none unless all were idle."""
+        """Those of these traits, or none unless they show that nothing is to be expected."""
         self._readers.backlog += 1  # The scheduler fetches only so many pages ahead.
         try:
             for sampled, done in list(self._under_way.values()):
@@ -113,9 +116,16 @@ class Samples:
                     await done.wait()
         finally:
             self._readers.backlog -= 1
-        samples = [sample for trait in traits for sample in self._table.of(trait).values()]
-        is_enough = len(samples) >= SAMPLES * len(traits)
-        return samples if is_enough and all(each.is_idle for each in samples) else []
+        return _enough_idle(traits, [list(self._table.of(trait).values()) for trait in traits])
+
+
+def _enough_idle(traits: Sequence[str], by_trait: list[list[Sample]]) -> list[Sample]:
+    samples = list(chain(*by_trait))
+    idle = [each for each in samples if each.is_idle]
+    harmless = set(traits).union(*(each.all_traits for each in idle))
+    is_explained = not any(harmless.issuperset(s.all_traits) for s in samples if not s.is_idle)
+    is_enough = all(sum(each.is_idle for each in own) >= SAMPLES - 1 for own in by_trait)
+    return idle if is_explained and is_enough and len(samples) >= SAMPLES * len(traits) else []
 
 
 def _is_before(other: Entry, entry: Entry) -> bool:

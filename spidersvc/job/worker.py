@@ -33,7 +33,7 @@ def sitemap(reader: Reader, body: bytes, url: str) -> Any:
 
 
 def is_unchanged(reader: Reader, *pages: Any) -> bool:
-    return show_the_same(*pages)
+    return show_the_same(reader.criteria, *pages)
 
 
 def look(reader: Reader, picture: Picture, with_text: bool) -> Sight:

@@ -31,6 +31,7 @@ APP = """
 if (window.staff) fetch('/staff.txt').then(r => r.text()).then(text => staff.append(text));
 if (location.pathname == '/p7') document.body.append('Welcome to Northfield')
 """
+URL = "http://site.test/"
 PATHS = [f"/p{n}" for n in range(8)]
 
 
@@ -150,4 +151,27 @@ def test_a_script_or_a_place_of_its_own_is_a_new_trait(more):
 )
 def test_only_words_and_addresses_are_a_change(after, is_same):
     before = b"one <a href=/a>two</a><noscript>Turn on scripts</noscript>"
-    assert show_the_same(before, "text/html", "http://site.test/", after.encode()) == is_same
+    assert show_the_same(Criteria(), before, "text/html", URL, after.encode()) == is_same
+
+
+@pytest.mark.parametrize("more", [{}, {"leaves_sites": True}, {"look_in": "all"}])
+def test_a_link_to_another_site_matters_only_if_the_job_looks_at_it(more):
+    criteria = Criteria(render="auto", **more)
+    pages = [
+        page("One", f"<a id=menu href=http://b.test/{n} data-to=http://b.test/{n}>b</a>")
+        for n in "12"
+    ]
+    one, other = (each.encode() for each in pages)
+    assert show_the_same(criteria, one, "text/html", URL, other) == (not more)
+    traits = [Reader(criteria).read(each, "text/html", URL).traits for each in (one, other)]
+    assert (traits[0] == traits[1]) == (not more)
+
+
+@pytest.mark.parametrize(("home", "spared"), [("<div id=staff></div>", 3), ("", 0)])
+def test_one_busy_sample_is_explained_by_a_place_of_its_own(
+    has_browser, serve, crawl, home, spared
+):
+    code = MENU + "; if (location.pathname == '/') document.body.append('Hello')"
+    pages = {path: page(path, code=code) for path in PATHS[:5]}
+    site = serve({**manual(), **pages, "/": page(links(*pages), home, code)})
+    assert crawl("links", urls=site.url(), keyword="tea").summary["scripts_not_run"] == spared

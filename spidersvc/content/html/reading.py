@@ -79,7 +79,9 @@ class _HtmlPage:
         scripts = script_use(document, self._source)
         may_be_spared = scripts == "adding" and criteria.samples_scripts and "#" not in self._url
         traits = (
-            traits_of(document, self._source, self._url, self._resolve) if may_be_spared else []
+            traits_of(document, self._source, self._url, self._resolve, criteria)
+            if may_be_spared
+            else []
         )
         lists_assets = criteria.check_assets or criteria.read_extras
         assets = assets_of(document, self._resolve) if lists_assets else []
