@@ -42,6 +42,14 @@ def _english_part(manual: Path, to: Path) -> Path:
     return to
 
 
+def _without_backslash_link(manual: Path, to: Path) -> Path:
+    """SQLite's manual has a link to `\\`, which only some crawlers take for `/`, as browsers do."""
+    shutil.copytree(manual, to, dirs_exist_ok=True)
+    page = to / "lang_expr.html"
+    page.write_bytes(page.read_bytes().replace(b'href="\\"', b""))
+    return to
+
+
 def _listed(bench: Bench, name: str, lines: Iterable[str]) -> Path:
     (path := bench.folder / f"{name}.txt").write_text("\n".join(lines))
     return path
@@ -53,6 +61,8 @@ def site(package: str, bench: Bench) -> None:
     root, path = _root(package), "/index.html"
     if package == APACHE:
         root, path = _english_part(root, bench.folder / "apache"), "/en/index.html"
+    elif package == SQLITE:
+        root = _without_backslash_link(root, bench.folder / "sqlite")
     with nginx(bench.folder, root) as server:
         start = server.origin + path
         task = (start, KEYWORD, CONNECTIONS)

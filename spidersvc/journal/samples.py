@@ -15,6 +15,9 @@ class SampleTable:
         found = self._db.execute("SELECT url, sample FROM samples WHERE trait = ?", (trait,))
         return {url: Sample(*orjson.loads(stored)) for url, stored in found}
 
+    def urls_of(self, trait: str) -> list[str]:
+        return list(self._db.column("SELECT url FROM samples WHERE trait = ?", trait))
+
     def put(self, url: str, sample: Sample) -> None:
         stored = orjson.dumps(tuple(sample))
         values = [(trait, url, stored) for trait in sample.traits]

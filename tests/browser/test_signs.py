@@ -55,6 +55,7 @@ def test_signs_that_scripts_add_to_a_page(page):
         long(script="$('.menu').click(function () { $(this).text('Close') })"),
         long(f'<div id="menu-overlay"></div><span id="part-2"></span>{FILE}'),
         long(f'<a href="#start">Skip</a><div id="start"></div>{FILE}'),
+        long(f"<p>DROP TABLE <table-name>;</p>{FILE}"),
         long(f'<button hx-post="/like" hx-trigger="click">Like</button>{FILE}'),
     ],
     ids=lambda _: "",

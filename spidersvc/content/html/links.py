@@ -105,9 +105,10 @@ def marked_actions(document: Document, url: str, resolve: Resolve) -> list[str]:
 
     Rails shows and deletes a record at one URL, so a plain link beside the marked one wins.
     """
-    if _ACTING.isdisjoint(document.by_attribute):
+    may_be_marked = any(node.tag == "a" for node in document.having(*_ACTING))
+    acting_links = document.root.css(software.ACTING_LINKS) if may_be_marked else ()
+    if not (marked := {node.mem_id for node in acting_links}):
         return []
-    marked = {node.mem_id for node in document.root.css(software.ACTING_LINKS)}
     acting: set[str] = set()
     plain = {url}
     for href, nodes in document.targets.items():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 from selectolax.lexbor import LexborNode
@@ -51,6 +52,7 @@ _DIRECTIVES = (
 _UNPROMPTED = re.compile(r"\b(?:load|revealed|intersect|every)\b")  # as an `hx-trigger`
 # These patterns start with a character that is rare in a page, as that makes them quick.
 _MUSTACHE = re.compile(r"\{\{\s*[\w.$]+\s*\}\}\s*</(?!span|code|pre)")
+_CUSTOM_END = re.compile(r"</([a-z][a-z0-9]*+-[-\w.]*+)")
 _A_TAG = 500  # characters
 _LOADING = re.compile(r"L(?<=[>\s]L)oading(?:[^<>]{0,40}(?:\.\.\.|…|&hellip;)\s*<|\s*</(?:div|p)>)")
 BLANK = ":blank:is(div, section, main, article, aside, header, footer, nav, ul, ol, dl, table, "
@@ -79,7 +81,7 @@ def script_use(document: Document, source: str) -> Literal["some", "adding"] | N
         return "some" if document.having("onclick", "onchange") else None
     inline = [node.text() for node in scripts if "src" not in node.attrs]
     inline += [document.on_load]
-    if any(_ADDS.search(code) and _ADDS.search(_without_handlers(code)) for code in inline):
+    if any(map(_may_add, inline)):
         return "adding"
     # What a script file does is not known, so the page must show a place for its work.
     files = [n for n in scripts if "src" in n.attrs and not is_tracker(n.attrs.sget("src"))]
@@ -96,7 +98,10 @@ def script_use(document: Document, source: str) -> Literal["some", "adding"] | N
 def marked_places(document: Document, source: str) -> Iterator[str]:
     """The markup around each sign of a place for a script's work, other than an empty element."""
     nodes = document.having(*_DIRECTIVES)
-    nodes += [node for node in document.nodes["unknown"] if "-" in (node.tag or "")]
+    # A custom element has an end tag. A manual's unescaped <table-name> has none.
+    custom = [node for node in document.nodes["unknown"] if "-" in (node.tag or "")]
+    ended = set(_CUSTOM_END.findall(source)) if custom else set()
+    nodes += [node for node in custom if node.tag in ended]
     for name in ("hx-trigger", "data-hx-trigger"):
         nodes += [n for n in document.having(name) if _UNPROMPTED.search(n.attrs.sget(name))]
     yield from (f"{node.tag} {node.attributes}" for node in nodes)
@@ -117,6 +122,11 @@ def plain_routes(document: Document) -> list[str]:
 
 def _runs(script: LexborNode) -> bool:
     return bool(_RUNS.fullmatch(script.attrs.sget("type").strip().lower()))
+
+
+@lru_cache(maxsize=32)  # A site's pages have the same scripts.
+def _may_add(code: str) -> bool:
+    return bool(_ADDS.search(code) and _ADDS.search(_without_handlers(code)))
 
 
 def _without_handlers(code: str) -> str:

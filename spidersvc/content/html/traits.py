@@ -26,6 +26,7 @@ _LOOKUP = re.compile(
     r"""\(\s*(["'`])(.{1,200}?)\2\s*[,)]"""
 )
 _PREFIXES = {"getElementById": "#", "getElementsByClassName": "."}
+_ID = re.compile(r"#[-\w]+")
 _WORD = re.compile(r"\w+")
 _POINTS = "[href], [src]:not(script), [data], meta[content]"
 _WITHIN_THE_PAGE = re.compile(r"#(?![/!])")
@@ -83,13 +84,19 @@ def _places(document: Document, source: str, code: str, is_ignored: IsIgnored) -
         return
     for selector in selectors:
         with suppress(SelectolaxError):
-            for node in root.css(selector):
+            for node in _selected(document, selector):
                 data = [
                     (name, is_ignored(value or "") or value)
                     for name, value in node.attributes.items()
                     if name.startswith("data-")
                 ]
                 yield f"{selector} {data}"
+
+
+def _selected(document: Document, selector: str) -> list[LexborNode]:
+    if _ID.fullmatch(selector):
+        return document.values_of("id").get(selector[1:], [])
+    return document.root.css(selector)
 
 
 def show_the_same(
