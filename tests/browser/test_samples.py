@@ -137,6 +137,11 @@ def test_a_script_or_a_place_of_its_own_is_a_new_trait(more):
     assert traits(page("One", box + more)) - usual
 
 
+def test_a_selector_is_read_as_its_script_would_read_it():
+    code = MENU + r"; $('.c\\+\\+').text('A')"
+    assert traits(page("One", "<i class=c++>-</i>", code)) > traits(page("Two", "", code))
+
+
 @pytest.mark.parametrize(
     ("after", "is_same"),
     [

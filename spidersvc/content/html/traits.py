@@ -18,6 +18,7 @@ from spidersvc.content.html.document import Document
 from spidersvc.content.html.links import Resolve
 from spidersvc.content.html.markup import with_bounded_depth
 from spidersvc.content.html.scripts import BLANK, marked_places, stands_in_text
+from spidersvc.content.matching.escapes import string_value
 from spidersvc.protocol.urls import origin_of
 
 _MOST_PLACES = 100  # A page with more is always rendered.
@@ -78,7 +79,8 @@ def _places(document: Document, source: str, code: str, is_ignored: IsIgnored) -
         if (attributes := node.attributes) or node.tag != "p":
             yield f"{node.tag} {attributes}"
     # What the code looks up is a place even if it is not empty.
-    selectors = {_PREFIXES.get(how, "") + what for how, _, what in _LOOKUP.findall(code)}
+    lookups = _LOOKUP.findall(code)
+    selectors = {_PREFIXES.get(how, "") + string_value(what) for how, _, what in lookups}
     if len(selectors) > _MOST_PLACES:
         yield from selectors
         return
