@@ -221,7 +221,11 @@ function controlFinder(age, timers, screen) {
     }
   }
 
-  const isAround = (element) => element.closest(SURROUNDINGS)?.closest("main, article") === null;
+  // What stands before the content, such as a link that skips to it, belongs with the header.
+  const mains = document.getElementsByTagName("main");
+  const isAround = (element) =>
+    element.closest(SURROUNDINGS)?.closest("main, article") === null ||
+    mains[0]?.compareDocumentPosition(element) === Node.DOCUMENT_POSITION_PRECEDING;
 
   // Stylesheets are not loaded, but the page's own styles may keep a control for phones.
   const mayHideByWidth = () =>
@@ -232,7 +236,8 @@ function controlFinder(age, timers, screen) {
   function ofThePage(pointedAt) {
     const top = document.documentElement;
     const anyHears = (...names) => [window, document, top].some((each) => hears(each, ...names));
-    const adapts = screen.matters() || anyHears("Resize", "OrientationChange") || mayHideByWidth();
+    const hides = mayHideByWidth();
+    const adapts = hides || screen.matters() || anyHears("Resize", "OrientationChange");
     const kinds = {
       // Some pages have an offer for a visitor who stays for long, or moves the mouse to leave.
       wait: timers.hasLate() || anyHears("MouseLeave"),
@@ -247,7 +252,10 @@ function controlFinder(age, timers, screen) {
     const sweeps = [...parts].map(([isSiteWide, targets]) => {
       return { ...unlabelled(top, "pointing"), place: isSiteWide, isSiteWide, targets };
     });
-    return [...due.map((kind) => unlabelled(top, kind)), ...sweeps];
+    // A theme's scripts listen for keys and for the width on every page, as they do for its menu.
+    const isSiteWide = (kind) => kind === "keys" || (kind !== "wait" && !hides);
+    const whole = due.map((kind) => ({ ...unlabelled(top, kind), isSiteWide: isSiteWide(kind) }));
+    return [...whole, ...sweeps];
   }
 
   const isReady = (element) => !element.matches(NEVER) && element.checkVisibility();

@@ -269,7 +269,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       last = null;
       changes.forget();
       const left = { unpressed: unpressed(isSiteWide), loaded: loadedUrls() };
-      const hasDecidedByWidth = !isSiteWide && screen.hasDecidedOnce();
+      const phone = [...controls.values()].find((each) => each.kind === "phone");
+      const hasDecidedByWidth = phone?.isSiteWide === isSiteWide && screen.hasDecidedOnce();
       return { shown, next: null, hasDecidedByWidth, ...left };
     },
   };
