@@ -223,7 +223,6 @@ LOG_IN = (
     r"|anmeld|einloggen|connexion|se connecter|inloggen|iniciar[-_ ]sesi|acceder|accedi|entrar"
     r"|logga[-_ ]in|zaloguj|войти|вход|ログイン|登录|登入|로그인"
 )
-CONTENT = "main, [role=main], #content"  # CSS for a page's own part, without its menus
 # A page's whole title or heading, where it asks who is there.
 LOG_IN_HEADINGS = (
     r"(?:please )?(?:log|sign)[- ]?(?:in|on)(?: to .{1,40})?|single sign-on|anmelden|einloggen"

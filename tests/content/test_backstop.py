@@ -1,12 +1,15 @@
 """Possible passages: what a page holds, but does not show."""
 
 import json
+import random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spidersvc.content.backstop.code import strings_in
 from spidersvc.content.criteria import Criteria
+from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.reader import Reader
 from spidersvc.protocol.passages import unpack
 from tests.support.reading import URL, read
@@ -136,3 +139,17 @@ def test_players_side_by_side_and_within_each_other_are_all_searched():
         "Their tea is sweet.",
         "Your tea is cold.",
     ]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_passing_over_stretches_of_a_script_loses_no_string(seed):
+    pick, may_match = random.Random(seed), Matcher(Criteria(("Northfield",))).may_match
+    filler = ["f(1, 'a');", "if (a) {", "}", "x = `b ${c} d`;", "// it's\n", "y = /'/;"]
+    wanted = [
+        "g('At North' + 'field %d');",
+        "h(`${a} Northfield %d`);",
+        r'i("\u004eorthfield %d");',
+    ]
+    pieces = (pick.choice(filler) if n % 300 else pick.choice(wanted) % n for n in range(30_000))
+    found = [each for each in strings_in("".join(pieces), may_match) if "Northfield" in each]
+    assert [int(each.split()[-1]) for each in found] == list(range(0, 30_000, 300))

@@ -168,7 +168,7 @@ class Document:
         """The page's own part, without its menus, if it marks that."""
         named = self.values_of("role").get("main", []) + self.values_of("id").get("content", [])
         is_marked = named or self.nodes["main"]
-        return self.root.css_first(software.CONTENT) if is_marked else None
+        return self.root.css_first("main, [role=main], #content") if is_marked else None
 
     @cached_property
     def targets(self) -> dict[str, list[LexborNode]]:

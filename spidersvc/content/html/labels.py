@@ -66,7 +66,7 @@ class Labels:
         self, document: Document, url: str, matcher: Matcher, resolve: links.Resolve
     ) -> None:
         self._title, self._matcher, self._resolve = document.title, matcher, resolve
-        self._url, self._host = url, site_of(url)
+        self._host = site_of(url)
         own = rf"(?:(?:https?:)?//|(?<==))(?:www\.)?{re.escape(self._host)}(?![-\w.:])"
         # Whoever looks for the host itself wants the links that spell it out.
         is_wanted = any("." in k and k.lower() in self._host for k in matcher.criteria.keywords)
@@ -136,7 +136,7 @@ class Labels:
             yield from self._of_meta(attributes)
         elif tag == "script":
             for value in _json_ld_values(self._json_ld.get(node.mem_id, "")):
-                yield from self._of_value("JSON-LD", value)
+                yield self._of_value("JSON-LD", value)
         elif tag == "input" and not is_button(node):
             is_shown = (attributes.get("type") or "").lower() not in _SHOWS_NO_VALUE
             yield "form field", (is_shown and attributes.get("value")) or ""
@@ -183,16 +183,16 @@ class Labels:
         if (attributes.get("name") or "").lower() == "description":
             yield "description", content
         elif name.startswith(_SOCIAL) and not _SETTINGS.fullmatch(name):
-            yield from self._of_value("social preview", content)
+            yield self._of_value("social preview", content)
         elif _DESCRIBES.fullmatch(name):
-            yield from self._of_value("metadata", content)
+            yield self._of_value("metadata", content)
 
-    def _of_value(self, where: str, value: str) -> list[Label]:
+    def _of_value(self, where: str, value: str) -> Label:
         if not _URL.fullmatch(value):
-            return [(where, value)]
+            return where, value
         if IMAGE.search(value):
-            return _file_names([value])
-        return [(where, self._spelling(value))]
+            return "image file name", file_name(value)
+        return where, self._spelling(value)
 
 
 def _file_names(sources: Iterable[str], where: str = "image file name") -> list[Label]:
