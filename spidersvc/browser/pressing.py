@@ -1,7 +1,9 @@
 """Has a page's controls pressed one by one, and gathers what they show. See page/pressing.js."""
 
+import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import blake2b
 from math import inf
 from typing import TYPE_CHECKING, Any
@@ -47,6 +49,11 @@ class Opened:
         self.unfinished = self.unfinished or other.unfinished
 
 
+@lru_cache(maxsize=64)
+def _names_in(code: bytes) -> frozenset[str]:
+    return frozenset(re.findall(r"[-\w]+", code.decode(errors="replace")))
+
+
 class SiteWideControls:
     """Remembers what the controls around pages' content show, so as not to press them on each page.
 
@@ -66,8 +73,11 @@ class SiteWideControls:
         bodies = (code, *(file.body for file in traffic.files(loaded)))
         is_named = any(path.encode() in body for body in bodies)
         place = page.url if is_named else path.rpartition("/")[0].lstrip("/").partition("/")[0]
+        # Of the tags, ids and classes on the page, only those that a script names can matter to it.
+        described, named = json.loads(controls), list(map(_names_in, bodies))
+        described["names"] = [n for n in described["names"] if any(n in each for each in named)]
         return blake2b(
-            ascii((parts.netloc, place, controls, traffic.data_urls())).encode() + code
+            ascii((parts.netloc, place, described, traffic.data_urls())).encode() + code
         ).digest()
 
     def known(self, key: bytes) -> Opened | None:

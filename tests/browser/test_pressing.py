@@ -148,6 +148,11 @@ def test_a_site_wide_menu_is_not_explored_on_every_page_and_lists_end(serve, cra
         f"/named/{n}": named + with_menu("special.includes(location.pathname) ? '/own' : '/'")
         for n in range(8)
     }
+    keys = "onkeydown = () => document.querySelector('.slides') && ++n == 2 && "
+    keys += "get('/own').then(t => out.innerHTML = t)"
+    own |= {
+        f"/keys/{n}": page(OUT + "<p class=slides>" * (n == 7), f"n = 0; {keys}") for n in range(8)
+    }
     others = {
         "/endless": turning("Next", "`<p>${++n}a<p>${n}b<p>${n}c`"),
         "/calendar": turning("Next month", "`<p>Month ${++n}`"),
@@ -162,6 +167,7 @@ def test_a_site_wide_menu_is_not_explored_on_every_page_and_lists_end(serve, cra
         *same,
         "/own/7",
         "/named/7",
+        "/keys/7",
         "/breaks",
     }
     assert site.log.paths.count("/menu") < 8

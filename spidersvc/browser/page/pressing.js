@@ -10,7 +10,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   // A calendar has no last month. Past this many turns, a few new numbers are not worth another.
   const MOST_IDLE_TURNS = 13;
   const MOST_STALE_TURNS = 2; // in a row, that bring nothing new at all
-  const MOST_KEYS = 30; // presses of an arrow key in one place
+  const [FEWEST_KEYS, MOST_KEYS] = [3, 30]; // presses of an arrow key in one place
   const LONGEST_WAIT = 10_000; // milliseconds, for a press's timers
   const QUIET = 500;
   const MOST_LOOKS = 100; // at work on other threads
@@ -158,7 +158,10 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       // The items that the focus moves through may have nothing new, up to the last one.
       const isDue = ++control.turns < control.stops || news.length > 0;
       control.isGivenUp = isDue && control.turns >= MOST_KEYS;
-      if (isDue && !control.isGivenUp) Object.assign(control, { isDone: false, since: presses });
+      // Slides may come into view by a change of style, or by scrolling, which cannot be seen here.
+      const mayMove = !control.stops && (shown.hasChanged || control.turns < FEWEST_KEYS);
+      const goesOn = (isDue || mayMove) && control.turns < MOST_KEYS;
+      if (goesOn) Object.assign(control, { isDone: false, since: presses });
       return;
     }
     const isDialog = parts.some((html) => /<dialog|role="(alert)?dialog"/.test(html));
@@ -227,6 +230,17 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       .map(described);
   }
 
+  // What a script could tell this page from others by: its elements' data, and their names.
+  function makeUp() {
+    const [data, names] = [new Set(), new Set()];
+    for (const element of document.querySelectorAll("body, body *")) {
+      for (const pair of Object.entries(element.dataset ?? {})) data.add(pair.join());
+      for (const name of element.classList) names.add(name);
+      names.add(element.localName).add(element.getAttribute("id") ?? "");
+    }
+    return { data: [...data].sort(), names: [...names].sort() };
+  }
+
   function described({ kind, label, opener }) {
     return { kind, label, opener: opener ? described(opener) : null };
   }
@@ -247,7 +261,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
         [...element.attributes].filter((each) => !/^(id|class|aria-.*)$/.test(each.name));
       const siteWide = [...present].filter((control) => control.isSiteWide);
       const parts = siteWide.map((each) => [each.label, attributes(each).map((a) => a.value)]);
-      return siteWide.length ? JSON.stringify([parts, { ...document.body.dataset }]) : "";
+      return siteWide.length ? JSON.stringify({ parts, ...makeUp() }) : "";
     },
     // Either `wait`, or what the last press has `shown` and the `next` control to be pressed.
     step(isSiteWide, mayGoOn, mayWait) {
