@@ -17,7 +17,6 @@ from spidersvc.judging.approvals import Approvals
 from spidersvc.judging.verdict import NOT_THERE
 from spidersvc.migrations.results import current_passage
 from spidersvc.protocol.errors import BadInput
-from spidersvc.protocol.explaining import unexplained
 from spidersvc.protocol.passages import (
     CUT,
     FEED,
@@ -35,6 +34,8 @@ from spidersvc.results.csvfiles import CsvFile, text_cell
 from spidersvc.results.loaded import LoadedFile
 from spidersvc.results.pages import page_url
 from spidersvc.results.repeats import Group, Repeats, key_of
+from spidersvc.results.shown import not_seen_elsewhere, sites_showing
+from spidersvc.results.sites import site_name
 
 MAX_PASSAGES = 10_000  # of each keyword, in each tier
 # Tiers: a passage is listed in the first that has it. Walls and error pages are not counted.
@@ -245,6 +246,7 @@ class PassageList:
         for place, of_keyword in groupby(self._grouping.passages(), itemgetter(0)):
             keyword, approved = self._keywords[place], ApprovedRepeats(MAX_PASSAGES)
             tiers = {tier: Repeats() for tier in (_COUNTED, _UNCOUNTED, _POSSIBLE, _VIEW)}
+            showing = sites_showing([tiers[_COUNTED], tiers[_UNCOUNTED]])
             for _, tier, url, stored in of_keyword:
                 found = orjson.loads(stored)
                 if tier not in tiers:
@@ -254,6 +256,9 @@ class PassageList:
                 if tier == _UNCOUNTED:
                     tiers[_COUNTED].add(url, _also_on_the_way(found, tiers[_COUNTED]), MAX_PASSAGES)
                 taken: list[Container[str]] = [tiers[n].by_text for n in tiers if n < tier]
+                if tier == _POSSIBLE:
+                    taken, site = [], site_name(url)
+                    found = [each for each in found if site not in showing(key_of(each))]
                 for texts in [*taken, approved.texts] if tier == _VIEW else taken:
                     found = [each for each in found if key_of(each) not in texts]
                 if not tiers[tier].add(url, found, MAX_PASSAGES):
@@ -265,7 +270,7 @@ class PassageList:
             # What is approved only on some pages explains nothing that others may show.
             anywhere = [group for group, terms in staying if not (terms.possible or terms.on)]
             maybe = [*possible, *(group for group, terms in staying if terms.possible)]
-            left = set(map(id, _not_seen_elsewhere(maybe, listed + uncounted + anywhere)))
+            left = set(map(id, not_seen_elsewhere(maybe, listed + uncounted + anywhere)))
             possible = [group for group in possible if id(group) in left]
             staying = [(g, terms) for g, terms in staying if id(g) in left or not terms.possible]
             self.count += len(listed) + len(uncounted)
@@ -295,14 +300,6 @@ def _only_repeats(url: str, passage: PagePassage) -> bool:
     path = unquote(urlsplit(url).path).strip("/")
     first = passage.text.find(path)
     return all(0 <= first <= start and end <= first + len(path) for start, end in passage.spans)
-
-
-def _not_seen_elsewhere(possible: list[Group], seen: list[Group]) -> list[Group]:
-    """One script may have the sentences of many pages. A word or two could be anything, though."""
-    sentences = [group for group in possible if group.text.count(" ") >= 2 and not group.picture]
-    left = unexplained(sentences, "\n".join(g.text for g in seen)) if sentences else []
-    gone = set(map(id, sentences)) - set(map(id, left))
-    return [group for group in possible if id(group) not in gone]
 
 
 def _passage(keyword: str, group: Group, tier: int) -> Passage:

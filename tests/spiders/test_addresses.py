@@ -133,3 +133,11 @@ def test_a_page_that_redirects_at_once_hides_no_match(serve, crawl, browser, spi
         fates = recheck(result)
         assert (fates.pop("Tea by script"), set(fates.values())) == ("fixed", {"left"})
         assert Comparison(result.out, result.out / "again").fates == {"fixed": 1, "left": 3}
+
+
+def test_another_sites_match_explains_no_possible_passage(serve, crawl):
+    holds = serve({"/": "Hello <script>a = 'Tea'; b = 'We sell tea here'</script>"})
+    shows = serve({"/": "<p>Tea<p>Yes, we sell tea here."}, host="127.0.0.2")
+    summary = crawl("search", urls=[holds.url(), shows.url()], keyword="tea").summary
+    assert [site["verdict"] for site in summary["sites"]] == ["unknown", "found"]
+    assert (summary["passages"], summary["possible_passages"]) == (2, 2)
