@@ -47,7 +47,8 @@ class Tokens:
         for domain, name, value in found:
             if _TOKEN.fullmatch(value) and (_SECRET_NAME.search(name) or _RANDOM.match(value)):
                 plain = unquote(value)
-                for form, spelt in enumerate((value, plain, quote(plain), quote(plain, safe=""))):
+                once = quote(plain, safe="")  # A link within a link's query is encoded twice.
+                for form, spelt in enumerate((value, plain, quote(plain), once, quote(once))):
                     self._add(Token(domain, f"{name} {form}", spelt), is_renewal)
 
     def _add(self, token: Token, is_renewal: bool) -> None:

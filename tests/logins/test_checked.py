@@ -80,9 +80,10 @@ def test_a_token_that_a_site_repeats_is_in_no_file_and_its_links_still_work(serv
     found = {
         f"/a?key={bearer}": "<p>The first tea",
         f"/b/{quote(cookie, safe='')}": "<p>The second tea",
+        f"/d?next={quote(quote(cookie, safe=''))}": "<p>Nothing",
         f"/c?key={renewed}": "<p>The third tea",
     }
-    home = f"<p>The tea room saw {bearer}" + links(*list(found)[:2], "/on", other.url(f"/{bearer}"))
+    home = f"<p>The tea room saw {bearer}" + links(*list(found)[:3], "/on", other.url(f"/{bearer}"))
     on = redirect(f"/c?key={renewed}", **{"Set-Cookie": f"session={renewed}; HttpOnly"})
     site = serve({"/": home, "/on": on, **found})
     headers = [f"Authorization: Bearer {bearer}", f"Cookie: id={cookie}"]
