@@ -128,6 +128,7 @@ def traits(html, url="http://site.test/a/"):
         "<p x-text=price>0</p>",
         "<p>Loading the prices…</p>",
         "<i id=menu data-page=2>-</i>",
+        "<p data-feed=/b.json>Offers</p>",
     ],
 )
 def test_a_script_or_a_place_of_its_own_is_a_new_trait(more):

@@ -74,6 +74,7 @@ def _script_tag(node: LexborNode, resolve: Resolve) -> object:
 def _places(document: Document, source: str, code: str, is_ignored: IsIgnored) -> Iterator[str]:
     root = document.root
     yield from marked_places(document, source)
+    yield from (name for name in document.by_attribute if name.startswith("data-"))
     yield from (node.html or "" for node in document.nodes["template"])
     for node in root.css(BLANK):
         if (attributes := node.attributes) or node.tag != "p":
