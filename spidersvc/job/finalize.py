@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +74,7 @@ def _record(journal: Journal, ending: Ending, error: str | None) -> JobRecord:
         logins=journal.facts.logins,
         sign_on_host=min(journal.facts.sign_on_hosts.values(), default=None),
         not_found_pages=list(not_found.pages(journal)),
-        unexamined=list(_unexamined(journal, job["arguments"], ending)),
+        unexamined=partial(_unexamined, journal, job["arguments"], ending),
         dominant=FamilyCounts(journal.urls.fetched()).dominant(),
     )
 

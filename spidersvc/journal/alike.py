@@ -5,7 +5,7 @@ names them as not examined.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 import orjson
 
@@ -42,18 +42,20 @@ def _leading_to_one_page(journal: Journal) -> Iterator[Unexamined]:
 
 def _with_one_text(journal: Journal) -> Iterator[Unexamined]:
     """Evidence is slow to load, so only pages with the same title and length are compared."""
-    look = f"{json_field('row', 'title')}, {json_field('row', 'words')}"
-    query = f"SELECT site, json_group_array(id) {_ROWS} AND outcome = 'ok' "
-    query += f"GROUP BY site, {look} HAVING count(*) > 1"
-    for site, numbers in journal.db.execute(query):
-        groups: dict[Hashable, dict[str, str]] = defaultdict(dict)  # each URL, and where it led
-        for number in orjson.loads(numbers):
-            evidence = unpack(journal.db.value("SELECT packed FROM evidence WHERE id = ?", number))
-            url, said = evidence.asked.url, evidence.identity
-            is_web_page = (evidence.answer.content_type or "html").endswith(("html", "json"))
-            if is_web_page and (text := said.get("likeness") or said.get("digest")):
-                groups[origin_of(url).site, text][url] = evidence.answer.url or url
-        for shown_at in groups.values():
-            if unrelated(shown_at.values()) > 1:
-                page = min(shown_at.values())
-                yield from (Unexamined("alike", url, site, page) for url in shown_at)
+    db, look = journal.db, f"site, {json_field('row', 'title')}, {json_field('row', 'words')}"
+    looks = f"SELECT id, site, count(*) OVER (PARTITION BY {look}) AS n {_ROWS} AND outcome = 'ok'"
+    db.execute("CREATE TEMP TABLE IF NOT EXISTS alike (site, host, text, url, shown_at)")
+    db.execute("DELETE FROM alike")
+    for number, site in db.execute(f"SELECT id, site FROM ({looks}) WHERE n > 1"):
+        evidence = unpack(db.value("SELECT packed FROM evidence WHERE id = ?", number))
+        url, said = evidence.asked.url, evidence.identity
+        is_web_page = (evidence.answer.content_type or "html").endswith(("html", "json"))
+        if is_web_page and (text := said.get("likeness") or said.get("digest")):
+            values = site, origin_of(url).site, text, url, evidence.answer.url or url
+            db.execute("INSERT INTO alike VALUES (?, ?, ?, ?, ?)", values)
+    query = "SELECT site, json_group_object(url, shown_at) FROM alike GROUP BY site, host, text"
+    for site, group in db.execute(f"{query} HAVING count(*) > 1"):
+        shown_at: dict[str, str] = orjson.loads(group)
+        if unrelated(shown_at.values()) > 1:
+            page = min(shown_at.values())
+            yield from (Unexamined("alike", url, site, page) for url in shown_at)

@@ -1,6 +1,6 @@
 """What a job knows about itself when its result files are written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, TypedDict
 
@@ -55,7 +55,7 @@ class JobRecord:
     # Of a crawl: each start URL and the number of its site, in the list's order.
     starts: list[tuple[str, int]] = field(default_factory=list)
     not_found_pages: list[NotFoundPage] = field(default_factory=list)
-    unexamined: list[Unexamined] = field(default_factory=list)
+    unexamined: Callable[[], Iterable[Unexamined]] = tuple  # They may be too many for a list.
     # A pattern for `exclude` that covers most of a crawl, and its number of URLs.
     dominant: tuple[str, int] | None = None
     logins: dict[str, LoginCheck] = field(default_factory=dict)  # by `Origin.site`

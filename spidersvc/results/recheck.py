@@ -1,7 +1,7 @@
 """Looking for a job's open passages again: which pages to read, and what has become of each."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -79,7 +79,7 @@ def _with_their_pages(passages: list[Passage]) -> list[Expected]:
 class Recheck:
     """Hears of a job's rows and passages as they are written."""
 
-    def __init__(self, packed: str, unexamined: list[Unexamined]) -> None:
+    def __init__(self, packed: str, unexamined: Iterable[Unexamined]) -> None:
         self._expected = recheck.unpacked(packed)
         self._doubts: dict[str, str | None] = {}  # why a URL cannot show that a passage has gone
         self._pages: dict[str, str] = {}  # where each URL led

@@ -64,7 +64,7 @@ class _Files:
         if expected := record.arguments.get("recheck"):
             from spidersvc.results.recheck import Recheck
 
-            self._recheck = Recheck(expected, record.unexamined)
+            self._recheck = Recheck(expected, record.unexamined())
         if approvals.all:
             write_approvals(self._open("approvals.csv"), approvals.all)
         else:  # A retry may have taken them away.
@@ -81,7 +81,7 @@ class _Files:
         for page in self._record.not_found_pages:
             row = row_of(page.url, by("not_there", ""))
             self._totals.add_not_found(page, self._passages.add(row, page.passages, is_page=False))
-        for thing in self._record.unexamined:
+        for thing in self._record.unexamined():
             self._totals.add_unexamined(thing)
         if self._record.pending:
             self._add_pending(source)
