@@ -65,7 +65,10 @@ def timed(service, cluster, spider, urls):
     """One job's seconds, rows and costs."""
     user, before = service.register(), cpu_seconds(service, cluster)
     began, disk, memory, look = time.perf_counter(), 0, 0, 0.0
-    job = user.schedule(spider, urls="\n".join(urls), keyword="index")
+    # Without a match, the equal pages of `search`'s server would be taken for a wall.
+    job = user.schedule(
+        spider, urls="\n".join(urls), keyword="tea" if spider == "search" else "index"
+    )
     with user.events(job=job, rows="false") as events:
         for name, _ in events:
             if name == "done":

@@ -6,8 +6,8 @@ names them as not examined.
 
 from collections import defaultdict
 from collections.abc import Iterator
-
-import orjson
+from itertools import chain, groupby, islice
+from operator import itemgetter
 
 from spidersvc.journal.database import Journal
 from spidersvc.journal.evidence import unpack
@@ -17,6 +17,7 @@ from spidersvc.judging.stand_ins import has_moved, unrelated
 from spidersvc.protocol.record import Unexamined
 from spidersvc.protocol.urls import origin_of
 
+_MOST_COMPARED = 1000  # A larger group is named whatever its URLs, and is not held in memory.
 _ROWS = "FROM rows JOIN urls USING (id) JOIN evidence USING (id) WHERE (site OR found_on IS NULL)"
 _FINAL_URL = json_field("row", "final_url")
 
@@ -53,9 +54,10 @@ def _with_one_text(journal: Journal) -> Iterator[Unexamined]:
         if is_web_page and (text := said.get("likeness") or said.get("digest")):
             values = site, origin_of(url).site, text, url, evidence.answer.url or url
             db.execute("INSERT INTO alike VALUES (?, ?, ?, ?, ?)", values)
-    query = "SELECT site, json_group_object(url, shown_at) FROM alike GROUP BY site, host, text"
-    for site, group in db.execute(f"{query} HAVING count(*) > 1"):
-        shown_at: dict[str, str] = orjson.loads(group)
-        if unrelated(shown_at.values()) > 1:
-            page = min(shown_at.values())
-            yield from (Unexamined("alike", url, site, page) for url in shown_at)
+    query = "SELECT site, host, text, url, shown_at FROM alike ORDER BY site, host, text, shown_at"
+    for (site, *_), rows in groupby(db.execute(query), itemgetter(0, 1, 2)):
+        first = list(islice(rows, _MOST_COMPARED))
+        shown_at = [row[4] for row in first]
+        if len(first) == _MOST_COMPARED or unrelated(shown_at) > 1:
+            for *_, url, _ in chain(first, rows):
+                yield Unexamined("alike", url, site, shown_at[0])
