@@ -104,10 +104,9 @@ KINDS = {
         "navigator.serviceWorker.register('/empty.js', {scope: '/service-worker'});"
         "navigator.serviceWorker.ready.then(() => out.append('tea'))"
     ),
-    "/picture": long(
-        '<img id="i" src="/dot.svg"><div id="out"></div>',
-        "i.onload = () => i.decode().then(() => out.append('tea'))",
-    ),
+    # The handler comes first, as the picture could load before a later script has run.
+    "/picture": filled("shown = () => i.decode().then(() => out.append('tea'))")
+    + '<img id="i" src="/dot.svg" onload="shown()">',
     "/goes": '<script>document.cookie = "a=tea"; location.href = "/home"</script>',
 }
 PARTS = {
