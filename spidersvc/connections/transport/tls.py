@@ -39,14 +39,14 @@ def check_authorities() -> None:
     """OpenSSL would pass over what it cannot find, and every site would seem to be at fault."""
     if file := os.environ.get("SSL_CERT_FILE"):
         try:
-            certificates = Path(file).read_bytes()  # Parsing them all would slow every start.
-        except OSError as error:
-            raise BadInput(f"SSL_CERT_FILE: {file!r}: {error.strerror}") from None
-        if b"CERTIFICATE-----" not in certificates:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(file)
+        except ssl.SSLError:
             raise BadInput(
                 f"SSL_CERT_FILE: {file!r} holds no certificate in PEM form. To convert a DER "
                 "file: openssl x509 -inform der -in FILE -out authority.pem"
-            )
+            ) from None
+        except OSError as error:
+            raise BadInput(f"SSL_CERT_FILE: {file!r}: {error.strerror}") from None
     if (folder := os.environ.get("SSL_CERT_DIR")) and not any(
         Path(part).is_dir() for part in folder.split(os.pathsep)
     ):
