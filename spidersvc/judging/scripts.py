@@ -66,7 +66,7 @@ def unexamined(page: PageContent, rendering: Rendering) -> list[tuple[str, str]]
     for each in rendering.failures:
         if each.kind == "write" and each.own and each.is_ignored:
             things.append(("action", each.url))
-        elif not (each.own or each.kind == "write" or _was_needed(each, page, rendering)):
+        elif not (each.own or _was_needed(each, page, rendering)):
             things.append(("other_site", "/".join(each.url.split("/")[:3])))
     return list(dict.fromkeys(things))
 

@@ -188,10 +188,13 @@ def test_a_held_back_write_is_no_gap_if_nothing_waits_for_its_answer(serve, craw
         "/then": filled(f"{post}.then(r => r.text()).then(t => out.append(t))"),
         "/awaits": filled(f"(async () => out.append(await (await {post}).text()))(); {post}"),
     }
+    other = serve({}, host="127.0.0.2")
+    pages["/elsewhere"] = filled(xhr % other.url("/update") + shows)
     site = serve(pages)
     result = crawl("search", urls=list(map(site.url, pages)), keyword="tea")
+    assert f"other_site,{other.origin}," in (result.out / "not-examined.csv").read_text()
     assert result.by_path(site, "gap") == {
-        **dict.fromkeys(["/forgets", "/xhr", "/counter"]),
+        **dict.fromkeys(["/forgets", "/xhr", "/counter", "/elsewhere"]),
         **dict.fromkeys(["/xhr-waits", "/then", "/awaits"], "scripts"),
     }
     assert f"action,{site.url('/views')}," in (result.out / "not-examined.csv").read_text()
