@@ -21,7 +21,7 @@ from spidersvc.browser.runner import ScriptRunner
 from spidersvc.connections.errors import Stopped
 from spidersvc.content.addresses import on_the_way, with_addresses, with_passed
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.feeds import is_feed, with_own_marked
+from spidersvc.content.media import is_feed
 from spidersvc.evidence.fetch import Failure
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.rendering import Rendering
@@ -113,6 +113,8 @@ class ReadPipeline(PagePipeline):
         content = served = await self._read(page, item.entry.kind)
         is_linked = self._looks_in_all and not item.entry.kind
         if is_linked and content.passages and is_feed(answers.content_type(page), page.body):
+            from spidersvc.content.feeds import with_own_marked
+
             content = with_own_marked(content, await self._read(page, "feed"))
         if refresh := answers.prompt_refresh(item.served or page):
             content = replace(content, redirect=refresh)

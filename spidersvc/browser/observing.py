@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from spidersvc.browser.pressing import Opened
 from spidersvc.browser.traffic import Traffic
-from spidersvc.content.html.links import PROMPT_SECONDS
+from spidersvc.content.html.refresh import PROMPT_SECONDS
 from spidersvc.content.html.trackers import is_tracker
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.rendering import FailedRequest, Rendering

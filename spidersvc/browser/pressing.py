@@ -42,6 +42,11 @@ class Opened:
     failure: str | None = None  # a sentence, if the page has hung or crashed
     files: list[Loaded] = field(default_factory=list)
 
+    @property
+    def markup(self) -> str:
+        """To be appended to the page's."""
+        return "".join([opened.START, *self.html]) if self.html else ""
+
     def add(self, other: "Opened") -> None:
         self.html += other.html
         self.files += other.files

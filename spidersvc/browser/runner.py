@@ -10,13 +10,11 @@ from scrapy.settings import BaseSettings
 
 from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.errors import NotRendered
-from spidersvc.browser.observing import observed
 from spidersvc.browser.program import find_browsers
 from spidersvc.browser.rendering import with_html, with_rendering
 from spidersvc.connections.cookies import cookie_line, latin1
 from spidersvc.connections.meta import COOKIES
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.html.opened import START
 from spidersvc.evidence.loaded import Loaded
 from spidersvc.evidence.page import PageContent
 from spidersvc.evidence.rendering import Rendering
@@ -59,12 +57,13 @@ class ScriptRunner:
 
     async def run(self, page: Response, content: PageContent) -> tuple[Response, PageContent]:
         """The page with its Rendering, and what is read from it. Raises Stopped."""
+        from spidersvc.browser.observing import observed  # Many jobs render no page.
+
         if _shows_a_sign(page, content):
             content = replace(content, scripts="adding")
         try:
             snapshot, opened, traffic = await self._started().render(page)
-            parts = [START, *opened.html] if opened.html else []
-            rendered = with_html(page, "".join([snapshot["html"], *parts]))
+            rendered = with_html(page, snapshot["html"] + opened.markup)
             after = await self._read(rendered)
             gone = await self._read(with_html(page, snapshot["gone"])) if snapshot["gone"] else None
         except (NotRendered, Unreadable) as error:

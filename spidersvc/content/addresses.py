@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import pairwise
 from urllib.parse import unquote, urlsplit
 
-from spidersvc.content.html.unexamined import site_of
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.text import tidy_plain
+from spidersvc.content.urls import site_of
 from spidersvc.evidence.fetch import Evidence
 from spidersvc.evidence.page import PageContent
 from spidersvc.judging.addresses import twin_key

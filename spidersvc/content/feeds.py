@@ -14,14 +14,12 @@ from spidersvc.content.body import Body
 from spidersvc.content.data import decoded_xml, json_values
 from spidersvc.content.extract import Extract
 from spidersvc.content.matching.matcher import Matcher
-from spidersvc.content.media import media_type
 from spidersvc.content.text import BLOCK_END
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.page import PageContent
-from spidersvc.judging.software import FEED_TYPES, HISTORY_FEEDS
+from spidersvc.judging.software import HISTORY_FEEDS
 from spidersvc.protocol.passages import FEED, pack, unpack
 
-_ROOT = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")
 _ITEM = re.compile(r"<(item|entry)[\s>].*?(?:</\1>|\Z)", re.DOTALL)
 # Addresses and ids have the site's own host in them, which is no match on a page either.
 _ADDRESS = re.compile(r"\s*(?:https?|tag|urn):\S*\s*$")
@@ -50,11 +48,6 @@ def _blocks(source: str, is_json: bool) -> list[str]:
     """Its texts and, of XML, its tags."""
     blocks = json_values(source, without=()) if is_json else decoded_xml(source).split(BLOCK_END)
     return [each for each in blocks if not _ADDRESS.match(each)]
-
-
-def is_feed(content_type: str, body: bytes) -> bool:
-    label = media_type(content_type)
-    return label in FEED_TYPES or (label.endswith("/xml") and bool(_ROOT.search(body, 0, 1024)))
 
 
 def with_own_marked(whole: PageContent, own: PageContent) -> PageContent:

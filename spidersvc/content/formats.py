@@ -1,19 +1,13 @@
 """The formats that we read. To add one, write its reader in a file and list it in FORMATS."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import NamedTuple
 
 from spidersvc.content import media
-from spidersvc.content.backstop.search import read_loaded
 from spidersvc.content.body import Body
 from spidersvc.content.criteria import Criteria
-from spidersvc.content.feeds import read_feed
-from spidersvc.content.html.reading import read_html
-from spidersvc.content.manifest import read_manifest
 from spidersvc.content.matching.matcher import Matcher
-from spidersvc.content.pictures.in_files import read_bitmap
-from spidersvc.content.plain import read_plain
-from spidersvc.content.subtitles import read_subtitles
 from spidersvc.content.urls import Resolver
 from spidersvc.evidence.fetch import Failure
 from spidersvc.evidence.page import PageContent
@@ -21,20 +15,25 @@ from spidersvc.protocol.rows import Kind
 
 HEAD = 1024  # this many first bytes tell the format
 
+Read = Callable[[Body, Matcher, Resolver], PageContent]
+
 
 class Format(NamedTuple):
     noun: str  # starts a sentence
     recognises: Callable[[str, bytes], bool]  # from the Content-Type and the first bytes
-    read: Callable[[Body, Matcher, Resolver], PageContent]
+    read: Read
     needs_keywords: bool = False  # without keywords to count, it is not worth downloading
     is_extra: bool = False  # it is read only with `read_extras`
     heavy: bool = False  # even a small file may be slow, or crash its library
 
 
-def _read_pdf(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
-    from spidersvc.content.pdf.reading import read_pdf  # PDFium is slow to load
+def _in(module: str, function: str) -> Read:
+    """A reader that is loaded when it is first used. The job's own process seldom needs any."""
+    return lambda *given: getattr(import_module(f"spidersvc.content.{module}"), function)(*given)
 
-    return read_pdf(body, matcher, resolver)
+
+read_html = _in("html.reading", "read_html")
+read_plain = _in("plain", "read_plain")
 
 
 def _read_document(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
@@ -66,12 +65,6 @@ def _read_svg(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     return read_svg(body, matcher)
 
 
-def _read_stylesheet(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
-    from spidersvc.content.css import read_stylesheet
-
-    return read_stylesheet(body, matcher, resolver)
-
-
 def _read_download(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
     read = _read_saved_page if media.is_html("", body.data[:HEAD]) else read_plain
     return read(body, matcher, resolver)
@@ -94,10 +87,16 @@ def _read_saved_page(body: Body, matcher: Matcher, resolver: Resolver) -> PageCo
 
 
 _SVG = Format("An SVG image", media.is_svg, _read_svg, needs_keywords=True, heavy=True)
-_BITMAP = Format("A picture", media.is_bitmap, read_bitmap, needs_keywords=True, heavy=True)
+_BITMAP = Format(
+    "A picture",
+    media.is_bitmap,
+    _in("pictures.in_files", "read_bitmap"),
+    needs_keywords=True,
+    heavy=True,
+)
 # The first one that recognises a body reads it.
 FORMATS = (
-    Format("A PDF", media.is_pdf, _read_pdf, needs_keywords=True, heavy=True),
+    Format("A PDF", media.is_pdf, _in("pdf.reading", "read_pdf"), needs_keywords=True, heavy=True),
     Format("A document", media.is_document, _read_document, needs_keywords=True, heavy=True),
     Format("A zip file", media.is_zip, _read_document, True, is_extra=True, heavy=True),
     Format("A document", media.is_mhtml, _read_mhtml, needs_keywords=True, heavy=True),
@@ -110,11 +109,18 @@ FORMATS = (
 # For a file that a page loads, the page has said what it is. Servers label such files carelessly.
 LOADED_FORMATS: dict[Kind | None, tuple[Format, ...]] = {
     "image": (_SVG, _BITMAP),
-    "script": (Format("A script", lambda *_: True, read_loaded),),  # or an answer to one
-    "stylesheet": (Format("A stylesheet", media.is_text, _read_stylesheet, heavy=True),),
-    "subtitles": (Format("Subtitles", media.is_text, read_subtitles, heavy=True),),
-    "manifest": (Format("A manifest", media.is_text, read_manifest, heavy=True),),
-    "feed": (Format("A feed", media.is_text, read_feed, heavy=True),),
+    # A script, or an answer to one.
+    "script": (Format("A script", lambda *_: True, _in("backstop.search", "read_loaded")),),
+    "stylesheet": (
+        Format("A stylesheet", media.is_text, _in("css", "read_stylesheet"), heavy=True),
+    ),
+    "subtitles": (
+        Format("Subtitles", media.is_text, _in("subtitles", "read_subtitles"), heavy=True),
+    ),
+    "manifest": (
+        Format("A manifest", media.is_text, _in("manifest", "read_manifest"), heavy=True),
+    ),
+    "feed": (Format("A feed", media.is_text, _in("feeds", "read_feed"), heavy=True),),
 }
 
 

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from spidersvc.judging.software import FEED_TYPES
 from spidersvc.judging.verdict import MEDIA_TYPE
 
 _MEDIA_TYPE = re.compile(r"(?:^|,)\s*([\w.+*-]+/[\w.+*-]+)")
@@ -15,6 +16,7 @@ _HTML_START = re.compile(
     re.IGNORECASE,
 )
 _XHTML_ROOT = re.compile(rb"<html\s[^>]*http://www\.w3\.org/1999/xhtml")
+_FEED_ROOT = re.compile(rb"<(?:rss|feed|rdf:RDF)[\s>]")
 _PDF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
 ZIP_START = b"PK\x03\x04"
 RTF_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
@@ -99,6 +101,13 @@ def is_mhtml(content_type: str, head: bytes) -> bool:
 
 def is_svg(content_type: str, head: bytes) -> bool:
     return media_type(content_type) == "image/svg+xml"
+
+
+def is_feed(content_type: str, body: bytes) -> bool:
+    label = media_type(content_type)
+    return label in FEED_TYPES or (
+        label.endswith("/xml") and bool(_FEED_ROOT.search(body, 0, 1024))
+    )
 
 
 def is_bitmap(content_type: str, head: bytes) -> bool:

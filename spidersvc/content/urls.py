@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable
-from urllib.parse import quote_from_bytes, unquote
+from urllib.parse import quote_from_bytes, unquote, urlsplit
 
 from ada_url import join_url
 
@@ -27,6 +27,10 @@ def resolve(href: str, base: str, charset: str = "utf-8") -> str | None:
     except ValueError:
         return OTHER_SCHEME if _SCHEME.match(href) else None
     return url.partition("#")[0] if url.startswith(_HTTP) else OTHER_SCHEME
+
+
+def site_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2].removeprefix("www.")
 
 
 def name_of(source: str, resolve: Callable[[str], str | None]) -> str:

@@ -95,6 +95,7 @@ def preload() -> None:
         for path in settings[f"{name}_BASE"]:
             load_object(path)
     import_module("spidersvc.content.matching.literals")
+    import_module("spidersvc.content.html.reading")
     import_module("warcio")
     for spider, model in MODELS.items():
         import_module(f"spidersvc.spiders.{spider}")

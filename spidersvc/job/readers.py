@@ -1,7 +1,7 @@
-"""Parses each page, either in the job's own process or in a worker process.
+"""Parses each page in a worker process, where it can neither stall the downloads nor crash the job.
 
-Large pages, PDFs and sitemaps always go to a worker, where they can neither stall the downloads
-nor crash the job. Small pages go there when a worker has time, which puts a second core to use.
+The job's own process reads a small page only while no worker can: before one has been started, as
+a few pages are not worth that, and while all are stuck on slow files.
 """
 
 import asyncio
@@ -30,11 +30,10 @@ from spidersvc.protocol.passages import pack, unpack
 from spidersvc.protocol.rows import Kind
 
 SMALL = 64 * 1024
-_QUICK = 256 * 1024
+# A worker is given pages ahead, so that it never idles, until it has this many bytes to read.
+_AHEAD = 256 * 1024
 _LITTLE_TEXT = 500  # characters read in pictures, in which the job's own process will count
 _OCR_BYTES = 500_000_000  # that a worker takes for reading pictures
-# Answers come in bursts. Past this many in a worker's line, the job's own process reads them.
-_SMALL_PAGES_QUEUED = 64
 _USUAL_WORKERS = min(CORES, 4)
 # Further workers start only while all others have been on one page for `_STUCK` seconds.
 _MOST_WORKERS = _USUAL_WORKERS + 2
@@ -47,8 +46,7 @@ _BLOATS = 8 * 1024 * 1024
 class _Task:
     message: tuple[Any, ...]  # the arguments of worker.run
     size: int  # bytes, for the memory budget
-    small: bool
-    quick: bool  # likely to be read in a moment
+    quick: bool  # Its time follows from its size, so others may wait behind it.
     answer: asyncio.Future[Any]
     crashes: int = 0
 
@@ -56,6 +54,7 @@ class _Task:
 class _Worker(asyncio.Protocol):
     def __init__(self, readers: "Readers", greeting: bytes) -> None:
         self.tasks: deque[_Task] = deque()
+        self.in_hand = 0  # their bytes
         self.ready = False
         self.is_bloated = False
         self.since = monotonic()
@@ -75,10 +74,19 @@ class _Worker(asyncio.Protocol):
         self._transport = transport
         transport.write(self._greeting)
 
+    @property
+    def has_room(self) -> bool:
+        return self.ready and self.in_hand < _AHEAD and (not self.tasks or self.tasks[-1].quick)
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.ready and bool(self.tasks) and monotonic() - self.since > _STUCK
+
     def give(self, task: _Task) -> None:
         if not self.tasks:
             self.since = monotonic()
         self.tasks.append(task)
+        self.in_hand += task.size
         self._transport.write(frame(task.message))
 
     def data_received(self, data: bytes) -> None:
@@ -91,8 +99,10 @@ class _Worker(asyncio.Protocol):
             answer = pickle.loads(received[LENGTH.size : end])
             del received[:end]
             if self.ready and self.tasks:
-                self.is_bloated |= self.tasks[0].size > _BLOATS
-                self._readers.answer(self.tasks.popleft(), answer)
+                task = self.tasks.popleft()
+                self.in_hand -= task.size
+                self.is_bloated |= task.size > _BLOATS
+                self._readers.answer(task, answer)
             self.ready, self.since = True, monotonic()
         self._readers.dispatch()
 
@@ -112,7 +122,7 @@ class Readers:
         self._workers: list[_Worker] = []
         self._queue: deque[_Task] = deque()
         self._small_pages = 0
-        self._closed = False
+        self._closed = self._has_started_early = False
         self._recheck: asyncio.TimerHandle | None = None
         self._most_workers = _MOST_WORKERS
         self.backlog = 0
@@ -120,6 +130,7 @@ class Readers:
 
     def start_early(self) -> None:
         """Start a worker now, on the core that is idle while Scrapy sets itself up."""
+        self._has_started_early = True
         self._workers.append(_Worker(self, self._greeting))
 
     def connect(self) -> None:
@@ -131,14 +142,12 @@ class Readers:
     ) -> PageContent:
         """Raises Unreadable, or Stopped if the job is stopping."""
         body, heavy = self.tokens.blotted(body), is_heavy(content_type, body, loaded_as)
-        small = len(body) <= SMALL and not heavy
-        worker = self._worker_with_time() if small else None
-        message, quick = (Reader.read, body, content_type, url, loaded_as), len(body) < _QUICK
-        is_here = small and not worker and not self._risky and not could_balloon(body)
+        message = Reader.read, body, content_type, url, loaded_as
+        is_here = not heavy and self._is_for_here(body)
         page: PageContent = (
             run(self._reader, *message)
             if is_here
-            else await self._ask(message, len(body), worker, quick and not heavy)
+            else await self._ask(message, len(body), quick=not heavy)
         )
         if self.tokens:  # The body may have had them escaped or compressed.
             passages = pack(self.tokens.blotted_within(unpack(page.passages)))
@@ -154,8 +163,9 @@ class Readers:
 
     async def is_unchanged(self, served: bytes, content_type: str, url: str, shown: bytes) -> bool:
         message, size = (is_unchanged, served, content_type, url, shown), len(served) + len(shown)
-        is_here = size <= SMALL and not could_balloon(served + shown)
-        return bool(run(self._reader, *message) if is_here else await self._ask(message, size))
+        if self._is_for_here(served + shown):
+            return bool(run(self._reader, *message))
+        return bool(await self._ask(message, size, quick=True, first=True))
 
     async def sitemap(self, body: bytes, url: str) -> Any:
         return self.tokens.blotted_within(await self._ask((sitemap, body, url), len(body)))
@@ -182,16 +192,15 @@ class Readers:
         for worker in [each for each in self._workers if each.is_bloated and not each.tasks]:
             self._dismiss(worker)
         while self._queue and not self._closed:
-            in_hand = sum(task.size for worker in self._workers for task in worker.tasks)
+            in_hand = sum(worker.in_hand for worker in self._workers)
             if not self._memory.may_read(in_hand, self._queue[0].size):
                 return
-            # Queue a second page with a worker so that it never idles, unless its first is slow.
-            free = [worker for worker in self._workers if worker.ready and _can_take(worker)]
-            if not any(not worker.tasks for worker in free):
+            free = [worker for worker in self._workers if worker.has_room]
+            if not free or not (self._queue[0].quick or any(not each.tasks for each in free)):
                 self._hire()
             if not free:
                 return
-            min(free, key=lambda worker: len(worker.tasks)).give(self._queue.popleft())
+            min(free, key=lambda worker: worker.in_hand).give(self._queue.popleft())
 
     def lost(self, worker: _Worker) -> None:
         if worker not in self._workers:
@@ -219,44 +228,35 @@ class Readers:
         self,
         message: tuple[Any, ...],
         size: int,
-        worker: _Worker | None = None,
         quick: bool = False,
         first: bool = False,
     ) -> Any:
         if self._closed:
             raise Stopped
-        task = _Task(message, size, bool(worker), quick, asyncio.get_running_loop().create_future())
+        task = _Task(message, size, quick, asyncio.get_running_loop().create_future())
         self.backlog += 1
         self._memory.waiting += task.size
-        if worker:
-            worker.give(task)
-        else:
-            (self._queue.appendleft if first else self._queue.append)(task)
-            self.dispatch()
+        (self._queue.appendleft if first else self._queue.append)(task)
+        self.dispatch()
         answer = await task.answer
         if isinstance(answer, Exception):
             raise answer
         return answer
 
-    def _worker_with_time(self) -> _Worker | None:
+    def _is_for_here(self, body: bytes) -> bool:
+        if len(body) > SMALL or self._risky:
+            return False
         self._small_pages += 1
         if self._small_pages == SMALL_PAGES_ALONE and CORES > 1 and not self._workers:
             self._hire()
-        for worker in self._workers if not self._queue else ():
-            tasks = worker.tasks
-            if (
-                worker.ready
-                and len(tasks) < _SMALL_PAGES_QUEUED
-                and (not tasks or (tasks[0].small and tasks[-1].small))
-            ):
-                return worker
-        return None
+        able = (each for each in self._workers if each.ready or self._has_started_early)
+        return all(each.is_stuck for each in able) and not could_balloon(body)
 
     def _hire(self) -> None:
         if self._closed or len(self._workers) >= self._most_workers:
             return
         starting = sum(not worker.ready for worker in self._workers)
-        stuck = all(w.ready and monotonic() - w.since > _STUCK for w in self._workers)
+        stuck = all(worker.is_stuck for worker in self._workers)
         if stuck or (len(self._workers) < _USUAL_WORKERS and starting < len(self._queue)):
             self._workers.append(_Worker(self, self._greeting))
             self._workers[-1].connect()
@@ -284,9 +284,3 @@ class PictureReaders(Readers):
         """For a few pictures, a second worker's start would cost more than it saves."""
         if len(self._queue) > 4 * len(self._workers):
             super()._hire()
-
-
-def _can_take(worker: _Worker) -> bool:
-    if not worker.tasks:
-        return True
-    return worker.tasks[-1].small or (len(worker.tasks) == 1 and worker.tasks[0].quick)

@@ -91,7 +91,7 @@ class Samples:
 
     def _chosen(self, trait: str) -> set[str]:
         begun = [url for url, (traits, _) in self._under_way.items() if trait in traits]
-        return {*self._table.urls_of(trait), *begun}
+        return {*self._table.of(trait), *begun}
 
     async def _await_turn(self, entry: Entry) -> None:
         host, deadline = origin_of(entry.url).host, monotonic() + _PATIENCE

@@ -8,10 +8,10 @@ import socket
 import struct
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from spidersvc.content.errors import Unreadable
-from spidersvc.content.html.traits import show_the_same
 from spidersvc.content.reader import Reader
 from spidersvc.evidence.pictures import Picture, Sight
 
@@ -33,6 +33,8 @@ def sitemap(reader: Reader, body: bytes, url: str) -> Any:
 
 
 def is_unchanged(reader: Reader, *pages: Any) -> bool:
+    from spidersvc.content.html.traits import show_the_same
+
     return show_the_same(reader.criteria, *pages)
 
 
@@ -70,6 +72,7 @@ def main(descriptor: int) -> None:
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY, MAX_MEMORY))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    import_module("spidersvc.content.html.reading")  # now, while the job is still starting
     channel = socket.socket(fileno=descriptor)
     stream = channel.makefile("rb")
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from functools import lru_cache
 
 from spidersvc.evidence.page import PageContent
 from spidersvc.judging import software
@@ -102,6 +103,7 @@ def is_later_part(url: str) -> bool:
     )
 
 
+@lru_cache(maxsize=256)
 def twin_key(url: str) -> str:
     """The same for URLs that may be one page. They are if their text is the same too."""
     path = target_of(url).partition("?")[0].partition(";")[0]

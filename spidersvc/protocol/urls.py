@@ -37,6 +37,7 @@ class Origin(NamedTuple):
     site: str  # the same for http and https, and with or without `www.`
 
 
+@lru_cache(maxsize=256)  # Each step of a URL's way asks again.
 def origin_of(url: str) -> Origin:
     found = _ORIGIN.match(url)
     return _parse_origin(found[0] if found else url)
@@ -60,6 +61,7 @@ def _parse_origin(text: str) -> Origin:
     )
 
 
+@lru_cache(maxsize=256)
 def target_of(url: str) -> str:
     """The path and query, as they go into the request line."""
     found = _ORIGIN.match(url)

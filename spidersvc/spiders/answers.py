@@ -14,8 +14,8 @@ from spidersvc.connections import redirects
 from spidersvc.connections.errors import FetchError, GivenUp, TooManyRedirects
 from spidersvc.connections.meta import COOKIES, FOLLOW_ONLY, INCIDENTAL, SECONDS, WITHOUT_SESSION
 from spidersvc.connections.retries import pause_asked_for
-from spidersvc.content.html.links import PROMPT_SECONDS, is_alternate
-from spidersvc.content.html.refresh import parse_refresh
+from spidersvc.content.html.alternates import is_alternate
+from spidersvc.content.html.refresh import PROMPT_SECONDS, parse_refresh
 from spidersvc.content.media import media_type
 from spidersvc.content.urls import resolve
 from spidersvc.evidence.fetch import Answer, Asked, Evidence, Failure, Redirect

@@ -20,14 +20,12 @@ _LONG_WORDS, _LONG_CHARACTERS = 1500, 16_000
 _MOST_TOKENS = 20  # With more, numbers are what the page is about.
 _BRIEF_WORDS = 60  # In a longer page, only the title and headings can say "not found".
 _MENU_LINKS = ":is(nav, header, footer, aside, li) a"
-_SHORT_ERROR = 500  # bytes
 _MOST_WORDS = 5000  # A longer page is never taken for part of a trap.
 _TOKEN = re.compile(r"(?<![\w-])(?=[\w-]*\d|[\w-]{16})[\w-]+", re.ASCII)
 _LONG_TOKEN = re.compile(r"\b(?=[a-z]*\d)[a-z\d]{12,}", re.ASCII | re.IGNORECASE)
 _HEADINGS = (tag_id("h1"), tag_id("h2"))
 _NUMBER = re.compile(r"\d+")
 _WORD = re.compile(r"\w+")
-_JSON_ERROR = re.compile(rb'\s*\{.*"(?:errors?|message|detail)"', re.DOTALL)
 _CHOOSES = re.compile(rf"[?&;](?:{software.IDENTIFIERS})=[^&;]*$", re.IGNORECASE)
 _EDITING = re.compile(software.EDITING)
 _DATES = re.compile(software.DATES, re.IGNORECASE)
@@ -60,16 +58,6 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
         identity["not_found"] = _digest(_TOKEN.sub("", _without_address(shown, target)))
     if text.spaced_words <= _MOST_WORDS and _may_be_in_trap(target):
         identity["words"] = _vocabulary(shown, target)
-    return identity
-
-
-def identity_of_file(data: bytes) -> PageIdentity:
-    """For any other format. Two files are the same only if their bytes are."""
-    identity = PageIdentity(digest=zlib.crc32(data) + (len(data) << 32))
-    if len(data) < _SHORT_ERROR and _JSON_ERROR.match(data):
-        identity["likeness"] = identity["digest"]
-    elif not data or data.isspace():
-        identity["empty"] = True
     return identity
 
 

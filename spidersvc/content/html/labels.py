@@ -14,10 +14,10 @@ from spidersvc.content.data import json_values
 from spidersvc.content.html import links, tags
 from spidersvc.content.html.assets import image_sources, relations, sizes_in
 from spidersvc.content.html.document import Document, is_button, target_of
-from spidersvc.content.html.unexamined import BACKGROUNDS, site_of
+from spidersvc.content.html.unexamined import BACKGROUNDS
 from spidersvc.content.matching.matcher import Matcher
 from spidersvc.content.svg import WRITTEN_SVG, texts_written_in
-from spidersvc.content.urls import IMAGE, file_name
+from spidersvc.content.urls import IMAGE, file_name, site_of
 from spidersvc.protocol.passages import DOWNLOAD
 
 _ATTRIBUTES = {

@@ -3,23 +3,19 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import lru_cache
 
 from ada_url import join_url
 from selectolax.lexbor import LexborNode
 
+from spidersvc.content.html.alternates import is_alternate
 from spidersvc.content.html.document import Document, is_inside
-from spidersvc.content.html.refresh import split_refresh
+from spidersvc.content.html.refresh import PROMPT_SECONDS, split_refresh
 from spidersvc.content.text import BLOCK_END
 from spidersvc.evidence.page import Link
 from spidersvc.judging import software
 from spidersvc.protocol.urls import route_of
 
 LINK_TEXT = 100
-PROMPT_SECONDS = 1
-_OTHER_PAGES = ("alternate", "amphtml", "next", "prev", "previous")
-# Feeds and JSON repeat a page for programs.
-_FOR_PEOPLE = re.compile(r"html|pdf|word|document|rtf|text/plain")
 _ACTING = frozenset(re.findall(r"\[([-\w]+)", software.ACTING_LINKS))  # the attributes in it
 
 Resolve = Callable[[str], str | None]
@@ -50,14 +46,6 @@ def refreshes(document: Document, url: str, resolve: Resolve) -> tuple[str | Non
                 continue
         others.append(href)
     return redirect, others
-
-
-@lru_cache(maxsize=256)
-def is_alternate(rel: str, label: str) -> bool:
-    """Whether a link element or header leads to a page or document, by its `rel` and `type`."""
-    relations = set(rel.lower().split())
-    is_data = label and not _FOR_PEOPLE.search(label.lower())
-    return not (relations.isdisjoint(_OTHER_PAGES) or "stylesheet" in relations or is_data)
 
 
 def alternates(document: Document) -> list[str]:

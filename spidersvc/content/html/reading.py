@@ -22,13 +22,13 @@ from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.regions import Regions
 from spidersvc.content.html.scripts import needs_scripts, plain_routes, script_use
 from spidersvc.content.html.traits import traits_of
-from spidersvc.content.html.unexamined import SHOWN_FRAMES, Unexamined, site_of
+from spidersvc.content.html.unexamined import SHOWN_FRAMES, Unexamined
 from spidersvc.content.matching.matcher import Findings, Matcher, Matches
 from spidersvc.content.matching.passages import Layout, Place
 from spidersvc.content.media import media_type
 from spidersvc.content.svg import WRITTEN_SVG
 from spidersvc.content.text import BLOCK_END, Text, tidy, tidy_plain
-from spidersvc.content.urls import Resolver
+from spidersvc.content.urls import Resolver, site_of
 from spidersvc.evidence.page import PageContent
 from spidersvc.protocol.explaining import around
 

@@ -4,6 +4,7 @@ import re
 
 from spidersvc.content.urls import resolve
 
+PROMPT_SECONDS = 1  # A refresh within this time is a redirect.
 _REFRESH = re.compile(
     r"\s*(?=[\d.])(\d*)[\d.]*(?:\Z|(?=[\s;,])\s*[;,]?\s*(?:url\s*=\s*)?(.*))",
     re.ASCII | re.IGNORECASE | re.DOTALL,

@@ -3,7 +3,6 @@
 import re
 import zlib
 from collections.abc import Container, Iterable, Iterator
-from urllib.parse import urlsplit
 
 from selectolax.lexbor import LexborNode
 
@@ -16,7 +15,7 @@ from spidersvc.content.html.parts import Parts
 from spidersvc.content.html.pictures import Drawings, previews_of, source_of
 from spidersvc.content.html.trackers import is_tracker
 from spidersvc.content.pictures.in_files import written_in
-from spidersvc.content.urls import name_of
+from spidersvc.content.urls import name_of, site_of
 from spidersvc.evidence.pictures import Picture
 from spidersvc.judging import software
 from spidersvc.judging.verdict import MEDIA_URL
@@ -37,10 +36,6 @@ _LOADS = re.compile(r"url\(|image-set|@import", re.IGNORECASE)
 _FEED_TYPES = (*software.FEED_TYPES, "application/opensearchdescription+xml")
 _ICON_PIXELS = 32
 _ICON_CHARACTERS = 1024  # of markup. The outlines of a word take more.
-
-
-def site_of(url: str) -> str:
-    return urlsplit(url).netloc.rpartition("@")[2].removeprefix("www.")
 
 
 class Unexamined:
