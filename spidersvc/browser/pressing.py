@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 
 MOST_TURNS = 100  # of one list
 MOST_PRESSES = 500  # on one page
-_ROUND_MILLISECONDS = 1000
 _MOST_ROUNDS = 200  # for one press; most are short, and wait for work on other threads
 _AGREEING_PAGES = 3
 _MOST_MENUS = 200
@@ -113,8 +112,13 @@ class Pressing:
     async def run(self, snapshot: "Snapshot", memory: SiteWideControls) -> None:
         """Those around the content come last, so that skipping them changes nothing else."""
         controls, loaded = snapshot["controls"], snapshot["loaded"]
-        key = memory.key(controls, self._page, self._traffic, loaded) if controls else None
-        await self._press_all(self._own, is_site_wide=False)
+        assert controls
+        around = controls["around"]
+        key = memory.key(around, self._page, self._traffic, loaded) if around else None
+        if controls["hasOwn"]:
+            await self._press_all(self._own, is_site_wide=False)
+        else:
+            self._own.files = sorted(set(self._traffic.files(loaded)))
         if key and (known := memory.known(key)):
             self._around = known
         elif key:
@@ -137,7 +141,7 @@ class Pressing:
             self._traffic.press(control)
             if control.kind in ("phone", "desktop"):
                 await self._tab.be_phone(control.kind == "phone")
-            await self._tab.run_clock(_ROUND_MILLISECONDS)
+            await self._tab.run_clock(step["milliseconds"])
         earlier = set(self._own.files)
         result.files = sorted(set(self._traffic.files(step["loaded"])) - earlier)
         left = [_control(each) for each in step["unpressed"]]

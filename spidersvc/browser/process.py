@@ -46,6 +46,7 @@ _SWITCHES = [
     "primaryPointerType=4,availablePointerTypes=4",
     *("--disable-gpu", "--enable-unsafe-swiftshader", "--hide-scrollbars", "--mute-audio"),
     "--enable-begin-frame-control",  # A headless shell then draws only on request: never.
+    "--enable-features=NetworkServiceInProcess2",  # It has no network, and needs no process.
     # Without RenderDocument, a tab keeps its frame from page to page, which saves a fifth of the
     # work. The others would change requests, or where a page's storage is kept.
     "--disable-features=RenderDocument,AvoidCorsURLLoaderRestartOnRedirect,HttpsUpgrades,"

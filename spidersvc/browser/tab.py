@@ -53,6 +53,11 @@ class Departure(TypedDict):
     cookies: list[str]  # `name=value`, for those that scripts had set by then
 
 
+class Controls(TypedDict):
+    hasOwn: bool  # in the page's content
+    around: str  # JSON: all that the site-wide ones consist of. Empty if there are none
+
+
 class Snapshot(TypedDict):
     html: str
     gone: str  # the HTML of the links that scripts took away after they had been shown
@@ -64,8 +69,7 @@ class Snapshot(TypedDict):
     askedByOthers: list[str]  # URLs without queries, which only other sites' scripts asked for
     isAwaited: dict[str, bool]  # for such URLs of any script: whether one waits for the answer
     isWaiting: bool  # for the browser to finish some work
-    # If it has controls to press, and so is still running: a description of the site-wide ones.
-    controls: str | None
+    controls: Controls | None  # if it has any to press, and so is still running
     departures: list[Departure]
     settled: bool
 

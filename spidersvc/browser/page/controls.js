@@ -45,12 +45,13 @@ function controlFinder(age, timers, screen) {
   // React listens for every event at its root, which is no control, and looks up each handler.
   // Svelte and Solid keep their handlers in properties of their own too.
   function hears(element, ...names) {
-    if (heard.get(element)?.has("paste")) return false;
-    const props = element[Object.keys(element).find((key) => key.startsWith("__reactProps"))];
+    const [types, keys] = [heard.get(element), Object.keys(element)];
+    if (types?.has("paste")) return false;
+    const props = keys.length && element[keys.find((key) => key.startsWith("__reactProps"))];
     return names.some((name) => {
       const type = name.toLowerCase();
-      const hasHandler = ["on", "__", "$$"].some((prefix) => element[prefix + type]);
-      return hasHandler || heard.get(element)?.has(type) || props?.[`on${name}`];
+      if (types?.has(type) || element[`on${type}`]) return true;
+      return keys.length && (element[`__${type}`] || element[`$$${type}`] || props?.[`on${name}`]);
     });
   }
   const hearsPress = (element) => hears(element, "Click", "MouseDown", "PointerDown");

@@ -12,6 +12,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   const MOST_STALE_TURNS = 2; // in a row, that bring nothing new at all
   const [FEWEST_KEYS, MOST_KEYS] = [3, 30]; // presses of an arrow key in one place
   const LONGEST_WAIT = 10_000; // milliseconds, for a press's timers
+  const A_PRESS = 1000; // the least time that a press is given
   const QUIET = 500;
   const MOST_LOOKS = 100; // at work on other threads
 
@@ -107,6 +108,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   }
 
   // The press waits for the clock, so that pressing.py can first say what it may ask for.
+  // Returns the milliseconds for which the clock is to run.
   function press(control) {
     // A timer left over from one control would send its request in the name of the next.
     timers.stop();
@@ -124,6 +126,17 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       if (SCREENS.test(control.kind)) screen.tell();
       else attempt.hasMoved = operate(control, toTheEnd);
     }, 1);
+    // A key that seems to do nothing is pressed again right here, which saves asking pressing.py.
+    const isFirstKey = control.kind === "keys" && !control.stops && !control.turns;
+    const again = () => {
+      if (changes.shown().hasChanged) return;
+      control.turns++;
+      attempt.began = now();
+      operate(control);
+    };
+    const times = isFirstKey ? FEWEST_KEYS : 1;
+    for (let time = 1; time < times; time++) setTimeout(again, time * A_PRESS);
+    return times * A_PRESS;
   }
 
   // Milliseconds that the latest press still needs.
@@ -232,12 +245,15 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
 
   // What a script could tell this page from others by: its elements' data, and their names.
   function makeUp() {
-    const [data, names] = [new Set(), new Set()];
+    const [data, written] = [new Set(), new Set()];
     for (const element of document.querySelectorAll("body, body *")) {
-      for (const pair of Object.entries(element.dataset ?? {})) data.add(pair.join());
-      for (const name of element.classList) names.add(name);
-      names.add(element.localName).add(element.getAttribute("id") ?? "");
+      written.add(element.localName);
+      for (const name of element.getAttributeNames()) {
+        if (name === "class" || name === "id") written.add(element.getAttribute(name));
+        else if (name.startsWith("data-")) data.add(`${name}=${element.getAttribute(name)}`);
+      }
     }
+    const names = new Set([...written].join(" ").split(/\s+/));
     return { data: [...data].sort(), names: [...names].sort() };
   }
 
@@ -246,7 +262,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   }
 
   return {
-    // Null if there is nothing to press. Otherwise, all that the site-wide controls consist of.
+    // Null if there is nothing to press. Otherwise, as `Controls` in tab.py.
     begin() {
       const holdBack = (event) => {
         event.preventDefault();
@@ -261,7 +277,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
         [...element.attributes].filter((each) => !/^(id|class|aria-.*)$/.test(each.name));
       const siteWide = [...present].filter((control) => control.isSiteWide);
       const parts = siteWide.map((each) => [each.label, attributes(each).map((a) => a.value)]);
-      return siteWide.length ? JSON.stringify({ parts, ...makeUp() }) : "";
+      const around = siteWide.length ? JSON.stringify({ parts, ...makeUp() }) : "";
+      return { hasOwn: siteWide.length < present.size, around };
     },
     // Either `wait`, or what the last press has `shown` and the `next` control to be pressed.
     step(isSiteWide, mayGoOn, mayWait) {
@@ -276,10 +293,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       }
       const shown = last && conclude();
       const control = mayGoOn && choose(isSiteWide);
-      if (control) {
-        press(control);
-        return { shown, next: described(control) };
-      }
+      if (control) return { shown, next: described(control), milliseconds: press(control) };
       last = null;
       changes.forget();
       const left = { unpressed: unpressed(isSiteWide), loaded: loadedUrls() };
