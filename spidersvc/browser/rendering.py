@@ -1,6 +1,7 @@
 """A rendered page as a Response. Its Rendering travels in a header, and so into the kept pages."""
 
 import json
+from copy import copy
 
 from scrapy.http import HtmlResponse, Response
 
@@ -21,7 +22,8 @@ def rendering_of(page: Response) -> Rendering | None:
 
 
 def with_rendering(page: Response, rendering: Rendering) -> Response:
-    marked = page.replace(flags=[*page.flags, FLAG])
+    marked = copy(page)  # `replace` would work out its encoding first.
+    marked.flags, marked.headers = [*page.flags, FLAG], page.headers.copy()
     marked.headers[_HEADER] = json.dumps(rendering)
     return marked
 

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable
+from functools import lru_cache
 from urllib.parse import quote_from_bytes, unquote, urlsplit
 
 from ada_url import join_url
@@ -29,6 +30,7 @@ def resolve(href: str, base: str, charset: str = "utf-8") -> str | None:
     return url.partition("#")[0] if url.startswith(_HTTP) else OTHER_SCHEME
 
 
+@lru_cache(maxsize=64)
 def site_of(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2].removeprefix("www.")
 

@@ -95,8 +95,6 @@ def embedded_document(node: LexborNode) -> str | None:
 
 def target_of(node: LexborNode) -> str | None:
     """Where a link, a frame or an embedded document leads, as written."""
-    if node.tag_id == A_TAG and (href := node.attrs.get("href")):
-        return href
     if node.tag in ("embed", "object"):
         return embedded_document(node)
     attributes = node.attributes
@@ -117,7 +115,7 @@ class Document:
     # By the name and the value of each attribute but the commonest.
     by_attribute: dict[str, dict[str, list[LexborNode]]]
 
-    def __init__(self, source: str, nesting: int = 0) -> None:
+    def __init__(self, source: str | bytes, nesting: int = 0) -> None:
         try:
             tree = LexborHTMLParser(source, options=LexborDocumentOptions.WO_EVENTS)
         except SelectolaxError:  # it accepts any markup, so it has run out of memory
@@ -175,7 +173,8 @@ class Document:
         """The links and frames, by where they lead, as written."""
         targets = defaultdict(list)
         for node in self.nodes["links"]:
-            if (target := target_of(node)) is not None:
+            href = node.attrs.get("href") if node.tag_id == A_TAG else None  # the usual case
+            if (target := href or target_of(node)) is not None:
                 targets[target].append(node)
         return targets
 
@@ -243,13 +242,12 @@ def _render_foreign(top: LexborNode, seen: set[int]) -> None:
         parent = waiting.pop()
         seen.add(parent.mem_id)
         for child in parent.iter(include_text=True):
-            name = (child.tag or "").lower()
-            if name in tags.FOREIGN_TEXT:
+            if child.is_text_node:
+                child.decompose()
+            elif (name := (child.tag or "").lower()) in tags.FOREIGN_TEXT:
                 child.insert_before(_END)
                 child.insert_child(_END)
-            elif child.is_text_node:
-                child.decompose()
             elif name in tags.FOREIGN_UNSEEN:
                 empty(child)
-            else:
+            elif child.first_child is not None:
                 waiting.append(child)

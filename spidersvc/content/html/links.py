@@ -16,7 +16,8 @@ from spidersvc.judging import software
 from spidersvc.protocol.urls import route_of
 
 LINK_TEXT = 100
-_ACTING = frozenset(re.findall(r"\[([-\w]+)", software.ACTING_LINKS))  # the attributes in it
+# The attributes that can mark a link as acting. `onclick` seldom does, so its values are looked at.
+_ACTING = frozenset(re.findall(r"\[([-\w]+)", software.ACTING_LINKS)) - {"onclick"}
 
 Resolve = Callable[[str], str | None]
 
@@ -93,7 +94,9 @@ def marked_actions(document: Document, url: str, resolve: Resolve) -> list[str]:
 
     Rails shows and deletes a record at one URL, so a plain link beside the marked one wins.
     """
-    may_be_marked = any(node.tag == "a" for node in document.having(*_ACTING))
+    may_be_marked = any(node.tag == "a" for node in document.having(*_ACTING)) or any(
+        "confirm(" in code for code in document.values_of("onclick")
+    )
     acting_links = document.root.css(software.ACTING_LINKS) if may_be_marked else ()
     if not (marked := {node.mem_id for node in acting_links}):
         return []

@@ -78,6 +78,7 @@ def _places(document: Document, source: str, code: str, is_ignored: IsIgnored) -
     yield from (node.html or "" for node in document.nodes["template"])
     for node in root.css(BLANK):
         if (attributes := node.attributes) or node.tag != "p":
+            attributes.pop("style", None)  # Spacers differ in it, and scripts do not go by it.
             yield f"{node.tag} {attributes}"
     # What the code looks up is a place even if it is not empty.
     lookups = _LOOKUP.findall(code)

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Container, Iterable, Iterator
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -21,11 +22,9 @@ from spidersvc.judging import software
 from spidersvc.judging.verdict import MEDIA_URL
 
 Thing = tuple[str, str]  # a kind from judging/verdict.py, and a name
+Attributes = dict[str, str | None]
 
-# A tracking pixel shows nothing. Any other hidden thing may be shown by a script.
-_NO_PIXEL = ":not([width='0'], [width='1'], [height='0'], [height='1'])"
 _NOT_HIDDEN = ":not([hidden], [style*='display:none'], [style*='display: none'])"
-SHOWN_FRAMES = f"frame, :is(iframe, embed, object){_NO_PIXEL}{_NOT_HIDDEN}"
 _AHEAD = {"prefetch", "preload", "modulepreload"}
 # Scripts that load backgrounds late keep their addresses in the first three.
 BACKGROUNDS = ("data-bg", "data-background", "data-background-image", "background")
@@ -62,7 +61,7 @@ class Unexamined:
                 self._style.loads.append(("prefetch", node.attrs.sget("href").strip()))
         for node in document.nodes["unseen"]:
             if node.tag == "style" and _LOADS.search(source := node.text()):
-                self._style.loads += style_of(source).loads
+                self._style.loads += _loads_of(source)
         if criteria.look_in == "all" and criteria.read_extras:
             self._style.loads += [("feed", source) for source in _feeds_of(document)]
         if criteria.read_images:
@@ -76,18 +75,19 @@ class Unexamined:
         things = self._of_style(self._style)
         inner: set[int] = set()  # An SVG within another is a part of that one.
         for node in parts.among(self._offers):
-            if node.mem_id in followed or node.mem_id in inner or _is_pixel(node):
+            attributes = node.attributes
+            if node.mem_id in followed or node.mem_id in inner or _is_pixel(attributes):
                 continue
             if node.tag == "svg":
                 inner.update(each.mem_id for each in node.css("svg"))
                 things += filter(None, map(self._picture, node.css("use")))
-            things += self._backgrounds(node)
+            things += self._backgrounds(attributes)
             things += self._of_players.get(node.mem_id) or filter(None, [self._thing(node)])
         return list(dict.fromkeys(things))
 
-    def _backgrounds(self, node: LexborNode) -> list[Thing]:
-        get, style = node.attributes.get, Style()
-        for value in filter(None, map(get, ("style", *BACKGROUNDS))):
+    def _backgrounds(self, attributes: Attributes) -> list[Thing]:
+        style = Style()
+        for value in filter(None, map(attributes.get, ("style", *BACKGROUNDS))):
             if "url(" in value.lower():
                 style.loads += style_of(f"background:{value}").loads
             elif MEDIA_URL.match(f"///{value}"):
@@ -180,6 +180,11 @@ class Unexamined:
         return f"a form of {site_of(self._url)} with {fields[:200] or 'no fields'}"
 
 
+@lru_cache(maxsize=8)  # A site's pages have the same styles.
+def _loads_of(source: str) -> list[tuple[str, str]]:
+    return style_of(source).loads
+
+
 def _may_have_text(link: LexborNode, with_code: bool) -> bool:
     """For a link that loads a file ahead of its use. Code is listed only where it will be read."""
     href, use = link.attrs.sget("href").strip(), link.attrs.sget("as").lower()
@@ -204,8 +209,14 @@ def _elements_that_offer(document: Document, criteria: Criteria) -> list[LexborN
     return nodes
 
 
-def _is_pixel(node: LexborNode) -> bool:
-    return node.attrs.get("width") in ("0", "1") or node.attrs.get("height") in ("0", "1")
+def _is_pixel(attributes: Attributes) -> bool:
+    """A tracking pixel shows nothing. Any other hidden thing may be shown by a script."""
+    return attributes.get("width") in ("0", "1") or attributes.get("height") in ("0", "1")
+
+
+def shown_frames(part: LexborNode) -> list[LexborNode]:
+    frames = part.css(f"frame, :is(iframe, embed, object){_NOT_HIDDEN}")
+    return [node for node in frames if node.tag == "frame" or not _is_pixel(node.attributes)]
 
 
 def _feeds_of(document: Document) -> Iterable[str]:

@@ -73,10 +73,14 @@ class Matcher:
             self._finder = LiteralFinder(needles, whole_words)
             self._sieve = Sieve(needles, self._fold, self._lower_ascii)
 
-    def may_match(self, source: str) -> bool:
-        """False only if the source has no keyword, in whatever language and with any escapes."""
+    def may_match(self, source: str | bytes) -> bool:
+        """False only if the source has no keyword, in whatever language and with any escapes.
+
+        Bytes are in UTF-8.
+        """
         if self._sieve:
-            return self._sieve.lets_through(source)
+            data = source if isinstance(source, bytes) else source.encode(errors="replace")
+            return self._sieve.lets_through(data)
         return bool(self._finder)  # What a pattern matches depends on where blocks end.
 
     def find(self, text: Text) -> Matches:

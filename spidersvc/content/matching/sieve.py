@@ -29,21 +29,24 @@ class Sieve:
 
         self._matters = matters
 
-    def lets_through(self, source: str) -> bool:
-        if not (data := source.encode(errors="replace")):
+    def lets_through(self, source: bytes) -> bool:
+        if not source:
             return False
-        if self._automaton.find_matches_as_indexes(data):
+        if self._has_stem(source):
             return True
-        data = with_plain_letters(data, self._matters)
+        data = with_plain_letters(source, self._matters)
         letters = beyond_ascii(data)
-        if self._lower_ascii:
-            data = data.lower()
         for letter in filter(self._matters, letters):
             if (folded := self._fold(letter)) != letter:
                 data = data.replace(letter.encode(), folded.encode())
         if any(map(_joins_the_last, letters)):
+            data = data.lower() if self._lower_ascii else data
             data = unicodedata.normalize("NFC", data.decode()).encode()
-        return bool(self._automaton.find_matches_as_indexes(data))
+        return data != source and self._has_stem(data)
+
+    def _has_stem(self, data: bytes) -> bool:
+        searched = data.lower() if self._lower_ascii else data
+        return bool(self._automaton.find_matches_as_indexes(searched))
 
 
 def _joins_the_last(letter: str) -> bool:
