@@ -5,6 +5,7 @@ A subcommand's module has `configure(command, parser)` and `run(command, options
 
 import argparse
 import atexit
+import gc
 import os
 import sys
 import threading
@@ -81,7 +82,9 @@ def _run(words: list[str]) -> int:
     hide_secrets_from_process_list()
     command = _overview().parse_args(words[:1] or ["--help"]).command
     module_name, summary = COMMANDS[command]
+    gc.disable()  # Imports make no garbage, and looking for it slows them.
     module = import_module(f"spidersvc.cli.{module_name}")
+    gc.enable()
     parser = Parser(
         prog=f"spidersvc {command}",
         description=f"{summary[0].upper()}{summary[1:]}.",

@@ -15,8 +15,9 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 SMALL_PAGES_ALONE = 20
 # glibc would give each page's tree back to the system, and fault the memory in again for the next.
 _KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(8 << 20)}
+# The collector would slow the imports. `worker.answer_to` collects after each page instead.
 _START = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
     "from spidersvc.job.worker import main; main(int(sys.argv[1]))"
 )
 

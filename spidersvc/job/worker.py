@@ -82,7 +82,6 @@ def main(descriptor: int) -> None:
     with suppress(struct.error, pickle.UnpicklingError, EOFError, OSError):  # The job has gone.
         criteria, seconds = receive()
         reader = Reader(criteria)
-        gc.disable()  # `answer_to` collects after each page instead.
         channel.sendall(frame(None))
         while True:
             task = receive()

@@ -27,7 +27,7 @@ _MARKUP = re.compile(
 _INLINE = re.compile(r"a|abbr|b|cite|code|em|font|i|mark|q|small|span|strong|su[bp]|time|u|wbr")
 _ATTRIBUTE = re.compile(r"""(?<![-\w:@.])([-\w:@.]++)=(?:"([^"]*)|'([^']*))""")
 # Their values are names and addresses, however they look.
-NAMING = re.compile(
+_NAMING = re.compile(
     r"class|id|name|for|rel|role|type|slot|part|is|lang|property|item(?:prop|type|id)|face|d|"
     r"(?:data-|xlink:)?(?:href|src|srcset)|action|target|font-family|xmlns.*|data-test.*|"
     r"aria-(?:controls|owns|\w+by)"
@@ -40,6 +40,11 @@ _QUOTED_IN_CSS = re.compile(
     re.DOTALL,
 )
 _MARKDOWN = re.compile(r"\]\([^()\s]*\)|\*\*")
+
+
+@lru_cache(maxsize=1024)
+def is_naming(attribute: str) -> bool:
+    return bool(_NAMING.fullmatch(attribute))
 
 
 class Phrase(NamedTuple):
@@ -84,7 +89,7 @@ class Phrases:
             yield from self.of_style(value)
         elif _HOLDS_CODE.fullmatch(name):
             yield from self.of_code(value, depth)
-        elif not NAMING.fullmatch(name):
+        elif not is_naming(name):
             yield from self.of_any(value, depth + 1)
 
     def of_markup(self, source: str, depth: int = 0) -> Iterator[Phrase]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from selectolax.lexbor import LexborNode
 
-from spidersvc.content.backstop.phrases import NAMING, Phrase, Phrases
+from spidersvc.content.backstop.phrases import Phrase, Phrases, is_naming
 from spidersvc.content.backstop.search import possible_in
 from spidersvc.content.html.document import Document, is_inside
 from spidersvc.content.html.parts import Parts
@@ -67,7 +67,7 @@ class Hidden:
         attributes = [
             (name, value)
             for name, values in document.by_attribute.items()
-            if name != "srcdoc" and not NAMING.fullmatch(name)
+            if name != "srcdoc" and not is_naming(name)
             for value in values
         ]
         for name, value in self._with_keywords(attributes):
