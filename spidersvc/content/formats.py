@@ -1,6 +1,7 @@
 """The formats that we read. To add one, write its reader in a file and list it in FORMATS."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import import_module
 from typing import NamedTuple
 
@@ -126,7 +127,11 @@ LOADED_FORMATS: dict[Kind | None, tuple[Format, ...]] = {
 
 def format_of(content_type: str, body: bytes, loaded_as: Kind | None = None) -> Format | None:
     """Here and below, the body's first bytes will do."""
-    head = body[:HEAD]
+    return _recognised(content_type, body[:HEAD], loaded_as)
+
+
+@lru_cache(maxsize=16)  # The download, the spider and the readers each ask.
+def _recognised(content_type: str, head: bytes, loaded_as: Kind | None) -> Format | None:
     for candidate in LOADED_FORMATS.get(loaded_as, FORMATS):
         if candidate.recognises(content_type, head):
             return candidate

@@ -39,14 +39,17 @@ class Waves:
 
     def doubts(self, visit: Visit) -> bool:
         """Whether a page that has just been read may be a duplicate or a view."""
-        entry, evidence, judgement = visit
+        key = content_key(visit.entry.url, *visit[1:])
+        return self._casts_doubt(visit, key) or bool(
+            key and self._marks.first_with(visit.entry.site, key)
+        )
+
+    def _casts_doubt(self, visit: Visit, key: str | None) -> bool:
+        """By its URL, its markup or its canonical address. `key` is its `content_key`."""
+        entry = visit.entry
         if "doubted" in entry.note or self._evident_view(visit):
             return True
-        if not (key := content_key(entry.url, evidence, judgement)):
-            return False
-        if self._marks.first_with(entry.site, key):
-            return True
-        if not (named := canonical(evidence)):
+        if not (named := key and canonical(visit.evidence)):
             return False
         other = self._journal.urls.get(named)
         if other and other.state == State.FETCHED and (other.depth or 0) < (entry.depth or 0):
@@ -78,11 +81,10 @@ class Waves:
             learned.software = sorted({*learned.software, program})
         if site.stage <= Stage.START and judgement.outcome == "ok" and not said.get("noindex"):
             learned.indexable = True
-        if family or self.doubts(visit) or sessions.untested(site, evidence):
+        key = content_key(entry.url, evidence, judgement)
+        if family or self._casts_doubt(visit, key) or sessions.untested(site, evidence):
             return True
-        if key := content_key(entry.url, evidence, judgement):
-            self._marks.add_page(site.id, key, entry.url)
-        return False
+        return key is not None and not self._marks.add_page(site.id, key, entry.url)
 
     def judge(self, site: Site, entries: list[Entry]) -> Iterator[Visit]:
         """Judge each, and yield it. Enter its links before taking the next."""

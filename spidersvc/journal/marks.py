@@ -33,10 +33,10 @@ class MarkTable:
         url: str | None = self._db.value(_VALUE, site, _mark(content))
         return url
 
-    def add_page(self, site: int, content: str, url: str) -> None:
-        self._db.execute(
-            "INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", (site, _mark(content), url)
-        )
+    def add_page(self, site: int, content: str, url: str) -> bool:
+        """Returns whether it is the first with this description."""
+        statement = "INSERT OR IGNORE INTO marks VALUES (?, ?, ?)"
+        return bool(self._db.execute(statement, (site, _mark(content), url)).rowcount)
 
     def yield_of(self, site: int, family: str) -> Yield:
         return Yield(*orjson.loads(self._db.value(_VALUE, site, _mark(family)) or "[]"))
