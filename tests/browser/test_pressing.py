@@ -86,10 +86,7 @@ def test_pressing_changes_nothing(serve, crawl, login):
     assert {visit.path for visit in site.log.visits if visit.method != "GET"} == {"/graphql"}
     assert set(site.log.paths) - {"/", "/robots.txt"} == read
     assert result.by_path(site, "count") == {"/": 0}
-    held = {*ACTING, "OK", "Milk", "I am", "Inbox", *(["Size chart"] if login else [])} - {
-        "Remove",
-        "Later",
-    }
+    held = {*ACTING, "OK", "Milk", "I am", "Inbox", *(["Size chart"] if login else [])} - {"Remove"}
     others = {"tab “Theme”", "focus on “Note”"}
     assert unexamined(result) == {f"button “{label}”" for label in held} | others
 

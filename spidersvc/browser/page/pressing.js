@@ -228,7 +228,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     const links = departures.filter((each) => !each.form).map((each) => each.url);
     const sendsAForm = !control.option && links.length < departures.length;
     const isEndless = Boolean(control.isEndless);
-    const isUnfinished = control.isGivenUp || last.goesOn || sendsAForm || seen.sockets.length > 0;
+    const goesOn = last.goesOn || timers.longest() > LONGEST_WAIT;
+    const isUnfinished = control.isGivenUp || goesOn || sendsAForm || seen.sockets.length > 0;
     return { parts, news, links, isEndless, isUnfinished };
   }
 

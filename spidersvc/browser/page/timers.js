@@ -5,6 +5,7 @@ function timerWatch() {
   const MOST_TICKS = 20;
 
   const dues = new Map(); // by timer
+  const delays = new Map(); // by timer, of those that a press has set and not cleared
   const late = new Map(); // by timer: how to do now what the page would do after it has been read
   let isCollecting = true;
   for (const [name, least] of [["setTimeout", 0], ["setInterval", 3000]]) {
@@ -12,6 +13,7 @@ function timerWatch() {
     window[name] = (task, delay, ...rest) => {
       const timer = original(task, delay, ...rest);
       dues.set(timer, now() + Math.max(Number(delay) || 0, least));
+      if (!isCollecting) delays.set(timer, Number(delay) || 0);
       if (isCollecting && delay > SLOW) {
         const end = () => name === "setTimeout" && late.delete(timer);
         late.set(timer, () => {
@@ -26,15 +28,17 @@ function timerWatch() {
   }
   // A slide show that a press has stopped would have gone on without it.
   for (const name of ["clearTimeout", "clearInterval"]) {
-    after(window, name, (_, __, [timer]) => isCollecting && late.delete(timer));
+    after(window, name, (_, __, [timer]) => (isCollecting ? late : delays).delete(timer));
   }
 
   return {
     hasLate: () => late.size > 0,
     dues: () => [...dues.values()],
+    longest: () => [...delays.values()].reduce((a, b) => Math.max(a, b), 0),
     stop() {
       for (const timer of dues.keys()) clearTimeout(timer);
       dues.clear();
+      delays.clear();
       isCollecting = false;
     },
     // Runs the late tasks over and over, as a slide show turns. `wait` is told how that ends.
