@@ -32,6 +32,7 @@ class PageIdentity(TypedDict, total=False):
     digest: int  # of its title and text
     findings: str  # if it has pictures: a digest of them, and of its counts without theirs
     likeness: int  # if it is short: a digest of its text and links, without tokens
+    unaddressed: int  # if it is short and has its path in its title: the like, without that path
     bare: bool  # it has a likeness, and hardly a link
     empty: bool  # it has no text and no link
     not_found: int  # if it says so: a digest of its text, without tokens and its own address

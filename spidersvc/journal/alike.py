@@ -42,8 +42,12 @@ def _leading_to_one_page(journal: Journal) -> Iterator[Unexamined]:
 
 
 def _with_one_text(journal: Journal) -> Iterator[Unexamined]:
-    """Evidence is slow to load, so only pages with the same title and length are compared."""
-    db, look = journal.db, f"site, {json_field('row', 'title')}, {json_field('row', 'words')}"
+    """Evidence is slow to load, so only pages with the same title and length are compared.
+
+    A title with a slash may quote its page's address, so all such titles count as the same.
+    """
+    db, title = journal.db, json_field("row", "title")
+    look = f"site, iif(instr({title}, '/'), '/', {title}), {json_field('row', 'words')}"
     looks = f"SELECT id, site, count(*) OVER (PARTITION BY {look}) AS n {_ROWS} AND outcome = 'ok'"
     db.execute("CREATE TEMP TABLE IF NOT EXISTS alike (site, host, text, url, shown_at)")
     db.execute("DELETE FROM alike")
@@ -51,7 +55,8 @@ def _with_one_text(journal: Journal) -> Iterator[Unexamined]:
         evidence = unpack(db.value("SELECT packed FROM evidence WHERE id = ?", number))
         url, said = evidence.asked.url, evidence.identity
         is_web_page = (evidence.answer.content_type or "html").endswith(("html", "json"))
-        if is_web_page and (text := said.get("likeness") or said.get("digest")):
+        text = said.get("unaddressed") or said.get("likeness") or said.get("digest")
+        if is_web_page and text:
             values = site, origin_of(url).site, text, url, evidence.answer.url or url
             db.execute("INSERT INTO alike VALUES (?, ?, ?, ?, ?)", values)
     query = "SELECT site, host, text, url, shown_at FROM alike ORDER BY site, host, text, shown_at"

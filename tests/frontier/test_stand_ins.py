@@ -100,6 +100,10 @@ def test_walls_without_known_words_are_gaps_and_hide_no_match(serve, crawl, spid
 def test_sites_that_show_next_to_nothing_are_not_clear(serve, crawl, spider):
     paths = [f"/story{number}" for number in range(12)]
     home, join = "Welcome" + links(*paths), "Join us" + links("/")
+
+    def quoting(request):
+        return f"<title>Not for you: {request.path}</title><p>Ask the office for a way in to it."
+
     sites = {
         "to home": ({"/": home, "*": redirect("/", 301)}, paths[:4], "unknown"),
         "to one page": ({"/": home, "/join": join, "*": redirect("/join", 301)}, paths, "unknown"),
@@ -113,6 +117,7 @@ def test_sites_that_show_next_to_nothing_are_not_clear(serve, crawl, spider):
         "one empty": ({"/": links("/a"), "/a": ""}, ["/", "/a"], "clear"),
         "two alike": ({"/": links("/a", "/b"), "/a": wall, "/b": wall}, ["/a", "/b"], "clear"),
         "two brief": ({"/": links("/a", "/b"), "/a": "Seis", "/b": "Seis"}, ["/a", "/b"], "clear"),
+        "quoting": ({"/": links("/ann", "/bob"), "*": quoting}, ["/ann", "/bob"], "clear"),
         "renamed": (
             {"/": links("/a", "/b"), "/a": redirect("/b", 301), "/b": wall},
             ["/a", "/b"],
@@ -129,9 +134,10 @@ def test_sites_that_show_next_to_nothing_are_not_clear(serve, crawl, spider):
     blocked = {names[urlsplit(row["url"]).hostname] for row in rows if row["outcome"] == "blocked"}
     assert blocked == {name for name, (*_, verdict) in sites.items() if verdict == "unknown"}
     # What no rule takes for a wall is named.
-    assert result.summary["not_examined"] == {"alike": 9}
+    assert result.summary["not_examined"] == {"alike": 11}
     named = (line["thing"] for line in read_csv(result.out / "not-examined.csv"))
-    assert {names[urlsplit(url).hostname] for url in named} == {"moved", "two alike", "two brief"}
+    alike = {"moved", "two alike", "two brief", "quoting"}
+    assert {names[urlsplit(url).hostname] for url in named} == alike
 
 
 def test_only_temporary_redirects_of_a_part_of_a_list_are_a_wall(serve, crawl):

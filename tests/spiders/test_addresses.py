@@ -91,7 +91,8 @@ def test_a_feeds_items_are_possible_unless_a_page_shows_them(serve, crawl):
     wiki = f"<feed><generator>MediaWiki</generator>{item.format('Old tea')}</feed>"
     pages = {
         "/": "<link rel=alternate type=application/rss+xml href=/rss><p>Our tea is here."
-        "<link rel=alternate type=application/atom+xml href=/atom>",
+        "<link rel=alternate type=application/atom+xml href=/atom>"
+        "<link rel=alternate type=application/atom+xml href=/comments>",
         "/rss": Reply(f"<rss><channel>{items}</channel></rss>", type="application/rss+xml"),
         "/atom": Reply(wiki, type="application/atom+xml"),
     }
@@ -99,7 +100,8 @@ def test_a_feeds_items_are_possible_unless_a_page_shows_them(serve, crawl):
     result = crawl("search", urls=site.url(), keyword="tea", look_in="all", read_extras=True)
     passages = {p["passage"]: p["possible"] for p in read_rows(result.out / "passages.jsonl")}
     assert passages == {"Our tea is here.": False, "Our tea has gone.": True}
-    assert result.summary["not_examined"] == {"feed": 1}
+    assert result.summary["not_examined"] == {"feed": 2}  # the wiki's items, and the comments
+    assert "/comments" not in site.log.paths
 
     pages["/rss"] = Reply(status=403)
     assert recheck(result) == {"Our tea is here.": "left", "Our tea has gone.": "unknown"}

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 
@@ -54,6 +55,7 @@ class Unexamined:
         }
         # Styles may add to any part of the page.
         self._style = Style()
+        self._unread: list[Thing] = []
         for node in document.nodes["link"]:
             if "stylesheet" in (said := relations(node)):
                 self._style.loads.append(("stylesheet", node.attrs.sget("href").strip()))
@@ -63,7 +65,9 @@ class Unexamined:
             if node.tag == "style" and _LOADS.search(source := node.text()):
                 self._style.loads += _loads_of(source)
         if criteria.look_in == "all" and criteria.read_extras:
-            self._style.loads += [("feed", source) for source in _feeds_of(document)]
+            first, further = _feeds_of(document)
+            self._style.loads += [("feed", source) for source in first]
+            self._unread = [("feed", f"the further feeds of {site_of(url)}")] * further
         if criteria.read_images:
             self._style.loads += [("picture", source) for source in previews_of(document)]
 
@@ -72,7 +76,7 @@ class Unexamined:
 
         `followed` has the `mem_id` of each form that the job takes for links.
         """
-        things = self._of_style(self._style)
+        things = self._of_style(self._style) + self._unread
         inner: set[int] = set()  # An SVG within another is a part of that one.
         for node in parts.among(self._offers):
             attributes = node.attributes
@@ -219,13 +223,16 @@ def shown_frames(part: LexborNode) -> list[LexborNode]:
     return [node for node in frames if node.tag == "frame" or not _is_pixel(node.attributes)]
 
 
-def _feeds_of(document: Document) -> Iterable[str]:
-    """The first of each type, which is the site's. Later ones are often one page's comments."""
-    first: dict[str, str] = {}
+def _feeds_of(document: Document) -> tuple[Iterable[str], bool]:
+    """The first of each type, which is the site's, and whether it has more.
+
+    Those are often one page's comments, and reading them would double a job's requests.
+    """
+    feeds: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for node in document.nodes["link"]:
         if (label := node.attrs.sget("type").lower()) in _FEED_TYPES:
-            first.setdefault(label, node.attrs.sget("href").strip())
-    return first.values()
+            feeds[label][node.attrs.sget("href").strip()] = None
+    return [next(iter(each)) for each in feeds.values()], any(len(e) > 1 for e in feeds.values())
 
 
 def _drawing(svg: LexborNode) -> Thing | None:
