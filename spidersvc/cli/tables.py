@@ -5,7 +5,6 @@ import io
 import sys
 from collections.abc import Iterable
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -21,7 +20,8 @@ from spidersvc.protocol.text import printable
 from spidersvc.results.lines import read_rows
 from spidersvc.results.log import rechecked_lines
 from spidersvc.results.pages import SeenPages
-from spidersvc.results.passages import LISTS, Passage, list_of, read_passages
+from spidersvc.results.passages import LISTS, Passage
+from spidersvc.results.stored_passages import first_passages
 from spidersvc.results.wording import (
     approved_gap_lines,
     duration,
@@ -167,8 +167,7 @@ def _print_passages(console: Console, out: Path, summary: Summary) -> None:
         if name != "passages":
             print_line(console, f"{title}:", "bold")
         most = MOST_VIEW_PASSAGES if name == "view_passages" else MOST_PASSAGES
-        chosen = (each for each in read_passages(out, summary) if list_of(each) == name)
-        for number, passage in enumerate(islice(chosen, most), 1):
+        for number, passage in enumerate(first_passages(out, summary, name, most), 1):
             print_passage(console, f"{number:>2}. ", passage)
         if total > most:
             print_line(console, f"And {total - most:,} more, in passages.csv.", "dim")

@@ -1,11 +1,11 @@
 """What a job says at its end where there is no terminal, as in a CI log."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 from spidersvc.protocol.summary import Summary
-from spidersvc.results.passages import LISTS, list_of, read_passages
+from spidersvc.results.passages import LISTS
+from spidersvc.results.stored_passages import first_passages
 from spidersvc.results.wording import MOST_IN_A_LOG, plural, readable
 
 _LABELS = {"passages": "Passage", "possible_passages": "Possible", "approved_passages": "Approved"}
@@ -16,8 +16,7 @@ def passage_lines(out: Path, summary: Summary) -> Iterator[str]:
     yield from rechecked_lines(summary)
     for name in LISTS:
         if name in _LABELS and (total := summary[name]):
-            chosen = (each for each in read_passages(out, summary) if list_of(each) == name)
-            for each in islice(chosen, MOST_IN_A_LOG):
+            for each in first_passages(out, summary, name, MOST_IN_A_LOG):
                 more = f" and {plural(each['pages'] - 1, 'more page')}" * (each["pages"] > 1)
                 where = f"{each['where']} {readable(each['file'])}".rstrip()
                 place = f"{where}, {readable(each['page'])}{more}"

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
 
 from spidersvc.protocol.summary import Summary
 from spidersvc.protocol.text import printable
 from spidersvc.results.atomic import replacing
-from spidersvc.results.passages import LISTS, Passage, list_of, read_passages
+from spidersvc.results.passages import LISTS, Passage
+from spidersvc.results.stored_passages import first_passages
 from spidersvc.results.wording import approved_gap_lines, gap_lines, headline, plural, readable
 
 MOST_LINES = 100  # of each list
@@ -62,9 +62,9 @@ def _lines(out: Path, summary: Summary) -> Iterator[str]:
         yield ""
     for name, title in LISTS.items():
         if total := summary[name]:
-            chosen = (each for each in read_passages(out, summary) if list_of(each) == name)
+            first = first_passages(out, summary, name, MOST_LINES)
             yield f"### {title}\n"
-            yield from _table(islice(chosen, MOST_LINES), name == "approved_passages")
+            yield from _table(first, name == "approved_passages")
             yield f"\nAnd {total - MOST_LINES:,} more, in passages.csv.\n" * (total > MOST_LINES)
     if gaps := approved_gap_lines(summary):
         yield "### Approved gaps\n"

@@ -6,8 +6,7 @@ from collections.abc import Container, Iterator
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
-from pathlib import Path
-from typing import Any, BinaryIO, Literal, NamedTuple, TypedDict, cast
+from typing import Any, BinaryIO, Literal, NamedTuple, TypedDict
 from urllib.parse import quote, unquote, urlsplit
 
 import orjson
@@ -15,8 +14,6 @@ import orjson
 from spidersvc.journal.grouping import Grouping
 from spidersvc.judging.approvals import Approvals
 from spidersvc.judging.verdict import NOT_THERE
-from spidersvc.migrations.results import current_passage
-from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.passages import (
     CUT,
     FEED,
@@ -27,7 +24,6 @@ from spidersvc.protocol.passages import (
     unpack,
 )
 from spidersvc.protocol.rows import Row
-from spidersvc.protocol.summary import Summary
 from spidersvc.results import places
 from spidersvc.results.approved import ApprovedRepeats, reasons_of
 from spidersvc.results.csvfiles import CsvFile, text_cell
@@ -209,17 +205,21 @@ class PassageList:
         table, to_edit = CsvFile(csv, CSV_COLUMNS), CsvFile(places_csv, places.COLUMNS)
         recurring = lru_cache(4096)(text_cell)
         for passage, group in self._passages():
-            if is_to_do(passage):
-                self._write_places(to_edit, passage, group)
+            keyword, text = recurring(passage["keyword"]), text_cell(passage["passage"])
+            link = text_cell(passage["link"])
+            for page, where, at in self._places_of(passage, group):
+                section = recurring(places.section_of(page))
+                at = link if page == group.page else text_cell(at)
+                to_edit.write_cells((keyword, text, recurring(where), recurring(page), section, at))
             cells = (
-                recurring(passage["keyword"]),
-                text_cell(passage["passage"]),
+                keyword,
+                text,
                 recurring(matched(passage)),
                 recurring(passage["where"]),
                 recurring(passage["page"]),
                 f"{passage['pages']},{passage['occurrences']}",
                 "true" if passage["only_in_views"] else "false",
-                text_cell(passage["link"]),
+                link,
                 "true" if passage["possible"] else "false",
                 recurring(passage["file"]),
                 recurring(passage["approved"]),
@@ -230,16 +230,17 @@ class PassageList:
             jsonl.write(line + b"\n")
             yield line, passage
 
-    def _write_places(self, table: CsvFile, passage: Passage, group: Group) -> None:
+    def _places_of(self, passage: Passage, group: Group) -> Iterator[tuple[str, str, str]]:
+        """The page, `where` and link of each. It adds them to the passage's `places`."""
+        if not is_to_do(passage):
+            return
         for page, where, _ in places.places_of(group, self._pages_read):
             passage["places"].append(page)
             link = passage["link"]
             if page != group.page:
                 link = page if passage["possible"] else link_to(page, group.text, group.spans)
             where += f" in {group.file}" * bool(group.file) + " (possible)" * passage["possible"]
-            table.write(
-                (passage["keyword"], group.text, where, page, places.section_of(page), link)
-            )
+            yield page, where, link
 
     def _passages(self) -> Iterator[tuple[Passage, Group]]:
         """Only one keyword's are in memory at a time, and no more than the limit."""
@@ -323,25 +324,3 @@ def _passage(keyword: str, group: Group, tier: int) -> Passage:
         "places": [],
         "urls": group.urls,
     }
-
-
-def read_passages(folder: Path, summary: Summary) -> Iterator[Passage]:
-    """Those of a result folder. A damaged file, or one cut short, is BadInput."""
-    path, number = folder / "passages.jsonl", 0
-    expected = sum(summary[name] for name in LISTS)
-    if not expected:
-        return
-    try:
-        with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                stored = orjson.loads(line)
-                passage = current_passage(stored) if isinstance(stored, dict) else {}
-                if Passage.__required_keys__ - passage.keys():
-                    raise BadInput(f"{path} is damaged: line {number} is not a passage")
-                yield cast(Passage, passage)
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from None
-    except orjson.JSONDecodeError:
-        raise BadInput(f"{path} is damaged: line {number} is not JSON") from None
-    if number != expected:
-        raise BadInput(f"{path} has {number:,} passages, but its summary says {expected:,}")

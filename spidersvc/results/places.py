@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import lru_cache
 
 from spidersvc.protocol.passages import AS_HEADLINE, AS_TEXT, SURROUNDINGS
 from spidersvc.results.repeats import Group, Spot
@@ -14,6 +15,7 @@ _TYPED_AT_MOST = 25  # On more pages of one site than this, a text comes from a 
 _LATER_PAGE = re.compile(r"/page/\d|[?&]paged?=\d")
 
 
+@lru_cache(maxsize=4096)
 def section_of(url: str) -> str:
     """Its first folder, like /news/. A page at the top of its site has /."""
     folders = url.partition("#")[0].partition("?")[0].split("/")[3:-1]

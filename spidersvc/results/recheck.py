@@ -20,8 +20,9 @@ from spidersvc.protocol.summary import Rechecked, RecheckedPassage, Summary
 from spidersvc.results.compare.likeness import ByPage
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.pages import page_url
-from spidersvc.results.passages import Passage, is_to_do, read_passages
+from spidersvc.results.passages import Passage, is_to_do
 from spidersvc.results.sites import site_name
+from spidersvc.results.stored_passages import read_passages
 from spidersvc.results.wording import recheck_line
 
 SAMPLED = 3  # pages of a passage that is on many

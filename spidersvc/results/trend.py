@@ -13,7 +13,8 @@ from spidersvc.results.atomic import replacing
 from spidersvc.results.compare.comparable import flaw
 from spidersvc.results.csvfiles import CsvFile
 from spidersvc.results.document import bundle, opening, text
-from spidersvc.results.passages import list_of, read_passages
+from spidersvc.results.passages import list_of
+from spidersvc.results.stored_passages import read_passages
 
 COLUMNS = (
     *("started", "keyword", "count", "pages", "passages", "verdict", "gaps", "complete", "job"),

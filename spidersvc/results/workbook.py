@@ -19,9 +19,10 @@ from spidersvc.results.csvfiles import read_csv
 from spidersvc.results.lines import read_pending, read_rows
 from spidersvc.results.opening import with_all_files
 from spidersvc.results.pages import SeenPages
-from spidersvc.results.passages import list_of, matched, read_passages
+from spidersvc.results.passages import list_of, matched
 from spidersvc.results.pictures import read_thumbnails
 from spidersvc.results.sheets import Column, Link, Marked, Sheet, Thumbnail, Value
+from spidersvc.results.stored_passages import read_passages
 from spidersvc.results.wording import gap_lines
 
 # Past this many cells, zeros are left blank: they would take minutes to write and to open.

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple, get_args
 
 from spidersvc.results.compare.likeness import ByPage
 from spidersvc.results.compare.run import StoredRun
-from spidersvc.results.passages import Passage, read_passages
+from spidersvc.results.passages import Passage
+from spidersvc.results.stored_passages import read_passages
 
 Fate = Literal["new", "left", "unknown", "fixed", "approved"]  # what is still to do comes first
 FATES: tuple[Fate, ...] = get_args(Fate)
