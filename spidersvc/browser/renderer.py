@@ -15,7 +15,7 @@ from spidersvc.browser.downloads import Downloads
 from spidersvc.browser.errors import NotRendered, TabLost
 from spidersvc.browser.pressing import Opened, Pressing, SiteWideControls
 from spidersvc.browser.tab import Snapshot, Tab
-from spidersvc.browser.traffic import Traffic
+from spidersvc.browser.traffic import Search, Traffic
 from spidersvc.connections.errors import Stopped
 
 logger = logging.getLogger(__name__)
@@ -39,11 +39,12 @@ class Renderer:
         language: str | None,
         click: bool,
         downloads: Downloads,
+        search: Search,
         is_stopping: Callable[[], bool],
     ) -> None:
         locale = language and language.partition(",")[0].partition(";")[0].strip()
         self._chromium = Chromium(paths, settings["USER_AGENT"], locale, click)
-        self._site_wide = SiteWideControls()
+        self._site_wide, self._search = SiteWideControls(), search
         self._downloads, self._is_stopping, self._click = downloads, is_stopping, click
         self._seconds = settings.getfloat("RENDER_TIMEOUT")
         self._most_bytes = settings.getint("DOWNLOAD_MAXSIZE")
@@ -56,7 +57,7 @@ class Renderer:
         async with self._places:
             timer.cancel()
             for _ in range(2):  # One crash could be another page's doing, or the system's.
-                traffic = Traffic(page, self._downloads, self._click)
+                traffic = Traffic(page, self._downloads, self._click, self._search)
                 try:
                     return *await self._show(page, traffic), traffic
                 except TabLost as error:

@@ -114,6 +114,7 @@ class ScriptRunner:
                 self._language,
                 self._click,
                 self._downloads,
+                self._take,
                 self._is_stopping,
             )
         return self._renderer

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from time import time
@@ -52,6 +53,8 @@ _NO_CONTENT = Answer(204)
 _NO_STYLES = Answer(200, ((b"Content-Type", b"text/css"), (b"Access-Control-Allow-Origin", b"*")))
 _REFUSED = Answer(problem="It is not fetched.")
 
+Search = Callable[[list[Loaded]], object]  # begins to search files for possible passages
+
 
 class Asked(NamedTuple):
     """A request as the browser made it."""
@@ -64,7 +67,8 @@ class Asked(NamedTuple):
 
 
 class Traffic:
-    def __init__(self, page: Response, downloads: Downloads, click: bool) -> None:
+    def __init__(self, page: Response, downloads: Downloads, click: bool, search: Search) -> None:
+        self._search = search
         self.failures: dict[str, FailedRequest] = {}
         self.excess: str | None = None  # a sentence, once the page has asked for too much
         self.waiting = 0  # requests that have no answer yet
@@ -132,7 +136,9 @@ class Traffic:
         answer = await self._fetch(asked, kind)
         if not self._is_all_there_is(asked, answer):
             self._note(asked, kind, answer)
-        self._files += _as_file(asked.url, answer, asked.method)
+        self._files += (files := _as_file(asked.url, answer, asked.method))
+        if kind == "script":  # A large one takes as long to search as the browser takes to run it.
+            self._search(self.tokens.blotted_within(files))
         return _for_browser(answer, keep=kind == "script" and answer.status == 200)
 
     def files(self, urls: list[str]) -> list[Loaded]:
