@@ -18,7 +18,7 @@ class Host:
     jitter: float
     pace: Pace  # unused under a service, which keeps one for all its jobs
     refusals: Refusals = field(default_factory=Refusals)
-    is_refusing: bool = False  # its last answer was a 429
+    is_refusing: bool = False  # its last answer was a refusal; see `Refusals`
     slowed_to: float | None = None  # the pace's gap, while the host is slowed
     crawl_delay: float = 0.0
     started_at: float = 0.0  # of the latest request

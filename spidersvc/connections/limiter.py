@@ -16,7 +16,7 @@ from scrapy.settings import BaseSettings
 
 from spidersvc.connections.errors import Stopped
 from spidersvc.connections.hosts import Host, Hosts
-from spidersvc.connections.meta import ASKED_BY
+from spidersvc.connections.meta import ASKED_BY, REFUSED
 from spidersvc.connections.pace import Reception
 from spidersvc.connections.retries import pause_asked_for
 from spidersvc.connections.sockets import limits_that_fit
@@ -101,7 +101,8 @@ class Limiter:
             # Pages load one address again and again, with a query that differs each time.
             url = request.url.partition("?")[0] if ASKED_BY in request.meta else request.url
             reception = host.refusals.reception(url, response.status)
-        host.is_refusing = response is not None and response.status == 429
+        host.is_refusing = response is not None and response.status in host.refusals.statuses
+        request.meta[REFUSED] = host.is_refusing
         if not self._shared:
             asked = host.keep_pace(reception, asked)
         if asked:

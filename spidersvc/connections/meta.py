@@ -14,6 +14,7 @@ SECONDS = "download_seconds"  # summed over redirects and retries
 
 NOT_BEFORE = "not_before"  # the request is held until this monotonic time
 TRIES = "retry_times"
+REFUSED = "refused"  # the last try was too much for its host's rate
 SENT_AT = "sent_at"  # when the last try went on the wire, by the monotonic clock
 HEARD_AT = "heard_at"  # when that try ended
 FAILED_AT = "failed_at"  # when the first try for this URL failed

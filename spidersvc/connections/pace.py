@@ -1,4 +1,4 @@
-"""Finds the rate that a host accepts, from its answers of 429.
+"""Finds the rate that a host accepts, from its refusals.
 
 A host accepts a run of requests, refuses for a while, and then accepts again. Whatever kind of
 limit it has, the time that this took, shared among the accepted requests, is what one costs.
@@ -35,17 +35,27 @@ _MOST_URLS = 1000
 
 
 class Refusals(dict[str, int]):
-    """How often a host has refused each URL since it last accepted it."""
+    """How often a host has refused each URL since it last accepted it.
+
+    A 503 is at first an outage. If it comes again after one has passed, it is a refusal like a 429:
+    that is how nginx limits rates, unless it is told otherwise.
+    """
+
+    statuses: tuple[int, ...] = (429,)  # those that are refusals
 
     def reception(self, url: str, status: int) -> Reception | None:
         """None if the answer tells nothing of the host's rate."""
-        if status >= 500:
+        if status < 500 and status != 429:
+            if (times := self.pop(url, None)) == 0:
+                self.statuses = 429, 503
+            return "relented" if times else "accepted"
+        if status not in (429, 503):
             return None
-        if status != 429:
-            return "relented" if self.pop(url, 0) else "accepted"
-        times = self[url] = self.pop(url, 0) + 1
+        times = self[url] = self.pop(url, 0) + (status in self.statuses)
         if len(self) > _MOST_URLS:
             del self[next(iter(self))]
+        if status not in self.statuses:
+            return None
         return "refused" if times < _TRIES else "persisted" if times == _TRIES else None
 
 

@@ -11,7 +11,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
 from spidersvc.connections.errors import FetchError, TimedOut
-from spidersvc.connections.meta import HELD_UP, NOT_BEFORE, TRIES
+from spidersvc.connections.meta import HELD_UP, NOT_BEFORE, REFUSED, TRIES
 
 # The pause after a 429 that names none.
 _USUAL_PAUSE = 1.0
@@ -55,7 +55,7 @@ class RetryMiddleware:
     def process_response(self, request: Request, response: Response) -> Request | Response:
         if response.status in self._statuses and pause_asked_for(response) <= self._longest_pause:
             # Finding the rate that the host accepts costs a try.
-            return self._again(request, extra=int(response.status == 429)) or response
+            return self._again(request, extra=request.meta.get(REFUSED, 0)) or response
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:

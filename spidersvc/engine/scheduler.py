@@ -81,7 +81,7 @@ class Scheduler(JobComponent, BaseScheduler):
             elif not host.active:
                 self._queues.close(queue)
             return None
-        # After a 429, another URL tells whether the host refuses all or only that one.
+        # After a refusal, another URL tells whether the host refuses all or only that one.
         is_entry_next = not queue.requests or (
             host.is_refusing
             and queue.requests[0].url in host.refusals

@@ -94,3 +94,18 @@ def test_a_job_keeps_to_a_hosts_rate_and_passes_a_url_that_is_always_refused(ser
     assert len(refusals) <= 4
     assert healthy.log.paths.count("/3") == 4
     assert "127.0.0.1 limits its rate" in result.process.stderr
+
+
+def test_a_503_that_comes_again_is_a_refusal():
+    refusals = Refusals()
+    answers = [("/a", 503), ("/b", 503), ("/c", 200), ("/a", 503), ("/a", 200), ("/b", 503)]
+    heard = [refusals.reception(*answer) for answer in [*answers, ("/b", 200), ("/d", 500)]]
+    assert heard == [None, None, "accepted", None, "accepted", "refused", "relented", None]
+
+
+def test_a_job_keeps_to_a_rate_that_is_told_by_503(serve, crawl):
+    refusals = []
+    site = serve({"*": limited(Bucket(5, 1), refusals, status=503)})
+    result = crawl("search", urls=[site.url(f"/{number}") for number in range(35)], keyword="tea")
+    assert {row["outcome"] for row in result.rows} == {"ok"}
+    assert len(refusals) <= 40  # The first spell is taken for an outage, and may meet each URL.

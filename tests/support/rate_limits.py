@@ -47,13 +47,13 @@ class Gap:
         return 0 if accepted else self.free_at - now
 
 
-def limited(limit, refusals, page="tea", retry_after=False):
+def limited(limit, refusals, page="tea", retry_after=False, status=429):
     """A page for `serve` that is behind the limit, and adds the paths it refuses to `refusals`."""
 
     def answer(visit):
         if not (early := limit.early(time.monotonic())):
             return page
         refusals.append(visit.path)
-        return Reply("", 429, headers={"Retry-After": math.ceil(early) if retry_after else None})
+        return Reply("", status, headers={"Retry-After": math.ceil(early) if retry_after else None})
 
     return answer
