@@ -171,6 +171,13 @@ def asides(summary: Summary) -> list[str]:
         found.append(f"Not counted as pages: {' and '.join(kinds)}.")
     if count := summary["view_matches"]:
         found.append(f"Left out of the totals: {plural(count, 'match')} in views, such as history.")
+    is_plain_list = follows_links(summary["arguments"]) and not summary["keywords"]
+    count = summary["scripts_not_run"] if summary["arguments"].get("render") != "always" else 0
+    if is_plain_list and count:  # With keywords, the verdict names them.
+        found.append(
+            f"The scripts of {plural(count, 'page')} were not run, so links that only they make "
+            "are missing. To run all, set render to always."
+        )
     if summary["sitemaps"] and not any(note["urls"] for note in summary["sitemaps"]):
         found.append("No sitemap was read, so only pages that are linked to were found.")
     if follows_links(summary["arguments"]) and (hosts := _hosts_not_examined(summary)):

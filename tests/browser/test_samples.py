@@ -120,6 +120,7 @@ def traits(html, url="http://site.test/a/"):
     [
         "<div id=staff></div>",
         "<div class=box data-src=/b.json></div>",
+        "<div id=staff><noscript>Turn scripts on.</noscript></div>",
         "<script>var own</script>",
         "<script src=/own.js></script>",
         "<script type=application/json>[1]</script>",
@@ -135,6 +136,9 @@ def test_a_script_or_a_place_of_its_own_is_a_new_trait(more):
     box = "<div class=box data-src=/a.json></div>"
     usual = traits(page("One", box))
     assert traits(page("Two", "<h2 id=two>Two</h2>"), "http://site.test/b") < usual
+    assert traits(page("One", "<div style='height: 1em'></div>")) == traits(
+        page("One", "<div></div>")
+    )
     assert traits(page("One", box + more)) - usual
 
 

@@ -27,6 +27,8 @@ def use_of(page):
         *KINDS.values(),
         long(f'<div id="prices"></div>{FILE}'),
         long(f'<div id="prices">\n</div>{FILE}'),
+        long(f'<select id="shops"></select>{FILE}'),
+        long(f'<div id="prices"> <noscript>Turn scripts on.</noscript> </div>{FILE}'),
         long(f'<div class="reviews"></div>{FILE}'),
         long(f'<section data-feed-url="/feed"></section>{FILE}'),
         long(f"<div><p>Loading the prices…</p></div>{FILE}"),

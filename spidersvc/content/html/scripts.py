@@ -55,8 +55,8 @@ _MUSTACHE = re.compile(r"\{\{\s*[\w.$]+\s*\}\}\s*</(?!span|code|pre)")
 _CUSTOM_END = re.compile(r"</([a-z][a-z0-9]*+-[-\w.]*+)")
 _A_TAG = 500  # characters
 _LOADING = re.compile(r"L(?<=[>\s]L)oading(?:[^<>]{0,40}(?:\.\.\.|…|&hellip;)\s*<|\s*</(?:div|p)>)")
-BLANK = ":blank:is(div, section, main, article, aside, header, footer, nav, ul, ol, dl, table, "
-BLANK += "tbody, p, h1, h2, h3, span:not([id]))"  # An empty `span` with an id is a link's target.
+_BLANK = ":blank:is(div, section, main, article, aside, header, footer, nav, ul, ol, dl, table, "
+_BLANK += "tbody, select, p, h1, h2, h3, span:not([id]))"  # A `span` with an id is a link's target.
 # Words in the id or class of an empty element that is there for its looks, or for a visitor's use.
 _DECORATION = re.compile(
     r"overlay|backdrop|modal|popup|dialog|toast|tooltip|mask|clear|spac(?:er|ing)|divider|separator"
@@ -90,9 +90,21 @@ def script_use(document: Document, source: str) -> Literal["some", "adding"] | N
     has_place = (
         any(map(stands_in_text, files))
         or any(marked_places(document, source))
-        or any(_awaits_content(node, source) for node in document.root.css(BLANK))
+        or any(_awaits_content(node, source) for node in blanks_of(document))
     )
     return "adding" if has_place else "some"
+
+
+def blanks_of(document: Document) -> list[LexborNode]:
+    """The elements that are empty in a browser which runs scripts, and might be filled."""
+    parents = (node.parent for node in document.nodes["noscript"])
+    fallbacks = [box for box in parents if box and _has_only_noscript(box)]
+    return document.root.css(_BLANK) + fallbacks
+
+
+def _has_only_noscript(box: LexborNode) -> bool:
+    inside = (node for node in box.iter(include_text=True) if not node.is_empty_text_node)
+    return box.tag != "head" and all(node.tag in ("noscript", "-comment") for node in inside)
 
 
 def marked_places(document: Document, source: str) -> Iterator[str]:

@@ -17,7 +17,7 @@ from spidersvc.content.criteria import Criteria
 from spidersvc.content.html.document import Document
 from spidersvc.content.html.links import Resolve
 from spidersvc.content.html.markup import with_bounded_depth
-from spidersvc.content.html.scripts import BLANK, marked_places, stands_in_text
+from spidersvc.content.html.scripts import blanks_of, marked_places, stands_in_text
 from spidersvc.content.matching.escapes import string_value
 from spidersvc.protocol.urls import origin_of
 
@@ -72,11 +72,10 @@ def _script_tag(node: LexborNode, resolve: Resolve) -> object:
 
 
 def _places(document: Document, source: str, code: str, is_ignored: IsIgnored) -> Iterator[str]:
-    root = document.root
     yield from marked_places(document, source)
     yield from (name for name in document.by_attribute if name.startswith("data-"))
     yield from (node.html or "" for node in document.nodes["template"])
-    for node in root.css(BLANK):
+    for node in blanks_of(document):
         if (attributes := node.attributes) or node.tag != "p":
             attributes.pop("style", None)  # Spacers differ in it, and scripts do not go by it.
             yield f"{node.tag} {attributes}"
