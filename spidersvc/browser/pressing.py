@@ -40,6 +40,7 @@ class Opened:
     unfinished: str | None = None  # a sentence, if a list goes on
     failure: str | None = None  # a sentence, if the page has hung or crashed
     files: list[Loaded] = field(default_factory=list)
+    has_looked_inside: bool = False  # a press has made a script look at the page's content
 
     @property
     def markup(self) -> str:
@@ -62,6 +63,7 @@ class SiteWideControls:
     """Remembers what the controls around pages' content show, so as not to press them on each page.
 
     A result stands for other pages only once several have given it, and none has given another.
+    It never does if a press has made a script look at the page's content.
     """
 
     def __init__(self) -> None:
@@ -87,7 +89,7 @@ class SiteWideControls:
     def known(self, key: bytes) -> Opened | None:
         results = self._results.get(key, [])
         agree = len(results) >= _AGREEING_PAGES and all(each == results[0] for each in results)
-        return results[0] if agree else None
+        return results[0] if agree and not results[0].has_looked_inside else None
 
     def note(self, key: bytes, result: Opened) -> None:
         results = self._results[key] = self._results.pop(key, [])
@@ -142,6 +144,7 @@ class Pressing:
             if control.kind in ("phone", "desktop"):
                 await self._tab.be_phone(control.kind == "phone")
             await self._tab.run_clock(step["milliseconds"])
+        result.has_looked_inside = step["hasLookedInside"]
         earlier = set(self._own.files)
         result.files = sorted(set(self._traffic.files(step["loaded"])) - earlier)
         left = [_control(each) for each in step["unpressed"]]

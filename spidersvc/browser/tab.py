@@ -43,7 +43,7 @@ _SCRIPTS = (
     "snapshot",
     "start",
 )
-_FOR_PRESSING = ("timers", "screen", "controls", "mouse", "changes", "pressing")
+_FOR_PRESSING = ("timers", "screen", "controls", "mouse", "changes", "lookups", "pressing")
 
 
 class Departure(TypedDict):

@@ -80,6 +80,17 @@ def slides(start):
 
 
 # Each page, and the `where` of its one match.
+def gallery(back, on, word):
+    """It starts in the middle, and only its first slide has the word."""
+    return page(
+        f"<p id=at>5</p>{OUT}",
+        f"""let n = 5; onkeydown = e => {{
+          const next = n + (e.key == '{on}') - (e.key == '{back}');
+          if (next == n || next < 0 || next > 9) return;
+          at.textContent = n = next; if (!n) {shows(word)} }}""",
+    )
+
+
 OPENED = {
     "/react-tabs": (
         react("""const App = () => h(ui.Tab.Group, null,
@@ -242,6 +253,8 @@ OPENED = {
         ),
         "arrow keys in tabs",
     ),
+    "/gallery-back": (gallery("ArrowLeft", "ArrowRight", "earlier"), "arrow keys"),
+    "/gallery-up": (gallery("ArrowUp", "ArrowDown", "upper"), "arrow keys"),
     "/phone": (
         page(
             OUT, f"matchMedia('(max-width: 600px)').onchange = e => e.matches && {shows('small')}"

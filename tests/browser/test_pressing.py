@@ -150,6 +150,15 @@ def test_a_site_wide_menu_is_not_explored_on_every_page_and_lists_end(serve, cra
     own |= {
         f"/keys/{n}": page(OUT + "<p class=slides>" * (n == 7), f"n = 0; {keys}") for n in range(8)
     }
+    term = "document.querySelector('dfn').textContent == 'old' ? '/own' : '/'"
+    aside = button("Terms", f"get({term}).then(t => out.innerHTML = t)")
+    own |= {
+        f"/terms/{n}": f"<aside>{aside}{OUT}</aside>" + page(f"<dfn>{'old' if n == 7 else 'new'}")
+        for n in range(8)
+    }
+    photos = "photos = document.querySelectorAll('img'); n = 0; onkeydown = () => "
+    photos += "photos[1] && ++n == 1 && get('/own').then(t => out.innerHTML = t)"
+    own |= {f"/shop/{n}": page(OUT + "<img>" * (1 + (n == 7)), photos) for n in range(8)}
     others = {
         "/endless": turning("Next", "`<p>${++n}a<p>${n}b<p>${n}c`"),
         "/calendar": turning("Next month", "`<p>Month ${++n}`"),
@@ -165,6 +174,8 @@ def test_a_site_wide_menu_is_not_explored_on_every_page_and_lists_end(serve, cra
         "/own/7",
         "/named/7",
         "/keys/7",
+        "/terms/7",
+        "/shop/7",
         "/breaks",
     }
     assert site.log.paths.count("/menu") < 8

@@ -227,6 +227,8 @@ function controlFinder(age, timers, screen) {
   const isAround = (element) =>
     element.closest(SURROUNDINGS)?.closest("main, article") === null ||
     mains[0]?.compareDocumentPosition(element) === Node.DOCUMENT_POSITION_PRECEDING;
+  const isContent = (element) =>
+    mains[0]?.contains(element) ?? (document.body?.contains(element.parentNode) && !isAround(element));
 
   // Stylesheets are not loaded, but the page's own styles may keep a control for phones.
   const mayHideByWidth = () =>
@@ -317,5 +319,5 @@ function controlFinder(age, timers, screen) {
   // Whether a control has been shown, hidden, enabled or disabled since. This is far quicker.
   const hasAnyFlipped = () => [...wasReady].some(([element, was]) => isReady(element) !== was);
 
-  return { find, hasAnyFlipped };
+  return { find, hasAnyFlipped, isContent };
 }

@@ -1,5 +1,5 @@
 // Does to a control what a visitor's mouse or keys would. For a panel, tells whether it has moved.
-function operate({ element, kind, option, targets }, toTheEnd) {
+function operate({ element, kind, option, targets, arrows }, toTheEnd) {
   const PANEL_HEIGHT = 600;
   if (kind === "panel") {
     // Stylesheets are not loaded, so it may lack the height that gives it a scroll bar.
@@ -25,7 +25,7 @@ function operate({ element, kind, option, targets }, toTheEnd) {
     return false;
   }
   if (kind === "arrows" || kind === "keys") {
-    pressArrow(element, how);
+    pressArrow(element, how, arrows?.[0]);
     return false;
   }
   if (option) {
@@ -58,9 +58,11 @@ function operate({ element, kind, option, targets }, toTheEnd) {
 }
 
 // Moves on by one item. Some tabs open as they get the focus, and others only on Enter.
-function pressArrow(box, how) {
+function pressArrow(box, how, arrow) {
+  const CODES = { Enter: 13, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
   const focused = () => box.getRootNode().activeElement;
-  const send = (key, keyCode) => {
+  const send = (key) => {
+    const keyCode = CODES[key];
     const target = box.contains(focused()) ? focused() : box;
     for (const name of ["keydown", "keyup"]) {
       target.dispatchEvent(new KeyboardEvent(name, { ...how, key, code: key, keyCode, which: keyCode }));
@@ -71,7 +73,7 @@ function pressArrow(box, how) {
     const first = ["[aria-selected=true]", "[tabindex='0']", "[role=tab]"].map((s) => box.querySelector(s));
     (first.find(Boolean) ?? box).focus({ preventScroll: true });
   }
-  if (box.matches("[aria-orientation=vertical], [role=menu], [role=tree]")) send("ArrowDown", 40);
-  else send("ArrowRight", 39);
-  if (box.role === "tablist") setTimeout(() => send("Enter", 13), FRAME);
+  const isUpright = box.matches("[aria-orientation=vertical], [role=menu], [role=tree]");
+  send(arrow ?? (isUpright ? "ArrowDown" : "ArrowRight"));
+  if (box.role === "tablist") setTimeout(() => send("Enter"), FRAME);
 }

@@ -11,6 +11,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   const MOST_IDLE_TURNS = 13;
   const MOST_STALE_TURNS = 2; // in a row, that bring nothing new at all
   const [FEWEST_KEYS, MOST_KEYS] = [3, 30]; // presses of an arrow key in one place
+  const ARROWS = ["ArrowRight", "ArrowLeft", "ArrowDown", "ArrowUp"];
   const LONGEST_WAIT = 10_000; // milliseconds, for a press's timers
   const A_PRESS = 1000; // the least time that a press is given
   const QUIET = 500;
@@ -20,6 +21,7 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   const screen = screenWatch();
   const finder = controlFinder(new RegExp(age, "i"), timers, screen);
   const changes = changeWatch();
+  const lookups = lookupWatch(finder.isContent);
 
   const controls = new Map(); // all that were ever seen, by what tells them apart
   const byElement = new WeakMap();
@@ -63,6 +65,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
     const { turns = 0, idleTurns = 0, staleTurns = 0 } = goesOn ? opener : {};
     const isSiteWide = opener ? opener.isSiteWide : found.isSiteWide;
     const control = { ...found, isSiteWide, turns, idleTurns, staleTurns, since: presses };
+    // Where no items take the focus, nothing tells which way the keys lead.
+    if (/^(arrows|keys)$/.test(kind) && !found.stops) control.arrows = ARROWS;
     const isOfOnePager = kind === "number" && /^(next|number)$/.test(opener?.kind);
     control.opener = goesOn || isOfOnePager ? opener.opener : opener;
     control.isDone = Boolean(found.option?.selected && !opener);
@@ -126,17 +130,25 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       if (SCREENS.test(control.kind)) screen.tell();
       else attempt.hasMoved = operate(control, toTheEnd);
     }, 1);
-    // A key that seems to do nothing is pressed again right here, which saves asking pressing.py.
-    const isFirstKey = control.kind === "keys" && !control.stops && !control.turns;
+    // Keys that seem to do nothing are gone through right here, which saves asking pressing.py.
+    const times = control.arrows && !control.turns ? control.arrows.length * FEWEST_KEYS : 1;
     const again = () => {
       if (changes.shown().hasChanged) return;
-      control.turns++;
+      takeNextArrow(control, false);
       attempt.began = now();
       operate(control);
     };
-    const times = isFirstKey ? FEWEST_KEYS : 1;
     for (let time = 1; time < times; time++) setTimeout(again, time * A_PRESS);
     return times * A_PRESS;
+  }
+
+  // Counts a press of the first of its arrows, and drops that one if it has been pressed enough.
+  // Slides may come into view by a change of style, or by scrolling, which cannot be seen here.
+  function takeNextArrow(control, hasChanged) {
+    if (++control.turns < (hasChanged ? MOST_KEYS : FEWEST_KEYS)) return;
+    control.turns = 0;
+    // One that never comes to an end has gone round, or is given up. No other need be tried.
+    control.arrows = hasChanged ? [] : control.arrows.slice(1);
   }
 
   // Milliseconds that the latest press still needs.
@@ -167,14 +179,17 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
   function planAnotherTurn({ control, hasMoved, isRepeat }, shown) {
     const { kind, place } = control;
     const { news, hasWords, parts } = shown;
+    if (control.arrows) {
+      takeNextArrow(control, shown.hasChanged);
+      control.isGivenUp = news.length > 0 && !control.arrows.length;
+      if (control.arrows.length) Object.assign(control, { isDone: false, since: presses });
+      return;
+    }
     if (/^(arrows|keys)$/.test(kind)) {
       // The items that the focus moves through may have nothing new, up to the last one.
       const isDue = ++control.turns < control.stops || news.length > 0;
       control.isGivenUp = isDue && control.turns >= MOST_KEYS;
-      // Slides may come into view by a change of style, or by scrolling, which cannot be seen here.
-      const mayMove = !control.stops && (shown.hasChanged || control.turns < FEWEST_KEYS);
-      const goesOn = (isDue || mayMove) && control.turns < MOST_KEYS;
-      if (goesOn) Object.assign(control, { isDone: false, since: presses });
+      if (isDue && !control.isGivenUp) Object.assign(control, { isDone: false, since: presses });
       return;
     }
     const isDialog = parts.some((html) => /<dialog|role="(alert)?dialog"/.test(html));
@@ -278,7 +293,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
         [...element.attributes].filter((each) => !/^(id|class|aria-.*)$/.test(each.name));
       const siteWide = [...present].filter((control) => control.isSiteWide);
       const parts = siteWide.map((each) => [each.label, attributes(each).map((a) => a.value)]);
-      const around = siteWide.length ? JSON.stringify({ parts, ...makeUp() }) : "";
+      const sought = lookups.take();
+      const around = siteWide.length ? JSON.stringify({ parts, sought, ...makeUp() }) : "";
       return { hasOwn: siteWide.length < present.size, around };
     },
     // Either `wait`, or what the last press has `shown` and the `next` control to be pressed.
@@ -300,7 +316,8 @@ function presser({ age, mostTurns }, seen, { working, owed }, visitor) {
       const left = { unpressed: unpressed(isSiteWide), loaded: loadedUrls() };
       const phone = [...controls.values()].find((each) => each.kind === "phone");
       const hasDecidedByWidth = phone?.isSiteWide === isSiteWide && screen.hasDecidedOnce();
-      return { shown, next: null, hasDecidedByWidth, ...left };
+      const hasLookedInside = lookups.take().length > 0;
+      return { shown, next: null, hasDecidedByWidth, hasLookedInside, ...left };
     },
   };
 }
