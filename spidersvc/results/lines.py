@@ -1,4 +1,4 @@
-"""Reading rows from their JSON."""
+"""Reading a result folder's files of JSON lines, and its rows."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -18,6 +18,7 @@ _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _SNIPPETS = re.compile(rb',"snippets":\{%b:\[%b(?:,%b)*+\]' % (_STRING, _STRING, _STRING))
 _HIGHLIGHTS = re.compile(rb'\},"highlights":\{%b:\[[][,\d]*\]' % _STRING)
 _WORTH_CUTTING = 2_000
+SKIP = object()
 
 
 def brief_row(line: bytes) -> Row:
@@ -33,27 +34,40 @@ def brief_row(line: bytes) -> Row:
     return row
 
 
-def read_rows(folder: Path, summary: Summary, *, brief: bool = False) -> Iterator[Row]:
-    """The rows of a result folder. A damaged file, or one cut short, is BadInput."""
-    path = folder / "results.jsonl"
-    parse: Callable[[bytes], Any] = brief_row if brief else orjson.loads
-    required = {name for name, shown in COLUMNS.items() if shown.since <= summary["format_version"]}
-    has_keywords = bool(summary["keywords"])
+def read_lines(
+    path: Path, expected: int, noun: str, parse: Callable[[bytes], Any]
+) -> Iterator[Any]:
+    """What `parse` makes of each line, unless that is SKIP. It gives None for a wrong one.
+
+    A damaged file, or one without the `expected` number of lines, is BadInput.
+    """
     number = 0
     try:
         with path.open("rb") as file:
-            for line in file:
-                number += 1
-                row = parse(line)
-                if not isinstance(row, dict) or not row.keys() >= required:
-                    raise BadInput(f"{path} is damaged: line {number} is not a row")
-                yield current_row(row, has_keywords)
+            for number, line in enumerate(file, 1):
+                if (parsed := parse(line)) is None:
+                    raise BadInput(f"{path} is damaged: line {number} is not a {noun}")
+                if parsed is not SKIP:
+                    yield parsed
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
     except orjson.JSONDecodeError:
         raise BadInput(f"{path} is damaged: line {number} is not JSON") from None
-    if number != summary["rows"]:
-        raise BadInput(f"{path} has {number:,} rows, but its summary says {summary['rows']:,}")
+    if number != expected:
+        raise BadInput(f"{path} has {number:,} {noun}s, but its summary says {expected:,}")
+
+
+def read_rows(folder: Path, summary: Summary, *, brief: bool = False) -> Iterator[Row]:
+    """The rows of a result folder. Raises BadInput."""
+    required = {name for name, shown in COLUMNS.items() if shown.since <= summary["format_version"]}
+    has_keywords = bool(summary["keywords"])
+
+    def parse(line: bytes) -> Row | None:
+        row = brief_row(line) if brief else orjson.loads(line)
+        is_whole = isinstance(row, dict) and row.keys() >= required
+        return current_row(row, has_keywords) if is_whole else None
+
+    return read_lines(folder / "results.jsonl", summary["rows"], "row", parse)
 
 
 def read_pending(folder: Path) -> Iterator[Row]:

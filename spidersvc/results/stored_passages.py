@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import cast
 
 import orjson
 
 from spidersvc.migrations.results import current_passage
-from spidersvc.protocol.errors import BadInput
 from spidersvc.protocol.summary import Summary
+from spidersvc.results.lines import SKIP, read_lines
 from spidersvc.results.passages import LISTS, ListName, Passage, list_of
 
 # What the lines of each list have. The short lists need not parse the long one's.
@@ -28,27 +27,14 @@ def first_passages(folder: Path, summary: Summary, name: ListName, most: int) ->
 
 
 def read_passages(folder: Path, summary: Summary, having: bytes = b"") -> Iterator[Passage]:
-    """Those of a result folder. A damaged file, or one cut short, is BadInput.
+    """Those of a result folder whose lines have the bytes `having`. Raises BadInput."""
 
-    Lines without `having` are passed over.
-    """
-    path, number = folder / "passages.jsonl", 0
-    expected = sum(summary[name] for name in LISTS)
-    if not expected:
-        return
-    try:
-        with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                if having not in line:
-                    continue
-                stored = orjson.loads(line)
-                passage = current_passage(stored) if isinstance(stored, dict) else {}
-                if Passage.__required_keys__ - passage.keys():
-                    raise BadInput(f"{path} is damaged: line {number} is not a passage")
-                yield cast(Passage, passage)
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from None
-    except orjson.JSONDecodeError:
-        raise BadInput(f"{path} is damaged: line {number} is not JSON") from None
-    if number != expected:
-        raise BadInput(f"{path} has {number:,} passages, but its summary says {expected:,}")
+    def parse(line: bytes) -> object:
+        if having not in line:
+            return SKIP
+        stored = orjson.loads(line)
+        passage = current_passage(stored) if isinstance(stored, dict) else {}
+        return None if Passage.__required_keys__ - passage.keys() else passage
+
+    if expected := sum(summary[name] for name in LISTS):
+        yield from read_lines(folder / "passages.jsonl", expected, "passage", parse)
