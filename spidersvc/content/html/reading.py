@@ -36,15 +36,14 @@ _SOURCE = Layout([0], [Place("source")])
 
 
 def read_html(body: Body, matcher: Matcher, resolver: Resolver) -> PageContent:
-    whole = (page := _HtmlPage(body, matcher, resolver)).read()
-    if not page.is_opened:
+    whole = _HtmlPage(body, matcher, resolver).read()
+    closed, is_opened, _ = body.data.partition(opened.START.encode())
+    if not is_opened:
         return whole
-    del page  # Its tree is large.
-    closed = body.data.partition(opened.START.encode())[0]
     # A log-in form in a dialog is no wall: what kind of page it is shows before any press.
-    first = _HtmlPage(body._replace(data=closed), matcher, resolver).read()
-    is_empty = first.needs_scripts and whole.needs_scripts
-    return replace(whole, outline=first.outline, redirect=first.redirect, needs_scripts=is_empty)
+    page = _HtmlPage(body._replace(data=closed), matcher, resolver).read()
+    is_empty = page.needs_scripts and whole.needs_scripts
+    return replace(whole, outline=page.outline, redirect=page.redirect, needs_scripts=is_empty)
 
 
 def _followed_by(text: Text, blocks: Iterable[str]) -> Text:
@@ -69,7 +68,7 @@ class _HtmlPage:
         )
         self._resolve = resolver.against(links.base_url(document, body.url), charset)
         self._parts = Parts(document.root, self._criteria)
-        self.is_opened = opened.START.encode() in encoded
+        self._is_opened = opened.START.encode() in encoded
         self._may_match, self._labels = matcher.may_match(encoded), None
         # A keyword may be in a link's full URL or an encoded image, though not in the source.
         if self._criteria.look_in == "all" and (
@@ -132,7 +131,7 @@ class _HtmlPage:
         possible = hidden.possible(self._parts, seen) if hidden else []
         if criteria.keywords and (spelled := spelled_out(text, parts, self._matcher)):
             possible = list({(p.keyword, p.text): p for p in spelled + possible}.values())
-        if self.is_opened:
+        if self._is_opened:
             opened.drop_repeats(document.root, parts)
         findings = self._count(parts, text, regions, labels, matches).with_possible(possible)
         return PageContent(
@@ -157,7 +156,7 @@ class _HtmlPage:
         )
 
     def _regions(self, parts: list[LexborNode]) -> Regions:
-        return Regions(self._document, parts, self._leaves, self.is_opened)
+        return Regions(self._document, parts, self._leaves, self._is_opened)
 
     def _labels_within(self, parts: list[LexborNode]) -> dict[str, list[str]]:
         return self._labels.within(parts) if self._labels else {}
@@ -172,10 +171,10 @@ class _HtmlPage:
     ) -> Findings:
         """All but the `parts` are those of the whole page."""
         criteria = self._criteria
-        if is_partial := criteria.select or criteria.skip or self.is_opened:
+        if is_partial := criteria.select or criteria.skip or self._is_opened:
             text = tidy(BLOCK_END.join([part.text() for part in parts]))
             regions, labels, matches = self._regions(parts), self._labels_within(parts), None
-        if labels and self.is_opened:
+        if labels and self._is_opened:
             opened.say_what_to_press(self._document.root, labels, self._labels_within)
         words = text.words()
         if criteria.look_in == "html":
