@@ -118,6 +118,7 @@ def test_sites_that_show_next_to_nothing_are_not_clear(serve, crawl, spider):
         "two alike": ({"/": links("/a", "/b"), "/a": wall, "/b": wall}, ["/a", "/b"], "clear"),
         "two brief": ({"/": links("/a", "/b"), "/a": "Seis", "/b": "Seis"}, ["/a", "/b"], "clear"),
         "quoting": ({"/": links("/ann", "/bob"), "*": quoting}, ["/ann", "/bob"], "clear"),
+        "as home": ({"*": "<title>A / B</title>Seis" + links("/a")}, ["/", "/a"], "clear"),
         "renamed": (
             {"/": links("/a", "/b"), "/a": redirect("/b", 301), "/b": wall},
             ["/a", "/b"],
@@ -134,9 +135,9 @@ def test_sites_that_show_next_to_nothing_are_not_clear(serve, crawl, spider):
     blocked = {names[urlsplit(row["url"]).hostname] for row in rows if row["outcome"] == "blocked"}
     assert blocked == {name for name, (*_, verdict) in sites.items() if verdict == "unknown"}
     # What no rule takes for a wall is named.
-    assert result.summary["not_examined"] == {"alike": 11}
+    assert result.summary["not_examined"] == {"alike": 13}
     named = (line["thing"] for line in read_csv(result.out / "not-examined.csv"))
-    alike = {"moved", "two alike", "two brief", "quoting"}
+    alike = {"moved", "two alike", "two brief", "quoting", "as home"}
     assert {names[urlsplit(url).hostname] for url in named} == alike
 
 

@@ -53,7 +53,8 @@ def identity_of(document: Document, text: Text, url: str, resolve: Resolve) -> P
     # Under other queries, as in /contact?from=7, one page is a duplicate and no wall.
     elif ("?" not in target or _CHOOSES.search(target)) and _is_mostly_menus(document, text):
         identity["likeness"] = identity["digest"]
-    if is_short and "/" in title and unquote(target.partition("?")[0]) in unquote(title):
+    path = unquote(target.partition("?")[0])
+    if is_short and "/" in title and path != "/" and path in unquote(title):
         identity["unaddressed"] = _digest(_TOKEN.sub("", _without_address(shown, target)))
     is_brief = is_short and text.spaced_words <= _BRIEF_WORDS
     if NOT_FOUND.search((shown if is_brief else f"{title}\n{_headings(document)}").lower()):
