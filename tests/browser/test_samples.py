@@ -185,3 +185,9 @@ def test_one_busy_sample_is_explained_by_a_place_of_its_own(
     pages = {path: page(path, code=code) for path in PATHS[:5]}
     site = serve({**manual(), **pages, "/": page(links(*pages), home, code)})
     assert crawl("links", urls=site.url(), keyword="tea").summary["scripts_not_run"] == spared
+
+
+def test_a_list_of_urls_says_how_many_pages_scripts_were_not_run(serve, crawl):
+    site = serve({"/": page("One")})
+    (aside,) = crawl("links", urls=site.url(), render="never").summary["asides"]
+    assert aside.startswith("The scripts of 1 page were not run")
